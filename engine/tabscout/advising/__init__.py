@@ -1,0 +1,1 @@
+"""Meta-learners, ranking, explanation and self-evaluation."""

@@ -1,0 +1,1 @@
+"""Errors, limits, jobs and other ground that every layer stands on."""

@@ -1,0 +1,37 @@
+"""Failures that a user can act on. Anything else that is raised is a bug."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class TabscoutError(Exception):
+    """Bad input or a bad environment. The message gives the place, the cause and the cure."""
+
+
+class ReadError(TabscoutError):
+    """A file cannot be read as what it should be."""
+
+
+class LimitError(TabscoutError):
+    """The input is past a stated limit."""
+
+
+class StoreError(TabscoutError):
+    """Something cannot be stored, or stored data cannot be opened."""
+
+
+class Stopped(Exception):
+    """Raised by a progress callback to end the job that called it."""
+
+
+def unknown(what: str, name: str, known: Iterable[str]) -> TabscoutError:
+    """The error for a name that is not among the known ones, with the nearest as the cure."""
+    names = list(known)
+    by_case = {candidate.casefold(): candidate for candidate in names}
+    if nearest := get_close_matches(name.casefold(), by_case, n=1):
+        cure = f"Did you mean {by_case[nearest[0]]!r}?"
+    elif names:
+        cure = f"Choose from: {', '.join(names[:15])}{', ...' if len(names) > 15 else '.'}"
+    else:
+        cure = "There are none yet."
+    return TabscoutError(f"There is no {what} named {name!r}. {cure}")

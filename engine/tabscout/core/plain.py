@@ -1,0 +1,26 @@
+"""Results as plain data, for JSON."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import fields, is_dataclass
+from typing import Any
+
+
+def to_plain(value: Any) -> Any:
+    """Turn a result into dicts, lists, text and finite numbers.
+
+    A dataclass field loses a trailing underscore (`class_`) and is left out if it has `repr=False`.
+    The fields of one named `about` are merged into its owner, so that scripts find `target` at the top.
+    """
+    if is_dataclass(value) and not isinstance(value, type):
+        plain = {f.name.removesuffix("_"): to_plain(getattr(value, f.name)) for f in fields(value) if f.repr}
+        return {**(plain.pop("about", None) or {}), **plain}
+    if isinstance(value, Mapping):
+        return {str(key): to_plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [to_plain(item) for item in value]
+    if hasattr(value, "tolist"):
+        return to_plain(value.tolist())
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    return value if value is None or isinstance(value, str | int) else str(value)

@@ -1,0 +1,1 @@
+"""The registry of meta-features, and a module for each family."""

@@ -1,0 +1,1 @@
+"""The catalogue, the race, training and predicting."""

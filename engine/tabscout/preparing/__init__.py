@@ -1,0 +1,1 @@
+"""Encode, impute, scale, discretize and select; recipes."""

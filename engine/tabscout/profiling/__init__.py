@@ -1,0 +1,1 @@
+"""One streamed pass: column statistics, a sample and findings."""

@@ -1,0 +1,1 @@
+"""Learn, parse, check and export rules."""

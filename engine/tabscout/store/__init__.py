@@ -1,0 +1,1 @@
+"""SQLite: migrations, the knowledge base and saved work."""

@@ -1,0 +1,1 @@
+"""The use cases, which screens, commands and Python users all call."""

@@ -1,0 +1,1 @@
+"""A result becomes text, tables and charts, once, for screens and commands."""

@@ -1,0 +1,46 @@
+"""What a view is made of. All text in it is plain, never markup, and may come from a user's file."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+Tone = Literal["plain", "heading", "dim", "good", "warning"]
+
+
+@dataclass(frozen=True)
+class Line:
+    """A sentence or paragraph. A tone only stresses what the words already say."""
+
+    text: str = ""
+    tone: Tone = "plain"
+
+
+@dataclass(frozen=True)
+class Number:
+    """A cell that is shown as `text`, aligned right, and sorted by `value`."""
+
+    value: float | None
+    text: str
+
+
+Cell = str | Number
+
+
+@dataclass(frozen=True)
+class Grid:
+    header: Sequence[str]
+    rows: Sequence[Sequence[Cell]]
+
+
+@dataclass(frozen=True)
+class Chart:
+    """Named lines through (x, y) points."""
+
+    x_label: str
+    y_label: str
+    series: Mapping[str, Sequence[tuple[float, float]]]
+    log_x: bool = False
+
+
+Block = Line | Grid | Chart
+View = Sequence[Block]

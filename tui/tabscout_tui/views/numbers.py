@@ -1,0 +1,33 @@
+"""Numbers as people read them."""
+
+import math
+
+from tabscout_tui.views.blocks import Number
+
+ABSENT = Number(None, ".")
+
+
+def count(value: int | None) -> Number:
+    return ABSENT if value is None else Number(value, f"{value:,}")
+
+
+def percent(share: float | None, decimals: int = 1) -> Number:
+    return ABSENT if share is None else Number(share, f"{share:.{decimals}%}")
+
+
+def figure(value: float | None) -> Number:
+    """Any quantity: whole if it is whole or large, else to four significant digits."""
+    if value is None or math.isnan(value):
+        return ABSENT
+    whole = abs(value) < 1e12 and (abs(value) >= 1000 or value == int(value))
+    return Number(value, f"{value:,.0f}" if whole else f"{value:.4g}")
+
+
+def duration(seconds: float | None) -> Number:
+    if seconds is None:
+        return ABSENT
+    for size, unit, least in ((3600, "h", 5400), (60, "min", 90), (1, "s", 1)):
+        if seconds >= least:
+            amount = seconds / size
+            return Number(seconds, f"{amount:.{int(amount < 10)}f} {unit}")
+    return Number(seconds, f"{max(1, seconds * 1000):.0f} ms")
