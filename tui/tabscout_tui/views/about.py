@@ -1,0 +1,26 @@
+"""The lines that every output starts with."""
+
+from collections.abc import Sequence
+
+from tabscout.workflows.about import About
+from tabscout_tui.views.blocks import Line, View
+
+MOST_NAMED = 6
+
+
+def about_view(about: About) -> View:
+    classes = f"{about.classes:,} class{'' if about.classes == 1 else 'es'}"
+    title = f"{about.name}: {about.rows:,} rows. Class: {about.target} ({about.target_reason}), {classes}."
+    lines = [Line(title, "heading")]
+    if about.rows_without_class:
+        lines.append(Line(f"Rows without a class are not used: {about.rows_without_class:,}.", "warning"))
+    if found := [f"{out.column} ({out.reason})" for out in about.left_out if out.automatic]:
+        lines.append(Line(f"Left out: {_some(found)}. --keep COLUMN brings one back.", "warning"))
+    if others := [f"{out.column} ({out.reason})" for out in about.left_out if not out.automatic]:
+        lines.append(Line(f"Not used: {_some(others)}.", "dim"))
+    return [*lines, *(Line(note, "dim") for note in about.notes)]
+
+
+def _some(items: Sequence[str]) -> str:
+    more = len(items) - MOST_NAMED
+    return ", ".join(items[:MOST_NAMED]) + (f" and {more:,} more" if more > 0 else "")
