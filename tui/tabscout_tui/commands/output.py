@@ -1,0 +1,69 @@
+"""Results go to standard output; progress and messages go to standard error."""
+
+import json
+import shutil
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TypeVar
+
+import click
+
+from tabscout.core.plain import to_plain
+from tabscout.core.progress import Progress, Step, silent
+from tabscout_tui.views.blocks import View
+from tabscout_tui.views.progress import progress_text
+
+Result = TypeVar("Result")
+
+REDRAW_SECONDS = 0.25
+ERASE_LINE = "\r\x1b[K"
+
+
+def show(result: Result, view: Callable[[Result], View], as_json: bool) -> None:
+    if as_json:
+        click.echo(json.dumps(to_plain(result), indent=2))
+        return
+    from rich.console import Console
+
+    from tabscout_tui.views.terminal import render
+
+    console = Console(highlight=False)
+    if console.is_terminal:
+        console.print(render(view(result), console.width))
+    else:
+        click.echo(render(view(result)).plain)
+
+
+def say(message: str) -> None:
+    """A message for the person at the terminal, which is no part of the result."""
+    from tabscout_tui.views.terminal import plain
+
+    click.echo((ERASE_LINE if sys.stderr.isatty() else "") + plain(message), err=True)
+
+
+@contextmanager
+def progress_line() -> Iterator[Progress]:
+    """A callback that keeps one line up to date, when standard error is a terminal."""
+    if not sys.stderr.isatty():
+        yield silent
+        return
+    from tabscout_tui.views.terminal import plain
+
+    activity, began, drawn = "", 0.0, time.monotonic()
+
+    def draw(step: Step) -> None:
+        nonlocal activity, began, drawn
+        now = time.monotonic()
+        if step.activity != activity:
+            activity, began = step.activity, now
+        if now - drawn >= REDRAW_SECONDS:
+            drawn = now
+            text = plain(progress_text(step, now - began))[: shutil.get_terminal_size().columns - 1]
+            click.echo(ERASE_LINE + text, nl=False, err=True)
+
+    try:
+        yield draw
+    finally:
+        click.echo(ERASE_LINE, nl=False, err=True)

@@ -1,0 +1,94 @@
+"""Draw a view as terminal text."""
+
+import re
+
+from rich.cells import cell_len, set_cell_size
+from rich.text import Text
+
+from tabscout_tui.views.blocks import Cell, Chart, Grid, Line, Number, View
+
+STYLES = {"plain": "", "heading": "bold", "dim": "dim", "good": "green", "warning": "yellow"}
+GAP = "  "
+NARROWEST_COLUMN = 10
+CHART_HEIGHT = 14
+# Control characters, and the marks that reverse the direction of the text after them.
+UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def plain(text: str) -> str:
+    """Text that cannot act on a terminal: each control character is shown as its escape."""
+    return UNSAFE.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def cell_text(cell: Cell) -> str:
+    return plain(cell.text if isinstance(cell, Number) else cell)
+
+
+def render(view: View, width: int | None = None) -> Text:
+    """Draw each block. With a `width`, the widest text columns of a grid are cut to fit it."""
+    parts = []
+    for block in view:
+        match block:
+            case Line():
+                parts.append(Text(plain(block.text), STYLES[block.tone]))
+            case Grid():
+                parts.extend(_grid(block, width))
+            case Chart():
+                parts.append(_chart(block, min(width or 80, 100)))
+    return Text("\n").join(parts)
+
+
+def _grid(grid: Grid, width: int | None) -> list[Text]:
+    rows = [[cell_text(cell) for cell in row] for row in (grid.header, *grid.rows)]
+    sizes = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+    numeric = [any(isinstance(row[i], Number) for row in grid.rows) for i in range(len(sizes))]
+    if width is not None:
+        _shrink(sizes, numeric, width - len(GAP) * (len(sizes) - 1))
+    lines = [GAP.join(map(_fit, row, sizes, numeric)).rstrip() for row in rows]
+    return [Text(lines[0], "bold"), Text("\n".join(lines[1:]))] if grid.rows else [Text(lines[0], "bold")]
+
+
+def _shrink(sizes: list[int], numeric: list[bool], room: int) -> None:
+    texts = [i for i, right in enumerate(numeric) if not right]
+    while texts and sum(sizes) > room:
+        widest = max(texts, key=sizes.__getitem__)
+        if sizes[widest] <= NARROWEST_COLUMN:
+            return
+        sizes[widest] = min(sizes[widest] - 1, max(room, NARROWEST_COLUMN))
+
+
+def _fit(text: str, size: int, right: bool) -> str:
+    spare = size - cell_len(text)
+    if spare < 0:
+        return set_cell_size(text, size - 1) + "…"
+    return " " * spare + text if right else text + " " * spare
+
+
+def _chart(chart: Chart, width: int) -> Text:
+    import plotext
+
+    # Each line has a mark of its own as well as a colour, and the key stands below, where it hides nothing.
+    marks = "●x+o*#■%@=^~"
+    colours = ("cyan", "magenta", "green", "yellow", "blue", "red")
+    series = {name: points for name, points in chart.series.items() if points}
+    if not series:
+        return Text()
+    plotext.clear_figure()
+    plotext.theme("clear")
+    plotext.limit_size(False, False)
+    plotext.plot_size(width, CHART_HEIGHT)
+    key = Text()
+    for index, (name, points) in enumerate(series.items()):
+        mark, colour = marks[index % len(marks)], colours[index % len(colours)]
+        xs, ys = zip(*points, strict=True)
+        ink = "orange" if colour == "yellow" else colour
+        plotext.plot(xs, ys, marker="·", color=ink)
+        plotext.scatter(xs, ys, marker=mark, color=ink)
+        key.append(f"{mark} {plain(name)}  ", colour)
+    ticks = sorted({x for points in series.values() for x, _ in points})
+    if chart.log_x:
+        plotext.xscale("log")
+    if len(ticks) <= 10:
+        plotext.xticks(ticks, [f"{tick:,.10g}" for tick in ticks])
+    title = Text(plain(f"{chart.y_label}, by {chart.x_label}"), "bold")
+    return Text("\n").join([title, Text.from_ansi(plotext.build().rstrip("\n")), key])
