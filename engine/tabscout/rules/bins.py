@@ -1,0 +1,88 @@
+"""Columns cut once into a few bins, so that every candidate condition is scored by one count."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tabscout.core.entropy import contingency
+from tabscout.evaluation.examples import Feature, Floats, Indices
+from tabscout.rules.matrix import Clause, Mask
+
+MAX_BINS = 48
+MAX_COLUMNS = 100
+Codes = NDArray[np.uint8]
+
+
+@dataclass(frozen=True)
+class Binning:
+    """How one column is cut. Its last bin holds the missing cells.
+
+    `marks` are the cuts of an ordered column. In a nominal one they are the commonest codes, a bin each,
+    and one more bin takes all the others.
+    """
+
+    column: int
+    nominal: bool
+    marks: Floats
+
+    @property
+    def size(self) -> int:
+        return len(self.marks) + 2
+
+    def encode(self, cells: Floats) -> Codes:
+        bins = np.searchsorted(self.marks, cells)
+        if self.nominal:
+            bins[np.append(self.marks, np.nan)[bins] != cells] = len(self.marks)
+        bins[np.isnan(cells)] = self.size - 1
+        return bins.astype(np.uint8)
+
+    def clause(self, allowed: Mask) -> Clause:
+        """The clause that passes exactly the allowed bins."""
+        present, missing = allowed[:-1], bool(allowed[-1])
+        if self.nominal or present.all() or not present.any():
+            negated = bool(present[-1])
+            codes = tuple(self.marks[present[:-1] != negated].tolist())
+            return Clause(self.column, codes=codes, negated=negated, missing=missing)
+        edges = [-math.inf, *self.marks.tolist(), math.inf]
+        inside = np.flatnonzero(present)
+        return Clause(self.column, edges[inside[0]], edges[inside[-1] + 1], missing=missing)
+
+
+def bin_columns(X: Floats, y: Indices, features: Sequence[Feature] | None) -> tuple[list[Binning], Codes]:
+    """Cut the columns, keeping those that tell most of the class if there are many."""
+    binnings = [
+        _binning(column, X[:, column], features is not None and features[column].kind == "categorical")
+        for column in range(X.shape[1])
+    ]
+    codes = np.column_stack([binning.encode(X[:, binning.column]) for binning in binnings])
+    if len(binnings) > MAX_COLUMNS:
+        evidence = [_association(contingency(bins, y)) for bins in codes.T]
+        kept = np.sort(np.argsort(np.negative(evidence), kind="stable")[:MAX_COLUMNS])
+        return [binnings[column] for column in kept], codes[:, kept]
+    return binnings, codes
+
+
+def _binning(column: int, cells: Floats, nominal: bool) -> Binning:
+    values, counts = np.unique(cells[np.isfinite(cells)], return_counts=True)
+    if nominal:
+        return Binning(column, True, np.sort(values[np.argsort(-counts, kind="stable")[:MAX_BINS]]))
+    below = np.arange(len(values) - 1)
+    if len(values) > MAX_BINS:
+        # A very common value, such as zero, must not use up the bins of the others.
+        rank = np.cumsum(np.minimum(counts, counts.sum() / MAX_BINS))
+        below = np.unique(np.searchsorted(rank[:-2], rank[-1] * np.arange(1, MAX_BINS) / MAX_BINS))
+    middles = values[below] / 2 + values[below + 1] / 2
+    return Binning(column, False, np.where(middles < values[below + 1], middles, values[below]))
+
+
+def _association(table: Indices) -> float:
+    """Chi-squared, in deviations above what chance gives a table of this shape."""
+    table = table[table.any(axis=1)][:, table.any(axis=0)]
+    expected = np.outer(table.sum(axis=1), table.sum(axis=0)) / table.sum()
+    freedom = (table.shape[0] - 1) * (table.shape[1] - 1)
+    if not freedom:
+        return -math.inf
+    return float((((table - expected) ** 2 / expected).sum() - freedom) / math.sqrt(2 * freedom))

@@ -1,0 +1,182 @@
+"""An ordered list of rules: built by sequential covering, then improved as a whole.
+
+The aim is the reward of the classes given, less a price for each rule and each condition.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tabscout.evaluation.examples import Floats, Indices
+from tabscout.rules.growing import TINY, Grower, Terms, cost_of, passing
+from tabscout.rules.matrix import Mask
+
+# A rule costs this many conditions, on top of its own.
+RULE_COST = 1.0
+# The m of the m-estimate, which ranks rules while covering.
+CAUTION = 8.0
+# How many of the worst-served classes are offered a new rule in each pass.
+NEEDY_CLASSES = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Draft:
+    terms: Terms
+    label: int
+    covers: Mask
+
+
+class RuleList:
+    """`reward[c, i]` is what giving class `c` to row `i` earns, in rows. The default comes last."""
+
+    def __init__(self, grower: Grower, reward: Floats, price: float) -> None:
+        self.grower = grower
+        self.reward = reward
+        self.price = price
+        self.rows = np.arange(reward.shape[1])
+        self.rules: list[Draft] = []
+        self.default = int(reward.sum(axis=1).argmax())
+
+    def cover(self, limit: int) -> None:
+        """Take the most reliable rule of any class, set its rows aside, and repeat."""
+        best = self.reward.argmax(axis=0)
+        second, top = np.sort(self.reward, axis=0)[-2:]
+        margins = self.reward - np.where(best == np.arange(len(self.reward))[:, None], second, top)
+        left = self.rows
+        offers = {label: self._offer(label, left, margins[label]) for label in range(len(margins))}
+        while len(self.rules) < limit:
+            offers = {label: offer for label, offer in offers.items() if offer[0] > 0}
+            if not offers or (best[left] == best[left[0]]).all():
+                break
+            chosen = max(offers.values(), key=lambda offer: offer[0])[1]
+            if not chosen.terms:
+                break
+            self.rules.append(chosen)
+            taken, left = left[chosen.covers[left]], left[~chosen.covers[left]]
+            for label, (_, draft) in offers.items():
+                # With many classes, only the offers that lost rows are made again.
+                if len(offers) <= 3 or draft.covers[taken].any():
+                    offers[label] = self._offer(label, left, margins[label])
+        self._choose_default(left)
+
+    def _offer(self, label: int, rows: Indices, margin: Floats) -> tuple[float, Draft]:
+        """Grow a rule, and prune it back to its most reliable stage."""
+        stages = list(self.grower.grow((), rows, margin, self.price / 2))
+        prior = min(0.5, stages[0][1] / (stages[0][1] + stages[0][2] + TINY))
+
+        def reliability(stage: tuple[Terms, float, float]) -> float:
+            terms, good, bad = stage
+            if good - bad <= self.price * (RULE_COST + cost_of(terms)) / 2:
+                return 0.0
+            return (good + CAUTION * prior) / (good + bad + CAUTION + self.price * cost_of(terms) / 2)
+
+        stage = max(stages, key=reliability)
+        return reliability(stage), self._draft(stage[0], label)
+
+    def revise(self) -> None:
+        """Replace each rule by its best variant, given all the others, or drop it."""
+        fallbacks = [self.reward[self.default]]
+        for rule in reversed(self.rules[1:]):
+            fallbacks.append(np.where(rule.covers, self.reward[rule.label], fallbacks[-1]))
+        left, revised = self.rows, []
+        for rule, fallback in zip(self.rules, reversed(fallbacks), strict=False):
+            gain = self.reward[rule.label] - fallback
+            rows = left[gain[left] != 0]
+            polished = self.grower.polish(rule.terms, rows, gain, self.price)
+            variants = [self._extend(polished, rows, gain), self._extend((), rows, gain)]
+            worth, terms = max(variants, key=lambda variant: variant[0])
+            if worth > 0:
+                revised.append(self._draft(terms, rule.label))
+                left = left[~revised[-1].covers[left]]
+        self.rules = revised
+        self._choose_default(left)
+
+    def _extend(self, terms: Terms, rows: Indices, gain: Floats) -> tuple[float, Terms]:
+        stages = self.grower.grow(terms, rows, gain, self.price)
+        worths = [(good - bad - self._price_of(terms), terms) for terms, good, bad in stages]
+        return max(worths, key=lambda stage: stage[0])
+
+    def add(self) -> None:
+        """Grow rules for the classes that lose most, both as exceptions and ahead of the default."""
+        lost = np.maximum(self.reward - self._earned(self._fired()), 0).sum(axis=1)
+        for label in np.argsort(-lost, kind="stable")[:NEEDY_CLASSES].tolist():
+            for as_exception in (False, True):
+                while self._add_one(label, as_exception):
+                    pass
+
+    def _add_one(self, label: int, as_exception: bool) -> bool:
+        fired = self._fired()
+        gain = self.reward[label] - self._earned(fired)
+        rows = np.flatnonzero((gain != 0) & (as_exception | (fired == len(self.rules))))
+        stages = [stage[0] for stage in self.grower.grow((), rows, gain, self.price)][1:]
+        if not stages:
+            return False
+
+        def placed(terms: Terms) -> tuple[float, int, Terms]:
+            covered = passing(terms, self.rows)
+            worths = self._worth_by_position(fired[covered], gain[covered]) - self._price_of(terms)
+            return float(worths.max()), int(worths.argmax()), terms
+
+        worth, position, terms = max(map(placed, stages), key=lambda choice: choice[0])
+        if worth > TINY:
+            self.rules.insert(position, self._draft(terms, label))
+        return worth > TINY
+
+    def reorder(self) -> None:
+        """Move each rule to where it earns most."""
+        for rule in list(self.rules):
+            position = self.rules.index(rule)
+            del self.rules[position]
+            covered = np.flatnonzero(rule.covers)
+            fired = self._fired(covered)
+            gain = self.reward[rule.label, covered] - self.reward[self._labels()[fired], covered]
+            worths = self._worth_by_position(fired, gain)
+            self.rules.insert(
+                int(worths.argmax()) if worths.max() > worths[position] + TINY else position, rule
+            )
+
+    def shrink(self, limit: int) -> None:
+        """Drop the least useful rule, while it does not earn its price or there are more than `limit`."""
+        while self.rules:
+            covers = self._covers(self.rows)
+            fired = covers.argmax(axis=1)
+            covers[self.rows, fired] = fired == len(self.rules)
+            loss = self._earned(fired) - self._earned(covers.argmax(axis=1))
+            worths = np.bincount(fired, loss, len(self.rules) + 1)[:-1]
+            worths = worths - [self._price_of(rule.terms) for rule in self.rules]
+            if worths.min() > 0 and len(self.rules) <= limit:
+                return
+            del self.rules[int(worths.argmin())]
+            self._choose_default(np.flatnonzero(self._fired() == len(self.rules)))
+
+    def _worth_by_position(self, fired: Indices, gain: Floats) -> Floats:
+        """A rule put at some position takes over the rows that fire there or later."""
+        return np.bincount(fired, gain, len(self.rules) + 1)[::-1].cumsum()[::-1]
+
+    def _choose_default(self, left: Indices) -> None:
+        if len(left):
+            self.default = int(self.reward[:, left].sum(axis=1).argmax())
+
+    def _covers(self, rows: Indices) -> Mask:
+        return np.column_stack([*(rule.covers[rows] for rule in self.rules), np.ones(len(rows), dtype=bool)])
+
+    def _fired(self, rows: Indices | slice = slice(None)) -> Indices:
+        fired = np.full(len(self.rows[rows]), len(self.rules))
+        for position in reversed(range(len(self.rules))):
+            np.putmask(fired, self.rules[position].covers[rows], position)
+        return fired
+
+    def _labels(self) -> Indices:
+        return np.array([*(rule.label for rule in self.rules), self.default])
+
+    def _earned(self, fired: Indices) -> Floats:
+        return self.reward[self._labels()[fired], self.rows]
+
+    def _price_of(self, terms: Terms) -> float:
+        return self.price * (RULE_COST + cost_of(terms))
+
+    def _draft(self, terms: Terms, label: int) -> Draft:
+        covers = np.ones(len(self.rows), dtype=bool)
+        for term in terms:
+            covers &= term.covers
+        return Draft(terms, label, covers)

@@ -1,0 +1,62 @@
+"""Rules over a matrix of numbers, where categories are codes and a missing cell is NaN."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tabscout.evaluation.examples import Floats, Indices
+
+Mask = NDArray[np.bool_]
+
+
+@dataclass(frozen=True)
+class Clause:
+    """Holds for `low < cell <= high`, or with `codes` for a cell among them (outside them, if negated).
+
+    A missing cell passes only when `missing` says so.
+    """
+
+    column: int
+    low: float = -math.inf
+    high: float = math.inf
+    codes: tuple[float, ...] | None = None
+    negated: bool = False
+    missing: bool = False
+
+    def holds(self, cells: Floats) -> Mask:
+        if self.codes is not None:
+            passed = np.isin(cells, self.codes) != self.negated
+        else:
+            passed = (cells <= self.high) & ((cells > self.low) | (self.low == -math.inf))
+        return np.where(np.isnan(cells), self.missing, passed)
+
+
+@dataclass(frozen=True)
+class CodedRule:
+    """Gives the class `label` to rows that pass every clause. One without clauses is the default."""
+
+    clauses: tuple[Clause, ...]
+    label: int
+
+    def covers(self, X: Floats) -> Mask:
+        passed = np.ones(len(X), dtype=bool)
+        for clause in self.clauses:
+            passed &= clause.holds(X[:, clause.column])
+        return passed
+
+
+def first_match(rules: Sequence[CodedRule], X: Floats) -> Indices:
+    """For each row the position of the first rule that covers it, or `len(rules)` if none does."""
+    fired = np.full(len(X), len(rules), dtype=np.intp)
+    columns = np.asfortranarray(X)
+    for position in reversed(range(len(rules))):
+        fired[rules[position].covers(columns)] = position
+    return fired
+
+
+def class_weights(groups: Indices, count: int, reward: Floats) -> Floats:
+    """The reward of each class (a column), summed over each of `count` groups of rows (a row)."""
+    return np.column_stack([np.bincount(groups, weights, count) for weights in reward])
