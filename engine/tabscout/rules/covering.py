@@ -85,6 +85,8 @@ class RuleList:
             polished = self.grower.polish(rule.terms, rows, gain, self.price)
             variants = [self._extend(polished, rows, gain), self._extend((), rows, gain)]
             worth, terms = max(variants, key=lambda variant: variant[0])
+            if worth > 0 and not terms:
+                break
             if worth > 0:
                 revised.append(self._draft(terms, rule.label))
                 left = left[~revised[-1].covers[left]]
