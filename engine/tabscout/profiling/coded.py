@@ -1,0 +1,96 @@
+"""Columns of any kind as small codes in one matrix, so that thousands of them are compared at once."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from tabscout.core.progress import Progress, Step, silent
+
+BINS = 16
+MOST_LEVELS = 250
+CELLS_AT_ONCE = 250_000
+MISSING = 0
+
+
+@dataclass(frozen=True)
+class Coded:
+    """Both matrices have a row for each column of the table.
+
+    `codes` are a quantity's bins of equal frequency, or a label's levels with the rarest taken as one.
+    `scores` are centred and of unit length, so their products are correlations: a quantity's ranks, or for
+    a label an arbitrary number that does not depend on how its levels are spelled.
+    """
+
+    codes: NDArray[np.uint8]
+    scores: NDArray[np.float32]
+    ordered: NDArray[np.bool_]
+
+
+def quantities(values: pl.Series) -> NDArray[np.float64]:
+    """A numeric or datetime column as floats, with NaN for missing and dates as seconds since 1970."""
+    return (values.dt.epoch("ms") / 1000 if values.dtype.is_temporal() else values).to_numpy()
+
+
+def level_codes(values: pl.Series) -> NDArray[np.intp]:
+    """Each value's place among the distinct ones, from 1, with 0 for missing."""
+    return values.rank("dense").fill_null(MISSING).to_numpy().astype(np.intp)
+
+
+def code_columns(columns: Sequence[pl.Series], rows: NDArray[np.intp], progress: Progress = silent) -> Coded:
+    ordered = np.array([column.dtype != pl.String for column in columns], dtype=bool)
+    codes = np.zeros((len(columns), len(rows)), np.uint8)
+    scores = np.zeros(codes.shape, np.float32)
+    picked, step = pl.Series(rows), max(1, CELLS_AT_ONCE // max(1, len(rows)))
+    for start in range(0, len(columns) if len(rows) else 0, step):
+        progress(Step("Checking the columns", start, len(columns), "columns"))
+        part = slice(start, start + step)
+        codes[part], scores[part] = _code(_matrix(columns[part], picked), ordered[part])
+    return Coded(codes, scores, ordered)
+
+
+def _matrix(columns: Sequence[pl.Series], rows: pl.Series) -> NDArray[np.float64]:
+    """Labels become their level codes, and missing cells infinite, which sorts them last."""
+    matrix = np.empty((len(columns), len(rows)))
+    for place, column in enumerate(columns):
+        values = column if len(rows) == len(column) else column.gather(rows)
+        matrix[place] = level_codes(values) if values.dtype == pl.String else quantities(values)
+        if values.dtype == pl.String:
+            matrix[place, matrix[place] == MISSING] = np.nan
+    return np.nan_to_num(matrix, copy=False, nan=np.inf)
+
+
+def _code(matrix: NDArray[np.float64], ordered: NDArray[np.bool_]) -> tuple[NDArray[Any], NDArray[Any]]:
+    """Work on runs of equal values in each sorted column, then spread the results over their cells."""
+    height, width = matrix.shape
+    order = matrix.argsort(axis=1)
+    cells = (order + np.arange(height)[:, None] * width).ravel()
+    values = matrix.ravel()[cells]
+    begins = np.r_[True, values[1:] != values[:-1]]
+    begins[::width] = True
+    starts = np.flatnonzero(begins)
+    lengths = np.diff(starts, append=matrix.size)
+    column, offset = np.divmod(starts, width)
+    missing = np.isinf(values[starts])
+
+    present = np.maximum(1, np.isfinite(matrix).sum(axis=1))
+    rank = np.where(missing, 0.5, (offset + lengths / 2) / present[column])
+    common = ~missing & (lengths > max(1, width // MOST_LEVELS))
+    place = np.cumsum(common)
+    level = np.where(common, 1 + place - (place - common)[offset == 0][column], 1)
+    code = np.where(missing, MISSING, np.where(ordered[column], 1 + (rank * BINS).astype(int), level))
+    first_row = np.minimum.reduceat(order.ravel(), starts)
+    score = np.where(ordered[column], rank, np.random.default_rng(0).random(width)[first_row])
+
+    run = np.empty(matrix.size, np.intp)
+    run[cells] = np.cumsum(begins) - 1
+    return code[run].reshape(matrix.shape), unit_length(score[run].reshape(matrix.shape))
+
+
+def unit_length(scores: NDArray[Any]) -> NDArray[np.float32]:
+    centred = scores - scores.mean(axis=-1, keepdims=True)
+    length = np.linalg.norm(centred, axis=-1, keepdims=True)
+    return np.asarray(centred / np.where(length > 1e-9, length, np.inf), np.float32)

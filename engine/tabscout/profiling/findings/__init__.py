@@ -1,0 +1,1 @@
+"""What is wrong with a table: a registry of checks that work on its profile."""

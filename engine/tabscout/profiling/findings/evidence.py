@@ -1,0 +1,103 @@
+"""What checks look at. Each costly figure is worked out once, when first asked for."""
+
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from tabscout.core.progress import Progress, silent
+from tabscout.profiling.associations import tells
+from tabscout.profiling.coded import MISSING, Coded, code_columns, level_codes
+from tabscout.profiling.column import ColumnProfile
+from tabscout.profiling.profile import Profile
+
+MOST_CLASSES = 1000
+RARE_CLASS_ROWS = 50
+SCREENED_CELLS = 1_000_000
+SCREENED_ROWS = (500, 3000)
+
+
+def class_problem(target: ColumnProfile) -> str | None:
+    """Why no classifier can be fitted to this column, if none can."""
+    if target.distinct == 0:
+        return "has no values"
+    if target.distinct == 1:
+        return f"has the one value {next(iter(target.counts))!r}"
+    if target.distinct > max(2, target.present / 2):
+        about = "" if target.distinct_exact else "about "
+        return f"has a value for nearly every row ({about}{target.distinct:,} in {target.present:,} rows)"
+    if target.distinct > MOST_CLASSES or not target.counts_exact:
+        return f"has more than {MOST_CLASSES:,} values"
+    return None
+
+
+class Evidence:
+    """All columns are screened together on a part of the sample; suspects are then tried on all of it."""
+
+    def __init__(self, profile: Profile, target: str, progress: Progress = silent) -> None:
+        self.profile = profile
+        self.place = {column.name: place for place, column in enumerate(profile.columns)}
+        self.target = profile.columns[self.place[target]]
+        self.columns = [column for column in profile.columns if column is not self.target]
+        self.has_classes = class_problem(self.target) is None
+        self.left_out: set[str] = set()
+        self._values = {values.name: values for values in profile.sample.get_columns()}
+        # Each sampled row's class as a number from 1, or MISSING.
+        self.classes = level_codes(self._values[target])
+        self.screened = self._rows_to_screen()
+        self.coded: Coded = code_columns([self._values[name] for name in self.place], self.screened, progress)
+
+    def values(self, column: ColumnProfile) -> pl.Series:
+        return self._values[column.name]
+
+    def candidates(self) -> list[ColumnProfile]:
+        """The columns that models could use, and that no earlier check has left out."""
+        return [
+            c for c in self.columns if c.distinct > 1 and c.kind != "text" and c.name not in self.left_out
+        ]
+
+    @cached_property
+    def labelled(self) -> NDArray[np.bool_]:
+        return np.asarray(self.classes != MISSING)
+
+    @cached_property
+    def screened_by_class(self) -> tuple[NDArray[np.uint8], NDArray[np.intp]]:
+        """The codes and classes of the screened rows that have a class."""
+        known = self.labelled[self.screened]
+        return self.coded.codes[:, known], self.classes[self.screened][known]
+
+    @cached_property
+    def tells(self) -> dict[str, float]:
+        """How much each column tells of the class, from 0 to 1."""
+        if not self.has_classes:
+            return {}
+        return dict(zip(self.place, tells(*self.screened_by_class).tolist(), strict=True))
+
+    @cached_property
+    def sorted_by_class(self) -> bool:
+        classes = self.classes[self.labelled]
+        if not self.has_classes or not len(classes):
+            return False
+        changes_by_chance = len(classes) * (1 - ((np.bincount(classes) / len(classes)) ** 2).sum())
+        changes = np.count_nonzero(np.diff(classes))
+        return bool(changes < 2 * self.target.distinct and changes < changes_by_chance / 4)
+
+    @cached_property
+    def repeated_rows(self) -> pl.DataFrame:
+        """The `row` number, `class` and `key` of sampled rows that equal another in all candidate columns."""
+        used = pl.DataFrame([self.values(column) for column in self.candidates()])
+        keys = used.hash_rows() if used.width else self.profile.sample_rows
+        rows = pl.DataFrame({"row": self.profile.sample_rows, "class": self.classes, "key": keys})
+        return rows.filter(keys.is_duplicated())
+
+    def _rows_to_screen(self) -> NDArray[np.intp]:
+        """A random part of the sample, with enough of every class to see what gives it away."""
+        wanted = int(np.clip(SCREENED_CELLS // len(self.place), *SCREENED_ROWS))
+        order = np.random.default_rng(0).permutation(len(self.classes))
+        chosen = order[:wanted]
+        if self.has_classes and len(order) > wanted:
+            each = min(RARE_CLASS_ROWS, wanted // self.target.distinct)
+            turn = pl.DataFrame({"class": self.classes[order]}).select(pl.int_range(pl.len()).over("class"))
+            chosen = np.union1d(chosen, order[turn.to_series().to_numpy() < each])
+        return np.sort(chosen)

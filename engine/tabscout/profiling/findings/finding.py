@@ -1,0 +1,41 @@
+"""What a check reports."""
+
+from dataclasses import dataclass, field
+from typing import Literal, get_args
+
+from tabscout.profiling.where import Where
+
+Severity = Literal["info", "warning", "error"]
+SEVERITIES: tuple[Severity, ...] = get_args(Severity)
+
+
+@dataclass(frozen=True)
+class Fix:
+    """A change to one column's choices. A merge's `values` are spellings, and the first is the one to stay."""
+
+    action: Literal["ignore", "keep", "missing", "merge"]
+    column: str
+    values: tuple[tuple[str, ...], ...] = ()
+
+
+@dataclass(frozen=True)
+class Finding:
+    """`left_out` says in a few words why models do not see the first of the columns, unless it is kept."""
+
+    message: str
+    columns: tuple[str, ...] = ()
+    fix: Fix | None = None
+    left_out: str = ""
+    rows: Where | None = field(default=None, repr=False)
+    check: str = ""
+    severity: Severity = "info"
+
+
+def switch_off(column: str, message: str, *others: str, rows: Where | None = None) -> Finding:
+    """A finding whose fix is to switch the column off."""
+    return Finding(message, (column, *others), Fix("ignore", column), rows=rows)
+
+
+def leave_out(column: str, reason: str, message: str, rows: Where | None = None) -> Finding:
+    """A finding that keeps the column from models by default."""
+    return Finding(message, (column,), Fix("keep", column), reason, rows)

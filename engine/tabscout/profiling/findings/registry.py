@@ -1,0 +1,63 @@
+"""Every check, in the order that they run. A column that one leaves out is passed over by those after it."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+
+from tabscout.core.progress import Progress, Step, silent
+from tabscout.profiling.findings import classes, columns, identifiers, leaks, rows, values
+from tabscout.profiling.findings.evidence import Evidence
+from tabscout.profiling.findings.finding import Finding, Severity
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    severity: Severity
+    find: Callable[[Evidence], Iterable[Finding]]
+
+
+# These change what models see, so every command runs them.
+GUARDS = (
+    Check("identifier", "warning", identifiers.identifiers),
+    Check("class_copy", "error", leaks.copies_of_the_class),
+    Check("repeated_identifier", "warning", identifiers.repeated_identifiers),
+    Check("missing_by_class", "error", leaks.missing_by_class),
+)
+REMARKS = (
+    Check("unusable_class", "error", classes.unusable_class),
+    Check("continuous_class", "warning", classes.continuous_class),
+    Check("missing_class", "warning", classes.missing_class),
+    Check("rare_classes", "warning", classes.rare_classes),
+    Check("imbalance", "info", classes.imbalance),
+    Check("strong_predictor", "info", leaks.strong_predictors),
+    Check("telling_gaps", "warning", leaks.telling_gaps),
+    Check("sorted_by_class", "info", rows.sorted_by_class),
+    Check("duplicate_rows", "warning", rows.duplicate_rows),
+    Check("natural_duplicates", "info", rows.natural_duplicates),
+    Check("conflicting_rows", "warning", rows.conflicting_rows),
+    Check("missing_as_number", "warning", values.missing_as_number),
+    Check("spellings", "warning", values.spellings),
+    Check("unreadable_cells", "warning", values.unreadable_cells),
+    Check("empty", "info", columns.empty),
+    Check("constant", "info", columns.constant),
+    Check("free_text", "info", columns.free_text),
+    Check("duplicate_column", "warning", columns.duplicate_columns),
+    Check("mostly_missing", "warning", columns.mostly_missing),
+    Check("many_levels", "info", columns.many_levels),
+    Check("outliers", "info", values.outliers),
+    Check("drift", "info", rows.drift),
+)
+
+
+def run_checks(
+    checks: Iterable[Check], evidence: Evidence, progress: Progress = silent
+) -> tuple[Finding, ...]:
+    findings: list[Finding] = []
+    for check in checks:
+        progress(Step("Checking the columns"))
+        found = [
+            replace(finding, check=check.name, severity=check.severity) for finding in check.find(evidence)
+        ]
+        evidence.left_out.update(finding.columns[0] for finding in found if finding.left_out)
+        findings += found
+    return tuple(findings)

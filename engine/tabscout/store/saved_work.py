@@ -1,0 +1,137 @@
+"""What lets a file reopen at once. It holds cells of the user's data, so only its owner can read it."""
+
+import hashlib
+import json
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from sqlite_utils import Database, Migrations
+
+from tabscout.core.atomic import atomic_write
+from tabscout.core.errors import StoreError
+from tabscout.core.places import cache_folder, data_folder
+from tabscout.store.database import open_database, writing
+
+Plain = dict[str, Any]
+
+MOST_PROFILE_BYTES = 512 << 20
+MOST_PROFILES = 500
+
+
+def saved_work_path() -> Path:
+    return data_folder() / "saved-work.sqlite"
+
+
+migrations = Migrations("saved_work")
+
+
+@migrations()
+def create_tables(db: Database) -> None:
+    db.table("files").create({"path": str, "settings": str, "choices": str, "opened": float}, pk="path")
+    db.table("profiles").create(
+        {"path": str, "fingerprint": str, "saved": float, "bytes": int, "sample": str, "summary": str},
+        pk="path",
+    )
+    db.table("column_statistics").create(
+        {"path": str, "position": int, "name": str, "statistics": str}, pk=("path", "position")
+    )
+
+
+def load_choices(path: str) -> tuple[Plain, Plain]:
+    """The reading settings and the column choices saved for a file."""
+    with _opened() as db:
+        row = db.execute("SELECT settings, choices FROM files WHERE path = ?", [path]).fetchone()
+    settings, choices = row or (None, None)
+    return json.loads(settings or "{}"), json.loads(choices or "{}")
+
+
+def save_choices(path: str, settings: Plain, choices: Plain) -> None:
+    with _opened() as db:
+        row = {"path": path, "settings": json.dumps(settings), "choices": json.dumps(choices)}
+        db.table("files").upsert(row, pk="path")
+
+
+def mark_opened(path: str) -> None:
+    with _opened() as db:
+        db.table("files").upsert({"path": path, "opened": time.time()}, pk="path")
+
+
+def opened_paths() -> list[tuple[str, float]]:
+    """Each file and when it was last opened, the latest first."""
+    with _opened() as db:
+        return db.execute("SELECT path, opened FROM files WHERE opened ORDER BY opened DESC").fetchall()
+
+
+def load_profile(path: str, fingerprint: str) -> tuple[Plain, bytes] | None:
+    """The statistics and the sample, if they were saved under this fingerprint and are whole."""
+    with _opened() as db, db.atomic():
+        found = db.execute(
+            "SELECT summary, sample FROM profiles WHERE path = ? AND fingerprint = ?", [path, fingerprint]
+        ).fetchone()
+        if found is None:
+            return None
+        rows = db.execute("SELECT statistics FROM column_statistics WHERE path = ? ORDER BY position", [path])
+        plain = {**json.loads(found[0]), "columns": [json.loads(statistics) for (statistics,) in rows]}
+    try:
+        sample = _sample_path(path).read_bytes()
+    except OSError:
+        return None
+    return (plain, sample) if _digest(sample) == found[1] else None
+
+
+def save_profile(path: str, fingerprint: str, plain: Plain, sample: bytes) -> None:
+    """Replace the file's profile. The oldest ones make room; choices are never dropped."""
+    columns = [
+        {"path": path, "position": position, "name": column["name"], "statistics": json.dumps(column)}
+        for position, column in enumerate(plain["columns"])
+    ]
+    summary = json.dumps({**plain, "columns": []})
+    size = len(sample) + len(summary) + sum(len(column["statistics"]) for column in columns)
+    row = {"path": path, "fingerprint": fingerprint, "saved": time.time(), "bytes": size}
+    with _opened() as db, writing(db):
+        _drop_profile(db, path)
+        _sample_path(path).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with atomic_write(_sample_path(path)) as draft:
+            draft.chmod(0o600)
+            draft.write_bytes(sample)
+        db.table("profiles").insert({**row, "sample": _digest(sample), "summary": summary})
+        db.table("column_statistics").insert_all(columns)
+        _make_room(db)
+
+
+def _make_room(db: Database) -> None:
+    oldest = db.execute(
+        """SELECT path FROM (
+               SELECT path, sum(bytes) OVER newer AS total, count(*) OVER newer AS place
+               FROM profiles WINDOW newer AS (ORDER BY saved DESC)
+           ) WHERE total > ? OR place > ?""",
+        [MOST_PROFILE_BYTES, MOST_PROFILES],
+    )
+    for (path,) in oldest.fetchall():
+        _drop_profile(db, path)
+
+
+def _drop_profile(db: Database, path: str) -> None:
+    db.execute("DELETE FROM profiles WHERE path = ?", [path])
+    db.execute("DELETE FROM column_statistics WHERE path = ?", [path])
+    _sample_path(path).unlink(missing_ok=True)
+
+
+def _sample_path(path: str) -> Path:
+    return cache_folder() / "samples" / f"{_digest(path.encode())[:32]}.parquet"
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+@contextmanager
+def _opened() -> Iterator[Database]:
+    try:
+        with open_database(saved_work_path(), migrations) as db:
+            yield db
+    except json.JSONDecodeError as error:
+        raise StoreError(f"{saved_work_path()} is damaged. Move it away to start afresh.") from error

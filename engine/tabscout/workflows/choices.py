@@ -1,0 +1,91 @@
+"""What the user has decided about a table's columns."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, Self
+
+from tabscout.core.errors import TabscoutError, unknown
+from tabscout.reading.parsing import KINDS, Kind
+
+CLASS_NAMES = ("class", "target", "label", "outcome", "classes", "labels", "y")
+BY_COLUMN = ("kinds", "levels", "rename", "markers", "merged")
+
+
+@dataclass(frozen=True)
+class Choices:
+    """Columns go by the names that they have in the file, so a choice outlives a renaming."""
+
+    target: str | None = None
+    ignore: Sequence[str] = ()
+    keep: Sequence[str] = ()  # Used although a finding would leave them out.
+    kinds: Mapping[str, Kind] = field(default_factory=dict)
+    levels: Mapping[str, Sequence[str]] = field(default_factory=dict)  # An ordinal's, from the lowest.
+    rename: Mapping[str, str] = field(default_factory=dict)
+    markers: Mapping[str, Sequence[str]] = field(default_factory=dict)  # More values that mean missing.
+    merged: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # A spelling and its value.
+
+    def __post_init__(self) -> None:
+        for name in ("ignore", "keep"):
+            names = getattr(self, name)
+            object.__setattr__(
+                self, name, (names,) if isinstance(names, str) else tuple(dict.fromkeys(names))
+            )
+        for kind in self.kinds.values():
+            if kind not in KINDS:
+                raise unknown("kind", kind, KINDS)
+
+    def changes(self) -> dict[str, Any]:
+        """All of it as the arguments of `Dataset.choose`."""
+        return {f.name: getattr(self, f.name) for f in fields(self)}
+
+    def columns(self) -> list[str]:
+        """Every column that is mentioned."""
+        target = [] if self.target is None else [self.target]
+        return [*target, *self.ignore, *self.keep, *(name for f in BY_COLUMN for name in getattr(self, f))]
+
+    def file_name(self, name: str) -> str:
+        return next((old for old, new in self.rename.items() if new == name), name)
+
+    def translated(self, translate: Callable[[str], str | None]) -> Self:
+        """The same choices under other column names. Those translated to None are dropped."""
+
+        def by_column(choices: Mapping[str, Any]) -> dict[str, Any]:
+            return {new: value for old, value in choices.items() if (new := translate(old)) is not None}
+
+        changes: dict[str, Any] = {name: by_column(getattr(self, name)) for name in BY_COLUMN}
+        changes |= {name: by_column(dict.fromkeys(getattr(self, name))) for name in ("ignore", "keep")}
+        return replace(self, target=None if self.target is None else translate(self.target), **changes)
+
+    def over(self, earlier: "Choices") -> "Choices":
+        """These choices, with the earlier ones wherever these say nothing."""
+        return Choices(
+            earlier.target if self.target is None else self.target,
+            (*(name for name in earlier.ignore if name not in self.keep), *self.ignore),
+            (*(name for name in earlier.keep if name not in self.ignore), *self.keep),
+            **{name: {**getattr(earlier, name), **getattr(self, name)} for name in BY_COLUMN},
+        )
+
+    def check(self, names: Sequence[str]) -> None:
+        known = set(names)
+        for name in self.columns():
+            if name not in known:
+                raise unknown("column", name, (self.rename.get(name, name) for name in names))
+        for old, new in self.rename.items():
+            if not new.strip() or (new != old and new in known):
+                reason = "that name is taken" if new.strip() else "the name is empty"
+                raise TabscoutError(f"Cannot rename {old!r} to {new!r}: {reason}. Choose another name.")
+            known.add(new)
+
+    def class_column(self, names: Sequence[str]) -> tuple[str, str]:
+        """The class column and why it is that one."""
+        if self.target is not None:
+            return self.target, "chosen"
+        ignored = set(self.ignore)
+        candidates = [name for name in names if name not in ignored] or names
+        by_word = {name.strip().casefold(): name for name in candidates}
+        if "x" in by_word:  # Then y is a coordinate.
+            by_word.pop("y", None)
+        for word in CLASS_NAMES:
+            if word in by_word:
+                return by_word[word], "named like one"
+        return candidates[-1], "the last column" if candidates[-1] == names[-1] else "the last column in use"
