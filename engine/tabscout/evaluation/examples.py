@@ -1,7 +1,7 @@
 """Labelled rows in the one shape that every estimator takes."""
 
 from dataclasses import dataclass, replace
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,7 +31,7 @@ class Examples:
     y: Indices
     features: tuple[Feature, ...]
     classes: tuple[str, ...]
-    class_counts: Indices
+    class_counts: NDArray[Any]
     groups: Indices | None = None
 
     def __len__(self) -> int:
@@ -46,6 +46,13 @@ class Examples:
     def categorical(self) -> NDArray[np.bool_]:
         return np.array([feature.kind == "categorical" for feature in self.features], dtype=bool)
 
-    def take(self, rows: Indices) -> Self:
+    def take(self, rows: Indices | slice) -> Self:
+        """Fewer rows, which stand for the same table."""
         groups = None if self.groups is None else self.groups[rows]
         return replace(self, X=self.X[rows], y=self.y[rows], groups=groups)
+
+    def part(self, rows: Indices) -> Self:
+        """Fewer rows, which stand for their own share of the table."""
+        k = len(self.classes)
+        share = np.bincount(self.y[rows], minlength=k) / np.bincount(self.y, minlength=k).clip(1)
+        return replace(self.take(rows), class_counts=self.class_counts * share)

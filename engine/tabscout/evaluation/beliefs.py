@@ -1,0 +1,30 @@
+"""A model's class probabilities, and the decisions that each metric calls for."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tabscout.evaluation.examples import Floats, Indices
+
+
+@dataclass(frozen=True)
+class Beliefs:
+    """Probabilities under the table's own class shares, and as if all classes were equally common."""
+
+    natural: Floats
+    balanced: Floats
+
+    def suited_to(self, metric: str) -> Floats:
+        """The probabilities whose largest is the best decision. Macro F1 lies between the two kinds."""
+        if metric == "f1_macro":
+            return normalized(np.sqrt((self.natural + 1e-6) * (self.balanced + 1e-6)))
+        return self.balanced if metric == "balanced_accuracy" else self.natural
+
+    def decide(self, metric: str) -> Indices:
+        return np.asarray(self.suited_to(metric).argmax(axis=1))
+
+
+def normalized(weights: Floats) -> Floats:
+    """Rows scaled to sum to one. A row of zeros becomes uniform."""
+    weights = np.where(weights.any(axis=1, keepdims=True), weights, 1.0)
+    return np.asarray(weights / weights.sum(axis=1, keepdims=True))

@@ -1,0 +1,72 @@
+"""Ways to split examples into rows that train and rows that score."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from tabscout.core.errors import TabscoutError
+from tabscout.evaluation.examples import Examples, Floats, Indices
+
+
+@dataclass(frozen=True)
+class Split:
+    """The training rows are so ordered that any number of the first ones is a stratified sample."""
+
+    train: Examples
+    test: Examples
+
+    @classmethod
+    def of(cls, examples: Examples, train: Indices, test: Indices, seed: int) -> Self:
+        return cls(examples.part(train[stratified_order(examples.y[train], seed)]), examples.part(test))
+
+    def head(self, rows: int) -> Self:
+        """The same split with at most `rows` training rows."""
+        return replace(self, train=self.train.take(slice(rows)))
+
+
+def stratified_order(y: Indices, seed: int, least: int = 2) -> Indices:
+    """A shuffle that starts with `least` rows of each class, and then keeps the classes' shares."""
+    shuffled = np.random.default_rng(seed).permutation(len(y))
+    by_class = shuffled[np.argsort(y[shuffled], kind="stable")]
+    sizes = np.bincount(y)
+    rank = np.arange(len(y)) - (np.cumsum(sizes) - sizes)[y[by_class]]
+    place = np.where(rank < least, rank - least, (rank + 0.5) / sizes[y[by_class]])
+    return by_class[np.argsort(place, kind="stable")]
+
+
+def assign_folds(examples: Examples, folds: int, seed: int) -> Indices:
+    """Each row's fold. Groups are dealt out like cards, class by class and the largest first."""
+    groups = np.arange(len(examples)) if examples.groups is None else examples.groups
+    _, first, member, sizes = np.unique(groups, return_index=True, return_inverse=True, return_counts=True)
+    if len(sizes) < 2:
+        raise TabscoutError("All rows are in one group, so none is left to score on. Choose another group.")
+    lots = np.random.default_rng(seed).random(len(sizes))
+    fold = np.empty(len(sizes), dtype=np.intp)
+    fold[np.lexsort((lots, -sizes, examples.y[first]))] = np.arange(len(sizes)) % folds
+    return fold[member]
+
+
+def stratified_splits(examples: Examples, folds: int, seed: int) -> list[Split]:
+    """Cross-validation. With fewer rows or groups than folds, each is a fold of its own."""
+    fold = assign_folds(examples, folds, seed)
+    return [
+        Split.of(examples, np.flatnonzero(fold != held), np.flatnonzero(fold == held), seed)
+        for held in np.unique(fold)
+    ]
+
+
+def forward_splits(examples: Examples, times: Floats, folds: int, seed: int) -> list[Split]:
+    """Each period but the first is scored by a model of all earlier rows, less any of its own groups."""
+    edges = np.unique(np.quantile(times, np.linspace(0, 1, folds + 2)[1:-1], method="higher"))
+    period = np.searchsorted(edges, times, side="right")
+    splits = []
+    for held in np.unique(period)[1:]:
+        test, earlier = np.flatnonzero(period == held), period < held
+        if examples.groups is not None:
+            earlier &= ~np.isin(examples.groups, examples.groups[test])
+        if earlier.any():
+            splits.append(Split.of(examples, np.flatnonzero(earlier), test, seed))
+    if not splits:
+        raise TabscoutError("No rows come before others in the time column. Choose another time column.")
+    return splits

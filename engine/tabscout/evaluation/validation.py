@@ -1,0 +1,41 @@
+"""Cross-validation of any estimator."""
+
+import time
+import warnings
+from collections.abc import Callable, Iterable
+from typing import Protocol
+
+from tabscout.evaluation.beliefs import Beliefs
+from tabscout.evaluation.examples import Examples, Floats
+from tabscout.evaluation.folds import Split
+from tabscout.evaluation.outcome import Outcome
+
+
+class Fitted(Protocol):
+    def beliefs(self, X: Floats) -> Beliefs: ...
+
+
+Trainer = Callable[[Examples], Fitted]
+
+
+def try_split(trainer: Trainer, split: Split) -> Outcome:
+    """Fit on one side of the split and answer for the other."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # Iterations are capped on purpose, and the score shows the effect.
+        began = time.thread_time()
+        fitted = trainer(split.train)
+        trained = time.thread_time()
+        beliefs = fitted.beliefs(split.test.X)
+    seconds = trained - began, time.thread_time() - trained
+    return Outcome(split.test.y, beliefs, split.test.class_counts, len(split.train), *seconds)
+
+
+def cross_validate(trainer: Trainer, splits: Iterable[Split]) -> Outcome:
+    return Outcome.pooled([try_split(trainer, split) for split in splits])
+
+
+def failure_reason(error: BaseException) -> str:
+    """One line on why a fit failed."""
+    if isinstance(error, MemoryError):
+        return "out of memory"
+    return str(error).strip().partition("\n")[0][:200] or type(error).__name__

@@ -1,0 +1,67 @@
+"""What a meta-feature is, and what it is computed from."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from tabscout.core.progress import Progress, silent
+
+if TYPE_CHECKING:
+    from tabscout.evaluation.examples import Examples
+    from tabscout.evaluation.folds import Split
+    from tabscout.profiling.column import ColumnProfile
+
+Shared = TypeVar("Shared")
+
+
+class Undefined(Exception):
+    """A meta-feature has no value for this table. The message says why."""
+
+
+@dataclass
+class Context:
+    """A table as meta-features see it: exact figures of its feature columns and classes, and a sample.
+
+    `split(folds, seed)` divides the sample as the user wants models scored. A `metric` of None means that
+    landmarkers are wanted for all metrics.
+    """
+
+    columns: Sequence[ColumnProfile]
+    class_counts: Mapping[str, int]
+    examples: Examples
+    split: Callable[[int, int], list[Split]]
+    metric: str | None = None
+    seed: int = 0
+    jobs: int | None = None
+    progress: Progress = silent
+    _memory: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
+
+    @property
+    def rows(self) -> int:
+        return sum(self.class_counts.values())
+
+    def shared(self, compute: Callable[..., Shared], *arguments: Any) -> Shared:
+        """`compute(self, *arguments)`, worked out once for all the meta-features that need it."""
+        key = (compute, arguments)
+        if key not in self._memory:
+            self._memory[key] = compute(self, *arguments)
+        result: Shared = self._memory[key]
+        return result
+
+
+@dataclass(frozen=True)
+class MetaFeature:
+    """Raise `version` whenever `compute` changes its answers, so that stored values count as stale.
+
+    One with a `metric` is listed only under that metric. A `hidden` one serves the adviser alone.
+    """
+
+    name: str
+    family: str
+    description: str
+    compute: Callable[[Context], float]
+    version: str = "1"
+    metric: str | None = None
+    hidden: bool = False

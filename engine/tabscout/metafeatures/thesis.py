@@ -1,0 +1,65 @@
+"""The twelve meta-features of Kučera's thesis. All are exact, and the class is not an attribute."""
+
+from collections.abc import Callable
+from statistics import fmean
+
+from tabscout.core.entropy import entropy
+from tabscout.metafeatures.feature import Context, MetaFeature, Undefined
+from tabscout.profiling.column import ColumnProfile
+
+
+def _numeric(table: Context) -> list[ColumnProfile]:
+    return [column for column in table.columns if column.kind in ("numeric", "datetime")]
+
+
+def _n_numeric(table: Context) -> int:
+    return len(_numeric(table))
+
+
+def _n_binary(table: Context) -> int:
+    return sum(column.binary for column in _numeric(table))
+
+
+def _n_categorical(table: Context) -> int:
+    return len(table.columns) - _n_numeric(table)
+
+
+def _ratio(count: Callable[[Context], int]) -> Callable[[Context], float]:
+    return lambda table: count(table) / len(table.columns)
+
+
+def _mean_moment(table: Context, order: int) -> float:
+    """The thesis standardizes by the n - 1 deviation, where the profile uses n."""
+    moments = []
+    for column in _numeric(table):
+        if column.skewness is not None and column.kurtosis is not None:
+            n = column.present - column.infinite
+            moments.append(
+                (column.skewness if order == 3 else column.kurtosis + 3) * (1 - 1 / n) ** (order / 2)
+            )
+    if not moments:
+        raise Undefined("no numeric attribute varies")
+    return fmean(moments)
+
+
+THESIS = [
+    MetaFeature(name, "thesis", description, compute)
+    for name, description, compute in (
+        ("n_attributes", "Columns in use, besides the class", lambda table: len(table.columns)),
+        ("n_rows", "Rows that have a class", lambda table: table.rows),
+        ("n_binary", "Numeric attributes with two values", _n_binary),
+        ("n_numeric", "Numeric and date attributes, binary ones included", _n_numeric),
+        ("n_categorical", "Categorical and ordinal attributes", _n_categorical),
+        ("binary_ratio", "Share of attributes that are binary numbers", _ratio(_n_binary)),
+        ("numeric_ratio", "Share of attributes that are numeric", _ratio(_n_numeric)),
+        ("categorical_ratio", "Share of attributes that are categorical", _ratio(_n_categorical)),
+        ("n_classes", "Distinct classes", lambda table: len(table.class_counts)),
+        (
+            "class_entropy",
+            "Entropy of the class, in bits",
+            lambda table: entropy([*table.class_counts.values()]),
+        ),
+        ("mean_skewness", "Mean skewness of the numeric attributes", lambda table: _mean_moment(table, 3)),
+        ("mean_kurtosis", "Their mean excess kurtosis", lambda table: _mean_moment(table, 4) - 3),
+    )
+]

@@ -1,0 +1,116 @@
+"""The built-in models. Settings follow the table's size, so that none needs tuning or runs for long."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.ensemble import ExtraTreesClassifier, HistGradientBoostingClassifier, RandomForestClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.naive_bayes import GaussianNB
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.neural_network import MLPClassifier
+from sklearn.svm import SVC
+from sklearn.tree import DecisionTreeClassifier
+
+from tabscout.evaluation.examples import Examples
+from tabscout.models.model import Model
+from tabscout.rules.learner import RuleClassifier
+
+THESIS_MODELS = ("tree", "naive_bayes", "neural_net", "rules", "knn")
+
+
+def _tree(train: Examples) -> Any:
+    # A split must save more bits than it takes to state, which does the work of C4.5's pruning.
+    bits = min(6.0, len(train) / 25)
+    return DecisionTreeClassifier(
+        criterion="entropy", min_samples_leaf=2, min_impurity_decrease=bits / len(train)
+    )
+
+
+def _neighbours(train: Examples) -> Any:
+    per_class = len(train) // len(train.classes)
+    k = min(len(train), int(np.clip(np.sqrt(per_class), 3, 15)))
+    return KNeighborsClassifier(k, weights="distance", algorithm="brute")
+
+
+def _network(train: Examples, steps: int = 2000, rate: float = 0.003) -> Any:
+    batch = min(len(train), 200)
+    epochs = int(np.clip(steps * batch / len(train), 12, steps // 10))
+    return MLPClassifier((64,), alpha=0.05, batch_size=batch, learning_rate_init=rate, max_iter=epochs)
+
+
+def _boosting(train: Examples, rounds: int = 100, most_trees: int = 600, **settings: Any) -> Any:
+    # Each round grows a tree for every class, so many classes get fewer and longer steps.
+    rounds = int(np.clip(most_trees // len(train.classes), rounds // 5, rounds))
+    return HistGradientBoostingClassifier(
+        max_iter=rounds,
+        learning_rate=min(0.5, 1 / np.sqrt(rounds)),
+        min_samples_leaf=int(np.clip(len(train) / len(train.classes) / 8, 2, 20)),
+        l2_regularization=1.0,
+        early_stopping=False,
+        **settings,
+    )
+
+
+def _forest(kind: Any, trees: int) -> Any:
+    # Leaves grow with the table, which bounds the forest's memory.
+    return lambda train: kind(trees, min_samples_leaf=1 + len(train) // 25_000)
+
+
+CATALOGUE = {
+    model.name: model
+    for model in (
+        Model("tree", "Decision tree, split by entropy", _tree, readable=True, coarse=True),
+        Model("naive_bayes", "Gaussian naive Bayes", lambda _: GaussianNB(var_smoothing=0.02)),
+        Model(
+            "neural_net",
+            "Perceptron with one hidden layer",
+            _network,
+            lambda train: _network(train, steps=200, rate=0.015),
+        ),
+        Model(
+            "rules",
+            "Ordered rules, by sequential covering",
+            lambda train: RuleClassifier(train.features),
+            lambda train: RuleClassifier(train.features, passes=0),
+            readable=True,
+            coarse=True,
+            encoded=False,
+        ),
+        Model("knn", "Nearest neighbours", _neighbours, most_rows=100_000),
+        Model(
+            "logistic",
+            "Logistic regression",
+            lambda _: LogisticRegression(max_iter=200),
+            lambda _: LogisticRegression(max_iter=30, tol=1e-3),
+            readable=True,
+        ),
+        Model(
+            "lda",
+            "Linear discriminant analysis",
+            lambda _: LinearDiscriminantAnalysis(solver="lsqr", shrinkage=0.02),
+            readable=True,
+        ),
+        Model(
+            "svm", "Support vector machine, radial kernel", lambda _: SVC(C=2), coarse=True, most_rows=4000
+        ),
+        Model(
+            "random_forest",
+            "Random forest",
+            _forest(RandomForestClassifier, 100),
+            _forest(RandomForestClassifier, 15),
+        ),
+        Model(
+            "extra_trees",
+            "Extremely randomized trees",
+            _forest(ExtraTreesClassifier, 100),
+            _forest(ExtraTreesClassifier, 15),
+        ),
+        Model(
+            "gradient_boosting",
+            "Histogram gradient boosting",
+            _boosting,
+            lambda train: _boosting(train, rounds=10, most_trees=40, max_bins=63),
+        ),
+    )
+}

@@ -1,0 +1,43 @@
+"""What the catalogue knows of a model."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from sklearn.pipeline import Pipeline
+
+from tabscout.evaluation.decider import Decider
+from tabscout.evaluation.examples import Examples
+from tabscout.preparing.encoding import MOST_COLUMNS, Encoder
+
+STAND_IN_COLUMNS = 120
+
+
+@dataclass(frozen=True)
+class Model:
+    """`make` builds the estimator for the training examples, whose size may decide its settings.
+
+    `stand_in` builds a cheap likeness for landmarking, where the model itself is too slow. Raise `version`
+    whenever either changes, so that older measurements count as stale.
+    """
+
+    name: str
+    description: str
+    make: Callable[[Examples], Any]
+    stand_in: Callable[[Examples], Any] | None = None
+    version: str = "1"
+    readable: bool = False
+    coarse: bool = False  # See `Decider`.
+    encoded: bool = True  # False if it takes gaps and category codes as they are.
+    most_rows: int | None = None  # Past this, it is trained on a stratified sample.
+
+    def fit(self, train: Examples, seed: int = 0, metric: str | None = None, cheap: bool = False) -> Decider:
+        """`train` is in a `Split`'s order. `cheap` fits the stand-in."""
+        train = train.take(slice(self.most_rows))
+        estimator = (self.stand_in if cheap and self.stand_in else self.make)(train)
+        seeds = [name for name in estimator.get_params() if name.rpartition("__")[2] == "random_state"]
+        estimator.set_params(**dict.fromkeys(seeds, seed))
+        if self.encoded:
+            encoder = Encoder(train.features, STAND_IN_COLUMNS if cheap else MOST_COLUMNS)
+            estimator = Pipeline([("encode", encoder), ("model", estimator)])
+        return Decider(estimator, train.priors, metric, self.coarse).fit(train.X, train.y)

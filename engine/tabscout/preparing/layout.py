@@ -1,0 +1,61 @@
+"""How the columns of a typed frame become the matrix of `Examples`."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from tabscout.evaluation.examples import Feature, Floats
+from tabscout.reading.parsing import Parsing
+
+DATE_PARTS: dict[str, Callable[[pl.Series], pl.Series]] = {
+    "days": lambda dates: dates.dt.epoch("s") / 86_400,
+    "month": lambda dates: dates.dt.month(),
+    "weekday": lambda dates: dates.dt.weekday(),
+    "hour": lambda dates: dates.dt.hour(),
+}
+
+
+@dataclass(frozen=True)
+class Layout:
+    """For each feature, its `source`: a column, and for a date which part of it. Holds plain data only."""
+
+    features: tuple[Feature, ...]
+    sources: tuple[tuple[str, str | None], ...]
+
+    @classmethod
+    def of(cls, frame: pl.DataFrame, parsings: Mapping[str, Parsing]) -> Self:
+        """Lay out the columns named in `parsings`. Levels are numbered in order; the class plays no part."""
+        entries: list[tuple[Feature, tuple[str, str | None]]] = []
+        for name, parsing in parsings.items():
+            if parsing.kind == "numeric":
+                entries.append((Feature(name), (name, None)))
+            elif parsing.kind == "datetime":
+                parts = [p for p, of in DATE_PARTS.items() if p == "days" or of(frame[name]).var()]
+                entries += [(Feature(f"{name} ({part})"), (name, part)) for part in parts]
+            else:
+                seen = frame[name].drop_nulls().unique().sort().to_list()
+                levels = tuple(dict.fromkeys([*parsing.levels, *seen]))
+                feature = Feature(name, "ordinal" if parsing.kind == "ordinal" else "categorical", levels)
+                entries.append((feature, (name, None)))
+        return cls(tuple(feature for feature, _ in entries), tuple(source for _, source in entries))
+
+    def matrix(self, frame: pl.DataFrame) -> Floats:
+        """An infinite number, or a level that the layout has not seen, is missing."""
+        X = np.empty((frame.height, len(self.features)), order="F")
+        for index, (feature, (name, part)) in enumerate(zip(self.features, self.sources, strict=True)):
+            values = frame[name]
+            if part is not None:
+                values = DATE_PARTS[part](values)
+            elif feature.kind != "numeric":
+                values = codes(values, feature.levels)
+            X[:, index] = values.to_numpy()
+        X[np.isinf(X)] = np.nan
+        return X
+
+
+def codes(labels: pl.Series, levels: tuple[str, ...]) -> pl.Series:
+    """Each label's position in `levels`, or null."""
+    return labels.cast(pl.Enum(levels), strict=False).to_physical()

@@ -1,0 +1,52 @@
+"""What the knowledge base holds of one dataset. None of it is a cell of the data."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Literal, NamedTuple, Self
+
+from tabscout.models.measurement import Measurement
+
+Origin = Literal["bundled", "user"]
+
+
+class Value(NamedTuple):
+    """A meta-feature's value, which is None if it is undefined for the dataset."""
+
+    version: str
+    value: float | None
+
+
+@dataclass(frozen=True)
+class Entry:
+    """`fingerprint` identifies the data, whatever its names and order, and `outline` its near copies.
+
+    `protocol` says how the measurements were taken. `best_model` is set only when chosen by hand.
+    """
+
+    name: str
+    fingerprint: str
+    family: str
+    outline: str = ""
+    origin: Origin = "user"
+    source: str = ""
+    best_model: str | None = None
+    protocol: str = ""
+    values: Mapping[str, Value] = field(default_factory=dict)
+    measurements: tuple[Measurement, ...] = ()
+
+    def updated(self, newer: Self) -> Self:
+        """Add what is newer. Scores under different protocols cannot be compared, so they never mix."""
+        protocol = newer.protocol if newer.measurements else self.protocol
+        kept = self.measurements if protocol == self.protocol else ()
+        versions = {m.model: m.version for m in newer.measurements}
+        current = [m for m in (*kept, *newer.measurements) if versions.get(m.model, m.version) == m.version]
+        measurements = {(m.model, m.repeat, m.complete, 0 if m.complete else m.rows): m for m in current}
+        return replace(
+            newer,
+            outline=newer.outline or self.outline,
+            source=newer.source or self.source,
+            best_model=newer.best_model or self.best_model,
+            protocol=protocol,
+            values={**self.values, **newer.values},
+            measurements=tuple(measurements[key] for key in sorted(measurements)),
+        )

@@ -1,0 +1,123 @@
+"""A base as text, for export, import and the bundled base: JSON lines, with a few lines for each dataset."""
+
+import json
+import math
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+from tabscout.core.atomic import atomic_write
+from tabscout.core.errors import LimitError, ReadError
+from tabscout.evaluation.scoring import METRICS
+from tabscout.models.measurement import Measurement
+from tabscout.store.entry import Entry, Value
+
+FORMAT = "tabscout-base"
+VERSION = 1
+LARGEST_FILE = 256 * 2**20
+TEXT_FIELDS = ("name", "fingerprint", "family", "outline", "source", "protocol")
+RUN_FIELDS = ("rows", "complete", "repeat", "fit_seconds", "predict_seconds", *METRICS)
+
+
+def write_entries(entries: Iterable[Entry], path: Path, inputs: Iterable[Path] = ()) -> None:
+    with atomic_write(path, inputs) as draft, draft.open("w", encoding="utf-8") as file:
+        for line in _lines(entries):
+            file.write(json.dumps(line, separators=(",", ":")) + "\n")
+
+
+def _lines(entries: Iterable[Entry]) -> Iterator[dict[str, Any]]:
+    yield {"format": FORMAT, "version": VERSION, "run": RUN_FIELDS}
+    for entry in entries:
+        yield {**{name: getattr(entry, name) for name in TEXT_FIELDS}, "best_model": entry.best_model}
+        by_version = sorted(entry.values.items(), key=lambda item: (item[1].version, item[0]))
+        for version, values in groupby(by_version, key=lambda item: item[1].version):
+            yield {"version": version, "meta_features": {name: value.value for name, value in values}}
+        in_order = sorted(entry.measurements, key=lambda m: (m.model, m.complete, m.repeat, m.rows))
+        for (model, version), measurements in groupby(in_order, key=lambda m: (m.model, m.version)):
+            runs = [
+                [
+                    m.rows,
+                    int(m.complete),
+                    m.repeat,
+                    m.fit_seconds,
+                    m.predict_seconds,
+                    *map(m.scores.get, METRICS),
+                ]
+                for m in measurements
+            ]
+            yield {"model": model, "version": version, "runs": runs}
+
+
+def is_export(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(64).lstrip(b"\xef\xbb\xbf \r\n").startswith(b"{")
+
+
+def read_entries(path: Path) -> list[Entry]:
+    """Nothing in the file is run or imported, and one bad line refuses all of it."""
+    if path.stat().st_size > LARGEST_FILE:
+        raise LimitError(f"{path} is over {LARGEST_FILE >> 20} MB, the limit for a base. Export it in parts.")
+    entries: list[Entry] = []
+    lines = [(number, line) for number, line in enumerate(path.read_bytes().splitlines(), 1) if line.strip()]
+    for index, (number, line) in enumerate(lines):
+        try:
+            record = json.loads(line)
+            if index == 0:
+                _check_header(record, path)
+            elif "fingerprint" in record:
+                best = None if record["best_model"] is None else _text(record["best_model"])
+                texts: dict[str, Any] = {name: _text(record[name]) for name in TEXT_FIELDS}
+                entries.append(Entry(**texts, best_model=best))
+            else:
+                entries[-1] = _extended(entries[-1], record)
+        except (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError) as error:
+            cause = f"{error} is missing" if isinstance(error, KeyError) else error
+            raise ReadError(
+                f"{path}, line {number}: not as `tabscout base export` writes it ({cause}). Export it again."
+            ) from error
+    return entries
+
+
+def _check_header(record: Any, path: Path) -> None:
+    if record["format"] != FORMAT:
+        raise ValueError("it is another format")
+    if record["version"] > VERSION:
+        raise ReadError(f"{path} was exported by a newer tabscout. Upgrade tabscout to import it.")
+
+
+def _extended(entry: Entry, record: Any) -> Entry:
+    version = _text(record["version"])
+    if "meta_features" in record:
+        values = {
+            _text(name): Value(version, None if value is None else _number(value, -math.inf, math.inf))
+            for name, value in record["meta_features"].items()
+        }
+        return replace(entry, values={**entry.values, **values})
+    measurements = [
+        Measurement(
+            _text(record["model"]),
+            version,
+            int(_number(rows, 1, 1e15)),
+            {metric: _number(score, 0, 1) for metric, score in zip(METRICS, scores, strict=True)},
+            _number(fit, 0, 1e9),
+            _number(predict, 0, 1e9),
+            bool(complete),
+            int(_number(repeat, 0, 1000)),
+        )
+        for rows, complete, repeat, fit, predict, *scores in record["runs"]
+    ]
+    return replace(entry, measurements=(*entry.measurements, *measurements))
+
+
+def _text(value: Any) -> str:
+    if not isinstance(value, str):
+        raise TypeError(f"{value!r:.40} is not text")
+    return value.encode().decode()  # Refuses a lone surrogate, as SQLite would later.
+
+
+def _number(value: Any, least: float, most: float) -> float:
+    if not (math.isfinite(value) and least <= value <= most):
+        raise ValueError(f"{value!r:.40} is out of range")
+    return float(value)

@@ -1,0 +1,194 @@
+"""The knowledge base: datasets with their meta-features and measured models, in one SQLite file."""
+
+import hashlib
+import json
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from typing import Any, Literal
+
+from sqlite_utils import Database
+
+from tabscout.core.places import data_folder
+from tabscout.evaluation.scoring import METRICS
+from tabscout.models.measurement import Measurement
+from tabscout.store.database import open_database, writing
+from tabscout.store.entry import Entry, Value
+from tabscout.store.exchange import read_entries
+from tabscout.store.schema import migrations
+
+BUNDLED = Path(__file__).with_name("bundled.jsonl")
+
+Switch = Literal["model", "feature", "dataset"]
+
+
+class KnowledgeBase:
+    """Each method is one short transaction, so several processes can share the file."""
+
+    def __init__(self) -> None:
+        self.path = data_folder() / "knowledge.db"
+
+    def entries(self, features: Collection[str] | None = None, curves: bool = True) -> list[Entry]:
+        """Every dataset, by name. Naming the `features` and leaving out the `curves` makes it quicker."""
+        with self._open() as db, db.atomic():
+            return _select(db, "1", [], features, curves)
+
+    def relatives(self, fingerprint: str, outline: str) -> list[Entry]:
+        """The entries for the same data, or for a near copy of it."""
+        with self._open() as db, db.atomic():
+            return _select(db, "fingerprint = ? OR outline = ?", [fingerprint, outline])
+
+    def teach(self, entries: Iterable[Entry]) -> int:
+        """Add the user's entries, or update those of the same data. Returns how many were new."""
+        added = 0
+        with self._open() as db, writing(db):
+            writer = _Writer(db)
+            for entry in entries:
+                same = "origin = 'user' AND fingerprint = ?", [entry.fingerprint]
+                known = _select(db, *same)
+                db.conn.execute(f"DELETE FROM datasets WHERE {same[0]}", same[1])
+                writer.insert((known[0] if known else entry).updated(replace(entry, origin="user")))
+                added += not known
+        return added
+
+    def remove(self, entry: Entry) -> None:
+        """A bundled entry stays out under later releases too."""
+        with self._open() as db, writing(db):
+            key = entry.origin, entry.fingerprint
+            db.conn.execute("DELETE FROM datasets WHERE origin = ? AND fingerprint = ?", key)
+            if entry.origin == "bundled":
+                db.conn.execute("REPLACE INTO switched_off VALUES ('dataset', ?)", [entry.name])
+
+    def restore_bundled(self) -> None:
+        with self._open() as db, writing(db):
+            db.conn.execute("DELETE FROM switched_off WHERE kind = 'dataset'")
+            _install_bundled(db)
+
+    def switched_off(self, kind: Switch) -> set[str]:
+        with self._open() as db:
+            return _switched_off(db, kind)
+
+    def switch(self, kind: Switch, names: Iterable[str], on: bool) -> None:
+        change = (
+            "DELETE FROM switched_off WHERE (kind, name) = (?, ?)"
+            if on
+            else "REPLACE INTO switched_off VALUES (?, ?)"
+        )
+        with self._open() as db, writing(db):
+            db.conn.executemany(change, [(kind, name) for name in names])
+
+    def trained(self, name: str, trained_on: str) -> bytes | None:
+        """A stored meta-learner, if it was trained on the table with this digest."""
+        with self._open() as db:
+            query = "SELECT arrays FROM meta_learners WHERE name = ? AND trained_on = ?"
+            return next((arrays for (arrays,) in db.execute(query, [name, trained_on])), None)
+
+    def keep_trained(self, name: str, trained_on: str, arrays: bytes) -> None:
+        with self._open() as db, writing(db):
+            db.conn.execute("REPLACE INTO meta_learners VALUES (?, ?, ?)", [name, trained_on, arrays])
+
+    @contextmanager
+    def _open(self) -> Iterator[Database]:
+        with open_database(self.path, migrations) as db:
+            if not _has_bundled(db):
+                with writing(db):
+                    if not _has_bundled(db):
+                        _install_bundled(db)
+            yield db
+
+
+@cache
+def _digest(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()
+
+
+def _has_bundled(db: Database) -> bool:
+    query = "SELECT 1 FROM settings WHERE name = 'bundled' AND value = ?"
+    return bool(db.execute(query, [_digest(BUNDLED)]).fetchall())
+
+
+def _install_bundled(db: Database) -> None:
+    db.conn.execute("DELETE FROM datasets WHERE origin = 'bundled'")
+    removed, writer = _switched_off(db, "dataset"), _Writer(db)
+    for entry in read_entries(BUNDLED):
+        if entry.name not in removed:
+            writer.insert(replace(entry, origin="bundled"))
+    db.conn.execute("REPLACE INTO settings VALUES ('bundled', ?)", [_digest(BUNDLED)])
+
+
+def _switched_off(db: Database, kind: Switch) -> set[str]:
+    return {name for (name,) in db.execute("SELECT name FROM switched_off WHERE kind = ?", [kind])}
+
+
+def _select(
+    db: Database,
+    where: str,
+    arguments: list[str],
+    features: Collection[str] | None = None,
+    curves: bool = True,
+) -> list[Entry]:
+    chosen = f"dataset IN (SELECT id FROM datasets WHERE {where})"
+    wanted = "1" if features is None else "name IN (SELECT value FROM json_each(?))"
+    values: dict[int, dict[str, Value]] = defaultdict(dict)
+    for dataset, name, version, value in db.execute(
+        f"""SELECT dataset, name, version, value FROM meta_feature_values JOIN meta_features ON id = meta_feature
+        WHERE {chosen} AND meta_feature IN (SELECT id FROM meta_features WHERE {wanted})""",
+        arguments if features is None else [*arguments, json.dumps(list(features))],
+    ):
+        values[dataset][name] = Value(version, value)
+    measurements: dict[int, list[Measurement]] = defaultdict(list)
+    for dataset, name, version, rows, fit, predict, complete, repeat, *scores in db.execute(
+        f"""SELECT dataset, name, version, rows, fit_seconds, predict_seconds, complete, repeat, {", ".join(METRICS)}
+        FROM measurements JOIN models ON id = model WHERE {chosen} AND complete >= ?""",
+        [*arguments, not curves],
+    ):
+        by_metric = dict(zip(METRICS, scores, strict=True))
+        measurements[dataset].append(
+            Measurement(name, version, rows, by_metric, fit, predict, bool(complete), repeat)
+        )
+    return [
+        Entry(*fields, values=values[dataset], measurements=tuple(measurements[dataset]))  # type: ignore[misc]
+        for dataset, *fields in db.execute(
+            f"""SELECT datasets.id, name, fingerprint, family, outline, origin, source, best_model, version
+            FROM datasets JOIN protocols ON protocols.id = protocol WHERE {where} ORDER BY name, origin, fingerprint""",
+            arguments,
+        )
+    ]
+
+
+class _Writer:
+    def __init__(self, db: Database) -> None:
+        self._connection = db.conn
+        self._id = cache(self._find_or_add)
+
+    def insert(self, entry: Entry) -> None:
+        about = entry.name, entry.fingerprint, entry.family, entry.outline, entry.origin, entry.source
+        dataset = self._connection.execute(
+            "INSERT INTO datasets VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)",
+            [*about, entry.best_model, self._id("protocols", entry.protocol)],
+        ).lastrowid
+        self._connection.executemany(
+            "INSERT INTO meta_feature_values VALUES (?, ?, ?)",
+            [
+                (dataset, self._id("meta_features", name, v.version), v.value)
+                for name, v in entry.values.items()
+            ],
+        )
+        self._connection.executemany(
+            "INSERT INTO measurements VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            [
+                (dataset, m.complete, self._id("models", m.model, m.version), m.repeat, m.rows)
+                + (m.fit_seconds, m.predict_seconds, *(m.scores[metric] for metric in METRICS))
+                for m in entry.measurements
+            ],
+        )
+
+    def _find_or_add(self, table: str, *key: str) -> Any:
+        columns, marks = ("name, version", "?, ?") if len(key) == 2 else ("version", "?")
+        self._connection.execute(f"INSERT OR IGNORE INTO {table} ({columns}) VALUES ({marks})", key)
+        return self._connection.execute(
+            f"SELECT id FROM {table} WHERE ({columns}) = ({marks})", key
+        ).fetchone()[0]
