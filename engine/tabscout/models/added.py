@@ -1,0 +1,41 @@
+"""Models that users add: any classifier with scikit-learn's interface."""
+
+import hashlib
+import json
+import pkgutil
+from collections.abc import Iterator, Mapping
+from importlib.metadata import entry_points
+from typing import Any
+
+from sklearn.base import clone
+
+from tabscout.core.errors import TabscoutError
+from tabscout.evaluation.validation import failure_reason
+from tabscout.models.model import Model
+
+ENTRY_POINTS = "tabscout.models"
+
+
+def added_model(name: str, estimator: str, settings: Mapping[str, Any]) -> Model:
+    """`estimator` is an import path. One that cannot be built becomes a model that fails with the reason."""
+    version = hashlib.sha256(json.dumps([estimator, settings], sort_keys=True).encode()).hexdigest()[:8]
+    return Model(name, estimator, lambda _: build_estimator(estimator, settings), version=version)
+
+
+def build_estimator(path: str, settings: Mapping[str, Any]) -> Any:
+    try:
+        found = pkgutil.resolve_name(path)
+        estimator = clone(found(**settings) if callable(found) else found)
+        if not hasattr(estimator, "predict"):
+            raise TypeError("it cannot predict")
+    except Exception as error:  # Another package's import or constructor can raise anything.
+        raise TabscoutError(
+            f"Cannot build {path}: {failure_reason(error)}. "
+            "Give the import path of a classifier, such as sklearn.ensemble.AdaBoostClassifier."
+        ) from error
+    return estimator
+
+
+def installed_models() -> Iterator[Model]:
+    for entry in sorted(entry_points(group=ENTRY_POINTS), key=lambda entry: entry.name):
+        yield added_model(entry.name, entry.value, {})

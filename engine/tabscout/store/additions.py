@@ -1,0 +1,46 @@
+"""The models and meta-features that this user added. They name code, so they stay out of the shared base."""
+
+import json
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from tabscout.core.atomic import atomic_write
+from tabscout.core.errors import StoreError
+from tabscout.core.places import data_folder
+
+VERSION = 1
+
+
+@dataclass(frozen=True)
+class Additions:
+    """A model is {"estimator": import path, "settings": {...}}, and a meta-feature is its formula."""
+
+    models: dict[str, dict[str, Any]] = field(default_factory=dict)
+    features: dict[str, str] = field(default_factory=dict)
+
+
+def _path() -> Path:
+    return data_folder() / "additions.json"
+
+
+def read_additions() -> Additions:
+    path = _path()
+    if not path.exists():
+        return Additions()
+    try:
+        stored = json.loads(path.read_bytes())
+        if stored["version"] > VERSION:
+            raise StoreError(f"{path} was written by a newer tabscout. Upgrade tabscout.")
+        models = {
+            name: {"estimator": str(model["estimator"]), "settings": dict(model.get("settings", {}))}
+            for name, model in stored.get("models", {}).items()
+        }
+        return Additions(models, {name: str(text) for name, text in stored.get("features", {}).items()})
+    except (OSError, ValueError, TypeError, KeyError, AttributeError) as error:
+        raise StoreError(f"Cannot read {path}: {error!r}. Correct it, or move it away.") from error
+
+
+def write_additions(additions: Additions) -> None:
+    with atomic_write(_path()) as draft:
+        draft.write_text(json.dumps({"version": VERSION, **asdict(additions)}, indent=2) + "\n")

@@ -1,0 +1,75 @@
+"""The models and meta-features on offer: built in, installed or added, and each switched on or off."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+from tabscout.core.errors import TabscoutError, unknown
+from tabscout.metafeatures.feature import MetaFeature
+from tabscout.metafeatures.formulas import Formula
+from tabscout.metafeatures.registry import formula_feature, meta_features
+from tabscout.models.added import added_model, installed_models
+from tabscout.models.catalogue import CATALOGUE
+from tabscout.models.model import Model
+from tabscout.store.additions import read_additions
+from tabscout.store.knowledge import KnowledgeBase
+
+
+@dataclass(frozen=True)
+class Shelf:
+    base: KnowledgeBase
+    models: dict[str, Model]
+    features: dict[str, MetaFeature]
+    formulas: dict[str, Formula]
+    models_off: set[str]
+    features_off: set[str]
+
+    @classmethod
+    def load(cls) -> Self:
+        base, additions = KnowledgeBase(), read_additions()
+        added = [added_model(name, **model) for name, model in additions.models.items()]
+        models = {model.name: model for model in (*CATALOGUE.values(), *installed_models(), *added)}
+        models_off = base.switched_off("model")
+        # A model that is switched off has no landmarkers, so it costs nothing.
+        features = meta_features([model for name, model in models.items() if name not in models_off])
+        plain = {name: feature for name, feature in features.items() if feature.family != "landmarking"}
+        formulas = {name: Formula(text, plain) for name, text in additions.features.items()}
+        features |= {name: formula_feature(name, formula, plain) for name, formula in formulas.items()}
+        return cls(base, models, features, formulas, models_off, base.switched_off("feature"))
+
+    def pick_models(self, names: Sequence[str] | None = None) -> list[Model]:
+        """The named models, or else all that are switched on."""
+        if names:
+            return [self.model(name) for name in dict.fromkeys(names)]
+        if models := [model for name, model in self.models.items() if name not in self.models_off]:
+            return models
+        raise TabscoutError("Every model is switched off. Switch one on: `tabscout base models --on NAME`.")
+
+    def model(self, name: str) -> Model:
+        if name not in self.models:
+            raise unknown("model", name, self.models)
+        return self.models[name]
+
+    def pick_features(self, names: Iterable[str] | None, metric: str | None) -> list[MetaFeature]:
+        """The named meta-features and families, or else all that are switched on.
+
+        A family brings only the landmarkers of `metric`, or those of every metric if it is None.
+        """
+        listed = [
+            f
+            for f in self.features.values()
+            if metric is None or (not f.hidden and f.metric in (None, metric))
+        ]
+        if not names:
+            return [feature for feature in listed if feature.name not in self.features_off]
+        picked: dict[str, MetaFeature] = {}
+        for name in names:
+            found = (
+                [self.features[name]] if name in self.features else [f for f in listed if f.family == name]
+            )
+            if not found:
+                raise unknown(
+                    "meta-feature or family", name, [*{f.family: 0 for f in listed}, *self.features]
+                )
+            picked |= {feature.name: feature for feature in found}
+        return list(picked.values())

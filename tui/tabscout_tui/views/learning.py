@@ -1,0 +1,43 @@
+"""What teaching the base did."""
+
+from __future__ import annotations
+
+from collections import Counter
+from typing import TYPE_CHECKING
+
+from tabscout_tui.views.about import about_view
+from tabscout_tui.views.blocks import Line, View
+
+if TYPE_CHECKING:
+    from tabscout.workflows.learn import Learning
+    from tabscout.workflows.teach import Lesson
+
+
+def lesson_line(lesson: Lesson) -> Line:
+    if lesson.error:
+        return Line(f"{lesson.name}: failed. {lesson.error}", "warning")
+    text = f"{lesson.name}: {lesson.change}. Best: {lesson.best or 'none'}"
+    text += " (chosen by hand)." if lesson.by_hand else "."
+    text += "".join(f" {model} failed: {reason}." for model, reason in lesson.failures.items())
+    return Line(text, "warning" if lesson.failures else "plain")
+
+
+def learning_view(learning: Learning) -> View:
+    lines = []
+    if len(learning.lessons) == 1 and (about := learning.lessons[0].about):
+        lines += [*about_view(about), lesson_line(learning.lessons[0])]
+    else:
+        for lesson in learning.lessons:
+            line = lesson_line(lesson)
+            lines.append(
+                Line(line.text + (f" Class: {lesson.about.target}." if lesson.about else ""), line.tone)
+            )
+        changes = Counter(lesson.change for lesson in learning.lessons)
+        lines.append(
+            Line(", ".join(f"{n:,} {change}" for change, n in changes.items()) or "None learned", "heading")
+        )
+    if learning.stopped:
+        lines.append(
+            Line("Stopped. What was measured is saved, and the same command goes on from there.", "warning")
+        )
+    return lines
