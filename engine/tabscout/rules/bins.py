@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from tabscout.core.entropy import contingency
 from tabscout.evaluation.examples import Feature, Floats, Indices
 from tabscout.rules.matrix import Clause, Mask
+from tabscout.rules.thresholds import midpoints
 
 MAX_BINS = 48
 MAX_COLUMNS = 100
@@ -43,7 +44,9 @@ class Binning:
         """The clause that passes exactly the allowed bins."""
         present, missing = allowed[:-1], bool(allowed[-1])
         if self.nominal or present.all() or not present.any():
-            negated = bool(present[-1])
+            # If no value was lumped with the others, the shorter side is the one written out.
+            whole = self.nominal and len(self.marks) < MAX_BINS
+            negated = bool(present[:-1].sum() > len(self.marks) / 2 if whole else present[-1])
             codes = tuple(self.marks[present[:-1] != negated].tolist())
             return Clause(self.column, codes=codes, negated=negated, missing=missing)
         edges = [-math.inf, *self.marks.tolist(), math.inf]
@@ -74,8 +77,7 @@ def _binning(column: int, cells: Floats, nominal: bool) -> Binning:
         # A very common value, such as zero, must not use up the bins of the others.
         rank = np.cumsum(np.minimum(counts, counts.sum() / MAX_BINS))
         below = np.unique(np.searchsorted(rank[:-2], rank[-1] * np.arange(1, MAX_BINS) / MAX_BINS))
-    middles = values[below] / 2 + values[below + 1] / 2
-    return Binning(column, False, np.where(middles < values[below + 1], middles, values[below]))
+    return Binning(column, False, midpoints(values[below], values[below + 1]))
 
 
 def _association(table: Indices) -> float:

@@ -3,20 +3,49 @@
 The aim is the reward of the classes given, less a price for each rule and each condition.
 """
 
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
 from tabscout.evaluation.examples import Floats, Indices
+from tabscout.rules.bins import Binning, Codes
 from tabscout.rules.growing import TINY, Grower, Terms, cost_of, passing
-from tabscout.rules.matrix import Mask
+from tabscout.rules.matrix import CodedRule, Mask
 
 # A rule costs this many conditions, on top of its own.
-RULE_COST = 1.0
+RULE_COST = 3.5
 # The m of the m-estimate, which ranks rules while covering.
-CAUTION = 8.0
+CAUTION = 9.0
 # How many of the worst-served classes are offered a new rule in each pass.
 NEEDY_CLASSES = 4
+MAX_RULES = 400
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Binned rows in random order. `reward[c, i]` is what giving class `c` to row `i` earns, in rows."""
+
+    binnings: Sequence[Binning]
+    codes: Codes
+    reward: Floats
+    seed: int
+    passes: int
+    max_rules: int | None
+    max_conditions: int
+    simplicity: float
+
+    @property
+    def y(self) -> Indices:
+        return np.asarray(self.reward.argmax(axis=0))
+
+    @property
+    def weights(self) -> Floats:
+        return np.asarray(self.reward.sum(axis=0))
+
+    def take(self, rows: Indices) -> Self:
+        return replace(self, codes=self.codes[rows], reward=self.reward.take(rows, axis=1))
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,24 +56,63 @@ class Draft:
 
 
 class RuleList:
-    """`reward[c, i]` is what giving class `c` to row `i` earns, in rows. The default comes last."""
+    """`price` is the reward that a condition must earn to stay, before the problem's `simplicity`."""
 
-    def __init__(self, grower: Grower, reward: Floats, price: float) -> None:
-        self.grower = grower
-        self.reward = reward
-        self.price = price
-        self.rows = np.arange(reward.shape[1])
+    def __init__(self, problem: Problem, price: float) -> None:
+        self.problem = problem
+        self.grower = Grower(problem.binnings, problem.codes, problem.max_conditions)
+        self.reward = problem.reward
+        self.price = price * problem.simplicity
+        self.limit = (problem.max_rules or MAX_RULES) - 1
+        self.rows = np.arange(len(problem.codes))
         self.rules: list[Draft] = []
-        self.default = int(reward.sum(axis=1).argmax())
+        self.default = int(self.reward.sum(axis=1).argmax())
 
-    def cover(self, limit: int) -> None:
+    def learn(self) -> Self:
+        self.cover()
+        for _ in range(self.problem.passes):
+            self.revise()
+            self.add()
+            self.reorder()
+        while self.problem.passes and len(self.rules) > self.limit:
+            # In steps, so that the rules that stay can spread over the rows of those that go.
+            self.shrink(max(self.limit, len(self.rules) * 2 // 3))
+            self.revise()
+        self.shrink(self.limit)
+        return self
+
+    def adopt(self, rules: Iterable[tuple[Terms, int]]) -> None:
+        """Take rules that were made elsewhere, and keep those that earn their place."""
+        self.rules = [self._draft(terms, label) for terms, label in rules]
+        self._choose_default(np.flatnonzero(self._fired() == len(self.rules)))
+        self.shrink(self.limit)
+
+    def given(self) -> Indices:
+        """The class that each row gets."""
+        return self._labels()[self._fired()]
+
+    def worth(self) -> float:
+        return float(self._earned(self._fired()).sum()) - sum(self._price_of(r.terms) for r in self.rules)
+
+    def coded(self) -> list[CodedRule]:
+        """The list in the columns' own units, with one clause for each column of a rule."""
+        rules = []
+        for rule in self.rules:
+            allowed: dict[int, Mask] = {}
+            for term in rule.terms:
+                allowed[term.column] = term.allowed & allowed.get(term.column, True)
+            clauses = (self.problem.binnings[column].clause(bins) for column, bins in allowed.items())
+            rules.append(CodedRule(tuple(clauses), rule.label))
+        return [*rules, CodedRule((), self.default)]
+
+    def cover(self) -> None:
         """Take the most reliable rule of any class, set its rows aside, and repeat."""
         best = self.reward.argmax(axis=0)
         second, top = np.sort(self.reward, axis=0)[-2:]
         margins = self.reward - np.where(best == np.arange(len(self.reward))[:, None], second, top)
         left = self.rows
         offers = {label: self._offer(label, left, margins[label]) for label in range(len(margins))}
-        while len(self.rules) < limit:
+        while len(self.rules) < max(self.limit, MAX_RULES):
             offers = {label: offer for label, offer in offers.items() if offer[0] > 0}
             if not offers or (best[left] == best[left[0]]).all():
                 break
@@ -103,7 +171,7 @@ class RuleList:
         lost = np.maximum(self.reward - self._earned(self._fired()), 0).sum(axis=1)
         for label in np.argsort(-lost, kind="stable")[:NEEDY_CLASSES].tolist():
             for as_exception in (False, True):
-                while self._add_one(label, as_exception):
+                while len(self.rules) < MAX_RULES and self._add_one(label, as_exception):
                     pass
 
     def _add_one(self, label: int, as_exception: bool) -> bool:

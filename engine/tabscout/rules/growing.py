@@ -10,7 +10,7 @@ from tabscout.rules.bins import Binning, Codes
 from tabscout.rules.matrix import Mask
 
 # Conditions are proposed from about this many rows on each side, and then judged on all the rows.
-COUNTED_ROWS = 1000
+COUNTED_ROWS = 1500
 # What a condition costs, beyond 1, for each further value in its set, and for taking in missing cells.
 VALUE_COST = 0.3
 MISSING_COST = 0.2
@@ -94,10 +94,11 @@ class Grower:
         allowed = np.empty(size, dtype=bool)
         allowed[order[start : start + size] - start] = (np.arange(size) > cut - start) == variant % 2
         allowed[-1] = variant >= 2
-        if self.is_nominal[column] and not self.used[start + size - 2]:
-            # Values never seen go with the larger set, so that the smaller one is written out.
-            allowed[-2] = allowed[:-2].sum() > (size - 2) / 2
-        return Term(int(column), allowed, float(self.costs[variant, cut]), allowed.take(self.columns[column]))
+        return self.term(int(column), allowed, float(self.costs[variant, cut]))
+
+    def term(self, column: int, allowed: Mask, cost: float = 1.0) -> Term:
+        allowed[-1] &= self.used[self.starts[column] + self.sizes[column] - 1]
+        return Term(column, allowed, cost, allowed.take(self.columns[column]))
 
     def _count(self, rows: Indices, gain: Floats) -> Floats:
         step = len(rows) // COUNTED_ROWS + 1

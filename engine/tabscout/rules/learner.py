@@ -1,5 +1,6 @@
 """The `rules` model: an ordered list of readable rules, as a scikit-learn classifier."""
 
+import math
 from collections.abc import Sequence
 from typing import Any, Self
 
@@ -7,66 +8,78 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
 
 from tabscout.evaluation.examples import Feature, Floats, Indices
-from tabscout.rules.bins import Binning, bin_columns
-from tabscout.rules.covering import Draft, RuleList
-from tabscout.rules.growing import Grower
-from tabscout.rules.matrix import CodedRule, Mask, class_weights, first_match
+from tabscout.rules.bins import bin_columns
+from tabscout.rules.covering import Problem
+from tabscout.rules.matrix import CodedRule, class_weights, first_match
+from tabscout.rules.methods import METHODS
+from tabscout.rules.thresholds import round_off, sharpen
 
 
 class RuleClassifier(ClassifierMixin, BaseEstimator):
-    """Sequential covering, then `passes` of optimising the whole list. `max_rules` counts the default."""
+    """Learns `rules_`, of which the first that covers a row gives its class. The last is the default.
+
+    `simplicity` multiplies what a condition must earn to stay, so a greater one gives fewer rules.
+    `max_rules` counts the default. With no `passes` of optimisation, learning is about ten times as quick.
+    """
 
     def __init__(
         self,
         features: Sequence[Feature] | None = None,
         random_state: int | None = None,
         *,
-        passes: int = 2,
-        max_rules: int = 100,
-        max_conditions: int = 8,
+        method: str = "covering",
         simplicity: float = 1.0,
+        max_rules: int | None = None,
+        max_conditions: int = 8,
+        passes: int = 2,
     ) -> None:
         self.features = features
         self.random_state = random_state
-        self.passes = passes
+        self.method = method
+        self.simplicity = simplicity
         self.max_rules = max_rules
         self.max_conditions = max_conditions
-        self.simplicity = simplicity
+        self.passes = passes
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        cells, y = validate_data(self, X, y, dtype=np.float64, ensure_all_finite=False)
-        check_classification_targets(y)
-        self.classes_, labels = np.unique(y, return_inverse=True)
-        weights = np.ones(len(labels)) if sample_weight is None else np.asarray(sample_weight, dtype=float)
+        cells, labels = validate_data(self, X, y, dtype=np.float64, ensure_all_finite=False)
+        check_classification_targets(labels)
+        weights = _check_sample_weight(sample_weight, cells, dtype=np.float64)
+        rows = np.random.default_rng(self.random_state or 0).permutation(np.flatnonzero(weights > 0))
+        self.classes_, labels = np.unique(labels, return_inverse=True)
+        cells, labels, weights = np.asfortranarray(cells[rows]), labels[rows], weights[rows]
         reward = (labels == np.arange(len(self.classes_))[:, None]) * (weights / weights.mean())
-        self.rules_ = self._learn(cells, labels, reward) if len(self.classes_) > 1 else [CodedRule((), 0)]
-        counts = class_weights(first_match(self.rules_, cells), len(self.rules_), reward)
-        counts += reward.mean(axis=1)
-        own = np.arange(len(counts)), [rule.label for rule in self.rules_]
-        counts[own] = counts.max(axis=1) + 1e-6
+        self.rules_ = self._learn(cells, labels, reward)
+        counts = class_weights(first_match(self.rules_, cells), len(self.rules_), reward) + reward.mean(
+            axis=1
+        )
+        # Smoothing can give a rule a class that is not the commonest among its few real rows.
+        counts[np.arange(len(counts)), [rule.label for rule in self.rules_]] = counts.max(axis=1) + 1e-6
         self.shares_ = counts / counts.sum(axis=1, keepdims=True)
         return self
 
     def _learn(self, X: Floats, y: Indices, reward: Floats) -> list[CodedRule]:
+        if (y == y[0]).all():
+            return [CodedRule((), int(y[0]))]
         binnings, codes = bin_columns(X, y, self.features)
-        order = np.random.default_rng(self.random_state or 0).permutation(len(y))
-        grower = Grower(binnings, codes[order], self.max_conditions)
-        rules = RuleList(
-            grower, np.ascontiguousarray(reward[:, order]), self.simplicity * (0.5 + len(y) ** 0.5 / 40)
+        problem = Problem(
+            binnings,
+            codes,
+            reward,
+            seed=self.random_state or 0,
+            passes=self.passes,
+            max_rules=self.max_rules,
+            max_conditions=self.max_conditions,
+            simplicity=self.simplicity,
         )
-        rules.cover(self.max_rules - 1)
-        for _ in range(self.passes):
-            rules.revise()
-            rules.add()
-            rules.reorder()
-        rules.shrink(self.max_rules - 1)
-        return [
-            *(_coded(draft, binnings) for draft in rules.rules if draft.terms),
-            CodedRule((), rules.default),
-        ]
+        rules = METHODS[self.method](problem).coded()
+        if not self.passes:
+            return rules
+        errors = (np.array([rule.label for rule in rules])[first_match(rules, X)] != y) @ problem.weights**2
+        return round_off(sharpen(rules, X, reward, price=0.14 * math.sqrt(errors)), X)
 
     def predict_proba(self, X: ArrayLike) -> Floats:
         check_is_fitted(self)
@@ -81,10 +94,3 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
         return tags
-
-
-def _coded(draft: Draft, binnings: Sequence[Binning]) -> CodedRule:
-    allowed: dict[int, Mask] = {}
-    for term in draft.terms:
-        allowed[term.column] = term.allowed & allowed.get(term.column, True)
-    return CodedRule(tuple(binnings[column].clause(bins) for column, bins in allowed.items()), draft.label)

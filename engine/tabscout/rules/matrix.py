@@ -41,10 +41,10 @@ class CodedRule:
     clauses: tuple[Clause, ...]
     label: int
 
-    def covers(self, X: Floats) -> Mask:
-        passed = np.ones(len(X), dtype=bool)
+    def covers(self, X: Floats, rows: Indices | None = None) -> Mask:
+        passed = np.ones(len(X if rows is None else rows), dtype=bool)
         for clause in self.clauses:
-            passed &= clause.holds(X[:, clause.column])
+            passed &= clause.holds(X[:, clause.column] if rows is None else X[rows, clause.column])
         return passed
 
 

@@ -1,0 +1,70 @@
+"""The ways to get a rule list from binned rows, and what each charges for a condition."""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from tabscout.rules.covering import Problem, RuleList
+from tabscout.rules.smoothing import smooth
+from tabscout.rules.tree import tree_rules
+
+# A larger table speaks for itself, and smoothing it would only cost time.
+SMOOTHED_ROWS = 3000
+PILOT_ROWS = 6000
+
+
+def covering(problem: Problem) -> RuleList:
+    """Sequential covering, then passes over the whole list. The noisier the table, the dearer a condition."""
+    if not problem.passes:
+        return _quick(problem)
+    error, spread = _noise(problem)
+    if len(problem.y) > SMOOTHED_ROWS:
+        return RuleList(problem, price=0.3 + 0.14 * spread).learn()
+    # Where the pilot is hardly ever wrong, the real rows say more than any model of them.
+    real_share = 0.25 + 0.6 * math.exp(-error / 0.06)
+    codes, reward = smooth(problem, error)
+    smoothed = replace(
+        problem,
+        codes=np.vstack([problem.codes, codes]),
+        reward=np.hstack([problem.reward * real_share, reward * (1 - real_share)]),
+    )
+    return RuleList(smoothed, price=0.25 + 0.011 * spread).learn()
+
+
+def _quick(problem: Problem) -> RuleList:
+    return RuleList(problem, price=_usual_price(problem)).learn()
+
+
+def _usual_price(problem: Problem) -> float:
+    return 0.3 + math.sqrt(len(problem.y)) / 40
+
+
+def _noise(problem: Problem) -> tuple[float, float]:
+    """A quick list's error rate on held-out rows, and by how many rows chance moves its count of errors."""
+    pilot = problem.take(np.arange(min(len(problem.y), PILOT_ROWS)))
+    held = np.arange(len(pilot.y)) % 3 == 0
+    blind = replace(pilot, reward=pilot.reward * ~held, passes=0, simplicity=1.0, max_rules=None)
+    wrong = (_quick(blind).given() != pilot.y)[held]
+    weights = pilot.weights[held]
+    return wrong @ weights / weights.sum(), math.sqrt(wrong @ weights**2 * len(problem.y) / len(weights))
+
+
+def tree(problem: Problem) -> RuleList:
+    """The paths of a pruned decision tree, each simplified, less those that do not earn their place."""
+    rules = RuleList(problem, price=_usual_price(problem) / 2)
+    rules.adopt(tree_rules(problem, rules.grower, rules.price))
+    return rules
+
+
+def single(problem: Problem) -> RuleList:
+    """The best list that looks at one column only: the baseline that any other should beat."""
+    lists = (
+        _quick(replace(problem, binnings=[binning], codes=problem.codes[:, [column]]))
+        for column, binning in enumerate(problem.binnings)
+    )
+    return max(lists, key=RuleList.worth)
+
+
+METHODS: dict[str, Callable[[Problem], RuleList]] = {"covering": covering, "tree": tree, "single": single}
