@@ -67,7 +67,11 @@ def run_trials(
         for fold, split in enumerate(trial.splits)
         if trial not in failed
     )
-    for (trial, fold), future in run_calls(executor, calls, lambda: tick(done, total)):
+
+    def report() -> None:
+        tick(done, total)
+
+    for (trial, fold), future in run_calls(executor, calls, report):
         done += 1
         if trial in failed:
             continue

@@ -10,7 +10,7 @@ from tabscout.workflows.records import read_records
 
 
 def read_manifest(path: Path, reading: dict[str, Any]) -> Iterator[tuple[Dataset, dict[str, str]]]:
-    """Each listed table, with the name, family and source of its entry. Files are relative to the manifest."""
+    """Each listed table, with the name, family and source of its entry. Paths start at the manifest."""
     for number, row in enumerate(read_records(path, needed=["file"]), 1):
         if not row["file"]:
             raise ReadError(f"{path}, row {number}: the file is not named. Name it, or remove the row.")
