@@ -1,0 +1,255 @@
+"""The app: it moves between screens, reads the open table once for all of them, and watches their jobs."""
+
+import asyncio
+import signal
+import sys
+import traceback
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from textual import events
+from textual.app import App
+from textual.binding import Binding
+from textual.dom import DOMNode
+from textual.filter import LineFilter
+
+from tabscout.core.errors import TabscoutError
+from tabscout.workflows.about import About
+from tabscout_tui import terminal
+from tabscout_tui.jobs import Job
+from tabscout_tui.runner import Runner
+from tabscout_tui.screens.base import Page
+from tabscout_tui.screens.registry import SCREENS
+from tabscout_tui.session import Session
+from tabscout_tui.views.blocks import Line
+from tabscout_tui.widgets.dialogs import Dialog
+
+TICK_SECONDS = 0.25
+PATIENCE_SECONDS = 3.0
+
+
+class Tabscout(App[None], inherit_bindings=False):
+    TITLE = "tabscout"
+    CSS_PATH = "app.tcss"
+    ENABLE_COMMAND_PALETTE = False
+    ALLOW_SELECT = False
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (130, "-wide")]
+    BINDINGS = [Binding("ctrl+q", "quit", priority=True)]
+
+    def __init__(
+        self,
+        source: str | list[str] | None = None,
+        dataset_options: Mapping[str, Any] | None = None,
+        scoring: Mapping[str, Any] | None = None,
+    ) -> None:
+        super().__init__(ansi_color=True)
+        self.theme = "ansi-dark"
+        self.session = Session(dict(scoring or {}))
+        self.runner = Runner(lambda deliver: self.call_later(self.attempt, deliver))
+        self.faults: list[BaseException] = []  # Errors that are the program's own.
+        self._first = (source, dict(dataset_options or {}))
+        self._characters = terminal.character_filters()
+        self._history: list[str] = []
+        self._reading: object = ()
+        self._asked: object = ()
+
+    @property
+    def page(self) -> Page | None:
+        """The screen in sight, under any dialog."""
+        return next((screen for screen in reversed(self.screen_stack) if isinstance(screen, Page)), None)
+
+    def on_mount(self) -> None:
+        self._ticker = self.set_interval(TICK_SECONDS, self._tick, pause=True)
+        source, options = self._first
+        if isinstance(source, str) and Path(source).is_dir():
+            self.session.folder = Path(source)
+            self.go("folder")
+        elif source is not None:
+            self.open_table(source, **options)
+        else:
+            self.go("open")
+
+    def open_table(self, source: str | list[str], screen: str = "import", **options: Any) -> None:
+        """Make `source` the open table and go to a screen. `options` are those of a Dataset."""
+        self.session.open(source, **options)
+        self.go(screen)
+        self.changed()
+
+    def go(self, name: str) -> None:
+        """Show a screen of the registry. Esc comes back."""
+        screen = SCREENS[name].load()
+        if screen.NEEDS_TABLE and self.session.opened is None:
+            raise TabscoutError(f"{SCREENS[name].title} needs a table. Open one first, on screen 0.")
+        while len(self.screen_stack) > 1:
+            self.pop_screen()
+        if name in self._history:
+            del self._history[self._history.index(name) :]
+        self._history.append(name)
+        if name not in self._modes:
+            self.add_mode(name, screen)
+        self.switch_mode(name)
+
+    def action_go(self, name: str) -> None:
+        self.go(name)
+
+    def action_back(self) -> None:
+        if len(self.screen_stack) > 1:
+            self.pop_screen()
+        elif self._history[:-1]:
+            self.go(self._history[-2])
+        elif self._history != ["open"]:
+            self._history.clear()
+            self.go("open")
+
+    def action_leave(self) -> None:
+        if len(self.screen_stack) > 1 or self._history[:-1]:
+            self.action_back()
+        else:
+            self.exit()
+
+    def changed(self) -> None:
+        session = self.session
+        if self._reading != session.reading:
+            self.runner.stop(self)
+            session.about = None
+        self._reading = session.reading
+        for screen in self.query_pages():
+            screen.catch_up()
+
+    def query_pages(self) -> list[Page]:
+        return [
+            screen for stack in self._screen_stacks.values() for screen in stack if isinstance(screen, Page)
+        ]
+
+    def read_table(self) -> None:
+        """Begin the pass over the open table, unless it is done or under way."""
+        if self._asked != self.session.table:
+            self._asked = self.session.table
+            self.runner.start((self, "read"), self.session.dataset.about, self._was_read, self._was_not_read)
+            self.watch_jobs()
+
+    def _was_read(self, about: About) -> None:
+        self.session.about = about
+
+    def _was_not_read(self, error: BaseException) -> None:
+        self.session.about = None
+        self._complain(error)
+
+    def jobs_in_sight(self) -> list[Job]:
+        slots = [*self.runner.running(self), *self.runner.running(self.page)]
+        return [self.runner.requests[slot].job for slot in slots]
+
+    def watch_jobs(self) -> None:
+        self._ticker.resume()
+
+    def _tick(self) -> None:
+        self.attempt(self.runner.deliver_partials)
+        if not self.runner.requests:
+            self._ticker.pause()
+
+    def action_stop(self) -> None:
+        self.runner.deliver_partials()
+        requests = list(self.runner.requests.items())
+        for (owner, group), request in requests:
+            self.runner.stop(owner, group)
+            if isinstance(owner, Page) and request.delivered is None:
+                owner.loaded = None
+        self._asked = ()
+        if page := self.page:
+            page.say("Stopped. ctrl+r starts again." if requests else "Nothing is running. Q quits.")
+
+    def attempt(self, action: Callable[[], object]) -> None:
+        """Call `action`. What it raises becomes a message, and the app goes on."""
+        try:
+            action()
+        except Exception as error:
+            self._complain(error)
+        if page := self.page:
+            page.draw_frame()
+
+    def explain(self, error: BaseException) -> str:
+        if isinstance(error, TabscoutError):
+            return str(error)
+        if isinstance(error, MemoryError):
+            return "There is not enough memory for this. Set a row limit on the Import screen."
+        if isinstance(error, OSError) and error.filename:
+            return f"Cannot use {error.filename}: {error.strerror}. Check the name and its permissions."
+        self.faults.append(error)
+        place = "".join(
+            f" in {Path(at.filename).name}:{at.lineno}"
+            for at in traceback.extract_tb(error.__traceback__)[-1:]
+        )
+        return f"This is a fault in tabscout; please report it: {type(error).__name__}{place}: {error}"
+
+    def _complain(self, error: BaseException) -> None:
+        if self.page is None:
+            raise error
+        self.page.say(self.explain(error), "warning")
+
+    async def run_action(
+        self,
+        action: Any,
+        default_namespace: DOMNode | None = None,
+        namespaces: Mapping[str, DOMNode] | None = None,
+    ) -> bool:
+        try:
+            return await super().run_action(action, default_namespace, namespaces)
+        except Exception as error:
+            self._complain(error)
+            return True
+
+    async def on_event(self, event: events.Event) -> None:
+        if not isinstance(event, events.Key | events.Paste) or event.is_forwarded or not (page := self.page):
+            await super().on_event(event)
+            return
+        while not page.is_mounted:  # A key typed ahead waits for the screen that it is meant for.
+            await asyncio.sleep(0.005)
+        page.message = Line()
+        typed = (
+            event.text if isinstance(event, events.Paste) else event.character if event.is_printable else ""
+        )
+        if typed and isinstance(dialog := self.screen, Dialog):
+            self.attempt(lambda: dialog.type(" ".join(typed.splitlines())))
+        else:
+            await super().on_event(event)
+            self.attempt(lambda: None)
+
+    def get_line_filters(self) -> Sequence[LineFilter]:
+        return [*super().get_line_filters(), *self._characters]
+
+    def on_unmount(self) -> None:
+        self.runner.shut_down(PATIENCE_SECONDS)
+
+
+def run(
+    source: str | list[str] | None = None,
+    dataset_options: Mapping[str, Any] | None = None,
+    scoring: Mapping[str, Any] | None = None,
+    *,
+    example: bool = False,
+) -> None:
+    """Run the app on a file, a folder, the bundled example or nothing, until the user or a signal ends it."""
+    if example:
+        from tabscout_tui.examples.catalogue import FIRST
+
+        source = str(FIRST.path)
+    if not sys.stderr.isatty():
+        raise TabscoutError("The app needs a terminal. Over SSH use `ssh -t`, or see `tabscout --help`.")
+    terminal.take_keyboard()
+    app = Tabscout(source, dataset_options, scoring)
+
+    async def serve() -> None:
+        def hang_up() -> None:
+            terminal.mute()
+            app.exit(return_code=128 + signal.SIGHUP)
+
+        loop = asyncio.get_running_loop()
+        loop.add_signal_handler(signal.SIGHUP, hang_up)
+        for number in (signal.SIGTERM, signal.SIGINT):
+            loop.add_signal_handler(number, app.exit, None, 128 + number)
+        await app.run_async()
+
+    asyncio.run(serve())
+    if app.return_code:
+        sys.exit(app.return_code)

@@ -1,0 +1,24 @@
+"""The bundled examples. `docs/examples.py` writes their files."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Example:
+    name: str
+    description: str
+
+    @property
+    def path(self) -> Path:
+        return Path(__file__).with_name(self.name)
+
+
+EXAMPLES = (
+    Example("loans.csv", "made-up loans with gaps, an identifier and a leak"),
+    Example("iris.csv", "150 flowers of three species (Fisher)"),
+    Example("wine.csv", "178 wines of three cultivars (Forina and others)"),
+    Example("breast-cancer.csv.gz", "569 tumours (Wolberg, Street and Mangasarian)"),
+    Example("digits.csv.gz", "1,797 written digits (Alpaydin and Kaynak)"),
+)
+FIRST = EXAMPLES[0]

@@ -1,0 +1,264 @@
+"""The frame that every screen is built in, and what it can ask of the app."""
+
+import textwrap
+import time
+from collections.abc import Callable, Collection, Iterable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar, cast
+
+from textual.actions import parse
+from textual.app import ComposeResult
+from textual.binding import ActiveBinding
+from textual.containers import Container
+from textual.screen import Screen
+from textual.strip import Strip
+
+from tabscout.core.progress import Progress
+from tabscout_tui.keys import bind, declared_bindings, key_name, keys_grid
+from tabscout_tui.screens.registry import SCREENS, TABS
+from tabscout_tui.session import Session
+from tabscout_tui.views.blocks import Line, Tone, View
+from tabscout_tui.widgets.dialogs import Confirm, ManyPicker, Picker, Prompt
+from tabscout_tui.widgets.frame import footer_line, progress_line, tab_line, title_line
+from tabscout_tui.widgets.lines import Lines, piece, spread
+from tabscout_tui.widgets.paths import complete_path, typed_path
+from tabscout_tui.widgets.table import Table
+
+if TYPE_CHECKING:
+    from tabscout_tui.app import Tabscout
+
+Value = TypeVar("Value")
+Options = Mapping[Value, str | tuple[str, str]] | Iterable[Value]
+MOST_MESSAGE_LINES = 6
+QUIET_SECONDS = 0.2  # A job that is over sooner shows no progress.
+
+
+class Page(Screen[None], inherit_bindings=False):
+    """A title, the tabs, a body, a status line and a footer.
+
+    A screen yields its widgets from `body`, lists its keys with `keys.bind`, and starts its work in `load`,
+    which runs when it is shown and whenever `inputs` has changed since. Engine modules that load polars,
+    NumPy or scikit-learn are best imported inside the work, which runs in a thread. A `TabscoutError` from
+    a key's action, a dialog's answer, `load` or a job is shown in the status line.
+
+    For a detail pane, yield just `Table()`, `Rule()` and `Viewer(classes="detail")`: it goes below the
+    table, or beside it in a wide terminal. Group widgets as arguments, `Vertical(a, b)`, not by `with`.
+    """
+
+    NEEDS_TABLE: ClassVar[bool] = True  # The screen cannot be shown until a table is open.
+    BINDINGS = [
+        bind("enter", "next", "Go on to the next screen", "next"),
+        bind("escape", "app.back", "Go back"),
+        bind("q", "app.leave", "Go back, or quit from the first screen"),
+        bind("tab", "app.focus_next", "Move to the next pane"),
+        bind("ctrl+c", "app.stop", "Stop the running work"),
+        bind("ctrl+r", "reload", "Work this screen out again"),
+        bind("o", "options", "Scoring options: metric, folds, groups, test file, seed"),
+        bind("question_mark,f1", "help", "Show the keys that work here"),
+        bind("colon,ctrl+p", "palette", "Run any action by name"),
+        *(bind(e.digit, f"app.go({name!r})", f"Go to {e.title}") for name, e in SCREENS.items() if e.digit),
+        bind("Q", "app.quit", "Quit"),
+    ]
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.message = Line()
+        self.loaded: object = None  # The inputs that the screen shows.
+        self._head, self._foot = Lines(id="head"), Lines(id="foot")
+
+    def body(self) -> ComposeResult:
+        raise NotImplementedError
+
+    def load(self) -> None:
+        """Work out what the screen shows. Its earlier jobs have been stopped."""
+
+    def inputs(self) -> object:
+        """All that the screen's contents depend on."""
+        return (self.session.table, dict(self.session.scoring), self.session.base_edits)
+
+    @property
+    def shell(self) -> "Tabscout":
+        """The app, with `go(name)`, `open_table(source)`, `push_screen(page)` and `action_back()`."""
+        return cast("Tabscout", self.app)
+
+    @property
+    def session(self) -> Session:
+        return self.shell.session
+
+    def changed(self) -> None:
+        """Call after changing the session or its dataset. Screens whose inputs differ are loaded again."""
+        self.shell.changed()
+
+    def start(
+        self,
+        work: Callable[[Progress], Value],
+        done: Callable[[Value], None],
+        *,
+        group: str = "main",
+        partial: Callable[[Any], None] | None = None,
+        failed: Callable[[BaseException], None] | None = None,
+        wait: bool = True,
+    ) -> None:
+        """Run `work(progress)` in a thread, then `done(result)` here. It replaces the last job of `group`.
+
+        `partial` gets each new `Step.partial`, also when the job is stopped. `failed` replaces the usual
+        message. With `wait`, the app's own pass over the table begins first, which fills in the title.
+        """
+        shell = self.shell
+        if wait and self.NEEDS_TABLE:
+            shell.read_table()
+        failed = failed or (lambda error: self.say(shell.explain(error), "warning"))
+        shell.runner.start((self, group), work, done, failed, partial)
+        shell.watch_jobs()
+
+    def busy(self, group: str | None = None) -> bool:
+        return bool(self.shell.runner.running(self, group))
+
+    def say(self, text: str, tone: Tone = "plain") -> None:
+        """Put a message in the status line, until the next key."""
+        self.message = Line(text, tone)
+        self.draw_frame()
+
+    def ask(
+        self,
+        question: str,
+        then: Callable[[str], object],
+        text: str = "",
+        complete: Callable[[str], list[str]] | None = None,
+    ) -> None:
+        self.app.push_screen(Prompt(question, then, text, complete))
+
+    def ask_path(self, question: str, then: Callable[[Path], object], text: str = "") -> None:
+        """Ask for a file's name, with completion on Tab. An empty answer does nothing."""
+        self.ask(question, lambda answer: answer.strip() and then(typed_path(answer)), text, complete_path)
+
+    def ask_output(self, question: str, then: Callable[[Path], object], text: str = "") -> None:
+        """Ask where to write, and ask again before a file is replaced."""
+
+        def answered(path: Path) -> None:
+            if path.is_file():
+                self.confirm(f"Replace {path.name}?", lambda: then(path))
+            else:
+                then(path)
+
+        self.ask_path(question, answered, text)
+
+    def pick(
+        self,
+        question: str,
+        options: Options[Value],
+        then: Callable[[Value], object],
+        current: Value | None = None,
+    ) -> None:
+        """Offer `options`: values, or a mapping from each value to its label or (label, note)."""
+        self.app.push_screen(Picker(question, options, then, current))
+
+    def pick_many(
+        self,
+        question: str,
+        options: Options[Value],
+        then: Callable[[list[Value]], object],
+        marked: Collection[Value] = (),
+    ) -> None:
+        self.app.push_screen(ManyPicker(question, options, then, marked))
+
+    def confirm(self, question: str, then: Callable[[], object]) -> None:
+        self.app.push_screen(Confirm(question, then))
+
+    def read(self, view: View) -> None:
+        """Show a view on a page of its own, which Esc closes."""
+        from tabscout_tui.screens.reader import ReaderScreen
+
+        self.app.push_screen(ReaderScreen(view))
+
+    def copy(self, text: str) -> None:
+        """Send text to the terminal's clipboard. That may not arrive, so it is also shown."""
+        self.app.copy_to_clipboard(text)
+        self.say(f"Copied: {text}")
+
+    def compose(self) -> ComposeResult:
+        yield self._head
+        widgets = list(self.body())
+        split = any(widget.has_class("detail") for widget in widgets)
+        yield Container(*widgets, id="body", classes="split" if split else "")
+        yield self._foot
+
+    def on_screen_resume(self) -> None:
+        self.shell.attempt(self.catch_up)
+
+    def on_resize(self) -> None:
+        self.draw_frame()
+
+    def on_descendant_focus(self) -> None:
+        self.draw_frame()
+
+    def on_unmount(self) -> None:
+        self.shell.runner.stop(self)
+
+    def catch_up(self) -> None:
+        """Stop work whose inputs are gone, and load again if the screen is in sight."""
+        if self.is_mounted and self.loaded != (inputs := (self.inputs(),)):
+            self.shell.runner.stop(self)
+            self.loaded = None
+            if self is self.shell.page:
+                self.loaded = inputs
+                self.load()
+        self.draw_frame()
+
+    def action_reload(self) -> None:
+        self.loaded = None
+        self.catch_up()
+
+    def action_next(self) -> None:
+        self.shell.go(TABS[(TABS.index(self.app.current_mode) + 1) % len(TABS)])
+
+    def action_options(self) -> None:
+        from tabscout_tui.screens.options import edit_scoring
+
+        edit_scoring(self)
+
+    def action_help(self) -> None:
+        from tabscout_tui.screens.help import help_view
+
+        self.read(help_view(type(self), keys_grid(active.binding for active in self._keys())))
+
+    def action_palette(self) -> None:
+        actions = {active.binding.tooltip: active for active in reversed(self._keys())}
+        texts = dict.fromkeys(active.binding.tooltip for active in self._keys())
+
+        def run(text: str) -> None:
+            self.app.call_next(self.app.run_action, actions[text].binding.action, actions[text].node)
+
+        self.pick("Action", {text: (text, key_name(actions[text].binding.key)) for text in texts}, run)
+
+    def _keys(self) -> list[ActiveBinding]:
+        """The keys that work now: this screen's own, its pane's, then those of every screen."""
+        nodes = [self, *([self.focused] if self.focused else [])]
+        common = declared_bindings(Page)
+        keys: dict[str, ActiveBinding] = {}
+        for node in nodes:
+            for binding in declared_bindings(type(node)):
+                if node.check_action(*parse(binding.action)[1:]):
+                    keys.setdefault(binding.key, ActiveBinding(node, binding, True))
+        return sorted(keys.values(), key=lambda key: key.binding in common)
+
+    def draw_frame(self) -> None:
+        if not self.is_mounted or self is not self.shell.page:
+            return
+        width = self.app.size.width
+        self._head.draw([title_line(self.session, width), tab_line(self.app.current_mode, width)])
+        lines = [*self._status(width), footer_line([active.binding for active in self._keys()], width)]
+        self._foot.styles.height = len(lines)
+        self._foot.draw(lines)
+
+    def _status(self, width: int) -> list[Strip]:
+        place = ""
+        if isinstance(table := self.focused, Table) and table.length:
+            place = f"{len(table.selected):,} selected " if table.selected else ""
+            place += f" {table.position + 1:,}/{table.length:,} " if table.length > table.page_length else ""
+        texts = textwrap.wrap(self.message.text, max(20, width - 2), max_lines=MOST_MESSAGE_LINES)
+        lines = [Strip([piece(f" {text}", self.message.tone)]) for text in texts]
+        jobs = [job for job in self.shell.jobs_in_sight() if time.monotonic() - job.started > QUIET_SECONDS]
+        if jobs:
+            return [*lines, progress_line(jobs, width)]
+        return lines or [spread([], [piece(place, "dim")], width)]

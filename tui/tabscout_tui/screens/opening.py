@@ -1,0 +1,138 @@
+"""The Open screen."""
+
+import math
+import os
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+from textual.app import ComposeResult
+
+from tabscout.core.errors import StoreError, TabscoutError
+from tabscout.core.progress import Progress
+from tabscout_tui.examples.catalogue import EXAMPLES
+from tabscout_tui.keys import bind
+from tabscout_tui.screens.base import Page
+from tabscout_tui.views.blocks import Line
+from tabscout_tui.widgets.table import Table
+
+MOST_RECENT = 6
+
+
+@dataclass(frozen=True)
+class Offer:
+    label: str
+    group: str
+    note: str
+    path: Path
+
+
+class OpenScreen(Page):
+    """Open: pick a recent table, an example, or a file of this folder."""
+
+    NEEDS_TABLE = False
+    BINDINGS = [
+        bind("enter", "open", "Open this table, or go into this folder", "open"),
+        bind(
+            "p", "path", "Type the path of a file or folder, or a pattern such as logs/*.csv", "type a path"
+        ),
+        bind("backspace,minus", "up", "Go up one folder", "up"),
+        bind("f", "survey", "Profile every table of this folder", "survey folder"),
+        bind("escape", "home", "Back to the recent tables and examples"),
+    ]
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.table = Table(widest=34)
+        self.folder = Path.cwd()
+        self.browsing = False  # Once the user moves between folders, only the folder is listed.
+        self.offers: list[Offer] = []
+
+    def body(self) -> ComposeResult:
+        yield self.table
+
+    def inputs(self) -> object:
+        return (self.folder, self.browsing, self.session.opened)
+
+    def load(self) -> None:
+        folder, browsing = self.folder, self.browsing
+
+        def work(progress: Progress) -> list[Offer]:
+            examples = [Offer(e.name, "example", e.description, e.path) for e in EXAMPLES]
+            return _contents(folder) if browsing else [*_recent(), *examples, *_contents(folder)]
+
+        self.start(work, self._show)
+
+    def _show(self, offers: list[Offer]) -> None:
+        self.offers = offers
+        self.table.reset()
+        rows = [(offer.label, Line(offer.group, "dim"), Line(offer.note, "dim")) for offer in offers]
+        self.table.show_rows(("table", "from", _short(self.folder)), rows)
+
+    def action_open(self) -> None:
+        if self.table.index is not None:
+            self._open(self.offers[self.table.index].path)
+
+    def action_path(self) -> None:
+        start = f"{_short(self.folder).rstrip('/')}/" if self.browsing else ""
+        self.ask_path("Open (tab completes)", self._open, start)
+
+    def action_up(self) -> None:
+        self._open(self.folder.parent)
+
+    def action_survey(self) -> None:
+        self.session.folder = self.folder
+        self.shell.go("folder")
+
+    def action_home(self) -> None:
+        self.folder, self.browsing = Path.cwd(), False
+        self.changed()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return self.browsing or action != "home"
+
+    def _open(self, path: Path) -> None:
+        if path.is_dir():
+            self.folder, self.browsing = path.resolve(), True
+            self.changed()
+        else:
+            self.shell.open_table(str(path))
+
+
+def _recent() -> list[Offer]:
+    from tabscout.workflows.recent import recent_files
+
+    try:
+        files = recent_files(MOST_RECENT)
+    except StoreError:  # The Import screen says what is wrong with saved work; examples must still open.
+        return []
+    examples = {example.path.resolve() for example in EXAMPLES}
+    paths = [Path(file.path) for file in files]
+    return [Offer(path.name, "recent", _short(path.parent), path) for path in paths if path not in examples]
+
+
+def _contents(folder: Path) -> list[Offer]:
+    from tabscout.reading.sources import is_table
+
+    try:
+        paths = sorted(
+            (path for path in folder.iterdir() if path.name[0] != "."), key=lambda p: p.name.casefold()
+        )
+    except OSError as error:
+        raise TabscoutError(f"Cannot list {folder}: {error.strerror}. Press p to type a path.") from error
+    files = [path for path in paths if os.path.isfile(path) and is_table(path)]  # noqa: PTH113
+    folders = [path for path in paths if os.path.isdir(path)]  # noqa: PTH112  (pathlib's can raise)
+    return [
+        *(Offer(path.name, "here", _size_and_date(path), path) for path in files),
+        *(Offer(f"{path.name}/", "folder", "", path) for path in folders),
+        Offer("../", "folder", "", folder.parent),
+    ]
+
+
+def _size_and_date(path: Path) -> str:
+    status = path.stat()
+    return f"{datetime.fromtimestamp(status.st_mtime):%Y-%m-%d}  {math.ceil(status.st_size / 1000):>9,} kB"
+
+
+def _short(path: Path) -> str:
+    return str("~" / path.relative_to(Path.home()) if path.is_relative_to(Path.home()) else path)

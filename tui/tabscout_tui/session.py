@@ -1,0 +1,52 @@
+"""What the screens share: the open table and how models are scored on it."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from tabscout.core.errors import TabscoutError
+from tabscout.workflows.about import About
+
+if TYPE_CHECKING:
+    from tabscout.workflows.dataset import Dataset
+
+
+@dataclass
+class Session:
+    """Change a field, or the dataset's choices, then call the page's `changed()`.
+
+    `scoring` holds only what the user has set, as keyword arguments for the workflows: `metric`, `folds`,
+    `group`, `time`, `test`, `seed`, `jobs`, `sample` and `recipe`.
+    """
+
+    scoring: dict[str, Any] = field(default_factory=dict)
+    folder: Path | None = None
+    about: About | None = None  # None until the table has been read.
+    base_edits: int = 0  # Add one after changing the knowledge base.
+    rereads: int = 0  # Add one after changing the reading settings.
+    opened: "Dataset | None" = None
+
+    @property
+    def dataset(self) -> "Dataset":
+        if self.opened is None:
+            raise TabscoutError("No table is open. Press 0 to open one.")
+        return self.opened
+
+    @property
+    def reading(self) -> tuple[object, ...]:
+        """Differs when the file has to be read again."""
+        return () if self.opened is None else (self.opened, self.rereads)
+
+    @property
+    def table(self) -> tuple[object, ...]:
+        """Differs when the file or the choices about its columns have changed."""
+        return () if self.opened is None else (*self.reading, self.opened.choices)
+
+    def open(self, source: Any, **options: Any) -> None:
+        from tabscout.workflows.dataset import Dataset
+
+        dataset = Dataset(source, **options)
+        if self.opened is not None:  # These name the columns of the table that is being left.
+            for option in ("group", "time", "test", "recipe"):
+                self.scoring.pop(option, None)
+        self.opened = dataset

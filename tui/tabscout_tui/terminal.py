@@ -1,0 +1,53 @@
+"""Living with the terminal: its character set, its keyboard, and its going away."""
+
+import locale
+import os
+import sys
+
+from rich.cells import cell_len
+from rich.segment import Segment
+from textual.color import Color
+from textual.filter import LineFilter
+
+ASCII_LOOKS = str.maketrans(
+    "▁▂▃▄▅▆▇█▏▎▍▌▋▊▉░▒▓─│┌┐└┘├┤┬┴┼…↑↓→←×±≤≥·•", "_..--=##|||####.:%-|+++++++++~^v><x~<>.*"
+)
+
+
+class NarrowCharacters(LineFilter):
+    """Replaces what the locale's character set lacks, keeping every line's width."""
+
+    def __init__(self, encoding: str) -> None:
+        super().__init__()
+        self.encoding = encoding
+
+    def apply(self, segments: list[Segment], background: Color) -> list[Segment]:
+        return [Segment(self._narrow(text), style, control) for text, style, control in segments]
+
+    def _narrow(self, text: str) -> str:
+        if text.isascii():
+            return text
+        return "".join(
+            letter if letter.encode(self.encoding, "ignore") else "?" * cell_len(letter)
+            for letter in text.translate(ASCII_LOOKS)
+        )
+
+
+def character_filters() -> list[LineFilter]:
+    encoding = locale.getencoding()
+    return [] if encoding.upper() == "UTF-8" else [NarrowCharacters(encoding)]
+
+
+def take_keyboard() -> None:
+    """With a table on standard input, leave it to `sys.stdin` and give descriptor 0 to the keyboard."""
+    if not os.isatty(0):
+        with open("/dev/tty", "rb") as keyboard:  # noqa: PTH123
+            sys.stdin = os.fdopen(os.dup(0))
+            os.dup2(keyboard.fileno(), 0)
+
+
+def mute() -> None:
+    """After a hangup every write fails, and the app would wait for ever for its output to drain."""
+    nowhere = os.open(os.devnull, os.O_RDWR)
+    for descriptor in (0, 1, 2):
+        os.dup2(nowhere, descriptor)

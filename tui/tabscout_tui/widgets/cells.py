@@ -1,0 +1,42 @@
+"""How a table's cells are measured, cut and ordered."""
+
+from collections.abc import Sequence
+
+from rich.cells import cell_len, set_cell_size
+
+from tabscout_tui.views.blocks import Cell, Line, Number
+from tabscout_tui.views.terminal import plain
+
+LONGEST_SHOWN = 400  # Characters of a cell that are looked at: more than a terminal is wide.
+
+TableCell = Cell | Line
+
+
+def text_of(cell: TableCell) -> str:
+    return cell if isinstance(cell, str) else cell.text
+
+
+def width_of(cell: TableCell) -> int:
+    return cell_len(plain(text_of(cell)[:LONGEST_SHOWN]))
+
+
+def fit(cell: TableCell, width: int, right: bool = False) -> str:
+    """The cell in exactly `width` places. One that is cut says so."""
+    text = plain(text_of(cell)[:LONGEST_SHOWN])
+    spare = width - cell_len(text)
+    if spare < 0:
+        return set_cell_size(text, width - 1) + "…"
+    return " " * spare + text if right else text + " " * spare
+
+
+def sorted_order(cells: Sequence[TableCell], descending: bool) -> list[int]:
+    """The cells' indices in order. Absent values come last in both directions."""
+
+    def key(index: int) -> tuple[bool, float, str]:
+        cell = cells[index]
+        return (
+            (False, cell.value or 0, "") if isinstance(cell, Number) else (True, 0, text_of(cell).casefold())
+        )
+
+    absent = [cell.value is None if isinstance(cell, Number) else not text_of(cell) for cell in cells]
+    return sorted(sorted(range(len(cells)), key=key, reverse=descending), key=absent.__getitem__)

@@ -1,0 +1,73 @@
+"""The lines above and below every screen."""
+
+import time
+from collections.abc import Sequence
+
+from rich.cells import cell_len
+from rich.segment import Segment
+from textual.binding import Binding
+from textual.strip import Strip
+
+from tabscout.core.progress import Step
+from tabscout_tui.jobs import Job
+from tabscout_tui.keys import key_name
+from tabscout_tui.screens.registry import SCREENS, TABS
+from tabscout_tui.session import Session
+from tabscout_tui.views.progress import progress_text
+from tabscout_tui.widgets.cells import fit, width_of
+from tabscout_tui.widgets.lines import KEY, piece, spread
+
+BAR_WIDTH = 10
+
+
+def title_line(session: Session, width: int) -> Strip:
+    if session.opened is None:
+        return Strip(
+            [piece(" tabscout", "heading"), piece("  which classifier suits a table, and why", "dim")]
+        )
+    facts = ""
+    if about := session.about:
+        facts = f"  {about.rows:,} rows  class: {about.target} ({about.classes:,})"
+        facts += f"  {len(about.left_out):,} left out" if about.left_out else ""
+    name = session.opened.name
+    name = fit(name, min(width_of(name), max(width // 3, width - cell_len(facts) - 2)))
+    return Strip([piece(f" {name}", "heading"), piece(facts)])
+
+
+def tab_line(current: str, width: int) -> Strip:
+    """The screens with their digits. If there is no room, those farthest from this one show the digit only."""
+    labels = {name: f"{SCREENS[name].digit} {SCREENS[name].title}" for name in TABS}
+    here = TABS.index(current) if current in TABS else 0
+    for name in sorted(TABS, key=lambda name: (name != TABS[-1], -abs(TABS.index(name) - here))):
+        if name != current and len(" ".join(labels.values())) + 3 > width:
+            labels[name] = SCREENS[name].digit
+    return Strip(
+        piece(f" [{label}]", KEY) if name == current else piece(f" {label}", "dim")
+        for name, label in labels.items()
+    )
+
+
+def footer_line(bindings: Sequence[Binding], width: int) -> Strip:
+    """As many of the keys that have a footer word as fit. The key for help always does."""
+    hints = {binding.description: binding for binding in reversed(bindings) if binding.show}
+    line: list[Segment] = []
+    room = width - len(" ? help")
+    for word in dict.fromkeys(binding.description for binding in bindings if binding.show):
+        key = key_name(hints[word].key)
+        room -= cell_len(f" {key} {word} ")
+        if room >= 0:
+            line += [piece(f" {key}", KEY), piece(f" {word} ")]
+    return Strip([*line, piece(" ?", KEY), piece(" help")])
+
+
+def progress_line(jobs: Sequence[Job], width: int) -> Strip:
+    """The job that has most to tell: the others are often waiting for it."""
+    job = max(jobs, key=lambda job: (bool(job.step), bool(job.step and (job.step.total or job.step.done))))
+    step = job.step or Step("Working")
+    filled = round(BAR_WIDTH * min(1, step.done / step.total)) if step.total else None
+    bar = "" if filled is None else " " + "█" * filled + "░" * (BAR_WIDTH - filled)
+    text = progress_text(step, time.monotonic() - job.stage_started)
+    stop = [piece(" ctrl+c", KEY), piece(" stop ")]
+    if len(bar) + cell_len(text) + 1 > width - Strip(stop).cell_length:
+        bar = ""
+    return spread([piece(bar, KEY), piece(f" {text}")], stop, width)
