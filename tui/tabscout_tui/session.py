@@ -1,10 +1,11 @@
 """What the screens share: the open table and how models are scored on it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from tabscout.core.errors import TabscoutError
+from tabscout.reading.settings import Settings
 from tabscout.workflows.about import About
 
 if TYPE_CHECKING:
@@ -23,6 +24,8 @@ class Session:
     folder: Path | None = None
     about: About | None = None  # None until the table has been read.
     base_edits: int = 0  # Add one after changing the knowledge base.
+    model_edits: int = 0  # Add one after adding a model, or switching one on or off.
+    given: Settings = field(default_factory=Settings)  # The reading settings that it was opened with.
     rereads: int = 0  # Add one after changing the reading settings.
     opened: "Dataset | None" = None
 
@@ -50,3 +53,4 @@ class Session:
             for option in ("group", "time", "test", "recipe"):
                 self.scoring.pop(option, None)
         self.opened = dataset
+        self.given = Settings(**{f.name: options.get(f.name) for f in fields(Settings)})

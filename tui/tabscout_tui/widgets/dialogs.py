@@ -100,7 +100,7 @@ class Prompt(Dialog):
 
     def action_complete(self) -> None:
         self._offers = self._complete(self.text) if self._complete else ()
-        text = commonprefix(list(self._offers)) or self.text
+        text = commonprefix(list(self._offers)) or self.text  # noqa: RUF071  (a shell's, by characters)
         self.edit(text, len(text))
 
     def action_accept(self) -> None:

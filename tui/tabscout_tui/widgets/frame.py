@@ -35,7 +35,7 @@ def title_line(session: Session, width: int) -> Strip:
 
 
 def tab_line(current: str, width: int) -> Strip:
-    """The screens with their digits. If there is no room, those farthest from this one show the digit only."""
+    """The screens with their digits. Where there is no room, a far one shows only its digit."""
     labels = {name: f"{SCREENS[name].digit} {SCREENS[name].title}" for name in TABS}
     here = TABS.index(current) if current in TABS else 0
     for name in sorted(TABS, key=lambda name: (name != TABS[-1], -abs(TABS.index(name) - here))):

@@ -65,9 +65,9 @@ class Table(Pane):
         lazy: bool = False,
         frozen: int = 1,
         widest: int = 32,
-        id: str | None = None,
+        classes: str | None = None,
     ) -> None:
-        super().__init__(id=id)
+        super().__init__(classes=classes)
         self.selectable, self.lazy, self.frozen, self.widest = selectable, lazy, frozen, widest
         self.selected: set[int] = set()
         self.column = 0

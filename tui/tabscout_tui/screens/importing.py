@@ -1,0 +1,263 @@
+"""The Import screen."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any
+
+from rich.segment import Segment
+from tabscout.reading.preview import Preview, preview
+from textual.app import ComposeResult
+from textual.strip import Strip
+from textual.timer import Timer
+
+from tabscout.core.errors import StoreError, TabscoutError
+from tabscout.core.progress import Progress
+from tabscout.reading.settings import Settings
+from tabscout_tui.keys import bind
+from tabscout_tui.screens.base import Page
+from tabscout_tui.screens.options import whole_number
+from tabscout_tui.views.preview import NAMES, parsed_rows, raw_rows, repeating_command, setting_text
+from tabscout_tui.widgets.lines import KEY, Lines, Rule, flow, piece
+from tabscout_tui.widgets.table import Table
+
+PREVIEW_ROWS, MOST_PREVIEW_ROWS = 50, 10_000
+SURE = 0.8
+SETTLE_SECONDS = 0.4  # The pass over the whole file waits for the settings to stand still.
+ENCODINGS = ("utf-8", "cp1252", "cp1250", "iso8859-2", "cp1251", "cp1253", "shift_jis", "gb18030", "utf-16")
+
+
+def _character(text: str) -> str:
+    return {"\\t": "\t", **{name: value for value, name in NAMES.items()}}.get(text, text)
+
+
+def _count(text: str) -> int | None:
+    if (number := whole_number(text)) is not None and number < 0:
+        raise TabscoutError(f"{number} is below zero. Type a count, or nothing for the default.")
+    return number
+
+
+@dataclass(frozen=True)
+class Control:
+    """A setting's key. It steps through `usual` values if there are any, and else asks for one to `parse`."""
+
+    key: str
+    label: str
+    usual: Sequence[Any] | None = None
+    parse: Callable[[str], Any] | None = None
+    unset: str = "auto"
+
+
+CONTROLS = {
+    "separator": Control("s", "separator", (",", ";", "\t", "|", " "), _character),
+    "encoding": Control("e", "encoding", ENCODINGS, str.strip),
+    "quote": Control("u", "quote", ('"', "'", ""), _character),
+    "header": Control("t", "header", (True, False)),
+    "decimal": Control("d", "decimal", (".", ",")),
+    "sheet": Control("w", "sheet", ()),
+    "skip_rows": Control("a", "lines above", parse=_count),
+    "missing": Control("m", "missing", parse=lambda text: tuple(part.strip() for part in text.split(","))),
+    "max_rows": Control("r", "row limit", parse=lambda text: _count(text) or None, unset="none"),
+}
+
+
+class ImportScreen(Page):
+    """Import: how the file is read, with its first rows above its raw lines.
+
+    A percentage says how sure a detected setting is, and `set` marks one of yours. Settings that give a
+    table are saved for the file. The whole file is read meanwhile; ctrl+c stops that.
+    """
+
+    BINDINGS = [
+        bind("enter", "next", "Go on to the columns", "columns"),
+        *(
+            bind(control.key, f"cycle({name!r})", f"Try the next {control.label}")
+            for name, control in CONTROLS.items()
+            if control.usual is not None
+        ),
+        *(
+            bind(c.key if c.usual is None else c.key.upper(), f"type({name!r})", f"Type the {c.label}")
+            for name, c in CONTROLS.items()
+            if c.parse
+        ),
+        bind("p", "length", "Type the preview's length"),
+        bind("x", "detect", "Forget your settings, and detect them all", "detect all"),
+        bind("y", "copy", "Copy the command that repeats these settings", "copy command"),
+        bind("tab", "app.focus_next", "Move between the table and the raw lines", "raw lines"),
+    ]
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.panel, self.table = Lines(id="settings"), Table(lazy=True, frozen=0, widest=24)
+        self.raw = Table(lazy=True, classes="detail")
+        self.settings = Settings()
+        self.preview: Preview | None = None
+        self.length = PREVIEW_ROWS
+        self._guesses: dict[str, Any] = {}  # As last detected: a setting that is given is not guessed.
+        self._touched = ""
+        self._pass: Timer | None = None
+
+    def body(self) -> ComposeResult:
+        yield from (self.panel, self.table, Rule(), self.raw)
+
+    def inputs(self) -> object:
+        return self.session.opened
+
+    def load(self) -> None:
+        """Paint with the settings that were given; the saved ones take longer to fetch, and follow."""
+        dataset = self.session.dataset
+        self.settings, self.preview, self._guesses, self._touched = self.session.given, None, {}, ""
+        self.table.reset()
+        self.raw.reset()
+
+        def recall(progress: Progress) -> Settings:
+            from tabscout.workflows.recent import add_recent
+
+            with suppress(StoreError):  # The pass reports what is wrong with saved work.
+                for path in dataset.paths[:1] if len(dataset.paths) == 1 else ():
+                    add_recent(path)
+            return dataset.settings
+
+        def recalled(settings: Settings) -> None:
+            if settings != self.settings and not self._touched:
+                self._try(settings, "", keep=False)
+            elif self.preview:
+                self.shell.read_table()
+
+        def painted() -> None:
+            self.start(recall, recalled, group="recall", wait=False)
+
+        self._look(painted)
+
+    def _look(self, then: Callable[[], None]) -> None:
+        source, settings, length = self.session.dataset.source, self.settings, self.length
+
+        def show(result: Preview | None) -> None:
+            self.preview = result
+            self._draw()
+            self.call_after_refresh(self.shell.attempt, then)
+
+        def failed(error: BaseException) -> None:
+            show(None)
+            self.say(self.shell.explain(error), "warning")
+
+        self.start(lambda progress: preview(source, settings, length), show, failed=failed, wait=False)
+
+    def _try(self, settings: Settings, touched: str, keep: bool = True) -> None:
+        """Preview the settings, and make them the dataset's if they give a table."""
+        self.settings, self._touched = settings, touched
+        self.shell.runner.stop(self.shell)
+
+        def take() -> None:
+            if self.preview is None or settings != self.settings:
+                return
+            if keep:
+                self.session.dataset.read_with(settings)
+            self.session.rereads += 1
+            self.changed()
+            if self._pass:
+                self._pass.stop()
+            self._pass = self.set_timer(SETTLE_SECONDS, self.shell.read_table)
+
+        self._look(take)
+
+    def _draw(self) -> None:
+        if (result := self.preview) is None:
+            self.table.reset()
+        else:
+            self._guesses |= {n: g for n, g in result.guesses.items() if getattr(self.settings, n) is None}
+            self.table.show_rows(result.names, parsed_rows(result))
+            telling = self._touched == "encoding" or self._doubted() == "encoding"
+            lines, title = result.raw_lines, "as it is in the file"
+            if telling and result.non_ascii_lines:
+                lines, title = result.non_ascii_lines, "only lines that tell encodings apart"
+            self.raw.show_rows(("line", title), raw_rows(result, lines))
+            self.raw.display = bool(lines)
+            if result.notes:
+                self.say(" ".join(result.notes), "warning")
+        self.on_resize()
+
+    def on_resize(self) -> None:
+        items = [self._item(name) for name in CONTROLS if self._applies(name)]
+        items.append([piece(" p", KEY), piece(" preview ", "dim"), piece(f"{self.length:,}")])
+        lines = [*flow(items, self.size.width), self._next_best()]
+        self.panel.styles.height = len(lines)
+        self.panel.draw(lines)
+
+    def _applies(self, name: str) -> bool:
+        """Whether the setting means anything for this format."""
+        if name in ("missing", "max_rows") or getattr(self.settings, name) is not None:
+            return True
+        return name in self._guesses if self._guesses or self.preview else name != "sheet"
+
+    def _value(self, name: str) -> Any:
+        given = getattr(self.settings, name)
+        return getattr(self.preview.settings, name) if given is None and self.preview else given
+
+    def _item(self, name: str) -> list[Segment]:
+        control, value = CONTROLS[name], self._value(name)
+        item = [piece(f" {control.key}", KEY), piece(f" {control.label} ", "dim")]
+        item.append(piece(control.unset if value is None else setting_text(value)[:24]))
+        if getattr(self.settings, name) is not None:
+            item.append(piece(" set", "good"))
+        elif guess := self._guesses.get(name):
+            sure = guess.confidence >= SURE
+            item.append(piece(f" {guess.confidence:.0%}{'' if sure else '?'}", "dim" if sure else "warning"))
+        return item
+
+    def _doubted(self) -> str:
+        unset = {
+            name: g.confidence for name, g in self._guesses.items() if getattr(self.settings, name) is None
+        }
+        return min((name for name in unset if unset[name] < SURE), key=unset.__getitem__, default="")
+
+    def _next_best(self) -> Strip:
+        """The choices for the setting in hand, or else the runners-up, the most doubtful first."""
+        if self._touched and CONTROLS[self._touched].usual is not None:
+            others = ", ".join(map(setting_text, self._round(self._touched)))
+            return Strip([piece(f" {CONTROLS[self._touched].key} steps through {others}", "dim")])
+        runners_up = [
+            f"{CONTROLS[name].label} {', '.join(map(setting_text, guess.alternatives[:3]))}"
+            for name, guess in sorted(self._guesses.items(), key=lambda pair: pair[1].confidence)
+            if guess.alternatives and name in CONTROLS
+        ]
+        return Strip([piece(f" next best: {'; '.join(runners_up)}" if runners_up else "", "dim")])
+
+    def _round(self, name: str) -> list[Any]:
+        detected = (guess.value, *guess.alternatives) if (guess := self._guesses.get(name)) else ()
+        return list(dict.fromkeys((*detected, *(CONTROLS[name].usual or ()))))
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action not in ("cycle", "type") or self._applies(str(parameters[0]))
+
+    def action_cycle(self, name: str) -> None:
+        values, now = self._round(name), self._value(name)
+        if values:
+            self._set(name, values[(values.index(now) + 1) % len(values) if now in values else 0])
+
+    def action_type(self, name: str) -> None:
+        control = CONTROLS[name]
+        hint = "commas between markers, " if name == "missing" else ""
+        self.ask(
+            f"{control.label.capitalize()} ({hint}nothing for {control.unset})",
+            lambda text: self._set(name, control.parse(text) if text and control.parse else None),
+        )
+
+    def _set(self, name: str, value: Any) -> None:
+        self._try(replace(self.settings, **{name: value}), name)
+
+    def action_length(self) -> None:
+        def take(text: str) -> None:
+            self.length = min(_count(text) or PREVIEW_ROWS, MOST_PREVIEW_ROWS)
+            self._try(self.settings, self._touched)
+
+        self.ask(f"Rows in the preview (at most {MOST_PREVIEW_ROWS:,})", take)
+
+    def action_detect(self) -> None:
+        self._try(Settings(), "")
+
+    def action_copy(self) -> None:
+        files = [str(path) for path in self.session.dataset.paths] or ["-"]
+        self.copy(repeating_command(files, self.preview.settings if self.preview else self.settings))

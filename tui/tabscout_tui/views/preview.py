@@ -1,0 +1,60 @@
+"""What the Import screen says of a preview."""
+
+from __future__ import annotations
+
+import shlex
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
+
+from tabscout.reading.settings import Settings
+from tabscout_tui.views.blocks import Cell, Line, Number
+
+if TYPE_CHECKING:
+    from tabscout.reading.preview import Preview
+
+NAMES = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar", " ": "space", ".": "point", "": "none"}
+
+
+def setting_text(value: Any) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, tuple):
+        return ",".join(marker for marker in value if marker) or "none"
+    return f"{value:,}" if isinstance(value, int) else NAMES.get(value, value)
+
+
+def parsed_rows(preview: Preview) -> list[Sequence[Cell | Line]]:
+    """Each column's kind, then the first rows."""
+    numeric = [kind == "numeric" for kind in preview.kinds]
+
+    def cell(text: str | None, right: bool) -> Cell | Line:
+        return Line(".", "dim") if text is None else Number(None, text) if right else text
+
+    rows: list[Sequence[Cell | Line]] = [[Line(kind, "dim") for kind in preview.kinds]]
+    return rows + [list(map(cell, row, numeric)) for row in preview.rows]
+
+
+def raw_rows(preview: Preview, lines: Sequence[tuple[int, str]]) -> list[Sequence[Cell | Line]]:
+    """The lines as they are in the file. One that is not a row says why."""
+
+    def shown(number: int, text: str) -> Cell | Line:
+        reasons = (run.reason for run in preview.set_aside if run.line <= number < run.line + run.count)
+        reason, text = next(reasons, None), text.replace("\t", "→")
+        return text if reason is None else Line(f"[{reason}] {text}", "warning")
+
+    return [(Number(number, str(number)), shown(number, text)) for number, text in lines]
+
+
+def repeating_command(files: Sequence[str], settings: Settings) -> str:
+    """The command that reads the same files in the same way."""
+    words = ["tabscout", "profile", *(f"./{name}" if name[:1] == "-" != name else name for name in files)]
+    for name, value in asdict(settings).items():
+        flag = "--" + name.replace("_", "-")
+        if isinstance(value, bool):
+            words.append(flag if value else f"--no-{name}")
+        elif isinstance(value, tuple):
+            words += [f"{flag}={marker}" for marker in value or ("",)]
+        elif value is not None:
+            words.append(f"{flag}={'tab' if value == chr(9) else value}")
+    return shlex.join(words)
