@@ -79,6 +79,9 @@ class RuleList:
             self.shrink(max(self.limit, len(self.rules) * 2 // 3))
             self.revise()
         self.shrink(self.limit)
+        if self.problem.passes and self.problem.max_rules and len(self.rules) < self.limit:
+            self.add()
+            self.shrink(self.limit)
         return self
 
     def adopt(self, rules: Iterable[tuple[Terms, int]]) -> None:

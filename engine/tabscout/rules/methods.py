@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from tabscout.core.entropy import entropy
 from tabscout.rules.covering import Problem, RuleList
 from tabscout.rules.smoothing import smooth
 from tabscout.rules.tree import tree_rules
@@ -20,8 +21,10 @@ def covering(problem: Problem) -> RuleList:
     if not problem.passes:
         return _quick(problem)
     error, spread = _noise(problem)
+    # A rule contends with only a part of the errors, which is smaller the more classes share them.
+    pairs = _class_pairs(problem)
     if len(problem.y) > SMOOTHED_ROWS:
-        return RuleList(problem, price=0.3 + 0.14 * spread).learn()
+        return RuleList(problem, price=0.3 + 0.13 * spread / pairs).learn()
     # Where the pilot is hardly ever wrong, the real rows say more than any model of them.
     real_share = 0.25 + 0.6 * math.exp(-error / 0.06)
     codes, reward = smooth(problem, error)
@@ -30,7 +33,7 @@ def covering(problem: Problem) -> RuleList:
         codes=np.vstack([problem.codes, codes]),
         reward=np.hstack([problem.reward * real_share, reward * (1 - real_share)]),
     )
-    return RuleList(smoothed, price=0.25 + 0.011 * spread).learn()
+    return RuleList(smoothed, price=(0.19 + 0.32 * real_share) / pairs**0.15 + 0.012 * spread / pairs).learn()
 
 
 def _quick(problem: Problem) -> RuleList:
@@ -38,7 +41,12 @@ def _quick(problem: Problem) -> RuleList:
 
 
 def _usual_price(problem: Problem) -> float:
-    return 0.3 + math.sqrt(len(problem.y)) / 40
+    return 0.3 + math.sqrt(len(problem.y)) / 35 / _class_pairs(problem)
+
+
+def _class_pairs(problem: Problem) -> float:
+    """Half the effective number of classes, and at least 1."""
+    return max(1.0, 2 ** float(entropy(problem.reward.sum(axis=1))) / 2)
 
 
 def _noise(problem: Problem) -> tuple[float, float]:
