@@ -43,7 +43,7 @@ class Tabscout(App[None], inherit_bindings=False):
         dataset_options: Mapping[str, Any] | None = None,
         scoring: Mapping[str, Any] | None = None,
     ) -> None:
-        super().__init__(ansi_color=True)
+        super().__init__(terminal.Driver, ansi_color=True)
         self.theme = "ansi-dark"
         self.session = Session(dict(scoring or {}))
         self.runner = Runner(lambda deliver: self.call_later(self.attempt, deliver))

@@ -2,11 +2,15 @@
 
 import locale
 import os
+import signal
 import sys
+from contextlib import suppress
+from typing import Any, TextIO
 
 from rich.cells import cell_len
 from rich.segment import Segment
 from textual.color import Color
+from textual.drivers.linux_driver import LinuxDriver
 from textual.filter import LineFilter
 
 ASCII_LOOKS = str.maketrans(
@@ -47,7 +51,42 @@ def take_keyboard() -> None:
 
 
 def mute() -> None:
-    """After a hangup every write fails, and the app would wait for ever for its output to drain."""
+    """Leave a terminal that has gone away, so that the last writes of the program do not fail."""
     nowhere = os.open(os.devnull, os.O_RDWR)
     for descriptor in (0, 1, 2):
         os.dup2(nowhere, descriptor)
+
+
+class Output:
+    """Takes a failed write as a hangup. Textual's writer would die of it, and the app then wait for ever."""
+
+    def __init__(self, file: TextIO) -> None:
+        self._file = file
+
+    def write(self, text: str) -> None:
+        try:
+            self._file.write(text)
+        except OSError:
+            signal.raise_signal(signal.SIGHUP)
+
+    def flush(self) -> None:
+        try:
+            self._file.flush()
+        except OSError:
+            signal.raise_signal(signal.SIGHUP)
+
+
+class Driver(LinuxDriver):
+    """Outlives a dropped line, and a key that is not UTF-8."""
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self._file = Output(self._file)  # type: ignore[arg-type, assignment]
+
+    def run_input_thread(self) -> None:
+        try:
+            while not self.exit_event.is_set():
+                with suppress(UnicodeDecodeError):
+                    super().run_input_thread()
+        except OSError:
+            signal.raise_signal(signal.SIGHUP)

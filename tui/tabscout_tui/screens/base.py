@@ -10,6 +10,7 @@ from textual.actions import parse
 from textual.app import ComposeResult
 from textual.binding import ActiveBinding
 from textual.containers import Container
+from textual.message import Message
 from textual.screen import Screen
 from textual.strip import Strip
 
@@ -194,6 +195,15 @@ class Page(Screen[None], inherit_bindings=False):
 
     def on_unmount(self) -> None:
         self.shell.runner.stop(self)
+
+    async def _dispatch_message(self, message: Message) -> None:
+        """An error in a handler would end the app, and with it the user's unsaved work."""
+        try:
+            await super()._dispatch_message(message)
+        except Exception as error:
+            if not self.is_mounted:
+                raise
+            self.say(self.shell.explain(error), "warning")
 
     def catch_up(self) -> None:
         """Stop work whose inputs are gone, and load again if the screen is in sight."""

@@ -8,18 +8,18 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from rich.segment import Segment
-from tabscout.reading.preview import Preview, preview
 from textual.app import ComposeResult
 from textual.strip import Strip
 from textual.timer import Timer
 
-from tabscout.core.errors import StoreError, TabscoutError
+from tabscout.core.errors import StoreError
 from tabscout.core.progress import Progress
+from tabscout.reading.preview import Preview, preview
 from tabscout.reading.settings import Settings
 from tabscout_tui.keys import bind
 from tabscout_tui.screens.base import Page
 from tabscout_tui.screens.options import whole_number
-from tabscout_tui.views.preview import NAMES, parsed_rows, raw_rows, repeating_command, setting_text
+from tabscout_tui.views.preview import parsed_rows, raw_rows, repeating_command, setting_text
 from tabscout_tui.widgets.lines import KEY, Lines, Rule, flow, piece
 from tabscout_tui.widgets.table import Table
 
@@ -27,16 +27,6 @@ PREVIEW_ROWS, MOST_PREVIEW_ROWS = 50, 10_000
 SURE = 0.8
 SETTLE_SECONDS = 0.4  # The pass over the whole file waits for the settings to stand still.
 ENCODINGS = ("utf-8", "cp1252", "cp1250", "iso8859-2", "cp1251", "cp1253", "shift_jis", "gb18030", "utf-16")
-
-
-def _character(text: str) -> str:
-    return {"\\t": "\t", **{name: value for value, name in NAMES.items()}}.get(text, text)
-
-
-def _count(text: str) -> int | None:
-    if (number := whole_number(text)) is not None and number < 0:
-        raise TabscoutError(f"{number} is below zero. Type a count, or nothing for the default.")
-    return number
 
 
 @dataclass(frozen=True)
@@ -51,15 +41,16 @@ class Control:
 
 
 CONTROLS = {
-    "separator": Control("s", "separator", (",", ";", "\t", "|", " "), _character),
+    "separator": Control("s", "separator", (",", ";", "\t", "|", " "), str),
     "encoding": Control("e", "encoding", ENCODINGS, str.strip),
-    "quote": Control("u", "quote", ('"', "'", ""), _character),
+    "quote": Control("u", "quote", ('"', "'", ""), str),
     "header": Control("t", "header", (True, False)),
     "decimal": Control("d", "decimal", (".", ",")),
+    "day_first": Control("f", "day first", (True, False)),
     "sheet": Control("w", "sheet", ()),
-    "skip_rows": Control("a", "lines above", parse=_count),
+    "skip_rows": Control("a", "skip lines", parse=whole_number),
     "missing": Control("m", "missing", parse=lambda text: tuple(part.strip() for part in text.split(","))),
-    "max_rows": Control("r", "row limit", parse=lambda text: _count(text) or None, unset="none"),
+    "max_rows": Control("r", "row limit", parse=whole_number, unset="none"),
 }
 
 
@@ -188,6 +179,8 @@ class ImportScreen(Page):
 
     def _applies(self, name: str) -> bool:
         """Whether the setting means anything for this format."""
+        if name == "day_first" and self.preview and "datetime" in self.preview.kinds:
+            return True
         if name in ("missing", "max_rows") or getattr(self.settings, name) is not None:
             return True
         return name in self._guesses if self._guesses or self.preview else name != "sheet"
@@ -250,7 +243,7 @@ class ImportScreen(Page):
 
     def action_length(self) -> None:
         def take(text: str) -> None:
-            self.length = min(_count(text) or PREVIEW_ROWS, MOST_PREVIEW_ROWS)
+            self.length = max(1, min(whole_number(text) or PREVIEW_ROWS, MOST_PREVIEW_ROWS))
             self._try(self.settings, self._touched)
 
         self.ask(f"Rows in the preview (at most {MOST_PREVIEW_ROWS:,})", take)

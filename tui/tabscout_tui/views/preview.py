@@ -1,19 +1,16 @@
 """What the Import screen says of a preview."""
 
-from __future__ import annotations
-
 import shlex
 from collections.abc import Sequence
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from tabscout.reading.preview import Preview
 from tabscout.reading.settings import Settings
 from tabscout_tui.views.blocks import Cell, Line, Number
 
-if TYPE_CHECKING:
-    from tabscout.reading.preview import Preview
-
-NAMES = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar", " ": "space", ".": "point", "": "none"}
+NAMES = {",": "comma", ";": "semicolon", "\t": "tab", "|": "pipe", ".": "point", "": "none"}
+NAMES |= {" ": "space", "  ": "wide space"}
 
 
 def setting_text(value: Any) -> str:
@@ -28,8 +25,8 @@ def parsed_rows(preview: Preview) -> list[Sequence[Cell | Line]]:
     """Each column's kind, then the first rows."""
     numeric = [kind == "numeric" for kind in preview.kinds]
 
-    def cell(text: str | None, right: bool) -> Cell | Line:
-        return Line(".", "dim") if text is None else Number(None, text) if right else text
+    def cell(text: str, right: bool) -> Cell:
+        return Number(None, text) if right else text
 
     rows: list[Sequence[Cell | Line]] = [[Line(kind, "dim") for kind in preview.kinds]]
     return rows + [list(map(cell, row, numeric)) for row in preview.rows]

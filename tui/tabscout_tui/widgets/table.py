@@ -177,7 +177,9 @@ class Table(Pane):
     def redraw(self) -> None:
         page = self.page_length
         self._top = max(0, self.position - page + 1, min(self._top, self.position, self.length - page))
-        if self.size.width:
+        if not self.header:
+            self.draw([])
+        elif self.size.width:
             rows = {at: self.rows[self._order[at]] for at in self.window}
             columns = self._visible_columns(list(rows.values()))
             self.draw([self._head(columns), *(self._line(at, row, columns) for at, row in rows.items())])

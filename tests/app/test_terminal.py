@@ -1,0 +1,79 @@
+"""The program as a terminal sees it."""
+
+import os
+import re
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+import tabscout_tui.examples.catalogue as examples
+from app.console import Console
+from tabscout.workflows.dataset import Dataset
+
+
+def children(pid):
+    tasks = Path(f"/proc/{pid}/task").iterdir()
+    return [int(child) for task in tasks for child in (task / "children").read_text().split()]
+
+
+def test_the_first_rows_need_no_heavy_library():
+    code = f"""
+import sys, tabscout_tui.commands.main, tabscout_tui.app, tabscout_tui.screens.importing as screen
+from tabscout.workflows.dataset import Dataset
+screen.preview(Dataset({str(examples.FIRST.path)!r}).source, screen.Settings(), 50)
+print(*sorted({{"numpy", "polars", "scipy", "sklearn", "sqlite_utils"}} & set(sys.modules)))
+"""
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == []
+
+
+def test_a_piped_table_in_a_plain_terminal_has_no_colour_only_ascii_and_a_keyboard():
+    reading, writing = os.pipe()
+    os.write(writing, ("město,size,class\n" + "Plzeň,1,a\nBrno,2,b\n" * 20).encode())
+    os.close(writing)
+    with Console("-", stdin=reading, LC_ALL="C", NO_COLOR="1") as console:
+        os.close(reading)
+        console.expect("Plze?")
+        console.send(b"\xff")  # A key in a code page that is not UTF-8.
+        console.listen(0.5)
+        console.send("2")
+        console.expect("distinct")
+        assert console.output.isascii()
+        assert not re.search(rb"\x1b\[(\d+;)*(3[0-8]|4[0-8]|9[0-7])[;m]", console.output)
+        while console.listen(1):
+            pass
+        assert console.listen(1) == 0
+        console.send("Q")
+        assert console.exit_code() == 0
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="finds processes in /proc")
+def test_a_hangup_during_a_job_leaves_no_process_and_keeps_the_choices():
+    with Console("--example", "--jobs", "1") as console:
+        console.expect("100001")
+        console.send("2")
+        console.expect("distinct")
+        console.send("/age\r ")
+        console.expect("switch age off")
+        console.send("5")
+        while not (workers := children(console.process.pid)):
+            console.listen(0.05)
+        console.hang_up()
+        assert console.process.wait(30) == 128 + signal.SIGHUP
+    deadline = time.monotonic() + 30
+    while left := [pid for pid in workers if Path(f"/proc/{pid}/exe").exists()]:
+        assert time.monotonic() < deadline, left
+        time.sleep(0.05)
+    assert Dataset(examples.FIRST.path).choices.ignore == ("age",)
+
+
+def test_sigterm_gives_the_terminal_back():
+    with Console() as console:
+        console.expect("iris.csv")
+        console.process.terminate()
+        assert console.exit_code() == 128 + signal.SIGTERM
+        console.listen(0.1)
+        assert b"\x1b[?1049l" in console.output
