@@ -7,7 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tabscout.core.entropy import entropy
+from tabscout.core.progress import Progress, Step
 from tabscout.profiling.coded import CELLS_AT_ONCE, Coded
+
+ALL_PAIRS_UP_TO = 300
+PARTNERS = 10
 
 Floats = NDArray[np.float64]
 
@@ -60,3 +64,25 @@ def strengths(coded: Coded, column: int, others: NDArray[np.intp]) -> tuple[Floa
     correlation[~(coded.ordered[others] & coded.ordered[column])] = np.nan
     trend = np.sqrt((1 - (1 - correlation**2) * (rows - 1) / (rows - 2)).clip(0))
     return np.fmax(cramers_v(coded.codes[others], coded.codes[column]), trend), correlation
+
+
+def promising_partners(
+    coded: Coded, columns: NDArray[np.intp], progress: Progress
+) -> tuple[dict[int, NDArray[np.intp]], bool]:
+    """For each column, the others to compare it with, so that no pair comes twice; and if that is all pairs.
+
+    Pairs grow with the square of the columns, so in a wide table each takes those it correlates with most.
+    """
+    if len(columns) <= ALL_PAIRS_UP_TO:
+        return {int(column): columns[at + 1 :] for at, column in enumerate(columns)}, True
+    scores, partners = coded.scores[columns], {}
+    for start in range(0, len(columns), ALL_PAIRS_UP_TO):
+        progress(Step("Correlating columns", start, len(columns), "columns"))
+        alike = np.abs(scores[start : start + ALL_PAIRS_UP_TO] @ scores[start:].T)
+        for at, row in enumerate(alike):
+            later = row[at + 1 :]
+            best = (
+                np.argpartition(-later, PARTNERS)[:PARTNERS] if len(later) > PARTNERS else range(len(later))
+            )
+            partners[int(columns[start + at])] = columns[start + at + 1 :][np.sort(best).astype(int)]
+    return partners, False

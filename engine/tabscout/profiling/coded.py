@@ -9,8 +9,10 @@ import polars as pl
 from numpy.typing import NDArray
 
 from tabscout.core.progress import Progress, Step, silent
+from tabscout.profiling.where import as_compared
 
 BINS = 16
+SHAPE_BINS = 12
 MOST_LEVELS = 250
 CELLS_AT_ONCE = 250_000
 MISSING = 0
@@ -18,21 +20,23 @@ MISSING = 0
 
 @dataclass(frozen=True)
 class Coded:
-    """Both matrices have a row for each column of the table.
+    """Each matrix has a row for each column of the table.
 
     `codes` are a quantity's bins of equal frequency, or a label's levels with the rarest taken as one.
     `scores` are centred and of unit length, so their products are correlations: a quantity's ranks, or for
     a label an arbitrary number that does not depend on how its levels are spelled.
+    `shapes` are a quantity's counts in bins of equal width.
     """
 
     codes: NDArray[np.uint8]
     scores: NDArray[np.float32]
+    shapes: NDArray[np.intp]
     ordered: NDArray[np.bool_]
 
 
 def quantities(values: pl.Series) -> NDArray[np.float64]:
     """A numeric or datetime column as floats, with NaN for missing and dates as seconds since 1970."""
-    return (values.dt.epoch("ms") / 1000 if values.dtype.is_temporal() else values).to_numpy()
+    return as_compared(values).to_numpy()
 
 
 def level_codes(values: pl.Series) -> NDArray[np.intp]:
@@ -44,12 +48,13 @@ def code_columns(columns: Sequence[pl.Series], rows: NDArray[np.intp], progress:
     ordered = np.array([column.dtype != pl.String for column in columns], dtype=bool)
     codes = np.zeros((len(columns), len(rows)), np.uint8)
     scores = np.zeros(codes.shape, np.float32)
+    shapes = np.zeros((len(columns), SHAPE_BINS), np.intp)
     picked, step = pl.Series(rows), max(1, CELLS_AT_ONCE // max(1, len(rows)))
     for start in range(0, len(columns) if len(rows) else 0, step):
         progress(Step("Checking the columns", start, len(columns), "columns"))
         part = slice(start, start + step)
-        codes[part], scores[part] = _code(_matrix(columns[part], picked), ordered[part])
-    return Coded(codes, scores, ordered)
+        codes[part], scores[part], shapes[part] = _code(_matrix(columns[part], picked), ordered[part])
+    return Coded(codes, scores, shapes, ordered)
 
 
 def _matrix(columns: Sequence[pl.Series], rows: pl.Series) -> NDArray[np.float64]:
@@ -63,7 +68,7 @@ def _matrix(columns: Sequence[pl.Series], rows: pl.Series) -> NDArray[np.float64
     return np.nan_to_num(matrix, copy=False, nan=np.inf)
 
 
-def _code(matrix: NDArray[np.float64], ordered: NDArray[np.bool_]) -> tuple[NDArray[Any], NDArray[Any]]:
+def _code(matrix: NDArray[np.float64], ordered: NDArray[np.bool_]) -> tuple[NDArray[Any], ...]:
     """Work on runs of equal values in each sorted column, then spread the results over their cells."""
     height, width = matrix.shape
     order = matrix.argsort(axis=1)
@@ -87,10 +92,20 @@ def _code(matrix: NDArray[np.float64], ordered: NDArray[np.bool_]) -> tuple[NDAr
 
     run = np.empty(matrix.size, np.intp)
     run[cells] = np.cumsum(begins) - 1
-    return code[run].reshape(matrix.shape), unit_length(score[run].reshape(matrix.shape))
+    shapes = _shapes(values.reshape(matrix.shape), present)
+    return code[run].reshape(matrix.shape), _unit_length(score[run].reshape(matrix.shape)), shapes
 
 
-def unit_length(scores: NDArray[Any]) -> NDArray[np.float32]:
+def _shapes(ascending: NDArray[np.float64], present: NDArray[np.intp]) -> NDArray[np.intp]:
+    """The outer bins take the farthest 0.5% too, so that an outlier does not flatten the rest."""
+    columns, tail = np.arange(len(ascending)), present // 200
+    with np.errstate(all="ignore"):
+        inner = np.linspace(ascending[columns, tail], ascending[columns, present - 1 - tail], SHAPE_BINS + 1)
+    below = [(ascending < edge[:, None]).sum(axis=1) for edge in inner[1:-1]]
+    return np.diff([0 * present, *below, present], axis=0).T
+
+
+def _unit_length(scores: NDArray[Any]) -> NDArray[np.float32]:
     centred = scores - scores.mean(axis=-1, keepdims=True)
     length = np.linalg.norm(centred, axis=-1, keepdims=True)
     return np.asarray(centred / np.where(length > 1e-9, length, np.inf), np.float32)

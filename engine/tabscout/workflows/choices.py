@@ -58,10 +58,11 @@ class Choices:
 
     def over(self, earlier: "Choices") -> "Choices":
         """These choices, with the earlier ones wherever these say nothing."""
+        decided = {*self.ignore, *self.keep}
         return Choices(
             earlier.target if self.target is None else self.target,
-            (*(name for name in earlier.ignore if name not in self.keep), *self.ignore),
-            (*(name for name in earlier.keep if name not in self.ignore), *self.keep),
+            (*(name for name in earlier.ignore if name not in decided), *self.ignore),
+            (*(name for name in earlier.keep if name not in decided), *self.keep),
             **{name: {**getattr(earlier, name), **getattr(self, name)} for name in BY_COLUMN},
         )
 

@@ -5,6 +5,7 @@ Whatever loads polars is imported late, so that the app can make a `Dataset` bef
 
 from __future__ import annotations
 
+import os
 import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -73,7 +74,7 @@ class Dataset:
 
     @property
     def paths(self) -> tuple[Path, ...]:
-        return tuple(source_paths(self.source))
+        return source_paths(self.source)
 
     @property
     def settings(self) -> Settings:
@@ -89,8 +90,8 @@ class Dataset:
 
     def choose(self, **changes: Any) -> None:
         """Replace fields of `choices`, and save them. A change that is refused changes nothing."""
-        with self._work(silent) as passes, self._choosing:
-            names = passes.names(silent)
+        names = self._names()
+        with self._choosing:
             asked = Choices(**changes).translated(self.choices.file_name)
             asked.check(names)
             changes = {name: getattr(asked, name) for name in changes}
@@ -106,9 +107,11 @@ class Dataset:
 
     def table(self, progress: Progress = silent) -> Table:
         """The whole file, under the user's column names."""
+        from tabscout.workflows.renamed import RenamedTable
+
         with self._work(progress) as passes:
             table, rename = passes.table(progress), self._valid_choices(passes, progress).rename
-            return table.renamed(rename) if rename else table
+            return RenamedTable(table, rename) if rename else table
 
     def roles(self, progress: Progress = silent) -> Roles:
         from tabscout.workflows.passes import presented
@@ -168,8 +171,8 @@ class Dataset:
         roles = self.roles(progress)
         if problem := class_problem(roles.target):
             raise TabscoutError(
-                f"{self.name}: the class {roles.target.name!r} ({roles.target_reason}) {problem}, so it cannot "
-                "be modelled. Choose a column of categories with --target, or on the Columns screen."
+                f"{self.name}: the class {roles.target.name!r} ({roles.target_reason}) {problem}, so it "
+                "cannot be modelled. Choose a column of categories with --target, or on the Columns screen."
             )
         return {str(label): rows for label, rows in sorted(roles.target.counts.items())}
 
@@ -188,7 +191,15 @@ class Dataset:
 
     @cached_property
     def _memory(self) -> Memory:
-        return Memory(self.paths if self._uses_saved_work else ())
+        return Memory(self.paths if self._uses_saved_work and all(map(os.path.isfile, self.paths)) else ())
+
+    def _names(self) -> list[str]:
+        """Once they are known they come without waiting, so a choice can be made while a job runs."""
+        passes = self._passes
+        if passes and passes.is_open and passes.settings == self.settings:
+            return passes.names(silent)
+        with self._work(silent) as passes:
+            return passes.names(silent)
 
     def _saved(self) -> tuple[Settings, Choices]:
         if self._own is None:

@@ -29,9 +29,7 @@ class Memory:
                 self._key, self._unread = "", error
                 self.note = f"Saved work is neither used nor added to: {error}"
             else:
-                if settings.get("missing") is not None:
-                    settings["missing"] = tuple(settings["missing"])
-                return Settings(**settings), Choices(**choices)
+                return Settings.from_plain(settings), Choices(**choices)
         return Settings(), Choices()
 
     def raise_once(self) -> None:

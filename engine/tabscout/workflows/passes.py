@@ -1,5 +1,6 @@
 """Keep a file's profile in step with the user's choices, with as few passes over the file as can be."""
 
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -31,8 +32,12 @@ class Passes:
         self._overrides: Overrides = {}
         if memory and fingerprint and (saved := memory.load_profile(fingerprint)):
             plain, sample = saved
-            self._overrides = plain.pop("overrides")
-            self._profile = load_profile(plain, sample)
+            with suppress(ValueError):  # Another version saved it.
+                self._profile, self._overrides = load_profile(plain, sample), plain["overrides"]
+
+    @property
+    def is_open(self) -> bool:
+        return self._table is not None or self._profile is not None
 
     def table(self, progress: Progress) -> Table:
         if self._table is None:

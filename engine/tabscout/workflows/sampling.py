@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from tabscout.core.progress import Progress, Step
 from tabscout.profiling.findings.evidence import RARE_CLASS_ROWS
@@ -51,7 +52,7 @@ def draw_sample(
     return pl.concat(parts, rechunk=True)
 
 
-def _places(labels: pl.Series, counts: Mapping[str, int]) -> np.ndarray:
+def _places(labels: pl.Series, counts: Mapping[str, int]) -> NDArray[np.int64]:
     """Each label's place among the classes. Rows without one come after them all."""
-    places = labels.cast(pl.Enum(list(counts)), strict=False).to_physical().cast(pl.Int64)
+    places = labels.alias("").cast(pl.Enum(list(counts)), strict=False).to_physical().cast(pl.Int64)
     return places.fill_null(len(counts)).to_numpy()

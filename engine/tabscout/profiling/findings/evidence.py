@@ -42,7 +42,8 @@ class Evidence:
         self.columns = [column for column in profile.columns if column is not self.target]
         self.has_classes = class_problem(self.target) is None
         self.left_out: set[str] = set()
-        self._values = {values.name: values for values in profile.sample.get_columns()}
+        # Nameless, because polars takes a name such as `*` for a pattern.
+        self._values = {values.name: values.alias("") for values in profile.sample.get_columns()}
         # Each sampled row's class as a number from 1, or MISSING.
         self.classes = level_codes(self._values[target])
         self.screened = self._rows_to_screen()
@@ -60,6 +61,11 @@ class Evidence:
     @cached_property
     def labelled(self) -> NDArray[np.bool_]:
         return np.asarray(self.classes != MISSING)
+
+    @cached_property
+    def class_labels(self) -> list[str]:
+        """The label of class 1, of class 2, and so on."""
+        return self.values(self.target).drop_nulls().unique().sort().to_list()
 
     @cached_property
     def screened_by_class(self) -> tuple[NDArray[np.uint8], NDArray[np.intp]]:
@@ -86,7 +92,7 @@ class Evidence:
     @cached_property
     def repeated_rows(self) -> pl.DataFrame:
         """The `row` number, `class` and `key` of sampled rows that equal another in all candidate columns."""
-        used = pl.DataFrame([self.values(column) for column in self.candidates()])
+        used = pl.DataFrame({str(at): self.values(column) for at, column in enumerate(self.candidates())})
         keys = used.hash_rows() if used.width else self.profile.sample_rows
         rows = pl.DataFrame({"row": self.profile.sample_rows, "class": self.classes, "key": keys})
         return rows.filter(keys.is_duplicated())

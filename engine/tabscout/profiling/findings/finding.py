@@ -1,5 +1,6 @@
 """What a check reports."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal, get_args
 
@@ -11,7 +12,7 @@ SEVERITIES: tuple[Severity, ...] = get_args(Severity)
 
 @dataclass(frozen=True)
 class Fix:
-    """A change to one column's choices. A merge's `values` are spellings, and the first is the one to stay."""
+    """A change to one column's choices. A merge's `values` are groups of spellings; the first stays."""
 
     action: Literal["ignore", "keep", "missing", "merge"]
     column: str
@@ -39,3 +40,7 @@ def switch_off(column: str, message: str, *others: str, rows: Where | None = Non
 def leave_out(column: str, reason: str, message: str, rows: Where | None = None) -> Finding:
     """A finding that keeps the column from models by default."""
     return Finding(message, (column,), Fix("keep", column), reason, rows)
+
+
+def at_least(findings: Iterable[Finding], severity: Severity) -> list[Finding]:
+    return [finding for finding in findings if finding.severity in SEVERITIES[SEVERITIES.index(severity) :]]

@@ -148,7 +148,7 @@ def _spread_within_classes(numbers: NDArray[np.float64], classes: Indices) -> fl
 
 
 def _missing_by_class(evidence: Evidence) -> Iterator[tuple[ColumnProfile, float, str]]:
-    """Columns that are missing in some classes and present in the rest, with the agreement and the classes."""
+    """Columns that are missing in some classes and present in the rest, with how nearly, and in which."""
     columns = [column for column in evidence.candidates() if column.missing >= 5 and column.present >= 5]
     if not columns or not evidence.has_classes:
         return
@@ -156,7 +156,6 @@ def _missing_by_class(evidence: Evidence) -> Iterator[tuple[ColumnProfile, float
     gaps = (codes[[evidence.place[column.name] for column in columns]] == MISSING).astype(np.uint8)
     if not gaps.any():
         return
-    labels = evidence.values(evidence.target).drop_nulls().unique().sort()
     for column, (present, missing) in zip(
         columns, np.concatenate([*cross_tables(gaps, classes)]), strict=True
     ):
@@ -166,5 +165,5 @@ def _missing_by_class(evidence: Evidence) -> Iterator[tuple[ColumnProfile, float
             continue
         share = (missing[lacking].sum() / inside + present[~lacking].sum() / outside) / 2
         if share >= 0.8:
-            names = labels.gather(np.flatnonzero(lacking) - 1).to_list()
+            names = [evidence.class_labels[number - 1] for number in np.flatnonzero(lacking)]
             yield column, float(share), " or ".join(names[:3]) + (", among others" if names[3:] else "")

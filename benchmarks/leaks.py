@@ -1,0 +1,116 @@
+"""Inject identifiers and leaks into a corpus's tables, and count those that are left out.
+
+    python benchmarks/leaks.py CORPUS [--every N] [--trials N] [--seed N]
+
+CORPUS has a manifest.csv with `name`, `file` and `target`. Each trial adds one identifier and one leak to a
+table, under names that say nothing. The untouched tables are checked for real features that are lost.
+"""
+
+import argparse
+import uuid
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from tabscout.workflows.dataset import Dataset
+
+MOST_ROWS = 5000
+
+
+def mistaken(codes, share, random):
+    wrong = random.permutation(len(codes))[: int(share * len(codes))]
+    codes = codes.copy()
+    codes[wrong] = (codes[wrong] + random.integers(1, codes.max() + 1, len(wrong))) % (codes.max() + 1)
+    return codes
+
+
+def labels(codes, prefix="k"):
+    return [f"{prefix}{code}" for code in codes]
+
+
+def with_gaps(values, missing):
+    return pl.Series(values).scatter(np.flatnonzero(missing), None)
+
+
+IDENTIFIERS = {
+    "row counter": lambda n, random: np.arange(n) + 1,
+    "rising ticket number": lambda n, random: 50_000 + random.integers(1, 40, n).cumsum(),
+    "shuffled counter": lambda n, random: 1000 + random.permutation(n),
+    "random eight digits": lambda n, random: 10**7 + random.choice(9 * 10**7, n, replace=False),
+    "prefixed code": lambda n, random: [f"C-{number:06}" for number in random.permutation(n)],
+    "UUID": lambda n, random: [str(uuid.UUID(bytes=random.bytes(16))) for _ in range(n)],
+    "code of three visits": lambda n, random: [f"P{number // 3:05}" for number in random.permutation(n)],
+}
+LEAKS = {
+    "relabelled class": lambda y, random: labels(y),
+    "class as a number": lambda y, random: y * 10,
+    "class with 1% wrong": lambda y, random: labels(mistaken(y, 0.01, random)),
+    "class with 3% wrong": lambda y, random: labels(mistaken(y, 0.03, random)),
+    "class with 20% missing": lambda y, random: with_gaps(labels(y), random.random(len(y)) < 0.2),
+    "three labels for each class": lambda y, random: labels(y * 3 + random.integers(0, 3, len(y))),
+    "class plus jitter": lambda y, random: y + random.normal(0, 0.05, len(y)),
+    "number that the class was cut from": lambda y, random: y + random.random(len(y)),
+    "present in one class only": lambda y, random: with_gaps(
+        random.random(len(y)), y != np.bincount(y).argmax()
+    ),
+    "missing in one class only": lambda y, random: with_gaps(
+        random.random(len(y)), y == np.bincount(y).argmax()
+    ),
+}
+
+
+def left_out(source, target):
+    about = Dataset(source, target=target, saved=False).about()
+    return {out.column: out.reason for out in about.left_out if out.automatic}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("corpus", type=Path)
+    parser.add_argument("--every", type=int, default=1, help="use every Nth table")
+    parser.add_argument("--trials", type=int, default=2, help="trials for each table")
+    parser.add_argument("--seed", type=int, default=0)
+    arguments = parser.parse_args()
+    manifest = pl.read_csv(arguments.corpus / "manifest.csv").rows(named=True)[:: arguments.every]
+    random = np.random.default_rng(arguments.seed)
+    tried, missed, lost, turn = Counter(), {}, {}, arguments.seed
+    for entry in manifest:
+        path, target = arguments.corpus / entry["file"], entry["target"]
+        if columns := left_out(path, target):
+            lost[entry["name"]] = columns
+        table = pl.read_csv(path, infer_schema=False) if arguments.trials else pl.DataFrame()
+        table = table[np.sort(random.permutation(len(table))[:MOST_ROWS])]
+        for _ in range(arguments.trials):
+            turn += 1
+            identifier, leak = list(IDENTIFIERS)[turn % len(IDENTIFIERS)], list(LEAKS)[turn % len(LEAKS)]
+            classes = np.unique(table[target].to_numpy(), return_inverse=True)[1]
+            injected = table.with_columns(
+                extra_a=pl.Series(IDENTIFIERS[identifier](len(table), random)).cast(pl.String),
+                extra_b=pl.Series(LEAKS[leak](random.permutation(classes.max() + 1)[classes], random)).cast(
+                    pl.String
+                ),
+            )
+            caught = left_out(injected, target)
+            for kind, column in ((identifier, "extra_a"), (leak, "extra_b")):
+                tried[kind] += 1
+                if column not in caught:
+                    missed.setdefault(kind, []).append(f"{entry['name']} ({len(table)} rows)")
+
+    print("| Injected | Trials | Left out | Missed in |\n|---|---|---|---|")
+    for kind in (kind for kind in (*IDENTIFIERS, *LEAKS) if tried[kind]):
+        misses = missed.get(kind, [])
+        print(f"| {kind} | {tried[kind]} | {1 - len(misses) / tried[kind]:.1%} | {', '.join(misses[:6])} |")
+    if tried:
+        print(f"| **All** | {tried.total()} | {1 - sum(map(len, missed.values())) / tried.total():.1%} | |")
+    print(
+        f"\nUntouched tables that lose a column: {len(lost)} of {len(manifest)}\n\n"
+        "| Table | Columns |\n|---|---|"
+    )
+    for name, columns in lost.items():
+        print(f"| {name} | {', '.join(f'{column} ({reason})' for column, reason in columns.items())} |")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,158 @@
+import numpy as np
+import polars as pl
+import pytest
+from sklearn.datasets import load_breast_cancer, load_iris, load_wine
+
+from tabscout.profiling.findings.registry import GUARDS, REMARKS
+from tabscout.workflows.dataset import Dataset
+from tabscout.workflows.editing import fixed
+from tabscout.workflows.profile import profile
+from tabscout.workflows.rows import rows
+from triage.tables import counter, is_yes, loans, relabelled
+
+
+def found(source):
+    return {finding.check: finding for finding in profile(source).findings}
+
+
+def used(source):
+    dataset = source if isinstance(source, Dataset) else Dataset(source)
+    return [column.name for column in dataset.features()]
+
+
+def gaps(values, missing):
+    return pl.Series(values).scatter(np.flatnonzero(missing), None)
+
+
+def test_a_clean_table_has_no_findings():
+    assert found(loans()) == {}
+
+
+@pytest.mark.parametrize(
+    ("check", "make"),
+    [
+        ("identifier", counter),
+        ("identifier", lambda f, r: 9000 + r.integers(1, 30, len(f)).cumsum()),
+        ("identifier", lambda f, r: r.permutation(len(f))),
+        ("identifier", lambda f, r: r.integers(10**8, 10**9, len(f))),
+        ("identifier", lambda f, r: [r.bytes(8).hex() for _ in range(len(f))]),
+        ("repeated_identifier", lambda f, r: [f"P{n // 4:03}" for n in r.permutation(len(f))]),
+        ("class_copy", relabelled),
+        ("class_copy", lambda f, r: (is_yes(f) ^ (np.arange(len(f)) % 50 == 0)).astype(int)),
+        ("class_copy", lambda f, r: is_yes(f) + r.normal(0, 0.05, len(f))),
+        ("class_copy", lambda f, r: is_yes(f) * r.uniform(5, 900, len(f))),
+        ("class_copy", lambda f, r: r.integers(0, 15, len(f)) * 2 + is_yes(f)),
+        ("missing_by_class", lambda f, r: gaps(r.random(len(f)), ~is_yes(f))),
+    ],
+)
+def test_identifiers_and_leaks_are_left_out_unless_kept(check, make):
+    table = loans(extra=make)
+    assert found(table)[check].columns == ("extra",)
+    assert used(table) == ["income", "age", "purpose"]
+    kept = Dataset(table, keep=["extra"])
+    assert "extra" in used(kept)
+    assert any("extra" in note and "kept" in note for note in kept.about().notes)
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda f, r: r.lognormal(12, 1, len(f)).round(),
+        lambda f, r: np.sort(r.normal(1e6, 1e5, len(f)).round()),
+        lambda f, r: r.random(len(f)),
+        lambda f, r: (is_yes(f) ^ (np.arange(len(f)) % 12 == 0)).astype(int),
+    ],
+)
+def test_real_features_that_look_like_them_stay(make):
+    assert "extra" in used(loans(extra=make))
+
+
+def test_the_key_of_a_small_lookup_table_is_a_category():
+    assert "region_id" in used(loans(region_id=lambda f, r: r.integers(0, 12, len(f))))
+
+
+@pytest.mark.parametrize(
+    ("load", "rows"), [(load_iris, 150), (load_iris, 100), (load_wine, 178), (load_breast_cancer, 569)]
+)
+def test_very_good_predictors_are_kept(load, rows):
+    data = load()
+    table = (
+        pl.DataFrame(data.data, schema=list(data.feature_names)).with_columns(target=data.target).head(rows)
+    )
+    assert len(used(table)) == data.data.shape[1]
+    assert load is not load_iris or {"strong_predictor", "sorted_by_class"} <= found(table).keys()
+
+
+def test_a_repeated_identifier_groups_rows_even_when_switched_off():
+    table = loans(patientID=lambda f, r: r.integers(0, 60, len(f)))
+    assert Dataset(table).group_column() == Dataset(table, ignore=["patientID"]).group_column() == "patientID"
+    assert Dataset(table, keep=["patientID"]).group_column() is None
+
+
+def with_first(values, *first):
+    return [*first, *values[len(first) :]]
+
+
+REMARKABLE = {
+    "constant": loans(x=lambda f, r: [1] * len(f)),
+    "empty": loans(x=lambda f, r: pl.Series([None] * len(f), dtype=pl.String)),
+    "free_text": loans(
+        x=lambda f, r: [f"the client called {n} times about a late payment" for n in range(len(f))]
+    ),
+    "duplicate_column": loans(x=lambda f, r: f["purpose"].str.reverse()),
+    "mostly_missing": loans(x=lambda f, r: gaps(r.random(len(f)), r.random(len(f)) < 0.8)),
+    "many_levels": loans(x=lambda f, r: [f"{a}{b}" for a, b in r.choice(list("klmnopqrs"), (len(f), 2))]),
+    "outliers": loans(x=lambda f, r: with_first(r.normal(5, 1, len(f)), 5000.0)),
+    "drift": loans(x=lambda f, r: np.linspace(0, 5, len(f)) + r.normal(0, 1, len(f))),
+    "telling_gaps": loans(x=lambda f, r: gaps(r.random(len(f)), ~is_yes(f) | (r.random(len(f)) < 0.25))),
+    "unreadable_cells": loans(x=lambda f, r: with_first([str(v) for v in r.random(len(f))], "oops")),
+    "duplicate_rows": pl.concat([loans(), loans().head(30)]),
+    "natural_duplicates": loans().drop("income"),
+    "conflicting_rows": pl.concat(
+        [loans(), loans().filter(default="no").head(3).with_columns(default=pl.lit("yes"))]
+    ),
+    "sorted_by_class": loans().sort("default"),
+    "rare_classes": loans(default=lambda f, r: with_first(f["default"], "maybe")),
+    "imbalance": loans(default=lambda f, r: np.where(r.random(len(f)) < 0.05, "yes", "no")),
+    "missing_class": loans(default=lambda f, r: with_first(f["default"], None, None)),
+    "continuous_class": loans(default=lambda f, r: r.normal(5, 1, len(f)).round(1)),
+    "unusable_class": loans(default=lambda f, r: ["no"] * len(f)),
+}
+
+
+@pytest.mark.parametrize("check", REMARKABLE)
+def test_each_fault_is_found(check):
+    assert check in found(REMARKABLE[check])
+
+
+def test_near_duplicates_are_found_in_a_wide_table():
+    numbers = np.random.default_rng(0).normal(size=(100, 1200))
+    table = pl.DataFrame(numbers).with_columns(twin=np.exp(numbers[:, 7]), label=pl.Series(["a", "b"] * 50))
+    assert found(table)["duplicate_column"].columns == ("twin", "column_7")
+
+
+def test_copies_of_a_row_are_found_despite_an_identifier_and_shown_together():
+    table = pl.concat([loans(), loans().head(2)]).with_row_index("id")
+    assert rows(table, where=[found(table)["duplicate_rows"].rows]).numbers == (1, 401, 2, 402)
+
+
+@pytest.mark.parametrize("marker", [-999.0, 0.0])
+def test_a_number_that_stands_for_missing_is_fixed_for_models(marker):
+    pressure = np.random.default_rng(1).normal(80, 10, 400).round(1)
+    dataset = Dataset(loans(pressure=lambda f, r: with_first(pressure, *[marker] * 20)))
+    dataset.choose(**fixed(dataset.choices, [found(dataset)["missing_as_number"].fix]).changes())
+    assert dataset.column("pressure").mean == pytest.approx(pressure[20:].mean())
+    assert dataset.sample(1000)["pressure"].null_count() == 20
+    assert found(dataset) == {}
+
+
+def test_spellings_are_merged_but_signs_are_not():
+    spelled = ["New York"] * 150 + ["new york", "NEW-YORK"] * 25 + ["A+", "A-"] * 100
+    dataset = Dataset(loans(city=lambda f, r: r.permutation(spelled)))
+    dataset.choose(**fixed(dataset.choices, [found(dataset)["spellings"].fix]).changes())
+    assert dataset.column("city").counts == {"New York": 200, "A+": 100, "A-": 100}
+
+
+def test_every_check_is_documented(fixtures):
+    page = (fixtures.parent / "docs" / "findings.md").read_text()
+    assert [c.name for c in (*GUARDS, *REMARKS) if f"| `{c.name}` | {c.severity} |" not in page] == []

@@ -1,0 +1,93 @@
+import pytest
+
+from app.helpers import running
+from tabscout.workflows.dataset import Dataset
+from triage.tables import counter, loans, relabelled, written
+
+
+@pytest.fixture
+def leaky(tmp_path):
+    pressure = lambda f, r: [-999.0] * 12 + list(r.normal(80, 9, len(f) - 12).round(1))  # noqa: E731
+    return written(loans(ticket=counter, status=relabelled, pressure=pressure), tmp_path)
+
+
+def used(path):
+    return [column.name for column in Dataset(path).features()]
+
+
+async def test_columns_are_switched_in_bulk_undone_and_saved(leaky):
+    async with running(leaky) as user:
+        await user.press("2")
+        assert "1 error" in user.message
+        assert user.line("status ").startswith(" -")
+        await user.press("s", "s", "space")
+        assert used(leaky) == ["purpose", "pressure"]
+        await user.press("U", "S", "slash")
+        await user.answer("ticket")
+        assert "ticket numbers the rows" in user.text
+        await user.press("space")
+        assert "It is kept" in user.text
+    assert used(leaky) == ["income", "age", "purpose", "ticket", "pressure"]
+
+
+async def test_kind_name_order_and_class(leaky):
+    async with running(leaky) as user:
+        await user.press("2", "j", "t")
+        await user.answer("categorical")
+        await user.press("j", "r")
+        await user.answer("income")
+        assert "taken" in user.message
+        await user.press("r")
+        await user.answer("why [b]")
+        await user.press("O", "J", "enter")
+        assert "ordinal" in user.line("why [b]")
+        assert Dataset(leaky).column("why [b]").parsing.levels == ("house", "car", "study")
+        await user.press("c", "space")
+        assert "is the class" in user.message
+    assert (Dataset(leaky).about().target, Dataset(leaky).column("age").kind) == ("why [b]", "categorical")
+
+
+async def test_a_finding_shows_its_rows_and_is_fixed_by_one_key(leaky):
+    async with running(leaky) as user:
+        await user.press("2", "!", "slash")
+        await user.answer("-999")
+        await user.press("enter")
+        assert "12 rows where pressure is -999" in user.text
+        await user.press("escape", "f", "escape")
+        assert "3.0%" in user.line("pressure")
+        await user.press("U")
+        assert "3.0%" not in user.line("pressure")
+
+
+async def test_a_value_shows_its_rows_and_pairs_are_listed(leaky):
+    async with running(leaky) as user:
+        await user.press("2", "j", "j", "F", "enter")
+        assert f"{len(loans().filter(purpose='car'))} rows where purpose is car" in user.text
+        await user.press("escape", "escape", "a")
+        assert "default" in user.line("income")
+
+
+async def test_rows_jump_search_and_filter_across_the_file(tmp_path):
+    table = loans(60_000, note=lambda f, r: ["needle" if n == 51_233 else "hay" for n in range(len(f))])
+    async with running(written(table, tmp_path)) as user:
+        await user.press("2", "v", "G")
+        assert str(table["income"][-1]) in user.line("> " + " 60,000")
+        await user.press("#")
+        await user.answer("30000")
+        assert str(table["income"][29_999]) in user.line("> " + " 30,000")
+        await user.press("slash")
+        await user.answer("NEEDLE")
+        assert "51,234" in user.line("needle")
+        await user.press("f")
+        await user.answer("age>old")
+        assert "numeric" in user.message
+        await user.press("l", "comma")
+        assert f"{len(table.filter(age=table['age'][51_233])):,} rows where age is" in user.text
+
+
+async def test_a_folder_fills_in_and_opens_a_table(leaky):
+    async with running(leaky.parent) as user:
+        assert "400" in user.line("loans.csv")
+        assert "status is the class under other labels" in user.text
+        await user.press("enter")
+        assert "[2 Columns]" in user.text

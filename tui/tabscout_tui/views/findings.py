@@ -1,0 +1,59 @@
+"""Findings, and what their fixes would do."""
+
+from collections import Counter
+from collections.abc import Sequence
+from itertools import chain
+
+from tabscout.profiling.findings.finding import Finding, Fix
+from tabscout_tui.views.blocks import Grid, Line, Number, View
+
+SIGNS = {"error": "!!", "warning": "!", "info": "i"}
+MOST_OF_A_CHECK = 5
+
+
+def finding_line(finding: Finding) -> Line:
+    return Line(
+        f"{SIGNS[finding.severity]} {finding.message}", "plain" if finding.severity == "info" else "warning"
+    )
+
+
+def findings_view(findings: Sequence[Finding]) -> View:
+    """A check that finds the same in many columns gives its first few, and a count."""
+    totals, shown = Counter(finding.check for finding in findings), Counter[str]()
+    lines = [Line(f"Findings: {tally(findings)}", "heading")]
+    for finding in findings:
+        shown[finding.check] += 1
+        if shown[finding.check] <= MOST_OF_A_CHECK:
+            lines.append(finding_line(finding))
+        elif shown[finding.check] == totals[finding.check]:
+            lines.append(Line(f"  and {totals[finding.check] - MOST_OF_A_CHECK:,} more of this kind.", "dim"))
+    return lines
+
+
+def tally(findings: Sequence[Finding]) -> str:
+    counts = Counter(finding.severity for finding in findings)
+    return (
+        ", ".join(f"{n:,} {severity}{'s' * (n > 1 and severity != 'info')}" for severity, n in counts.items())
+        or "none"
+    )
+
+
+def findings_grid(findings: Sequence[Finding]) -> Grid:
+    rows = [(Number(len(findings) - at, f.severity), f.message) for at, f in enumerate(findings)]
+    return Grid(("severity", "finding"), rows)
+
+
+def fix_text(fix: Fix) -> str:
+    return {
+        "ignore": f"switch {fix.column} off",
+        "keep": f"use {fix.column} anyway",
+        "missing": f"read {' and '.join(chain(*fix.values))} in {fix.column} as missing",
+        "merge": f"merge the spellings of {fix.column}",
+    }[fix.action]
+
+
+def finding_view(finding: Finding) -> View:
+    """A finding with the keys that act on it."""
+    keys = [f"f: {fix_text(finding.fix)}."] if finding.fix else []
+    keys += ["v: show its rows."] if finding.rows else []
+    return [finding_line(finding), Line("  ".join(keys), "dim")]

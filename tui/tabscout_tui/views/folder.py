@@ -1,0 +1,48 @@
+"""The tables of a folder."""
+
+from tabscout.workflows.folder import FolderEntry, FolderProfile
+from tabscout_tui.views.blocks import Grid, Line, Number, View
+from tabscout_tui.views.findings import SIGNS, findings_view
+from tabscout_tui.views.numbers import count
+
+
+def folder_view(result: FolderProfile) -> View:
+    if not result.tables:
+        return [Line(f"{result.folder} holds no tables.")]
+    return [
+        folder_grid(result),
+        Line(
+            "Findings: !! errors, ! warnings, i for information. `tabscout profile FILE` lists them.", "dim"
+        ),
+        *(Line(entry.problem, "warning") for entry in result.tables if entry.problem),
+    ]
+
+
+def folder_grid(result: FolderProfile) -> Grid:
+    rows = [
+        (
+            entry.path.name,
+            _size(entry.bytes),
+            count(entry.rows),
+            count(entry.columns),
+            "" if entry.target is None else f"{entry.target} ({entry.classes:,})",
+            "unreadable"
+            if entry.problem
+            else " ".join(f"{n}{SIGNS[s]}" for s, n in entry.severities.items()),
+        )
+        for entry in result.tables
+    ]
+    return Grid(("table", "size", "rows", "columns", "class", "findings"), rows)
+
+
+def entry_view(entry: FolderEntry) -> View:
+    if entry.problem:
+        return [Line(entry.problem, "warning")]
+    return [Line("Not profiled yet.", "dim")] if entry.rows is None else findings_view(entry.findings)
+
+
+def _size(size: int) -> Number:
+    scale, unit = next(
+        (s, u) for s, u in ((1e9, "GB"), (1e6, "MB"), (1e3, "kB"), (1, "B")) if size >= s or s == 1
+    )
+    return Number(size, f"{size / scale:.{int(scale > 1 and size < 10 * scale)}f} {unit}")

@@ -1,0 +1,148 @@
+"""A table's columns, one a line, and one column closely."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from tabscout_tui.views.about import about_view
+from tabscout_tui.views.blocks import Cell, Grid, Line, Number, View
+from tabscout_tui.views.findings import SIGNS, finding_line, findings_view, fix_text
+from tabscout_tui.views.numbers import ABSENT, count, figure, percent
+from tabscout_tui.views.rows import quantity, values_text
+
+if TYPE_CHECKING:
+    from tabscout.profiling.findings.finding import Finding
+    from tabscout.workflows.detail import Bar, ColumnDetail
+    from tabscout.workflows.profile import ColumnSummary, TableProfile
+
+HEIGHTS = "▁▂▃▄▅▆▇█"
+EIGHTHS = " ▏▎▍▌▋▊▉"
+ROLE_MARKS = {"feature": "", "target": "*", "ignored": "-"}
+
+
+def profile_view(result: TableProfile) -> View:
+    grid = columns_grid(result)
+    rows = [
+        (ROLE_MARKS[column.role], *row[:-1], *_range_and_mean(column))
+        for column, row in zip(result.columns, grid.rows, strict=True)
+    ]
+    sampled = f" Shapes, tells and findings rest on a sample of {result.sampled_rows:,} rows."
+    key = "* class, - not used, ~ estimated. tells: the share of the class that a column explains."
+    return [
+        *about_view(result.about),
+        *reading_view(result),
+        Line(),
+        Grid(("", *grid.header[:-1], "min", "mean", "max"), rows),
+        Line(key + sampled * (result.sampled_rows < result.about.rows), "dim"),
+        *(Line(f"{column.name}: {note}", "dim") for column in result.columns for note in column.notes),
+        Line(),
+        *findings_view(result.findings),
+    ]
+
+
+def reading_view(result: TableProfile) -> View:
+    """What the user should know of how the file was read."""
+    return [Line(note, "warning") for note in result.reading_notes]
+
+
+def columns_grid(result: TableProfile) -> Grid:
+    gravest = {finding.columns[0]: finding for finding in reversed(result.findings) if finding.columns}
+    rows = [
+        (
+            column.name,
+            column.kind,
+            _missing(column.missing, result.about.rows),
+            count(column.distinct) if column.distinct_exact else _rounded(column.distinct),
+            sparkline(column.shape),
+            ABSENT
+            if column.tells is None
+            else Number(column.tells, f"{bar(column.tells, 4):4} {column.tells:4.0%}"),
+            SIGNS[gravest[column.name].severity] if column.name in gravest else "",
+        )
+        for column in result.columns
+    ]
+    return Grid(("column", "kind", "missing", "distinct", "shape", "tells", "!"), rows)
+
+
+def detail_view(detail: ColumnDetail, findings: Sequence[Finding], brief: bool = False) -> View:
+    """With `brief`, the figures take one line, so that the bars are in sight in a small pane."""
+    column = detail.column
+    lines = [finding_line(finding) for finding in findings]
+    if fix := next((finding.fix for finding in findings if finding.fix), None):
+        lines.append(Line(f"  f: {fix_text(fix)}", "dim"))
+    facts = list(_facts(column))
+    lines.append(Line(f"{column.name}: {facts[0]}", "heading"))
+    lines += [] if brief else [Line(fact) for fact in facts[1:]]
+    lines += [Line(note, "dim") for note in column.notes]
+    if related := [f"{pair.second} {pair.strength:.2f}" for pair in detail.related if pair.strength >= 0.1]:
+        lines.append(Line(f"goes with: {', '.join(related[: 3 if brief else None])}", "dim"))
+    return [*lines, bars_grid(detail)] if detail.bars else lines
+
+
+def bars_grid(detail: ColumnDetail) -> Grid:
+    tallest = max(each.share for each in detail.bars) or 1
+    rows = [
+        (
+            values_text(each.rows, detail.column.kind),
+            bar(each.share / tallest, 14),
+            percent(each.share),
+            _split(each),
+        )
+        for each in detail.bars
+    ]
+    by_class = "by class" if any(each.classes for each in detail.bars) else ""
+    return Grid(("value", "", "~rows" if detail.sampled_rows else "rows", by_class), rows)
+
+
+def sparkline(counts: Sequence[int]) -> str:
+    tallest = max(counts, default=0) or 1
+    return "".join(HEIGHTS[math.ceil(len(HEIGHTS) * rows / tallest) - 1] if rows else " " for rows in counts)
+
+
+def bar(share: float, width: int) -> str:
+    whole, part = divmod(round(share * width * 8), 8)
+    return "█" * whole + EIGHTHS[part].strip()
+
+
+def _split(each: Bar) -> str:
+    return "  ".join(f"{label} {share:.0%}" for label, share in list(each.classes.items())[:3])
+
+
+def _missing(missing: int, rows: int) -> Number:
+    if not missing:
+        return Number(0, ".")
+    return percent(missing / rows) if missing / rows >= 0.001 else Number(missing / rows, "<0.1%")
+
+
+def _rounded(estimate: int) -> Number:
+    size, unit = (1e6, "M") if estimate >= 995_000 else (1e3, "k") if estimate >= 1000 else (1, "")
+    return Number(estimate, f"~{float(f'{estimate / size:.2g}'):g}{unit}")
+
+
+def _range_and_mean(column: ColumnSummary) -> Iterator[Cell]:
+    return (quantity(value, column.kind) for value in (column.minimum, column.mean, column.maximum))
+
+
+def _facts(column: ColumnSummary) -> Iterator[str]:
+    distinct = f"{'' if column.distinct_exact else 'about '}{column.distinct:,} distinct"
+    counts = f"{column.kind}{', binary' * column.binary}, {distinct}, {column.missing:,} missing"
+    if column.minimum is None:
+        yield counts
+        return
+    low, mean, high = (
+        quantity(value, column.kind).text for value in (column.minimum, column.mean, column.maximum)
+    )
+    deviation = (
+        f", sd {figure(math.sqrt(column.variance)).text}"
+        if column.variance and column.kind == "numeric"
+        else ""
+    )
+    yield f"{low} to {high}, mean {mean}{deviation}"
+    yield counts
+    yield f"skewness {figure(column.skewness).text}, excess kurtosis {figure(column.kurtosis).text}"
+    quantiles = (
+        f"{share:.0%} {quantity(value, column.kind).text}" for share, value in column.quantiles.items()
+    )
+    yield f"{'' if column.quantiles_exact else 'estimated '}quantiles: {', '.join(quantiles)}"

@@ -1,0 +1,63 @@
+"""Rows of the file, and the conditions that choose them."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from datetime import datetime, timedelta
+from typing import TYPE_CHECKING
+
+from tabscout.profiling.where import Where
+from tabscout_tui.views.about import about_view
+from tabscout_tui.views.blocks import Cell, Grid, Line, Number, View
+from tabscout_tui.views.numbers import count, figure
+
+if TYPE_CHECKING:
+    from tabscout.workflows.rows import RowPage
+
+
+def rows_view(page: RowPage) -> View:
+    rows = [row_cells(page, at) for at in range(len(page.cells))]
+    shown = Line(f"{len(rows):,} of {count(page.matching).text} rows.", "dim")
+    return [*about_view(page.about), Line(), Grid(("row", *page.columns), rows), shown]
+
+
+def row_cells(page: RowPage, at: int) -> Sequence[Cell]:
+    cells = zip(page.cells[at], page.kinds, strict=True)
+    return [
+        count(page.numbers[at]),
+        *(Number(None, text or "") if kind == "numeric" else text or "" for text, kind in cells),
+    ]
+
+
+def quantity(value: float | None, kind: str) -> Number:
+    """A number, or a date given as seconds since 1970."""
+    if kind != "datetime" or value is None:
+        return figure(value)
+    return Number(value, (datetime(1970, 1, 1) + timedelta(seconds=value)).date().isoformat())
+
+
+def values_text(where: Where, kind: str) -> str:
+    """The value or range that a test lets through."""
+
+    def text(value: str | float | None) -> str:
+        if value is None or isinstance(value, str):
+            return "(missing)" if value is None else value
+        if kind == "datetime":
+            return str(datetime(1970, 1, 1) + timedelta(seconds=round(value))).removesuffix(" 00:00:00")
+        return f"{value:,.10g}"
+
+    if where.values:
+        return " or ".join(map(text, where.values[:5])) + " ..." * (len(where.values) > 5)
+    if where.low is None or where.high is None:
+        return f"< {text(where.high)}" if where.low is None else f">= {text(where.low)}"
+    return f"{text(where.low)} to {text(where.high)}"
+
+
+def where_text(where: Where | str, kinds: Mapping[str, str]) -> str:
+    if isinstance(where, str):
+        return where
+    if where.rows:
+        return "they are equal to another"
+    return (
+        f"{where.column} is {'not ' * where.negated}{values_text(where, kinds.get(where.column or '', ''))}"
+    )
