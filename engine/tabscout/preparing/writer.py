@@ -1,0 +1,188 @@
+"""The one writer of tables: batches of rows become CSV, Parquet or ARFF, a batch at a time."""
+
+import gzip
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass, field
+from io import BytesIO
+from itertools import chain
+from pathlib import Path
+from queue import Full, Queue
+from typing import IO, Any
+
+import polars as pl
+from polars.io.plugins import register_io_source
+
+from tabscout.core.atomic import atomic_write, check_output
+from tabscout.core.errors import StoreError
+from tabscout.preparing.arff import write_arff
+from tabscout.preparing.formulas import escape_formulas
+from tabscout.reading.parsing import Parsing, parse
+from tabscout.reading.settings import Settings
+
+Output = str | Path | IO[bytes]
+Batches = Iterator[pl.DataFrame]
+
+GROUP_CELLS = 2_000_000
+
+
+@dataclass(frozen=True)
+class Written:
+    """`escaped` counts the CSV cells that a spreadsheet would have run, and which now start with `'`.
+
+    `unreadable` counts the cells that Parquet or ARFF holds as missing, being no number or date.
+    """
+
+    path: str | None
+    format: str
+    rows: int
+    escaped: int = 0
+    unreadable: int = 0
+
+
+@dataclass
+class _Job:
+    parsings: Mapping[str, Parsing]
+    like: Settings
+    name: str = ""
+    rows: int = 0
+    escaped: int = 0
+    unreadable: int = 0
+    separator: str = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.separator = ";" if self.like.separator == ";" or self.like.decimal == "," else ","
+
+    def counted(self, batches: Iterable[pl.DataFrame]) -> Batches:
+        for batch in batches:
+            self.rows += batch.height
+            yield batch
+
+    def typed(self, batches: Batches) -> Batches:
+        for batch in batches:
+            texts = {name for name, dtype in batch.schema.items() if dtype == pl.String}
+            parsings = {name: parsing for name, parsing in self.parsings.items() if name in texts}
+            values = parse(batch, parsings) if parsings else pl.DataFrame()
+            for name, parsing in parsings.items():
+                if parsing.kind in ("numeric", "datetime") and values[name].has_nulls():
+                    cells, gaps = batch[name].alias(""), values[name].alias("").is_null()
+                    lost = cells.filter(gaps).drop_nulls().str.strip_chars()
+                    self.unreadable += int((~lost.is_in(["", *parsing.missing])).sum())
+            yield batch.with_columns(values[name] for name in parsings)
+
+
+def check_table_output(output: Output, inputs: Iterable[Path] = ()) -> None:
+    """Refuse an output that cannot be written. Call it before long work."""
+    if isinstance(output, str | Path):
+        _ending(Path(output))
+        check_output(Path(output), inputs)
+
+
+def write_table(
+    batches: Iterable[pl.DataFrame],
+    output: Output,
+    *,
+    inputs: Iterable[Path] = (),
+    parsings: Mapping[str, Parsing] = {},
+    like: Settings | None = None,
+) -> Written:
+    """Write batches with the same columns, in the format that the path's ending names. A stream gets CSV.
+
+    Text cells keep their text in CSV, which takes its decimal mark from `like`, the settings that they were
+    read with. Parquet and ARFF have types, so there the text columns named in `parsings` are parsed.
+    """
+    job = _Job(parsings, like or Settings())
+    counted = job.counted(batches)
+    if not isinstance(output, str | Path):
+        _csv(counted, output, job)
+        return Written(None, "csv", job.rows, job.escaped)
+    path = Path(output)
+    job.name, (kind, write) = path.stem, FORMATS[_ending(path)]
+    with atomic_write(path, inputs) as draft, draft.open("wb") as file:
+        write(chain([next(counted, pl.DataFrame())], counted), file, job)
+    return Written(str(path), kind, job.rows, job.escaped, job.unreadable)
+
+
+def _ending(path: Path) -> str:
+    name = path.name.lower() if path.suffix else ".csv"
+    if ending := next(filter(name.endswith, FORMATS), None):
+        return ending
+    raise StoreError(f"Cannot write {path}: its ending names no format. Use one of {', '.join(FORMATS)}.")
+
+
+def _csv(batches: Batches, file: Any, job: _Job) -> None:
+    dialect: dict[str, Any] = {"separator": job.separator, "decimal_comma": job.like.decimal == ","}
+
+    def put(frame: pl.DataFrame) -> None:
+        safe, escaped = escape_formulas(frame)
+        job.escaped += escaped
+        text = BytesIO()
+        # A lone empty cell would be a blank line, which readers pass over.
+        empty = '""' if frame.width == 1 else ""
+        safe.write_csv(
+            text, include_header=False, null_value=empty, datetime_format="%Y-%m-%d %H:%M:%S%.f", **dialect
+        )
+        file.write(text.getbuffer())
+
+    for index, batch in enumerate(batches):
+        if not index and batch.width:
+            put(pl.DataFrame([batch.columns], orient="row"))
+        put(batch)
+
+
+def _tsv(batches: Batches, file: IO[bytes], job: _Job) -> None:
+    job.separator = "\t"
+    _csv(batches, file, job)
+
+
+def _gzip(batches: Batches, file: IO[bytes], job: _Job) -> None:
+    with gzip.GzipFile("", "wb", 3, file, mtime=0) as packed:
+        _csv(batches, packed, job)
+
+
+def _arff(batches: Batches, file: IO[bytes], job: _Job) -> None:
+    write_arff(job.typed(batches), file, job.name, job.parsings)
+
+
+def _parquet(batches: Batches, file: IO[bytes], job: _Job) -> None:
+    """polars pulls the rows it writes. It does so in a thread, so that this one can still be stopped."""
+    typed = job.typed(batches)
+    first = next(typed)
+    handed: Queue[pl.DataFrame | None] = Queue(1)
+
+    def taken(*_: object) -> Batches:
+        while (batch := handed.get()) is not None:
+            yield batch
+
+    source = register_io_source(taken, schema=first.schema)
+    group = max(1000, GROUP_CELLS // max(1, first.width))
+    with ThreadPoolExecutor(1) as thread:
+        sink = thread.submit(lambda: source.sink_parquet(file, row_group_size=group))
+
+        def hand(batch: pl.DataFrame | None) -> None:
+            while not sink.done():
+                with suppress(Full):
+                    return handed.put(batch, timeout=0.1)
+            return None
+
+        try:
+            for batch in chain([first], typed):
+                hand(batch)
+                if sink.done():
+                    break
+        finally:
+            hand(None)
+        if isinstance(error := sink.exception(), pl.exceptions.PolarsError):
+            raise OSError(str(error)) from error
+        sink.result()
+
+
+FORMATS: dict[str, tuple[str, Callable[[Batches, IO[bytes], _Job], None]]] = {
+    ".csv": ("csv", _csv),
+    ".tsv": ("csv", _tsv),
+    ".txt": ("csv", _csv),
+    ".csv.gz": ("csv", _gzip),
+    ".parquet": ("parquet", _parquet),
+    ".arff": ("arff", _arff),
+}
