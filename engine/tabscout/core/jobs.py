@@ -12,9 +12,10 @@ import threading
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
 from contextlib import suppress
+from dataclasses import dataclass
 from itertools import islice
 from queue import SimpleQueue
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
 import cloudpickle
 
@@ -30,6 +31,21 @@ class WorkerLost(Exception):
     """The process that ran a call died or hung."""
 
 
+@dataclass(frozen=True)
+class Limited(Generic[Result]):
+    """A call that counts as hung after `seconds`."""
+
+    call: Callable[[], Result]
+    seconds: float
+
+    def __call__(self) -> Result:
+        return self.call()
+
+
+def patience(call: object) -> float:
+    return call.seconds if isinstance(call, Limited) else HANG_SECONDS
+
+
 def job_count(jobs: int | None = None) -> int:
     """The given number, or else the cores that this process may use, but few on a large shared server."""
     from joblib import cpu_count
@@ -40,15 +56,15 @@ def job_count(jobs: int | None = None) -> int:
 class Workers(Executor):
     """A pool of single-threaded processes. Leaving its `with` block kills them, whatever they are doing."""
 
-    def __init__(self, jobs: int | None = None, preload: str = "", timeout: float = HANG_SECONDS) -> None:
-        self._workers = [_Worker(preload, timeout) for _ in range(job_count(jobs))]
+    def __init__(self, jobs: int | None = None, preload: str = "") -> None:
+        self._workers = [_Worker(preload) for _ in range(job_count(jobs))]
         self._idle: SimpleQueue[_Worker] = SimpleQueue()
         for worker in self._workers:
             self._idle.put(worker)
         self._threads = ThreadPoolExecutor(len(self._workers))
 
     def submit(self, fn: Callable[..., Result], /, *args: Any, **kwargs: Any) -> Future[Result]:
-        return self._threads.submit(self._run, (fn, args, kwargs))
+        return self._threads.submit(self._run, (fn, args, kwargs), patience(fn))
 
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = True) -> None:
         self._threads.shutdown(wait=False, cancel_futures=True)
@@ -56,22 +72,23 @@ class Workers(Executor):
             worker.close()
         self._threads.shutdown(wait=wait)
 
-    def _run(self, call: object) -> Any:
+    def _run(self, call: object, seconds: float) -> Any:
         worker = self._idle.get()
         try:
-            return worker.run(call)
+            return worker.run(call, seconds)
         finally:
             self._idle.put(worker)
 
 
 class _Worker:
-    def __init__(self, preload: str, timeout: float) -> None:
-        self._preload, self._timeout = preload, timeout
+    def __init__(self, preload: str) -> None:
+        self._preload = preload
         self._lock = threading.Lock()
         self._closed = False
         self._process = self._start()
 
     def _start(self) -> subprocess.Popen[bytes]:
+        self._ready = False
         return subprocess.Popen(
             [sys.executable, "-P", "-m", "tabscout.core.worker", *self._preload.split()],
             stdin=subprocess.PIPE,
@@ -81,12 +98,13 @@ class _Worker:
             start_new_session=True,
         )
 
-    def run(self, call: object) -> Any:
+    def run(self, call: object, seconds: float) -> Any:
         process, message = self._process, cloudpickle.dumps(call)
         assert process.stdin and process.stdout
-        alarm = threading.Timer(self._timeout, process.kill)
-        alarm.start()
+        alarm = threading.Timer(seconds, process.kill)
         try:
+            self._ready = self._ready or pickle.load(process.stdout)  # Starting up is not held against a call.
+            alarm.start()
             pickle.dump(message, process.stdin)
             process.stdin.flush()
             failed, value = pickle.load(process.stdout)
@@ -96,9 +114,7 @@ class _Worker:
                 self._end()
                 if not self._closed:
                     self._process = self._start()
-            reason = (
-                f"no answer in {self._timeout:g} s" if hung else "its process died, perhaps out of memory"
-            )
+            reason = f"no answer in {seconds:.0f} s" if hung else "its process died, perhaps out of memory"
             raise WorkerLost(reason) from None
         finally:
             alarm.cancel()

@@ -25,6 +25,8 @@ def serve(preload: list[str]) -> None:
     threading.Thread(target=listen, args=(calls,), daemon=True).start()
     for module in preload:
         importlib.import_module(module)
+    pickle.dump(True, answers)
+    answers.flush()
     while True:
         try:
             function, args, kwargs = pickle.loads(calls.get())

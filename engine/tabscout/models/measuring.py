@@ -6,15 +6,15 @@ from concurrent.futures import Executor
 from dataclasses import dataclass
 from functools import partial
 
-from tabscout.core.jobs import run_calls
+from tabscout.core.executors import PRELOAD as PRELOAD
+from tabscout.core.executors import ClusterError
+from tabscout.core.jobs import HANG_SECONDS, Limited, run_calls
 from tabscout.evaluation.folds import Split
 from tabscout.evaluation.outcome import Outcome
 from tabscout.evaluation.validation import failure_reason, try_split
 from tabscout.models.measurement import Measurement
 from tabscout.models.model import Model
 
-# What a worker imports while the table is still being read.
-PRELOAD = "tabscout.models.catalogue tabscout.evaluation.validation"
 SMALLEST_CURVE_ROWS = 250
 
 
@@ -27,6 +27,10 @@ class Trial:
     seed: int = 0
     complete: bool = True
     repeat: int = 0
+    patience: float = HANG_SECONDS
+
+    def call(self, split: Split) -> Limited[Outcome]:
+        return Limited(partial(try_split, partial(self.model.fit, seed=self.seed), split), self.patience)
 
     def measurement(self, outcome: Outcome) -> Measurement:
         return Measurement(
@@ -62,7 +66,7 @@ def run_trials(
     failed: set[Trial] = set()
     done, total = 0, sum(len(trial.splits) for trial in trials)
     calls = (
-        ((trial, fold), partial(try_split, partial(trial.model.fit, seed=trial.seed), split))
+        ((trial, fold), trial.call(split))
         for trial in trials
         for fold, split in enumerate(trial.splits)
         if trial not in failed
@@ -76,6 +80,8 @@ def run_trials(
         if trial in failed:
             continue
         if error := future.exception():
+            if isinstance(error, ClusterError):
+                raise error
             failed.add(trial)
             yield trial, failure_reason(error)
             continue
