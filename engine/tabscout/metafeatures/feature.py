@@ -56,6 +56,7 @@ class MetaFeature:
     """Raise `version` whenever `compute` changes its answers, so that stored values count as stale.
 
     One with a `metric` is listed only under that metric. A `hidden` one serves the adviser alone.
+    An `exact` one comes from figures of the whole table; the others are estimates, for a large table.
     """
 
     name: str
@@ -65,3 +66,4 @@ class MetaFeature:
     version: str = "1"
     metric: str | None = None
     hidden: bool = False
+    exact: bool = False

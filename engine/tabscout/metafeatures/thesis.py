@@ -8,16 +8,16 @@ from tabscout.metafeatures.feature import Context, MetaFeature, Undefined
 from tabscout.profiling.column import ColumnProfile
 
 
-def _numeric(table: Context) -> list[ColumnProfile]:
+def numeric_columns(table: Context) -> list[ColumnProfile]:
     return [column for column in table.columns if column.kind in ("numeric", "datetime")]
 
 
 def _n_numeric(table: Context) -> int:
-    return len(_numeric(table))
+    return len(numeric_columns(table))
 
 
 def _n_binary(table: Context) -> int:
-    return sum(column.binary for column in _numeric(table))
+    return sum(column.binary for column in numeric_columns(table))
 
 
 def _n_categorical(table: Context) -> int:
@@ -28,22 +28,22 @@ def _ratio(count: Callable[[Context], int]) -> Callable[[Context], float]:
     return lambda table: count(table) / len(table.columns)
 
 
-def _mean_moment(table: Context, order: int) -> float:
-    """The thesis standardizes by the n - 1 deviation, where the profile uses n."""
-    moments = []
-    for column in _numeric(table):
+def moments(table: Context, order: int) -> list[float]:
+    """Of each numeric column. The thesis standardizes by the n - 1 deviation, where the profile uses n."""
+    found = []
+    for column in numeric_columns(table):
         if column.skewness is not None and column.kurtosis is not None:
             n = column.present - column.infinite
-            moments.append(
+            found.append(
                 (column.skewness if order == 3 else column.kurtosis + 3) * (1 - 1 / n) ** (order / 2)
             )
-    if not moments:
+    if not found:
         raise Undefined("no numeric attribute varies")
-    return fmean(moments)
+    return found
 
 
 THESIS = [
-    MetaFeature(name, "thesis", description, compute)
+    MetaFeature(name, "thesis", description, compute, exact=True)
     for name, description, compute in (
         ("n_attributes", "Columns in use, besides the class", lambda table: len(table.columns)),
         ("n_rows", "Rows that have a class", lambda table: table.rows),
@@ -59,7 +59,11 @@ THESIS = [
             "Entropy of the class, in bits",
             lambda table: entropy([*table.class_counts.values()]),
         ),
-        ("mean_skewness", "Mean skewness of the numeric attributes", lambda table: _mean_moment(table, 3)),
-        ("mean_kurtosis", "Their mean excess kurtosis", lambda table: _mean_moment(table, 4) - 3),
+        ("mean_skewness", "Mean skewness of the numeric attributes", lambda table: fmean(moments(table, 3))),
+        (
+            "mean_kurtosis",
+            "Mean excess kurtosis of the numeric attributes",
+            lambda table: fmean(moments(table, 4)) - 3,
+        ),
     )
 ]

@@ -1,0 +1,64 @@
+"""How a family of meta-features is written down: each function's name is its measure's name."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from tabscout.evaluation.examples import Floats
+from tabscout.metafeatures.feature import Context, MetaFeature, Undefined
+
+Measure = Callable[[Context], Any]
+Values = Callable[[Context], ArrayLike]
+
+# A suffix, the words that begin the description, and the summary itself.
+SUMMARIES: dict[str, tuple[str, Callable[[Any], Any]]] = {
+    "mean": ("Mean", np.mean),
+    "sd": ("Deviation of the", lambda values: np.std(values, ddof=min(1, len(values) - 1))),
+    "min": ("Smallest", np.min),
+    "max": ("Largest", np.max),
+}
+
+
+class Family:
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self._features: list[MetaFeature] = []
+
+    def __iter__(self) -> Iterator[MetaFeature]:
+        return iter(self._features)
+
+    def measure(self, description: str, **fields: Any) -> Callable[[Measure], Measure]:
+        """Register a function that gives one number. `fields` are those of `MetaFeature`."""
+
+        def register(compute: Measure) -> Measure:
+            self._features.append(MetaFeature(compute.__name__, self.name, description, compute, **fields))
+            return compute
+
+        return register
+
+    def summarized(self, what: str, *summaries: str, **fields: Any) -> Callable[[Values], Values]:
+        """Register summaries of a function that gives many numbers: `cor` gives `cor_mean` and `cor_sd`."""
+
+        def register(values: Values) -> Values:
+            for suffix in summaries:
+                words, summary = SUMMARIES[suffix]
+                name, compute = f"{values.__name__}_{suffix}", partial(_summarize, values, summary)
+                self._features.append(MetaFeature(name, self.name, f"{words} {what}", compute, **fields))
+            return values
+
+        return register
+
+
+def some(values: ArrayLike, otherwise: str) -> Floats:
+    """The values that are not NaN. If there are none, the measure is undefined for that reason."""
+    values = np.asarray(values, dtype=float)
+    if np.isnan(values).all():
+        raise Undefined(otherwise)
+    return values[~np.isnan(values)]
+
+
+def _summarize(values: Values, summary: Callable[[Any], Any], table: Context) -> float:
+    return float(summary(np.asarray(table.shared(values), dtype=float)))

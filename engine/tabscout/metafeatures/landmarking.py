@@ -1,0 +1,122 @@
+"""The accuracy of very simple learners, and of stand-ins relative to each other, on the stand-ins' folds."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.tree import DecisionTreeClassifier
+
+from tabscout.evaluation.decider import Decider
+from tabscout.evaluation.examples import Examples, Floats
+from tabscout.evaluation.folds import Split
+from tabscout.evaluation.validation import cross_validate
+from tabscout.metafeatures.family import Family
+from tabscout.metafeatures.feature import Context, MetaFeature
+from tabscout.metafeatures.sample import MOST_ENCODED, narrowed
+from tabscout.metafeatures.stand_ins import VERSION, landmark_splits, stand_in_outcome
+from tabscout.models.model import Model
+from tabscout.preparing.encoding import Encoder
+
+LANDMARKING = Family("landmarking")
+
+RANKING_DEPTH = 6
+FOLDS = f"1.{VERSION}"  # These measures go stale with the stand-ins' folds.
+
+# A name, what the gain is due to, the model that has it, and one that has not.
+GAINS = (
+    ("ensemble_gain", "many trees", "random_forest", "tree"),
+    ("boosting_gain", "boosting", "gradient_boosting", "random_forest"),
+    ("threshold_gain", "thresholds", "tree", "logistic"),
+    ("kernel_gain", "a curved boundary", "svm", "logistic"),
+    ("locality_gain", "nearness", "knn", "logistic"),
+    ("covariance_gain", "covariances", "lda", "naive_bayes"),
+)
+
+
+@dataclass(frozen=True)
+class Fold:
+    """An encoded split, with each column's importance in a shallow tree of its training rows."""
+
+    split: Split
+    importances: Floats
+
+
+def _recoded(split: Split, recode: Callable[[Floats], Any]) -> Split:
+    return Split(*(replace(side, X=recode(side.X)) for side in (split.train, split.test)))
+
+
+def _folds(table: Context) -> list[Fold]:
+    def fold(whole: Split) -> Fold:
+        train, test = narrowed(whole.train, table.seed), narrowed(whole.test, table.seed)
+        encoder = Encoder(train.features, MOST_ENCODED).fit(train.X, train.y)
+        split = _recoded(Split(train, test), lambda X: np.nan_to_num(encoder.transform(X)))
+        tree = DecisionTreeClassifier(max_depth=RANKING_DEPTH, random_state=table.seed)
+        return Fold(split, tree.fit(split.train.X, train.y).feature_importances_)
+
+    return [fold(split) for split in table.shared(landmark_splits)]
+
+
+def _accuracy(table: Context, learner: Any, pick: Callable[[Floats], Any] | None = None) -> float:
+    """`pick` chooses the one column that the learner sees, given their importances."""
+
+    def seen(fold: Fold) -> Split:
+        return _recoded(fold.split, lambda X: X[:, [pick(fold.importances)]] if pick else X)
+
+    def fit(train: Examples) -> Decider:
+        return Decider(learner, train.priors, "accuracy").fit(train.X, train.y)
+
+    return cross_validate(fit, map(seen, table.shared(_folds))).score("accuracy")
+
+
+def _stump(table: Context) -> Any:
+    return DecisionTreeClassifier(max_depth=1, random_state=table.seed)
+
+
+@LANDMARKING.measure("Accuracy of the best single split", version=FOLDS)
+def best_node(table: Context) -> float:
+    return _accuracy(table, _stump(table))
+
+
+@LANDMARKING.measure("Accuracy of one split on a random attribute", version=FOLDS)
+def random_node(table: Context) -> float:
+    lot = np.random.default_rng(table.seed).random()
+    return _accuracy(table, _stump(table), lambda importances: int(lot * len(importances)))
+
+
+@LANDMARKING.measure("Accuracy of one split on the least important attribute", version=FOLDS)
+def worst_node(table: Context) -> float:
+    return _accuracy(table, _stump(table), np.argmin)
+
+
+@LANDMARKING.measure("Accuracy of the nearest neighbour", version=FOLDS)
+def one_nn(table: Context) -> float:
+    return _accuracy(table, KNeighborsClassifier(1, algorithm="brute"))
+
+
+@LANDMARKING.measure("Accuracy of the nearest neighbour on the top attribute", version=FOLDS)
+def elite_nn(table: Context) -> float:
+    return _accuracy(table, KNeighborsClassifier(1, algorithm="kd_tree"), np.argmax)
+
+
+def relative_features(models: Sequence[Model]) -> list[MetaFeature]:
+    """The gains for which both stand-ins are among the `models`."""
+    versions = {model.name: model.version for model in models}
+
+    def gain(having: str, lacking: str, table: Context) -> float:
+        first, second = (stand_in_outcome(table, tuple(models), name) for name in (having, lacking))
+        return first.score("accuracy") - second.score("accuracy")
+
+    return [
+        MetaFeature(
+            name,
+            LANDMARKING.name,
+            f"Accuracy due to {cause}: {having} less {lacking}",
+            partial(gain, having, lacking),
+            version=f"{FOLDS}.{versions[having]}.{versions[lacking]}",
+        )
+        for name, cause, having, lacking in GAINS
+        if having in versions and lacking in versions
+    ]
