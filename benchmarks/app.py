@@ -86,8 +86,8 @@ def measure(folder: Path, visidata: str | None, megabytes: int, repeats: int) ->
     print("| Work | tabscout | VisiData | Target |\n|---|---|---|---|")
     for name, path in (("1,000 rows", small), (f"{megabytes:,} MB", large)):
         commands = [[*PROGRAM, str(path)], *([[visidata, str(path)]] if visidata else [])]
-        rounds = [[first_rows(command, folder) for command in commands] for _ in range(repeats)]
-        ours, *peer = map(statistics.median, zip(*rounds, strict=True))
+        rounds = [[first_rows(command, folder) for command in commands] for _ in range(repeats + 1)]
+        ours, *peer = map(statistics.median, zip(*rounds[1:], strict=True))
         ratio = f" ({ours / peer[0]:.2f}x)" if peer else ""
         report(
             f"First rows, {name}", f"{ours:.2f} s{ratio}", "1.5x", f"{peer[0]:.2f} s" if peer else "not run"
@@ -127,4 +127,7 @@ if __name__ == "__main__":
     parser.add_argument("--folder", help="where to put the generated tables")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory(dir=arguments.folder) as scratch:
+        # Both programs get compiled modules, from a first round that does not count.
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+        os.environ["PYTHONPYCACHEPREFIX"] = f"{scratch}/compiled"
         measure(Path(scratch), arguments.visidata, arguments.megabytes, arguments.repeats)

@@ -40,7 +40,7 @@ class Console:
     def __exit__(self, *error):
         self.hang_up()
         try:
-            self.process.wait(20)
+            self.process.wait(10)
         finally:
             self.process.kill()
 

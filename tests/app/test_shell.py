@@ -124,7 +124,7 @@ async def test_errors_become_messages_and_the_palette_runs_any_action():
         await user.press("?")
         assert "Refuse politely" in user.line(" x ")
         assert "Select" not in user.text
-        await user.press("q", "7")
+        await user.press("q", "2")
         assert "needs a table" in user.message
 
 

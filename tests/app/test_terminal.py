@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -16,8 +17,11 @@ from tabscout.workflows.dataset import Dataset
 
 
 def children(pid):
-    tasks = Path(f"/proc/{pid}/task").iterdir()
-    return [int(child) for task in tasks for child in (task / "children").read_text().split()]
+    found = []
+    for task in Path(f"/proc/{pid}/task").iterdir():
+        with suppress(OSError):  # The thread has ended.
+            found += (task / "children").read_text().split()
+    return found
 
 
 def test_the_first_rows_need_no_heavy_library():
@@ -50,7 +54,7 @@ def test_a_piped_table_in_a_plain_terminal_has_no_colour_only_ascii_and_a_keyboa
         assert console.exit_code() == 0
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="finds processes in /proc")
+@pytest.mark.skipif(sys.platform != "linux", reason="looks for processes in /proc")
 def test_a_hangup_during_a_job_leaves_no_process_and_keeps_the_choices():
     with Console("--example", "--jobs", "1") as console:
         console.expect("100001")

@@ -83,6 +83,11 @@ class Driver(LinuxDriver):
         super().__init__(*arguments, **options)
         self._file = Output(self._file)  # type: ignore[arg-type, assignment]
 
+    def resume_application_mode(self) -> None:
+        """A hangup comes with SIGCONT, on which Textual would start a second input thread that never ends."""
+        if os.isatty(self.fileno) and not (self._key_thread and self._key_thread.is_alive()):
+            super().resume_application_mode()
+
     def run_input_thread(self) -> None:
         try:
             while not self.exit_event.is_set():

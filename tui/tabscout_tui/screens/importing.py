@@ -166,7 +166,7 @@ class ImportScreen(Page):
                 lines, title = result.non_ascii_lines, "only lines that tell encodings apart"
             self.raw.show_rows(("line", title), raw_rows(result, lines))
             self.raw.display = bool(lines)
-            if result.notes:
+            if result.notes and not self.message.text:
                 self.say(" ".join(result.notes), "warning")
         self.on_resize()
 
@@ -209,14 +209,19 @@ class ImportScreen(Page):
     def _next_best(self) -> Strip:
         """The choices for the setting in hand, or else the runners-up, the most doubtful first."""
         if self._touched and CONTROLS[self._touched].usual is not None:
-            others = ", ".join(map(setting_text, self._round(self._touched)))
-            return Strip([piece(f" {CONTROLS[self._touched].key} steps through {others}", "dim")])
-        runners_up = [
-            f"{CONTROLS[name].label} {', '.join(map(setting_text, guess.alternatives[:3]))}"
-            for name, guess in sorted(self._guesses.items(), key=lambda pair: pair[1].confidence)
-            if guess.alternatives and name in CONTROLS
-        ]
-        return Strip([piece(f" next best: {'; '.join(runners_up)}" if runners_up else "", "dim")])
+            items = [
+                f"{CONTROLS[self._touched].key} steps through:",
+                *map(setting_text, self._round(self._touched)),
+            ]
+        else:
+            guesses = sorted(self._guesses.items(), key=lambda pair: pair[1].confidence)
+            items = [
+                f"{CONTROLS[name].label} {'/'.join(map(setting_text, guess.alternatives[:2]))}"
+                for name, guess in guesses
+                if guess.alternatives and name in CONTROLS
+            ]
+            items = ["next best:", *items] if items else [""]
+        return flow(([piece(f" {item}", "dim")] for item in items), self.size.width, gap=1)[0]
 
     def _round(self, name: str) -> list[Any]:
         detected = (guess.value, *guess.alternatives) if (guess := self._guesses.get(name)) else ()

@@ -26,12 +26,12 @@ def spread(left: Iterable[Segment], right: Iterable[Segment], width: int) -> Str
     return Strip.join([Strip(left).adjust_cell_length(max(0, width - end.cell_length), Style()), end])
 
 
-def flow(items: Iterable[Sequence[Segment]], width: int) -> list[Strip]:
+def flow(items: Iterable[Sequence[Segment]], width: int, gap: int = 2) -> list[Strip]:
     """The items side by side, on as many lines as they need."""
     lines: list[Strip] = []
     for item in map(Strip, items):
-        if lines and lines[-1].cell_length + item.cell_length + 2 < width:
-            lines[-1] = Strip([*lines[-1], piece("  "), *item])
+        if lines and lines[-1].cell_length + item.cell_length + gap < width:
+            lines[-1] = Strip([*lines[-1], piece(" " * gap), *item])
         else:
             lines.append(item)
     return lines
