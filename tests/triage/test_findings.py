@@ -37,11 +37,12 @@ def test_a_clean_table_has_no_findings():
         ("identifier", lambda f, r: r.integers(10**8, 10**9, len(f))),
         ("identifier", lambda f, r: [r.bytes(8).hex() for _ in range(len(f))]),
         ("repeated_identifier", lambda f, r: [f"P{n // 4:03}" for n in r.permutation(len(f))]),
+        ("repeated_identifier", lambda f, r: r.permutation(200)[r.integers(0, 50, len(f)) * 2 + is_yes(f)]),
         ("class_copy", relabelled),
         ("class_copy", lambda f, r: (is_yes(f) ^ (np.arange(len(f)) % 50 == 0)).astype(int)),
         ("class_copy", lambda f, r: is_yes(f) + r.normal(0, 0.05, len(f))),
         ("class_copy", lambda f, r: is_yes(f) * r.uniform(5, 900, len(f))),
-        ("class_copy", lambda f, r: r.integers(0, 15, len(f)) * 2 + is_yes(f)),
+        ("class_copy", lambda f, r: r.integers(0, 12, len(f)) * 2 + is_yes(f)),
         ("missing_by_class", lambda f, r: gaps(r.random(len(f)), ~is_yes(f))),
     ],
 )
@@ -60,6 +61,8 @@ def test_identifiers_and_leaks_are_left_out_unless_kept(check, make):
         lambda f, r: r.lognormal(12, 1, len(f)).round(),
         lambda f, r: np.sort(r.normal(1e6, 1e5, len(f)).round()),
         lambda f, r: r.random(len(f)),
+        lambda f, r: r.integers(20_000, 120_000, len(f)),
+        lambda f, r: [f"level{n}" for n in r.integers(0, 60, len(f))],
         lambda f, r: (is_yes(f) ^ (np.arange(len(f)) % 12 == 0)).astype(int),
     ],
 )

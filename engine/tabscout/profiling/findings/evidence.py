@@ -89,11 +89,15 @@ class Evidence:
         changes = np.count_nonzero(np.diff(classes))
         return bool(changes < 2 * self.target.distinct and changes < changes_by_chance / 4)
 
+    def row_keys(self) -> pl.Series:
+        """A number for each sampled row, which is the same for rows that are equal in all candidates."""
+        used = pl.DataFrame({str(at): self.values(column) for at, column in enumerate(self.candidates())})
+        return used.hash_rows() if used.width else self.profile.sample_rows
+
     @cached_property
     def repeated_rows(self) -> pl.DataFrame:
-        """The `row` number, `class` and `key` of sampled rows that equal another in all candidate columns."""
-        used = pl.DataFrame({str(at): self.values(column) for at, column in enumerate(self.candidates())})
-        keys = used.hash_rows() if used.width else self.profile.sample_rows
+        """The `row` number, `class` and `key` of the sampled rows whose key repeats."""
+        keys = self.row_keys()
         rows = pl.DataFrame({"row": self.profile.sample_rows, "class": self.classes, "key": keys})
         return rows.filter(keys.is_duplicated())
 

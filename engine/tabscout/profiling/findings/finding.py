@@ -42,5 +42,9 @@ def leave_out(column: str, reason: str, message: str, rows: Where | None = None)
     return Finding(message, (column,), Fix("keep", column), reason, rows)
 
 
+def share_text(share: float) -> str:
+    return f"{share:.1%}" if share >= 0.001 else "under 0.1%"
+
+
 def at_least(findings: Iterable[Finding], severity: Severity) -> list[Finding]:
     return [finding for finding in findings if finding.severity in SEVERITIES[SEVERITIES.index(severity) :]]

@@ -1,39 +1,54 @@
 """Columns that name rows, or the people and things that rows belong to, and measure nothing."""
 
-import re
 from collections.abc import Iterator
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from tabscout.profiling.coded import quantities
+from tabscout.profiling.coded import MISSING, level_codes, quantities
 from tabscout.profiling.column import ColumnProfile
+from tabscout.profiling.findings import names
 from tabscout.profiling.findings.evidence import Evidence
 from tabscout.profiling.findings.finding import Finding, leave_out
 
 FEWEST_ROWS = 20
 NEARLY_ALL = 0.95
-KEY_WORDS = {"id", "uid", "uuid", "guid", "identifier", "key", "pk", "mrn", "ssn", "rowid", "rownames"}
-NUMBER_WORDS = {"no", "nr", "num", "nbr", "number", "code", "ref", "index", "idx", "serial", "ticket", "row"}
-ENTITY_WORDS = {
-    *("patient", "subject", "participant", "person", "respondent", "speaker", "student", "employee"),
-    *("customer", "client", "user", "member", "account", "household", "device", "session", "animal"),
-}
+MOST_UNNAMED_KEYS = 2  # More columns like this are measurements given as ranks, or random numbers.
+MOST_TRIED = 50
+
+Floats = NDArray[np.float64]
 
 
 def identifiers(evidence: Evidence) -> Iterator[Finding]:
+    reasons, unnamed = {}, {}
     for column in evidence.columns:
-        if column.present >= 10 and column.distinct > column.present / 2 and column.kind != "datetime":
-            explain = _why_a_number_is_a_key if column.kind == "numeric" else _why_a_label_is_a_key
-            if why := explain(column, evidence):
-                sorting = ", and the file is sorted by class" if evidence.sorted_by_class else ""
-                yield leave_out(column.name, "identifier", f"{column.name} {why}{sorting}.")
+        if column.present < 10 or column.distinct < NEARLY_ALL * column.present * _originals(evidence):
+            continue
+        if column.kind in ("categorical", "text") and _is_a_label_key(column, evidence):
+            reasons[column.name] = "has a different label in nearly every row"
+        elif (numbers := _whole_numbers(column, evidence)) is None:
+            continue
+        elif why := _why_a_plain_key(column.name, numbers):
+            reasons[column.name] = why
+        elif not names.mentions(column.name, names.MEASURES) and _are_drawn_as_keys(numbers, evidence):
+            unnamed[column.name] = "gives nearly every row a number of its own, as no measurement would"
+    for name, why in (reasons | unnamed if len(unnamed) <= MOST_UNNAMED_KEYS else reasons).items():
+        sorting = ", and the file is sorted by class" if evidence.sorted_by_class else ""
+        yield leave_out(name, "identifier", f"{name} {why}{sorting}.")
 
 
 def repeated_identifiers(evidence: Evidence) -> Iterator[Finding]:
-    for column in evidence.candidates():
-        if 10 <= column.distinct < column.present and _names_entities(column, evidence):
+    columns = [
+        column
+        for column in evidence.candidates()
+        if 10 <= column.distinct < column.present
+        and (column.kind == "categorical" or _ends_are_whole(column))
+    ]
+    many_valued = [c for c in columns if c.distinct >= max(30, 10 * evidence.target.distinct)]
+    tried = {column.name for column in many_valued[:MOST_TRIED]}
+    for column in columns:
+        if _reads_as_entities(column, evidence) or (column.name in tried and _shares_class(column, evidence)):
             yield leave_out(
                 column.name,
                 "repeated identifier",
@@ -42,106 +57,104 @@ def repeated_identifiers(evidence: Evidence) -> Iterator[Finding]:
             )
 
 
-def _words(name: str) -> list[str]:
-    """`PatientID`, `patient_id` and `patientid` all give patient and id."""
-    words = [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)]
-    if words and words[-1].endswith("id") and words[-1][:-2] in ENTITY_WORDS:
-        words[-1:] = words[-1][:-2], "id"
-    return words
+def _originals(evidence: Evidence) -> float:
+    """The share of rows that are not copies. Only so many can have a key of their own."""
+    return max(0.5, 1 - evidence.profile.duplicates / evidence.profile.rows)
 
 
-def _named_like_a_key(name: str) -> bool:
-    words = _words(name)
-    return bool(words) and (words[-1] in KEY_WORDS or words[0] in ("id", "uuid"))
+def _ends_are_whole(column: ColumnProfile) -> bool:
+    ends = (column.minimum, column.maximum)
+    return column.kind == "numeric" and all(end is not None and end % 1 == 0 for end in ends)
 
 
-def _whole_numbers(column: ColumnProfile, evidence: Evidence) -> NDArray[np.float64] | None:
+def _whole_numbers(column: ColumnProfile, evidence: Evidence) -> Floats | None:
     """The sampled values in the file's order, if all are whole."""
-    if column.minimum is None or column.maximum is None or column.minimum % 1 or column.maximum % 1:
+    if not _ends_are_whole(column):
         return None
     values = quantities(evidence.values(column))
     values = values[np.isfinite(values)]
     return values if len(values) > 1 and not (values % 1).any() else None
 
 
-def _without_copies(column: ColumnProfile, evidence: Evidence) -> float:
-    """How many values a key would have, given that some rows are copies of others."""
-    return max(1.0, column.present * (1 - evidence.profile.duplicates / evidence.profile.rows))
+def _is_a_label_key(column: ColumnProfile, evidence: Evidence) -> bool:
+    labels = evidence.values(column)
+    if column.kind == "text" and labels.str.contains(" ", literal=True).sum() > labels.count() / 2:
+        return False
+    return column.present >= FEWEST_ROWS or names.names_a_key(column.name)
 
 
-def _why_a_label_is_a_key(column: ColumnProfile, evidence: Evidence) -> str | None:
-    if not _nearly_unique(column, evidence):
-        return None
-    if column.kind == "text" and (evidence.values(column).str.contains(" ", literal=True).mean() or 0) > 0.5:  # type: ignore[operator]
-        return None
-    enough = column.present >= FEWEST_ROWS or _named_like_a_key(column.name)
-    return "has a different label in nearly every row" if enough else None
-
-
-def _nearly_unique(column: ColumnProfile, evidence: Evidence) -> bool:
-    return column.distinct >= NEARLY_ALL * _without_copies(column, evidence)
-
-
-def _why_a_number_is_a_key(column: ColumnProfile, evidence: Evidence) -> str | None:
-    if not _nearly_unique(column, evidence) or (values := _whole_numbers(column, evidence)) is None:
-        return None
-    words = _words(column.name)
-    if _named_like_a_key(column.name) or (words and words[-1] in ENTITY_WORDS):
-        return "is named like a key and has a different number in nearly every row"
-    steps, distinct = np.diff(values), np.unique(values)
+def _why_a_plain_key(name: str, numbers: Floats) -> str | None:
+    steps = np.diff(numbers)
     if (steps == 1).mean() >= 0.9:
         return "numbers the rows"
-    if len(values) < FEWEST_ROWS:
+    if names.names_a_key(name) or names.names_an_entity(name):
+        return "is named like a key, and has a different number in nearly every row"
+    if len(distinct := np.unique(numbers)) < FEWEST_ROWS or names.mentions(name, names.MEASURES):
         return None
-    evenly = _is_evenly_spread(distinct)
-    if max((steps > 0).mean(), (steps < 0).mean()) >= NEARLY_ALL and evenly:
+    if max((steps > 0).mean(), (steps < 0).mean()) >= NEARLY_ALL and _is_evenly_spread(distinct):
         return "counts along the file"
-    # Measurements this close together would often be equal: a pair for every two gaps of one.
-    gaps = np.diff(distinct)
-    if (ties := np.mean(gaps == 1) * len(gaps) / 2) >= 8 and (
-        len(values) - len(distinct) <= ties / 8 + len(values) - _share_of_originals(evidence) * len(values)
-    ):
-        return "gives nearly every row its own number from a narrow range"
-    long_codes = distinct[0] >= 10_000 and distinct[-1] < 10 * distinct[0] and _is_uniform(distinct)
-    if long_codes or (distinct[-1] >= 1e6 and _is_uniform(distinct)) or (words and words[-1] in NUMBER_WORDS):
-        return "has a different code in nearly every row"
-    return None
+    return "has a different code in nearly every row" if names.ends_in(name, names.NUMBERS) else None
 
 
-def _share_of_originals(evidence: Evidence) -> float:
-    return 1 - evidence.profile.duplicates / evidence.profile.rows
+def _are_drawn_as_keys(numbers: Floats, evidence: Evidence) -> bool:
+    """Numbers that avoid each other in a narrow range, or long ones that are spread without any shape."""
+    if len(distinct := np.unique(numbers)) < FEWEST_ROWS:
+        return False
+    # Measurements would be equal about once for every two that are one apart.
+    ties_by_chance = np.count_nonzero(np.diff(distinct) == 1) / 2
+    if ties_by_chance >= 8 and len(numbers) * _originals(evidence) - len(distinct) <= ties_by_chance / 8:
+        return True
+    has_six_digits = distinct[0] >= 1e5 and 9e5 < distinct[-1] < 1e6
+    return bool(distinct[-1] >= 1e6 or has_six_digits) and _is_uniform(distinct)
 
 
-def _is_evenly_spread(ascending: NDArray[np.float64]) -> bool:
+def _is_evenly_spread(ascending: Floats) -> bool:
     """A counter's steps are alike all along, while a measurement that the file is sorted by has tails."""
     fifths = [np.median(gaps) for gaps in np.array_split(np.diff(ascending), 5)]
     return bool(max(fifths) <= 2 * min(fifths)) or _is_uniform(ascending)
 
 
-def _is_uniform(ascending: NDArray[np.float64]) -> bool:
+def _is_uniform(ascending: Floats) -> bool:
     """The Kolmogorov-Smirnov test against a uniform distribution, at about the 1% level."""
-    shares = (ascending - ascending[0]) / (ascending[-1] - ascending[0] or 1)
+    shares = (ascending - ascending[0]) / (ascending[-1] - ascending[0])
     return bool(np.abs(shares - np.linspace(0, 1, len(shares))).max() < 1.6 / np.sqrt(len(shares)))
 
 
-def _names_entities(column: ColumnProfile, evidence: Evidence) -> bool:
-    if column.kind == "datetime" or (column.kind == "numeric" and _whole_numbers(column, evidence) is None):
+def _reads_as_entities(column: ColumnProfile, evidence: Evidence) -> bool:
+    """Keys of lookup tables, such as a region's, are ordinary categories."""
+    name, rows_each = column.name, column.present / column.distinct
+    if names.names_an_entity(name):
+        return column.kind != "numeric" or _whole_numbers(column, evidence) is not None
+    if column.distinct < FEWEST_ROWS or rows_each > 50 or names.mentions(name, names.CATEGORIES):
         return False
-    words, rows_each = _words(column.name), column.present / column.distinct
-    stem = [word for word in words if word not in KEY_WORDS | NUMBER_WORDS | {"name"}]
-    if len(stem) == 1 and stem[0] in ENTITY_WORDS and words[0] not in NUMBER_WORDS:
-        return True
-    # Keys of small lookup tables, such as a region's, are ordinary categories.
-    if _named_like_a_key(column.name):
-        return column.distinct >= FEWEST_ROWS and (rows_each <= 50 or not stem)
-    return column.distinct >= 30 and rows_each <= 20 and _look_like_codes(evidence.values(column))
+    if column.kind == "numeric":
+        return names.names_a_key(name) and _whole_numbers(column, evidence) is not None
+    return names.names_a_key(name) or (rows_each <= 20 and _look_like_codes(evidence.values(column)))
 
 
 def _look_like_codes(values: pl.Series) -> bool:
-    """One prefix and a number, such as P-0042, or long hexadecimal hashes."""
-    if values.dtype != pl.String or not len(labels := values.drop_nulls().unique()):
-        return False
+    """One prefix and a number of fixed width, such as P-0042, or long hexadecimal hashes."""
+    labels = values.drop_nulls().unique()
     if labels.str.contains(r"^[0-9a-fA-F-]{16,}$").all():
-        return True
-    prefixes = labels.str.extract(r"^(\D+)\d+$")
-    return not prefixes.null_count() and prefixes.n_unique() == 1
+        return bool(len(labels))
+    patterns = labels.str.replace_all(r"\d", "0").unique()
+    return len(patterns) == 1 and patterns.str.contains(r"^\D+000+$").all()
+
+
+def _shares_class(column: ColumnProfile, evidence: Evidence) -> bool:
+    """Rows with one value have one class, though the next value says nothing of it: visits of a patient."""
+    if not evidence.has_classes:
+        return False
+    levels = level_codes(evidence.values(column))
+
+    def holds(rows: NDArray[np.bool_]) -> bool:
+        order = np.flatnonzero(rows)[levels[rows].argsort()]
+        same_value, changes = np.diff(levels[order]) == 0, np.diff(evidence.classes[order]) != 0
+        by_chance = 1 - ((np.bincount(evidence.classes[order]) / max(1, len(order))) ** 2).sum()
+        expected = same_value.sum() * by_chance
+        unordered = changes[~same_value].sum() >= (~same_value).sum() * by_chance / 2
+        return bool(expected >= 15 and changes[same_value].sum() <= expected / 20 and unordered)
+
+    known = evidence.labelled & (levels != MISSING)
+    # Copies of a row share a class for a plainer reason.
+    return holds(known) and holds(known & evidence.row_keys().is_first_distinct().to_numpy())

@@ -13,13 +13,15 @@ from tabscout.profiling.coded import BINS, MISSING, level_codes, quantities
 from tabscout.profiling.column import ColumnProfile
 from tabscout.profiling.findings.evidence import Evidence
 from tabscout.profiling.findings.finding import Finding, leave_out, switch_off
+from tabscout.profiling.findings.names import words
 from tabscout.profiling.where import Where
 
 FEWEST_ROWS = 20
 SUSPECT = 0.3  # How much a column must tell of the class to be looked at closely.
 STRONG = 0.7
-# Real features reach 96% with one value for each class, and 99% with more values.
+# Real features agree with two classes in up to 96% of rows, and in 99% if they have more values than it.
 COPY_AGREEMENT = 0.965
+LIKELY_COPY_AGREEMENT = 0.92  # With three or more classes, or under a name like the class's.
 EXACT_AGREEMENT = 0.995
 
 Indices = NDArray[np.intp]
@@ -52,12 +54,15 @@ def copies_of_the_class(evidence: Evidence) -> Iterator[Finding]:
         classes = evidence.classes[known]
         if len(classes) < max(FEWEST_ROWS, evidence.labelled.sum() / 4) or classes.min() == classes.max():
             continue
-        if how := _by_levels(level_codes(values)[known], classes):
+        levels = level_codes(values)[known]
+        namesake = set(words(column.name)) >= set(words(evidence.target.name)) != set()
+        numbers = np.nan_to_num(quantities(values)[known]) if column.kind in ("numeric", "datetime") else None
+        if how := _as_other_labels(levels, classes, namesake):
             yield leave_out(column.name, "copy of the class", f"{column.name} {how}.")
-        elif column.kind in ("numeric", "datetime"):
-            numbers = np.nan_to_num(quantities(values)[known])
-            if (agreement := _by_cuts(numbers, classes)).reaches(EXACT_AGREEMENT):
-                separating.append((column, agreement, _spread_within_classes(numbers, classes)))
+        elif numbers is not None and (agreement := _by_cuts(numbers, classes)).reaches(EXACT_AGREEMENT):
+            separating.append((column, agreement, _spread_within_classes(numbers, classes)))
+        elif how := _as_finer_labels(levels, classes):
+            yield leave_out(column.name, "gives the class away", f"{column.name} {how}.")
     for column, agreement, spread in separating:
         # Where several measurements each part the classes, the problem is just easy.
         if spread < 0.03 or (len(separating) == 1 and evidence.labelled.sum() >= 50):
@@ -68,8 +73,11 @@ def copies_of_the_class(evidence: Evidence) -> Iterator[Finding]:
 
 
 def missing_by_class(evidence: Evidence) -> Iterator[Finding]:
-    for column, share, classes in _missing_by_class(evidence):
-        if share >= COPY_AGREEMENT:
+    found = [gaps for gaps in _missing_by_class(evidence) if gaps[1] >= COPY_AGREEMENT]
+    # If a few of many classes lack several columns, these are real measurements of all the other classes.
+    partly_recorded = len(found) >= 3 and evidence.target.distinct > 2
+    for column, share, classes in found:
+        if not (partly_recorded and column.missing < evidence.profile.rows / 4):
             message = (
                 f"{column.name} gives the class away by where it is missing: "
                 f"in {share:.1%} of rows it is missing just when the class is {classes}."
@@ -107,21 +115,27 @@ def _suspects(evidence: Evidence) -> list[ColumnProfile]:
     return [c for c in columns if evidence.tells[c.name] >= SUSPECT or c.name in unbinned]
 
 
-def _by_levels(levels: Indices, classes: Indices) -> str | None:
-    n_levels, n_classes = np.count_nonzero(np.bincount(levels)), np.count_nonzero(np.bincount(classes))
-    if n_levels > len(levels) / 2 or n_levels * n_classes > 4_000_000:
+def _as_other_labels(levels: Indices, classes: Indices, namesake: bool) -> str | None:
+    n_classes = np.count_nonzero(np.bincount(classes))
+    if np.count_nonzero(np.bincount(levels)) != n_classes:
         return None
     table = contingency(levels, classes)
-    if n_levels == n_classes:
-        # Shares of each class, so that a rare class is not outvoted by mistakes in a common one.
-        for votes in (table, table / np.maximum(1, table.sum(axis=0))):
-            agreement = Agreement.of(votes.argmax(axis=1)[levels] == classes, classes)
-            if agreement.reaches(COPY_AGREEMENT):
-                return f"is the class under other labels: they agree in {agreement.rows:.1%} of rows"
-    # A value seen once would match any class, so it counts as a miss.
-    right = (table.argmax(axis=1)[levels] == classes) & (table[levels, classes] > 1)
-    agreement = Agreement.of(right, classes)
-    if agreement.reaches(EXACT_AGREEMENT) and len(levels) >= 5 * n_levels:
+    # Shares of each class are tried too, so that a rare class is not outvoted by mistakes in a common one.
+    for votes in (table, table / np.maximum(1, table.sum(axis=0))):
+        agreement = Agreement.of(votes.argmax(axis=1)[levels] == classes, classes)
+        if agreement.reaches(LIKELY_COPY_AGREEMENT if namesake or n_classes > 2 else COPY_AGREEMENT):
+            return f"is the class under other labels: they agree in {agreement.rows:.1%} of rows"
+    return None
+
+
+def _as_finer_labels(levels: Indices, classes: Indices) -> str | None:
+    sizes = np.bincount(levels)
+    if len(levels) < 4 * np.count_nonzero(sizes) or len(sizes) * classes.max() > 4_000_000:
+        return None
+    right = contingency(levels, classes).argmax(axis=1)[levels] == classes
+    repeated = sizes[levels] > 1  # A value seen once would match any class.
+    agreement = Agreement.of(right[repeated], classes[repeated])
+    if agreement.reaches(EXACT_AGREEMENT):
         return f"gives the class away: its value settles the class in {agreement.rows:.1%} of rows"
     return None
 

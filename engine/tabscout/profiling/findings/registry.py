@@ -19,8 +19,8 @@ class Check:
 # These change what models see, so every command runs them.
 GUARDS = (
     Check("identifier", "warning", identifiers.identifiers),
-    Check("class_copy", "error", leaks.copies_of_the_class),
     Check("repeated_identifier", "warning", identifiers.repeated_identifiers),
+    Check("class_copy", "error", leaks.copies_of_the_class),
     Check("missing_by_class", "error", leaks.missing_by_class),
 )
 REMARKS = (

@@ -8,7 +8,7 @@ import polars as pl
 
 from tabscout.profiling.associations import cramers_v
 from tabscout.profiling.findings.evidence import Evidence
-from tabscout.profiling.findings.finding import Finding
+from tabscout.profiling.findings.finding import Finding, share_text
 from tabscout.profiling.where import Where
 
 MOST_SHOWN = 2000
@@ -65,7 +65,9 @@ def _duplicates(evidence: Evidence, remark: str) -> Iterator[Finding]:
         message = f"{sampled:,} {_rows(evidence)} repeat an earlier one in all the columns that are used."
     elif profile.duplicates:
         amount = f"{'' if profile.duplicates_exact else 'About '}{profile.duplicates:,}"
-        message = f"{amount} of the rows ({profile.duplicates / profile.rows:.1%}) repeat an earlier one."
+        message = (
+            f"{amount} of the rows ({share_text(profile.duplicates / profile.rows)}) repeat an earlier one."
+        )
     else:
         return
     yield Finding(f"{message} {remark}", rows=_shown(rows))

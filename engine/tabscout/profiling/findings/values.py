@@ -3,13 +3,14 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import filterfalse
 
 import numpy as np
 
 from tabscout.profiling.coded import quantities
 from tabscout.profiling.column import ColumnProfile
 from tabscout.profiling.findings.evidence import Evidence
-from tabscout.profiling.findings.finding import Finding, Fix
+from tabscout.profiling.findings.finding import Finding, Fix, share_text
 from tabscout.profiling.where import Where
 
 NINES = {sign * (10.0**digits - 1) for sign in (1, -1) for digits in range(2, 10)} | {
@@ -18,6 +19,7 @@ NINES = {sign * (10.0**digits - 1) for sign in (1, -1) for digits in range(2, 10
     -999.9,
     999.9,
 }
+MEANT_CASE = re.compile("[a-z][A-Z][a-z]?$")  # Such as mW or hAd.
 FAR = 10  # An outlier lies this many widths of the middle 90% beyond it.
 
 
@@ -36,17 +38,16 @@ def _as_marker(column: ColumnProfile, value: float, evidence: Evidence) -> Itera
     values = quantities(evidence.values(column))
     rest = np.sort(values[np.isfinite(values) & (values != value)])
     times = int((values == value).sum())
-    if len(rest) < 20 or times < (1 if value in NINES else 3):
+    if len(rest) < 20 or times < (1 if value in NINES else 3) or (value == 0 and times > len(values) / 3):
         return
     low, middle, high = (rest[len(rest) * quarter // 4] for quarter in (1, 2, 3))
     gap, spread = min(abs(rest[0] - value), abs(rest[-1] - value)), high - low or rest[-1] - rest[0]
     only_negative = value < 0 <= rest[0] and column.distinct > 10 and rest[-1] > 10 * -value
-    if only_negative or (
-        gap >= spread * (2 if value in NINES else 0.8) and abs(middle - value) > 2.5 * spread
-    ):
+    apart = max(2 * spread, (rest[-1] - rest[0]) / 2) if value in NINES else 0.8 * spread
+    if only_negative or (gap >= apart and abs(middle - value) > 2.5 * spread):
         text = f"{value:.10g}"
         yield Finding(
-            f"{column.name} is {text} in {times / len(values):.1%} of rows, and otherwise between "
+            f"{column.name} is {text} in {share_text(times / len(values))} of rows, and otherwise between "
             f"{rest[0]:.6g} and {rest[-1]:.6g}: {text} may stand for missing.",
             (column.name,),
             Fix("missing", column.name, ((text,),)),
@@ -85,7 +86,7 @@ def spellings(evidence: Evidence) -> Iterator[Finding]:
         if column.kind not in ("categorical", "ordinal"):
             continue
         alike = defaultdict(list)
-        for label in map(str, column.counts):
+        for label in filterfalse(MEANT_CASE.match, map(str, column.counts)):
             alike[_plain_spelling(label)].append(label)
         # Single letters are codes, in which case matters, unless they are answers.
         groups = tuple(

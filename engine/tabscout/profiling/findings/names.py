@@ -1,0 +1,53 @@
+"""What a column's name suggests. A name alone leaves nothing out: the values must agree."""
+
+import re
+from functools import lru_cache
+
+
+def _vocabulary(*lines: str) -> frozenset[str]:
+    return frozenset(word for line in lines for word in line.split())
+
+
+KEYS = _vocabulary("id uid uuid guid identifier key pk pid mrn ssn rowid rownames")
+NUMBERS = _vocabulary("no nr num nbr number code ref index idx serial ticket row")
+ENTITIES = _vocabulary(
+    "patient subject subj participant person respondent speaker student employee customer cust client user",
+    "member account acct household device session animal",
+)
+CATEGORIES = _vocabulary(
+    "zip zipcode postal postcode area city town region district county state country type category model",
+    "brand product department dept occupation diagnosis",
+)
+MEASURES = _vocabulary(
+    "age amount area balance budget cost count distance duration income population price revenue salary",
+    "sales score size time timestamp total value volume wage weight year",
+)
+
+
+@lru_cache(maxsize=4096)
+def words(name: str) -> tuple[str, ...]:
+    """`PatientID`, `patient_id` and `patientid` all give patient and id."""
+    found = [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)]
+    if found and found[-1].endswith("id") and found[-1][:-2] in ENTITIES:
+        found[-1:] = found[-1][:-2], "id"
+    return tuple(found)
+
+
+def mentions(name: str, vocabulary: frozenset[str]) -> bool:
+    return not vocabulary.isdisjoint(words(name))
+
+
+def ends_in(name: str, vocabulary: frozenset[str]) -> bool:
+    return not vocabulary.isdisjoint(words(name)[-1:])
+
+
+def names_a_key(name: str) -> bool:
+    return ends_in(name, KEYS) or words(name)[:1] in (("id",), ("uuid",))
+
+
+def names_an_entity(name: str) -> bool:
+    """Such as `subject`, `patient_no`, `id_user` or a bare `id`, but not `patient_age` or `num_user`."""
+    stem = [word for word in words(name) if word not in KEYS | NUMBERS | {"name"}]
+    if not stem:
+        return names_a_key(name)
+    return len(stem) == 1 and stem[0] in ENTITIES and words(name)[0] not in NUMBERS
