@@ -1,31 +1,37 @@
-"""One streamed pass over a table: statistics for each column, and samples for what cannot be merged."""
+"""One streamed pass over a table: statistics for each column, and a sample for what cannot be merged."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import polars as pl
 
+from tabscout.core.errors import ReadError, unknown
 from tabscout.core.progress import Progress, silent
 from tabscout.profiling.column import ColumnProfile
-from tabscout.reading.parsing import Kind
+from tabscout.profiling.planning import Choice, Planner
+from tabscout.profiling.sampling import SameRows, Sampler, sample_size
+from tabscout.profiling.summary import summarize
+from tabscout.profiling.survey import Survey
+from tabscout.reading.aside import BLANK, SetAside
+from tabscout.reading.batch import Request, pick
+from tabscout.reading.kinds import value_markers
+from tabscout.reading.parsing import parse
 from tabscout.reading.settings import Settings
-from tabscout.reading.table import Table
-from tabscout.reading.aside import SetAside
+from tabscout.reading.table import Table, plain_numbers
 
 
 @dataclass(frozen=True)
 class Profile:
-    """`sample` is typed, uniform over the file and in its order; `sample_rows` counts rows from 0.
+    """`sample` is typed, uniform over the file and in its order. `sample_rows` counts rows from 0.
 
-    `hashed` holds, typed and with all their copies, the rows whose hash falls in a share `hashed_share` of
-    its range. So duplicates among them, divided by that share, estimate those of the whole table.
+    `notes` are about the file as a whole, and each column has its own.
     """
 
     rows: int
     columns: tuple[ColumnProfile, ...]
     settings: Settings
-    sample: pl.DataFrame = field(repr=False)
-    sample_rows: pl.Series = field(repr=False)
+    sample: pl.DataFrame = field(repr=False, compare=False)
+    sample_rows: pl.Series = field(repr=False, compare=False)
     duplicates: int = 0  # Rows that repeat an earlier one.
     duplicates_exact: bool = True
     set_aside: tuple[SetAside, ...] = ()
@@ -33,11 +39,93 @@ class Profile:
 
 
 def profile_table(
-    table: Table, kinds: Mapping[str, Kind] = {}, seed: int = 0, progress: Progress = silent
-) -> Profile: ...
+    table: Table, kinds: Mapping[str, Choice] = {}, seed: int = 0, progress: Progress = silent
+) -> Profile:
+    """`kinds` gives some columns a kind, or a whole parsing. The others are inferred."""
+    size = sample_size(head := table.first_batch(progress))
+    if head.is_empty():
+        raise ReadError(
+            f"{table.name} has no rows under its header. If its only line is a row, give --no-header."
+        )
+    survey, columns, sample = _profile(table, head, table.names, kinds, lambda: Sampler(size, seed), progress)
+    return Profile(
+        rows=survey.rows,
+        columns=tuple(columns.values()),
+        settings=table.settings,
+        sample=sample,
+        sample_rows=pl.Series("row", survey.sampler.result()[1]),
+        duplicates=min(survey.row_hashes.repeats(), survey.rows - 1),
+        duplicates_exact=survey.row_hashes.is_exact,
+        set_aside=table.set_aside,
+        notes=(*table.notes, *_set_aside_notes(table.set_aside)),
+    )
 
 
 def reprofile(
-    table: Table, profile: Profile, kinds: Mapping[str, Kind | None], progress: Progress = silent
+    table: Table, profile: Profile, kinds: Mapping[str, Choice | None], progress: Progress = silent
 ) -> Profile:
-    """The profile with some columns read again, each under the given kind, or its inferred one for None."""
+    """The profile with these columns read again, each as given or, for None, as inferred. The rows stay."""
+    if not kinds:
+        return profile
+    choices = {name: choice for name, choice in kinds.items() if choice}
+    head = table.first_batch(progress)
+    _, columns, sample = _profile(
+        table, head, list(kinds), choices, lambda: SameRows(profile.sample_rows), progress
+    )
+    return replace(
+        profile,
+        columns=tuple(columns.get(column.name, column) for column in profile.columns),
+        sample=pl.DataFrame(profile.sample.to_dict() | sample.to_dict()),
+    )
+
+
+def _profile(
+    table: Table,
+    head: pl.DataFrame,
+    names: Sequence[str],
+    kinds: Mapping[str, Choice],
+    new_sampler: Callable[[], Sampler],
+    progress: Progress,
+) -> tuple[Survey, dict[str, ColumnProfile], pl.DataFrame]:
+    if strangers := {*names, *kinds}.difference(table.names):
+        raise unknown("column", min(strangers), table.names)
+    settings = table.settings
+    declared = {
+        name: parsing
+        for name, parsing in table.declared.items()
+        if kinds.get(name, parsing.kind) == parsing.kind
+    }
+    choices = {**kinds, **declared}
+    planner = Planner(pick(head, names), choices, settings)
+    plan = planner.first_plan()
+    while True:  # A second pass is needed only if the head of the file gave the wrong idea of a column.
+        survey = Survey(plan, value_markers(settings), new_sampler())
+        for cells in table.read(Request(names, plain_numbers(plan)), progress):
+            survey.add(cells)
+        sample, _ = survey.sampler.result()
+        if not (corrections := planner.corrections(survey, sample)):
+            break
+        plan = plan | corrections
+    columns = summarize(survey, sample, choices, settings)
+    labels = parse(sample, {name: columns[name].parsing for name in survey.labels})
+    return survey, columns, pl.DataFrame(sample.to_dict() | labels.to_dict())
+
+
+def _set_aside_notes(entries: Sequence[SetAside]) -> list[str]:
+    by_reason: dict[str, list[SetAside]] = {}
+    for entry in entries:
+        if not entry.reason.startswith(BLANK):
+            by_reason.setdefault(entry.reason.partition(" (")[0], []).append(entry)
+    notes = []
+    for reason, group in by_reason.items():
+        count = sum(entry.count for entry in group)
+        places = ", ".join(
+            f"{entry.line:,} of {entry.file}" if entry.file else str(entry.line) for entry in group[:5]
+        )
+        lines = (
+            f"Line {places} is not a row"
+            if count == 1
+            else f"{count:,} lines are not rows ({places}{', ...' * (len(group) > 5)})"
+        )
+        notes.append(f"{lines}: {reason}.")
+    return notes

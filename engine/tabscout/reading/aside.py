@@ -1,14 +1,47 @@
 """Lines of a file that are not rows."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+LISTED = 1000  # Runs that are listed one by one. Later ones are counted under their reason.
+BLANK = "blank"
+TOO_LONG = "more cells than the table has columns"
 
 
 @dataclass(frozen=True)
 class SetAside:
-    """A run of `count` lines from `line`, which counts from 1. `text` is the start of the first."""
+    """`count` lines, of which the first is `line` (counted from 1) and starts with `text`."""
 
     line: int
     reason: str
     text: str = ""
     count: int = 1
     file: str = ""  # Given when several files are read as one.
+
+
+def set_aside(line: int, reason: str, cells: Iterable[str | None] = (), count: int = 1) -> SetAside:
+    return SetAside(line, reason, " ".join(filter(None, cells)).strip()[:80], count)
+
+
+class Ledger:
+    """Collects the lines set aside, in bounded memory."""
+
+    def __init__(self) -> None:
+        self._runs: list[SetAside] = []
+        self._later: dict[str, SetAside] = {}
+
+    def add(self, entries: Iterable[SetAside]) -> None:
+        for entry in sorted(entries, key=lambda entry: entry.line):
+            last = self._runs[-1] if self._runs else None
+            if last and last.reason == entry.reason == BLANK and last.line + last.count == entry.line:
+                self._runs[-1] = replace(last, count=last.count + entry.count)
+            elif len(self._runs) < LISTED:
+                self._runs.append(entry)
+            elif first := self._later.get(entry.reason):
+                self._later[entry.reason] = replace(first, count=first.count + entry.count)
+            else:
+                self._later[entry.reason] = replace(entry, reason=f"{entry.reason} (from here to the end)")
+
+    @property
+    def entries(self) -> tuple[SetAside, ...]:
+        return (*self._runs, *self._later.values())

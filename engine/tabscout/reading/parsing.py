@@ -18,25 +18,34 @@ class Parsing:
     """How one column's text becomes values. Cells are trimmed first, and an empty one is always missing."""
 
     kind: Kind = "categorical"
-    missing: tuple[str, ...] = ()
+    missing: tuple[str, ...] = ()  # Among numbers, "-999" also stands for -999.0.
     decimal: str = "."
     thousands: str = ""
-    symbols: tuple[str, ...] = ()  # Currency and percent signs, which are dropped.
-    date_format: str | None = None
+    symbol: str = ""  # A currency or percent sign, which is dropped.
+    date_formats: tuple[str, ...] = ()  # In the notation of polars; the first that fits is used.
     levels: tuple[str, ...] = ()  # An ordinal's levels, from the lowest.
     aliases: tuple[tuple[str, str], ...] = ()  # Other spellings of a label, such as ("1.0", "1").
+
+    @property
+    def holds_labels(self) -> bool:
+        """Whether the values stay text."""
+        return self.kind not in ("numeric", "datetime")
+
+    @property
+    def is_plain_number(self) -> bool:
+        return self.kind == "numeric" and self.decimal == "." and not self.thousands and not self.symbol
 
     @classmethod
     def from_plain(cls, plain: Mapping[str, Any]) -> Parsing:
         """The reverse of `core.plain.to_plain`."""
-        lists = {name: tuple(plain[name]) for name in ("missing", "symbols", "levels")}
+        lists = {name: tuple(plain[name]) for name in ("missing", "date_formats", "levels")}
         return cls(**{**plain, **lists, "aliases": tuple(map(tuple, plain["aliases"]))})
 
 
 def parse(cells: pl.DataFrame, parsings: Mapping[str, Parsing]) -> pl.DataFrame:
     """Turn the named columns of text cells into values: Float64, Datetime or String, with null for missing.
 
-    Address a column of the result as `frame[name]`, since `pl.col` takes `*` and `^a$` for patterns.
+    Address a column of the result as `batch.unnamed(frame, name)`: polars takes `*` and `^a$` for patterns.
     """
     from tabscout.reading.values import parse_columns  # Keeps polars out of the preview.
 

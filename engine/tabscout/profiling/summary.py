@@ -1,0 +1,151 @@
+"""Turn a finished survey into a profile of each column."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from tabscout.profiling.column import QUANTILES, ColumnProfile
+from tabscout.profiling.moments import Floats
+from tabscout.profiling.planning import Choice
+from tabscout.profiling.remarks import label_remarks, value_remarks
+from tabscout.profiling.survey import MAX_LEVELS, Survey, as_matrix
+from tabscout.reading.batch import pick
+from tabscout.reading.kinds import count_cells, label_parsing, value_markers
+from tabscout.reading.parsing import Parsing
+from tabscout.reading.settings import Settings
+
+_FEW_NUMBERS = 50  # A numeric column's values are counted if it has no more than these.
+_LISTED = 100  # Labels listed for a column that has too many.
+
+
+def summarize(
+    survey: Survey, sample: pl.DataFrame, choices: Mapping[str, Choice], settings: Settings
+) -> dict[str, ColumnProfile]:
+    columns = {column.name: column for column in _values(survey, sample, choices, settings)}
+    for name in survey.labels:
+        columns[name] = _labels(name, survey, sample, choices.get(name), settings)
+    return {name: columns[name] for name in survey.plan}
+
+
+def _values(
+    survey: Survey, sample: pl.DataFrame, choices: Mapping[str, Choice], settings: Settings
+) -> Iterator[ColumnProfile]:
+    if not survey.valued:
+        return
+    moments, markers = survey.moments, value_markers(settings)
+    figures = {name: _numbers(values) for name, values in moments.figures().items()}
+    quantiles = _quantiles(as_matrix(pick(sample, list(survey.valued)))).tolist()
+    finite, infinite = moments.count.tolist(), moments.infinite.tolist()
+    for index, (name, parsing) in enumerate(survey.valued.items()):
+        present, tally = int(finite[index] + infinite[index]), survey.values[name]
+        keys, counts = tally.counted()
+        distinct = tally.distinct() - (tally.is_exact and present < survey.rows)  # NaN is a key too.
+        counted: dict[str | float, int] = {}
+        if has_counts := tally.is_exact and distinct <= _FEW_NUMBERS:
+            pairs = zip(keys.view(np.float64).tolist(), counts.tolist(), strict=True)
+            counted = _ranked({value: count for value, count in pairs if not math.isnan(value)})
+        unreadable, cells = 0, {}
+        if rejects := survey.rejects.get(name):
+            is_fixed = isinstance(choices.get(name), Parsing)
+            met = {cell for cell in rejects.counts if cell in markers or _is_marker(cell, parsing)}
+            unreadable = rejects.filled - sum(rejects.counts[cell] for cell in met)
+            cells = _ranked(
+                {cell: n for cell, n in survey.first_rejects[name].items() if cell not in met}, 20
+            )
+            if not is_fixed and settings.missing is None:
+                parsing = replace(parsing, missing=tuple(sorted(met)))
+        column = ColumnProfile(
+            name=name,
+            parsing=parsing,
+            present=present,
+            missing=survey.rows - present,
+            distinct=min(distinct, present),
+            distinct_exact=tally.is_exact,
+            infinite=int(infinite[index]),
+            quantiles={}
+            if math.isnan(quantiles[index][0])
+            else dict(zip(QUANTILES, quantiles[index], strict=True)),
+            quantiles_exact=sample.height == survey.rows,
+            counts=counted,
+            counts_exact=has_counts,
+            unreadable=unreadable,
+            unreadable_cells=cells,
+            **{figure: values[index] for figure, values in figures.items()},
+        )
+        notes = value_remarks(column, sample, settings)
+        yield replace(column, notes=notes) if notes else column
+
+
+def _is_marker(cell: str, parsing: Parsing) -> bool:
+    """-999.0 is the marker -999, and NaN is never a number."""
+    try:
+        number = float(cell.replace(parsing.decimal, "."))
+    except ValueError:
+        return cell in parsing.missing
+    return cell in parsing.missing or (
+        parsing.kind == "numeric"
+        and (parsing.decimal in cell or "." not in cell)
+        and (math.isnan(number) or bool(parsing.missing))
+    )
+
+
+def _labels(
+    name: str, survey: Survey, sample: pl.DataFrame, choice: Choice | None, settings: Settings
+) -> ColumnProfile:
+    tally = survey.labels[name]
+    seen = tally.counts if tally.others is None else count_cells(sample.get_column(name).to_list())
+    if isinstance(choice, Parsing):
+        parsing = choice
+    else:
+        parsing = label_parsing(
+            seen if tally.others is None else Counter({**tally.counts, **seen}), settings, choice
+        )
+    present = tally.filled - sum(tally.counts[marker] for marker in set(parsing.missing))
+    counts: Mapping[str, int] = seen
+    if parsing.missing or parsing.aliases:
+        counts, aliases = Counter(), dict(parsing.aliases)
+        for label, count in seen.items():
+            if label not in parsing.missing:
+                counts[aliases.get(label, label)] += count
+    distinct = len(counts)
+    if tally.others is not None:
+        estimate = tally.others.distinct() + len(tally.counts.keys() - parsing.missing)
+        distinct, scale = min(present, max(distinct, estimate)), survey.rows / sample.height
+        # A label that the sample holds once may well be the file's only one.
+        counts = {label: round(count * scale) if count > 1 else 1 for label, count in counts.items()}
+    is_complete = tally.others is None and distinct <= MAX_LEVELS
+    return ColumnProfile(
+        name=name,
+        parsing=parsing,
+        present=present,
+        missing=survey.rows - present,
+        distinct=distinct,
+        distinct_exact=tally.others is None,
+        counts=_ranked(counts, None if is_complete else _LISTED),
+        counts_exact=is_complete,
+        notes=() if choice else label_remarks(name, counts),
+    )
+
+
+def _ranked(counts: Mapping[Any, int], limit: int | None = None) -> dict[Any, int]:
+    return dict(sorted(counts.items(), key=lambda item: (-item[1], item[0]))[:limit])
+
+
+def _numbers(values: Floats) -> list[float | None]:
+    return [value if math.isfinite(value) else None for value in values.tolist()]
+
+
+def _quantiles(matrix: Floats) -> Floats:
+    """Those of the finite values in each row, interpolated as NumPy does by default."""
+    matrix[np.isinf(matrix)] = np.nan
+    matrix.sort(axis=1)
+    places = np.outer(np.maximum(np.count_nonzero(~np.isnan(matrix), axis=1) - 1, 0), QUANTILES)
+    below, above = (
+        np.take_along_axis(matrix, side(places).astype(int), axis=1) for side in (np.floor, np.ceil)
+    )
+    return below + (above / 2 - below / 2) * (places % 1) * 2

@@ -1,0 +1,97 @@
+"""Tables that carry their types: polars frames, Parquet and Arrow."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import polars as pl
+
+from tabscout.core.errors import ReadError
+from tabscout.core.progress import Progress
+from tabscout.reading.batch import START, Batch, Place, Reader, Request, batch_rows
+from tabscout.reading.inputs import Copy, Input, damaged
+from tabscout.reading.layout import check_width, distinct_names
+from tabscout.reading.parsing import Parsing
+from tabscout.reading.settings import Settings
+
+
+class Columnar(Reader):
+    """Values are turned into text, so that they are judged like those of any other file."""
+
+    def __init__(
+        self, frame: pl.DataFrame | pl.LazyFrame, name: str = "The frame", format: str = "frame"
+    ) -> None:
+        self._frame, self._name, self.format = frame.lazy(), name, format
+        with _reading(name):
+            schema = self._frame.collect_schema()
+            self._rows: int = self._frame.select(pl.len()).collect().item()
+        if not schema:
+            raise ReadError(f"{name} has no columns. Choose a table that has some.")
+        check_width(name, len(schema))
+        self.names = distinct_names(schema.names(), len(schema))
+        self.declared = {
+            name: Parsing("categorical")
+            for name, dtype in zip(self.names, schema.dtypes(), strict=True)
+            if isinstance(dtype, pl.Categorical | pl.Enum)
+        }
+
+    def batches(self, request: Request, place: Place = START) -> Iterator[Batch]:
+        wanted = set(request.columns or self.names)
+        positions = [position for position, name in enumerate(self.names) if name in wanted]
+        names, step, row = (
+            [self.names[position] for position in positions],
+            batch_rows(len(self.names)),
+            place[0],
+        )
+        with _reading(self._name):
+            for frame in self._frame.select(pl.nth(positions)).slice(row).collect_batches(chunk_size=step):
+                cells = {
+                    name: column.cast(pl.Float64)
+                    if name in request.numbers and _is_exact(column)
+                    else as_text(column)
+                    for name, column in zip(names, frame, strict=True)
+                }
+                yield Batch(pl.DataFrame(cells), (row, 0), (row + frame.height) / max(1, self._rows))
+                row += frame.height
+
+
+def _is_exact(column: pl.Series) -> bool:
+    """A Float32's 0.1 stays 0.1 only by way of text."""
+    return column.dtype == pl.Float64 or column.dtype.is_integer()
+
+
+def as_text(column: pl.Series) -> pl.Series:
+    column = column.alias("")
+    if column.dtype == pl.Duration:
+        return column.dt.total_seconds(fractional=True).cast(pl.String)
+    if column.dtype == pl.Binary:
+        return column.bin.encode("hex")
+    if column.dtype.is_nested() or column.dtype == pl.Object:
+        return pl.Series(
+            [None if value is None else str(value) for value in column.to_list()], dtype=pl.String
+        )
+    return column.cast(pl.String)
+
+
+@contextmanager
+def _reading(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+        raise damaged(name, error) from error
+
+
+def _opener(format: str, scan: Callable[[Any], Any]) -> Callable[[Input, Settings, Progress], Reader]:
+    def open_file(file: Input, settings: Settings, progress: Progress) -> Reader:
+        place = file.unpacked(progress).place
+        with _reading(file.name):
+            return Columnar(
+                scan(place.file if isinstance(place, Copy) else place.absolute()), file.name, format
+            )
+
+    return open_file
+
+
+open_parquet = _opener("Parquet", lambda file: pl.scan_parquet(file, glob=False, hive_partitioning=False))
+open_arrow = _opener("Arrow", lambda file: pl.scan_ipc(file, glob=False, hive_partitioning=False))
+open_arrow_stream = _opener("Arrow", pl.read_ipc_stream)

@@ -1,0 +1,127 @@
+"""Find the separator and the quote: the pair under which lines split most evenly into the cleanest cells."""
+
+import re
+from collections import Counter
+from itertools import islice
+
+from tabscout.reading.dates import is_date
+from tabscout.reading.numbers import is_number
+from tabscout.reading.records import Dialect
+from tabscout.reading.settings import Guess, Settings
+
+USUAL = (",", ";", "\t", "|")
+# How far an even split is believed. Spaces and colons also split sentences and times evenly.
+_TRUST = {",": 1.0, ";": 1.0, "\t": 1.05, "|": 0.98, " ": 0.8, "  ": 0.79, ":": 0.7}
+_OTHER_TRUST = 0.75
+_ONE_COLUMN = 0.3
+_SIGNS = re.compile(r"""[^\w \r\n"'.\-+()\[\]{}/\\%?]{1,4}""")
+_DECLARED = re.compile(r'"?sep=(.{1,4}?)"?\r?\n', re.IGNORECASE)
+_TIME_OR_ADDRESS = re.compile(r"[0-9]{1,2}(:[0-9]{2}){1,2}(\.[0-9]+)?|\w+://\S+|[\w.+-]+@[\w.-]+")
+
+
+def declares_separator(text: str) -> bool:
+    return _DECLARED.match(text) is not None
+
+
+def detect_dialect(text: str, settings: Settings) -> tuple[Guess, Guess]:
+    """The separator and the quote of a file that starts with `text`."""
+    declared = _DECLARED.match(text)
+    if separator := settings.separator or (declared and declared[1]):
+        found = Guess(separator, 1.0, tuple(other for other in (*USUAL, " ") if other != separator))
+    else:
+        body = text.split("\n", settings.skip_rows or 0)[-1]
+        found = _detect_separator(
+            body[: body.find("\n", max(2**15, 3 * body.find("\n"))) + 1 or None], settings
+        )
+    quote = _quote(text, found.value, settings)
+    return found, Guess(quote, 1.0, tuple(other for other in ('"', "'", "") if other != quote))
+
+
+def _detect_separator(text: str, settings: Settings) -> Guess:
+    lines = [line.strip() for line in text.split("\n", 200)[:200] if line.strip()]
+    scores = {
+        separator: _score(text, Dialect(separator, _quote(text, separator, settings)))
+        for separator in _candidates(text)
+        if not settings.quote or settings.quote not in separator
+    }
+    # A table of one column is read with a separator that it does not hold.
+    if absent := next((separator for separator in USUAL if not scores.get(separator)), None):
+        is_values = len(lines) > 1 and all(map(_is_value, lines[1:]))
+        is_named = is_values and not any(separator in lines[0] for separator in (*USUAL, "  "))
+        is_plain = is_values and not any("," in line or " " in line for line in lines)
+        scores[absent] = 1.1 if is_named or is_plain else _ONE_COLUMN
+    best, *others = sorted(scores, key=lambda separator: -scores[separator])
+    lead = 1 - scores[others[0]] / (scores[best] or 1) if others else 1
+    alternatives = tuple(other for other in dict.fromkeys((*others[:3], *USUAL, " ")) if other != best)
+    return Guess(best, min(1.0, 0.5 + lead), alternatives)
+
+
+def _candidates(text: str) -> list[str]:
+    start = text[: 2**14]
+    runs = Counter(_SIGNS.findall(start))
+    # A run such as :: is a separator if its signs hardly occur outside it. Doubled commas are empty cells.
+    whole = [
+        run
+        for run, _ in runs.most_common(4)
+        if len(run) == 1
+        or (run.strip(",;\t") and any(start.count(run) * run.count(s) > 0.9 * start.count(s) for s in run))
+    ]
+    parts = {
+        sign
+        for run in whole
+        if len(run) > 1
+        for sign in run
+        if start.count(run) * run.count(sign) == start.count(sign)
+    }
+    return [sign for sign in dict.fromkeys((*USUAL, *whole, " ", "  ")) if sign in text and sign not in parts]
+
+
+def _score(text: str, dialect: Dialect) -> float:
+    rows = [record.cells for record in islice(dialect.records(text), 200) if any(record.cells)]
+    rows = [cells for cells in rows if not cells[0].startswith("#")] or rows
+    widths = Counter(len(cells) for cells in rows if len(cells) > 1)
+    if not widths:
+        return 0
+    width, count = widths.most_common(1)[0]
+    if dialect.separator in USUAL:
+        # Titles above the table do not count against it, and uneven rows count for half.
+        titles = min(next(index for index, cells in enumerate(rows) if len(cells) > 1), 2 * (count - 1))
+        evenness = (count + widths.total()) / 2 / (len(rows) - 0.9 * titles)
+    else:
+        evenness = (count / len(rows)) ** 2
+    step = max(1, len(rows) // 20)
+    cells = [cell.strip() for row in rows[::step] for cell in row[:25]]
+    if dialect.separator not in USUAL and len(rows[0]) == 1 and not any(map(is_number, cells)):
+        return 0  # Names or phrases under a one-word header.
+    trust = _TRUST.get(dialect.separator, _OTHER_TRUST if len(dialect.separator) == 1 else 1.06)
+    return trust * evenness * (1 - 0.1 / width) * sum(map(_cleanness, cells)) / len(cells)
+
+
+def _is_value(cell: str) -> bool:
+    return is_number(cell) or is_date(cell) or _TIME_OR_ADDRESS.fullmatch(cell) is not None
+
+
+def _cleanness(cell: str) -> float:
+    """How much a cell looks like one value, rather than several or a piece of one."""
+    if "\t" in cell or cell.count('"') % 2:
+        return 0.2
+    if ";" in cell or "|" in cell:
+        return 0.45
+    if "," in cell:
+        return 1.0 if is_number(cell) else 0.8 if cell.count(",") == cell.count(", ") else 0.55
+    words = cell.split(maxsplit=3)[:3]
+    return 0.6 if len(words) > 1 and ("  " in cell or all(map(is_number, words))) else 1.0
+
+
+def _quote(text: str, separator: str, settings: Settings) -> str:
+    if settings.quote is not None:
+        return settings.quote
+    start, edge = text[: 2**15], re.escape(separator)
+    if "'" not in start:
+        return '"'
+    double, single = (
+        len(re.findall(rf"(?m)(?:^|{edge}) ?+ {{0,40}}+{mark}[^{mark}\n]*+{mark} *(?={edge}|\r?$)", start))
+        for mark in "\"'"
+    )
+    opened = len(re.findall(rf"(?m)(?:^|{edge}) {{0,40}}+'", start))
+    return "'" if single > double and single > opened / 2 else '"'

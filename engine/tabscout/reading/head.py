@@ -1,0 +1,77 @@
+"""All that the head of a delimited file tells, found without polars."""
+
+from dataclasses import dataclass, replace
+from itertools import islice
+
+from tabscout.core.errors import LimitError
+from tabscout.core.limits import MAX_LINE_BYTES
+from tabscout.reading.dialect import detect_dialect
+from tabscout.reading.encoding import Text
+from tabscout.reading.layout import Layout, find_layout
+from tabscout.reading.numbers import detect_decimal
+from tabscout.reading.records import Dialect, Record
+from tabscout.reading.settings import Guess, Settings
+
+_JUDGED_RECORDS = 300
+
+
+@dataclass(frozen=True)
+class Head:
+    dialect: Dialect
+    layout: Layout
+    guesses: dict[str, Guess]
+    notes: tuple[str, ...]
+
+
+def read_head(text: Text, settings: Settings) -> Head:
+    written, is_whole = head_lines(text, (settings.skip_rows or 0) + 100)
+    separator, quote = detect_dialect(written, settings)
+    dialect = Dialect(separator.value, quote.value)
+    wanted = (settings.skip_rows or 0) + _JUDGED_RECORDS
+    records = list(islice(dialect.records(written, is_whole=is_whole), wanted))
+    if len(records) < 3:  # A stray quote may be holding the rest back.
+        records = list(islice(dialect.records(written), wanted))
+    if dialect.is_aligned:
+        records = [_rejoin_comment(record) for record in records]
+    layout = find_layout(text.file.name, records, settings)
+    decimal, note = guess_decimal(records, layout, replace(settings, separator=dialect.separator, quote=None))
+    guesses = {"separator": separator, "encoding": text.guess, "quote": quote, "decimal": decimal}
+    guesses |= {"header": layout.header, "skip_rows": layout.skip_rows}
+    return Head(dialect, layout, guesses, (*layout.notes, *filter(None, [note])))
+
+
+def head_lines(text: Text, lines: int) -> tuple[str, bool]:
+    """Whole lines from the start: as many as asked, or a few if they are very long. Is that the whole file?"""
+    length = 2**16
+    while True:
+        written, is_whole = text.head(length)
+        count = written.count("\n")
+        if is_whole:
+            return written, True
+        if count >= lines or (count >= max(4, lines - 200) and length >= 2**19):
+            return written[: written.rfind("\n") + 1], False
+        if len(written) - written.rfind("\n") > MAX_LINE_BYTES:
+            raise line_too_long(text.file.name, count + 1)
+        length *= 2
+
+
+def line_too_long(name: str, line: int) -> LimitError:
+    return LimitError(
+        f"{name}, line {line:,}: the line is longer than the limit of {MAX_LINE_BYTES // 2**20} MB. "
+        "Check that the file is a table, with a line for each row."
+    )
+
+
+def guess_decimal(records: list[Record], layout: Layout, settings: Settings) -> tuple[Guess, str | None]:
+    if settings.decimal:
+        return Guess(settings.decimal, 1.0, ("," if settings.decimal == "." else ".",)), None
+    cells = [cell for record in records if record.line >= layout.first_line for cell in record.cells]
+    marked = list(dict.fromkeys(cell.strip() for cell in cells[:20_000] if "," in cell or "." in cell))
+    return detect_decimal(marked[:: len(marked) // 300 + 1], settings.separator or ",")
+
+
+def _rejoin_comment(record: Record) -> Record:
+    """Spaces part the sign of `# a b c` from its first word."""
+    if record.cells[:1] != ["#"] or len(record.cells) < 2:
+        return record
+    return record._replace(cells=[f"# {record.cells[1]}", *record.cells[2:]])

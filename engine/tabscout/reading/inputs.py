@@ -1,0 +1,238 @@
+"""The bytes of a file, a pipe or an archive."""
+
+from __future__ import annotations
+
+import bz2
+import gzip
+import io
+import lzma
+import os
+import re
+import sys
+import tempfile
+import threading
+import weakref
+import zipfile
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from difflib import get_close_matches
+from functools import cached_property
+from pathlib import Path
+from typing import IO, Any
+
+from tabscout.core.errors import LimitError, ReadError, StoreError
+from tabscout.core.limits import MAX_COMPRESSION_RATIO, MAX_DECOMPRESSED_BYTES
+from tabscout.core.places import cache_folder
+from tabscout.core.progress import Progress, Step
+from tabscout.reading.sources import STDIN, TableSource, source_paths
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
+_DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, zstd.ZstdError)
+
+
+class Copy:
+    """A temporary file in the cache folder. It has no name, so the system removes it however a run ends."""
+
+    def __init__(self) -> None:
+        with self._storing():
+            cache_folder().mkdir(parents=True, exist_ok=True)
+            self.file = tempfile.TemporaryFile(dir=cache_folder(), buffering=0)  # noqa: SIM115
+        weakref.finalize(self, self.file.close)
+        self.size = 0
+        self._lock = threading.Lock()
+
+    def append(self, data: bytes) -> None:
+        with self._lock, self._storing():
+            self.file.seek(self.size)
+            rest = memoryview(data)
+            while rest:
+                rest = rest[self.file.write(rest) :]
+            self.size += len(data)
+
+    def read(self, start: int, length: int) -> bytes:
+        with self._lock:
+            self.file.seek(start)
+            return self.file.read(length)
+
+    @staticmethod
+    @contextmanager
+    def _storing() -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise StoreError(
+                f"Cannot keep a temporary copy in {cache_folder()}: {error.strerror}. "
+                "Free some space there, or set TABSCOUT_HOME to another folder."
+            ) from error
+
+
+class _CopyReader(io.RawIOBase):
+    """Reads a copy from a position of its own."""
+
+    def __init__(self, copy: Copy) -> None:
+        self._copy, self._position = copy, 0
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        self._position = max(0, offset + (0, self._position, self._copy.size)[whence])
+        return self._position
+
+    def readinto(self, buffer: Any) -> int:
+        data = self._copy.read(self._position, len(buffer))
+        buffer[: len(data)] = data
+        self._position += len(data)
+        return len(data)
+
+
+def _only_member(file: IO[bytes]) -> IO[bytes]:
+    archive = zipfile.ZipFile(file)
+    names = [name for name in archive.namelist() if not re.search(r"/$|(^|/)(\.|__MACOSX/)", name)]
+    if {"[Content_Types].xml", "xl/workbook.xml", "content.xml"} & set(names):
+        file.seek(0)
+        return file  # A workbook, which its own reader unpacks.
+    if len(names) != 1:
+        listed = ", ".join(names[:5]) or "none"
+        raise ValueError(f"it holds {len(names)} files ({listed}) where one is needed")
+    return archive.open(names[0])
+
+
+_UNPACKERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
+    rb"\x1f\x8b": gzip.open,
+    rb"BZh[1-9](1AY&SY|\x17rE8P)": bz2.open,
+    rb"\xfd7zXZ": lzma.open,
+    rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18": zstd.open,
+    rb"PK(\x03\x04|\x05\x06)": _only_member,
+}
+
+
+@dataclass(frozen=True)
+class Input:
+    """One file. `name` is what messages call it."""
+
+    name: str
+    place: Path | Copy
+
+    @property
+    def size(self) -> int:
+        return self.place.size if isinstance(self.place, Copy) else self.place.stat().st_size
+
+    @cached_property
+    def is_packed(self) -> bool:
+        with self._open() as (stored, unpacked):
+            return unpacked is not stored
+
+    def head(self, length: int) -> bytes:
+        with self._open() as (_, unpacked):
+            return unpacked.read(length)
+
+    def chunks(self, length: int, start: int = 0) -> Iterator[tuple[bytes, int]]:
+        """The unpacked bytes from `start`, each chunk with how much of the stored file has been read."""
+        with self._open() as (stored, unpacked):
+            total = unpacked.seek(start) if start else 0
+            while chunk := unpacked.read(length):
+                total += len(chunk)
+                if unpacked is not stored:
+                    check_unpacked_size(self.name, total, stored.tell())
+                yield chunk, stored.tell()
+
+    def unpacked(self, progress: Progress) -> Input:
+        """The same content where a library can seek in it."""
+        if not self.is_packed:
+            return self
+        return _copied(self.name, (chunk for chunk, _ in self.chunks(2**22)), progress)
+
+    @contextmanager
+    def _open(self) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
+        place = self.place
+        try:
+            stored = io.BufferedReader(_CopyReader(place)) if isinstance(place, Copy) else place.open("rb")
+        except OSError as error:
+            raise _unreadable(self.name, error) from error
+        with stored:
+            try:
+                magic = stored.peek(16)
+                unpack = next((opener for mark, opener in _UNPACKERS.items() if re.match(mark, magic)), None)
+                unpacked = unpack(stored) if unpack else stored
+            except (*_DAMAGE, ValueError, RuntimeError) as error:  # Also passwords and unknown methods.
+                cure = "Unpack it yourself, and open the table."
+                raise ReadError(f"Cannot unpack {self.name}: {error}. {cure}") from error
+            try:
+                yield stored, unpacked
+            except _DAMAGE as error:
+                raise damaged(self.name, error) from error
+
+
+def damaged(name: str, error: BaseException) -> ReadError:
+    cause = str(error).strip().partition("\n")[0].rstrip(".")
+    return ReadError(f"{name} is damaged or cut short ({cause}). Copy or export it again.")
+
+
+def check_unpacked_size(name: str, unpacked: int, stored: int) -> None:
+    if unpacked > min(MAX_DECOMPRESSED_BYTES, max(2**30, MAX_COMPRESSION_RATIO * stored)):
+        raise LimitError(
+            f"{name} unpacks to more than the limit: {MAX_COMPRESSION_RATIO} times its size, or "
+            f"{MAX_DECOMPRESSED_BYTES // 2**40} TB. If you trust it, unpack it yourself and open the result."
+        )
+
+
+_pipes: dict[object, Input] = {}  # A pipe can be read only once, so its copy lasts as long as the process.
+
+
+def open_inputs(source: TableSource, progress: Progress) -> list[Input]:
+    if paths := source_paths(source):
+        return [_open_path(path, progress) for path in paths]
+    if sys.stdin is None or (sys.stdin not in _pipes and sys.stdin.isatty()):
+        raise ReadError(
+            f"{STDIN!r} reads standard input, but nothing is piped in. Pipe a table, or name a file."
+        )
+    if sys.stdin not in _pipes:
+        _pipes[sys.stdin] = _drain("standard input", sys.stdin.buffer, progress)
+    return [_pipes[sys.stdin]]
+
+
+def _open_path(path: Path, progress: Progress) -> Input:
+    try:
+        status = path.stat()
+        if path.is_dir():
+            raise ReadError(f"{path} is a folder. Name a file in it, or several as in '{path / '*.csv'}'.")
+        if path.is_file():
+            return Input(str(path), path)
+        if not path.is_fifo():
+            raise ReadError(f"{path} is neither a file nor a pipe. Name a file that holds a table.")
+        if (key := (status.st_dev, status.st_ino)) not in _pipes:
+            with path.open("rb") as pipe:
+                _pipes[key] = _drain(str(path), pipe, progress)
+        return _pipes[key]
+    except FileNotFoundError as error:
+        nearest = get_close_matches(path.name, (other.name for other in path.parent.glob("*")), 1, 0.8)
+        cure = f"Did you mean {path.with_name(nearest[0])}?" if nearest else "Check the name and the folder."
+        raise ReadError(f"There is no file {path}. {cure}") from error
+    except OSError as error:
+        raise _unreadable(str(path), error) from error
+
+
+def _unreadable(name: str, error: OSError) -> ReadError:
+    return ReadError(f"Cannot open {name}: {error.strerror}. Check its path and permissions.")
+
+
+def _drain(name: str, pipe: IO[bytes], progress: Progress) -> Input:
+    return _copied(name, iter(lambda: pipe.read(2**18), b""), progress)
+
+
+def _copied(name: str, chunks: Iterable[bytes], progress: Progress) -> Input:
+    copy = Copy()
+    for chunk in chunks:
+        copy.append(chunk)
+        progress(Step(f"Copying {name}", copy.size, unit="bytes"))
+    return Input(name, copy)

@@ -1,0 +1,170 @@
+"""Guess a column's parsing from its cells, which come trimmed, without empty ones, and with their weights."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping
+
+from tabscout.reading.dates import date_format, is_date
+from tabscout.reading.numbers import number_format, number_pattern
+from tabscout.reading.parsing import Kind, Parsing
+from tabscout.reading.settings import Settings
+
+MAX_UNREADABLE = 0.02
+
+LABEL_MARKERS = frozenset(
+    ["?", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "(null)", "\\N", "NaT"]
+)
+# Among numbers and dates, words and signs that could be labels elsewhere say that there is no value.
+VALUE_MARKERS = LABEL_MARKERS | {
+    spell(marker)
+    for marker in (
+        *("na", "n/a", "n.a.", "n.a", "#na", "nan", "-nan", "null", "none", "nil", "missing", "unknown"),
+        *(
+            "-",
+            "--",
+            "---",
+            "–",
+            "—",
+            ".",
+            "..",
+            "...",
+            "??",
+            "#value!",
+            "#div/0!",
+            "#num!",
+            "#null!",
+            "#ref!",
+        ),
+    )
+    for spell in (str.lower, str.upper, str.title)
+}
+PADDED = r"^0[0-9]+$"
+_HAS_DIGIT = re.compile(r"[0-9∞]|^[-+]?(?i:inf)").search
+_WHOLE = re.compile(r"(-?(?:0|[1-9][0-9]*))(?:[.,]0+)?").fullmatch
+_BOOLEANS = ({"true", "false"}, {"yes", "no"})
+
+
+def count_cells(cells: Iterable[str | None]) -> Counter[str]:
+    """Cells in the form that guesses take."""
+    counts = Counter(cell.strip() for cell in cells if cell)
+    del counts[""]
+    return counts
+
+
+def value_markers(settings: Settings) -> Collection[str]:
+    return VALUE_MARKERS if settings.missing is None else settings.missing
+
+
+def guess_parsing(
+    cells: Mapping[str, float],
+    settings: Settings,
+    kind: Kind | None = None,
+    tolerance: float = MAX_UNREADABLE,
+) -> Parsing:
+    """The likeliest parsing, or the best one of a given kind."""
+    return guess_values(cells, settings, kind, tolerance) or label_parsing(cells, settings, kind)
+
+
+def guess_values(
+    cells: Mapping[str, float],
+    settings: Settings,
+    kind: Kind | None = None,
+    tolerance: float = MAX_UNREADABLE,
+) -> Parsing | None:
+    """The format of numbers or dates that leaves at most a share `tolerance` unread, if there is one."""
+    markers, decimal = value_markers(settings), settings.decimal or "."
+    values = {cell: weight for cell, weight in cells.items() if cell not in markers}
+    if kind == "numeric":
+        return number_format(values, decimal)[0]
+    if kind == "datetime":
+        return date_format(values, settings.day_first, decimal)[0]
+    allowed = tolerance * sum(values.values())
+    if kind or not values or sum(weight for cell, weight in values.items() if not _HAS_DIGIT(cell)) > allowed:
+        return None
+    parsing, failed = number_format(values, decimal)
+    if failed <= allowed:
+        return None if is_padded(values) or is_too_long(values) else parsing
+    if not any(map(is_date, values)):
+        return None
+    parsing, failed = date_format(values, settings.day_first, decimal)
+    return parsing if failed <= allowed else None
+
+
+def is_padded(cells: Collection[str]) -> bool:
+    """Whether these are codes such as 007: whole numbers, of which some start with a zero."""
+    if not any(cell[0] == "0" and len(cell) > 1 and cell.isdecimal() for cell in cells):
+        return False
+    return not any(number_pattern().match(cell) or number_pattern(",").match(cell) for cell in _odd(cells))
+
+
+def is_too_long(cells: Collection[str]) -> bool:
+    """Whether these are mostly whole numbers whose last digits a float would lose."""
+    long = (cell.lstrip("-") for cell in cells if 16 <= len(cell) <= 80)
+    return 2 * sum(digits.isdecimal() and int(digits) > 2**53 for digits in long) > len(cells)
+
+
+def _odd(cells: Iterable[str]) -> Iterable[str]:
+    return (cell for cell in cells if not cell.isdecimal())
+
+
+def label_parsing(cells: Mapping[str, float], settings: Settings, kind: Kind | None = None) -> Parsing:
+    """The parsing of a column that stays text."""
+    missing = _label_markers(cells) if settings.missing is None else settings.missing
+    labels = {cell: weight for cell, weight in cells.items() if cell not in missing} if missing else cells
+    kind = kind or ("text" if _is_free_text(labels) else "categorical")
+    aliases = _aliases(labels) if len(labels) <= 1000 else {}
+    levels = sorted(labels.keys() - aliases.keys(), key=_natural_order) if kind == "ordinal" else ()
+    return Parsing(kind, missing, levels=tuple(levels), aliases=tuple(sorted(aliases.items())))
+
+
+def _label_markers(cells: Mapping[str, float]) -> tuple[str, ...]:
+    markers = cells.keys() & LABEL_MARKERS
+    others = cells.keys() - VALUE_MARKERS
+    if all(map(_HAS_DIGIT, others)) and all(number_pattern().match(cell) for cell in others):
+        markers = cells.keys() & (VALUE_MARKERS if others else LABEL_MARKERS)
+        # Beside a few numbers, a word such as "none" may be a level of its own.
+        markers -= {cell for cell in markers if cell.lower() in ("none", "nil", "unknown", "missing")}
+    elif "NA" in markers and _are_codes(others):
+        markers.remove("NA")
+    return tuple(sorted(markers))
+
+
+def _are_codes(labels: Collection[str]) -> bool:
+    """Whether NA would fit in, as it does among ZA and BW, or among EMEA and APAC."""
+    codes = sum(2 <= len(label) <= 5 and label.isalpha() and label.isupper() for label in labels)
+    return codes >= 0.8 * len(labels) and not set(labels) <= {"TRUE", "FALSE", "YES", "NO"}
+
+
+def _is_free_text(labels: Mapping[str, float]) -> bool:
+    if len(labels) < 10 or (len(labels) < 0.5 * sum(labels.values()) and len(labels) <= 1000):
+        return False
+    written = "".join(labels)
+    if len(written.encode()) > 2.5 * len(written):  # East Asian scripts put no spaces between words.
+        return len(written) >= 15 * len(labels)
+    return written.count(" ") >= 3 * len(labels)
+
+
+def _aliases(labels: Mapping[str, float]) -> dict[str, str]:
+    """Booleans in any case are one label, and so are 1 and 1.0. The commonest spelling stands for the rest."""
+    boolean = len(labels) <= 12 and any({label.lower() for label in labels} <= pair for pair in _BOOLEANS)
+    spellings: dict[str, list[str]] = {}
+    for label in labels:
+        if boolean:
+            spellings.setdefault(label.lower(), []).append(label)
+        elif whole := _WHOLE(label):
+            spellings.setdefault(whole[1], []).append(label)
+    aliases = {}
+    for key, seen in spellings.items():
+        usual = min(seen, key=lambda label: (-labels[label], label))
+        # Another program may write the next file, so spellings that were not seen are listed too.
+        likely = (
+            (key, key.upper(), key.title()) if boolean else (key, f"{key}.0") if len(labels) <= 100 else ()
+        )
+        aliases |= {other: usual for other in (*seen, *likely) if other != usual}
+    return aliases
+
+
+def _natural_order(label: str) -> tuple[float, str]:
+    """Labels that start with a number go by it, so that 5more follows 4 and 10 follows 9."""
+    number = re.match(r"[<>=≤≥ ]*(-?[0-9]+(?:\.[0-9]+)?)", label)
+    return float(number[1]) if number else float("inf"), ("" if label[0] in "<≤" else label)

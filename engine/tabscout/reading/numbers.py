@@ -1,0 +1,87 @@
+"""Numbers as people write them."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from functools import cache
+
+from tabscout.reading.parsing import Parsing
+from tabscout.reading.settings import Guess
+
+# Pairs of a decimal and a thousands mark. A space or an apostrophe stands for its look-alikes too.
+_MARKS = ((".", ""), (".", ","), (".", " "), (".", "'"), (",", ""), (",", "."), (",", " "), (",", "'"))
+_LOOKALIKES = {" ": "[ \u00a0\u202f\u2009]", "'": "['’]"}
+_SYMBOL = re.compile(r"(?:US|[RACS])?\$|[€£¥￥₹₽₩₺₪₴%‰]|\b(?:Kč|zł|kr|Ft|USD|EUR|GBP|CHF|CZK|PLN|JPY)\b")
+_AMBIGUOUS = re.compile(r"\D*[1-9][0-9]{0,2}[.,][0-9]{3}\D*")
+
+
+def thousands_pattern(mark: str) -> str:
+    return _LOOKALIKES.get(mark, f"[{mark}]")
+
+
+@cache
+def number_pattern(decimal: str = ".", thousands: str = "", symbol: str = "") -> re.Pattern[str]:
+    """What a number looks like, in a notation that both Python and polars understand."""
+    whole = "[0-9]+"
+    if thousands:
+        mark = thousands_pattern(thousands)
+        group = "{2,3}" if thousands == "," else "{3}"  # India groups by twos.
+        whole = f"(?:{whole}|[1-9][0-9]{{0,2}}(?:{mark}[0-9]{group})*{mark}[0-9]{{3}})"
+    digits = f"(?:{whole}(?:[{decimal}][0-9]*)?|[{decimal}][0-9]+)(?:[eE][-+]?[0-9]+)?"
+    unit = rf"(?:\s?{re.escape(symbol)}\s?)?" if symbol else ""
+    sign = "[-+−–]?"
+    signed = f"(?:{sign}{unit}|{unit}{sign}){digits}{unit}|{digits}-"
+    return re.compile(rf"^(?:{signed}|{unit}\({unit}{digits}{unit}\){unit}|{sign}(?:∞|(?i:inf|infinity)))$")
+
+
+def is_number(cell: str) -> bool:
+    """Whether a trimmed cell is a number in any format."""
+    if number_pattern().match(cell):
+        return True
+    bare = _SYMBOL.sub("", cell, count=1).strip()
+    return bare[-1:] in "0123456789)" and any(number_pattern(*marks).match(bare) for marks in _MARKS[1:])
+
+
+def number_format(cells: Mapping[str, float], decimal: str) -> tuple[Parsing, float]:
+    """The format that reads most of the weighted cells, and the weight that it cannot read."""
+    if decimal == "." and all(map(number_pattern().match, cells)):
+        return Parsing("numeric"), 0
+    symbols = Counter(found[0] for cell in cells if (found := _SYMBOL.search(cell)))
+    symbol = max(symbols, key=symbols.__getitem__, default="")
+    # A stray 1,5 must not turn a column of 1.234s into thousands, so the other mark has a price.
+    price = sum(weight for cell, weight in cells.items() if _AMBIGUOUS.fullmatch(cell)) / 10
+    written = "".join(cells)
+    options = []
+    for point, thousands in _MARKS:
+        if not thousands or re.search(thousands_pattern(thousands), written):
+            fits = number_pattern(point, thousands, symbol).match
+            failed = sum(weight for cell, weight in cells.items() if not fits(cell))
+            options.append((failed + price * (point != decimal), point != decimal, thousands, point, failed))
+    *_, thousands, point, failed = min(options)
+    return Parsing("numeric", decimal=point, thousands=thousands, symbol=symbol), failed
+
+
+def detect_decimal(cells: Iterable[str], separator: str) -> tuple[Guess, str | None]:
+    """A file's decimal mark, and a note if its numbers can be read in two ways."""
+    votes: Counter[str] = Counter()
+    doubtful = None
+    for cell in cells:
+        if ("." in cell or "," in cell) and is_number(cell):
+            bare = _SYMBOL.sub("", cell).strip()
+            points = {marks[0] for marks in _MARKS if number_pattern(*marks).match(bare)}
+            if len(points) == 1:
+                votes.update(points)
+            elif "," in cell or (separator == ";" and not doubtful):
+                doubtful = cell
+    if votes:
+        mark, count = votes.most_common(1)[0]
+        confidence, doubtful = count / votes.total(), None
+    else:
+        mark = "," if doubtful and "," in doubtful and separator == ";" else "."
+        confidence = 0.5 if doubtful else 0.9
+    other = "," if mark == "." else "."
+    note = doubtful and (
+        f"Numbers such as {doubtful} are ambiguous: the mark may be decimal or stand between thousands. "
+        f"They were read with {mark!r} as the decimal mark. If that is wrong, give --decimal {other!r}."
+    )
+    return Guess(mark, confidence, (other,)), note

@@ -1,0 +1,135 @@
+"""A first look at a table. For delimited text it reads only the head, and imports nothing slow."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice, zip_longest
+
+from tabscout.core.progress import silent
+from tabscout.reading.aside import BLANK, TOO_LONG, Ledger, SetAside, set_aside
+from tabscout.reading.encoding import HEAD_BYTES, Text
+from tabscout.reading.formats import delimited_text
+from tabscout.reading.head import head_lines, read_head
+from tabscout.reading.inputs import open_inputs
+from tabscout.reading.kinds import count_cells, guess_parsing
+from tabscout.reading.parsing import Kind
+from tabscout.reading.settings import DETECT, Guess, Settings
+from tabscout.reading.sources import TableSource, is_frame, is_table
+from tabscout.reading.strays import JUDGED_ROWS, footer_reasons, stray_reason
+
+__all__ = ["Guess", "Preview", "is_table", "preview"]
+
+Line = tuple[int, str]  # Its number, counted from 1, and its text.
+_JUDGED_CELLS = 8000
+
+
+@dataclass(frozen=True)
+class Preview:
+    """`guesses` has an entry for each setting that applies to the format. `kinds` are judged by the head."""
+
+    format: str
+    settings: Settings
+    guesses: Mapping[str, Guess]
+    names: tuple[str, ...]
+    kinds: tuple[Kind, ...]
+    rows: tuple[tuple[str, ...], ...]
+    raw_lines: tuple[Line, ...] = ()
+    non_ascii_lines: tuple[Line, ...] = ()  # Only these can tell one encoding from another.
+    set_aside: tuple[SetAside, ...] = ()
+    notes: tuple[str, ...] = ()
+
+
+def preview(source: TableSource, settings: Settings = DETECT, rows: int = 50) -> Preview:
+    """Of several files, the first is shown. A table with very long lines may give fewer rows than asked."""
+    rows = min(rows, settings.max_rows or rows)
+    text = None if is_frame(source) else delimited_text(open_inputs(source, silent)[0], settings)
+    return _preview_text(text, settings, rows) if text else _preview_table(source, settings, rows)
+
+
+def _preview_text(text: Text, settings: Settings, count: int) -> Preview:
+    head = read_head(text, settings)
+    layout, width = head.layout, len(head.layout.names)
+    written, is_whole = head_lines(text, layout.first_line + count)
+    wanted = max(count, min(JUDGED_ROWS, _JUDGED_CELLS // width))
+    rows, lines, aside, end = [], [], list(layout.set_aside), 0
+    for record in head.dialect.records(written, is_whole=is_whole):
+        cells, end = head.dialect.fit(record, written[end : record.end], width), record.end
+        if record.line < layout.first_line:
+            continue
+        if len(rows) == wanted:
+            is_whole = False
+            break
+        if cells is None or not "".join(cells).strip():
+            aside.append(
+                set_aside(record.line, TOO_LONG if cells is None else BLANK, record.cells, record.lines)
+            )
+        elif reason := stray_reason([cell.strip() for cell in cells], layout.written_names, width):
+            aside.append(set_aside(record.line, reason, cells))
+        else:
+            rows.append((*cells, *[""] * (width - len(cells))))
+            lines.append(record.line)
+    if is_whole:
+        trimmed = [[cell.strip() for cell in row] for row in rows]
+        for reason in reversed(
+            footer_reasons(trimmed, lines, lambda column, without: _sum(trimmed[:-without], column))
+        ):
+            aside.append(set_aside(lines.pop(), reason, rows.pop()))
+    ledger = Ledger()
+    ledger.add(aside)
+    settings = replace(settings, **{name: guess.value for name, guess in head.guesses.items()})
+    shown = written.removesuffix("\n").split("\n")[: lines[count - 1] if 0 < count < len(lines) else None]
+    non_ascii = _non_ascii_lines(text, count)
+    notes = [*text.notes, *head.notes]
+    if bad := next((number for number, line in non_ascii if "\ufffd" in line), None):
+        notes.append(f"Line {bad:,} has bytes that are not valid in {text.encoding}. Try another encoding.")
+    return Preview(
+        format="delimited text",
+        settings=settings,
+        guesses=head.guesses,
+        names=layout.names,
+        kinds=_kinds(rows, width, settings),
+        rows=tuple(rows[:count]),
+        raw_lines=tuple((number, line.rstrip("\r")) for number, line in enumerate(shown, 1)),
+        non_ascii_lines=non_ascii,
+        set_aside=ledger.entries,
+        notes=tuple(notes),
+    )
+
+
+def _preview_table(source: TableSource, settings: Settings, count: int) -> Preview:
+    from tabscout.reading.table import open_table
+
+    table = open_table(source, replace(settings, max_rows=max(count, JUDGED_ROWS)))
+    rows = [tuple(cell or "" for cell in row) for row in table.first_batch().rows()]
+    kinds = _kinds(rows, len(table.names), table.settings)
+    return Preview(
+        format=table.format,
+        settings=replace(table.settings, max_rows=settings.max_rows),
+        guesses=table.guesses,
+        names=table.names,
+        kinds=tuple(
+            table.declared[n].kind if n in table.declared else k
+            for n, k in zip(table.names, kinds, strict=True)
+        ),
+        rows=tuple(rows[:count]),
+        set_aside=table.set_aside,
+        notes=table.notes,
+    )
+
+
+def _kinds(rows: Sequence[Sequence[str]], width: int, settings: Settings) -> tuple[Kind, ...]:
+    columns = zip_longest(*rows[: max(5, _JUDGED_CELLS // width)]) if rows else [()] * width
+    return tuple(guess_parsing(count_cells(column), settings).kind for column in columns)
+
+
+def _non_ascii_lines(text: Text, count: int) -> tuple[Line, ...]:
+    written, is_whole = text.head(HEAD_BYTES)
+    lines = [] if written.isascii() else written.split("\n")[: None if is_whole else -1]
+    found = ((number, line.rstrip("\r")) for number, line in enumerate(lines, 1) if not line.isascii())
+    return tuple(islice(found, count))
+
+
+def _sum(rows: Sequence[Sequence[str]], column: int) -> float | None:
+    try:
+        return sum(float(row[column] or 0) for row in rows)
+    except ValueError:
+        return None

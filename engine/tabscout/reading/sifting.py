@@ -1,0 +1,69 @@
+"""Take out of a batch the lines that are not observations."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from tabscout.reading.aside import BLANK, SetAside, set_aside
+from tabscout.reading.batch import unnamed
+from tabscout.reading.strays import JUDGED_ROWS, footer_reasons, stray_reason
+
+Lines = NDArray[np.int64]
+
+
+def blank_rows(cells: pl.DataFrame) -> NDArray[np.intp]:
+    """Each column narrows the candidates, so that the first few usually settle it."""
+    rows = np.arange(cells.height)
+    for position in range(cells.width):
+        column = unnamed(cells, position)
+        rows = rows[_is_empty(column.gather(rows) if position else column).to_numpy()]
+        if not len(rows):
+            break
+    return rows
+
+
+def sift(
+    cells: pl.DataFrame, lines: Lines, header: Sequence[str], is_last: bool
+) -> tuple[pl.DataFrame, Lines, list[SetAside]]:
+    """The rows that remain, their lines, and the rest. The last batch of a file must be all text."""
+    reasons = dict.fromkeys(blank_rows(cells).tolist(), BLANK)
+    aside = [SetAside(int(lines[row]), BLANK) for row in reasons]
+    first = unnamed(cells, 0)
+    if first.dtype == pl.String:
+        suspect = first.str.starts_with("#") & unnamed(cells, -1).is_null()
+        if header and header[-1] and (named := unnamed(cells, len(header) - 1)).dtype == pl.String:
+            suspect |= named.str.ends_with(header[-1])
+        rows = suspect.arg_true()
+        for row, written in zip(rows, trimmed_rows(cells[rows]) if len(rows) else (), strict=True):
+            if reason := stray_reason(written, header, cells.width):
+                reasons[row] = reason
+                aside.append(set_aside(int(lines[row]), reason, written))
+    if reasons:
+        kept = np.delete(np.arange(cells.height), list(reasons))
+        cells, lines = cells[kept], lines[kept]
+    if is_last:
+        footer = _footer(cells, lines)
+        cells, lines = cells.head(cells.height - len(footer)), lines[: len(lines) - len(footer)]
+        aside += footer
+    return cells, lines, aside
+
+
+def trimmed_rows(cells: pl.DataFrame) -> list[list[str]]:
+    return [["" if cell is None else str(cell).strip() for cell in row] for row in cells.rows()]
+
+
+def _is_empty(column: pl.Series) -> pl.Series:
+    return column.str.strip_chars().fill_null("") == "" if column.dtype == pl.String else column.is_null()
+
+
+def _footer(cells: pl.DataFrame, lines: Lines) -> list[SetAside]:
+    def total(column: int, without: int) -> float:
+        return float(unnamed(cells, column).head(-without).cast(pl.Float64, strict=False).sum())
+
+    rows = trimmed_rows(cells.tail(max(4, min(JUDGED_ROWS, 20_000 // cells.width))))
+    numbers = lines[len(lines) - len(rows) :].tolist()
+    reasons = footer_reasons(rows, numbers, total)
+    start = len(rows) - len(reasons)
+    return [set_aside(*entry) for entry in zip(numbers[start:], reasons, rows[start:], strict=True)]

@@ -1,0 +1,97 @@
+"""Tell rows from the lines that stand among and under them: comments, headers, totals and notes."""
+
+import math
+import re
+from collections.abc import Callable, Sequence
+
+from tabscout.reading.dates import is_date
+from tabscout.reading.numbers import is_number
+
+FOOTER_ROWS = 20  # No more than these are ever taken for a footer.
+JUDGED_ROWS = 200
+
+_TOTAL = re.compile(
+    r"(grand |sub-?|overall )?(totals?|totaa?le?s?|totalt|sum|summe|suma|somme|soma|gesamt(summe)?|insgesamt"
+    r"|celkem|součet|spolu|razem|összesen|toplam|итого|всего|σύνολο|合計|合计|总计|합계|average|mean)"
+    r"( \(.*\)| général| general| all| of .*| for .*| result)? ?:?",
+    re.IGNORECASE,
+).fullmatch
+_NOTE = re.compile(
+    r"[*#†©]|(sources?|notes?|quelle|zdroj|fuente)\b.*:|(generated|exported|printed|copyright|end of)\b"
+    r"|\(?[0-9]+ (rows?|records?)\b",
+    re.IGNORECASE,
+).match
+
+
+def stray_reason(row: Sequence[str], header: Sequence[str], width: int) -> str | None:
+    """Why a trimmed record in the middle of a table is not a row, if it is not."""
+    if width == 1:
+        return None
+    if [row[0].lstrip("\ufeff"), *row[1 : len(header)]] == list(header):
+        return "the header again"
+    is_short = len(row) < width or not row[-1]
+    is_comment = (
+        row[0] == "#" or row[0].startswith("# ") or (row[0].startswith("#") and row[0].count(" ") > 1)
+    )
+    return "a comment" if is_short and is_comment else None
+
+
+def footer_reasons(
+    rows: Sequence[Sequence[str]], lines: Sequence[int], total: Callable[[int, int], float | None]
+) -> list[str]:
+    """Why each of the last rows is not an observation; the list is as long as the footer.
+
+    `rows` are a table's last, trimmed. `total(column, n)` sums a column without its last n cells.
+    """
+    reasons: list[str] = []
+    first = max(2, len(rows) - FOOTER_ROWS)
+    for index in range(len(rows) - 1, first - 1, -1):
+        above = rows[: min(index, max(first, len(rows) // 2))]
+        is_apart = any(lines[i] - lines[i - 1] > 1 for i in range(len(above), index + 1))
+        is_apart = is_apart and lines[len(above) - 1] - lines[0] == len(above) - 1
+        if _is_total(rows[index], rows[:index], lambda column: total(column, len(reasons) + 1)):
+            reasons.insert(0, "a total under the table")
+        elif _is_note(rows[index], above, is_apart) and rows[index][0] not in (
+            row[0] for row in rows[:index]
+        ):
+            reasons.insert(0, "a note under the table")
+        else:
+            break
+    return reasons
+
+
+def _is_total(
+    row: Sequence[str], above: Sequence[Sequence[str]], total: Callable[[int], float | None]
+) -> bool:
+    words = [(column, cell) for column, cell in enumerate(row) if cell and not is_number(cell)]
+    numbers = [
+        (column, cell) for column, cell in enumerate(row[:50]) if re.fullmatch(r"-?[0-9]+(\.[0-9]+)?", cell)
+    ]
+    if words and any(other[words[0][0]] == words[0][1] for other in above):
+        return False
+    if words and _TOTAL(words[0][1]):
+        # A row that only happens to be called Total or Mean is as complete as the others.
+        if words[0][0] <= 1 and all(_TOTAL(cell) or cell == "-" for _, cell in words[1:]):
+            return len(row) > 1 and any(map(is_number, row))
+    elif len(words) > 1 or len(above) < 5 or (not words and all(row)):
+        return False
+    sums = [
+        math.isclose(float(cell), total(column) or math.nan, rel_tol=1e-4)
+        for column, cell in numbers
+        if abs(float(cell)) > 1
+    ]
+    return sum(sums) >= (1 if words and _TOTAL(words[0][1]) else 2)
+
+
+def _is_note(row: Sequence[str], above: Sequence[Sequence[str]], is_apart: bool) -> bool:
+    first, filled = row[0], sum(map(bool, row))
+    if len(row) == 1 or not first or row[-1] or is_number(first) or is_date(first):
+        return False
+    if sum(sum(map(bool, other)) <= filled for other in above) > len(above) / 10:
+        return False
+    firsts = [other[0] for other in above[-20:] if other[0]]
+    if _NOTE(first) and not any(map(_NOTE, firsts)):
+        return True
+    under_values = bool(firsts) and all(is_number(cell) or is_date(cell) for cell in firsts)
+    is_prose = first.count(" ") > max((cell.count(" ") for cell in firsts), default=0) + (not under_values)
+    return (filled == 1 and (is_apart or is_prose)) or (is_prose and (is_apart or under_values))

@@ -1,0 +1,211 @@
+"""A source and its settings become a table that can be streamed any number of times."""
+
+from bisect import bisect_right
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing
+from copy import copy
+from dataclasses import replace
+from typing import NamedTuple
+
+import polars as pl
+
+from tabscout.core.errors import ReadError, unknown
+from tabscout.core.progress import Progress, Step, silent
+from tabscout.reading.ahead import read_ahead
+from tabscout.reading.aside import Ledger, SetAside
+from tabscout.reading.batch import START, Batch, Place, Reader, Request, pick
+from tabscout.reading.columnar import Columnar
+from tabscout.reading.formats import open_reader
+from tabscout.reading.inputs import Input, open_inputs
+from tabscout.reading.parsing import Parsing, parse
+from tabscout.reading.settings import DETECT, Settings
+from tabscout.reading.sources import TableSource, fingerprint, is_frame, source_name, source_paths
+
+
+class _Mark(NamedTuple):
+    """Where reading can start again."""
+
+    row: int
+    file: int
+    place: Place
+
+
+class Table:
+    """Rows in file order. Its frames carry the file's own column names.
+
+    Polars takes names such as `*` and `^a$` for patterns, in `pl.col` and in most methods of a Series.
+    So address a column as `batch.unnamed(frame, name)`, and several as `batch.pick(frame, names)`.
+    """
+
+    def __init__(self, source: TableSource, settings: Settings, progress: Progress) -> None:
+        self.name = source_name(source)
+        self.paths = source_paths(source)
+        self.fingerprint = fingerprint(self.paths, settings) if self.paths else None
+        self.set_aside: tuple[SetAside, ...] = ()  # Known once a pass has reached the end.
+        self._given = settings
+        self._files = [] if is_frame(source) else open_inputs(source, progress)
+        self._readers = [Columnar(source)] if is_frame(source) else _open_all(self._files, settings, progress)
+        self.format = self._readers[0].format
+        self.names = self._readers[0].names
+        self.declared = self._readers[0].declared
+        self.guesses = self._readers[0].guesses
+        self._file_names = dict(zip(self.names, self.names, strict=True))
+        self._marks = [_Mark(0, 0, START)]
+        self._whole: pl.DataFrame | None = None  # The text of a table that is a single batch.
+        self._window = (0, self._empty())
+
+    @property
+    def settings(self) -> Settings:
+        """The settings that were given, completed by those that were detected."""
+        return replace(self._given, **{name: guess.value for name, guess in self._readers[0].guesses.items()})
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(note for reader in self._readers for note in reader.notes))[:20]
+
+    def renamed(self, names: Mapping[str, str]) -> "Table":
+        """The same table, with some of its columns under other names."""
+        table = copy(self)
+        table._file_names = {names.get(name, name): own for name, own in self._file_names.items()}
+        table.names = tuple(table._file_names)
+        table.declared = {names.get(name, name): parsing for name, parsing in self.declared.items()}
+        table._whole = None if self._whole is None else _named(self._whole, table.names)
+        table._window = (0, table._empty())
+        return table
+
+    def text_batches(self, progress: Progress = silent) -> Iterator[pl.DataFrame]:
+        """Cells as they are written. An empty one is null or ""."""
+        return self.read(Request(), progress)
+
+    def batches(self, parsings: Mapping[str, Parsing], progress: Progress = silent) -> Iterator[pl.DataFrame]:
+        """The values of just these columns."""
+        request = Request(list(parsings), plain_numbers(parsings))
+        return (parse(cells, parsings) for cells in self.read(request, progress))
+
+    def read(self, request: Request, progress: Progress = silent) -> Iterator[pl.DataFrame]:
+        """One pass. It yields at least one frame, and an empty one only if the table has no rows."""
+        if strangers := set(request.columns or ()).difference(self.names):
+            raise unknown("column", min(strangers), self.names)
+        self._check_unchanged()
+        sizes = [file.size for file in self._files] or [100]
+        step = Step(f"Reading {self.name}", 0, sum(sizes), "bytes" if self._files else "%")
+        progress(step)
+        if self._whole is not None:
+            yield pick(self._whole, request.columns or self.names)
+            return
+        ledger, is_empty = Ledger(), True
+        with closing(read_ahead(self._batches(request, self._marks[0]), lambda: progress(step))) as batches:
+            for mark, batch in batches:
+                file = self._files[mark.file].name if len(self._files) > 1 else ""
+                ledger.add(replace(entry, file=file) if file else entry for entry in batch.set_aside)
+                step = replace(step, done=sum(sizes[: mark.file]) + round(batch.done * sizes[mark.file]))
+                progress(step)
+                if batch.cells.height:
+                    is_empty = False
+                    yield batch.cells
+        self.set_aside = ledger.entries
+        if is_empty:
+            yield pick(self._empty(), request.columns or self.names)
+
+    def first_batch(self, progress: Progress = silent) -> pl.DataFrame:
+        """The first rows as text. If they are all there is, later passes need not read them again."""
+        if self._whole is not None:
+            return self._whole
+        self._check_unchanged()
+        ledger, step = Ledger(), Step(f"Reading {self.name}")
+        filled = (batch for _, batch in self._batches(Request(), self._marks[0]))
+        with closing(read_ahead(_until_rows(filled), lambda: progress(step))) as batches:
+            cells, done = self._empty(), 0.0
+            for batch in batches:
+                ledger.add(batch.set_aside)
+                cells, done = batch.cells, batch.done
+        if done == 1 and len(self._readers) == 1:
+            self._whole, self.set_aside = cells, ledger.entries
+        return cells
+
+    def slice(self, start: int, length: int, progress: Progress = silent) -> pl.DataFrame:
+        """Text cells from row `start`, counted from 0. It is quick anywhere that a pass has been."""
+        first, cells = (0, self._whole) if self._whole is not None else self._window
+        if self._whole is None and not first <= start <= first + cells.height - length:
+            self._check_unchanged()
+            parts, first = [], start
+            nearest = self._marks[bisect_right(self._marks, start, key=lambda mark: mark.row) - 1]
+            for mark, batch in self._batches(Request(), nearest):
+                progress(Step(f"Reading {self.name}", mark.row, start, "rows"))
+                if mark.row + batch.cells.height > start:
+                    first = min(first, mark.row)
+                    parts.append(batch.cells)
+                if mark.row + batch.cells.height >= start + length:
+                    break
+            cells = pl.concat(parts) if parts else self._empty()
+            self._window = (first, cells)
+        return cells.slice(start - first, length)
+
+    def _batches(self, request: Request, start: _Mark) -> Iterator[tuple[_Mark, Batch]]:
+        row, limit = start.row, self._given.max_rows
+        names = request.columns or self.names
+        own = [self._file_names[name] for name in names]
+        request = Request(own, {self._file_names[name]: marker for name, marker in request.numbers.items()})
+        for file in range(start.file, len(self._readers)):
+            for batch in self._readers[file].batches(request, start.place if file == start.file else START):
+                batch = replace(batch, cells=_named(pick(batch.cells, own), names))
+                mark = _Mark(row, file, batch.place)
+                if row > self._marks[-1].row:
+                    self._marks.append(mark)
+                row += batch.cells.height
+                if limit is not None and row >= limit:
+                    yield mark, replace(batch, cells=batch.cells.head(limit - mark.row), done=1)
+                    return
+                yield mark, batch
+
+    def _empty(self) -> pl.DataFrame:
+        return pl.DataFrame(schema=dict.fromkeys(self.names, pl.String))
+
+    def _check_unchanged(self) -> None:
+        if self.fingerprint and fingerprint(self.paths, self._given) != self.fingerprint:
+            raise ReadError(f"{self.name} has changed or gone since it was opened. Open it again.")
+
+
+def open_table(source: TableSource, settings: Settings = DETECT, progress: Progress = silent) -> Table:
+    return Table(source, settings, progress)
+
+
+def plain_numbers(parsings: Mapping[str, Parsing]) -> dict[str, str]:
+    """The columns that a reader may give as Float64, each with its missing marker."""
+    return {
+        name: next((marker for marker in parsing.missing if marker), "")
+        for name, parsing in parsings.items()
+        if parsing.is_plain_number
+    }
+
+
+def _named(cells: pl.DataFrame, names: Sequence[str]) -> pl.DataFrame:
+    if cells.columns != list(names):
+        cells = cells.clone()
+        cells.columns = list(names)
+    return cells
+
+
+def _until_rows(batches: Iterator[Batch]) -> Iterator[Batch]:
+    for batch in batches:
+        yield batch
+        if batch.cells.height:
+            return
+
+
+def _open_all(files: Sequence[Input], settings: Settings, progress: Progress) -> list[Reader]:
+    first = open_reader(files[0], settings, progress)
+    # A short part may give too little to judge these by.
+    settings = replace(
+        settings, **{key: first.guesses[key].value for key in ("header",) if key in first.guesses}
+    )
+    readers = [first]
+    for done, file in enumerate(files[1:], 1):
+        progress(Step("Opening files", done, len(files), "files"))
+        readers.append(open_reader(file, settings, progress))
+        if odd := sorted(set(first.names) ^ set(readers[-1].names)):
+            raise ReadError(
+                f"{file.name} and {files[0].name} have different columns: only one of them has {odd[0]!r}. "
+                "Files that are read as one table need the same header."
+            )
+    return readers
