@@ -25,7 +25,8 @@ from tabscout_tui.session import Session
 from tabscout_tui.views.blocks import Line
 from tabscout_tui.widgets.dialogs import Dialog
 
-TICK_SECONDS = 0.25
+TICK_SECONDS = 0.3
+TICKS_BETWEEN_PARTIALS = 3  # Results so far redraw whole tables, which a slow link would feel.
 PATIENCE_SECONDS = 3.0
 
 
@@ -51,6 +52,7 @@ class Tabscout(App[None], inherit_bindings=False):
         self._first = (source, dict(dataset_options or {}))
         self._characters = terminal.character_filters()
         self._history: list[str] = []
+        self._ticks = 0
         self._reading: object = ()
         self._asked: object = ()
 
@@ -89,6 +91,9 @@ class Tabscout(App[None], inherit_bindings=False):
         if name not in self._modes:
             self.add_mode(name, screen)
         self.switch_mode(name)
+
+    def delay_update(self, delay: float = 0.05) -> None:
+        """Textual would hold back each new screen for this long, the first rows included."""
 
     def action_go(self, name: str) -> None:
         self.go(name)
@@ -144,7 +149,10 @@ class Tabscout(App[None], inherit_bindings=False):
         self._ticker.resume()
 
     def _tick(self) -> None:
-        self.attempt(self.runner.deliver_partials)
+        self._ticks += 1
+        self.attempt(
+            self.runner.deliver_partials if self._ticks % TICKS_BETWEEN_PARTIALS == 1 else lambda: None
+        )
         if not self.runner.requests:
             self._ticker.pause()
 
