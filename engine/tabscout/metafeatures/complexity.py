@@ -15,7 +15,7 @@ from tabscout.evaluation.examples import Floats, Indices
 from tabscout.metafeatures.family import Family, some
 from tabscout.metafeatures.feature import Context, Undefined
 from tabscout.metafeatures.general import class_sizes
-from tabscout.metafeatures.sample import at_most, at_most_rows, class_sums, encoded, varying
+from tabscout.metafeatures.sample import at_most, at_most_rows, between_share, encoded, varying
 from tabscout.metafeatures.statistical import eigenvalues
 
 COMPLEXITY = Family("complexity")
@@ -62,10 +62,7 @@ def t4(table: Context) -> float:
 
 @COMPLEXITY.summarized("share of an attribute's variance that is within classes", "mean", "min")
 def f1(table: Context) -> Floats:
-    X, y = table.shared(encoded)
-    centred = X - X.mean(axis=0)
-    between = (class_sums(centred, y) ** 2 / np.bincount(y)[:, None]).sum(axis=0)
-    return np.asarray((1 - between / (centred**2).sum(axis=0)).clip(0, 1))
+    return 1 - between_share(*table.shared(encoded))
 
 
 def _pairs(table: Context) -> list[Pair]:

@@ -15,7 +15,7 @@ from tabscout.evaluation.folds import Split
 from tabscout.evaluation.validation import cross_validate
 from tabscout.metafeatures.family import Family
 from tabscout.metafeatures.feature import Context, MetaFeature
-from tabscout.metafeatures.sample import MOST_ENCODED, narrowed
+from tabscout.metafeatures.sample import MOST_ENCODED, between_share, narrowed
 from tabscout.metafeatures.stand_ins import VERSION, landmark_splits, stand_in_outcome
 from tabscout.models.model import Model
 from tabscout.preparing.encoding import Encoder
@@ -54,7 +54,9 @@ def _folds(table: Context) -> list[Fold]:
         encoder = Encoder(train.features, MOST_ENCODED).fit(train.X, train.y)
         split = _recoded(Split(train, test), lambda X: np.nan_to_num(encoder.transform(X)))
         tree = DecisionTreeClassifier(max_depth=RANKING_DEPTH, random_state=table.seed)
-        return Fold(split, tree.fit(split.train.X, train.y).feature_importances_)
+        # The tree leaves many columns unused. Among those, the difference of the class means decides.
+        tie_breaks = 1e-9 * between_share(split.train.X, train.y)
+        return Fold(split, tree.fit(split.train.X, train.y).feature_importances_ + tie_breaks)
 
     return [fold(split) for split in table.shared(landmark_splits)]
 

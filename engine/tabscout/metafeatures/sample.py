@@ -66,3 +66,10 @@ def encoded(table: Context) -> tuple[Floats, Indices]:
 def class_sums(X: Floats, y: Indices) -> Floats:
     """A row for each class, with the sum of each column."""
     return np.array([np.bincount(y, column) for column in X.T]).T
+
+
+def between_share(X: Floats, y: Indices) -> Floats:
+    """The share of each column's variance that lies between the classes."""
+    centred = X - X.mean(axis=0)
+    between = (class_sums(centred, y) ** 2 / np.bincount(y).clip(1)[:, None]).sum(axis=0)
+    return np.asarray(np.nan_to_num(between / (centred**2).sum(axis=0)).clip(0, 1))

@@ -1,8 +1,11 @@
-"""Compute a dataset's meta-features."""
+"""Compute a dataset's meta-features, and place them among those of the knowledge base."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Unpack
+
+import numpy as np
 
 from tabscout.core.progress import Progress, silent
 from tabscout.evaluation.scoring import Scoring, ScoringOptions
@@ -14,15 +17,46 @@ from tabscout.workflows.shelf import Shelf
 from tabscout.workflows.task import Task, make_task
 
 SAMPLE_ROWS = 6000
+STORED_PRECISION = 1e-5  # The base rounds its values, so those this close are equal.
+
+
+@dataclass(frozen=True)
+class Standing:
+    """A value among those of the base's `datasets` that have one, computed in the same way.
+
+    `percentile` in 100 of them are lower, equal ones counting half. The middle 80% run from `low` to `high`.
+    """
+
+    percentile: float
+    datasets: int
+    low: float
+    median: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Detail:
+    """An `exact` meta-feature is that of the whole table. Others come from a sample of a large one."""
+
+    family: str
+    description: str
+    exact: bool
+    on: bool
+    standing: Standing | None
 
 
 @dataclass(frozen=True)
 class Characterization:
-    """A meta-feature that cannot be computed is None, and has an entry in `reasons`."""
+    """A meta-feature that cannot be computed is None, and has an entry in `reasons`.
+
+    Unless some were asked for by name, `details` also lists those that are switched off.
+    """
 
     about: About
+    metric: str
     meta_features: Mapping[str, float | None]
     reasons: Mapping[str, str]
+    details: Mapping[str, Detail]
 
 
 def characterize(
@@ -33,15 +67,26 @@ def characterize(
     **options: Unpack[ScoringOptions],
 ) -> Characterization:
     """Compute the named meta-features and families, or all that are switched on."""
-    dataset, scoring = as_dataset(source), Scoring(**options)
-    picked = Shelf.load().pick_features(features, scoring.metric)
+    dataset, scoring, shelf = as_dataset(source), Scoring(**options), Shelf.load()
+    features = [features] if isinstance(features, str) else features
+    picked = shelf.pick_features(features, scoring.metric)
+    listed = picked if features else replace(shelf, features_off=set()).pick_features(None, scoring.metric)
     task = sample_task(dataset, scoring, progress)
     values = describe(dataset, task, picked, progress)
-    return Characterization(
-        task.about,
-        {name: None if isinstance(value, str) else value for name, value in values.items()},
-        {name: value for name, value in values.items() if isinstance(value, str)},
-    )
+    numbers = {name: None if isinstance(value, str) else value for name, value in values.items()}
+    known = _known_values(shelf, picked)
+    details = {
+        f.name: Detail(
+            f.family,
+            f.description,
+            f.exact,
+            f.name not in shelf.features_off,
+            _standing(numbers.get(f.name), known.get(f.name, [])),
+        )
+        for f in listed
+    }
+    reasons = {name: value for name, value in values.items() if isinstance(value, str)}
+    return Characterization(task.about, scoring.metric, numbers, reasons, details)
 
 
 def sample_task(dataset: Dataset, scoring: Scoring, progress: Progress) -> Task:
@@ -61,3 +106,31 @@ def describe(
         task.columns, counts, task.examples, task.split, metric, scoring.seed, scoring.jobs, progress
     )
     return compute(features, table)
+
+
+def _known_values(shelf: Shelf, features: Sequence[MetaFeature]) -> dict[str, list[float]]:
+    """Each feature's values in the base, less the stale ones. A formula's are worked out from its inputs."""
+    formulas = {f.name: shelf.formulas[f.name] for f in features if f.name in shelf.formulas}
+    names = {f.name for f in features}.union(*(formula.inputs for formula in formulas.values()))
+    known: dict[str, list[float]] = {name: [] for name in names}
+    for entry in shelf.base.entries(names, curves=False):
+        fresh = {
+            name: value
+            for name, (version, value) in entry.values.items()
+            if value is not None and version == shelf.features[name].version
+        }
+        fresh |= {
+            name: formula(fresh) for name, formula in formulas.items() if fresh.keys() >= {*formula.inputs}
+        }
+        for name, value in fresh.items():
+            if math.isfinite(value):
+                known[name].append(value)
+    return known
+
+
+def _standing(value: float | None, known: Sequence[float]) -> Standing | None:
+    if value is None or not known:
+        return None
+    others = np.array(known)
+    lower = np.where(np.isclose(others, value, rtol=STORED_PRECISION, atol=0), 0.5, others < value)
+    return Standing(100 * float(lower.mean()), len(others), *np.quantile(others, (0.1, 0.5, 0.9)).tolist())

@@ -1,0 +1,87 @@
+"""A table's meta-features, and where they stand in the knowledge base."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from tabscout_tui.views.about import about_view
+from tabscout_tui.views.blocks import Block, Cell, Grid, Line, Number, View
+from tabscout_tui.views.numbers import ABSENT, figure, percent
+
+if TYPE_CHECKING:
+    from tabscout.workflows.characterize import Characterization, Standing
+
+SCALE_WIDTH = 11
+KEY = "~ from a sample, if the table is large. base: the share of known datasets with a lower value."
+
+
+def characterization_view(result: Characterization) -> View:
+    families: dict[str, list[str]] = {}
+    for name in result.meta_features:
+        families.setdefault(result.details[name].family, []).append(name)
+    blocks: list[Block] = [*about_view(result.about)]
+    for family, names in families.items():
+        rows: list[list[Cell]] = [
+            [name, _value(result, name), _share(result.details[name].standing), _meaning(result, name)]
+            for name in names
+        ]
+        blocks += [Line(), Grid([family, "value", "base", ""], rows)]
+    blocks += [Line(), Line(KEY, "dim")]
+    if off := len(result.details) - len(result.meta_features):
+        blocks.append(Line(f"Switched off: {off}. `tabscout base features` lists and switches them.", "dim"))
+    return blocks
+
+
+def features_grid(result: Characterization) -> Grid:
+    """A row for each of the `details`."""
+    rows: list[list[Cell]] = [
+        [name, d.family, _value(result, name), _scale(d.standing), _meaning(result, name)]
+        for name, d in result.details.items()
+    ]
+    return Grid(["meta-feature", "family", "value", "in the base", "meaning"], rows)
+
+
+def feature_view(result: Characterization, name: str) -> View:
+    detail = result.details[name]
+    title = Line(f"{name}: {detail.description}", "heading")
+    if not detail.on:
+        return [title, Line("Switched off: it is not computed, taught or used for advice.")]
+    if name in result.reasons:
+        return [title, Line(f"No value: {result.reasons[name]}.", "warning")]
+    if name not in result.meta_features:
+        return [title, Line("Not computed yet.")]
+    source = "exact, from the whole table" if detail.exact else "from a sample, if the table is large"
+    return [title, Line(f"{figure(result.meta_features[name]).text}: {source}."), _place(detail.standing)]
+
+
+def _value(result: Characterization, name: str) -> Number:
+    detail, value = result.details[name], figure(result.meta_features.get(name))
+    if value is ABSENT:
+        return value if detail.on or name in result.reasons else Number(None, "off")
+    return value if detail.exact else Number(value.value, f"~{value.text}")
+
+
+def _meaning(result: Characterization, name: str) -> str:
+    return f"No value: {result.reasons[name]}" if name in result.reasons else result.details[name].description
+
+
+def _share(standing: Standing | None) -> Number:
+    return percent(standing.percentile / 100 if standing else None, 0)
+
+
+def _scale(standing: Standing | None) -> Number:
+    if standing is None:
+        return ABSENT
+    before = round(standing.percentile / 100 * (SCALE_WIDTH - 1))
+    scale = ("─" * before + "█").ljust(SCALE_WIDTH, "─")
+    return Number(standing.percentile, f"{scale} {_share(standing).text:>4}")
+
+
+def _place(standing: Standing | None) -> Line:
+    if standing is None:
+        return Line("No dataset in the base has a value to compare it with.", "dim")
+    low, median, high = (figure(value).text for value in (standing.low, standing.median, standing.high))
+    return Line(
+        f"Above {_share(standing).text} of the base's datasets ({standing.datasets:,}), ties counting half. "
+        f"Their median is {median}, and four in five lie from {low} to {high}."
+    )
