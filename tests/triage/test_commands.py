@@ -4,6 +4,7 @@ import polars as pl
 import pytest
 from click.testing import CliRunner
 
+from tabscout.workflows.compare import compare
 from tabscout.workflows.rows import find_row
 from tabscout_tui.commands.main import cli
 from triage.tables import counter, loans, relabelled, written
@@ -48,6 +49,19 @@ def test_a_pipeline_can_stop_on_findings(leaky, options, code):
     result = run("profile", leaky, *options.split())
     assert result.exit_code == code
     assert "Left out: ticket (identifier)" in result.stdout
+
+
+def test_a_sorted_table_with_a_ticket_and_a_relabelled_class_scores_as_the_clean_one(tmp_path):
+    clean = loans().sort("default")
+    dirty = clean.select(
+        pl.int_range(5000, 5400).alias("ticket"), (pl.col("default") + "!").alias("status"), pl.all()
+    )
+    clean_scores, dirty_scores = (
+        {result.model: result.score for result in compare(table, models=["tree", "knn"], jobs=1).results}
+        for table in (clean, dirty)
+    )
+    assert dirty_scores == clean_scores
+    assert 0.5 < max(dirty_scores.values()) < 0.8
 
 
 def test_a_folder_lists_its_tables_even_unreadable_ones(leaky):

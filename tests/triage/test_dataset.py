@@ -146,6 +146,9 @@ def test_a_changed_file_is_never_served_stale(path):
     for reopened in (dataset, Dataset(path)):
         assert reopened.class_counts().keys() == {"no", "yep"}
         assert "ago" in names(reopened)
+        assert reopened.about().notes[-1].endswith("skipped: age.")
+    dataset.choose(ignore=[*dataset.choices.ignore, "ago"])
+    assert names(dataset) == ["income", "purpose"]
 
 
 def test_saved_work_is_private_bounded_and_survives_a_spoiled_sample(path, home, monkeypatch):

@@ -1,3 +1,5 @@
+import uuid
+
 import numpy as np
 import polars as pl
 import pytest
@@ -90,6 +92,15 @@ def test_a_repeated_identifier_groups_rows_even_when_switched_off():
     table = loans(patientID=lambda f, r: r.integers(0, 60, len(f)))
     assert Dataset(table).group_column() == Dataset(table, ignore=["patientID"]).group_column() == "patientID"
     assert Dataset(table, keep=["patientID"]).group_column() is None
+
+
+def test_an_identifier_that_seldom_repeats_still_groups_rows():
+    assert Dataset(loans(id=lambda f, r: np.arange(len(f)) % 395)).group_column() == "id"
+
+
+def test_repeated_uuids_group_rows():
+    table = loans(who=lambda f, r: [str(uuid.uuid5(uuid.NAMESPACE_OID, str(n % 250))) for n in range(len(f))])
+    assert Dataset(table).group_column() == "who"
 
 
 def with_first(values, *first):

@@ -1,5 +1,6 @@
 """Columns of any kind as small codes in one matrix, so that thousands of them are compared at once."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -12,7 +13,7 @@ from tabscout.core.progress import Progress, Step, silent
 from tabscout.profiling.where import as_compared
 
 BINS = 16
-SHAPE_BINS = 12
+SHAPE_BINS = 10
 MOST_LEVELS = 250
 CELLS_AT_ONCE = 250_000
 MISSING = 0
@@ -49,22 +50,33 @@ def code_columns(columns: Sequence[pl.Series], rows: NDArray[np.intp], progress:
     codes = np.zeros((len(columns), len(rows)), np.uint8)
     scores = np.zeros(codes.shape, np.float32)
     shapes = np.zeros((len(columns), SHAPE_BINS), np.intp)
-    picked, step = pl.Series(rows), max(1, CELLS_AT_ONCE // max(1, len(rows)))
+    step = max(1, CELLS_AT_ONCE // max(1, len(rows)))
     for start in range(0, len(columns) if len(rows) else 0, step):
         progress(Step("Checking the columns", start, len(columns), "columns"))
         part = slice(start, start + step)
-        codes[part], scores[part], shapes[part] = _code(_matrix(columns[part], picked), ordered[part])
+        codes[part], scores[part], shapes[part] = _code(_matrix(columns[part], rows), ordered[part])
     return Coded(codes, scores, shapes, ordered)
 
 
-def _matrix(columns: Sequence[pl.Series], rows: pl.Series) -> NDArray[np.float64]:
-    """Labels become their level codes, and missing cells infinite, which sorts them last."""
-    matrix = np.empty((len(columns), len(rows)))
+def _matrix(columns: Sequence[pl.Series], rows: NDArray[np.intp]) -> NDArray[np.float64]:
+    """Labels become their hashes, and missing cells infinite, which sorts them last."""
+    matrix, length = np.empty((len(columns), len(rows))), len(columns[0])
+    by_type = defaultdict(list)
     for place, column in enumerate(columns):
-        values = column if len(rows) == len(column) else column.gather(rows)
-        matrix[place] = level_codes(values) if values.dtype == pl.String else quantities(values)
-        if values.dtype == pl.String:
-            matrix[place, matrix[place] == MISSING] = np.nan
+        by_type[column.dtype].append(place)
+    for (
+        dtype,
+        places,
+    ) in by_type.items():  # Joined, since each call into polars costs more than a short column.
+        cells = pl.concat([columns[place] for place in places], rechunk=False).alias("")
+        if len(rows) < length:
+            cells = cells.gather((np.arange(len(places))[:, None] * length + rows).ravel())
+        numbers = (
+            np.where(cells.is_null().to_numpy(), np.nan, cells.hash().to_numpy())
+            if dtype == pl.String
+            else quantities(cells)
+        )
+        matrix[places] = numbers.reshape(len(places), -1)
     return np.nan_to_num(matrix, copy=False, nan=np.inf)
 
 
@@ -100,7 +112,9 @@ def _shapes(ascending: NDArray[np.float64], present: NDArray[np.intp]) -> NDArra
     """The outer bins take the farthest 0.5% too, so that an outlier does not flatten the rest."""
     columns, tail = np.arange(len(ascending)), present // 200
     with np.errstate(all="ignore"):
-        inner = np.linspace(ascending[columns, tail], ascending[columns, present - 1 - tail], SHAPE_BINS + 1)
+        inner: NDArray[np.float64] = np.linspace(
+            ascending[columns, tail], ascending[columns, present - 1 - tail], SHAPE_BINS + 1
+        )
     below = [(ascending < edge[:, None]).sum(axis=1) for edge in inner[1:-1]]
     return np.diff([0 * present, *below, present], axis=0).T
 

@@ -84,12 +84,9 @@ def load_profile(path: str, fingerprint: str) -> tuple[Plain, bytes] | None:
 
 def save_profile(path: str, fingerprint: str, plain: Plain, sample: bytes) -> None:
     """Replace the file's profile. The oldest ones make room; choices are never dropped."""
-    columns = [
-        {"path": path, "position": position, "name": column["name"], "statistics": json.dumps(column)}
-        for position, column in enumerate(plain["columns"])
-    ]
+    columns = [(path, at, column["name"], json.dumps(column)) for at, column in enumerate(plain["columns"])]
     summary = json.dumps({**plain, "columns": []})
-    size = len(sample) + len(summary) + sum(len(column["statistics"]) for column in columns)
+    size = len(sample) + len(summary) + sum(len(column[-1]) for column in columns)
     row = {"path": path, "fingerprint": fingerprint, "saved": time.time(), "bytes": size}
     with _opened() as db, writing(db):
         _drop_profile(db, path)
@@ -98,7 +95,7 @@ def save_profile(path: str, fingerprint: str, plain: Plain, sample: bytes) -> No
             draft.chmod(0o600)
             draft.write_bytes(sample)
         db.table("profiles").insert({**row, "sample": _digest(sample), "summary": summary})
-        db.table("column_statistics").insert_all(columns)
+        db.conn.executemany("INSERT INTO column_statistics VALUES (?, ?, ?, ?)", columns)
         _make_room(db)
 
 

@@ -92,11 +92,13 @@ class Dataset:
         """Replace fields of `choices`, and save them. A change that is refused changes nothing."""
         names = self._names()
         with self._choosing:
+            settings, own = self._saved()
+            gone = set(own.columns()).difference(names)
             asked = Choices(**changes).translated(self.choices.file_name)
+            asked = asked.translated(lambda name: None if name in gone else name)
             asked.check(names)
             changes = {name: getattr(asked, name) for name in changes}
             self._given = replace(self._given, **{name: getattr(Choices(), name) for name in changes})
-            settings, own = self._saved()
             self._save(settings, replace(own, **changes))
 
     def read_with(self, settings: Settings) -> None:
@@ -215,6 +217,8 @@ class Dataset:
     def _saved_work_notes(self) -> Iterator[str]:
         if self._recalled:
             yield "The choices saved for this file are used; --fresh ignores them."
+        if gone := sorted(set(self._saved()[1].columns()).difference(self._names())):
+            yield f"Choices about columns that are no longer there are skipped: {', '.join(gone[:6])}."
         if self._memory.note:
             yield self._memory.note
 

@@ -15,8 +15,9 @@ from tabscout.workflows.associations import Pair, related
 from tabscout.workflows.dataset import Source, as_dataset
 from tabscout.workflows.profile import ColumnSummary, summarize
 
-HISTOGRAM_BARS = 8
+MOST_HISTOGRAM_BARS = 18
 RELATED = 5
+DAY = 86_400
 
 
 @dataclass(frozen=True)
@@ -36,14 +37,12 @@ class ColumnDetail:
     sampled_rows: int | None  # What the bars rest on, if not on all rows.
 
 
-def column_detail(
-    source: Source, column: str, progress: Progress = silent, *, labels: int = 12
-) -> ColumnDetail:
-    """A histogram of a quantity, or that many of the commonest `labels`, and then the missing cells."""
+def column_detail(source: Source, column: str, progress: Progress = silent, *, bars: int = 9) -> ColumnDetail:
+    """A histogram of a quantity, or the commonest labels, in about so many `bars`; then the missing cells."""
     dataset = as_dataset(source)
     roles, profiled = dataset.roles(progress), dataset.column(column, progress)
     evidence = roles.examined.evidence
-    wheres = [*_ranges(profiled, evidence, labels), *[Where(profiled.name, (None,))] * bool(profiled.missing)]
+    wheres = [*_ranges(profiled, evidence, bars), *[Where(profiled.name, (None,))] * bool(profiled.missing)]
     cells, sampled = evidence.values(profiled), len(evidence.classes)
     names = evidence.class_labels if evidence.has_classes and profiled is not roles.target else []
 
@@ -76,17 +75,16 @@ def _ranges(column: ColumnProfile, evidence: Evidence, most: int) -> Iterator[Wh
         yield from (Where(column.name, (value,)) for value in distinct.tolist())
         return
     low, high = np.quantile(numbers, [0.01, 0.99])
-    edges = _round_edges(
-        *((low, high) if high > low else distinct[[0, -1]]), unit=1 + 86399 * (column.kind == "datetime")
-    )
+    low, high = (low, high) if high > low else distinct[[0, -1]]
+    edges = _round_edges(low, high, min(most, MOST_HISTOGRAM_BARS), DAY if column.kind == "datetime" else 1)
     for start, end in pairwise([None, *edges, None]):
         yield Where(column.name, low=start, high=end)
 
 
-def _round_edges(low: float, high: float, unit: float) -> list[float]:
+def _round_edges(low: float, high: float, bars: int, unit: float) -> list[float]:
     """Edges at multiples of 1, 2 or 5 times a power of ten of the unit."""
-    least = (high / unit - low / unit) / HISTOGRAM_BARS
+    least = (high / unit - low / unit) / bars
     power = 10 ** np.floor(np.log10(least))
     step = unit * next(power * factor for factor in (1, 2, 5, 10) if power * factor >= least)
-    edges = (np.floor(low / step) + np.arange(1, HISTOGRAM_BARS + 1)) * step
+    edges = (np.floor(low / step) + np.arange(1, bars + 1)) * step
     return sorted({float(f"{edge:.15g}") for edge in edges if edge <= high}) or [float(high)]

@@ -11,6 +11,10 @@ from tabscout_tui.commands.options import as_source, with_json, with_reading
 from tabscout_tui.commands.output import progress_line, show
 
 
+class GraveFindings(click.ClickException):
+    exit_code = 3
+
+
 @click.command()
 @click.argument("files", metavar="FILE | FOLDER", nargs=-1, required=True, type=click.Path(readable=False))
 @click.option(
@@ -41,6 +45,4 @@ def profile(files: tuple[str, ...], fail_on: Severity | None, reading: dict[str,
         findings = result.findings
     if fail_on and (grave := at_least(findings, fail_on)):
         checks = ", ".join(dict.fromkeys(finding.check for finding in grave))
-        failure = click.ClickException(f"Findings of severity {fail_on} or worse: {checks}.")
-        failure.exit_code = 3
-        raise failure
+        raise GraveFindings(f"Findings of severity {fail_on} or worse: {checks}.")

@@ -55,7 +55,7 @@ class ColumnsScreen(ChoosingPage):
 
     def __init__(self) -> None:
         super().__init__()
-        self.table, self.detail = Table(selectable=True, widest=19), Viewer(classes="detail")
+        self.table, self.detail = Table(selectable=True, widest=18), Viewer(classes="detail")
         self.result: TableProfile | None = None
         self._reading: object = None
         self._detailed: int | None = None

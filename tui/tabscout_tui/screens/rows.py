@@ -12,8 +12,8 @@ from tabscout.core.progress import Progress
 from tabscout.profiling.where import Where
 from tabscout_tui.keys import bind
 from tabscout_tui.screens.base import Page
-from tabscout_tui.views.blocks import Cell, Line
-from tabscout_tui.views.rows import row_cells, where_text
+from tabscout_tui.views.blocks import Line
+from tabscout_tui.views.rows import Row, where_text
 from tabscout_tui.widgets.lines import Lines, piece, spread
 from tabscout_tui.widgets.table import Table
 
@@ -29,21 +29,17 @@ class Blocks:
 
     def __init__(self, first: RowPage, size: int) -> None:
         self.first, self.size, self.pages = first, size, {0: first}
-        self._drawn: dict[int, Sequence[Cell]] = {}
 
     def __len__(self) -> int:
         return self.first.matching or 0
 
-    def __getitem__(self, index: int) -> Sequence[Cell]:
+    def __getitem__(self, index: int) -> Row | tuple[()]:
         block, at = divmod(index, self.size)
-        if index not in self._drawn and block in self.pages and at < len(self.pages[block].cells):
-            self._drawn[index] = row_cells(self.pages[block], at)
-        return self._drawn.get(index, ())
+        return Row(self.pages[block], at) if block in self.pages else ()
 
     def add(self, block: int, page: RowPage) -> None:
         nearest = sorted(self.pages, key=lambda other: abs(other - block))[: MOST_BLOCKS - 1]
         self.pages = {**{other: self.pages[other] for other in nearest}, block: page}
-        self._drawn = {}
 
     def lacking(self, window: range) -> int | None:
         return next((row // self.size for row in window if row // self.size not in self.pages), None)
@@ -138,7 +134,7 @@ class RowsScreen(Page):
 
     def action_filter(self) -> None:
         name = self.table.header[self.table.column] if self.table.column else ""
-        self.ask("Rows where", lambda text: text.strip() and self._filter((*self.where, text)), name)
+        self.ask("Rows where", lambda text: self._filter((*self.where, text)) if text.strip() else None, name)
 
     def action_like_this(self) -> None:
         from tabscout.workflows.rows import like_cell

@@ -49,7 +49,7 @@ class ValuesScreen(Page):
         def work(progress: Progress) -> ColumnDetail:
             from tabscout.workflows.detail import column_detail
 
-            return column_detail(dataset, self.column, progress, labels=MOST_VALUES)
+            return column_detail(dataset, self.column, progress, bars=MOST_VALUES)
 
         self.start(work, self._show)
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from tabscout_tui.views.about import about_view
@@ -19,14 +20,16 @@ if TYPE_CHECKING:
 
 HEIGHTS = "▁▂▃▄▅▆▇█"
 EIGHTHS = " ▏▎▍▌▋▊▉"
+MOST_LISTED = 2500
 ROLE_MARKS = {"feature": "", "target": "*", "ignored": "-"}
 
 
 def profile_view(result: TableProfile) -> View:
-    grid = columns_grid(result)
+    shown = replace(result, columns=result.columns[:MOST_LISTED])
+    grid, more = columns_grid(shown), len(result.columns) - MOST_LISTED
     rows = [
         (ROLE_MARKS[column.role], *row[:-1], *_range_and_mean(column))
-        for column, row in zip(result.columns, grid.rows, strict=True)
+        for column, row in zip(shown.columns, grid.rows, strict=True)
     ]
     sampled = f" Shapes, tells and findings rest on a sample of {result.sampled_rows:,} rows."
     key = "* class, - not used, ~ estimated. tells: the share of the class that a column explains."
@@ -35,6 +38,7 @@ def profile_view(result: TableProfile) -> View:
         *reading_view(result),
         Line(),
         Grid(("", *grid.header[:-1], "min", "mean", "max"), rows),
+        *[Line(f"and {more:,} more columns, which --json lists.")] * (more > 0),
         Line(key + sampled * (result.sampled_rows < result.about.rows), "dim"),
         *(Line(f"{column.name}: {note}", "dim") for column in result.columns for note in column.notes),
         Line(),
@@ -58,7 +62,7 @@ def columns_grid(result: TableProfile) -> Grid:
             sparkline(column.shape),
             ABSENT
             if column.tells is None
-            else Number(column.tells, f"{bar(column.tells, 4):4} {column.tells:4.0%}"),
+            else Number(column.tells, f"{bar(column.tells, 3):4}{column.tells:4.0%}"),
             SIGNS[gravest[column.name].severity] if column.name in gravest else "",
         )
         for column in result.columns

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import TYPE_CHECKING
 
@@ -16,17 +17,29 @@ if TYPE_CHECKING:
 
 
 def rows_view(page: RowPage) -> View:
-    rows = [row_cells(page, at) for at in range(len(page.cells))]
+    rows = [list(Row(page, at)) for at in range(len(page.cells))]
     shown = Line(f"{len(rows):,} of {count(page.matching).text} rows.", "dim")
     return [*about_view(page.about), Line(), Grid(("row", *page.columns), rows), shown]
 
 
-def row_cells(page: RowPage, at: int) -> Sequence[Cell]:
-    cells = zip(page.cells[at], page.kinds, strict=True)
-    return [
-        count(page.numbers[at]),
-        *(Number(None, text or "") if kind == "numeric" else text or "" for text, kind in cells),
-    ]
+@dataclass(frozen=True)
+class Row:
+    """A row's number and cells. Each is made when asked for, since a screen shows a few of thousands."""
+
+    page: RowPage
+    at: int
+
+    def __len__(self) -> int:
+        return 1 + len(self.page.columns)
+
+    def __getitem__(self, column: int) -> Cell:
+        if column == 0:
+            return count(self.page.numbers[self.at])
+        text = self.page.cells[self.at][column - 1] or ""
+        return Number(None, text) if self.page.kinds[column - 1] == "numeric" else text
+
+    def __iter__(self) -> Iterator[Cell]:
+        return (self[column] for column in range(len(self)))
 
 
 def quantity(value: float | None, kind: str) -> Number:

@@ -14,6 +14,7 @@ from tabscout.profiling.profile import Profile
 
 MOST_CLASSES = 1000
 RARE_CLASS_ROWS = 50
+FIRST_COMPARED = 50  # Rows that all differ in so many columns need no look at the others.
 SCREENED_CELLS = 1_000_000
 SCREENED_ROWS = (500, 3000)
 
@@ -42,21 +43,32 @@ class Evidence:
         self.columns = [column for column in profile.columns if column is not self.target]
         self.has_classes = class_problem(self.target) is None
         self.left_out: set[str] = set()
-        # Nameless, because polars takes a name such as `*` for a pattern.
-        self._values = {values.name: values.alias("") for values in profile.sample.get_columns()}
+        self._sample = profile.sample.get_columns()
+        self._candidates: tuple[int, list[ColumnProfile]] | None = None
         # Each sampled row's class as a number from 1, or MISSING.
-        self.classes = level_codes(self._values[target])
+        self.classes = level_codes(self.values(self.target))
         self.screened = self._rows_to_screen()
-        self.coded: Coded = code_columns([self._values[name] for name in self.place], self.screened, progress)
+        self.coded: Coded = code_columns(self._sample, self.screened, progress)
 
     def values(self, column: ColumnProfile) -> pl.Series:
-        return self._values[column.name]
+        """The column's sample. It is nameless, because polars takes a name such as `*` for a pattern."""
+        return self._sample[self.place[column.name]].alias("")
 
     def candidates(self) -> list[ColumnProfile]:
         """The columns that models could use, and that no earlier check has left out."""
-        return [
-            c for c in self.columns if c.distinct > 1 and c.kind != "text" and c.name not in self.left_out
-        ]
+        if self._candidates is None or self._candidates[0] != len(self.left_out):
+            usable = (column for column in self.columns if column.distinct > 1 and column.kind != "text")
+            self._candidates = len(self.left_out), [c for c in usable if c.name not in self.left_out]
+        return self._candidates[1]
+
+    def may_settle_class(self, column: ColumnProfile) -> bool:
+        """A quick test: false if screened rows that share the column's value often differ in class."""
+        values = self.values(column).gather(self.screened)
+        known = values.is_not_null().to_numpy() & self.labelled[self.screened]
+        keys, classes = values.hash().to_numpy()[known], self.classes[self.screened][known]
+        order = keys.argsort()
+        changes = (np.diff(classes[order]) != 0)[np.diff(keys[order]) == 0]
+        return bool(changes.sum() <= 3 + len(changes) / 20)
 
     @cached_property
     def labelled(self) -> NDArray[np.bool_]:
@@ -91,8 +103,14 @@ class Evidence:
 
     def row_keys(self) -> pl.Series:
         """A number for each sampled row, which is the same for rows that are equal in all candidates."""
-        used = pl.DataFrame({str(at): self.values(column) for at, column in enumerate(self.candidates())})
-        return used.hash_rows() if used.width else self.profile.sample_rows
+        keys, candidates = self.profile.sample_rows, self.candidates()
+        for columns in (candidates[:FIRST_COMPARED], candidates) if candidates else ():
+            keys = pl.DataFrame(
+                {str(at): self.values(column) for at, column in enumerate(columns)}
+            ).hash_rows()
+            if len(columns) == len(candidates) or keys.n_unique() == len(keys):
+                break
+        return keys
 
     @cached_property
     def repeated_rows(self) -> pl.DataFrame:

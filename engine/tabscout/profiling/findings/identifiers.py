@@ -25,6 +25,8 @@ def identifiers(evidence: Evidence) -> Iterator[Finding]:
     for column in evidence.columns:
         if column.present < 10 or column.distinct < NEARLY_ALL * column.present * _originals(evidence):
             continue
+        if _repeats(column, evidence) and names.names_an_entity(column.name):
+            continue  # Its rows must share a fold, which is for the next check to say.
         if column.kind in ("categorical", "text") and _is_a_label_key(column, evidence):
             reasons[column.name] = "has a different label in nearly every row"
         elif (numbers := _whole_numbers(column, evidence)) is None:
@@ -60,6 +62,14 @@ def repeated_identifiers(evidence: Evidence) -> Iterator[Finding]:
 def _originals(evidence: Evidence) -> float:
     """The share of rows that are not copies. Only so many can have a key of their own."""
     return max(0.5, 1 - evidence.profile.duplicates / evidence.profile.rows)
+
+
+def _repeats(column: ColumnProfile, evidence: Evidence) -> bool:
+    return (
+        column.kind != "text"
+        and column.distinct_exact
+        and 10 <= column.distinct < column.present - evidence.profile.duplicates
+    )
 
 
 def _ends_are_whole(column: ColumnProfile) -> bool:
@@ -143,7 +153,7 @@ def _look_like_codes(values: pl.Series) -> bool:
 
 def _shares_class(column: ColumnProfile, evidence: Evidence) -> bool:
     """Rows with one value have one class, though the next value says nothing of it: visits of a patient."""
-    if not evidence.has_classes:
+    if not evidence.has_classes or not evidence.may_settle_class(column):
         return False
     levels = level_codes(evidence.values(column))
 

@@ -111,7 +111,7 @@ def _suspects(evidence: Evidence) -> list[ColumnProfile]:
     columns = evidence.candidates()
     # Bins mix up numbers that are really codes, so those are tried anyway where that is cheap.
     codes = [c for c in columns if c.kind == "numeric" and BINS < c.distinct <= min(c.present / 5, 1000)]
-    unbinned = {column.name for column in codes[:50]}
+    unbinned = {column.name for column in codes[:50] if evidence.may_settle_class(column)}
     return [c for c in columns if evidence.tells[c.name] >= SUSPECT or c.name in unbinned]
 
 

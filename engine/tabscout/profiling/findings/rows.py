@@ -18,7 +18,7 @@ DRIFT = 0.3
 
 def duplicate_rows(evidence: Evidence) -> Iterator[Finding]:
     if not _equal_rows_are_natural(evidence):
-        yield from _duplicates(evidence, "Copies of a row stay in one fold.")
+        yield from _duplicates(evidence, "Copies stay in one fold; `prepare --drop-duplicates` drops them.")
 
 
 def natural_duplicates(evidence: Evidence) -> Iterator[Finding]:

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import filterfalse
 
 import numpy as np
@@ -85,14 +85,7 @@ def spellings(evidence: Evidence) -> Iterator[Finding]:
     for column in (*evidence.candidates(), evidence.target):
         if column.kind not in ("categorical", "ordinal"):
             continue
-        alike = defaultdict(list)
-        for label in filterfalse(MEANT_CASE.match, map(str, column.counts)):
-            alike[_plain_spelling(label)].append(label)
-        # Single letters are codes, in which case matters, unless they are answers.
-        groups = tuple(
-            tuple(g) for key, g in alike.items() if len(g) > 1 and (len(key) > 1 or len(alike) <= 3)
-        )
-        if groups:
+        if groups := spelling_groups(map(str, column.counts)):
             listed = "; ".join(" = ".join(map(repr, group[:4])) for group in groups[:3])
             yield Finding(
                 f"{column.name} spells one category in several ways: {listed}{'; ...' * (len(groups) > 3)}.",
@@ -100,6 +93,15 @@ def spellings(evidence: Evidence) -> Iterator[Finding]:
                 Fix("merge", column.name, groups),
                 rows=Where(column.name, tuple(label for group in groups for label in group[1:])),
             )
+
+
+def spelling_groups(labels: Iterable[str]) -> tuple[tuple[str, ...], ...]:
+    """The labels that spell the same category, each group in the order given."""
+    alike = defaultdict(list)
+    for label in filterfalse(MEANT_CASE.match, labels):
+        alike[_plain_spelling(label)].append(label)
+    # Single letters are codes, in which case matters, unless they are the few answers to a question.
+    return tuple(tuple(g) for key, g in alike.items() if len(g) > 1 and (len(key) > 1 or len(alike) <= 3))
 
 
 def _plain_spelling(label: str) -> str:
