@@ -111,11 +111,9 @@ def _code(matrix: NDArray[np.float64], ordered: NDArray[np.bool_]) -> tuple[NDAr
 def _shapes(ascending: NDArray[np.float64], present: NDArray[np.intp]) -> NDArray[np.intp]:
     """The outer bins take the farthest 0.5% too, so that an outlier does not flatten the rest."""
     columns, tail = np.arange(len(ascending)), present // 200
+    low, high = ascending[columns, tail, None], ascending[columns, present - 1 - tail, None]
     with np.errstate(all="ignore"):
-        inner: NDArray[np.float64] = np.linspace(
-            ascending[columns, tail], ascending[columns, present - 1 - tail], SHAPE_BINS + 1
-        )
-    below = [(ascending < edge[:, None]).sum(axis=1) for edge in inner[1:-1]]
+        below = [(ascending < low + (high - low) * n / SHAPE_BINS).sum(axis=1) for n in range(1, SHAPE_BINS)]
     return np.diff([0 * present, *below, present], axis=0).T
 
 
