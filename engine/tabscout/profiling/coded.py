@@ -100,7 +100,7 @@ def _code(matrix: NDArray[np.float64], ordered: NDArray[np.bool_]) -> tuple[NDAr
     level = np.where(common, 1 + place - (place - common)[offset == 0][column], 1)
     code = np.where(missing, MISSING, np.where(ordered[column], 1 + (rank * BINS).astype(int), level))
     first_row = np.minimum.reduceat(order.ravel(), starts)
-    score = np.where(ordered[column], rank, np.random.default_rng(0).random(width)[first_row])
+    score = np.where(ordered[column], rank, np.random.default_rng(0).random(size=(width,))[first_row])
 
     run = np.empty(matrix.size, np.intp)
     run[cells] = np.cumsum(begins) - 1
