@@ -10,11 +10,9 @@ import polars as pl
 from tabscout.profiling.survey import Survey
 from tabscout.reading.batch import unnamed
 from tabscout.reading.kinds import MAX_UNREADABLE, count_cells, guess_values, value_markers
-from tabscout.reading.parsing import Kind, Parsing, parse
+from tabscout.reading.parsing import Choice, Parsing, parse
 from tabscout.reading.settings import Settings
 from tabscout.reading.values import stack
-
-Choice = Kind | Parsing  # A kind leaves the formats and markers to be found. A parsing is used as it is.
 
 _LABELS, _NUMBERS = Parsing("categorical"), Parsing("numeric")
 _JUDGED_CELLS = 300

@@ -8,14 +8,14 @@ import polars as pl
 from tabscout.core.errors import ReadError, unknown
 from tabscout.core.progress import Progress, silent
 from tabscout.profiling.column import ColumnProfile
-from tabscout.profiling.planning import Choice, Planner
+from tabscout.profiling.planning import Planner
 from tabscout.profiling.sampling import SameRows, Sampler, sample_size
 from tabscout.profiling.summary import summarize
 from tabscout.profiling.survey import Survey
 from tabscout.reading.aside import BLANK, SetAside
 from tabscout.reading.batch import Request, pick
 from tabscout.reading.kinds import value_markers
-from tabscout.reading.parsing import parse
+from tabscout.reading.parsing import Choice, parse
 from tabscout.reading.settings import Settings
 from tabscout.reading.table import Table, plain_numbers
 
@@ -90,12 +90,7 @@ def _profile(
     if strangers := {*names, *kinds}.difference(table.names):
         raise unknown("column", min(strangers), table.names)
     settings = table.settings
-    declared = {
-        name: parsing
-        for name, parsing in table.declared.items()
-        if kinds.get(name, parsing.kind) == parsing.kind
-    }
-    choices = {**kinds, **declared}
+    choices = {**table.declared, **kinds}
     planner = Planner(pick(head, names), choices, settings)
     plan = planner.first_plan()
     while True:  # A second pass is needed only if the head of the file gave the wrong idea of a column.

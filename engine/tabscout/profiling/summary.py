@@ -11,12 +11,11 @@ import polars as pl
 
 from tabscout.profiling.column import QUANTILES, ColumnProfile
 from tabscout.profiling.moments import Floats
-from tabscout.profiling.planning import Choice
 from tabscout.profiling.remarks import label_remarks, value_remarks
 from tabscout.profiling.survey import MAX_LEVELS, Survey, as_matrix
 from tabscout.reading.batch import pick
 from tabscout.reading.kinds import count_cells, label_parsing, value_markers
-from tabscout.reading.parsing import Parsing
+from tabscout.reading.parsing import Choice, Parsing
 from tabscout.reading.settings import Settings
 
 _FEW_NUMBERS = 50  # A numeric column's values are counted if it has no more than these.

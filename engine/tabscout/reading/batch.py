@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
+from tabscout.core.errors import ReadError, unknown
 from tabscout.reading.aside import SetAside
-from tabscout.reading.parsing import Parsing
+from tabscout.reading.parsing import Choice
 from tabscout.reading.settings import Guess
 
 Place = tuple[int, int]  # Where a batch starts, in a reader's own terms.
@@ -36,7 +37,7 @@ class Reader:
     names: tuple[str, ...]
     guesses: Mapping[str, Guess] = {}
     notes: Sequence[str] = ()
-    declared: Mapping[str, Parsing] = {}  # What the file itself says of its columns.
+    declared: Mapping[str, Choice] = {}  # What the file itself says of its columns.
 
     def batches(self, request: Request, place: Place = START) -> Iterator[Batch]:
         """A batch may hold more columns than were asked for."""
@@ -46,6 +47,24 @@ class Reader:
 def batch_rows(width: int) -> int:
     """Rows in a batch: enough to outweigh the cost of a call for each column, and few enough to stay small."""
     return max(100, min(max(2000, 1_000_000 // width), 4_000_000 // width))
+
+
+def choose_sheet(file: str, what: str, names: Sequence[str], given: str | None) -> tuple[Guess, list[str]]:
+    """The sheet or table that was given, by name or by number, else the first; and a note if there are others."""
+    if not names:
+        raise ReadError(f"{file} has no {what}s. Choose a file that holds a table.")
+    if given is not None and given not in names:
+        if not (given.isdecimal() and what == "sheet" and 1 <= int(given) <= len(names)):
+            raise unknown(what, given, names)
+        given = names[int(given) - 1]
+    chosen = names[0] if given is None else given
+    others = tuple(name for name in names if name != chosen)
+    if given is not None or not others:
+        return Guess(chosen, 1.0, others), []
+    listed = ", ".join(map(repr, others[:8])) + ", ..." * (len(others) > 8)
+    return Guess(chosen, 0.6, others), [
+        f"The {what} {chosen!r} was read. For another, give --sheet: {listed}."
+    ]
 
 
 def unnamed(frame: pl.DataFrame, key: str | int) -> pl.Series:

@@ -11,7 +11,6 @@ from tabscout.core.progress import Progress
 from tabscout.reading.batch import START, Batch, Place, Reader, Request, batch_rows
 from tabscout.reading.inputs import Copy, Input, damaged
 from tabscout.reading.layout import check_width, distinct_names
-from tabscout.reading.parsing import Parsing
 from tabscout.reading.settings import Settings
 
 
@@ -30,7 +29,7 @@ class Columnar(Reader):
         check_width(name, len(schema))
         self.names = distinct_names(schema.names(), len(schema))
         self.declared = {
-            name: Parsing("categorical")
+            name: "categorical"
             for name, dtype in zip(self.names, schema.dtypes(), strict=True)
             if isinstance(dtype, pl.Categorical | pl.Enum)
         }

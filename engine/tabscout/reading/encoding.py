@@ -80,7 +80,7 @@ class Text:
         if length > len(self._head) >= HEAD_BYTES:
             self._head = self.file.head(length)
         is_whole = len(self._head) < length
-        text = self._decoder("replace").decode(self._head[:length], is_whole).removeprefix("\ufeff")
+        text = self._decode(self._decoder("replace"), self._head[:length], 1, is_whole).removeprefix("\ufeff")
         return (text.removesuffix("\x1a") if is_whole else text), is_whole
 
     def chunks(self, length: int, start: int = 0, line: int = 1) -> Iterator[tuple[bytes, int]]:
@@ -103,7 +103,7 @@ class Text:
             skipped += len(chunk)
             if wanted:
                 yield wanted, done
-        if rest := self._decode(decoder, b"", line):
+        if rest := self._decode(decoder, b"", line, True):
             yield rest.encode(), done
 
     @property
@@ -114,9 +114,11 @@ class Text:
         decoder = codecs.getincrementaldecoder("utf-8" if self._is_utf8 else self.encoding)(errors)
         return io.IncrementalNewlineDecoder(decoder, True) if self._has_cr_ends else decoder  # type: ignore[return-value]
 
-    def _decode(self, decoder: codecs.IncrementalDecoder, chunk: bytes, line: int) -> str:
+    def _decode(
+        self, decoder: codecs.IncrementalDecoder, chunk: bytes, line: int, is_last: bool = False
+    ) -> str:
         try:
-            return decoder.decode(chunk, not chunk)
+            return decoder.decode(chunk, is_last)
         except UnicodeDecodeError as error:
             line += self._decoder("replace").decode(error.object[: error.start], True).count("\n")
             raise ReadError(

@@ -18,7 +18,7 @@ _BINARY = {
     rb"ARROW1\0": "columnar.open_arrow",
     rb"\xff\xff\xff\xff": "columnar.open_arrow_stream",
     rb"SQLite format 3\0": "database.Database",
-    rb"PK\x03\x04|\xd0\xcf\x11\xe0": "workbook.open_workbook",
+    rb"PK\x03\x04|\xd0\xcf\x11\xe0": "workbook.Workbook",
 }
 _TEXT = {
     r"(?i)(?:\s*+%.*+)*+\s*+@relation\s": "arff.open_arff",

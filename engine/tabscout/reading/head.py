@@ -12,7 +12,7 @@ from tabscout.reading.numbers import detect_decimal
 from tabscout.reading.records import Dialect, Record
 from tabscout.reading.settings import Guess, Settings
 
-_JUDGED_RECORDS = 300
+JUDGED_RECORDS = 300
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ def read_head(text: Text, settings: Settings) -> Head:
     written, is_whole = head_lines(text, (settings.skip_rows or 0) + 100)
     separator, quote = detect_dialect(written, settings)
     dialect = Dialect(separator.value, quote.value)
-    wanted = (settings.skip_rows or 0) + _JUDGED_RECORDS
+    wanted = (settings.skip_rows or 0) + JUDGED_RECORDS
     records = list(islice(dialect.records(written, is_whole=is_whole), wanted))
     if len(records) < 3:  # A stray quote may be holding the rest back.
         records = list(islice(dialect.records(written), wanted))

@@ -30,7 +30,8 @@ class Layout:
     notes: tuple[str, ...]
 
 
-def find_layout(name: str, records: Sequence[Record], settings: Settings) -> Layout:
+def find_layout(name: str, records: Sequence[Record], settings: Settings, width: int = 0) -> Layout:
+    """`width` is given where it is certain, as it is in a sheet."""
     rows = [
         record._replace(cells=[cell.strip() for cell in record.cells])
         for record in records
@@ -58,8 +59,8 @@ def find_layout(name: str, records: Sequence[Record], settings: Settings) -> Lay
             notes.append(
                 "The first row looks like data, so columns are named by position. If not, give --header."
             )
-    labelled = _has_row_labels(written, body)
-    width = _width(["", *written] if labelled else written, body)
+    labelled = not width and _has_row_labels(written, body)
+    width = width or _width(["", *written] if labelled else written, body)
     check_width(name, width)
     first_line = taken[-1].line + taken[-1].lines if taken else top.line
     header_lines = {record.line for record in taken[:1]}

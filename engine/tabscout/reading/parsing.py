@@ -42,6 +42,13 @@ class Parsing:
         return cls(**{**plain, **lists, "aliases": tuple(map(tuple, plain["aliases"]))})
 
 
+Choice = Kind | Parsing  # A kind leaves the formats and markers to be found. A parsing is used as it is.
+
+
+def kind_of(choice: Choice) -> Kind:
+    return choice.kind if isinstance(choice, Parsing) else choice
+
+
 def parse(cells: pl.DataFrame, parsings: Mapping[str, Parsing]) -> pl.DataFrame:
     """Turn the named columns of text cells into values: Float64, Datetime or String, with null for missing.
 

@@ -11,7 +11,7 @@ from tabscout.reading.formats import delimited_text
 from tabscout.reading.head import head_lines, read_head
 from tabscout.reading.inputs import open_inputs
 from tabscout.reading.kinds import count_cells, guess_parsing
-from tabscout.reading.parsing import Kind
+from tabscout.reading.parsing import Kind, kind_of
 from tabscout.reading.settings import DETECT, Guess, Settings
 from tabscout.reading.sources import TableSource, is_frame, is_table
 from tabscout.reading.strays import JUDGED_ROWS, footer_reasons, stray_reason
@@ -107,8 +107,7 @@ def _preview_table(source: TableSource, settings: Settings, count: int) -> Previ
         guesses=table.guesses,
         names=table.names,
         kinds=tuple(
-            table.declared[n].kind if n in table.declared else k
-            for n, k in zip(table.names, kinds, strict=True)
+            kind_of(table.declared.get(name, kind)) for name, kind in zip(table.names, kinds, strict=True)
         ),
         rows=tuple(rows[:count]),
         set_aside=table.set_aside,

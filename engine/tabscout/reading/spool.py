@@ -1,0 +1,72 @@
+"""Formats that only Python can parse are parsed once, into a temporary copy that later passes read."""
+
+import io
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+import polars as pl
+
+from tabscout.core.limits import MAX_LINE_BYTES
+from tabscout.core.progress import Progress, Step
+from tabscout.reading.aside import Ledger
+from tabscout.reading.batch import START, Batch, Place, Reader, Request
+from tabscout.reading.encoding import Text
+from tabscout.reading.head import line_too_long
+from tabscout.reading.inputs import Copy
+
+Row = Sequence[str | None]
+
+
+class Spool(Reader):
+    """A column may be absent from some of the frames, and is then missing in their rows."""
+
+    def __init__(
+        self, format: str, frames: Iterable[pl.DataFrame], ledger: Ledger, limit: int | None
+    ) -> None:
+        self.format, self._ledger = format, ledger
+        self._copy, self._parts = Copy(), list[tuple[int, int]]()
+        names: dict[str, None] = {}
+        rows = 0
+        for frame in frames:
+            stored = io.BytesIO()
+            frame.write_ipc(stored, compression="lz4")
+            self._parts.append((self._copy.size, stored.tell()))
+            self._copy.append(stored.getvalue())
+            names |= dict.fromkeys(frame.columns)
+            rows += frame.height
+            if limit is not None and rows >= limit:
+                break
+        self.names = tuple(names)
+
+    def batches(self, request: Request, place: Place = START) -> Iterator[Batch]:
+        for index in range(place[0], len(self._parts)):
+            frame = pl.read_ipc(self._copy.read(*self._parts[index]))
+            absent, columns = pl.Series(dtype=pl.String).extend_constant(None, frame.height), frame.to_dict()
+            cells = pl.DataFrame({name: columns.get(name, absent) for name in request.columns or self.names})
+            batch = Batch(cells, (index, 0), (index + 1) / len(self._parts))
+            yield batch if index else replace(batch, set_aside=self._ledger.entries)
+
+
+def text_frame(names: Sequence[str], rows: Sequence[Row]) -> pl.DataFrame:
+    columns = zip(*rows, strict=True) if rows else [()] * len(names)
+    return pl.DataFrame(
+        {name: pl.Series(cells, dtype=pl.String) for name, cells in zip(names, columns, strict=True)}
+    )
+
+
+def numbered_lines(text: Text, progress: Progress) -> Iterator[tuple[int, str]]:
+    """A file's lines, trimmed and counted from 1."""
+    rest, number, size = b"", 1, text.file.size
+    for chunk, done in text.chunks(2**19):
+        progress(Step(f"Converting {text.file.name}", done, size, "bytes"))
+        *lines, rest = (rest + chunk).split(b"\n")
+        yield from enumerate(map(_trimmed, lines), number)
+        number += len(lines)
+        if len(rest) > MAX_LINE_BYTES:
+            raise line_too_long(text.file.name, number)
+    if rest:
+        yield number, _trimmed(rest)
+
+
+def _trimmed(line: bytes) -> str:
+    return line.decode().lstrip("\ufeff").strip()
