@@ -98,14 +98,7 @@ class RuleList:
         return float(self._earned(self._fired()).sum()) - sum(self._price_of(r.terms) for r in self.rules)
 
     def coded(self) -> list[CodedRule]:
-        """The list in the columns' own units, with one clause for each column of a rule."""
-        rules = []
-        for rule in self.rules:
-            allowed: dict[int, Mask] = {}
-            for term in rule.terms:
-                allowed[term.column] = term.allowed & allowed.get(term.column, True)
-            clauses = (self.problem.binnings[column].clause(bins) for column, bins in allowed.items())
-            rules.append(CodedRule(tuple(clauses), rule.label))
+        rules = (coded_rule(rule.terms, rule.label, self.problem.binnings) for rule in self.rules)
         return [*rules, CodedRule((), self.default)]
 
     def cover(self) -> None:
@@ -253,3 +246,11 @@ class RuleList:
         for term in terms:
             covers &= term.covers
         return Draft(terms, label, covers)
+
+
+def coded_rule(terms: Terms, label: int, binnings: Sequence[Binning]) -> CodedRule:
+    """The rule in the columns' own units, with one clause for each column."""
+    allowed: dict[int, Mask] = {}
+    for term in terms:
+        allowed[term.column] = term.allowed & allowed.get(term.column, True)
+    return CodedRule(tuple(binnings[column].clause(bins) for column, bins in allowed.items()), label)

@@ -1,6 +1,5 @@
 """The `rules` model: an ordered list of readable rules, as a scikit-learn classifier."""
 
-import math
 from collections.abc import Sequence
 from typing import Any, Self
 
@@ -15,7 +14,7 @@ from tabscout.rules.bins import bin_columns
 from tabscout.rules.covering import Problem
 from tabscout.rules.matrix import CodedRule, class_weights, first_match
 from tabscout.rules.methods import METHODS
-from tabscout.rules.thresholds import round_off, sharpen
+from tabscout.rules.thresholds import chance_price, round_off, sharpen
 
 
 class RuleClassifier(ClassifierMixin, BaseEstimator):
@@ -79,7 +78,7 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):
         if not self.passes:
             return rules
         errors = (np.array([rule.label for rule in rules])[first_match(rules, X)] != y) @ problem.weights**2
-        return round_off(sharpen(rules, X, reward, price=0.14 * math.sqrt(errors)), X)
+        return round_off(sharpen(rules, X, reward, price=chance_price(errors)), X)
 
     def predict_proba(self, X: ArrayLike) -> Floats:
         check_is_fitted(self)

@@ -13,6 +13,11 @@ from tabscout.rules.matrix import Clause, CodedRule
 REACH = 0.03
 
 
+def chance_price(errors: float) -> float:
+    """How much a small change can earn by luck, given the summed squared weights of the wrong rows."""
+    return 0.14 * math.sqrt(errors)
+
+
 def sharpen(rules: Sequence[CodedRule], X: Floats, reward: Floats, price: float) -> list[CodedRule]:
     """Move each threshold a little, wherever that earns more than `price`."""
     rules, rows = list(rules), np.arange(len(X))

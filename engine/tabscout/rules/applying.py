@@ -1,0 +1,58 @@
+"""Runs a rule base on typed rows."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import polars as pl
+
+from tabscout.evaluation.examples import Indices
+from tabscout.preparing.layout import DATE_PARTS
+from tabscout.reading.batch import unnamed
+from tabscout.rules.base import Condition, RuleBase
+from tabscout.rules.matrix import Mask
+from tabscout.rules.meaning import meaning
+
+
+def compared_values(frame: pl.DataFrame, column: str, part: str | None) -> pl.Series:
+    """A column as conditions see it: labels, or numbers."""
+    values = unnamed(frame, column)
+    if values.dtype.is_temporal():
+        values = (DATE_PARTS[part](values) if part else values.dt.epoch("s")).cast(pl.Float64)
+    return values
+
+
+def passing_all(conditions: Iterable[Condition], base: RuleBase, frame: pl.DataFrame) -> Mask:
+    passed = np.ones(frame.height, dtype=bool)
+    for condition in conditions:
+        check = meaning(condition, base.parsings[condition.column])
+        cells = compared_values(frame, check.column, check.part)
+        if cells.dtype.is_numeric():
+            numbers = cells.to_numpy()
+            held = (
+                check.passes(numbers)
+                if check.comparisons
+                else np.isin(numbers, check.values) != check.negated
+            )
+            passed &= np.where(np.isnan(numbers), check.or_missing, held)
+        else:
+            passed &= (
+                (cells.is_in(list(check.values)) != check.negated).fill_null(check.or_missing).to_numpy()
+            )
+    return passed
+
+
+def fired_rules(base: RuleBase, frame: pl.DataFrame) -> Indices:
+    """For each row the position of the first rule that covers it, or `len(base.rules)` if none does."""
+    fired = np.full(frame.height, len(base.rules))
+    for position in reversed(range(len(base.rules))):
+        np.putmask(fired, passing_all(base.rules[position].conditions, base, frame), position)
+    return fired
+
+
+def apply_rules(base: RuleBase, frame: pl.DataFrame) -> pl.DataFrame:
+    """Each row's `prediction`, and the `rule` that gave it, counted from 1. Both are null if none fired."""
+    answers = {
+        "prediction": pl.Series([*(str(rule.label) for rule in base.rules), None], dtype=pl.String),
+        "rule": pl.Series([*range(1, len(base.rules) + 1), None], dtype=pl.Int64),
+    }
+    return pl.DataFrame(answers)[fired_rules(base, frame)]

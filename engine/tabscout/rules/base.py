@@ -1,0 +1,111 @@
+"""A rule base as people write it: columns, values and classes by name. This module stays light."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+from tabscout.core.errors import TabscoutError
+from tabscout.reading.parsing import Parsing
+
+DATE_PARTS = ("month", "weekday", "hour")
+
+
+class RulesError(TabscoutError):
+    """A mistake in rules."""
+
+
+class Word(str):
+    """A name or value that remembers where it was written, so that a later mistake can point at it."""
+
+    place = ""
+
+
+def placed(word: str, message: str) -> str:
+    return f"{word.place}: {message}" if isinstance(word, Word) else message
+
+
+@dataclass(frozen=True)
+class Limit:
+    value: str
+    inclusive: bool
+
+
+@dataclass(frozen=True)
+class Condition:
+    """The cell lies within the limits. Without limits it is among `values` or, if `negated`, is not.
+
+    Values stay as they were written, since only the column's kind says what they mean. A missing cell
+    passes only with `or_missing`. `part` takes a part of a date.
+    """
+
+    column: str
+    values: tuple[str, ...] = ()
+    negated: bool = False
+    low: Limit | None = None
+    high: Limit | None = None
+    or_missing: bool = False
+    part: str | None = None
+
+    @property
+    def limits(self) -> tuple[Limit, ...]:
+        return tuple(limit for limit in (self.low, self.high) if limit)
+
+    def limited(self, side: str, limit: Limit | None) -> Self:
+        return replace(self, low=limit) if side == "low" else replace(self, high=limit)
+
+
+@dataclass(frozen=True)
+class Rule:
+    """One without conditions is the default. `record` is (correct, covered) from when it was saved."""
+
+    conditions: tuple[Condition, ...]
+    label: str
+    pinned: bool = False
+    record: tuple[int, int] | None = None
+    comments: tuple[str, ...] = ()
+
+    @property
+    def thresholds(self) -> list[tuple[int, str]]:
+        """Each one's condition, by position, and whether it is the "low" or the "high" limit."""
+        sides = ((at, side) for at in range(len(self.conditions)) for side in ("low", "high"))
+        return [(at, side) for at, side in sides if getattr(self.conditions[at], side)]
+
+    def edited(self, conditions: tuple[Condition, ...], label: str | None = None) -> Self:
+        """Another rule in this one's place, to which the record no longer applies."""
+        return replace(self, conditions=conditions, label=self.label if label is None else label, record=None)
+
+
+@dataclass(frozen=True)
+class RuleBase:
+    """The first rule that covers a row gives its class. Only the last may be a default.
+
+    `parsings` say how columns are read, and `file_names` what renamed ones are called in files.
+    """
+
+    rules: tuple[Rule, ...]
+    target: str | None = None
+    parsings: Mapping[str, Parsing] = field(default_factory=dict)
+    file_names: Mapping[str, str] = field(default_factory=dict)
+    comments: tuple[str, ...] = ()
+
+    @property
+    def conditions(self) -> list[Condition]:
+        return [condition for rule in self.rules for condition in rule.conditions]
+
+    @property
+    def columns(self) -> list[str]:
+        """Those that the conditions look at."""
+        return list(dict.fromkeys(condition.column for condition in self.conditions))
+
+    @property
+    def pinned(self) -> list[Rule]:
+        return [rule for rule in self.rules if rule.pinned]
+
+    def spliced(self, position: int, removed: int, *added: Rule) -> Self:
+        rules = (*self.rules[:position], *added, *self.rules[position + removed :])
+        if any(not rule.conditions for rule in rules[:-1]):
+            raise RulesError("There is one default rule, and it stays last. Give the rule a condition.")
+        return replace(self, rules=rules)
+
+    def moved(self, position: int, to: int) -> Self:
+        return self.spliced(position, 1).spliced(to, 0, self.rules[position])

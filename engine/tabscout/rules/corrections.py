@@ -1,0 +1,195 @@
+"""Small changes that would make a rule base score better on given rows."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import polars as pl
+
+from tabscout.core.progress import Progress, Step
+from tabscout.evaluation.examples import Examples, Floats, Indices
+from tabscout.preparing.layout import Layout
+from tabscout.rules.applying import compared_values, fired_rules, passing_all
+from tabscout.rules.base import Condition, Rule, RuleBase, RulesError
+from tabscout.rules.bins import bin_columns
+from tabscout.rules.covering import coded_rule
+from tabscout.rules.growing import TINY, Grower, Terms
+from tabscout.rules.matrix import Mask
+from tabscout.rules.meaning import meaning
+from tabscout.rules.naming import limit_at, named_rule
+from tabscout.rules.printer import condition_text, rule_text
+from tabscout.rules.thresholds import chance_price, round_off, roundest_cut
+
+NEW_RULE_CONDITIONS = 3
+NEEDY_CLASSES = 5
+
+
+@dataclass(frozen=True)
+class Change:
+    """`rule` is the number of the rule that is changed or added. `worth` is in weighted rows."""
+
+    rule: int
+    description: str
+    worth: float
+    base: RuleBase = field(repr=False)
+
+
+class Corrector:
+    """`frame` and `examples` hold the same rows, and `weights` say what each one counts."""
+
+    def __init__(
+        self, base: RuleBase, frame: pl.DataFrame, examples: Examples, layout: Layout, weights: Floats
+    ) -> None:
+        self.base, self.frame, self.examples, self.layout, self.weights = (
+            base,
+            frame,
+            examples,
+            layout,
+            weights,
+        )
+        self.binnings, codes = bin_columns(examples.X, examples.y, examples.features)
+        self.grower = Grower(self.binnings, codes, NEW_RULE_CONDITIONS)
+        self.fired = fired_rules(base, frame)
+        self.earned = self._earned(self.fired)
+        # A change must earn this, and as much again for each condition that it adds, to be more than luck.
+        self.price = max(0.4, chance_price((self.earned == 0) @ weights**2))
+
+    def changes(self, progress: Progress) -> list[Change]:
+        """The best change to each rule that is not pinned, and new rules, the best first."""
+        found = list(self._new_rules())
+        fallback = np.zeros(len(self.weights))
+        for position, rule in reversed(list(enumerate(self.base.rules))):
+            progress(
+                Step("Trying corrections", len(self.base.rules) - position, len(self.base.rules), "rules")
+            )
+            if not rule.pinned:
+                found += sorted(self._changes_to(position, fallback), key=lambda change: -change.worth)[:1]
+            fallback = np.where(self._covers(rule.conditions), self._reward(rule.label), fallback)
+        return sorted((change for change in found if change.worth > 0), key=lambda change: -change.worth)
+
+    def _changes_to(self, position: int, fallback: Floats) -> Iterator[Change]:
+        rule, number = self.base.rules[position], position + 1
+        fires, reaches = self.fired == position, self.fired >= position
+        gain = (self._reward(rule.label) - fallback) * reaches
+        now = gain[fires].sum()
+
+        def change(description: str, worth: float, *rules: Rule) -> Change:
+            return Change(number, description, float(worth), self.base.spliced(position, 1, *rules))
+
+        def rewritten(description: str, conditions: tuple[Condition, ...]) -> Change:
+            charge = self.price * (1 + len(conditions) - len(rule.conditions))
+            return change(
+                description, gain[self._covers(conditions)].sum() - now - charge, rule.edited(conditions)
+            )
+
+        by_class = np.bincount(self.examples.y[fires], self.weights[fires], len(self.examples.classes))
+        label = self.examples.classes[int(by_class.argmax())]
+        worth = by_class.max() - self.earned[fires].sum() - self.price
+        yield change(f"Give {label} instead of {rule.label}", worth, rule.edited(rule.conditions, label))
+        if not rule.conditions:
+            return
+        # A simpler base is worth having even where it puts no row right.
+        yield change("Remove the rule", TINY - now)
+        for added in self._best_condition(np.flatnonzero(fires), gain):
+            yield rewritten(f"Add {condition_text(added)}", (*rule.conditions, added))
+        for index, condition in enumerate(rule.conditions):
+            before, after, text = (
+                rule.conditions[:index],
+                rule.conditions[index + 1 :],
+                condition_text(condition),
+            )
+            if before or after:
+                dropped = rewritten(f"Drop {text}", before + after)
+                yield replace(dropped, worth=dropped.worth + TINY / 2)
+            near = np.flatnonzero(self._covers(before + after) & reaches)
+            for rival in (*self._moved(condition, near, gain), *self._best_condition(near, gain)):
+                yield rewritten(f"Change {text} to {condition_text(rival)}", (*before, rival, *after))
+
+    def _moved(self, condition: Condition, rows: Indices, gain: Floats) -> Iterator[Condition]:
+        """The condition with one of its thresholds in the best place."""
+        parsing = self.base.parsings[condition.column]
+        if parsing.holds_labels:
+            return
+        cells = compared_values(self.frame, condition.column, condition.part).to_numpy()
+        for side, direction in (("low", -1), ("high", 1)):
+            if getattr(condition, side):
+                opened = replace(condition.limited(side, None), negated=True)
+                inside = rows[self._covers((opened,))[rows] & np.isfinite(cells[rows])]
+                values, groups = np.unique(cells[inside], return_inverse=True)
+                if len(values) > 1:
+                    best = int((direction * np.bincount(groups, gain[inside]).cumsum()[:-1]).argmax())
+                    is_date = parsing.kind == "datetime" and not condition.part
+                    low, high = values[best : best + 2].tolist()
+                    cut = low if is_date else roundest_cut(low, high)
+                    yield condition.limited(side, limit_at(cut, side == "low", is_date))
+
+    def _best_condition(self, rows: Indices, gain: Floats) -> Iterator[Condition]:
+        term = self.grower.best_term(rows, gain, lambda good, bad, cost: good - bad - self.price * cost)
+        if 0 < term.covers[rows].sum() < len(rows):
+            yield from self._named((term,), 0).conditions
+
+    def _new_rules(self) -> Iterator[Change]:
+        """For the classes that lose most: a rule after the pinned ones, or one just ahead of the default."""
+        rules, classes = self.base.rules, self.examples.classes
+        first = max((at + 1 for at, rule in enumerate(rules) if rule.pinned), default=0)
+        lost = np.bincount(self.examples.y, self.weights - self.earned, len(classes))
+        for label in np.argsort(-lost, kind="stable")[:NEEDY_CLASSES].tolist():
+            options = []
+            for position in (sum(bool(rule.conditions) for rule in rules), first):
+                gain = (self._reward(classes[label]) - self.earned) * (self.fired >= position)
+                for terms, good, bad in list(self.grower.grow((), np.flatnonzero(gain), gain, self.price))[
+                    1:
+                ]:
+                    options.append((good - bad - self.price * (1 + len(terms)), position, terms))
+            if options:
+                worth, position, terms = max(options, key=lambda option: option[0])
+                rule = self._named(terms, label)
+                yield Change(
+                    position + 1, f"Insert {rule_text(rule)}", worth, self.base.spliced(position, 0, rule)
+                )
+
+    def _named(self, terms: Terms, label: int) -> Rule:
+        rule = round_off([coded_rule(terms, label, self.binnings)], self.examples.X)[0]
+        return named_rule(rule, self.layout, self.examples.classes)
+
+    def _covers(self, conditions: tuple[Condition, ...]) -> Mask:
+        return passing_all(conditions, self.base, self.frame)
+
+    def _reward(self, label: str) -> Floats:
+        classes = self.examples.classes
+        return self.weights * (self.examples.y == (classes.index(label) if label in classes else -1))
+
+    def _earned(self, fired: Indices) -> Floats:
+        codes = {label: code for code, label in enumerate(self.examples.classes)}
+        given = np.array([*(codes.get(rule.label, -1) for rule in self.base.rules), -1])
+        return self.weights * (given[fired] == self.examples.y)
+
+
+def nudged(condition: Condition, side: str, direction: int, base: RuleBase, frame: pl.DataFrame) -> Condition:
+    """The condition with its "low" or "high" threshold moved past the next value of these rows.
+
+    Among many values it passes about one row in a hundred, and stops at a round number.
+    """
+    parsing, limit = base.parsings[condition.column], getattr(condition, side)
+    end = RulesError(f"No row lies further {'up' if direction > 0 else 'down'}.")
+    if parsing.holds_labels:
+        rank = parsing.levels.index(limit.value) + direction
+        if not 0 <= rank < len(parsing.levels):
+            raise end
+        return condition.limited(side, replace(limit, value=parsing.levels[rank]))
+    cells = compared_values(frame, condition.column, condition.part).to_numpy()
+    cells = np.sort(cells[np.isfinite(cells)])
+    value = meaning(condition, parsing).comparisons[0 if side == "low" else -1][1]
+    below = int(np.searchsorted(cells, value, side="left" if limit.inclusive == (side == "low") else "right"))
+    ahead = cells[below:] if direction > 0 else cells[:below][::-1]
+    if not len(ahead):
+        raise end
+    step = len(cells) // 200
+    passed = ahead[min(step, len(ahead) - 1)]
+    beyond = ahead[ahead * direction > passed * direction]
+    stop = beyond[min(step, len(beyond) - 1)] if len(beyond) else math.nextafter(passed, direction * math.inf)
+    low, high = sorted((float(passed), float(stop)))
+    is_date = parsing.kind == "datetime" and not condition.part
+    cut = (low if direction > 0 else math.nextafter(high, -math.inf)) if is_date else roundest_cut(low, high)
+    return condition.limited(side, limit_at(cut, side == "low", is_date))

@@ -1,0 +1,40 @@
+"""Writes a rule base in the format that its file's ending names."""
+
+import json
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from tabscout.core.atomic import atomic_write
+from tabscout.core.plain import to_plain
+from tabscout.rules.base import RuleBase
+from tabscout.rules.meaning import meaning
+from tabscout.rules.parser import VERSION
+from tabscout.rules.printer import rule_text, rules_text
+from tabscout.rules.python import python_text
+from tabscout.rules.sql import sql_text
+
+
+def json_text(base: RuleBase) -> str:
+    rules = [
+        {
+            "text": rule_text(rule),
+            "conditions": [meaning(c, base.parsings[c.column]) for c in rule.conditions],
+            "class": rule.label,
+        }
+        for rule in base.rules
+    ]
+    plain = {"format": VERSION, "target": base.target, "rules": rules}
+    return (
+        json.dumps(to_plain(plain | {"columns": base.parsings, "file_names": base.file_names}), indent=2)
+        + "\n"
+    )
+
+
+EXPORTS: dict[str, Callable[[RuleBase], str]] = {".sql": sql_text, ".py": python_text, ".json": json_text}
+
+
+def write_rules(base: RuleBase, path: Path, inputs: Iterable[Path] = ()) -> None:
+    """Any ending but those of `EXPORTS` gets the rules language."""
+    text = EXPORTS.get(path.suffix.lower(), rules_text)(base)
+    with atomic_write(path, inputs) as draft:
+        draft.write_text(text, encoding="utf-8", newline="\n")

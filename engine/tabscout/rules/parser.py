@@ -1,0 +1,180 @@
+"""Reads the rules language, which docs/rules.md describes. Nothing in it is ever run as code."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from tabscout.core.errors import LimitError, ReadError, unknown
+from tabscout.reading.parsing import KINDS, Parsing
+from tabscout.rules.base import DATE_PARTS, Condition, Limit, Rule, RuleBase, RulesError, placed
+from tabscout.rules.words import Words
+
+VERSION = 1
+MAX_BYTES = 4 * 2**20
+MAX_RULES = 2000
+ISO_DATES = ("%Y-%m-%d %H:%M:%S%.f", "%Y-%m-%dT%H:%M:%S%.f", "%Y-%m-%d")
+ORDERS = ("<=", ">=", "<", ">")
+# A field of `Parsing`, by its keyword in a COLUMN statement.
+SINGLE_FIELDS = {"DECIMAL": "decimal", "THOUSANDS": "thousands", "SYMBOL": "symbol"}
+LISTED_FIELDS = {"MISSING": "missing", "DATES": "date_formats", "LEVELS": "levels"}
+MARKS = {"DECIMAL": (".", ","), "THOUSANDS": (".", ",", " ", "'")}
+
+
+def read_words(path: str | Path) -> Words:
+    try:
+        with Path(path).open("rb") as file:
+            content = file.read(MAX_BYTES + 1)
+        if len(content) > MAX_BYTES:
+            raise LimitError(f"{path} is over {MAX_BYTES >> 20} MB, the limit for rules. Is it a rules file?")
+        return Words(content.decode("utf-8-sig"), str(path))
+    except OSError as error:
+        raise ReadError(f"Cannot read {path}: {error.strerror}. Give the path of a rules file.") from error
+    except UnicodeDecodeError as error:
+        raise ReadError(f"{path} is not UTF-8 text. If it holds rules, save it as UTF-8.") from error
+
+
+def read_rules(path: str | Path) -> RuleBase:
+    return _rule_base(read_words(path))
+
+
+def parse_rules(text: str) -> RuleBase:
+    return _rule_base(Words(text))
+
+
+def _rule_base(words: Words) -> RuleBase:
+    rules: list[Rule] = []
+    parsings: dict[str, Parsing] = {}
+    file_names: dict[str, str] = {}
+    comments: list[str] = []
+    target = None
+    while not words.ended:
+        start = words.peek().word
+        keyword = words.expect("IF", "ELSE", "PINNED", "CLASS", "COLUMN", "FORMAT")
+        if keyword == "FORMAT":
+            read_version(words)
+        elif keyword == "CLASS":
+            target = words.word("the class column")
+        elif keyword == "COLUMN":
+            name = words.word("a column")
+            if words.accept("FROM"):
+                file_names[name] = words.word("the column's name in files")
+            parsings[name] = _parsing(words)
+        elif rules and not rules[-1].conditions:
+            raise RulesError(placed(start, "No row gets past ELSE to this rule. Move ELSE to the end."))
+        elif len(rules) == MAX_RULES:
+            raise LimitError(placed(start, f"There are more than {MAX_RULES:,} rules, which is the limit."))
+        else:
+            rules.append(_rule(words, keyword))
+        comments += words.comments()
+    if not rules:
+        raise words.mistake("a rule, such as IF outlook = sunny THEN no")
+    return RuleBase(tuple(rules), target, parsings, file_names, tuple(comments))
+
+
+def read_version(words: Words) -> None:
+    start = words.peek().word
+    if (version := words.count()) > VERSION:
+        message = f"The rules are in format {version}, and this tabscout reads up to {VERSION}. Upgrade it."
+        raise RulesError(placed(start, message))
+
+
+def _rule(words: Words, keyword: str) -> Rule:
+    pinned = keyword == "PINNED"
+    if pinned:
+        words.expect("IF")
+    conditions = () if keyword == "ELSE" else read_conditions(words)
+    if words.peek(1).says("="):
+        # As in THEN play = no.
+        words.word("the class column")
+        words.expect("=")
+    label, record = words.word("a class"), None
+    if words.accept("WAS"):
+        start, correct = words.peek().word, words.count()
+        words.expect("OF")
+        record = correct, words.count()
+        if correct > record[1]:
+            raise RulesError(placed(start, "More rows are correct than covered. Mend or remove WAS."))
+    return Rule(conditions, label, pinned, record, words.comments())
+
+
+def read_conditions(words: Words) -> tuple[Condition, ...]:
+    """All that stands after IF, up to and with THEN."""
+    conditions = [_condition(words)]
+    while words.expect("AND", "THEN") == "AND":
+        conditions.append(_condition(words))
+    return tuple(conditions)
+
+
+def _condition(words: Words) -> Condition:
+    bracketed = words.accept("(")
+    is_range = words.peek(1).word in ORDERS and (
+        words.peek(3).says("(") or any(map(words.peek(3).says, ORDERS))
+    )
+    condition = _range(words) if is_range else _comparison(words, _subject(words))
+    if words.peek(1).says("MISSING") and words.accept("OR"):
+        words.expect("MISSING")
+        condition = replace(condition, or_missing=True)
+    if bracketed:
+        words.expect(")")
+    return condition
+
+
+def _subject(words: Words) -> Condition:
+    name = words.word("a column")
+    if not words.accept("("):
+        return Condition(name)
+    if name.lower() not in DATE_PARTS:
+        hint = f"{unknown('part of a date', name, DATE_PARTS)} Put a name with brackets in quotes."
+        raise RulesError(placed(name, hint))
+    column = words.word("a column")
+    words.expect(")")
+    return Condition(column, part=name.lower())
+
+
+def _range(words: Words) -> Condition:
+    first, sign = words.word("a value"), words.expect(*ORDERS)
+    subject = _subject(words)
+    far = Limit(inclusive="=" in words.expect(f"{sign[0]}=", sign[0]), value=words.word("a value"))
+    near = Limit(first, "=" in sign)
+    return replace(subject, low=near, high=far) if "<" in sign else replace(subject, low=far, high=near)
+
+
+def _comparison(words: Words, subject: Condition) -> Condition:
+    sign = words.accept("==", "<>") or words.expect("=", "!=", *ORDERS, "IN", "NOT", "IS", "BETWEEN")
+    if sign in ORDERS:
+        limit = Limit(words.word("a value"), "=" in sign)
+        return replace(subject, high=limit) if "<" in sign else replace(subject, low=limit)
+    if sign == "BETWEEN":
+        low = Limit(words.word("a value"), True)
+        words.expect("AND")
+        return replace(subject, low=low, high=Limit(words.word("a value"), True))
+    if sign == "IS":
+        negated = bool(words.accept("NOT"))
+        words.expect("MISSING")
+        return replace(subject, negated=negated, or_missing=not negated)
+    if sign == "NOT":
+        words.expect("IN")
+    values = words.group("a value") if sign in ("IN", "NOT") else (words.word("a value"),)
+    return replace(subject, values=values, negated=sign in ("!=", "<>", "NOT"))
+
+
+def _parsing(words: Words) -> Parsing:
+    fields: dict[str, Any] = {"kind": words.expect(*(kind.upper() for kind in KINDS)).lower()}
+    aliases = []
+    while keyword := words.accept(*SINGLE_FIELDS, *LISTED_FIELDS, "READ"):
+        if keyword in SINGLE_FIELDS:
+            mark = words.word("a mark")
+            if keyword in MARKS and mark not in MARKS[keyword]:
+                raise RulesError(
+                    placed(mark, f"{keyword} takes one of {', '.join(map(repr, MARKS[keyword]))}.")
+                )
+            fields[SINGLE_FIELDS[keyword]] = str(mark)
+        elif keyword in LISTED_FIELDS:
+            fields[LISTED_FIELDS[keyword]] = tuple(map(str, words.group("a value")))
+        else:
+            spelling = words.word("a spelling")
+            words.expect("AS")
+            aliases.append((str(spelling), str(words.word("a value"))))
+    if fields["kind"] == "datetime":
+        fields.setdefault("date_formats", ISO_DATES)
+    return Parsing(**fields, aliases=tuple(aliases))

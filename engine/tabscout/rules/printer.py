@@ -1,0 +1,68 @@
+"""Writes the rules language."""
+
+from collections.abc import Iterator
+
+from tabscout.reading.parsing import Parsing
+from tabscout.rules.base import Condition, Limit, Rule, RuleBase
+from tabscout.rules.parser import LISTED_FIELDS, SINGLE_FIELDS, VERSION
+from tabscout.rules.words import written
+
+
+def condition_text(condition: Condition) -> str:
+    subject = written(condition.column)
+    subject = f"{condition.part}({subject})" if condition.part else subject
+    low, high, values = condition.low, condition.high, condition.values
+    if low and high:
+        text = f"{written(low.value)} {sign('<', low)} {subject} {sign('<', high)} {written(high.value)}"
+    elif limit := low or high:
+        text = f"{subject} {sign('>' if low else '<', limit)} {written(limit.value)}"
+    elif len(values) == 1:
+        text = f"{subject} {'!=' if condition.negated else '='} {written(values[0])}"
+    elif values:
+        text = f"{subject} {'NOT IN' if condition.negated else 'IN'} {_group(values)}"
+    elif condition.negated:
+        text = f"{subject} IS NOT MISSING"
+    else:
+        return f"{subject} IS MISSING"
+    return f"({text} OR MISSING)" if condition.or_missing else text
+
+
+def sign(direction: str, limit: Limit) -> str:
+    return direction + "=" * limit.inclusive
+
+
+def rule_text(rule: Rule) -> str:
+    """What the rule says, without its pin, record and comments."""
+    conditions = " AND ".join(map(condition_text, rule.conditions))
+    return f"IF {conditions} THEN {written(rule.label)}" if conditions else f"ELSE {written(rule.label)}"
+
+
+def rules_text(base: RuleBase) -> str:
+    head = [*_comments(base.comments), f"FORMAT {VERSION}"]
+    head += [] if base.target is None else [f"CLASS {written(base.target)}"]
+    rules = []
+    for rule in base.rules:
+        record = "  WAS {} OF {}".format(*rule.record) if rule.record else ""
+        rules += [*_comments(rule.comments), "PINNED " * rule.pinned + rule_text(rule) + record]
+    columns = [" ".join(_column(name, base.file_names.get(name), how)) for name, how in base.parsings.items()]
+    return "\n\n".join("\n".join(lines) for lines in (head, rules, columns) if lines) + "\n"
+
+
+def _comments(comments: tuple[str, ...]) -> list[str]:
+    return [f"# {comment}".rstrip() for comment in comments]
+
+
+def _column(name: str, file_name: str | None, parsing: Parsing) -> Iterator[str]:
+    yield f"COLUMN {written(name)}"
+    if file_name is not None:
+        yield f"FROM {written(file_name)}"
+    yield parsing.kind
+    for keyword, field in (SINGLE_FIELDS | LISTED_FIELDS).items():
+        if (value := getattr(parsing, field)) != getattr(Parsing(), field):
+            yield f"{keyword} {_group(value) if keyword in LISTED_FIELDS else written(value)}"
+    for spelling, value in parsing.aliases:
+        yield f"READ {written(spelling)} AS {written(value)}"
+
+
+def _group(values: tuple[str, ...]) -> str:
+    return f"({', '.join(map(written, values))})"

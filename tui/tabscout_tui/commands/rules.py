@@ -1,0 +1,56 @@
+from typing import Any
+
+import click
+
+from tabscout.rules.settings import DETAILS, METHOD_NAMES, Learning
+from tabscout_tui.commands.options import with_dataset, with_json, with_scoring
+from tabscout_tui.commands.output import progress_line, say, show
+
+
+@click.command()
+@click.option("-o", "--output", type=click.Path(), help="Write the rules; .sql, .py and .json export them.")
+@click.option("--check", metavar="RULES", help="Check this rules file instead of learning.")
+@click.option("--propose", is_flag=True, help="With --check, propose corrections.")
+@click.option("--method", type=click.Choice(list(METHOD_NAMES)), help=f"Default: {Learning.method}.")
+@click.option(
+    "--detail",
+    type=click.IntRange(DETAILS[0], DETAILS[-1]),
+    help=f"Fewer rules, or more accurate ones. Default: {Learning.detail}.",
+)
+@click.option("--curve", is_flag=True, default=None, help="Show size and score at every --detail.")
+@click.option("--max-rules", metavar="N", type=click.IntRange(1), help="At most N rules, with the default.")
+@click.option("--max-conditions", metavar="N", type=click.IntRange(1), help="At most N conditions in a rule.")
+@click.option("--pin", metavar="RULES", help="Keep these rules first, and learn the rest around them.")
+@with_dataset
+@with_scoring
+@with_json
+def rules(
+    dataset: Any,
+    output: str | None,
+    check: str | None,
+    propose: bool,
+    scoring: dict[str, Any],
+    as_json: bool,
+    **learning: Any,
+) -> None:
+    """Learn readable rules, or check a rules file."""
+    learning = {name: value for name, value in learning.items() if value is not None}
+    if check is not None and learning:
+        raise click.UsageError(
+            f"--{next(iter(learning)).replace('_', '-')} is for learning: leave it or --check out."
+        )
+    if propose and check is None:
+        raise click.UsageError("--propose needs the rules to correct: give --check RULES.")
+    from tabscout.workflows import rules as workflow
+    from tabscout_tui.views.rules import rules_view
+
+    with progress_line() as progress:
+        if check is None:
+            report = workflow.rules(dataset, output, progress=progress, **learning, **scoring)
+        else:
+            report = workflow.check_rules(
+                dataset, check, output, propose=propose, progress=progress, **scoring
+            )
+    show(report, rules_view, as_json)
+    if output is not None:
+        say(f"Wrote {output}.")

@@ -1,0 +1,182 @@
+"""The rules on the screen, and the keys that change them by hand."""
+
+from __future__ import annotations
+
+import textwrap
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+from textual.strip import Strip
+
+from tabscout.core.errors import TabscoutError
+from tabscout.rules.base import Rule, RuleBase
+from tabscout.rules.printer import condition_text, rule_text
+from tabscout.rules.settings import Learning
+from tabscout.rules.words import written
+from tabscout_tui.keys import bind
+from tabscout_tui.screens.base import Page
+from tabscout_tui.undo import Undo
+from tabscout_tui.widgets.dialogs import Prompt
+from tabscout_tui.widgets.lines import piece
+from tabscout_tui.widgets.table import Table
+
+if TYPE_CHECKING:
+    from tabscout.workflows.rules_workbench import Workbench
+
+
+@dataclass(frozen=True)
+class Version:
+    """One state of the work. Rules that are `foreign` were made elsewhere, perhaps from the reserved rows."""
+
+    base: RuleBase
+    learning: Learning
+    by_hand: bool = False
+    foreign: bool = False
+
+
+class EditingPage(Page):
+    BINDINGS = [
+        bind("e", "edit", "Edit the rule", "edit"),
+        bind("c", "condition", "Edit, add or remove one condition"),
+        bind("plus", "nudge(1)", "Nudge the marked threshold up", "nudge"),
+        bind("minus", "nudge(-1)", "Nudge the marked threshold down"),
+        bind("t", "threshold", "Mark the rule's next threshold"),
+        bind("a", "add", "Add a rule above this one", "add"),
+        bind("d,delete", "remove", "Remove the rule"),
+        bind("K,shift+up", "move(-1)", "Move the rule up"),
+        bind("J,shift+down", "move(1)", "Move the rule down"),
+        bind("p", "pin", "Pin the rule, so that learning keeps it, or unpin it"),
+        bind("U,u", "undo", "Undo the last change", "undo"),
+    ]
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.table = Table(widest=16)
+        self.undo = Undo[Version]()
+        self.workbench: Workbench | None = None
+        self.current: Version | None = None
+        # The cursor is kept here too, since keys may come faster than the table is filled anew.
+        self.position = self.threshold = 0
+
+    def present(self) -> None:
+        """Show the current version with its figures."""
+        raise NotImplementedError
+
+    @property
+    def bench(self) -> Workbench:
+        if self.workbench is None or self.current is None:
+            raise TabscoutError("There are no rules yet.")
+        return self.workbench
+
+    @property
+    def version(self) -> Version:
+        assert self.bench and self.current
+        return self.current
+
+    @property
+    def rule(self) -> Rule:
+        return self.version.base.rules[self.position]
+
+    def adopt(self, version: Version, words: str, position: int | None = None) -> None:
+        self.undo.remember(self.version, words)
+        self._become(version, position)
+        self.say(f"Done: {words}. U undoes it.")
+
+    def change(self, base: RuleBase, words: str, position: int | None = None) -> None:
+        self.adopt(replace(self.version, base=base, by_hand=True), words, position)
+
+    def _become(self, version: Version, position: int | None = None) -> None:
+        self.shell.runner.stop(self, "main")  # What it would bring was meant for the version that ends here.
+        self.current = version
+        self.position = min(self.position if position is None else position, len(version.base.rules) - 1)
+        self.present()
+
+    def action_undo(self) -> None:
+        assert self.bench
+        version, words = self.undo.back()
+        self._become(version)
+        self.say(f"Undone: {words}.")
+
+    def _ask_until_right(self, question: str, text: str, use: Callable[[str], None]) -> None:
+        """After a mistake the text comes back as it was typed."""
+
+        def answered(answer: str) -> None:
+            try:
+                use(answer)
+            except TabscoutError as error:
+                self.app.push_screen(Retry(question, answered, answer, str(error)))
+
+        self.ask(question, answered, text)
+
+    def _write(self, text: str, words: str, *, replacing: bool = True) -> None:
+        self.change(self.bench.written(self.version.base, self.position, text, replacing=replacing), words)
+
+    def action_edit(self) -> None:
+        words = f"edit rule {self.position + 1}"
+        self._ask_until_right("Rule", rule_text(self.rule), lambda text: self._write(text, words))
+
+    def action_add(self) -> None:
+        assert self.bench
+        self._ask_until_right(
+            "New rule", "IF ", lambda text: self._write(text, "add a rule", replacing=False)
+        )
+
+    def action_condition(self) -> None:
+        rule = self.rule
+        if not rule.conditions:
+            raise TabscoutError(
+                "The default has no conditions. Press e to change its class, or a to add a rule."
+            )
+        texts = [*map(condition_text, rule.conditions), ""]
+
+        def rewrite(index: int, text: str) -> None:
+            if not (
+                conditions := " AND ".join(filter(str.strip, [*texts[:index], text, *texts[index + 1 :]]))
+            ):
+                raise TabscoutError("A rule needs a condition. To remove the rule, press Esc and then d.")
+            self._write(f"IF {conditions} THEN {written(rule.label)}", f"edit rule {self.position + 1}")
+
+        def chosen(index: int) -> None:
+            self._ask_until_right(
+                "Condition (none removes it)", texts[index], lambda text: rewrite(index, text)
+            )
+
+        self.pick("Condition", {index: text or "(a new one)" for index, text in enumerate(texts)}, chosen)
+
+    def action_nudge(self, direction: int) -> None:
+        base = self.bench.nudged(self.version.base, self.position, self.threshold, direction)
+        self.change(base, f"nudge rule {self.position + 1} {'up' if direction > 0 else 'down'}")
+
+    def action_threshold(self) -> None:
+        self.threshold += 1
+        self.present()
+
+    def action_remove(self) -> None:
+        if not self.rule.conditions or len(self.version.base.rules) == 1:
+            raise TabscoutError("The last rule stays. Press e to change it.")
+        self.change(self.version.base.spliced(self.position, 1), f"remove rule {self.position + 1}")
+
+    def action_move(self, step: int) -> None:
+        base, to = self.version.base, self.position + step
+        if 0 <= to < len(base.rules):
+            self.change(base.moved(self.position, to), f"move rule {self.position + 1}", to)
+
+    def action_pin(self) -> None:
+        rule = self.rule
+        if not rule.conditions:
+            raise TabscoutError("The default cannot be pinned: it takes whatever the other rules leave.")
+        base = self.version.base.spliced(self.position, 1, replace(rule, pinned=not rule.pinned))
+        self.change(base, f"{'unpin' if rule.pinned else 'pin'} rule {self.position + 1}")
+
+
+class Retry(Prompt):
+    """Asks again, with the mistake above the text."""
+
+    def __init__(self, question: str, then: Callable[[str], object], text: str, mistake: str) -> None:
+        super().__init__(question, then, text)
+        self.mistake = mistake
+
+    def body(self, width: int) -> list[Strip]:
+        lines = textwrap.wrap(self.mistake, max(20, width - 2), max_lines=4)
+        return [Strip([piece(f" {line}", "warning")]) for line in lines]

@@ -1,0 +1,120 @@
+"""Rules with their figures, and what checking them found."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from tabscout_tui.views.about import about_view
+from tabscout_tui.views.blocks import Block, Chart, Grid, Line, Number, View
+from tabscout_tui.views.numbers import count, percent
+from tabscout_tui.views.scores import METRIC_NAMES, points
+
+if TYPE_CHECKING:
+    from tabscout.rules.checking import Figures, RuleFigures, RuleFinding
+    from tabscout.workflows.rules import RuleReport
+    from tabscout.workflows.rules_learning import CurvePoint
+    from tabscout.workflows.rules_workbench import Correction
+
+HELD_OUT = {"folds": "by cross-validation", "later rows": "on later rows", "test file": "on the test file"}
+WIDEST_MATRIX = 8
+MOST_CONFUSIONS = 10
+
+
+def rules_view(report: RuleReport) -> View:
+    view: list[Block] = [*about_view(report.about), Line(), *figures_view(report), Line(), *_scores(report)]
+    view += [Line(), *confusion_view(report)]
+    if report.curve:
+        view += [Line(), curve_chart(report.curve, report.metric), curve_grid(report.curve, report.metric)]
+    if report.corrections:
+        heading = Line(
+            "Corrections, each on its own, with the points it gains on these same rows:", "heading"
+        )
+        view += [Line(), heading, *(Line(correction_text(correction)) for correction in report.corrections)]
+    return view
+
+
+def figures_view(figures: Figures) -> View:
+    """A rule is never cut short, so it has a line of its own above its figures."""
+    view: list[Block] = []
+    width = len(str(len(figures.rules)))
+    for rule in figures.rules:
+        view.append(Line(f"{rule.number:>{width}}  {'PINNED ' * rule.pinned}{rule.text}"))
+        view.append(Line(f"{'':{width}}    {record_text(rule)}", "dim"))
+    if figures.rules[-1].conditions:
+        text = f"Rows that no rule covers count as wrong: {figures.default_rows:,}. ELSE gives them a class."
+        view.append(Line(text, "warning" if figures.default_rows else "dim"))
+    else:
+        view.append(Line(f"Rows left to the default: {figures.default_rows:,}."))
+    return [*view, *findings_view(figures.findings)]
+
+
+def record_text(rule: RuleFigures) -> str:
+    if rule.interval is None:
+        return "covers no row"
+    low, high = rule.interval
+    return (
+        f"{rule.correct:,} of {rule.covered:,} correct: {rule.correct / rule.covered:.1%}, "
+        f"95% interval {low:.1%} to {high:.1%}"
+    )
+
+
+def findings_view(findings: Sequence[RuleFinding]) -> View:
+    return [
+        Line(f.message, "dim") if f.check == "overlap" else Line(f"! {f.message}", "warning")
+        for f in findings
+    ]
+
+
+def _scores(report: RuleReport) -> View:
+    name, where = METRIC_NAMES[report.metric], HELD_OUT.get(report.held_out or "", "on this table")
+    accuracy = "" if report.metric == "accuracy" else f" Accuracy {report.accuracy:.1%}."
+    own = (
+        f"On the rows they were learned from, the rules score {report.table_score:.1%}. "
+        if report.held_out
+        else ""
+    )
+    return [
+        Line(f"{name[0].upper()}{name[1:]} {report.score:.1%} {where}.{accuracy}", "heading"),
+        Line(f"{own}Always giving the commonest class scores {report.baseline:.1%}.", "dim"),
+    ]
+
+
+def confusion_view(figures: Figures) -> View:
+    classes, table = figures.classes, figures.confusion
+    if len(classes) <= WIDEST_MATRIX:
+        rows = [(name, *map(count, row)) for name, row in zip(classes, table, strict=True)]
+        return [Grid(("true \\ given", *classes), rows)]
+    mistakes = [
+        (n, true, given)
+        for true, row in enumerate(table)
+        for given, n in enumerate(row)
+        if n and true != given
+    ]
+    commonest = sorted(mistakes, key=lambda mistake: -mistake[0])[:MOST_CONFUSIONS]
+    grid = Grid(
+        ("true", "given", "rows"), [(classes[true], classes[given], count(n)) for n, true, given in commonest]
+    )
+    return [Line("The commonest mistakes:", "dim"), grid] if commonest else []
+
+
+def curve_chart(curve: Sequence[CurvePoint], metric: str) -> Chart:
+    series = {"held-out rows": [(round(point.rules), 100 * point.score) for point in curve]}
+    return Chart("number of rules", METRIC_NAMES[metric], series, log_x=True)
+
+
+def curve_grid(curve: Sequence[CurvePoint], metric: str) -> Grid:
+    rows = [
+        (
+            count(p.detail),
+            Number(p.rules, f"{p.rules:.1f}"),
+            Number(p.conditions, f"{p.conditions:.1f}"),
+            percent(p.score),
+        )
+        for p in curve
+    ]
+    return Grid(("detail", "rules", "conditions", METRIC_NAMES[metric]), rows)
+
+
+def correction_text(correction: Correction) -> str:
+    return f"{points(correction.gain, 2, '+').text}  Rule {correction.rule}: {correction.description}"
