@@ -6,17 +6,27 @@ Each name is imported when it is first used, so `import tabscout` costs nothing.
 from importlib import import_module
 from typing import Any
 
-_HOMES = {
-    "TabscoutError": "core.errors",
-    "Stopped": "core.errors",
-    "Dataset": "workflows.dataset",
-    "profile": "workflows.profile",
-    "characterize": "workflows.characterize",
-    "recommend": "workflows.recommend",
-    "compare": "workflows.compare",
-    "teach": "workflows.teach",
-    "learn": "workflows.learn",
+_MODULES = {
+    "core.errors": "TabscoutError Stopped",
+    "workflows.dataset": "Dataset",
+    "workflows.profile": "profile",
+    "workflows.folder": "profile_folder",
+    "workflows.detail": "column_detail",
+    "workflows.rows": "rows",
+    "workflows.associations": "associations",
+    "workflows.characterize": "characterize",
+    "workflows.recommend": "recommend",
+    "workflows.compare": "compare",
+    "workflows.teach": "teach",
+    "workflows.learn": "learn",
+    "workflows.base": "list_base show_entry remove_entries restore_bundled export_base import_base",
+    "workflows.offer": "list_models list_features switch_models switch_features add_model add_feature remove_addition",
+    "workflows.learner": "evaluate meta_tree",
+    "workflows.train": "train",
+    "workflows.predict": "predict",
+    "workflows.prepare": "prepare",
 }
+_HOMES = {name: module for module, names in _MODULES.items() for name in names.split()}
 __all__ = list(_HOMES)
 
 

@@ -12,6 +12,10 @@ def to_plain(value: Any) -> Any:
     A dataclass field loses a trailing underscore (`class_`) and is left out if it has `repr=False`.
     The fields of one named `about` are merged into its owner, so that scripts find `target` at the top.
     """
+    if value is None or isinstance(value, str | int):
+        return value
+    if isinstance(value, float):
+        return float(value) if math.isfinite(value) else None
     if is_dataclass(value) and not isinstance(value, type):
         plain = {f.name.removesuffix("_"): to_plain(getattr(value, f.name)) for f in fields(value) if f.repr}
         return {**(plain.pop("about", None) or {}), **plain}
@@ -19,8 +23,4 @@ def to_plain(value: Any) -> Any:
         return {str(key): to_plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [to_plain(item) for item in value]
-    if hasattr(value, "tolist"):
-        return to_plain(value.tolist())
-    if isinstance(value, float):
-        return value if math.isfinite(value) else None
-    return value if value is None or isinstance(value, str | int) else str(value)
+    return to_plain(value.tolist()) if hasattr(value, "tolist") else str(value)

@@ -54,13 +54,28 @@ class KnowledgeBase:
                 added += not known
         return added
 
-    def remove(self, entry: Entry) -> None:
+    def remove(self, entries: Iterable[Entry]) -> None:
         """A bundled entry stays out under later releases too."""
         with self._open() as db, writing(db):
-            key = entry.origin, entry.fingerprint
-            db.conn.execute("DELETE FROM datasets WHERE origin = ? AND fingerprint = ?", key)
-            if entry.origin == "bundled":
-                db.conn.execute("REPLACE INTO switched_off VALUES ('dataset', ?)", [entry.name])
+            for entry in entries:
+                key = entry.origin, entry.fingerprint
+                db.conn.execute("DELETE FROM datasets WHERE origin = ? AND fingerprint = ?", key)
+                if entry.origin == "bundled":
+                    db.conn.execute("REPLACE INTO switched_off VALUES ('dataset', ?)", [entry.name])
+
+    def without_bundled(self, entries: Iterable[Entry]) -> list[Entry]:
+        """Those that say more than a bundled entry of the same data does. They join its family."""
+        bundled = {
+            entry.fingerprint: entry for entry in self.entries((), curves=False) if entry.origin == "bundled"
+        }
+        families = {entry.outline: entry.family for entry in bundled.values()}
+        return [
+            replace(entry, family=families.get(entry.outline, entry.family))
+            for entry in entries
+            if entry.fingerprint not in bundled
+            or entry.best_model
+            or entry.source != bundled[entry.fingerprint].source
+        ]
 
     def restore_bundled(self) -> None:
         with self._open() as db, writing(db):

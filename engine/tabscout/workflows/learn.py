@@ -1,18 +1,21 @@
 """Teach the base many datasets: it goes on past a bad file, and resumes where it was stopped."""
 
 from collections.abc import Iterator, Sequence
+from concurrent.futures import Executor
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, Unpack
 
 from tabscout.core.errors import Stopped, StoreError, TabscoutError
-from tabscout.core.jobs import Workers
+from tabscout.core.executors import ClusterError, open_executor
 from tabscout.core.progress import Progress, Step, silent
 from tabscout.evaluation.scoring import Scoring, ScoringOptions
-from tabscout.models.measuring import PRELOAD
 from tabscout.reading.sources import is_table
+from tabscout.store.entry import Entry
 from tabscout.workflows.dataset import Dataset, Source
 from tabscout.workflows.manifest import read_manifest
+from tabscout.workflows.refresh import reopen, stale_entries, stale_models
 from tabscout.workflows.shelf import Shelf
 from tabscout.workflows.task import make_task
 from tabscout.workflows.teach import Lesson, Pupil, entry_name
@@ -31,6 +34,7 @@ def learn(
     refresh: bool = False,
     models: Sequence[str] | None = None,
     repeats: int = 1,
+    cluster: str | Executor | None = None,
     reading: dict[str, Any] | None = None,
     progress: Progress = silent,
     **options: Unpack[ScoringOptions],
@@ -38,13 +42,11 @@ def learn(
     """Measure the models on each table and save it, or save it with a `best` model chosen by hand.
 
     A folder stands for the tables in it, which are opened with the `Dataset` arguments in `reading`. With a
-    manifest, the sources only narrow its list. More `repeats` measure again on other folds.
+    manifest, the sources only narrow its list. More `repeats` measure again on other folds. `refresh` also
+    brings the user's stale entries up to date.
     """
     scoring, shelf = Scoring(**options), Shelf.load()
     picked = shelf.pick_models([best] if best else models)
-    queue = list(_queue(sources, manifest, reading or {}))
-    if not queue and not refresh:
-        raise TabscoutError("There is no table to learn from. Give files, a folder of them, or a manifest.")
     lessons: list[Lesson] = []
 
     def report(step: Step) -> None:
@@ -52,23 +54,44 @@ def learn(
             Step("Learning", len(lessons), len(queue), "tables", tuple(lessons)) if len(queue) > 1 else step
         )
 
-    with Workers(scoring.jobs, PRELOAD) as workers:
-        for dataset, labels in queue:
+    def study(dataset: Dataset, labels: dict[str, str]) -> Lesson:
+        pupil = Pupil(shelf, dataset, scoring, report, **labels)
+        if best is None:
+            pupil.measure(make_task(dataset, scoring, report), picked, executor, repeats)
+        return pupil.save(best)
+
+    def revise(entry: Entry, provenance: dict[str, Any]) -> Lesson:
+        dataset, as_then = reopen(provenance)
+        pupil = Pupil(shelf, dataset, as_then, report, name=entry.name, family=entry.family)
+        if entry.measurements:
+            due = stale_models(shelf, pupil.entry) if pupil.known else picked
+            pupil.measure(make_task(dataset, as_then, report), due, executor)
+        return pupil.save(entry.best_model if entry.best_model in shelf.models else None)
+
+    queue = [
+        (labels.get("name", entry_name(dataset)), partial(study, dataset, labels))
+        for dataset, labels in _tables(sources, manifest, reading or {})
+    ]
+    if refresh:
+        queue += [
+            (entry.name, partial(revise, entry, provenance)) for entry, provenance in stale_entries(shelf)
+        ]
+    elif not queue:
+        raise TabscoutError("There is no table to learn from. Give files, a folder of them, or a manifest.")
+    with open_executor(scoring.jobs, cluster) as executor:
+        for name, work in queue:
             try:
-                pupil = Pupil(shelf, dataset, scoring, report, **labels)
-                if best is None:
-                    pupil.measure(make_task(dataset, scoring, report), picked, workers, repeats)
-                lessons.append(pupil.save(best))
+                lessons.append(work())
             except (Stopped, KeyboardInterrupt):
                 return Learning(tuple(lessons), stopped=True)
             except TabscoutError as error:
-                if isinstance(error, StoreError) or len(queue) == 1:
+                if isinstance(error, StoreError | ClusterError) or len(queue) == 1:
                     raise
-                lessons.append(Lesson(labels.get("name", entry_name(dataset)), "failed", error=str(error)))
+                lessons.append(Lesson(name, "failed", error=str(error)))
     return Learning(tuple(lessons))
 
 
-def _queue(
+def _tables(
     sources: Sequence[Source], manifest: str | Path | None, reading: dict[str, Any]
 ) -> Iterator[tuple[Dataset, dict[str, str]]]:
     datasets: list[Dataset] = []

@@ -1,6 +1,6 @@
 """The models and meta-features on offer: built in, installed or added, and each switched on or off."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -32,10 +32,30 @@ class Shelf:
         models_off = base.switched_off("model")
         # A model that is switched off has no landmarkers, so it costs nothing.
         features = meta_features([model for name, model in models.items() if name not in models_off])
-        plain = {name: feature for name, feature in features.items() if feature.family != "landmarking"}
+        plain = _ingredients(features)
         formulas = {name: Formula(text, plain) for name, text in additions.features.items()}
         features |= {name: formula_feature(name, formula, plain) for name, formula in formulas.items()}
         return cls(base, models, features, formulas, models_off, base.switched_off("feature"))
+
+    @property
+    def families(self) -> list[str]:
+        return list(dict.fromkeys(feature.family for feature in self.features.values()))
+
+    @property
+    def ingredients(self) -> dict[str, MetaFeature]:
+        return _ingredients(self.features)
+
+    def stored_names(self, names: Iterable[str]) -> set[str]:
+        """What must be read from the base to have these meta-features."""
+        return {
+            part
+            for name in names
+            for part in (self.formulas[name].inputs if name in self.formulas else [name])
+        }
+
+    def best_of(self, scores: Mapping[str, float]) -> str | None:
+        """A tie goes to the model that the catalogue lists first."""
+        return max((name for name in self.models if name in scores), key=scores.__getitem__, default=None)
 
     def pick_models(self, names: Sequence[str] | None = None) -> list[Model]:
         """The named models, or else all that are switched on."""
@@ -68,8 +88,11 @@ class Shelf:
                 [self.features[name]] if name in self.features else [f for f in listed if f.family == name]
             )
             if not found:
-                raise unknown(
-                    "meta-feature or family", name, [*{f.family: 0 for f in listed}, *self.features]
-                )
+                raise unknown("meta-feature or family", name, [*self.families, *self.features])
             picked |= {feature.name: feature for feature in found}
         return list(picked.values())
+
+
+def _ingredients(features: Mapping[str, MetaFeature]) -> dict[str, MetaFeature]:
+    """What a formula may use: not landmarkers, which come and go with their models, nor other formulas."""
+    return {name: f for name, f in features.items() if f.family not in ("landmarking", "added")}

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field, replace
 from typing import Literal, Unpack
 
 from tabscout.core.errors import TabscoutError
-from tabscout.core.jobs import Workers
+from tabscout.core.executors import open_executor
 from tabscout.core.progress import Progress, Step, silent
 from tabscout.evaluation.scoring import Scoring, ScoringOptions
 from tabscout.models.measurement import Measurement
-from tabscout.models.measuring import PRELOAD, Trial, curve_trials, run_trials
+from tabscout.models.measuring import Trial, curve_trials, run_trials
 from tabscout.models.model import Model
 from tabscout.store.entry import Entry, Value
 from tabscout.workflows.about import About
@@ -18,6 +18,7 @@ from tabscout.workflows.characterize import describe, sample_task
 from tabscout.workflows.compare import Comparison
 from tabscout.workflows.dataset import Dataset, Source, as_dataset
 from tabscout.workflows.identity import identify
+from tabscout.workflows.refresh import remember_source, stale_features
 from tabscout.workflows.shelf import Shelf
 from tabscout.workflows.task import Task
 
@@ -61,9 +62,11 @@ def teach(
     ):
         raise TabscoutError("The table or its columns changed after it was measured. Compare it again.")
     pupil.note(comparison.task, comparison.measurements)
-    scored = [pupil.shelf.model(m.model) for m in comparison.measurements if m.complete]
-    with Workers(scoring.jobs, PRELOAD) as workers:
-        pupil.measure(comparison.task, scored, workers)
+    # A race may have left the leaders short of some folds, and only a complete score teaches.
+    complete = {m.model for m in comparison.measurements if m.complete}
+    leaders = [r.model for r in comparison.results if r.tied or r.model in complete]
+    with open_executor(scoring.jobs) as executor:
+        pupil.measure(comparison.task, pupil.shelf.pick_models(leaders), executor)
     return pupil.save(best)
 
 
@@ -110,7 +113,7 @@ class Pupil:
                     self.note(task, [trial.measurement(outcome)])
         except BaseException:
             if self.measured:
-                self.shelf.base.teach([self.entry])
+                self._store()
             raise
 
     def save(self, best: str | None = None) -> Lesson:
@@ -120,28 +123,26 @@ class Pupil:
         entry, metric = self.entry, self.sample.scoring.metric
         scores = {m.model: m.scores[metric] for m in entry.measurements if m.complete and not m.repeat}
         if entry != self.known:
-            self.shelf.base.teach([entry])
+            self._store()
         return Lesson(
             entry.name,
             "added" if self.known is None else "unchanged" if entry == self.known else "updated",
-            entry.best_model or max(scores, key=scores.__getitem__, default=None),
+            entry.best_model or self.shelf.best_of(scores),
             entry.best_model is not None,
             tuple(self.measured),
             self.failures,
             about=self.sample.about,
         )
 
+    def _store(self) -> None:
+        self.shelf.base.teach([self.entry])
+        remember_source(self.entry, self.dataset, self.sample.scoring)
+
     def _characterize(self) -> None:
-        stored = self.entry.values
-        stale = [
-            feature
-            for feature in self.shelf.pick_features(None, None)
-            if feature.name not in self.shelf.formulas
-            and (feature.name not in stored or stored[feature.name].version != feature.version)
-        ]
+        stale = stale_features(self.shelf, self.entry)
         values = describe(self.dataset, self.sample, stale, self.progress)
         fresh = {feature.name: Value(feature.version, _rounded(values[feature.name])) for feature in stale}
-        self.entry = replace(self.entry, values={**stored, **fresh})
+        self.entry = replace(self.entry, values={**self.entry.values, **fresh})
 
     def _lacking(self, task: Task, models: Sequence[Model], repeats: int) -> list[Trial]:
         held = self.entry.measurements if self.entry.protocol == task.protocol else ()

@@ -15,6 +15,7 @@ from tabscout_tui.commands.output import progress_line, show
 @click.option(
     "--repeats", metavar="N", type=click.IntRange(1, 20), default=1, help="Measure on N sets of folds."
 )
+@click.option("--cluster", metavar="ADDRESS", help="Run the fits on this Dask scheduler.")
 @with_reading
 @with_scoring
 @with_json

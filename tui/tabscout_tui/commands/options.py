@@ -14,7 +14,6 @@ Command = Callable[..., Any]
 Decorator = Callable[[Command], Command]
 
 KINDS = "numeric, categorical, ordinal, datetime or text"
-SPELLED_SEPARATORS = {"\\t": "\t", "tab": "\t", "space": " "}
 
 
 def pairs(ctx: click.Context, param: click.Parameter, given: Sequence[str]) -> dict[str, str]:
@@ -26,10 +25,6 @@ def pairs(ctx: click.Context, param: click.Parameter, given: Sequence[str]) -> d
 
 def _levels(ctx: click.Context, param: click.Parameter, given: Sequence[str]) -> dict[str, tuple[str, ...]]:
     return {name: tuple(levels.split(",")) for name, levels in pairs(ctx, param, given).items()}
-
-
-def _separator(ctx: click.Context, param: click.Parameter, given: str) -> str:
-    return SPELLED_SEPARATORS.get(given, given)
 
 
 def _limit_threads(ctx: click.Context, param: click.Parameter, jobs: int | None) -> int | None:
@@ -62,13 +57,14 @@ def _option(flag: str, help: str, metavar: str | None = None, **settings: Any) -
 
 with_reading = _gathered(
     "reading",
-    separator=_option("--separator", "What stands between cells; `tab` for a tab.", callback=_separator),
+    separator=_option("--separator", "What stands between cells; `tab` for a tab."),
     encoding=_option("--encoding", "The text encoding, such as cp1250."),
     quote=_option("--quote", "The quote character; '' for none."),
     header=_option("--header/--no-header", "Whether the first row names the columns.", default=None),
     skip_rows=_option("--skip-rows", "Lines to pass over at the top.", "N", type=click.IntRange(0)),
     missing=_option("--missing", "A cell that means missing. Repeatable.", multiple=True),
     decimal=_option("--decimal", "The decimal mark.", type=click.Choice([".", ","])),
+    day_first=_option("--day-first/--month-first", "How to read 01/02/2024.", default=None),
     max_rows=_option("--max-rows", "Read only the first N rows.", "N", type=click.IntRange(1)),
     sheet=_option("--sheet", "The sheet of a workbook, or the table of a SQLite file.", "NAME"),
     target=_option("--target", "The class. Default: a column named like one, else the last.", "COLUMN"),

@@ -23,7 +23,7 @@ ERASE_LINE = "\r\x1b[K"
 
 def show(result: Result, view: Callable[[Result], View], as_json: bool) -> None:
     if as_json:
-        click.echo(json.dumps(to_plain(result), indent=2))
+        click.echo(json.dumps(to_plain(result), indent=2 if sys.stdout.isatty() else None))
         return
     from rich.console import Console
 

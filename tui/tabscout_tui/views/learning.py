@@ -34,7 +34,10 @@ def learning_view(learning: Learning) -> View:
             )
         changes = Counter(lesson.change for lesson in learning.lessons)
         lines.append(
-            Line(", ".join(f"{n:,} {change}" for change, n in changes.items()) or "None learned", "heading")
+            Line(
+                ", ".join(f"{n:,} {change}" for change, n in changes.items()) or "Nothing was left to learn.",
+                "heading",
+            )
         )
     if learning.stopped:
         lines.append(

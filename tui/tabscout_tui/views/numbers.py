@@ -31,3 +31,11 @@ def duration(seconds: float | None) -> Number:
             amount = seconds / size
             return Number(seconds, f"{amount:.{int(amount < 10)}f} {unit}")
     return Number(seconds, f"{max(1, seconds * 1000):.0f} ms")
+
+
+def size(amount: float) -> Number:
+    """A number of bytes."""
+    for scale, unit in ((1e9, "GB"), (1e6, "MB"), (1e3, "kB")):
+        if amount >= scale:
+            return Number(amount, f"{amount / scale:.{int(amount < 10 * scale)}f} {unit}")
+    return Number(amount, f"{amount:.0f} B")

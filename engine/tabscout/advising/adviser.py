@@ -1,0 +1,92 @@
+"""A meta-learner, with the errors that it makes on families it has not seen.
+
+Replaying those errors on a new forecast gives its intervals, and each model's chance to be near the best.
+"""
+
+import io
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from tabscout.advising.learner import Arrays, Forecast, MetaLearner
+from tabscout.advising.table import MetaTable, filled, row_max
+from tabscout.core.progress import Progress, Step, silent
+from tabscout.evaluation.examples import Floats, Indices
+
+# Raise it whenever a meta-learner changes, so that stored ones are trained again.
+VERSION = 1
+CALIBRATION_FOLDS = 3
+FEWEST_ERRORS = 10
+INTERVAL = 0.8
+NEAR_BEST = 0.01
+
+
+@dataclass(frozen=True)
+class Outlook:
+    """For each dataset and model. `order` lists the models from the best, and `score` agrees with it."""
+
+    order: Indices
+    score: Floats
+    low: Floats
+    high: Floats
+    chance: Floats
+
+
+@dataclass(frozen=True)
+class Adviser:
+    """`errors` has a row for each known dataset and a column for each place in the ranking."""
+
+    learner: MetaLearner
+    learned: Arrays
+    errors: Floats
+
+    @classmethod
+    def train(cls, learner: MetaLearner, table: MetaTable, progress: Progress = silent) -> Self:
+        errors = []
+        folds = table.folds(CALIBRATION_FOLDS)
+        for done, held in enumerate(folds if len(folds) > 1 else []):
+            progress(Step("Training the adviser", done, len(folds) + 1))
+            asked = table.take(held)
+            order, score = ranked(learner.forecast(learner.train(table.take(~held)), asked))
+            scaled = np.take_along_axis((asked.scores - score) / _noise(score, asked), order, axis=1)
+            # A partly measured dataset lends its last error to the places that it lacks.
+            known = [row[np.isfinite(row)] for row in scaled]
+            errors += [np.pad(row, (0, len(table.models) - len(row)), "edge") for row in known if len(row)]
+        return cls(learner, learner.train(table), np.reshape(errors, (-1, len(table.models))))
+
+    def outlook(self, asked: MetaTable) -> Outlook:
+        order, score = ranked(self.learner.forecast(self.learned, asked))
+        if len(self.errors) < FEWEST_ERRORS:
+            unknown = np.full(score.shape, np.nan)
+            return Outlook(order, score, unknown, unknown, unknown)
+        replayed = (score + self.errors[:, np.argsort(order, axis=1)] * _noise(score, asked)).clip(0, 1)
+        low, high = np.quantile(replayed, [(1 - INTERVAL) / 2, (1 + INTERVAL) / 2], axis=0)
+        near = replayed >= np.fmax.reduce(replayed, axis=2, keepdims=True) - NEAR_BEST
+        return Outlook(order, score, np.fmin(low, score), np.fmax(high, score), near.mean(axis=0) + 0 * score)
+
+    def dump(self) -> bytes:
+        file = io.BytesIO()
+        np.savez(file, errors=self.errors, allow_pickle=False, **self.learned)
+        return file.getvalue()
+
+    @classmethod
+    def load(cls, learner: MetaLearner, dumped: bytes) -> Self:
+        arrays = dict(np.load(io.BytesIO(dumped), allow_pickle=False))
+        errors = arrays.pop("errors")
+        return cls(learner, arrays, errors)
+
+
+def ranked(forecast: Forecast) -> tuple[Indices, Floats]:
+    """The models in order of merit, and the expected scores dealt out again so that they fall along it."""
+    order = np.argsort(-filled(forecast.merit, -np.inf), axis=1, kind="stable")
+    score = np.empty(forecast.score.shape)
+    np.put_along_axis(score, order, -np.sort(-forecast.score, axis=1), axis=1)
+    return order, score.clip(0, 1)
+
+
+def _noise(score: Floats, asked: MetaTable) -> Floats:
+    """Errors are smaller near a perfect score, and on more rows, up to what the stand-ins are scored on."""
+    rows = filled(asked.columns(["n_rows"]), 1000).clip(20, 1000)
+    spread = row_max(score) - score
+    return np.asarray(np.sqrt((score * (1 - score) + 0.01) / rows) + 0.05 * spread)

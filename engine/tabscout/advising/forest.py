@@ -1,0 +1,109 @@
+"""The regret forest: extra trees with one row for each pair of dataset and model."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from sklearn.ensemble import ExtraTreesRegressor
+
+from tabscout.advising.learner import Arrays, Forecast, MetaLearner, traits
+from tabscout.advising.table import ASSUMED_REGRET, MetaTable, filled, known_mean, row_max, squashed
+from tabscout.advising.trees import contributions, flatten, leaves
+from tabscout.core.jobs import job_count
+from tabscout.evaluation.examples import Floats
+
+TREES = 120
+# Evidence that moves a model's predicted root regret by less than this is not worth a sentence.
+NOTABLE = 0.003
+
+
+class RegretForest(MetaLearner):
+    name = "forest"
+    description = "Extra trees that predict each model's regret from its stand-in and the table's traits"
+
+    def inputs(self, models: Sequence[str], metric: str) -> list[str]:
+        return [
+            "landmark_rows",
+            *(f"{model}_{suffix}" for model in models for suffix in (metric, "brier", "seconds")),
+        ]
+
+    def train(self, table: MetaTable) -> Arrays:
+        X, _ = _pairs(table)
+        fills = filled(known_mean(X, axis=0), 0)
+        typical = filled(known_mean(table.steady_scores.reshape(-1, 1), axis=0), np.nan)
+        landmarks = table.landmarks(table.metric)
+        guessed = filled(row_max(landmarks) - landmarks, ASSUMED_REGRET)
+        centre = np.sqrt(filled(table.regrets, guessed)).mean(axis=1, keepdims=True)
+        gain = filled(table.steady_scores - _anchor(table, typical), 0)
+        targets = np.column_stack([(np.sqrt(table.regrets) - centre).ravel(), gain.ravel()])
+        known = np.isfinite(targets[:, 0])
+        forest = ExtraTreesRegressor(
+            TREES, min_samples_leaf=4, max_features=0.4, random_state=0, n_jobs=job_count()
+        )
+        weights = np.repeat(table.weights, len(table.models))
+        forest.fit(filled(X, fills)[known], targets[known], weights[known])
+        return {**flatten(forest.estimators_), "fills": fills, "typical": typical}
+
+    def forecast(self, learned: Arrays, asked: MetaTable) -> Forecast:
+        X = filled(_pairs(asked)[0], learned["fills"])
+        predicted = learned["value"][leaves(learned, X)].mean(axis=0, dtype=float)
+        root_regret, gain = predicted.T.reshape(2, len(asked), -1)
+        return Forecast(-root_regret, _anchor(asked, learned["typical"]) + gain)
+
+    def reasons(self, learned: Arrays, asked: MetaTable) -> list[list[str]]:
+        X, topics = _pairs(asked)
+        moved = contributions(learned, filled(X, learned["fills"]))
+        moved -= moved.mean(axis=0)  # What moves all models alike speaks for none.
+        by_topic = {topic: moved[:, np.array(topics) == topic].sum(axis=1) for topic in dict.fromkeys(topics)}
+        reasons = []
+        for model in range(len(asked.models)):
+            strongest = sorted(by_topic, key=lambda topic: -abs(by_topic[topic][model]))[:4]
+            reasons.append(
+                [
+                    f"{'For' if by_topic[topic][model] < 0 else 'Against'}: {evidence}."
+                    for topic in strongest
+                    if abs(by_topic[topic][model]) >= NOTABLE and (evidence := _evidence(topic, asked, model))
+                ]
+            )
+        return reasons
+
+
+def _anchor(table: MetaTable, typical: Floats) -> Floats:
+    """The score that gains are measured from: the model's own stand-in's, or failing that a typical one."""
+    landmarks = table.landmarks(table.metric)
+    return filled(filled(landmarks, known_mean(landmarks, axis=1)), typical)
+
+
+def _pairs(table: MetaTable) -> tuple[Floats, list[str]]:
+    """The forest's inputs, and the topic that each belongs to."""
+    count = len(table.models)
+    inputs: list[tuple[str, Floats]] = [("record", flag[None, :]) for flag in np.eye(count)]
+    score, brier = table.landmarks(table.metric), -table.landmarks("brier")
+    for topic, values in (("score", score), ("brier", brier)):
+        best = row_max(values)
+        inputs += [(topic, -np.sqrt(best - values)), (topic, values - known_mean(values, axis=1))]
+    inputs.append(("level", row_max(score)))
+    inputs += [(name, squashed(table.columns([name]))) for name in traits(table)]
+    X = np.stack([np.broadcast_to(values, (len(table), count)).ravel() for _, values in inputs], axis=1)
+    return X, [topic for topic, _ in inputs]
+
+
+def _evidence(topic: str, asked: MetaTable, model: int) -> str | None:
+    scores = asked.landmarks(asked.metric)[0]
+    if topic == "record":
+        return "how this model did on known datasets, beside its stand-in"
+    if topic == "level":
+        return f"the best stand-in scores {np.nanmax(scores):.1%}" if np.isfinite(scores).any() else None
+    if topic not in ("score", "brier"):
+        value = asked.features[topic][0]
+        return (
+            None
+            if np.isnan(value)
+            else f"{topic} is {value:,.{0 if value >= 1000 else 4}{'f' if value >= 1000 else 'g'}}"
+        )
+    values = scores if topic == "score" else -asked.landmarks("brier")[0]
+    if np.isnan(values[model]):
+        return None
+    place = f"place {1 + np.sum(values > values[model])} of {np.isfinite(values).sum()}"
+    if topic == "score":
+        return f"its stand-in scores {values[model]:.1%}, in {place}"
+    return f"its stand-in's probabilities take {place} (Brier score {-values[model]:.3f})"

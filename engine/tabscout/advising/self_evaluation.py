@@ -1,0 +1,141 @@
+"""How good each meta-learner's advice is, on families of datasets that it has not learned from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.stats import rankdata
+
+from tabscout.advising.adviser import Adviser
+from tabscout.advising.learner import MetaLearner
+from tabscout.advising.table import MetaTable, filled, known_mean, row_max
+from tabscout.advising.timing import training_seconds
+from tabscout.core.progress import Progress, Step
+from tabscout.evaluation.examples import Floats, Indices
+from tabscout.models.catalogue import THESIS_MODELS
+
+FOLDS = 10
+LARGE_ROWS = 5000
+CURVE_FOLDS = 3
+
+
+@dataclass(frozen=True)
+class Standing:
+    """An adviser's results. `accuracy` is how often its top pick is the best model, or ties with it.
+
+    Each ratio divides its mean regret by that of the model that is best on average. What needs measured
+    scores is NaN in a base of choices by hand. `confusion` has the best model down and the pick across.
+    """
+
+    learner: str
+    description: str
+    accuracy: float
+    regret: float
+    regret_ratio: float
+    large_regret: float
+    large_regret_ratio: float
+    spearman: float
+    accuracy_among_five: float
+    confusion: tuple[tuple[int, ...], ...]
+
+
+def held_out_merit(learner: MetaLearner, table: MetaTable, progress: Progress) -> Floats:
+    merit, folds = np.empty(table.scores.shape), table.folds(FOLDS)
+    for done, held in enumerate(folds):
+        progress(Step(f"Evaluating {learner.name}", done, len(folds), "folds"))
+        merit[held] = learner.forecast(learner.train(table.take(~held)), table.take(held)).merit
+    return merit
+
+
+def standing(name: str, description: str, merit: Floats, fixed_merit: Floats, table: MetaTable) -> Standing:
+    """Judge an adviser on the datasets that it has an opinion on, and the fixed model on the same."""
+    judged = np.isfinite(merit).any(axis=1)
+    merit, fixed_merit, table = merit[judged], fixed_merit[judged], table.take(judged)
+    picks, everything = _picks(merit), np.ones(len(table.models), dtype=bool)
+    regret, fixed = _regrets(merit, table), _regrets(fixed_merit, table)
+    large = table.columns(["n_rows"])[:, 0] >= LARGE_ROWS
+    hits = _hits(merit, table, everything)
+    confusion = np.zeros((len(table.models),) * 2, dtype=int)
+    np.add.at(confusion, (np.where(hits == 1, picks, table.winners), picks), 1)
+    return Standing(
+        name,
+        description,
+        _mean(hits),
+        _mean(regret),
+        _mean(regret) / (_mean(fixed) or np.nan),
+        _mean(regret[large]),
+        _mean(regret[large]) / (_mean(fixed[large]) or np.nan),
+        _mean(_spearman(merit, table.scores)),
+        _mean(_hits(merit, table, np.isin(table.models, THESIS_MODELS))),
+        tuple(map(tuple, confusion.tolist())),
+    )
+
+
+def calibration(
+    learner: MetaLearner, table: MetaTable, caps: Sequence[int | None], progress: Progress
+) -> tuple[Floats, float, float]:
+    """The held-out merit, the share of scores inside their intervals, and the median factor of time errors."""
+    merit, inside, factors = np.empty((3, *table.scores.shape))
+    folds = table.folds(FOLDS)
+    for done, held in enumerate(folds):
+        step = Step(f"Evaluating {learner.name}", done, len(folds), "folds")
+        known, asked = table.take(~held), table.take(held)
+        adviser = Adviser.train(learner, known, lambda _: progress(step))  # noqa: B023
+        outlook = adviser.outlook(asked)
+        merit[held] = learner.forecast(adviser.learned, asked).merit
+        inside[held] = ((outlook.low <= asked.scores) & (asked.scores <= outlook.high)) + 0 * (
+            asked.scores + outlook.low
+        )
+        expected = training_seconds(known, asked, row_max(asked.rows)[:, 0], caps)
+        factors[held] = np.abs(np.log(expected / asked.seconds.clip(1e-4)))
+    timed = factors[np.isfinite(factors)]
+    return merit, _mean(inside.ravel()), float(np.exp(np.median(timed))) if len(timed) else np.nan
+
+
+def regret_curve(learner: MetaLearner, table: MetaTable, progress: Progress) -> list[tuple[int, float]]:
+    """Mean regret by the number of datasets learned from."""
+    folds = table.folds(CURVE_FOLDS)
+    most = min(int((~held).sum()) for held in folds) if np.isfinite(table.measured_regrets).any() else 0
+    sizes = [most >> halvings for halvings in range(4, -1, -1) if most >> halvings >= 5]
+    curve = []
+    for done, size in enumerate(sizes):
+        merit = np.empty(table.scores.shape)
+        for seed, held in enumerate(folds):
+            progress(Step(f"Charting {learner.name}", done, len(sizes), "sizes"))
+            known = table.take(np.random.default_rng(seed).permutation(np.flatnonzero(~held))[:size])
+            merit[held] = learner.forecast(learner.train(known), table.take(held)).merit
+        curve.append((size, _mean(_regrets(merit, table))))
+    return curve
+
+
+def _picks(merit: Floats) -> Indices:
+    return np.asarray(filled(merit, -np.inf).argmax(axis=1))
+
+
+def _regrets(merit: Floats, table: MetaTable) -> Floats:
+    """The regret of the top pick among the models that were measured."""
+    picks = _picks(merit + 0 * table.scores)
+    return np.asarray(table.measured_regrets[np.arange(len(table)), picks])
+
+
+def _hits(merit: Floats, table: MetaTable, among: np.ndarray) -> Floats:
+    """One where the top pick among some models is the best of them, else zero; NaN if that is unknown."""
+    by_hand = table.chosen[:, None] >= 0
+    truth = np.where(by_hand, table.chosen[:, None] == np.arange(len(table.models)), table.scores)
+    truth = np.where(among, truth, np.nan)
+    best = row_max(truth)[:, 0]
+    picked = truth[np.arange(len(table)), _picks(merit + 0 * truth)]
+    return np.where(best > 0, picked == best, np.nan)
+
+
+def _spearman(merit: Floats, scores: Floats) -> Floats:
+    """For each dataset, over the models with both; NaN where either ranks them all equal."""
+    both = 0 * (merit + scores)
+    first, second = (rankdata(values + both, axis=1, nan_policy="omit") for values in (merit, scores))
+    first, second = (filled(ranks - known_mean(ranks, axis=1), 0) for ranks in (first, second))
+    spread = np.sqrt((first**2).sum(axis=1) * (second**2).sum(axis=1))
+    return np.asarray((first * second).sum(axis=1) / np.where(spread > 0, spread, np.nan))
+
+
+def _mean(values: Floats) -> float:
+    return float(known_mean(values, axis=0)[0])

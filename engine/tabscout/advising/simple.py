@@ -1,0 +1,114 @@
+"""The plainer meta-learners, which the default has to beat."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+import numpy as np
+from scipy.stats import rankdata
+
+from tabscout.advising.learner import Arrays, Forecast, MetaLearner, traits
+from tabscout.advising.similarity import distances, map_datasets
+from tabscout.advising.table import MetaTable, filled, known_mean, squashed
+from tabscout.evaluation.examples import Examples, Feature, Floats
+from tabscout.evaluation.folds import Split
+from tabscout.evaluation.validation import try_split
+from tabscout.models.model import Model
+
+NEIGHBOURS = 10
+
+
+def _ranks(table: MetaTable) -> Floats:
+    return np.asarray(rankdata(table.regrets, axis=1, nan_policy="omit"))
+
+
+def _mean(values: Floats, table: MetaTable) -> Floats:
+    return known_mean(values, 0, table.weights[:, None])
+
+
+class Average(MetaLearner):
+    """The same advice for every dataset."""
+
+    def __init__(self, by: Literal["regret", "rank"]) -> None:
+        self.by = by
+        self.name = "average" if by == "regret" else "ranking"
+        self.description = "The model that is best on average" if by == "regret" else "The average ranking"
+
+    def train(self, table: MetaTable) -> Arrays:
+        loss = 100 * table.regrets if self.by == "regret" else _ranks(table)
+        return {"loss": _mean(loss, table), "score": _mean(table.steady_scores, table)}
+
+    def forecast(self, learned: Arrays, asked: MetaTable) -> Forecast:
+        return Forecast(-learned["loss"].repeat(len(asked), 0), learned["score"].repeat(len(asked), 0))
+
+    def reasons(self, learned: Arrays, asked: MetaTable) -> list[list[str]]:
+        return [
+            [f"Its mean {self.by} on the known datasets is {loss:.1f}."] if np.isfinite(loss) else []
+            for loss in learned["loss"][0]
+        ]
+
+
+class BestLandmarker(MetaLearner):
+    name = "landmarker"
+    description = "The best stand-in on a sample, with no learning"
+
+    def inputs(self, models: Sequence[str], metric: str) -> list[str]:
+        return ["landmark_rows", *(f"{model}_{suffix}" for model in models for suffix in (metric, "seconds"))]
+
+    def train(self, table: MetaTable) -> Arrays:
+        return {}
+
+    def forecast(self, learned: Arrays, asked: MetaTable) -> Forecast:
+        return Forecast(asked.landmarks(asked.metric), asked.landmarks(asked.metric))
+
+    def reasons(self, learned: Arrays, asked: MetaTable) -> list[list[str]]:
+        return [
+            [f"Its stand-in scores {s:.1%}."] if np.isfinite(s) else []
+            for s in asked.landmarks(asked.metric)[0]
+        ]
+
+
+class Nearest(BestLandmarker):
+    name = "nearest"
+    description = f"The mean rank on the {NEIGHBOURS} most similar known datasets"
+
+    def train(self, table: MetaTable) -> Arrays:
+        return map_datasets(table) | {"ranks": _ranks(table), "score": table.steady_scores}
+
+    def forecast(self, learned: Arrays, asked: MetaTable) -> Forecast:
+        apart = distances(learned, asked)
+        near = np.argsort(apart, axis=1, kind="stable")[:, :NEIGHBOURS]
+        weights = 1 / (np.take_along_axis(apart, near, axis=1)[:, :, None] + 0.05)
+        ranks, scores = (known_mean(learned[key][near], 1, weights)[:, 0] for key in ("ranks", "score"))
+        return Forecast(-ranks, scores)
+
+    def reasons(self, learned: Arrays, asked: MetaTable) -> list[list[str]]:
+        return [
+            [f"Its mean rank on the most similar datasets is {-merit:.1f}."] if np.isfinite(merit) else []
+            for merit in self.forecast(learned, asked).merit[0]
+        ]
+
+
+class OverWinners(MetaLearner):
+    """A catalogue model as meta-classifier, as in the thesis's Table 6.3. It is fitted when asked."""
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self.name = f"winner:{model.name}"
+        self.description = f"{model.description}, from the twelve meta-features to the winner"
+
+    def train(self, table: MetaTable) -> Arrays:
+        X = squashed(table.columns(traits(table)))
+        return {"X": X, "y": table.winners, "score": _mean(table.steady_scores, table)}
+
+    def forecast(self, learned: Arrays, asked: MetaTable) -> Forecast:
+        names = traits(asked)
+        counts = np.bincount(learned["y"], minlength=len(asked.models))
+        known = Examples(learned["X"], learned["y"], tuple(map(Feature, names)), asked.models, counts)
+        new = Examples(squashed(asked.columns(names)), asked.chosen, known.features, asked.models, counts)
+        outcome = try_split(lambda train: self.model.fit(train, metric="accuracy"), Split(known, new))
+        scores = learned["score"].repeat(len(asked), 0)
+        return Forecast(outcome.beliefs.natural + 1e-6 * filled(scores, 0), scores)
+
+    def reasons(self, learned: Arrays, asked: MetaTable) -> list[list[str]]:
+        chances = self.forecast(learned, asked).merit[0]
+        return [[f"The {self.model.name} meta-classifier gives it {p:.0%} to win."] for p in chances]

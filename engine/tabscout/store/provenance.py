@@ -1,0 +1,26 @@
+"""Which file each taught entry came from. That is private, so it is kept with the saved work."""
+
+import json
+from typing import Any
+
+from sqlite_utils import Database, Migrations
+
+from tabscout.store.database import open_database
+from tabscout.store.saved_work import saved_work_path
+
+migrations = Migrations("provenance")
+
+
+@migrations()
+def create_table(db: Database) -> None:
+    db.table("taught").create({"fingerprint": str, "provenance": str}, pk="fingerprint")
+
+
+def save_provenance(fingerprint: str, provenance: dict[str, Any]) -> None:
+    with open_database(saved_work_path(), migrations) as db:
+        db.execute("REPLACE INTO taught VALUES (?, ?)", [fingerprint, json.dumps(provenance)])
+
+
+def load_provenances() -> dict[str, dict[str, Any]]:
+    with open_database(saved_work_path(), migrations) as db:
+        return {key: json.loads(text) for key, text in db.execute("SELECT * FROM taught")}

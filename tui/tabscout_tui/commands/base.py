@@ -1,0 +1,169 @@
+import json
+from typing import Any
+
+import click
+
+import tabscout
+from tabscout.evaluation.scoring import METRICS, Scoring
+from tabscout_tui.commands.options import Command, pairs, with_json
+from tabscout_tui.commands.output import progress_line, show
+from tabscout_tui.views import base as views
+from tabscout_tui.views.blocks import Line, View
+from tabscout_tui.views.learner import evaluation_view, tree_view
+
+with_metric = click.option(
+    "--metric", type=click.Choice(METRICS), default=Scoring.metric, help="What is best."
+)
+with_origin = click.option("--origin", type=click.Choice(["bundled", "user"]), help="Only these entries.")
+
+
+def with_switches(command: Command) -> Command:
+    on = click.option("--on", metavar="NAME", multiple=True, help="Switch one on. Repeatable.")
+    off = click.option("--off", metavar="NAME", multiple=True, help="Switch one off. Repeatable.")
+    remove = click.option("--remove", metavar="NAME", help="Take away one that you added.")
+    return on(off(remove(with_json(command))))
+
+
+def report(change: Any, as_json: bool) -> None:
+    show(change, lambda change: [views.change_line(change)], as_json)
+
+
+@click.group()
+def base() -> None:
+    """The knowledge base and its meta-learners."""
+
+
+@base.command("list")
+@click.option(
+    "--feature", "features", metavar="NAME", multiple=True, help="Show this meta-feature or family."
+)
+@with_metric
+@with_origin
+@with_json
+def list_datasets(features: tuple[str, ...], as_json: bool, **options: Any) -> None:
+    """List the datasets."""
+    listing, shown = tabscout.list_base(features, **options), None if features else views.BRIEF
+    show(listing, lambda listing: [views.datasets_grid(listing, shown), views.listing_line(listing)], as_json)
+
+
+@base.command("show")
+@click.argument("name")
+@with_metric
+@with_json
+def show_dataset(name: str, metric: str, as_json: bool) -> None:
+    """Show a dataset's scores, learning curves and meta-features."""
+    show(tabscout.show_entry(name, metric=metric), views.record_view, as_json)
+
+
+@base.command()
+@click.argument("names", metavar="[NAME]...", nargs=-1)
+@with_origin
+@with_json
+def remove(names: tuple[str, ...], origin: str | None, as_json: bool) -> None:
+    """Remove the named datasets, or all of one origin."""
+    report(tabscout.remove_entries(*names, origin=origin), as_json)
+
+
+@base.command()
+@with_json
+def restore(as_json: bool) -> None:
+    """Bring back the bundled datasets that were removed."""
+    report(tabscout.restore_bundled(), as_json)
+
+
+@base.command()
+@click.argument("path", metavar="[FILE]", required=False, type=click.Path(readable=False))
+@click.option("-o", "--output", metavar="FILE", type=click.Path(readable=False), help="The same as FILE.")
+@with_origin
+@with_json
+def export(path: str | None, output: str | None, origin: str | None, as_json: bool) -> None:
+    """Write the base as text, to share."""
+    if bool(path) == bool(output):
+        raise click.UsageError("Name one file to write.")
+    report(tabscout.export_base(path or output, origin=origin), as_json)
+
+
+@base.command("import")
+@click.argument("path", metavar="FILE", type=click.Path(readable=False))
+@with_json
+def import_file(path: str, as_json: bool) -> None:
+    """Merge an exported base, or a table of meta-features and best models."""
+    report(tabscout.import_base(path), as_json)
+
+
+@base.command()
+@click.option("--add", nargs=2, metavar="NAME IMPORT.PATH", help="Add a scikit-learn classifier.")
+@click.option(
+    "--set", "settings", metavar="KEY=VALUE", multiple=True, callback=pairs, help="A setting of it."
+)
+@with_switches
+def models(add: tuple[str, str] | None, settings: dict[str, str], as_json: bool, **switches: Any) -> None:
+    """List the models, and switch or add them."""
+    if add:
+        tabscout.add_model(*add, {key: _literal(text) for key, text in settings.items()})
+    _apply(tabscout.switch_models, **switches)
+    show(tabscout.list_models(), lambda found: [views.offered_grid(found.models)], as_json)
+
+
+@base.command()
+@click.option("--add", nargs=2, metavar="NAME FORMULA", help="Add one, such as 'log(n_rows / n_classes)'.")
+@with_metric
+@with_switches
+def features(add: tuple[str, str] | None, metric: str, as_json: bool, **switches: Any) -> None:
+    """List the meta-features, and switch or add them. A family's name stands for all of it."""
+    if add:
+        tabscout.add_feature(*add)
+    _apply(tabscout.switch_features, **switches)
+    show(tabscout.list_features(metric=metric), lambda found: [views.offered_grid(found.features)], as_json)
+
+
+@base.command()
+@with_metric
+@with_origin
+@with_json
+def tree(as_json: bool, **options: Any) -> None:
+    """Show the thesis's decision tree, trained on the base."""
+    show(tabscout.meta_tree(**options), tree_view, as_json)
+
+
+@base.command()
+@click.option("--learner", "learners", metavar="NAME", multiple=True, help="Judge this one. Repeatable.")
+@click.option(
+    "--metric", type=click.Choice(METRICS), help="Default: balanced accuracy, and accuracy in brief."
+)
+@with_origin
+@with_json
+def evaluate(learners: tuple[str, ...], metric: str | None, origin: str | None, as_json: bool) -> None:
+    """Judge the meta-learners on families of datasets that they have not seen."""
+    with progress_line() as progress:
+        results = [
+            tabscout.evaluate(learners, metric=name, origin=origin, progress=progress)
+            for name in ([metric] if metric else [Scoring.metric, "accuracy"])
+        ]
+
+    def view(_: object) -> View:
+        others = [
+            block
+            for other in results[1:]
+            if other.measured
+            for block in (Line(), *evaluation_view(other, True))
+        ]
+        return [*evaluation_view(results[0]), *others]
+
+    show({"evaluations": results}, view, as_json)
+
+
+def _apply(switch: Any, on: tuple[str, ...], off: tuple[str, ...], remove: str | None) -> None:
+    if remove:
+        tabscout.remove_addition(remove)
+    for names, state in ((on, True), (off, False)):
+        if names:
+            switch(names, state)
+
+
+def _literal(text: str) -> Any:
+    """A setting is JSON where it can be, as for a number, and else plain text."""
+    try:
+        return json.loads({"True": "true", "False": "false", "None": "null"}.get(text, text))
+    except ValueError:
+        return text

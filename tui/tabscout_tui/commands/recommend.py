@@ -1,0 +1,31 @@
+from typing import Any
+
+import click
+
+from tabscout_tui.commands.options import with_dataset, with_json, with_scoring
+from tabscout_tui.commands.output import progress_line, show
+
+
+@click.command()
+@click.option(
+    "--learner",
+    default="forest",
+    metavar="NAME",
+    help="The meta-learner: forest (default), tree, nearest, ranking, average, landmarker or winner:MODEL.",
+)
+@click.option("--time-weight", default=0.0, metavar="POINTS", help="Score to give for training 10x as fast.")
+@click.option("--readable", is_flag=True, help="Rank only models that a person can read.")
+@click.option("--exclude", metavar="MODEL", multiple=True, help="Leave a model out. Repeatable.")
+@click.option("--steer", metavar="RULES", type=click.Path(), help="Rules that prefer or exclude models.")
+@click.option("--without-family", metavar="NAME", help="Hide a family of known datasets from the adviser.")
+@with_dataset
+@with_scoring
+@with_json
+def recommend(dataset: Any, scoring: dict[str, Any], as_json: bool, **options: Any) -> None:
+    """Rank the classifiers for a table, with reasons."""
+    import tabscout
+    from tabscout_tui.views.advice import advice_view
+
+    with progress_line() as progress:
+        advice = tabscout.recommend(dataset, progress=progress, **options, **scoring)
+    show(advice, advice_view, as_json)

@@ -1,0 +1,59 @@
+"""The ranked models, the reasons, and the most similar known datasets."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from tabscout_tui.views.about import about_view
+from tabscout_tui.views.blocks import Cell, Grid, Line, Number, View
+from tabscout_tui.views.numbers import ABSENT, duration, figure, percent
+from tabscout_tui.views.rules_steering import steering_view
+from tabscout_tui.views.scores import METRIC_NAMES
+
+if TYPE_CHECKING:
+    from tabscout.workflows.recommend import Advice, Ranked
+
+EXPLAINED = 2
+
+
+def verdict_view(advice: Advice) -> View:
+    top, metric = advice.ranking[0], METRIC_NAMES[advice.metric]
+    expect = "" if top.expected_score is None else f": expect {top.expected_score:.1%} {metric}"
+    return [
+        *(Line(warning, "warning") for warning in advice.warnings),
+        Line(f"Use {top.model}{expect}. The commonest class scores {advice.baseline:.1%}.", "good"),
+        *(steering_view(advice.steered) if advice.steered else ()),
+    ]
+
+
+def ranking_grid(advice: Advice) -> Grid:
+    rows: list[list[Cell]] = [
+        [r.model, percent(r.expected_score), _interval(r), percent(r.chance, 0), duration(r.expected_seconds)]
+        for r in advice.ranking
+    ]
+    return Grid(["model", "expected", "80% interval", "within 1 of best", "training time"], rows)
+
+
+def reasons_view(ranked: Ranked) -> View:
+    reasons = ranked.reasons or ["Nothing sets it apart from the other models."]
+    return [Line(f"Why {ranked.model} stands where it does", "heading"), *map(Line, reasons)]
+
+
+def similar_grid(advice: Advice) -> Grid:
+    rows: list[list[Cell]] = [
+        [s.dataset, figure(s.rows), s.best, percent(s.score), Number(s.distance, f"{s.distance:.2f}")]
+        for s in advice.similar
+    ]
+    return Grid(["similar dataset", "rows", "winner", "score", "distance"], rows)
+
+
+def advice_view(advice: Advice) -> View:
+    reasons = [block for ranked in advice.ranking[:EXPLAINED] for block in (*reasons_view(ranked), Line())]
+    table = [Line(), ranking_grid(advice), Line()]
+    return [*about_view(advice.about), *verdict_view(advice), *table, *reasons, similar_grid(advice)]
+
+
+def _interval(ranked: Ranked) -> Number:
+    if ranked.low is None or ranked.high is None:
+        return ABSENT
+    return Number(ranked.high - ranked.low, f"{100 * ranked.low:.1f} to {100 * ranked.high:.1f}")

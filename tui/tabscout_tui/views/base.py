@@ -1,0 +1,104 @@
+"""The knowledge base: its datasets, models and meta-features."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import TYPE_CHECKING
+
+from tabscout_tui.views.blocks import Cell, Chart, Grid, Line, View
+from tabscout_tui.views.numbers import count, duration, figure, percent
+from tabscout_tui.views.scores import METRIC_NAMES
+
+if TYPE_CHECKING:
+    from tabscout.workflows.base import Change, Known, Listing, Record
+    from tabscout.workflows.offer import Offered
+
+BRIEF = ("n_rows", "n_attributes", "n_classes")
+CHARTED = 4
+
+
+def datasets_grid(listing: Listing, features: Sequence[str] | None = None) -> Grid:
+    """A row for each dataset, in the listing's order, with all its meta-features unless some are named."""
+    held = list(listing.datasets[0].meta_features) if listing.datasets else []
+    names = sorted(held, key=lambda name: name not in BRIEF) if features is None else features
+    rows: list[list[Cell]] = [
+        [
+            known.name,
+            known.origin,
+            _best(known),
+            percent(known.score),
+            *(figure(known.meta_features[n]) for n in names),
+        ]
+        for known in listing.datasets
+    ]
+    return Grid(["dataset", "origin", "best", "score", *names], rows)
+
+
+def listing_line(listing: Listing) -> Line:
+    origins = Counter(known.origin for known in listing.datasets)
+    families = len({known.family for known in listing.datasets})
+    return Line(
+        f"{len(listing.datasets):,} datasets in {families:,} families, {origins['user']:,} of them yours. "
+        f"Best by {METRIC_NAMES[listing.metric]}; * by hand.",
+        "dim",
+    )
+
+
+def record_view(record: Record) -> View:
+    known, metric = record.dataset, record.metric
+    complete = sorted(
+        (m for m in record.measurements if m.complete and not m.repeat), key=lambda m: -m.scores[metric]
+    )
+    curves = defaultdict(list)
+    for m in sorted((m for m in record.measurements if not m.repeat), key=lambda m: m.rows):
+        curves[m.model].append((m.rows, 100 * m.scores[metric]))
+    scores: list[list[Cell]] = [
+        [
+            m.model,
+            percent(m.scores[metric]),
+            count(m.rows),
+            duration(m.fit_seconds),
+            duration(m.predict_seconds),
+        ]
+        for m in complete
+    ]
+    partial = [model for model in curves if all(m.model != model for m in complete)]
+    charted = {m.model: curves[m.model] for m in complete[:CHARTED] if len(curves[m.model]) > 1}
+    values: list[list[Cell]] = [
+        [name, figure(value)] for name, value in known.meta_features.items() if value is not None
+    ]
+    return [
+        Line(f"{known.name} ({known.origin}, id {known.id}, family {known.family})", "heading"),
+        *([Line(f"Source: {known.source}", "dim")] if known.source else []),
+        Line(f"Best: {known.best or 'not known'}{' (chosen by hand)' if known.by_hand else ''}."),
+        *([Line(f"Measured only in part: {', '.join(partial)}.", "dim")] if partial else []),
+        *([Line(f"Stale, and not used: {', '.join(record.stale)}.", "warning")] if record.stale else []),
+        *(
+            [Line(), Grid(["model", METRIC_NAMES[metric], "rows", "fit", "predict"], scores)]
+            if scores
+            else []
+        ),
+        *([Line(), Chart("training rows", METRIC_NAMES[metric], charted, log_x=True)] if charted else []),
+        Line(),
+        Grid(["meta-feature", "value"], values),
+    ]
+
+
+def offered_grid(offered: Sequence[Offered]) -> Grid:
+    rows: list[list[Cell]] = [
+        [item.name, "on" if item.on else "off", item.family, count(item.datasets), item.description]
+        for item in offered
+    ]
+    return Grid(["name", "use", "family", "datasets", "what it is"], rows)
+
+
+def change_line(change: Change) -> Line:
+    words = {"skipped": "skipped as bundled already"}
+    parts = [f"{number:,} {words.get(what, what)}" for what, number in asdict(change).items() if number]
+    return Line(f"Datasets: {', '.join(parts)}." if parts else "No dataset was changed.")
+
+
+def _best(known: Known) -> str:
+    return f"{known.best or ''}{'*' * known.by_hand}"

@@ -1,0 +1,107 @@
+"""How good the meta-learners are."""
+
+from __future__ import annotations
+
+from math import isfinite, isnan
+from typing import TYPE_CHECKING
+
+from tabscout_tui.views.blocks import Cell, Chart, Grid, Line, Number, View
+from tabscout_tui.views.numbers import ABSENT, count, percent
+from tabscout_tui.views.scores import METRIC_NAMES, points
+
+if TYPE_CHECKING:
+    from tabscout.advising.self_evaluation import Standing
+    from tabscout.workflows.learner import Evaluation, MetaTree
+
+THESIS = "The thesis reports 36% for its tree on its own 25 datasets, as always answering tree scores there."
+KEY = (
+    "regret: points lost against the best model. ratio: to the regret of `average`, the model that is best on "
+    "average; large: the same on tables of 5,000 rows or more. accuracy: the pick is the best model; "
+    "of five: among the thesis's models."
+)
+
+
+def heading(evaluation: Evaluation) -> Line:
+    sizes = f"{evaluation.datasets:,} datasets ({evaluation.large_datasets:,} large), {evaluation.families:,} families"
+    return Line(f"By {METRIC_NAMES[evaluation.metric]}, whole families left out: {sizes}", "heading")
+
+
+def standings_grid(evaluation: Evaluation) -> Grid:
+    rows: list[list[Cell]] = [
+        [
+            s.learner,
+            points(_known(s.regret), 2),
+            _ratio(s.regret_ratio),
+            _ratio(s.large_regret_ratio),
+            _ratio(s.spearman),
+            percent(_known(s.accuracy)),
+            percent(_known(s.accuracy_among_five)),
+        ]
+        for s in evaluation.standings
+    ]
+    return Grid(["adviser", "regret", "ratio", "large", "Spearman", "accuracy", "of five"], rows)
+
+
+def notes_view(evaluation: Evaluation) -> View:
+    name, lines = evaluation.standings[0].learner, []
+    if isfinite(evaluation.interval_coverage):
+        lines.append(
+            Line(f"The 80% intervals of {name} hold {evaluation.interval_coverage:.1%} of the scores.")
+        )
+    if isfinite(evaluation.time_factor):
+        lines.append(Line(f"Its median time estimate is off by a factor of {evaluation.time_factor:.2f}."))
+    if any(standing.learner == "tree" for standing in evaluation.standings):
+        lines.append(Line(THESIS, "dim"))
+    return [*lines, Line(KEY, "dim")]
+
+
+def confusion_view(evaluation: Evaluation, standing: Standing) -> View:
+    """Columns are numbered like the rows, so that eleven models fit 80 columns."""
+    table = standing.confusion
+    shown = [i for i, row in enumerate(table) if sum(row) or any(other[i] for other in table)]
+    rows: list[list[Cell]] = [
+        [f"{place:2} {evaluation.models[i]}", *(count(table[i][j]) if table[i][j] else ABSENT for j in shown)]
+        for place, i in enumerate(shown, 1)
+    ]
+    return [
+        Line(f"The best model (down) and the pick of {standing.learner} (across)", "heading"),
+        Grid(["", *map(str, range(1, len(shown) + 1))], rows),
+    ]
+
+
+def curves_view(evaluation: Evaluation) -> View:
+    series = {
+        name: [(size, 100 * regret) for size, regret in curve if isfinite(regret)]
+        for name, curve in evaluation.curves.items()
+    }
+    return (
+        [Chart("datasets in the base", "Regret in points", series, log_x=True)]
+        if any(series.values())
+        else []
+    )
+
+
+def evaluation_view(evaluation: Evaluation, brief: bool = False) -> View:
+    summary = [heading(evaluation), standings_grid(evaluation), *notes_view(evaluation)]
+    if brief:
+        return summary[:4]
+    return [
+        *summary,
+        Line(),
+        *confusion_view(evaluation, evaluation.standings[0]),
+        Line(),
+        *curves_view(evaluation),
+    ]
+
+
+def tree_view(tree: MetaTree) -> View:
+    title = f"The winner by {METRIC_NAMES[tree.metric]}, from {tree.datasets:,} datasets"
+    return [Line(title, "heading"), *map(Line, tree.lines)]
+
+
+def _known(value: float) -> float | None:
+    return None if isnan(value) else value
+
+
+def _ratio(value: float) -> Number:
+    return ABSENT if isnan(value) else Number(value, f"{value:.2f}")
