@@ -20,7 +20,8 @@ _MODULES = {
     "workflows.teach": "teach",
     "workflows.learn": "learn",
     "workflows.base": "list_base show_entry remove_entries restore_bundled export_base import_base",
-    "workflows.offer": "list_models list_features switch_models switch_features add_model add_feature remove_addition",
+    "workflows.offer": "list_models switch_models add_model remove_addition "
+    "list_features switch_features add_feature",
     "workflows.learner": "evaluate meta_tree",
     "workflows.train": "train",
     "workflows.predict": "predict",

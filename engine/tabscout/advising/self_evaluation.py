@@ -74,7 +74,7 @@ def standing(name: str, description: str, merit: Floats, fixed_merit: Floats, ta
 def calibration(
     learner: MetaLearner, table: MetaTable, caps: Sequence[int | None], progress: Progress
 ) -> tuple[Floats, float, float]:
-    """The held-out merit, the share of scores inside their intervals, and the median factor of time errors."""
+    """The held-out merit, the share of scores inside their intervals, and the median time error's factor."""
     merit, inside, factors = np.empty((3, *table.scores.shape))
     folds = table.folds(FOLDS)
     for done, held in enumerate(folds):

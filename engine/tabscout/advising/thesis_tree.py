@@ -1,6 +1,7 @@
 """The thesis's meta-learner: one decision tree from the twelve meta-features to the best model."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 import numpy as np
 from sklearn.tree import DecisionTreeClassifier
@@ -44,7 +45,7 @@ class ThesisTree(MetaLearner):
 
     def reasons(self, learned: Arrays, asked: MetaTable) -> list[list[str]]:
         path = [int(nodes[0, 0]) for nodes in descend(learned, filled(_inputs(asked), learned["fills"]))]
-        tests = [_test(learned, node, child) for node, child in zip(path, path[1:], strict=False)]
+        tests = [_test(learned, node, child) for node, child in pairwise(path)]
         route = f"The path through the tree: {', then '.join(tests) or 'it is a single leaf'}."
         wins = learned["wins"][path[-1]]
         return [

@@ -1,6 +1,7 @@
 """Fitted trees as plain arrays: they can be stored, and outlive the library that grew them."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -47,9 +48,8 @@ def leaves(trees: Arrays, X: Floats) -> Indices:
 
 
 def contributions(trees: Arrays, X: Floats) -> Floats:
-    """How far each input moved each row's first output along its paths. With the roots' mean, they sum to it."""
+    """How far each input moved each row's first output on the way from the roots to the leaves."""
     moved, value = np.zeros(X.shape), trees["value"][:, 0]
-    path = list(descend(trees, X))
-    for above, below in zip(path, path[1:], strict=False):
+    for above, below in pairwise(descend(trees, X)):
         np.add.at(moved, (np.arange(len(X)), trees["feature"][above]), value[below] - value[above])
     return moved / len(trees["roots"])

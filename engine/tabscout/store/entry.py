@@ -1,12 +1,33 @@
 """What the knowledge base holds of one dataset. None of it is a cell of the data."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple, Self
 
+from tabscout.evaluation.scoring import METRICS
 from tabscout.models.measurement import Measurement
 
 Origin = Literal["bundled", "user"]
+
+# A measurement as a flat row, for SQLite and for exports.
+RUN_FIELDS = ("rows", "complete", "repeat", "fit_seconds", "predict_seconds", *METRICS)
+
+
+def run_of(m: Measurement) -> list[float]:
+    return [
+        m.rows,
+        int(m.complete),
+        m.repeat,
+        m.fit_seconds,
+        m.predict_seconds,
+        *(m.scores[k] for k in METRICS),
+    ]
+
+
+def measurement_of(model: str, version: str, run: Sequence[float]) -> Measurement:
+    rows, complete, repeat, fit, predict, *scores = run
+    by_metric = dict(zip(METRICS, scores, strict=True))
+    return Measurement(model, version, int(rows), by_metric, fit, predict, bool(complete), int(repeat))
 
 
 class Value(NamedTuple):

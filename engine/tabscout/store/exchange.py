@@ -11,14 +11,14 @@ from typing import Any
 from tabscout.core.atomic import atomic_write
 from tabscout.core.errors import LimitError, ReadError
 from tabscout.evaluation.scoring import METRICS
-from tabscout.models.measurement import Measurement
-from tabscout.store.entry import Entry, Value
+from tabscout.store.entry import RUN_FIELDS, Entry, Value, measurement_of, run_of
 
 FORMAT = "tabscout-base"
 VERSION = 1
 LARGEST_FILE = 256 * 2**20
 TEXT_FIELDS = ("name", "fingerprint", "family", "outline", "source", "protocol")
-RUN_FIELDS = ("rows", "complete", "repeat", "fit_seconds", "predict_seconds", *METRICS)
+RUN_LEAST = (1, *[0] * (len(RUN_FIELDS) - 1))
+RUN_MOST = (1e15, 1, 1000, 1e9, 1e9, *[1] * len(METRICS))
 
 
 def write_entries(entries: Iterable[Entry], path: Path, inputs: Iterable[Path] = ()) -> None:
@@ -36,18 +36,7 @@ def _lines(entries: Iterable[Entry]) -> Iterator[dict[str, Any]]:
             yield {"version": version, "meta_features": {name: value.value for name, value in values}}
         in_order = sorted(entry.measurements, key=lambda m: (m.model, m.complete, m.repeat, m.rows))
         for (model, version), measurements in groupby(in_order, key=lambda m: (m.model, m.version)):
-            runs = [
-                [
-                    m.rows,
-                    int(m.complete),
-                    m.repeat,
-                    m.fit_seconds,
-                    m.predict_seconds,
-                    *map(m.scores.get, METRICS),
-                ]
-                for m in measurements
-            ]
-            yield {"model": model, "version": version, "runs": runs}
+            yield {"model": model, "version": version, "runs": [run_of(m) for m in measurements]}
 
 
 def is_export(path: Path) -> bool:
@@ -95,19 +84,11 @@ def _extended(entry: Entry, record: Any) -> Entry:
             for name, value in record["meta_features"].items()
         }
         return replace(entry, values={**entry.values, **values})
-    measurements = [
-        Measurement(
-            _text(record["model"]),
-            version,
-            int(_number(rows, 1, 1e15)),
-            {metric: _number(score, 0, 1) for metric, score in zip(METRICS, scores, strict=True)},
-            _number(fit, 0, 1e9),
-            _number(predict, 0, 1e9),
-            bool(complete),
-            int(_number(repeat, 0, 1000)),
-        )
-        for rows, complete, repeat, fit, predict, *scores in record["runs"]
+    runs = [
+        [_number(*checked) for checked in zip(run, RUN_LEAST, RUN_MOST, strict=True)]
+        for run in record["runs"]
     ]
+    measurements = [measurement_of(_text(record["model"]), version, run) for run in runs]
     return replace(entry, measurements=(*entry.measurements, *measurements))
 
 

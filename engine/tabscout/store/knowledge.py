@@ -13,10 +13,9 @@ from typing import Any, Literal
 from sqlite_utils import Database
 
 from tabscout.core.places import data_folder
-from tabscout.evaluation.scoring import METRICS
 from tabscout.models.measurement import Measurement
 from tabscout.store.database import open_database, writing
-from tabscout.store.entry import Entry, Value
+from tabscout.store.entry import RUN_FIELDS, Entry, Value, measurement_of, run_of
 from tabscout.store.exchange import read_entries
 from tabscout.store.schema import migrations
 
@@ -149,26 +148,25 @@ def _select(
     wanted = "1" if features is None else "name IN (SELECT value FROM json_each(?))"
     values: dict[int, dict[str, Value]] = defaultdict(dict)
     for dataset, name, version, value in db.execute(
-        f"""SELECT dataset, name, version, value FROM meta_feature_values JOIN meta_features ON id = meta_feature
+        f"""SELECT dataset, name, version, value
+        FROM meta_feature_values JOIN meta_features ON id = meta_feature
         WHERE {chosen} AND meta_feature IN (SELECT id FROM meta_features WHERE {wanted})""",
         arguments if features is None else [*arguments, json.dumps(list(features))],
     ):
         values[dataset][name] = Value(version, value)
-    measurements: dict[int, list[Measurement]] = defaultdict(list)
-    for dataset, name, version, rows, fit, predict, complete, repeat, *scores in db.execute(
-        f"""SELECT dataset, name, version, rows, fit_seconds, predict_seconds, complete, repeat, {", ".join(METRICS)}
+    runs: dict[int, list[Measurement]] = defaultdict(list)
+    for dataset, model, version, *run in db.execute(
+        f"""SELECT dataset, name, version, {", ".join(RUN_FIELDS)}
         FROM measurements JOIN models ON id = model WHERE {chosen} AND complete >= ?""",
         [*arguments, not curves],
     ):
-        by_metric = dict(zip(METRICS, scores, strict=True))
-        measurements[dataset].append(
-            Measurement(name, version, rows, by_metric, fit, predict, bool(complete), repeat)
-        )
+        runs[dataset].append(measurement_of(model, version, run))
     return [
-        Entry(*fields, values=values[dataset], measurements=tuple(measurements[dataset]))  # type: ignore[misc]
+        Entry(*fields, values=values[dataset], measurements=tuple(runs[dataset]))  # type: ignore[misc]
         for dataset, *fields in db.execute(
             f"""SELECT datasets.id, name, fingerprint, family, outline, origin, source, best_model, version
-            FROM datasets JOIN protocols ON protocols.id = protocol WHERE {where} ORDER BY name, origin, fingerprint""",
+            FROM datasets JOIN protocols ON protocols.id = protocol
+            WHERE {where} ORDER BY name, origin, fingerprint""",
             arguments,
         )
     ]
@@ -192,13 +190,10 @@ class _Writer:
                 for name, v in entry.values.items()
             ],
         )
+        columns = "dataset", "model", *RUN_FIELDS
         self._connection.executemany(
-            "INSERT INTO measurements VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            [
-                (dataset, m.complete, self._id("models", m.model, m.version), m.repeat, m.rows)
-                + (m.fit_seconds, m.predict_seconds, *(m.scores[metric] for metric in METRICS))
-                for m in entry.measurements
-            ],
+            f"REPLACE INTO measurements ({', '.join(columns)}) VALUES ({', '.join('?' * len(columns))})",
+            [(dataset, self._id("models", m.model, m.version), *run_of(m)) for m in entry.measurements],
         )
 
     def _find_or_add(self, table: str, *key: str) -> Any:

@@ -112,7 +112,7 @@ def export_base(path: str | Path, *, origin: str | None = None) -> Change:
 
 
 def import_base(path: str | Path) -> Change:
-    """Merge an exported base, or a table of meta-features with a `best_model` column, into the user's entries.
+    """Merge an export, or a table of meta-features with a `best_model` column, into the user's entries.
 
     Data that the base already has is updated, never doubled, and copies of bundled entries are skipped.
     """

@@ -207,7 +207,7 @@ def _extrapolations(table: MetaTable, asked: MetaTable) -> Iterator[str]:
     }
     for what, (name, known) in sizes.items():
         if asked.columns([name])[0, 0] > (most := np.fmax.reduce(known, axis=None)):
-            yield f"No known dataset was measured with more than {most:,.0f} {what}, so the advice extrapolates."
+            yield f"Nothing in the base was measured on over {most:,.0f} {what}, so the advice extrapolates."
 
 
 def _similar(knowledge: Knowledge, row: int, distance: float) -> Similar:

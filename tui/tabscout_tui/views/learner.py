@@ -13,17 +13,18 @@ if TYPE_CHECKING:
     from tabscout.advising.self_evaluation import Standing
     from tabscout.workflows.learner import Evaluation, MetaTree
 
-THESIS = "The thesis reports 36% for its tree on its own 25 datasets, as always answering tree scores there."
+THESIS = "The thesis reports an accuracy of 36% for its tree, on its own 25 datasets."
 KEY = (
-    "regret: points lost against the best model. ratio: to the regret of `average`, the model that is best on "
-    "average; large: the same on tables of 5,000 rows or more. accuracy: the pick is the best model; "
-    "of five: among the thesis's models."
+    "regret: points lost against the best model.",
+    "ratio: to the regret of `average`, the model that is best on average.",
+    "large: that ratio on tables of 5,000 rows or more.",
+    "accuracy: the pick is the best model. of five: among the thesis's models.",
 )
 
 
 def heading(evaluation: Evaluation) -> Line:
-    sizes = f"{evaluation.datasets:,} datasets ({evaluation.large_datasets:,} large), {evaluation.families:,} families"
-    return Line(f"By {METRIC_NAMES[evaluation.metric]}, whole families left out: {sizes}", "heading")
+    sizes = f"{evaluation.datasets:,} datasets, {evaluation.large_datasets:,} large"
+    return Line(f"By {METRIC_NAMES[evaluation.metric]}, on unseen families ({sizes})", "heading")
 
 
 def standings_grid(evaluation: Evaluation) -> Grid:
@@ -52,7 +53,7 @@ def notes_view(evaluation: Evaluation) -> View:
         lines.append(Line(f"Its median time estimate is off by a factor of {evaluation.time_factor:.2f}."))
     if any(standing.learner == "tree" for standing in evaluation.standings):
         lines.append(Line(THESIS, "dim"))
-    return [*lines, Line(KEY, "dim")]
+    return [*lines, *(Line(text, "dim") for text in KEY)]
 
 
 def confusion_view(evaluation: Evaluation, standing: Standing) -> View:
