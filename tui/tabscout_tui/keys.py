@@ -8,7 +8,7 @@ from textual.keys import key_to_character
 
 from tabscout_tui.views.blocks import Grid
 
-SHORT_NAMES = {"escape": "esc", "pageup": "pgup", "pagedown": "pgdn"}
+SHORT_NAMES = {"escape": "esc", "pageup": "pgup", "pagedown": "pgdn", "slash": "/", "minus": "-", "plus": "+"}
 
 
 def bind(keys: str, action: str, text: str, footer: str = "") -> Binding:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from tabscout.core.errors import TabscoutError
+from tabscout.evaluation.scoring import Scoring
 from tabscout.reading.settings import Settings
 from tabscout.workflows.about import About
 
@@ -21,6 +22,7 @@ class Session:
     """
 
     scoring: dict[str, Any] = field(default_factory=dict)
+    advising: dict[str, Any] = field(default_factory=dict)  # Likewise for `recommend`'s own options.
     folder: Path | None = None
     about: About | None = None  # None until the table has been read.
     base_edits: int = 0  # Add one after changing the knowledge base.
@@ -34,6 +36,10 @@ class Session:
         if self.opened is None:
             raise TabscoutError("No table is open. Press 0 to open one.")
         return self.opened
+
+    @property
+    def metric(self) -> str:
+        return str(self.scoring.get("metric", Scoring.metric))
 
     @property
     def reading(self) -> tuple[object, ...]:

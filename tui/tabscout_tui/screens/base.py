@@ -43,7 +43,9 @@ class Page(Screen[None], inherit_bindings=False):
     a key's action, a dialog's answer, `load` or a job is shown in the status line.
 
     For a detail pane, yield just `Table()`, `Rule()` and `Viewer(classes="detail")`: it goes below the
-    table, or beside it in a wide terminal. Group widgets as arguments, `Vertical(a, b)`, not by `with`.
+    table, or beside it in a wide terminal. A table of the class `short` takes only the lines that it needs,
+    and a `Caption` stands above all.
+    Group widgets as arguments, `Vertical(a, b)`, not by `with`.
     """
 
     NEEDS_TABLE: ClassVar[bool] = True  # The screen cannot be shown until a table is open.
@@ -180,8 +182,10 @@ class Page(Screen[None], inherit_bindings=False):
     def compose(self) -> ComposeResult:
         yield self._head
         widgets = list(self.body())
-        split = any(widget.has_class("detail") for widget in widgets)
-        yield Container(*widgets, id="body", classes="split" if split else "")
+        body = Container(*widgets, id="body")
+        body.set_class(any(widget.has_class("detail") for widget in widgets), "split")
+        body.set_class(any(widget.has_class("short") for widget in widgets), "short")
+        yield body
         yield self._foot
 
     def on_screen_resume(self) -> None:
@@ -271,4 +275,5 @@ class Page(Screen[None], inherit_bindings=False):
         jobs = [job for job in self.shell.jobs_in_sight() if time.monotonic() - job.started > QUIET_SECONDS]
         if jobs:
             return [*lines, progress_line(jobs, width)]
-        return lines or [spread([], [piece(place, "dim")], width)]
+        *first, last = lines or [Strip([])]
+        return [*first, spread(last, [piece(place, "dim")], width) if last.cell_length + len(place) < width else last]

@@ -18,7 +18,7 @@ from tabscout.reading.preview import Preview, preview
 from tabscout.reading.settings import Settings
 from tabscout_tui.keys import bind
 from tabscout_tui.screens.base import Page
-from tabscout_tui.screens.options import whole_number
+from tabscout_tui.typed import whole_number
 from tabscout_tui.views.preview import parsed_rows, raw_rows, repeating_command, setting_text
 from tabscout_tui.widgets.lines import KEY, Lines, Rule, flow, piece
 from tabscout_tui.widgets.table import Table

@@ -8,19 +8,10 @@ from typing import Any
 from tabscout.core.errors import TabscoutError
 from tabscout.evaluation.scoring import METRICS, Scoring
 from tabscout_tui.screens.base import Page
+from tabscout_tui.typed import whole_number
 from tabscout_tui.widgets.paths import complete_path, typed_path
 
 Setter = Callable[[Any], None]
-
-
-def whole_number(text: str) -> int | None:
-    """What was typed, or None if it was nothing."""
-    try:
-        return int(text.replace(",", "")) if text.strip() else None
-    except ValueError:
-        raise TabscoutError(
-            f"{text!r} is not a whole number. Type digits, or nothing for the default."
-        ) from None
 
 
 def _ask_metric(page: Page, name: str, current: Any, then: Setter) -> None:
@@ -31,7 +22,7 @@ def _ask_number(page: Page, name: str, current: Any, then: Setter) -> None:
     page.ask(f"{name.capitalize()} (nothing for the default)", lambda text: then(whole_number(text)))
 
 
-def _ask_file(page: Page, name: str, current: Any, then: Setter) -> None:
+def ask_file(page: Page, name: str, current: Any, then: Setter) -> None:
     def answered(text: str) -> None:
         path = typed_path(text)
         if text.strip() and not path.is_file():
@@ -62,8 +53,8 @@ OPTIONS = {
     "folds": Option("cross-validation folds", _ask_number),
     "group": Option("rows with one value share a fold", _ask_column, "detected"),
     "time": Option("train on earlier rows, score on later", _ask_column),
-    "test": Option("score on this file, not on folds", _ask_file),
-    "recipe": Option("preparation refitted in each fold", _ask_file),
+    "test": Option("score on this file, not on folds", ask_file),
+    "recipe": Option("preparation refitted in each fold", ask_file),
     "sample": Option("the most rows that are modelled", _ask_number),
     "seed": Option("seeds samples, folds and models", _ask_number),
     "jobs": Option("cores to use", _ask_number, "automatic"),

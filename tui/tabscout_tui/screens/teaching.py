@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING
 
+import tabscout
 from tabscout.core.progress import Progress
 from tabscout_tui.screens.base import Page
 from tabscout_tui.views.learning import lesson_line
@@ -33,13 +36,14 @@ def teach_base(page: Page, comparison: Comparison | None = None, best: str | Non
 
 def choose_best(page: Page, comparison: Comparison | None = None, current: str | None = None) -> None:
     """Ask which model is best, and save that."""
+    save = partial(teach_base, page, comparison)
+    with_models(page, lambda models: page.pick("Best model", models, save, current))
+
+
+def with_models(page: Page, then: Callable[[dict[str, tuple[str, str]]], None]) -> None:
+    """Fetch the models that are switched on, as the options of a list."""
 
     def work(progress: Progress) -> dict[str, tuple[str, str]]:
-        from tabscout.workflows.shelf import Shelf
+        return {item.name: (item.name, item.description) for item in tabscout.list_models().models if item.on}
 
-        return {model.name: (model.name, model.description) for model in Shelf.load().pick_models(None)}
-
-    def offer(models: dict[str, tuple[str, str]]) -> None:
-        page.pick("Best model", models, lambda best: teach_base(page, comparison, best), current)
-
-    page.start(work, offer, group="models", wait=False)
+    page.start(work, then, group="models", wait=False)

@@ -1,5 +1,6 @@
 """Widgets that draw their own lines, so that a change sends only the lines that differ."""
 
+import re
 from collections.abc import Iterable, Sequence
 
 from rich.segment import Segment
@@ -12,6 +13,8 @@ from tabscout_tui.views.blocks import Tone
 from tabscout_tui.views.terminal import STYLES, plain
 
 KEY = Style(color="cyan", bold=True)
+BAR = Style(color="cyan")
+BARS = re.compile("([▁-▏]+)")
 CURSOR = Style(reverse=True)
 
 
@@ -24,6 +27,16 @@ def spread(left: Iterable[Segment], right: Iterable[Segment], width: int) -> Str
     """A line with text at both ends. The left gives way."""
     end = Strip(right)
     return Strip.join([Strip(left).adjust_cell_length(max(0, width - end.cell_length), Style()), end])
+
+
+def tinted(line: Iterable[Segment]) -> Strip:
+    """The line with its bars in colour, so that they stand apart from the figures."""
+    return Strip(
+        Segment(part, BAR + style if BARS.match(part) else style)
+        for text, style, _ in line
+        for part in BARS.split(text)
+        if part
+    )
 
 
 def flow(items: Iterable[Sequence[Segment]], width: int, gap: int = 2) -> list[Strip]:

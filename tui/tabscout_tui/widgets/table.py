@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from rich.segment import Segment
 from rich.style import Style
 from textual import events
+from textual.geometry import Size
 from textual.message import Message
 from textual.strip import Strip
 
 from tabscout_tui.keys import bind
 from tabscout_tui.views.blocks import Grid, Line, Number
 from tabscout_tui.widgets.cells import TableCell, fit, sorted_order, text_of, width_of
-from tabscout_tui.widgets.lines import CURSOR, KEY, piece, spread
+from tabscout_tui.widgets.lines import CURSOR, KEY, piece, spread, tinted
 from tabscout_tui.widgets.pane import Pane
 
 GAP = 2
@@ -101,6 +102,7 @@ class Table(Pane):
             self._sorting = None
         if len(rows) != len(self.rows):
             self.selected.clear()
+            self.refresh(layout=self.styles.is_auto_height)
         self.header, self.rows, self._mark, self._dim = header, rows, mark, dim
         self.length, self.column = len(rows), max(0, min(self.column, len(header) - 1))
         self._widths, self._announced = {}, None
@@ -127,6 +129,9 @@ class Table(Pane):
     @property
     def page_length(self) -> int:
         return max(1, self.size.height - 1)
+
+    def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
+        return self.length + 1
 
     def go_to(self, index: int) -> None:
         self.move_to(self._order.index(index) if index in self._order else index)
@@ -256,7 +261,7 @@ class Table(Pane):
             if current and self.has_focus:
                 style += CURSOR if column == self.column else BOLD
             line += [Segment(text, style), piece(" " * GAP)]
-        return Strip(line).simplify()
+        return tinted(line).simplify()
 
 
 def _cell(row: Sequence[TableCell], column: int) -> TableCell:

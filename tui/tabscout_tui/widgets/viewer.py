@@ -5,7 +5,7 @@ from textual.strip import Strip
 
 from tabscout_tui.views.blocks import View
 from tabscout_tui.views.terminal import render
-from tabscout_tui.widgets.lines import piece, spread
+from tabscout_tui.widgets.lines import piece, spread, tinted
 from tabscout_tui.widgets.pane import Pane
 
 
@@ -65,5 +65,9 @@ class Viewer(Pane):
             console, inner = self.app.console, max(1, width - 2)
             options = console.options.update(width=inner, height=None)
             lines = console.render_lines(render(self._view, inner), options, pad=False) if self._view else []
-            self._rendered = (width, [Strip(line) for line in lines])
+            self._rendered = (width, [tinted(line) for line in lines])
         return self._rendered[1]
+
+
+class Caption(Viewer, can_focus=False):
+    """A few lines above a screen's panes."""
