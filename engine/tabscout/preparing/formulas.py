@@ -15,7 +15,8 @@ def escape_formulas(frame: pl.DataFrame) -> tuple[pl.DataFrame, int]:
     texts = frame.select(pl.selectors.string() | pl.selectors.categorical() | pl.selectors.enum())
     if texts.is_empty():
         return frame, 0
-    suspects = texts.select(pl.all().cast(pl.String).str.contains(SUSPECT).any()).row(0)
+    looks = (pl.nth(at).unique() if dtype == pl.Enum else pl.nth(at) for at, dtype in enumerate(texts.dtypes))
+    suspects = texts.select(look.cast(pl.String).str.contains(SUSPECT).any() for look in looks).row(0)
     escaped, count = [], 0
     for column, suspect in zip(texts, suspects, strict=True):
         if suspect:

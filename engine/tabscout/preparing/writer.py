@@ -65,10 +65,7 @@ class _Job:
             parsings = {name: parsing for name, parsing in self.parsings.items() if name in texts}
             values = parse(batch, parsings) if parsings else pl.DataFrame()
             for name, parsing in parsings.items():
-                if parsing.kind in ("numeric", "datetime") and values[name].has_nulls():
-                    cells, gaps = batch[name].alias(""), values[name].alias("").is_null()
-                    lost = cells.filter(gaps).drop_nulls().str.strip_chars()
-                    self.unreadable += int((~lost.is_in(["", *parsing.missing])).sum())
+                self.unreadable += count_unreadable(batch[name].alias(""), values[name].alias(""), parsing)
             yield batch.with_columns(values[name] for name in parsings)
 
 
@@ -77,6 +74,11 @@ def check_table_output(output: Output, inputs: Iterable[Path] = ()) -> None:
     if isinstance(output, str | Path):
         _ending(Path(output))
         check_output(Path(output), inputs)
+
+
+def keeps_text(path: Path) -> bool:
+    """Whether the format holds cells as text, not as typed values."""
+    return FORMATS[_ending(path)][0] == "csv"
 
 
 def write_table(
@@ -102,6 +104,14 @@ def write_table(
     with atomic_write(path, inputs) as draft, draft.open("wb") as file:
         write(chain([next(counted, pl.DataFrame())], counted), file, job)
     return Written(str(path), kind, job.rows, job.escaped, job.unreadable)
+
+
+def count_unreadable(text: pl.Series, values: pl.Series, parsing: Parsing) -> int:
+    """The cells that have become missing although they hold no missing marker."""
+    if text.dtype != pl.String or values.null_count() == text.null_count():
+        return 0
+    lost = text.filter(values.is_null()).drop_nulls().str.strip_chars()
+    return int((~lost.is_in(["", *parsing.missing])).sum())
 
 
 def _ending(path: Path) -> str:

@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from tabscout.core.errors import TabscoutError
 from tabscout.core.progress import Progress, silent
@@ -13,21 +14,34 @@ from tabscout.evaluation.copies import join_copies
 from tabscout.evaluation.examples import Examples, Floats, Indices
 from tabscout.evaluation.folds import Split, forward_splits, stratified_order, stratified_splits
 from tabscout.evaluation.scoring import Scoring
+from tabscout.evaluation.validation import Trainer
+from tabscout.preparing.applying import row_hashes
+from tabscout.preparing.fitted import FittedRecipe
+from tabscout.preparing.fitting import Fitter
 from tabscout.preparing.layout import Layout, codes
+from tabscout.preparing.recipe import Recipe
 from tabscout.profiling.column import ColumnProfile
 from tabscout.reading.parsing import Parsing
 from tabscout.workflows.about import About, LeftOut
 from tabscout.workflows.dataset import Dataset
+from tabscout.workflows.recipe_file import as_recipe
+from tabscout.workflows.recipe_origin import refuse_if_leaky
+from tabscout.workflows.shelf import Shelf
 
 # Raise it whenever folds or metrics change, so that stored scores count as stale.
 PROTOCOL_VERSION = "1"
 MOST_CELLS = 5_000_000
+# A recipe that is to be written learns from every row of a table up to this size.
+MOST_FITTED_CELLS = 25_000_000
 FEWEST_ROWS_OF_WIDE_TABLES = 2000
 
 
 @dataclass(frozen=True)
 class Task:
-    """`frame` holds the typed rows behind `examples`. `test` holds those of a test file."""
+    """`frame` holds the typed rows behind `examples`. `test` holds those of a test file.
+
+    Both stay unprepared: the `recipe` is fitted for each split, which reports to `progress`.
+    """
 
     about: About
     scoring: Scoring
@@ -37,17 +51,49 @@ class Task:
     frame: pl.DataFrame = field(repr=False)
     times: Floats | None = None
     test: Examples | None = None
+    recipe: Recipe | None = None
+    progress: Progress = field(default=silent, repr=False, compare=False)
 
     @cached_property
     def splits(self) -> list[Split]:
         return self.split(self.scoring.folds, self.scoring.seed)
 
     def split(self, folds: int, seed: int) -> list[Split]:
+        splits = self._divide(self.examples, folds, seed)
+        if self.recipe is None:
+            return splits
+        # The same division of the row numbers tells which rows each split trains on.
+        numbered = replace(self.examples, X=np.arange(len(self.examples), dtype=float)[:, None])
+        rows = (split.train.X[:, 0].astype(np.intp) for split in self._divide(numbered, folds, seed))
+        fitter = self.fitter(self.progress)
+        return [fitter.split(split, self.identities[own]) for split, own in zip(splits, rows, strict=True)]
+
+    def prepared(self, progress: Progress = silent) -> tuple[FittedRecipe | None, Examples]:
+        """All rows in the order of a `Split`'s, for a final fit, and the recipe that has prepared them."""
+        order = stratified_order(self.examples.y, self.scoring.seed)
+        if self.recipe is None:
+            return None, self.examples.take(order)
+        return self.fitter(progress).fit(self.examples.take(order), self.identities[order])
+
+    def fitter(self, progress: Progress) -> Fitter:
+        metric, seed = self.scoring.metric, self.scoring.seed
+
+        def trainer_of(model: str) -> Trainer:
+            return partial(Shelf.load().model(model).fit, seed=seed, metric=metric, cheap=True)
+
+        return Fitter(as_recipe(self.recipe), trainer_of, metric, seed, progress)
+
+    @cached_property
+    def identities(self) -> NDArray[np.uint64]:
+        """Equal for rows that are the same in every column, those left out included."""
+        return row_hashes(self.frame)
+
+    def _divide(self, examples: Examples, folds: int, seed: int) -> list[Split]:
         if self.test is not None:
-            return [Split(self.examples.take(stratified_order(self.examples.y, seed)), self.test)]
+            return [Split(examples.take(stratified_order(examples.y, seed)), self.test)]
         if self.times is not None:
-            return forward_splits(self.examples, self.times, folds, seed)
-        return stratified_splits(self.examples, folds, seed)
+            return forward_splits(examples, self.times, folds, seed)
+        return stratified_splits(examples, folds, seed)
 
     @property
     def protocol(self) -> str:
@@ -58,7 +104,13 @@ class Task:
         return " ".join([PROTOCOL_VERSION, sizes, *kinds])
 
 
-def make_task(dataset: Dataset, scoring: Scoring, progress: Progress = silent) -> Task:
+def make_task(
+    dataset: Dataset, scoring: Scoring, progress: Progress = silent, *, scored: bool = True
+) -> Task:
+    """A task that is not `scored` only serves to fit a recipe."""
+    recipe = as_recipe(scoring.recipe)
+    if scored:
+        refuse_if_leaky(dataset if scoring.test is None else Dataset(scoring.test, saved=False), progress)
     counts, about = dataset.class_counts(progress), dataset.about(progress)
     roles = {"gives the groups": scoring.group, "gives the time": scoring.time}
     given = {role: dataset.column(name, progress) for role, name in roles.items() if name is not None}
@@ -71,8 +123,11 @@ def make_task(dataset: Dataset, scoring: Scoring, progress: Progress = silent) -
         )
 
     rows = min(scoring.sample, max(FEWEST_ROWS_OF_WIDE_TABLES, MOST_CELLS // len(columns)))
+    if not scored and about.rows * (len(columns) + len(about.left_out)) <= MOST_FITTED_CELLS:
+        rows = scoring.sample
     frame = dataset.sample(rows, progress, scoring.seed)
-    notes = [f"Models see a sample of {frame.height:,} rows."] if frame.height < sum(counts.values()) else []
+    seers = "Models" if scored else "The steps"
+    notes = [f"{seers} see a sample of {frame.height:,} rows."] if frame.height < sum(counts.values()) else []
     times = None
     if time_column is not None:
         if undated := frame[time_column.name].null_count():
@@ -92,14 +147,17 @@ def make_task(dataset: Dataset, scoring: Scoring, progress: Progress = silent) -
         tested = _test_rows(dataset, scoring, parsings, about.target, rows, progress)
         examples, test = _with_test(examples, tested, layout, about.target)
         notes.append(f"Scored on {len(test):,} rows of {scoring.test}.")
-    elif times is None:
+    elif times is None and scored:
         ungrouped, examples = examples, join_copies(examples)
         notes += ["Copies of a row stay in one fold."] if examples is not ungrouped else []
+    if scored and recipe.steps:
+        notes.append(f"Refitted on the training rows of each fold: {recipe}.")
 
     already = {out.column for out in about.left_out}
     left_out = [LeftOut(name, role) for name, role in reserved.items() if name not in already]
     about = replace(about, left_out=(*about.left_out, *left_out), notes=(*about.notes, *notes))
-    return Task(about, scoring, columns, layout, examples, frame, times, test)
+    task = Task(about, scoring, columns, layout, examples, frame, times, test)
+    return replace(task, recipe=recipe, progress=progress) if recipe.steps else task
 
 
 def _examples(frame: pl.DataFrame, layout: Layout, target: str, counts: Mapping[str, float]) -> Examples:

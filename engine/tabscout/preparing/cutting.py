@@ -1,0 +1,144 @@
+"""Where to cut a column of numbers, judged by the class. Intervals are closed on the right."""
+
+import heapq
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import chdtrc, chdtri
+
+from tabscout.core.entropy import contingency, entropy
+from tabscout.evaluation.examples import Floats, Indices
+
+# ChiMerge starts from one interval for each value, or from this many of equal frequency if there are more.
+MOST_STARTING_INTERVALS = 1000
+
+
+@dataclass(frozen=True)
+class _Stretch:
+    """Rows in the order of their values. A cut leaves one of `places` rows to its left.
+
+    `ranks` counts the earlier rows of a row's own class. From those, running sums give a criterion for
+    every cut at once, in time that does not grow with the number of classes.
+    """
+
+    y: Indices
+    ranks: Indices
+    totals: Indices
+    places: Indices
+
+    def left_of(self, place: int) -> Indices:
+        return np.bincount(self.y[:place], minlength=len(self.totals))
+
+
+# The best cut of a stretch and what it gains, or None if it should stay whole.
+Judge = Callable[[_Stretch], tuple[int, float] | None]
+
+
+def mdl_cuts(values: Floats, y: Indices, most: int | None = None, by_candidates: bool = False) -> Floats:
+    """Fayyad and Irani's method. Stating a cut costs log2 of the rows less one, or else of the candidates."""
+    counts = np.arange(len(y) + 1)
+    bits = counts * np.log2(counts.clip(1))
+    steps = np.diff(bits)
+
+    def judge(rows: _Stretch) -> tuple[int, float] | None:
+        n, places = len(rows.y), rows.places
+        moved = np.cumsum(steps[rows.ranks] - steps[rows.totals[rows.y] - rows.ranks - 1])[places - 1]
+        gains = bits[n] - bits[places] - bits[n - places] + moved
+        best = _first_best(gains)
+        left = rows.left_of(places[best])
+        parts = np.array([rows.totals, left, rows.totals - left])
+        present = (parts > 0).sum(axis=1)
+        whole, first, second = present * entropy(parts)
+        cost = math.log2(len(places) if by_candidates else n - 1) + math.log2(3 ** int(present[0]) - 2)
+        worth = gains[best] > max(1e-9, cost - whole + first + second)
+        return (int(places[best]), float(gains[best])) if worth else None
+
+    return _top_down(values, y, judge, most)
+
+
+def chi2_cuts(values: Floats, y: Indices, level: float) -> Floats:
+    """Split while the best cut is significant, allowing for the number of cuts tried (Bonferroni)."""
+
+    def judge(rows: _Stretch) -> tuple[int, float] | None:
+        n, left = len(rows.y), rows.places.astype(float)
+        squares = np.cumsum((2 * rows.ranks + 1) / rows.totals[rows.y])[rows.places - 1]
+        statistics = (squares - left**2 / n) * n**2 / (left * (n - left))
+        best = _first_best(statistics)
+        chance = chdtrc(np.count_nonzero(rows.totals) - 1, statistics[best]) * len(left)
+        return (int(rows.places[best]), float(statistics[best])) if chance < level else None
+
+    return _top_down(values, y, judge, None)
+
+
+def chimerge_cuts(values: Floats, y: Indices, level: float) -> Floats:
+    """Kerber's method: merge the most alike neighbours until all differ significantly."""
+    distinct = np.unique(values)
+    tops = distinct
+    if len(distinct) > MOST_STARTING_INTERVALS:
+        shares = np.linspace(0, 1, MOST_STARTING_INTERVALS + 1)[1:]
+        tops = np.unique(np.quantile(values, shares, method="inverted_cdf"))
+    table = contingency(np.searchsorted(tops, values), y).astype(float)
+    threshold = chdtri(max(1, len(np.unique(y)) - 1), level)
+    # Interval i is compared with the next one that is left. An interval that is gone is infinitely unlike.
+    unlike = np.r_[_unlikeness(table[:-1], table[1:]), np.inf]
+    after, before = np.arange(len(tops)) + 1, np.arange(len(tops)) - 1
+    while unlike[first := int(unlike.argmin())] <= threshold:
+        second = after[first]
+        table[first] += table[second]
+        after[first], unlike[[first, second]] = after[second], np.inf
+        if after[first] < len(tops):
+            before[after[first]] = first
+        pairs = [i for i in (before[first], first) if i >= 0 and after[i] < len(tops)]
+        unlike[pairs] = _unlikeness(table[pairs], table[after[pairs]])
+    return midpoints(distinct, np.searchsorted(distinct, tops[after[np.isfinite(unlike)] - 1]) + 1)
+
+
+def midpoints(ordered: Floats, places: Indices) -> Floats:
+    """Cuts that leave `places` of the ordered values to their left."""
+    below, above = ordered[places - 1], ordered[places]
+    middle = below / 2 + above / 2
+    return np.where(middle < above, middle, below)
+
+
+def _unlikeness(first: Floats, second: Floats) -> Floats:
+    """The chi-squared statistic of each pair of rows, rounded so that equal ones tie."""
+    a, b = first.sum(axis=1, keepdims=True), second.sum(axis=1, keepdims=True)
+    terms = (first * b - second * a) ** 2 / (a * b * (first + second).clip(1))
+    return np.asarray(terms.sum(axis=1).round(9))
+
+
+def _first_best(scores: Floats) -> int:
+    top = scores.max()
+    return int((scores >= top - 1e-9 - 1e-11 * abs(top)).argmax())
+
+
+def _top_down(values: Floats, y: Indices, judge: Judge, most: int | None) -> Floats:
+    """Cut again and again, where it gains most, into at most `most` intervals."""
+    order = np.argsort(values)
+    values, y = values[order], y[order]
+    sizes = np.bincount(y)
+    ranks = np.empty(len(y), dtype=np.intp)
+    by_class = np.argsort(y.astype(np.min_scalar_type(len(sizes))), kind="stable")
+    ranks[by_class] = np.arange(len(y)) - np.repeat(sizes.cumsum() - sizes, sizes)
+    places = np.flatnonzero(values[1:] > values[:-1]) + 1
+    offers: list[tuple[float, int, int, int]] = []
+
+    def consider(start: int, stop: int) -> None:
+        inside = places[places.searchsorted(start, "right") : places.searchsorted(stop)] - start
+        own = y[start:stop]
+        totals = np.bincount(own, minlength=len(sizes))
+        if len(inside) and np.count_nonzero(totals) > 1:
+            earlier = np.bincount(y[:start], minlength=len(sizes))
+            if best := judge(_Stretch(own, ranks[start:stop] - earlier[own], totals, inside)):
+                heapq.heappush(offers, (-best[1], start, start + best[0], stop))
+
+    consider(0, len(y))
+    cuts: list[int] = []
+    while offers and len(cuts) + 1 != most:
+        _, start, cut, stop = heapq.heappop(offers)
+        cuts.append(cut)
+        consider(start, cut)
+        consider(cut, stop)
+    return midpoints(values, np.sort(np.array(cuts, dtype=np.intp)))

@@ -1,0 +1,148 @@
+"""Numbers become intervals, closed on the right. A label shows the very cut that is applied."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from tabscout.evaluation.examples import Feature, Floats, Indices
+from tabscout.preparing.cutting import chi2_cuts, chimerge_cuts, mdl_cuts, midpoints
+from tabscout.preparing.preparer import Lesson, Preparer, number_text
+
+SHORT_DIGITS = 8
+FEWEST_DIGITS = 4
+
+
+def interval_labels(cuts: Sequence[float]) -> tuple[str, ...]:
+    edges = ["-inf", *map(number_text, cuts), "inf"]
+    return tuple(f"({low}, {high}{')' if high == 'inf' else ']'}" for low, high in pairwise(edges))
+
+
+def interval_codes(values: Floats, cuts: Sequence[float] | Floats) -> Floats:
+    return np.where(np.isnan(values), np.nan, np.searchsorted(cuts, values))
+
+
+def readable(cuts: Floats, values: Floats) -> list[float]:
+    """Cuts in few digits, with every value still on the same side of each."""
+    bounded = np.r_[-np.inf, np.sort(values), np.inf]
+    slack = (bounded[-2] / 2 - bounded[1] / 2) / 500
+    rounded = set()
+    for cut, place in zip(cuts, np.searchsorted(bounded, cuts, side="right"), strict=True):
+        short = _rounded(cut, SHORT_DIGITS)
+        tries = [short] if short == _rounded(cut, 14) else []
+        tries += [_rounded(cut, digits) for digits in range(FEWEST_DIGITS, 18)]
+        rounded.add(
+            next(c for c in tries if bounded[place - 1] <= c < bounded[place] and abs(c - cut) <= slack)
+        )
+    return sorted(rounded)
+
+
+def _rounded(value: float, digits: int) -> float:
+    return float(f"{value:.{digits}g}")
+
+
+class Discretizer(Preparer):
+    rewrites = True
+
+    @abstractmethod
+    def _cuts(self, values: Floats, y: Indices) -> Floats:
+        """Cuts for values without gaps."""
+
+    def suits(self, feature: Feature) -> bool:
+        return feature.kind == "numeric"
+
+    def _learn_column(self, values: Floats, y: Indices, feature: Feature) -> Lesson | None:
+        known = ~np.isnan(values)
+        if not known.any():
+            return None
+        return {"cuts": readable(self._cuts(values[known], y[known] if len(y) else y), values[known])}
+
+    def _apply_column(self, values: Floats, feature: Feature, lesson: Lesson) -> Floats:
+        return interval_codes(values, lesson["cuts"])
+
+    def _feature_out(self, feature: Feature, lesson: Lesson) -> Feature:
+        cuts = lesson["cuts"]
+        if not all(low < high for low, high in pairwise([-np.inf, *cuts, np.inf])):
+            raise ValueError(f"the cuts of {feature.name} do not rise")
+        return Feature(feature.name, "categorical", interval_labels(cuts))
+
+    def explain(self, lesson: Lesson) -> str:
+        cuts = lesson["cuts"]
+        return f"cut at {', '.join(map(number_text, cuts))}" if cuts else "no cut is worth making"
+
+
+@dataclass(eq=False, repr=False)
+class WidthDiscretizer(Discretizer):
+    intervals: int = 5
+
+    by_range = True
+
+    def _cuts(self, values: Floats, y: Indices) -> Floats:
+        low, high = values.min(), values.max()
+        shares = np.arange(1, self.intervals) / self.intervals
+        # A cut meant as 0.3 must not come out as 0.29999999999999993, and leave 0.3 above it.
+        cuts = np.array([_rounded(cut, 15) for cut in low * (1 - shares) + high * shares])
+        return cuts[(cuts >= low) & (cuts < high)] if low < high else cuts[:0]
+
+
+@dataclass(eq=False, repr=False)
+class FrequencyDiscretizer(Discretizer):
+    """Equal values stay together, so each interval takes its share of the rows that are left."""
+
+    intervals: int = 5
+
+    def _cuts(self, values: Floats, y: Indices) -> Floats:
+        distinct, counts = np.unique(values, return_counts=True)
+        reached, places = np.r_[0, counts.cumsum()], [0]
+        for left in range(min(self.intervals, len(distinct)), 1, -1):
+            done = reached[places[-1]]
+            goal = done + (len(values) - done) / left
+            place = int(reached.searchsorted(goal))
+            place -= int(goal - reached[place - 1] < reached[place] - goal)
+            places.append(int(np.clip(place, places[-1] + 1, len(distinct) - left + 1)))
+        return midpoints(distinct, np.array(places[1:], dtype=np.intp))
+
+
+@dataclass(eq=False, repr=False)
+class MdlDiscretizer(Discretizer):
+    most_intervals: int | None = None
+
+    sees_class = True
+
+    def _cuts(self, values: Floats, y: Indices) -> Floats:
+        return mdl_cuts(values, y, self.most_intervals)
+
+
+@dataclass(eq=False, repr=False)
+class Chi2Discretizer(Discretizer):
+    level: float = 0.05
+
+    sees_class = True
+
+    def _cuts(self, values: Floats, y: Indices) -> Floats:
+        return chi2_cuts(values, y, self.level)
+
+
+@dataclass(eq=False, repr=False)
+class ChiMergeDiscretizer(Discretizer):
+    level: float = 0.01
+
+    sees_class = True
+
+    def _cuts(self, values: Floats, y: Indices) -> Floats:
+        return chimerge_cuts(values, y, self.level)
+
+
+@dataclass(eq=False, repr=False)
+class TypedDiscretizer(Discretizer):
+    """Cuts given by hand, which are never rounded."""
+
+    cuts: Sequence[float] = (0.0,)
+
+    def _cuts(self, values: Floats, y: Indices) -> Floats:
+        return np.unique(np.array(self.cuts, dtype=float))
+
+    def _learn_column(self, values: Floats, y: Indices, feature: Feature) -> Lesson:
+        return {"cuts": self._cuts(values, y).tolist()}

@@ -1,0 +1,112 @@
+"""A recipe learns from training rows, and from nothing else."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tabscout.core.errors import TabscoutError, unknown
+from tabscout.core.progress import Progress, Step, silent
+from tabscout.evaluation.examples import Examples, Floats
+from tabscout.evaluation.folds import Split, stratified_order
+from tabscout.evaluation.validation import Trainer
+from tabscout.preparing.fitted import FittedRecipe, make_preparer
+from tabscout.preparing.preparer import Mask, Preparer
+from tabscout.preparing.recipe import Recipe, RecipeStep
+from tabscout.preparing.wrapping import ForwardSelector
+
+
+@dataclass(frozen=True)
+class Stage:
+    """One step, fitted, with the training rows on either side of it."""
+
+    step: RecipeStep
+    preparer: Preparer
+    before: Examples
+    after: Examples
+
+
+@dataclass(frozen=True)
+class Fitter:
+    """`trainer_of` gives a wrapper the model that it names."""
+
+    recipe: Recipe
+    trainer_of: Callable[[str], Trainer]
+    metric: str = "balanced_accuracy"
+    seed: int = 0
+    progress: Progress = silent
+
+    def stages(
+        self, examples: Examples, identities: NDArray[Any], extremes: Floats | None = None
+    ) -> Iterator[Stage]:
+        """Fit the steps in turn. Rows with equal `identities` are duplicates.
+
+        When the rows are a sample, `extremes` holds the whole table's least and greatest values.
+        """
+        known = {feature.name: None for feature in examples.features}
+        for number, step in enumerate(self.recipe.steps):
+            preparer = self._preparer(step, number, examples)
+            _check_columns(step, preparer, known)
+            if preparer.by_range and extremes is not None:
+                preparer.fit(np.vstack([examples.X, extremes]))
+            else:
+                preparer.fit(examples.X, examples.y)
+            kept = preparer.kept_rows(examples.X, _repeats(identities, step))
+            if not kept.any():
+                raise TabscoutError(f"{step} leaves no row. Fill the gaps instead, or name fewer columns.")
+            after = replace(
+                examples, X=preparer.apply(examples.X, examples.y), features=preparer.features_out()
+            )
+            if not kept.all():
+                after, identities = after.take(np.flatnonzero(kept)), identities[kept]
+            yield Stage(step, preparer, examples, after)
+            examples, extremes = after, None if extremes is None else preparer.apply(extremes)
+            known |= {feature.name: None for feature in after.features}
+
+    def fit(self, examples: Examples, identities: NDArray[Any]) -> tuple[FittedRecipe, Examples]:
+        """The fitted recipe and the prepared rows, which keep or regain the order of a `Split`'s."""
+        learned, prepared = [], examples
+        for stage in self.stages(examples, identities):
+            learned.append(stage.preparer.learned_)
+            prepared = stage.after
+        if len(prepared) < len(examples):
+            prepared = prepared.take(stratified_order(prepared.y, self.seed))
+        return FittedRecipe(self.recipe, examples.features, examples.classes, tuple(learned)), prepared
+
+    def split(self, split: Split, identities: NDArray[Any]) -> Split:
+        fitted, train = self.fit(split.train, identities)
+        return Split(train, replace(split.test, X=fitted.transform(split.test.X), features=train.features))
+
+    def _preparer(self, step: RecipeStep, number: int, examples: Examples) -> Preparer:
+        preparer = make_preparer(step, examples.features, examples.classes)
+        preparer.tick = lambda: self.progress(
+            Step(f"Fitting {step}", number, len(self.recipe.steps), "steps")
+        )
+        if isinstance(preparer, ForwardSelector):
+            trainer = self.trainer_of(step.settings()["trainer"])
+            preparer.set_params(
+                trainer=trainer, metric=self.metric, groups=examples.groups, random_state=self.seed
+            )
+        return preparer
+
+
+def _repeats(identities: NDArray[Any], step: RecipeStep) -> Mask:
+    repeats = np.full(len(identities), step.action == "duplicates")
+    if repeats.any():
+        repeats[np.unique(identities, return_index=True)[1]] = False
+    return repeats
+
+
+def _check_columns(step: RecipeStep, preparer: Preparer, known: dict[str, None]) -> None:
+    """A named column may be gone, since an earlier selection differs from fold to fold."""
+    features = {feature.name: feature for feature in preparer.features}
+    for name in step.columns:
+        if name not in known:
+            raise TabscoutError(f"{step}: {unknown('column in use', name, known)}")
+        if name in features and not preparer.suits(features[name]):
+            raise TabscoutError(
+                f"{step}: {name!r} is {features[name].kind} at that step, which does not suit it. "
+                "Name other columns, or reorder the steps."
+            )

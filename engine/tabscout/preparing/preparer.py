@@ -1,0 +1,149 @@
+"""What every preparation method shares."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from tabscout.evaluation.examples import Feature, Floats, Indices
+
+# Plain data on one column, in its own labels and units, so that it can be read and stored.
+Lesson = dict[str, Any]
+Mask = NDArray[np.bool_]
+
+# The code of a label that is present, but was not among the training rows.
+UNSEEN = -1
+MATRIX: dict[str, Any] = {"dtype": np.float64, "ensure_all_finite": "allow-nan"}
+
+
+@dataclass(eq=False, repr=False)
+class Preparer(TransformerMixin, BaseEstimator):
+    """A transformer of the matrix of `Examples`, which applies nothing but its `learned_` lessons.
+
+    Without `features`, all columns are numbers. `columns` limits it to some, and `classes` names the codes
+    in y. `tick` is called often while it learns, and may raise `Stopped`.
+    """
+
+    features: Sequence[Feature] = ()
+    columns: Sequence[str] | None = None
+    classes: Sequence[str] = ()
+    tick: Callable[[], None] | None = None
+
+    sees_class: ClassVar[bool] = False
+    rewrites: ClassVar[bool] = False  # It changes what the cells of a column mean, so none keeps its text.
+    by_range: ClassVar[bool] = False  # It learns from a column's extremes alone.
+
+    def fit(self, X: Floats, y: Any = None) -> Self:
+        codes = np.empty(0, dtype=np.intp)
+        if self.sees_class:
+            X, y = validate_data(self, X, y, **MATRIX)
+            self.labels_, codes = np.unique(y, return_inverse=True)
+        else:
+            X = validate_data(self, X, **MATRIX)
+        self.features_in_ = tuple(self.features) or tuple(Feature(f"x{i}") for i in range(X.shape[1]))
+        self.learned_ = self._learn(X, codes)
+        return self
+
+    def restore(self, learned: dict[str, Lesson]) -> Self:
+        """Become fitted from stored lessons."""
+        self.features_in_, self.learned_ = tuple(self.features), learned
+        self.n_features_in_ = len(self.features)
+        return self
+
+    def transform(self, X: Floats) -> Floats:
+        check_is_fitted(self)
+        return self.apply(validate_data(self, X, reset=False, **MATRIX))
+
+    def fit_transform(self, X: Floats, y: Any = None) -> Floats:
+        return self.fit(X, y).apply(validate_data(self, X, reset=False, **MATRIX), y)
+
+    def apply(self, X: Floats, y: Any = None) -> Floats:
+        """`transform` without its checks. `y` is given for training rows alone."""
+        X = X.copy(order="F")
+        for index, feature, lesson in self._lessons():
+            X[:, index] = self._apply_column(X[:, index], feature, lesson)
+        return X
+
+    def kept_rows(self, X: Floats, repeats: Mask) -> Mask:
+        """Which training rows stay. `transform` keeps every row, as any row may have to be scored."""
+        return np.ones(len(X), dtype=bool)
+
+    def features_out(self) -> tuple[Feature, ...]:
+        changed = {index: self._feature_out(feature, lesson) for index, feature, lesson in self._lessons()}
+        return tuple(changed.get(index, feature) for index, feature in enumerate(self.features_in_))
+
+    def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
+        return np.array([feature.name for feature in self.features_out()], dtype=object)
+
+    def needs(self) -> set[str]:
+        """The columns whose values it looks at."""
+        return set(self.learned_)
+
+    def suits(self, feature: Feature) -> bool:
+        return True
+
+    def explain(self, lesson: Lesson) -> str:
+        """A lesson in a few words."""
+        return ", ".join(f"{name} {brief(value)}" for name, value in lesson.items())
+
+    def _learn(self, X: Floats, y: Indices) -> dict[str, Lesson]:
+        lessons = {
+            feature.name: self._learn_column(X[:, index], y, feature) for index, feature in self._chosen()
+        }
+        return {name: lesson for name, lesson in lessons.items() if lesson is not None}
+
+    def _learn_column(self, values: Floats, y: Indices, feature: Feature) -> Lesson | None:
+        return {}
+
+    def _apply_column(self, values: Floats, feature: Feature, lesson: Lesson) -> Floats:
+        return values
+
+    def _feature_out(self, feature: Feature, lesson: Lesson) -> Feature:
+        return feature
+
+    def _chosen(self) -> Iterator[tuple[int, Feature]]:
+        for index, feature in enumerate(self.features_in_):
+            if self.suits(feature) and (self.columns is None or feature.name in self.columns):
+                self._tick()
+                yield index, feature
+
+    def _lessons(self) -> Iterator[tuple[int, Feature, Lesson]]:
+        for index, feature in enumerate(self.features_in_):
+            if feature.name in self.learned_:
+                yield index, feature, self.learned_[feature.name]
+
+    def _tick(self) -> None:
+        if self.tick is not None:
+            self.tick()
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        tags.target_tags.required = self.sees_class
+        return tags
+
+
+def present(values: Floats) -> Floats:
+    return values[~np.isnan(values)]
+
+
+def to_cell(value: float, feature: Feature) -> str | float:
+    """A value of the matrix as the user knows it."""
+    return float(value) if feature.kind == "numeric" else feature.levels[int(value)]
+
+
+def from_cell(cell: str | float, feature: Feature) -> float:
+    return float(cell if feature.kind == "numeric" else feature.levels.index(str(cell)))
+
+
+def brief(cell: str | float) -> str:
+    return cell if isinstance(cell, str) else f"{cell:.6g}"
+
+
+def number_text(value: float) -> str:
+    """The shortest text that reads back as the same number."""
+    return repr(float(value) + 0.0).removesuffix(".0")

@@ -1,0 +1,163 @@
+"""Feature selection by filters. A lesson holds a column's `score`, whether it is `kept`, and the `reason`."""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from tabscout.core.entropy import mutual_information
+from tabscout.evaluation.examples import Feature, Floats, Indices
+from tabscout.preparing import association
+from tabscout.preparing.association import chance_of, crossed, discrete, symmetric_uncertainty
+from tabscout.preparing.preparer import Lesson, Preparer
+
+SIGNIFICANCE = 0.05
+IRRELEVANT = "irrelevant"
+# Weka's best-first search gives up after this many expansions without a gain, and queues as many subsets.
+PATIENCE = 5
+
+
+class Selector(Preparer):
+    """Columns that are not among the chosen ones stay, and at least one of the chosen does."""
+
+    sees_class = True
+
+    @abstractmethod
+    def _judge(self, X: Floats, y: Indices, chosen: list[int]) -> list[tuple[float, str | None]]:
+        """Each chosen column's score, and the reason to drop it."""
+
+    def _learn(self, X: Floats, y: Indices) -> dict[str, Lesson]:
+        if not (chosen := [index for index, _ in self._chosen()]):
+            return {}
+        verdicts = self._judge(X, y, chosen)
+        if all(reason for _, reason in verdicts) and len(chosen) == X.shape[1]:
+            best = int(np.argmax([score for score, _ in verdicts]))
+            verdicts[best] = verdicts[best][0], None
+        return {
+            self.features_in_[index].name: {"score": float(score), "kept": not reason, "reason": reason}
+            for index, (score, reason) in zip(chosen, verdicts, strict=True)
+        }
+
+    def get_support(self) -> list[bool]:
+        return [bool(self.learned_.get(f.name, {"kept": True})["kept"]) for f in self.features_in_]
+
+    def apply(self, X: Floats, y: Any = None) -> Floats:
+        return X[:, self.get_support()]
+
+    def features_out(self) -> tuple[Feature, ...]:
+        return tuple(f for f, kept in zip(self.features_in_, self.get_support(), strict=True) if kept)
+
+    def needs(self) -> set[str]:
+        return set()
+
+    def explain(self, lesson: Lesson) -> str:
+        return "kept" if lesson["kept"] else f"dropped: {lesson['reason']}"
+
+
+@dataclass(eq=False, repr=False)
+class Filter(Selector):
+    """`keep` is a number of columns, or below 1 the least score. Without it, irrelevant columns go."""
+
+    keep: float | None = None
+
+    @abstractmethod
+    def _of_table(self, table: Floats) -> float: ...
+
+    def _score(self, values: Floats, y: Indices, feature: Feature) -> tuple[float, float]:
+        """The score, and its chance if the column told nothing of the class."""
+        table = crossed(discrete(values, y, feature), y + 1)
+        return self._of_table(table), chance_of(table)
+
+    def _judge(self, X: Floats, y: Indices, chosen: list[int]) -> list[tuple[float, str | None]]:
+        scored = [self._score(X[:, index], y, feature) for index, feature in self._chosen()]
+        ranks = np.argsort(np.argsort([-round(score, 12) for score, _ in scored], kind="stable"))
+        return [(score, self._reason(score, p, rank)) for (score, p), rank in zip(scored, ranks, strict=True)]
+
+    def _reason(self, score: float, chance: float, rank: int) -> str | None:
+        irrelevant = IRRELEVANT if chance > SIGNIFICANCE else None
+        if self.keep is None:
+            return irrelevant
+        if self.keep >= 1:
+            return None if rank < self.keep else irrelevant or f"not among the best {self.keep:g}"
+        return None if score >= self.keep else irrelevant or f"scores under {self.keep:g}"
+
+
+class InfoGainFilter(Filter):
+    def _of_table(self, table: Floats) -> float:
+        return mutual_information(table)
+
+
+class GainRatioFilter(Filter):
+    def _of_table(self, table: Floats) -> float:
+        return association.gain_ratio(table)
+
+
+class Chi2Filter(Filter):
+    def _of_table(self, table: Floats) -> float:
+        return association.chi_squared(table)
+
+
+class CorrelationFilter(Filter):
+    """The correlation ratio for numbers and ordinals, and Cramér's V for categories."""
+
+    def _of_table(self, table: Floats) -> float:
+        return association.cramers_v(table)
+
+    def _score(self, values: Floats, y: Indices, feature: Feature) -> tuple[float, float]:
+        if feature.kind == "categorical":
+            return super()._score(values, y, feature)
+        return association.correlation_ratio(values, y)
+
+
+class CfsSelector(Selector):
+    """Hall's correlation-based selection: columns that tell much of the class and little of each other.
+
+    As in Weka, a best-first search is followed by adding columns that tell more of the class than of any
+    selected column.
+    """
+
+    def _judge(self, X: Floats, y: Indices, chosen: list[int]) -> list[tuple[float, str | None]]:
+        columns = [discrete(X[:, index], y, feature).astype(np.int32) for index, feature in self._chosen()]
+        tables = [crossed(column, y + 1) for column in columns]
+        telling = np.array([symmetric_uncertainty(table) for table in tables])
+        useful = np.flatnonzero(telling > 1e-9)
+
+        @cache
+        def overlaps(first: int) -> Floats:
+            shared = np.ones(len(columns))
+            for second in useful:
+                self._tick()
+                shared[second] = symmetric_uncertainty(crossed(columns[first], columns[second]))
+            return np.where(shared < 1e-6, 1.0, shared)  # Weka counts unrelated columns as fully redundant.
+
+        def merit(subset: frozenset[int]) -> Floats:
+            """Of the subset with each column added."""
+            members = sorted(subset)
+            shared = sum((overlaps(member) for member in members), np.zeros(len(columns)))
+            within = shared[members].sum() - sum(overlaps(member)[member] for member in members)
+            total = telling[members].sum() + telling
+            return np.asarray(total / np.sqrt(len(members) + 1 + within + 2 * shared))
+
+        best, best_merit, stale = frozenset[int](), 0.0, 0
+        queue = [(best_merit, best)]
+        while queue and stale < PATIENCE:
+            subset, stale = queue.pop(0)[1], stale + 1
+            merits = merit(subset)
+            for column in (int(column) for column in useful if column not in subset):
+                queue.append((merits[column], subset | {column}))
+                if merits[column] > best_merit + 1e-5:
+                    (best_merit, best), stale = queue[-1], 0
+            queue = sorted(queue, key=lambda entry: -entry[0])[:PATIENCE]
+
+        kept = sorted(best)
+        reasons: list[str | None] = [IRRELEVANT] * len(columns)
+        for column in useful[np.argsort(-telling[useful], kind="stable")]:
+            rivals = [] if column in kept else [k for k in kept if overlaps(k)[column] > telling[column]]
+            if not rivals:
+                kept, reasons[column] = [*kept, int(column)], None
+            elif chance_of(tables[column]) <= SIGNIFICANCE:
+                twin = max(rivals, key=lambda k: symmetric_uncertainty(crossed(columns[k], columns[column])))
+                reasons[column] = f"redundant with {self.features_in_[chosen[twin]].name}"
+        return list(zip(telling, reasons, strict=True))

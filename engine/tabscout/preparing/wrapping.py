@@ -1,0 +1,110 @@
+"""Feature selection by trying subsets on a model, in a cross-validation of the training rows alone."""
+
+from dataclasses import dataclass, replace
+from typing import ClassVar
+
+import numpy as np
+from sklearn.tree import DecisionTreeClassifier
+from threadpoolctl import threadpool_limits
+
+from tabscout.core.entropy import mutual_information
+from tabscout.core.errors import TabscoutError
+from tabscout.evaluation.copies import join_copies
+from tabscout.evaluation.decider import Decider
+from tabscout.evaluation.examples import Examples, Floats, Indices
+from tabscout.evaluation.folds import Split, stratified_order, stratified_splits
+from tabscout.evaluation.validation import Trainer, cross_validate, failure_reason
+from tabscout.preparing.association import chance_of, crossed, discrete, symmetric_uncertainty
+from tabscout.preparing.selecting import IRRELEVANT, SIGNIFICANCE, Selector
+
+MOST_ROWS = 1500
+MOST_CANDIDATES = 30
+FOLDS = 3
+LEAST_GAIN = 0.002
+# The symmetric uncertainty from which a dropped column is called redundant with a kept one.
+REDUNDANT = 0.2
+
+
+def _tree(train: Examples) -> Decider:
+    return Decider(DecisionTreeClassifier(min_samples_leaf=2, random_state=0), train.priors).fit(
+        train.X, train.y
+    )
+
+
+@dataclass(eq=False, repr=False)
+class ForwardSelector(Selector):
+    """Adds the column that helps most, until none does.
+
+    A column's score is what the model gained by it when it was last tried. Without a `trainer` the model is
+    a tree. Rows with the same number in `groups` share a fold.
+    """
+
+    trainer: Trainer | None = None
+    metric: str = "balanced_accuracy"
+    groups: Indices | None = None
+    random_state: int = 0
+
+    adds: ClassVar[bool] = True
+
+    def _judge(self, X: Floats, y: Indices, chosen: list[int]) -> list[tuple[float, str | None]]:
+        names = tuple(map(str, self.labels_))
+        table = Examples(X, y, self.features_in_, names, np.bincount(y), self.groups)
+        examples = join_copies(table.take(stratified_order(y, self.random_state)[:MOST_ROWS]))
+        columns = {i: discrete(examples.X[:, i], examples.y, feature) for i, feature in self._chosen()}
+        tables = {index: crossed(column, examples.y + 1) for index, column in columns.items()}
+        tried = sorted(chosen, key=lambda index: -mutual_information(tables[index]))[:MOST_CANDIDATES]
+        fixed = set(range(X.shape[1])) - set(chosen)
+        if len(examples) < 2 or (examples.groups is not None and np.ptp(examples.groups) == 0):
+            return [(0.0, None)] * len(chosen)  # Nothing can be held out to judge by.
+        with threadpool_limits(1):  # Threads only slow such small fits down.
+            kept, worth = self._search(stratified_splits(examples, FOLDS, self.random_state), fixed, tried)
+
+        def reason(index: int) -> str:
+            if chance_of(tables[index]) > SIGNIFICANCE:
+                return IRRELEVANT
+            if index not in tried:
+                return f"not among the {MOST_CANDIDATES} tried"
+            shared = {k: symmetric_uncertainty(crossed(columns[k], columns[index])) for k in kept - fixed}
+            if shared and shared[twin := max(sorted(shared), key=shared.__getitem__)] >= REDUNDANT:
+                return f"redundant with {self.features_in_[twin].name}"
+            return "does not help the model"
+
+        return [(worth.get(index, 0.0), None if index in kept else reason(index)) for index in chosen]
+
+    def _search(
+        self, splits: list[Split], fixed: set[int], tried: list[int]
+    ) -> tuple[set[int], dict[int, float]]:
+        kept = fixed if self.adds else fixed | set(tried)
+        current, open_, worth = self._measure(splits, kept), tried[:: 1 if self.adds else -1], {}
+        while open_ and (self.adds or len(kept) > 1):
+            scores = {index: self._measure(splits, kept ^ {index}) for index in open_}
+            worth |= {index: (score - current) * (1 if self.adds else -1) for index, score in scores.items()}
+            best = max(open_, key=scores.__getitem__)
+            if scores[best] - current < (LEAST_GAIN if self.adds else -1e-12):
+                break
+            kept, current = kept ^ {best}, scores[best]
+            open_.remove(best)
+        return kept, worth
+
+    def _measure(self, splits: list[Split], subset: set[int]) -> float:
+        self._tick()
+        columns = sorted(subset) or [0]
+
+        def narrowed(rows: Examples) -> Examples:
+            X = rows.X[:, columns] if subset else np.zeros((len(rows), 1))
+            return replace(rows, X=X, features=tuple(rows.features[index] for index in columns))
+
+        narrow = [Split(narrowed(split.train), narrowed(split.test)) for split in splits]
+        trainer = self.trainer if self.trainer and subset else _tree
+        try:
+            return cross_validate(trainer, narrow).score(self.metric)
+        except Exception as error:  # The model may be anybody's.
+            raise TabscoutError(
+                f"The selection's model failed: {failure_reason(error)}. Name another."
+            ) from error
+
+
+class BackwardSelector(ForwardSelector):
+    """Drops the column that is missed least, until any loss would lower the score."""
+
+    adds = False

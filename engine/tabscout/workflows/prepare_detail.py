@@ -1,0 +1,113 @@
+"""One column before and after one step, split by class, and what other numbers of intervals would give."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from tabscout.core.entropy import contingency, mutual_information
+from tabscout.core.progress import Progress, Step, silent
+from tabscout.evaluation.examples import Examples, Feature, Floats, Indices
+from tabscout.preparing.fitted import make_preparer
+from tabscout.preparing.fitting import Stage
+
+BINS = 48
+MOST_CLASSES = 4
+MOST_LABELS = 12
+
+
+@dataclass(frozen=True)
+class Spread:
+    """Rows of each class, in equal bins from `low` to `high`, or under each of the `labels`."""
+
+    counts: dict[str, tuple[int, ...]]
+    low: float = 0.0
+    high: float = 0.0
+    labels: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Rung:
+    """More intervals tell more `bits` of the class, but the `smallest` then rests on fewer rows."""
+
+    value: str | None
+    intervals: int
+    bits: float
+    smallest: int
+
+
+@dataclass(frozen=True)
+class StepDetail:
+    """Each cut lies at the start of one of `cut_bins`."""
+
+    name: str
+    before: Spread
+    after: Spread | None
+    cut_bins: tuple[int, ...] = ()
+    now: Rung | None = None
+    ladder: tuple[Rung, ...] = ()
+
+
+def step_detail(stage: Stage, name: str, progress: Progress = silent) -> StepDetail:
+    cuts = tuple(stage.preparer.learned_[name].get("cuts", ()))
+    before, after = _spread(stage.before, name, cuts), _spread(stage.after, name)
+    assert before is not None
+    if stage.step.action != "discretize":
+        return StepDetail(name, before, after)
+    (values, feature), y = _column(stage.before, name), stage.before.y
+    setting, ladder = stage.step.entry.setting, []
+    for value in setting.ladder if setting else ():
+        progress(Step("Trying other intervals"))
+        other = make_preparer(replace(stage.step, value=value), (feature,), stage.before.classes)
+        ladder.append(_rung(value, other.fit_transform(values[:, None], y)[:, 0], y))
+    value = stage.step.value or (setting.default if setting else None)
+    now = _rung(value, _column(stage.after, name)[0], y)
+    cut_bins = tuple(
+        _bins(np.array(cuts), before.low, before.high).round().astype(int).clip(0, BINS - 1).tolist()
+    )
+    return StepDetail(name, before, after, cut_bins, now, tuple(ladder))
+
+
+def _column(examples: Examples, name: str) -> tuple[Floats, Feature]:
+    index = [feature.name for feature in examples.features].index(name)
+    return examples.X[:, index], examples.features[index]
+
+
+def _rung(value: str | None, codes: Floats, y: Indices) -> Rung:
+    known = ~np.isnan(codes)
+    table = contingency(codes[known].astype(np.intp), y[known])
+    return Rung(value, len(table), mutual_information(table), int(table.sum(axis=1).min()))
+
+
+def _spread(examples: Examples, name: str, cuts: tuple[float, ...] = ()) -> Spread | None:
+    if all(feature.name != name for feature in examples.features):
+        return None
+    values, feature = _column(examples, name)
+    known = ~np.isnan(values)
+    values, y = values[known], examples.y[known]
+    if not len(values):
+        return Spread({})
+    if feature.kind == "numeric":
+        # A few far values would squeeze all others into one bin, so they go into the outer bins.
+        edges = [*np.quantile(values, (0.005, 0.995), method="nearest"), *cuts]
+        low, high = float(min(edges)), float(max(edges))
+        bins = _bins(values, low, high).clip(0, BINS - 1).astype(np.intp)
+        return Spread(_by_class(bins, BINS, y, examples.classes), low, high)
+    codes = values.astype(np.intp)
+    shown = np.sort(np.argsort(-np.bincount(codes), kind="stable")[:MOST_LABELS])
+    counts = _by_class(codes, len(feature.levels), y, examples.classes)
+    picked = {label: tuple(row[code] for code in shown) for label, row in counts.items()}
+    return Spread(picked, labels=tuple(feature.levels[code] for code in shown))
+
+
+def _bins(values: Floats, low: float, high: float) -> Floats:
+    return (values / 2 - low / 2) / (high / 2 - low / 2 or 1) * BINS
+
+
+def _by_class(bins: Indices, size: int, y: Indices, classes: tuple[str, ...]) -> dict[str, tuple[int, ...]]:
+    """The commonest classes, and the rest as one."""
+    ranked = np.argsort(-np.bincount(y, minlength=len(classes)), kind="stable")
+    named = np.sort(ranked if len(classes) <= MOST_CLASSES else ranked[: MOST_CLASSES - 1])
+    members = {classes[code]: y == code for code in named}
+    if len(named) < len(classes):
+        members[f"{len(classes) - len(named)} others"] = ~np.isin(y, named)
+    return {name: tuple(np.bincount(bins[rows], minlength=size).tolist()) for name, rows in members.items()}

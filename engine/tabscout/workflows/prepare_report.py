@@ -1,0 +1,83 @@
+"""What each step of a recipe has learned, and what it did to each column."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from tabscout.evaluation.examples import Examples
+from tabscout.preparing.fitting import Stage
+from tabscout.preparing.preparer import Preparer, present
+from tabscout.preparing.recipe import RecipeStep
+
+
+@dataclass(frozen=True)
+class Look:
+    """A column at a glance: the range of its numbers, or how many labels it has."""
+
+    missing: int
+    minimum: float | None = None
+    maximum: float | None = None
+    labels: int | None = None
+
+
+@dataclass(frozen=True)
+class ColumnChange:
+    """`before` and `after` describe the rows that the step was fitted on. A dropped column has no `after`."""
+
+    name: str
+    summary: str
+    learned: Mapping[str, Any]
+    before: Look | None = None
+    after: Look | None = None
+
+
+@dataclass(frozen=True)
+class StepReport:
+    step: str
+    action: str
+    method: str
+    sees_class: bool
+    columns: tuple[ColumnChange, ...]
+    rows_fitted: int = 0
+    rows_dropped: int = 0
+
+    def amount(self, column: str | None) -> int | None:
+        """The columns that a selection keeps, or the intervals of a discretized column."""
+        lessons = {change.name: change.learned for change in self.columns}
+        if self.action == "select":
+            return sum(bool(lesson["kept"]) for lesson in lessons.values())
+        return len(lessons[column]["cuts"]) + 1 if self.action == "discretize" and column in lessons else None
+
+
+def step_report(step: RecipeStep, preparer: Preparer, stage: Stage | None = None) -> StepReport:
+    names = preparer.learned_
+    before, after = (_looks(stage.before, names), _looks(stage.after, names)) if stage else ({}, {})
+    columns = tuple(
+        ColumnChange(
+            name,
+            preparer.explain(lesson),
+            {key: value for key, value in lesson.items() if key != "donors"},
+            before.get(name),
+            after.get(name),
+        )
+        for name, lesson in names.items()
+    )
+    rows = (len(stage.before), len(stage.before) - len(stage.after)) if stage else ()
+    return StepReport(str(step), step.action, step.method, preparer.sees_class, columns, *rows)
+
+
+def _looks(examples: Examples, names: Mapping[str, object]) -> dict[str, Look]:
+    looks = {}
+    for feature, values in zip(examples.features, examples.X.T, strict=True):
+        if feature.name in names:
+            known = present(values)
+            missing = len(values) - len(known)
+            if feature.kind != "numeric":
+                labels = int(np.count_nonzero(np.bincount(known.astype(np.intp))))
+                looks[feature.name] = Look(missing, labels=labels)
+            else:
+                extremes = (float(known.min()), float(known.max())) if len(known) else (None, None)
+                looks[feature.name] = Look(missing, *extremes)
+    return looks

@@ -1,0 +1,70 @@
+"""A column's histogram by class, with a step's cuts on it or its result beside it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from tabscout_tui.views.blocks import Block, Cell, Grid, Line, Number, View
+from tabscout_tui.views.numbers import count, figure
+from tabscout_tui.views.profile import sparkline
+
+if TYPE_CHECKING:
+    from tabscout.workflows.prepare_detail import Rung, Spread, StepDetail
+
+HALF_WIDTH = 24
+MOST_RUNGS = 9
+
+
+def step_detail_view(detail: StepDetail, summary: str) -> View:
+    blocks: list[Block] = [Line(f"{detail.name}: {summary}", "heading")]
+    before, after = detail.before, detail.after
+    if not before.counts:
+        return blocks
+    if detail.now is not None:
+        return [*blocks, _cut_histogram(detail), _ladder(detail.now, detail.ladder)]
+    if before.labels:
+        return [*blocks, *_label_counts("before", before), *_label_counts("after", after, before)]
+    if after is None or after == before or not after.counts:
+        rows = [(name, sparkline(counts)) for name, counts in before.counts.items()]
+        return [*blocks, Grid(("class", _axis(before, len(rows[0][1]))), rows)]
+    pairs = [
+        (name, _halved(counts), _halved(after.counts.get(name, ()))) for name, counts in before.counts.items()
+    ]
+    header = ("class", _axis(before, HALF_WIDTH, "before"), _axis(after, HALF_WIDTH, "after"))
+    return [*blocks, Grid(header, pairs)]
+
+
+def _cut_histogram(detail: StepDetail) -> Grid:
+    rows = [
+        (name, "".join("│" * (at in detail.cut_bins) + mark for at, mark in enumerate(sparkline(counts))))
+        for name, counts in detail.before.counts.items()
+    ]
+    return Grid(("class", _axis(detail.before, len(rows[0][1]))), rows)
+
+
+def _ladder(now: Rung, ladder: tuple[Rung, ...]) -> Grid:
+    """Settings that give the same intervals are shown once."""
+    rungs = {rung.intervals: rung for rung in (*ladder, now)}
+    nearest = sorted(sorted(rungs, key=lambda intervals: abs(intervals - now.intervals))[:MOST_RUNGS])
+    shown = [rungs[intervals] for intervals in nearest]
+    bits: list[Cell] = [Number(rung.bits, f"{rung.bits:.3f}") for rung in shown]
+    return Grid(
+        ("intervals", *(f"[{r.intervals}]" if r is now else str(r.intervals) for r in shown)),
+        [("bits told", *bits), ("fewest rows", *(count(rung.smallest) for rung in shown))],
+    )
+
+
+def _label_counts(title: str, spread: Spread | None, unless: Spread | None = None) -> Iterator[Block]:
+    if spread is not None and spread != unless:
+        rows = [(name, *map(count, counts)) for name, counts in spread.counts.items()]
+        yield Grid((title, *(label[:10] for label in spread.labels[:6])), [row[:7] for row in rows])
+
+
+def _halved(counts: tuple[int, ...]) -> str:
+    return sparkline([first + second for first, second in zip(counts[::2], counts[1::2], strict=True)])
+
+
+def _axis(spread: Spread, width: int, title: str = "") -> str:
+    low, high = figure(spread.low).text, figure(spread.high).text
+    return f"{low}{f' {title} '.center(width - len(low) - len(high))}{high}"

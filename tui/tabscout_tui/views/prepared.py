@@ -1,0 +1,146 @@
+"""What was written, what a recipe's steps did, and what they are worth."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from tabscout_tui.views.about import about_view
+from tabscout_tui.views.blocks import Block, Cell, Grid, Line, View
+from tabscout_tui.views.numbers import figure
+from tabscout_tui.views.scores import METRIC_NAMES, points
+
+if TYPE_CHECKING:
+    from tabscout.preparing.writer import Written
+    from tabscout.workflows.prepare import Preparation
+    from tabscout.workflows.prepare_report import ColumnChange, Look, StepReport
+    from tabscout.workflows.recipe_effect import Effect, Suggestion
+
+MOST_COLUMNS = 40
+LONGEST_SUMMARY = 120
+
+
+def written_view(written: Written) -> list[Line]:
+    lines = [Line(f"Wrote {written.rows:,} rows to {written.path or 'standard output'}.")]
+    if written.escaped:
+        text = f"Cells that a spreadsheet would run as formulas now start with ': {written.escaped:,}."
+        lines.append(Line(text, "warning"))
+    if written.unreadable:
+        lines.append(
+            Line(f"Cells that hold no number or date are now missing: {written.unreadable:,}.", "warning")
+        )
+    return lines
+
+
+def preparation_view(result: Preparation) -> View:
+    title = Line(f"Applied as it was learned from {result.recipe.source}.", "heading")
+    blocks: list[Block] = [*(about_view(result.about) if result.about else [title])]
+    if result.suggestion:
+        blocks += [Line(), *suggestion_view(result.suggestion)]
+    for number, report in enumerate(result.steps, 1):
+        blocks += [Line(), Line(f"{number}. {report.step}: {step_summary(report)}", "heading")]
+        if result.about and (changes := notable_changes(report)):
+            blocks.append(changes_grid(report, changes[:MOST_COLUMNS]))
+            if len(changes) > MOST_COLUMNS:
+                blocks.append(Line(f"and {len(changes) - MOST_COLUMNS:,} more; --json has them all.", "dim"))
+    if result.effect:
+        blocks += [Line(), Line(effect_text(result.effect))]
+    return [*blocks, Line(), *output_view(result)]
+
+
+def output_view(result: Preparation) -> list[Line]:
+    lines = [*written_view(result.output)] if result.output else [Line("No table was written: -o names one.")]
+    if result.rows_dropped:
+        lines.append(Line(f"Rows dropped: {result.rows_dropped:,}.", "warning"))
+    if result.recipe_file:
+        lines.append(Line(f"The recipe is in {result.recipe_file}."))
+    if result.saw_class:
+        text = "A step saw the class, so this output cannot be scored. Score its source with --recipe."
+        lines.append(Line(text, "warning"))
+    return [*lines, *(Line(warning, "warning") for warning in result.warnings)]
+
+
+def step_summary(report: StepReport) -> str:
+    columns = report.columns
+    if report.action == "select":
+        return f"keeps {report.amount(None):,} of {_some(len(columns), 'column')}"
+    if not report.rows_fitted:
+        return "whole rows" if report.action == "duplicates" else _some(len(columns), "column")
+    if report.method == "drop":
+        return f"drops {report.rows_dropped:,} of {_some(report.rows_fitted, 'row')}"
+    if report.action == "impute" and report.method != "flag":
+        filled = sum(c.before.missing - c.after.missing for c in columns if c.before and c.after)
+        return f"fills {_some(filled, 'gap')} in {_some(len(notable_changes(report)), 'column')}"
+    return f"changes {_some(len(columns), 'column')}" if columns else "no column calls for it"
+
+
+def notable_changes(report: StepReport) -> list[ColumnChange]:
+    """Selections come by score. Of the columns that an imputer knows, only those with gaps matter now."""
+    if report.action == "select":
+        return sorted(
+            report.columns, key=lambda column: (not column.learned["kept"], -column.learned["score"])
+        )
+    return [c for c in report.columns if report.action != "impute" or (c.before and c.before.missing)]
+
+
+def changes_grid(report: StepReport, changes: list[ColumnChange]) -> Grid:
+    if report.action == "select":
+        scores = [(c.name, figure(c.learned["score"]), c.summary) for c in changes]
+        return Grid(("column", "score", "verdict"), scores)
+    rows = [(c.name, _look(c.before, report), _look(c.after, report), _short(c.summary)) for c in changes]
+    return Grid(("column", "before", "after", "how"), rows)
+
+
+def effect_text(effect: Effect) -> str:
+    doubt = 2 * effect.standard_error
+    verdict = (
+        "helps"
+        if effect.difference > doubt
+        else "hurts"
+        if effect.difference < -doubt
+        else "makes no clear difference"
+    )
+    return (
+        f"{effect.model}, {METRIC_NAMES[effect.metric]}: {effect.without:.1%} without the recipe, "
+        f"{effect.score:.1%} with it. It {verdict}: {effect.difference * 100:+.1f} points, standard error "
+        f"{points(effect.standard_error).text}."
+    )
+
+
+def suggestion_view(suggestion: Suggestion) -> Iterator[Block]:
+    rows: list[tuple[Cell, ...]] = [
+        (
+            t.step,
+            points(t.difference, sign="+" * (t.difference >= 0)),
+            points(t.standard_error),
+            "kept" * t.kept,
+        )
+        for t in suggestion.tried
+    ]
+    if rows:
+        yield from (Grid(("step tried", "gain, points", "standard error", ""), rows), Line())
+    if suggestion.effect:
+        yield Line(f"On fresh folds: {effect_text(suggestion.effect)}")
+        yield Line("The steps were chosen on these rows, so new rows may gain less.", "dim")
+    if suggestion.steps:
+        yield Line(f"Suggested for {suggestion.model}: {suggestion.recipe}.", "good")
+    else:
+        yield Line(f"No step helps {suggestion.model}: use the table as it is.", "good")
+
+
+def _look(look: Look | None, report: StepReport) -> str:
+    if look is None:
+        return ""
+    if report.action == "impute":
+        return f"{look.missing:,} missing"
+    if look.labels is not None:
+        return _some(look.labels, "interval" if report.action == "discretize" else "label")
+    return f"{figure(look.minimum).text} to {figure(look.maximum).text}"
+
+
+def _some(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def _short(text: str) -> str:
+    return text if len(text) <= LONGEST_SUMMARY else text[: LONGEST_SUMMARY - 1] + "…"
