@@ -134,6 +134,9 @@ class Tabscout(App[None], inherit_bindings=False):
             self.runner.start((self, "read"), self.session.dataset.about, self._was_read, self._was_not_read)
             self.watch_jobs()
 
+    def forget_reading(self) -> None:
+        self._asked = ()
+
     def _was_read(self, about: About) -> None:
         self.session.about = about
 
@@ -163,7 +166,7 @@ class Tabscout(App[None], inherit_bindings=False):
             self.runner.stop(owner, group)
             if isinstance(owner, Page) and request.delivered is None:
                 owner.loaded = None
-        self._asked = ()
+        self.forget_reading()
         if page := self.page:
             page.say("Stopped. ctrl+r starts again." if requests else "Nothing is running. Q quits.")
 
@@ -193,7 +196,7 @@ class Tabscout(App[None], inherit_bindings=False):
     def _complain(self, error: BaseException) -> None:
         if self.page is None:
             raise error
-        self.page.say(self.explain(error), "warning")
+        self.page.warn(error)
 
     async def run_action(
         self,

@@ -66,6 +66,7 @@ class Page(Screen[None], inherit_bindings=False):
     def __init__(self) -> None:
         super().__init__()
         self.message = Line()
+        self.trouble = ""  # Why the screen has nothing to show. It outlasts messages.
         self.loaded: object = None  # The inputs that the screen shows.
         self._head, self._foot = Lines(id="head"), Lines(id="foot")
 
@@ -110,7 +111,9 @@ class Page(Screen[None], inherit_bindings=False):
         shell = self.shell
         if wait and self.NEEDS_TABLE:
             shell.read_table()
-        failed = failed or (lambda error: self.say(shell.explain(error), "warning"))
+        failed = failed or (self.fail if group == "main" else self.warn)
+        if group == "main":
+            self.trouble = ""
         shell.runner.start((self, group), work, done, failed, partial)
         shell.watch_jobs()
 
@@ -121,6 +124,14 @@ class Page(Screen[None], inherit_bindings=False):
         """Put a message in the status line, until the next key."""
         self.message = Line(text, tone)
         self.draw_frame()
+
+    def warn(self, error: BaseException) -> None:
+        self.say(self.shell.explain(error), "warning")
+
+    def fail(self, error: BaseException) -> None:
+        """Show an error until the screen is loaded again."""
+        self.warn(error)
+        self.trouble = self.message.text
 
     def ask(
         self,
@@ -207,7 +218,7 @@ class Page(Screen[None], inherit_bindings=False):
         except Exception as error:
             if not self.is_mounted:
                 raise
-            self.say(self.shell.explain(error), "warning")
+            self.warn(error)
 
     def catch_up(self) -> None:
         """Stop work whose inputs are gone, and load again if the screen is in sight."""
@@ -221,6 +232,7 @@ class Page(Screen[None], inherit_bindings=False):
 
     def action_reload(self) -> None:
         self.loaded = None
+        self.shell.forget_reading()
         self.catch_up()
 
     def action_next(self) -> None:
@@ -270,10 +282,14 @@ class Page(Screen[None], inherit_bindings=False):
         if isinstance(table := self.focused, Table) and table.length:
             place = f"{len(table.selected):,} selected " if table.selected else ""
             place += f" {table.position + 1:,}/{table.length:,} " if table.length > table.page_length else ""
-        texts = textwrap.wrap(self.message.text, max(20, width - 2), max_lines=MOST_MESSAGE_LINES)
-        lines = [Strip([piece(f" {text}", self.message.tone)]) for text in texts]
+        message = self.message if self.message.text else Line(self.trouble, "warning")
+        texts = textwrap.wrap(message.text, max(20, width - 2), max_lines=MOST_MESSAGE_LINES)
+        lines = [Strip([piece(f" {text}", message.tone)]) for text in texts]
         jobs = [job for job in self.shell.jobs_in_sight() if time.monotonic() - job.started > QUIET_SECONDS]
         if jobs:
             return [*lines, progress_line(jobs, width)]
         *first, last = lines or [Strip([])]
-        return [*first, spread(last, [piece(place, "dim")], width) if last.cell_length + len(place) < width else last]
+        return [
+            *first,
+            spread(last, [piece(place, "dim")], width) if last.cell_length + len(place) < width else last,
+        ]

@@ -113,7 +113,7 @@ class ImportScreen(Page):
 
         def recalled(settings: Settings) -> None:
             if settings != self.settings and not self._touched:
-                self._try(settings, "", keep=False)
+                self._try(settings, "")
             elif self.preview:
                 self.shell.read_table()
 
@@ -132,22 +132,21 @@ class ImportScreen(Page):
 
         def failed(error: BaseException) -> None:
             show(None)
-            self.say(self.shell.explain(error), "warning")
+            self.fail(error)
 
         self.start(lambda progress: preview(source, settings, length), show, failed=failed, wait=False)
 
-    def _try(self, settings: Settings, touched: str, keep: bool = True) -> None:
+    def _try(self, settings: Settings, touched: str) -> None:
         """Preview the settings, and make them the dataset's if they give a table."""
         self.settings, self._touched = settings, touched
-        self.shell.runner.stop(self.shell)
 
         def take() -> None:
             if self.preview is None or settings != self.settings:
                 return
-            if keep:
+            if settings != self.session.dataset.settings:
                 self.session.dataset.read_with(settings)
-            self.session.rereads += 1
-            self.changed()
+                self.session.rereads += 1
+                self.changed()
             if self._pass:
                 self._pass.stop()
             self._pass = self.set_timer(SETTLE_SECONDS, self.shell.read_table)
