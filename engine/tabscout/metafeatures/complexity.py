@@ -45,7 +45,7 @@ def c2(table: Context) -> float:
 
 def _components(table: Context) -> tuple[int, int]:
     """How many principal components hold 95% of the variance, and of how many."""
-    held = np.cumsum(np.asarray(table.shared(eigenvalues))[::-1])
+    held = np.cumsum(table.shared(eigenvalues)[::-1])
     return int(np.searchsorted(held, 0.95 * held[-1])) + 1, len(held)
 
 

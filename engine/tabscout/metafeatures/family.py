@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,7 +11,7 @@ from tabscout.evaluation.examples import Floats
 from tabscout.metafeatures.feature import Context, MetaFeature, Undefined
 
 Measure = Callable[[Context], Any]
-Values = Callable[[Context], ArrayLike]
+Values = TypeVar("Values", bound=Measure)
 
 # A suffix, the words that begin the description, and the summary itself.
 SUMMARIES: dict[str, tuple[str, Callable[[Any], Any]]] = {
@@ -30,10 +30,10 @@ class Family:
     def __iter__(self) -> Iterator[MetaFeature]:
         return iter(self._features)
 
-    def measure(self, description: str, **fields: Any) -> Callable[[Measure], Measure]:
+    def measure(self, description: str, **fields: Any) -> Callable[[Values], Values]:
         """Register a function that gives one number. `fields` are those of `MetaFeature`."""
 
-        def register(compute: Measure) -> Measure:
+        def register(compute: Values) -> Values:
             self._features.append(MetaFeature(compute.__name__, self.name, description, compute, **fields))
             return compute
 
@@ -57,8 +57,8 @@ def some(values: ArrayLike, otherwise: str) -> Floats:
     values = np.asarray(values, dtype=float)
     if np.isnan(values).all():
         raise Undefined(otherwise)
-    return values[~np.isnan(values)]
+    return np.asarray(values[~np.isnan(values)])
 
 
-def _summarize(values: Values, summary: Callable[[Any], Any], table: Context) -> float:
+def _summarize(values: Measure, summary: Callable[[Any], Any], table: Context) -> float:
     return float(summary(np.asarray(table.shared(values), dtype=float)))

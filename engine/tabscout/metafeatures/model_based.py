@@ -63,7 +63,7 @@ def nodes(table: Context) -> float:
 
 @MODEL_BASED.measure("Splits for each attribute")
 def nodes_per_attr(table: Context) -> float:
-    return float(nodes(table) / len(table.shared(_grow).importances))
+    return nodes(table) / len(table.shared(_grow).importances)
 
 
 @MODEL_BASED.measure("Splits for each row that the tree was grown on")

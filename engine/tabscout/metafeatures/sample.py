@@ -65,7 +65,7 @@ def encoded(table: Context) -> tuple[Floats, Indices]:
 
 def class_sums(X: Floats, y: Indices) -> Floats:
     """A row for each class, with the sum of each column."""
-    return np.array([np.bincount(y, column) for column in X.T]).T
+    return np.array([np.bincount(y, column) for column in X.T], dtype=float).T
 
 
 def between_share(X: Floats, y: Indices) -> Floats:

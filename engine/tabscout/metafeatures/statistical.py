@@ -26,7 +26,7 @@ def var(table: Context) -> Floats:
 
 @STATISTICAL.summarized("standard deviation of a numeric attribute", "mean", exact=True)
 def sd(table: Context) -> Floats:
-    return np.sqrt(table.shared(var))
+    return np.asarray(np.sqrt(table.shared(var)))
 
 
 @STATISTICAL.measure("Powers of ten between the widest and narrowest attribute", exact=True)
@@ -114,7 +114,7 @@ def cor(table: Context) -> Floats:
 
 @STATISTICAL.measure("Share of numeric pairs that correlate by 0.5 or more")
 def nr_cor_attr(table: Context) -> float:
-    return float(np.mean(np.asarray(table.shared(cor)) >= 0.5))
+    return float(np.mean(table.shared(cor) >= 0.5))
 
 
 @STATISTICAL.summarized("absolute covariance of two numeric attributes", "mean")

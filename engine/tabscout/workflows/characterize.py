@@ -1,6 +1,5 @@
 """Compute a dataset's meta-features, and place them among those of the knowledge base."""
 
-import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Unpack
@@ -13,6 +12,7 @@ from tabscout.metafeatures.feature import Context, MetaFeature
 from tabscout.metafeatures.registry import compute
 from tabscout.workflows.about import About
 from tabscout.workflows.dataset import Dataset, Source, as_dataset
+from tabscout.workflows.knowledge import feature_value
 from tabscout.workflows.shelf import Shelf
 from tabscout.workflows.task import Task, make_task
 
@@ -74,14 +74,14 @@ def characterize(
     task = sample_task(dataset, scoring, progress)
     values = describe(dataset, task, picked, progress)
     numbers = {name: None if isinstance(value, str) else value for name, value in values.items()}
-    known = _known_values(shelf, picked)
+    entries = shelf.base.entries(shelf.stored_names(numbers), curves=False)
     details = {
         f.name: Detail(
             f.family,
             f.description,
             f.exact,
             f.name not in shelf.features_off,
-            _standing(numbers.get(f.name), known.get(f.name, [])),
+            _standing(numbers.get(f.name), [feature_value(shelf, entry, f.name) for entry in entries]),
         )
         for f in listed
     }
@@ -108,29 +108,9 @@ def describe(
     return compute(features, table)
 
 
-def _known_values(shelf: Shelf, features: Sequence[MetaFeature]) -> dict[str, list[float]]:
-    """Each feature's values in the base, less the stale ones. A formula's are worked out from its inputs."""
-    formulas = {f.name: shelf.formulas[f.name] for f in features if f.name in shelf.formulas}
-    names = {f.name for f in features}.union(*(formula.inputs for formula in formulas.values()))
-    known: dict[str, list[float]] = {name: [] for name in names}
-    for entry in shelf.base.entries(names, curves=False):
-        fresh = {
-            name: value
-            for name, (version, value) in entry.values.items()
-            if value is not None and version == shelf.features[name].version
-        }
-        fresh |= {
-            name: formula(fresh) for name, formula in formulas.items() if fresh.keys() >= {*formula.inputs}
-        }
-        for name, value in fresh.items():
-            if math.isfinite(value):
-                known[name].append(value)
-    return known
-
-
 def _standing(value: float | None, known: Sequence[float]) -> Standing | None:
-    if value is None or not known:
+    others = np.array(known)[~np.isnan(known)]
+    if value is None or not len(others):
         return None
-    others = np.array(known)
     lower = np.where(np.isclose(others, value, rtol=STORED_PRECISION, atol=0), 0.5, others < value)
     return Standing(100 * float(lower.mean()), len(others), *np.quantile(others, (0.1, 0.5, 0.9)).tolist())

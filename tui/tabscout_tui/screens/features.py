@@ -37,7 +37,7 @@ class FeaturesScreen(Page):
 
     def __init__(self) -> None:
         super().__init__()
-        self.table, self.detail = Table(selectable=True, widest=26), Viewer(classes="detail")
+        self.table, self.detail = Table(selectable=True, widest=28), Viewer(classes="detail")
         self.result: Characterization | None = None
         self._result_of: object = None
 
@@ -77,8 +77,8 @@ class FeaturesScreen(Page):
         self._switch(names, names[0] if len(names) == 1 else f"{len(names)} meta-features")
 
     def action_switch_family(self) -> None:
-        details, family = self._shown().details, self._families()[self.table.index or 0]
-        self._switch([name for name in details if details[name].family == family], f"the {family} family")
+        family = self._families()[self.table.index or 0]
+        self._switch([family], f"the {family} family")
 
     def action_next_family(self) -> None:
         families = self._families()
@@ -95,13 +95,14 @@ class FeaturesScreen(Page):
         return self.result
 
     def _switch(self, names: Sequence[str], what: str) -> None:
-        """On if any of them is off, else off."""
+        """Meta-features or families go on if any of them is off, else off."""
         result = self._shown()
-        from tabscout.workflows.base import switch_features
+        from tabscout.workflows.offer import switch_features
 
-        on = not all(result.details[name].on for name in names)
+        named = {name: d for name, d in result.details.items() if name in names or d.family in names}
+        on = not all(detail.on for detail in named.values())
         switch_features(names, on)
-        switched = {name: replace(result.details[name], on=on) for name in names}
+        switched = {name: replace(detail, on=on) for name, detail in named.items()}
         self.table.selected.clear()
         self._show(replace(result, details={**result.details, **switched}))
         self.session.base_edits += 1

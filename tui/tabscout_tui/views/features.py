@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from tabscout.workflows.characterize import Characterization, Standing
 
 SCALE_WIDTH = 11
-KEY = "~ from a sample, if the table is large. base: the share of known datasets with a lower value."
+KEY = "~ from a sample, if the table is large. base: the share of known datasets that are lower."
 
 
 def characterization_view(result: Characterization) -> View:
@@ -35,10 +35,9 @@ def characterization_view(result: Characterization) -> View:
 def features_grid(result: Characterization) -> Grid:
     """A row for each of the `details`."""
     rows: list[list[Cell]] = [
-        [name, d.family, _value(result, name), _scale(d.standing), _meaning(result, name)]
-        for name, d in result.details.items()
+        [name, d.family, _value(result, name), _scale(d.standing)] for name, d in result.details.items()
     ]
-    return Grid(["meta-feature", "family", "value", "in the base", "meaning"], rows)
+    return Grid(["meta-feature", "family", "value", "in the base"], rows)
 
 
 def feature_view(result: Characterization, name: str) -> View:
