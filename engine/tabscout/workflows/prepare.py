@@ -172,8 +172,13 @@ def _write(
 ) -> Preparation:
     stored, own = result.recipe, result.about
     table = dataset.table(progress)
-    table = table.renamed({old: new for old, new in stored.rename.items() if new not in table.names})
-    parsings = {name: stored.parsings[name] for name in table.names if name in stored.parsings}
+    if rename := {old: new for old, new in stored.rename.items() if new not in table.names}:
+        table = table.renamed(rename)
+    parsings = {
+        name: _as_held(stored.parsings[name], table.declared.get(name))
+        for name in table.names
+        if name in stored.parsings
+    }
     target = own.target if own else None
     applier = Applier(stored.fitted, stored.layout, parsings, stored.cleaned, target, not keeps_text(output))
     _check_columns(table, applier)
@@ -208,6 +213,13 @@ def _write(
         saw_class=origin is not None,
         warnings=tuple(warnings),
     )
+
+
+def _as_held(parsing: Parsing, declared: Parsing | None) -> Parsing:
+    """A file with types of its own spells numbers and dates in its own way."""
+    if declared is not None and declared.kind == parsing.kind and parsing.kind in ("numeric", "datetime"):
+        return replace(declared, missing=parsing.missing)
+    return parsing
 
 
 def _marks_of_output(output: Path, written: Written) -> tuple[str, ...]:

@@ -12,7 +12,7 @@ from tabscout.preparing.fitting import Stage
 
 BINS = 48
 MOST_CLASSES = 4
-MOST_LABELS = 12
+MOST_LABELS = 6
 
 
 @dataclass(frozen=True)

@@ -38,7 +38,7 @@ FEWEST_ROWS_OF_WIDE_TABLES = 2000
 
 @dataclass(frozen=True)
 class Task:
-    """`frame` holds the typed rows behind `examples`. `test` holds those of a test file.
+    """`frame` holds the typed rows behind `examples`. `test_frame` holds those behind `test`.
 
     Both stay unprepared: the `recipe` is fitted for each split, which reports to `progress`.
     """
@@ -51,6 +51,7 @@ class Task:
     frame: pl.DataFrame = field(repr=False)
     times: Floats | None = None
     test: Examples | None = None
+    test_frame: pl.DataFrame | None = field(default=None, repr=False)
     recipe: Recipe | None = None
     progress: Progress = field(default=silent, repr=False, compare=False)
 
@@ -141,7 +142,7 @@ def make_task(
     group = group_column.name if group_column else None if time_column else dataset.group_column(progress)
     if group is not None:
         examples = replace(examples, groups=_groups(frame[group]))
-    test = None
+    test = tested = None
     if scoring.test is not None:
         parsings[about.target] = dataset.column(about.target).parsing
         tested = _test_rows(dataset, scoring, parsings, about.target, rows, progress)
@@ -156,7 +157,7 @@ def make_task(
     already = {out.column for out in about.left_out}
     left_out = [LeftOut(name, role) for name, role in reserved.items() if name not in already]
     about = replace(about, left_out=(*about.left_out, *left_out), notes=(*about.notes, *notes))
-    task = Task(about, scoring, columns, layout, examples, frame, times, test)
+    task = Task(about, scoring, columns, layout, examples, frame, times, test, tested)
     return replace(task, recipe=recipe, progress=progress) if recipe.steps else task
 
 

@@ -58,7 +58,7 @@ def _ladder(now: Rung, ladder: tuple[Rung, ...]) -> Grid:
 def _label_counts(title: str, spread: Spread | None, unless: Spread | None = None) -> Iterator[Block]:
     if spread is not None and spread != unless:
         rows = [(name, *map(count, counts)) for name, counts in spread.counts.items()]
-        yield Grid((title, *(label[:10] for label in spread.labels[:6])), [row[:7] for row in rows])
+        yield Grid((title, *spread.labels), rows)
 
 
 def _halved(counts: tuple[int, ...]) -> str:
