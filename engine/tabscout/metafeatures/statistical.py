@@ -41,7 +41,7 @@ def skewness(table: Context) -> list[float]:
 
 @STATISTICAL.summarized("excess kurtosis of a numeric attribute", "sd", exact=True)
 def kurtosis(table: Context) -> Floats:
-    return np.array(moments(table, 4)) - 3
+    return np.asarray(np.subtract(moments(table, 4), 3))
 
 
 @STATISTICAL.summarized("sparsity: 0 if no value repeats, 1 if all are the same", "mean")
