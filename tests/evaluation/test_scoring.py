@@ -1,0 +1,200 @@
+import numpy as np
+import polars as pl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn import metrics
+from sklearn.dummy import DummyClassifier
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import PredefinedSplit, cross_val_predict
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from tabscout import Dataset, TabscoutError
+from tabscout.evaluation.beliefs import Beliefs
+from tabscout.evaluation.copies import join_copies
+from tabscout.evaluation.decider import Decider
+from tabscout.evaluation.examples import Examples, Feature
+from tabscout.evaluation.folds import assign_folds, stratified_order, stratified_splits
+from tabscout.evaluation.outcome import Outcome, majority_score
+from tabscout.evaluation.scoring import METRICS, Scoring
+from tabscout.evaluation.validation import cross_validate
+from tabscout.models.catalogue import CATALOGUE
+from tabscout.preparing.encoding import Encoder
+from tabscout.workflows.task import make_task
+
+seeds = st.integers(0, 10_000)
+
+
+def examples_of(X, y, groups=None, features=None):
+    features = features or tuple(Feature(f"x{i}") for i in range(X.shape[1]))
+    return Examples(X.astype(float), y, features, tuple(map(str, range(y.max() + 1))), np.bincount(y), groups)
+
+
+def numbered(y, groups=None):
+    return examples_of(np.arange(len(y))[:, None], y, groups)
+
+
+@given(seeds, st.integers(2, 5))
+def test_scores_equal_scikit_learns_under_sampling_weights(seed, k):
+    random = np.random.default_rng(seed)
+    y = np.r_[np.arange(k), random.integers(k, size=60)]
+    p = random.dirichlet(np.ones(k), len(y)).round(1) + 0.01  # Coarse, so that scores tie.
+    p /= p.sum(axis=1, keepdims=True)
+    per_class = random.uniform(1, 9, k)
+    outcome, w, decided = (
+        Outcome(y, Beliefs(p, p), np.bincount(y) * per_class),
+        per_class[y],
+        p.argmax(axis=1),
+    )
+    assert outcome.scores() == pytest.approx(
+        {
+            "accuracy": metrics.accuracy_score(y, decided, sample_weight=w),
+            "balanced_accuracy": metrics.balanced_accuracy_score(y, decided),
+            "f1_macro": metrics.f1_score(y, decided, average="macro", sample_weight=w),
+            "roc_auc": np.mean(
+                [metrics.roc_auc_score(y == c, p[:, c].round(12), sample_weight=w) for c in range(k)]
+            ),
+        }
+    )
+    assert outcome.brier() == pytest.approx(
+        metrics.brier_score_loss(y, p, sample_weight=w, scale_by_half=True)
+    )
+
+
+def test_the_standard_error_is_near_the_binomial_one():
+    random = np.random.default_rng(0)
+    y = random.integers(2, size=2000)
+    answers = [np.eye(2)[np.where(random.random(2000) < 0.8, y, 1 - y)] for _ in range(30)]
+    errors = [Outcome(y, Beliefs(p, p), np.bincount(y)).standard_error("accuracy") for p in answers]
+    assert np.mean(errors) == pytest.approx(np.sqrt(0.8 * 0.2 / 2000), rel=0.1)
+
+
+@pytest.mark.parametrize("metric", METRICS)
+def test_the_baseline_is_what_a_constant_answer_scores(metric):
+    y = np.repeat([0, 1, 2], [70, 20, 10])
+    constant = DummyClassifier().fit(y[:, None], y)
+    scorer = metrics.get_scorer("roc_auc_ovr" if metric == "roc_auc" else metric)
+    assert majority_score(np.bincount(y), metric) == pytest.approx(scorer(constant, y[:, None], y))
+
+
+@given(st.lists(st.integers(0, 4), min_size=2, max_size=80), st.integers(2, 7), seeds)
+def test_folds_score_each_row_once_and_spread_each_class(labels, folds, seed):
+    y = np.array(labels)
+    splits = stratified_splits(numbered(y), folds, seed)
+    assert sorted(np.concatenate([split.test.X[:, 0] for split in splits])) == list(range(len(y)))
+    for split in splits:
+        assert sorted(np.r_[split.train.X[:, 0], split.test.X[:, 0]]) == list(range(len(y)))
+    per_fold = [np.bincount(split.test.y, minlength=5) for split in splits]
+    assert np.ptp(per_fold, axis=0).max() <= 1
+
+
+@given(seeds)
+def test_a_group_is_never_on_both_sides(seed):
+    random = np.random.default_rng(seed)
+    for split in stratified_splits(
+        numbered(random.integers(3, size=60), random.integers(12, size=60)), 5, seed
+    ):
+        assert not set(split.train.groups) & set(split.test.groups)
+
+
+def test_the_first_training_rows_hold_every_class_in_proportion():
+    y = np.repeat([0, 1, 2], [900, 98, 2])
+    assert np.bincount(y[stratified_order(y, 0)[:100]]).tolist() == pytest.approx([88, 10, 2], abs=1)
+
+
+def test_copies_share_a_fold_but_naturally_equal_rows_do_not():
+    random = np.random.default_rng(0)
+    X, y = random.normal(size=(50, 3)), random.integers(2, size=50)
+    fold = assign_folds(join_copies(examples_of(np.r_[X, X], np.r_[y, y])), 5, 0)
+    assert (fold[:50] == fold[50:]).all()
+    assert join_copies(examples_of(random.integers(2, size=(100, 3)), np.r_[y, y])).groups is None
+
+
+def test_cross_validation_equals_scikit_learns_with_gaps():
+    random = np.random.default_rng(1)
+    X = random.normal(size=(400, 4)) * [1, 10, 100, 1] + [0, 1e6, 0, 0]
+    y = (X[:, 0] + random.normal(size=400) > 0).astype(int)
+    X[:3, 0] = np.nan
+    examples = examples_of(X, y)
+    theirs = make_pipeline(SimpleImputer(strategy="median"), StandardScaler(), LogisticRegression())
+    expected = cross_val_predict(theirs, X, y, cv=PredefinedSplit(assign_folds(examples, 5, 0)))
+    outcome = cross_validate(CATALOGUE["logistic"].fit, stratified_splits(examples, 5, 0))
+    assert outcome.score("accuracy") == pytest.approx(np.mean(expected == y))
+
+
+def test_one_fit_decides_for_each_metric_and_undoes_a_topped_up_sample():
+    """Two unit normals at 0 and 2, one in ten rare: the boundaries are 1 and 1 + ln(9) / 2."""
+    random = np.random.default_rng(0)
+    y = np.repeat([0, 1], 20_000)
+    decider = Decider(LogisticRegression(), np.array([0.9, 0.1])).fit(random.normal(2 * y)[:, None], y)
+    beliefs = decider.beliefs(np.array([[0.9], [1.1], [2.0], [2.2]]))
+    assert beliefs.decide("balanced_accuracy").tolist() == [0, 1, 1, 1]
+    assert beliefs.decide("accuracy").tolist() == [0, 0, 0, 1]
+
+
+def test_the_encoder_flags_levels_and_ignores_an_unseen_one():
+    features = (Feature("colour", "categorical", ("a", "b", "c", "d")),)
+    encoder = Encoder(features).fit(np.array([[0.0], [1], [2], [2]]), np.array([0, 0, 1, 1]))
+    assert encoder.transform(np.array([[1.0], [3], [np.nan]])).tolist() == [[0, 1, 0], [0, 0, 0], [0, 0, 0]]
+
+
+@pytest.mark.parametrize("name", CATALOGUE)
+def test_every_model_learns_despite_gaps_categories_and_a_class_of_one_row(name):
+    random = np.random.default_rng(0)
+    y = np.r_[random.integers(2, size=120), 2]
+    X = np.c_[random.normal(4 * y), random.integers(3, size=121), np.full(121, np.nan)]
+    X[::17, :2] = np.nan
+    features = Feature("x"), Feature("c", "categorical", ("a", "b", "c")), Feature("empty")
+    outcome = cross_validate(
+        CATALOGUE[name].fit, stratified_splits(examples_of(X, y, features=features), 2, 0)
+    )
+    assert outcome.score("accuracy") > 0.8
+
+
+@pytest.fixture
+def visits():
+    random = np.random.default_rng(0)
+    columns = {
+        "day": random.integers(30, size=200),
+        "ward": random.integers(8, size=200),
+        "x": random.normal(size=200),
+    }
+    return pl.DataFrame(columns).with_columns(ill=pl.Series(random.choice(["yes", "no"], 200)))
+
+
+def test_a_time_column_trains_on_earlier_rows_only(visits):
+    task = make_task(Dataset(visits), Scoring(time="day"))
+    day = dict(zip(visits["x"], visits["day"], strict=True))
+    assert [feature.name for feature in task.examples.features] == ["ward", "x"] and len(task.splits) == 5
+    for split in task.splits:
+        assert max(day[x] for x in split.train.X[:, 1]) < min(day[x] for x in split.test.X[:, 1])
+
+
+def test_a_group_column_decides_the_folds(visits):
+    ward = dict(zip(visits["x"], visits["ward"], strict=True))
+    for split in make_task(Dataset(visits), Scoring(group="ward")).splits:
+        assert not {ward[x] for x in split.train.X[:, 1]} & {ward[x] for x in split.test.X[:, 1]}
+
+
+def test_a_test_file_is_all_that_is_scored_and_may_bring_a_new_class(visits, tmp_path):
+    test = visits.tail(3).with_columns(ill=pl.Series(["yes", "no", "maybe"]))
+    test.select("ill", "x", "ward", "day").write_csv(tmp_path / "test.csv")
+    dataset = Dataset(visits.head(100), rename={"x": "reading"})
+    (split,) = make_task(dataset, Scoring(test=tmp_path / "test.csv")).splits
+    assert len(split.train) == 100 and split.test.X[:, 2] == pytest.approx(test["x"].to_numpy())
+    assert [split.test.classes[code] for code in split.test.y] == ["yes", "no", "maybe"]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"metric": "acuracy"}, "Did you mean 'accuracy'"),
+        ({"folds": 1}, "from 2"),
+        ({"group": "ill"}, "the class"),
+    ],
+)
+def test_bad_scoring_options_name_the_cure(visits, options, message):
+    with pytest.raises(TabscoutError, match=message):
+        make_task(Dataset(visits), Scoring(**options))
