@@ -105,18 +105,27 @@ def measure(folder: Path, visidata: str | None, megabytes: int, repeats: int) ->
         console.expect(FIRST_CELL)
         console.send("2")
         console.expect("distinct")
-        names = [f"c{column:04}" for column in range(1, 201)]
+        names = [f"c{column:04}" for column in range(1, 301)]
         report(
             "Key press, 2,000 columns, 95th percentile", f"{key_times(console, names[:100]):.0f} ms", "50 ms"
         )
         console.listen(2)
         report("Sent when idle", f"{console.listen(3) / 3:,.0f} B/s", "0")
-        console.send("5")
-        console.expect("fits")
+        console.send("9")
+        console.expect("ctrl+c")
+        console.send("2")
+        console.expect("distinct")
+        report(
+            "The same keys while judging meta-learners",
+            f"{key_times(console, names[100:200]):.0f} ms",
+            "50 ms",
+        )
+        console.send("\x035")
+        console.expect("ctrl+c")
         report("Sent while comparing models", f"{console.listen(5) / 5:,.0f} B/s", "2,000 B/s")
         console.send("2")
         console.expect("distinct")
-        report("The same keys while comparing models", f"{key_times(console, names[100:]):.0f} ms", "50 ms")
+        report("The same keys while comparing models", f"{key_times(console, names[200:]):.0f} ms", "50 ms")
 
 
 if __name__ == "__main__":

@@ -2,14 +2,15 @@
 
 import asyncio
 import os
+import re
 import sys
 import tempfile
 from pathlib import Path
 
 from tabscout_tui.examples.catalogue import FIRST
 
-KEYS = ("2", *"j" * 6)
-SIZE = (100, 28)
+KEYS = ("2", *"j" * 7)
+SIZE = (88, 26)
 
 
 async def screenshot(keys: list[str]) -> str:
@@ -25,4 +26,8 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as home:
         os.environ["TABSCOUT_HOME"] = home
         picture = asyncio.run(screenshot(sys.argv[1:] or list(KEYS)))
+    # It fetches no font, and keeps its spaces in any viewer.
+    picture = re.sub(r"@font-face {.*?}", "", picture, flags=re.DOTALL).replace(
+        "<text ", '<text xml:space="preserve" '
+    )
     Path(__file__).with_suffix(".svg").write_text(picture, encoding="utf-8")

@@ -50,6 +50,10 @@ async def test_settings_survive_a_restart_and_the_copied_command_repeats_them(cz
         assert "10 set" in user.line("row limit")
         await user.press("y")
         command = shlex.split(user.app.clipboard)
+        await user.press("Y")
+        await user.answer(str(czech))
+        await user.press("y")
+        assert "is an input" in user.message
         await user.press("x", "enter")
         assert "81 rows" in user.lines[0]
     profile = json.loads(CliRunner().invoke(cli, [*command[1:], "--json", "--fresh"]).stdout)

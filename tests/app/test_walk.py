@@ -32,7 +32,7 @@ async def test_every_screen_from_a_file_to_advice_and_a_taught_entry_that_surviv
             "features": "n_rows",
             "advice": "80% interval",
             "compare": "naive_bayes",
-            "prepare": "enter",
+            "prepare": "No steps yet",
             "rules": "setosa",
             "base": f"{KEPT} datasets",
             "learner": "forest",

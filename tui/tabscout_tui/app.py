@@ -28,6 +28,7 @@ from tabscout_tui.widgets.dialogs import Dialog
 TICK_SECONDS = 0.3
 TICKS_BETWEEN_PARTIALS = 3  # Results so far redraw whole tables, which a slow link would feel.
 PATIENCE_SECONDS = 3.0
+STOPPED = "Stopped. ctrl+r starts again."
 
 
 class Tabscout(App[None], inherit_bindings=False):
@@ -164,11 +165,11 @@ class Tabscout(App[None], inherit_bindings=False):
         requests = list(self.runner.requests.items())
         for (owner, group), request in requests:
             self.runner.stop(owner, group)
-            if isinstance(owner, Page) and request.delivered is None:
-                owner.loaded = None
+            if isinstance(owner, Page) and group == "main" and request.delivered is None:
+                owner.loaded, owner.trouble = None, STOPPED
         self.forget_reading()
         if page := self.page:
-            page.say("Stopped. ctrl+r starts again." if requests else "Nothing is running. Q quits.")
+            page.say(STOPPED if requests else "Nothing is running. Q quits.")
 
     def attempt(self, action: Callable[[], object]) -> None:
         """Call `action`. What it raises becomes a message, and the app goes on."""
@@ -247,6 +248,7 @@ def run(
         source = str(FIRST.path)
     if not sys.stderr.isatty():
         raise TabscoutError("The app needs a terminal. Over SSH use `ssh -t`, or see `tabscout --help`.")
+    sys.setswitchinterval(0.001)  # A key press waits this long for a busy job, several times over.
     terminal.take_keyboard()
     app = Tabscout(source, dataset_options, scoring)
 

@@ -14,7 +14,7 @@ from textual.drivers.linux_driver import LinuxDriver
 from textual.filter import LineFilter
 
 ASCII_LOOKS = str.maketrans(
-    "▁▂▃▄▅▆▇█▏▎▍▌▋▊▉░▒▓─│┌┐└┘├┤┬┴┼…↑↓→←×±≤≥·•", "_..--=##|||####.:%-|+++++++++~^v><x~<>.*"
+    "▁▂▃▄▅▆▇█▏▎▍▌▋▊▉░▒▓─│┌┐└┘├┤┬┴┼…↑↓→←×±≤≥·•●■", "_..--=##|||####.:%-|+++++++++~^v><x~<>.*OH"
 )
 
 

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 from rich.segment import Segment
@@ -12,6 +14,7 @@ from textual.app import ComposeResult
 from textual.strip import Strip
 from textual.timer import Timer
 
+from tabscout.core.atomic import atomic_write
 from tabscout.core.errors import StoreError
 from tabscout.core.progress import Progress
 from tabscout.reading.preview import Preview, preview
@@ -76,6 +79,7 @@ class ImportScreen(Page):
         bind("p", "length", "Type the preview's length"),
         bind("x", "detect", "Forget your settings, and detect them all", "detect all"),
         bind("y", "copy", "Copy the command that repeats these settings", "copy command"),
+        bind("Y", "save", "Save that command to a file"),
         bind("tab", "app.focus_next", "Move between the table and the raw lines", "raw lines"),
     ]
 
@@ -164,7 +168,7 @@ class ImportScreen(Page):
             if telling and result.non_ascii_lines:
                 lines, title = result.non_ascii_lines, "only lines that tell encodings apart"
             self.raw.show_rows(("line", title), raw_rows(result, lines))
-            self.raw.display = bool(lines)
+            self.raw.display = self.query_one(Rule).visible = bool(lines)
             if result.notes and not self.message.text:
                 self.say(" ".join(result.notes), "warning")
         self.on_resize()
@@ -256,5 +260,16 @@ class ImportScreen(Page):
         self._try(Settings(), "")
 
     def action_copy(self) -> None:
+        self.copy(self._command())
+
+    def action_save(self) -> None:
+        def save(path: Path) -> None:
+            with atomic_write(path, self.session.dataset.paths) as draft:
+                draft.write_bytes(os.fsencode(self._command() + "\n"))
+            self.say(f"The command is in {path}.")
+
+        self.ask_output("Save the command to", save, "profile.sh")
+
+    def _command(self) -> str:
         files = [str(path) for path in self.session.dataset.paths] or ["-"]
-        self.copy(repeating_command(files, self.preview.settings if self.preview else self.settings))
+        return repeating_command(files, self.preview.settings if self.preview else self.settings)

@@ -1,6 +1,5 @@
 """The Open screen."""
 
-import math
 import os
 from dataclasses import dataclass
 from datetime import datetime
@@ -14,6 +13,7 @@ from tabscout_tui.examples.catalogue import EXAMPLES
 from tabscout_tui.keys import bind
 from tabscout_tui.screens.base import Page
 from tabscout_tui.views.blocks import Line
+from tabscout_tui.views.numbers import size
 from tabscout_tui.widgets.table import Table
 
 MOST_RECENT = 6
@@ -131,7 +131,7 @@ def _contents(folder: Path) -> list[Offer]:
 
 def _size_and_date(path: Path) -> str:
     status = path.stat()
-    return f"{datetime.fromtimestamp(status.st_mtime):%Y-%m-%d}  {math.ceil(status.st_size / 1000):>9,} kB"
+    return f"{datetime.fromtimestamp(status.st_mtime):%Y-%m-%d}  {size(status.st_size).text:>7}"
 
 
 def _short(path: Path) -> str:

@@ -27,7 +27,7 @@ def title_line(session: Session, width: int) -> Strip:
         )
     facts = ""
     if about := session.about:
-        facts = f"  {about.rows:,} rows  class: {about.target} ({about.classes:,})"
+        facts = f"  {about.rows:,} row{'s' * (about.rows != 1)}  class: {about.target} ({about.classes:,})"
         facts += f"  {len(about.left_out):,} left out" if about.left_out else ""
     name = session.opened.name
     name = fit(name, min(width_of(name), max(width // 3, width - cell_len(facts) - 2)))
