@@ -24,7 +24,7 @@ class ClusterError(TabscoutError):
 
 @contextmanager
 def open_executor(jobs: int | None = None, cluster: str | Executor | None = None) -> Iterator[Executor]:
-    """Local processes, unless `cluster` is a Dask scheduler's address, or an executor, which is left running."""
+    """Local processes, unless `cluster` is a Dask scheduler's address, or an executor of the caller's."""
     if isinstance(cluster, Executor):
         yield cluster
         return
@@ -40,19 +40,21 @@ class Cluster(Executor):
             from distributed import Client
         except ImportError:
             raise ClusterError("--cluster needs Dask. Install it: pip install 'tabscout[dask]'.") from None
+        connect: Any = Client
         self._address = address
         try:
-            self._client: Any = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
+            self._client = connect(address, timeout=CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError) as error:
             raise ClusterError(
                 f"No Dask scheduler answers at {address!r}. Start one with `dask scheduler`, and give the "
                 "address that it prints, such as tcp://HOST:8786."
             ) from error
         try:
-            self._threads = ThreadPoolExecutor(self._check_workers())
+            self.width = self._check_workers()
         except BaseException:
             self._client.close()
             raise
+        self._threads = ThreadPoolExecutor(self.width)
 
     def submit(self, fn: Callable[..., Result], /, *args: Any, **kwargs: Any) -> Future[Result]:
         return self._threads.submit(self._run, partial(fn, *args, **kwargs), patience(fn))
@@ -70,7 +72,9 @@ class Cluster(Executor):
         wanted = _versions()
         for worker, found in self._client.run(_versions, on_error="return").items():
             if found != wanted:
-                raise ClusterError(f"The worker at {worker} would give other results. Install {wanted} there.")
+                raise ClusterError(
+                    f"The worker at {worker} would give other results. Install {wanted} there."
+                )
         return sum(self._client.nthreads().values())
 
     def _run(self, call: Callable[[], Result], seconds: float) -> Any:

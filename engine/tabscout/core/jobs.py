@@ -53,15 +53,21 @@ def job_count(jobs: int | None = None) -> int:
     return jobs or min(int(cpu_count()), MODEST_JOBS)
 
 
+def width(executor: Executor) -> int:
+    """How many calls it runs at once."""
+    return int(getattr(executor, "width", MODEST_JOBS))
+
+
 class Workers(Executor):
     """A pool of single-threaded processes. Leaving its `with` block kills them, whatever they are doing."""
 
     def __init__(self, jobs: int | None = None, preload: str = "") -> None:
-        self._workers = [_Worker(preload) for _ in range(job_count(jobs))]
+        self.width = job_count(jobs)
+        self._workers = [_Worker(preload) for _ in range(self.width)]
         self._idle: SimpleQueue[_Worker] = SimpleQueue()
         for worker in self._workers:
             self._idle.put(worker)
-        self._threads = ThreadPoolExecutor(len(self._workers))
+        self._threads = ThreadPoolExecutor(self.width)
 
     def submit(self, fn: Callable[..., Result], /, *args: Any, **kwargs: Any) -> Future[Result]:
         return self._threads.submit(self._run, (fn, args, kwargs), patience(fn))
@@ -103,7 +109,9 @@ class _Worker:
         assert process.stdin and process.stdout
         alarm = threading.Timer(seconds, process.kill)
         try:
-            self._ready = self._ready or pickle.load(process.stdout)  # Starting up is not held against a call.
+            self._ready = self._ready or pickle.load(
+                process.stdout
+            )  # Starting up is not held against a call.
             alarm.start()
             pickle.dump(message, process.stdin)
             process.stdin.flush()

@@ -3,11 +3,11 @@
 import hashlib
 import json
 import pkgutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from importlib.metadata import entry_points
 from typing import Any
 
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, clone
 
 from tabscout.core.errors import TabscoutError
 from tabscout.evaluation.validation import failure_reason
@@ -39,3 +39,11 @@ def build_estimator(path: str, settings: Mapping[str, Any]) -> Any:
 def installed_models() -> Iterator[Model]:
     for entry in sorted(entry_points(group=ENTRY_POINTS), key=lambda entry: entry.name):
         yield added_model(entry.name, entry.value, {})
+
+
+def estimator_types(estimators: Iterable[Any]) -> list[str]:
+    """The full names of their classes, and of those of the estimators inside them."""
+    parts = [part for whole in estimators for part in (whole, *whole.get_params().values())]
+    return [
+        f"{type(part).__module__}.{type(part).__name__}" for part in parts if isinstance(part, BaseEstimator)
+    ]

@@ -2,13 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import Executor
+from concurrent.futures import Executor, Future
 from dataclasses import dataclass
 from functools import partial
 
 from tabscout.core.executors import PRELOAD as PRELOAD
 from tabscout.core.executors import ClusterError
-from tabscout.core.jobs import HANG_SECONDS, Limited, run_calls
+from tabscout.core.jobs import Result, run_calls
 from tabscout.evaluation.folds import Split
 from tabscout.evaluation.outcome import Outcome
 from tabscout.evaluation.validation import failure_reason, try_split
@@ -27,10 +27,10 @@ class Trial:
     seed: int = 0
     complete: bool = True
     repeat: int = 0
-    patience: float = HANG_SECONDS
+    metric: str | None = None  # If only one is wanted, some models are spared a second fit.
 
-    def call(self, split: Split) -> Limited[Outcome]:
-        return Limited(partial(try_split, partial(self.model.fit, seed=self.seed), split), self.patience)
+    def call(self, split: Split) -> Callable[[], Outcome]:
+        return partial(try_split, partial(self.model.fit, seed=self.seed, metric=self.metric), split)
 
     def measurement(self, outcome: Outcome) -> Measurement:
         return Measurement(
@@ -53,6 +53,14 @@ def curve_trials(model: Model, splits: Sequence[Split], seed: int) -> list[Trial
         trials.append(Trial(model, [split.head(rows)], seed, complete=False))
         rows *= 2
     return trials
+
+
+def answer_of(future: Future[Result]) -> Result | str:
+    """A finished fit's result, or the reason why it failed."""
+    error = future.exception()
+    if isinstance(error, ClusterError):
+        raise error
+    return failure_reason(error) if error else future.result()
 
 
 def run_trials(
@@ -79,13 +87,11 @@ def run_trials(
         done += 1
         if trial in failed:
             continue
-        if error := future.exception():
-            if isinstance(error, ClusterError):
-                raise error
+        if isinstance(outcome := answer_of(future), str):
             failed.add(trial)
-            yield trial, failure_reason(error)
+            yield trial, outcome
             continue
         outcomes = finished[trial]
-        outcomes[fold] = future.result()
+        outcomes[fold] = outcome
         if len(outcomes) == len(trial.splits):
             yield trial, Outcome.pooled([outcomes.pop(fold) for fold in sorted(outcomes)])

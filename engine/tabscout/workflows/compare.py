@@ -1,98 +1,57 @@
-"""Measure the models on a dataset."""
+"""Race the models on a dataset, or measure them all."""
 
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from concurrent.futures import Executor
+from dataclasses import replace
 from typing import Unpack
 
-from tabscout.core.errors import Stopped
-from tabscout.core.jobs import Workers
-from tabscout.core.progress import Progress, Step, silent
-from tabscout.evaluation.outcome import Outcome, majority_score
+from tabscout.core.errors import TabscoutError
+from tabscout.core.executors import open_executor
+from tabscout.core.progress import Progress, silent
 from tabscout.evaluation.scoring import Scoring, ScoringOptions
-from tabscout.models.measurement import Measurement
-from tabscout.models.measuring import PRELOAD, Trial, run_trials
-from tabscout.workflows.about import About
+from tabscout.workflows.compare_results import Comparison as Comparison
 from tabscout.workflows.dataset import Source, as_dataset
-from tabscout.workflows.shelf import Shelf
-from tabscout.workflows.task import Task, make_task
-
-
-@dataclass(frozen=True)
-class ModelResult:
-    """`rows` are those of one fit, and `seconds` the CPU time of all fits. A failed model has no score."""
-
-    model: str
-    score: float | None = None
-    standard_error: float | None = None
-    rows: int = 0
-    seconds: float = 0.0
-    failure: str | None = None
-
-
-@dataclass(frozen=True)
-class Comparison:
-    """Results, best first. `baseline` is the score of always answering the commonest class."""
-
-    about: About
-    metric: str
-    best: str | None
-    baseline: float
-    results: tuple[ModelResult, ...]
-    unfinished: tuple[str, ...]
-    measurements: tuple[Measurement, ...] = field(repr=False)
-    task: Task = field(repr=False, compare=False)
 
 
 def compare(
     source: Source,
-    *,
+    all: bool = False,
+    budget: float | None = None,
     models: Sequence[str] | None = None,
+    cluster: str | Executor | None = None,
+    *,
+    details: str | None = None,
+    timeout: float | None = None,
+    without_family: str | None = None,
     progress: Progress = silent,
     **options: Unpack[ScoringOptions],
 ) -> Comparison:
-    """Cross-validate the named models, or all. Stopping leaves the results so far, as `Step.partial` does."""
-    scoring, picked = Scoring(**options), Shelf.load().pick_models(models)
-    with Workers(scoring.jobs, PRELOAD) as workers:
-        task = make_task(as_dataset(source), scoring, progress)
-        trials = [Trial(model, task.splits, scoring.seed) for model in picked]
-        finished: dict[Trial, tuple[ModelResult, Measurement | None]] = {}
-        comparison = _comparison(task, trials, finished)
+    """Race the named models, or those that are switched on. With `all`, each is measured on every fold.
 
-        def tick(done: int, total: int) -> None:
-            progress(Step("Measuring", done, total, "fits", comparison))
+    Stopping, or the end of `budget` seconds, leaves the results so far, as each `Step.partial` does.
+    `details` names a model to look into, or is "best". A fit counts as hung after `timeout` seconds.
+    """
+    scoring = Scoring(**options)
+    check_seconds(budget=budget, timeout=timeout)
+    with open_executor(scoring.jobs, cluster) as executor:
+        # scikit-learn loads here and in the workers at the same time.
+        from tabscout.workflows.compare_contest import Contest
+        from tabscout.workflows.compare_details import model_details
+        from tabscout.workflows.shelf import Shelf
 
-        with suppress(Stopped, KeyboardInterrupt):
-            for trial, outcome in run_trials(trials, workers, tick):
-                finished[trial] = _result(trial, outcome, scoring.metric)
-                comparison = _comparison(task, trials, finished)
-    return comparison
-
-
-def _result(trial: Trial, outcome: Outcome | str, metric: str) -> tuple[ModelResult, Measurement | None]:
-    if isinstance(outcome, str):
-        return ModelResult(trial.model.name, failure=outcome), None
-    seconds = (outcome.fit_seconds + outcome.predict_seconds) * len(trial.splits)
-    rows = min(outcome.train_rows, trial.model.most_rows or outcome.train_rows)
-    result = ModelResult(
-        trial.model.name, outcome.score(metric), outcome.standard_error(metric), rows, seconds
-    )
-    return result, trial.measurement(outcome)
+        shelf = Shelf.load()
+        picked = shelf.pick_models(models)
+        if details and details not in ("best", *(model.name for model in picked)):
+            picked.append(shelf.model(details))
+        contest = Contest(as_dataset(source), scoring, picked, executor, progress, budget, timeout)
+        comparison = contest.measure_all() if all else contest.race(shelf, without_family)
+        if details and comparison.best and comparison.state != "stopped":
+            name = comparison.best if details == "best" else details
+            return replace(comparison, details=model_details(comparison, name, progress, executor))
+        return comparison
 
 
-def _comparison(
-    task: Task, trials: Sequence[Trial], finished: Mapping[Trial, tuple[ModelResult, Measurement | None]]
-) -> Comparison:
-    done = [finished[trial] for trial in trials if trial in finished]
-    results = sorted((result for result, _ in done), key=lambda r: 1 if r.score is None else -r.score)
-    metric = task.scoring.metric
-    return Comparison(
-        task.about,
-        metric,
-        results[0].model if results and results[0].score is not None else None,
-        majority_score(sum(split.test.class_counts for split in task.splits), metric),
-        tuple(results),
-        tuple(trial.model.name for trial in trials if trial not in finished),
-        tuple(measurement for _, measurement in done if measurement),
-        task,
-    )
+def check_seconds(**limits: float | None) -> None:
+    for name, seconds in limits.items():
+        if seconds is not None and not 0 < seconds < 1e7:
+            raise TabscoutError(f"The {name} is {seconds:g}. Give a number of seconds above 0, or none.")

@@ -7,20 +7,22 @@ from tabscout_tui.commands.output import progress_line, show
 
 
 @click.command()
-@click.option("--all", "everything", is_flag=True, help="Measure every model on every fold.")
-@click.option("--model", "models", metavar="NAME", multiple=True, help="Measure only this model. Repeatable.")
+@click.option("--all", is_flag=True, help="Measure every model on every fold, with no race.")
+@click.option("--budget", type=float, metavar="SECONDS", help="Stop then, with the best answer so far.")
+@click.option("--model", "models", metavar="NAME", multiple=True, help="Compare only this model. Repeatable.")
+@click.option("--details", metavar="NAME", help="Add a model's confusions and importances; `best` will do.")
+@click.option("--timeout", type=float, metavar="SECONDS", help="Drop a model when one fit takes this long.")
+@click.option("--cluster", metavar="ADDRESS", help="Run the fits on this Dask scheduler's workers.")
 @with_dataset
 @with_scoring
 @with_json
-def compare(
-    dataset: Any, everything: bool, models: tuple[str, ...], scoring: dict[str, Any], as_json: bool
-) -> None:
-    """Cross-validate the models."""
+def compare(dataset: Any, scoring: dict[str, Any], as_json: bool, **options: Any) -> None:
+    """Race the models, or measure them all."""
     import tabscout
     from tabscout_tui.views.comparison import comparison_view
 
     with progress_line() as progress:
-        comparison = tabscout.compare(dataset, models=models, progress=progress, **scoring)
+        comparison = tabscout.compare(dataset, progress=progress, **options, **scoring)
     show(comparison, comparison_view, as_json)
     if comparison.best is None:
         raise SystemExit(1)

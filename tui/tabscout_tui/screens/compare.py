@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from textual.app import ComposeResult
@@ -10,43 +12,57 @@ from tabscout.core.errors import TabscoutError
 from tabscout.core.progress import Progress
 from tabscout_tui.keys import bind
 from tabscout_tui.screens.base import Page
+from tabscout_tui.screens.compare_details import DetailsScreen
+from tabscout_tui.screens.compare_models import ask_export, ask_predict, ask_train
 from tabscout_tui.screens.options import edit_option
 from tabscout_tui.screens.teaching import choose_best, teach_base
 from tabscout_tui.views.about import about_view
-from tabscout_tui.views.comparison import leaderboard, verdict
+from tabscout_tui.views.blocks import Line
+from tabscout_tui.views.comparison import curves, leaderboard, verdict
 from tabscout_tui.widgets.lines import Rule
 from tabscout_tui.widgets.table import Table
 from tabscout_tui.widgets.viewer import Viewer
 
 if TYPE_CHECKING:
-    from tabscout.workflows.compare import Comparison
+    from tabscout.workflows.compare_results import Comparison
 
 
 class CompareScreen(Page):
-    """Compare: every model is cross-validated on the same folds.
+    """Compare: the models race on the same folds, and only those that can still win get more rows.
 
-    ctrl+c stops and keeps the scores so far. What you save to the base shapes later advice.
+    The gap is a model's distance from the best, in points, on the rows that scored both. ctrl+c stops and
+    keeps the scores so far. What you save to the base shapes later advice.
     """
 
     BINDINGS = [
         bind("t", "teach", "Teach the base: save this table with its measured scores", "teach"),
-        bind("b", "best", "Choose the best model by hand, and save that", "best by hand"),
-        bind("m", "metric", "Change the metric", "metric"),
+        bind("b", "best", "Choose the best model by hand, and save that", "by hand"),
+        bind("d", "details", "Show the model's confusions, precision, recall and importances", "details"),
+        bind("c", "curves", "Switch between the leaderboard and the learning curves", "curves"),
+        bind("w", "train", "Train a model and write it to a file", "train"),
+        bind("p", "predict", "Apply a model or a rules file to a table", "predict"),
+        bind("e", "export", "Export a trained model as a scikit-learn script"),
+        bind("a", "all", "Switch between the race and measuring every model on every fold"),
+        bind("m", "metric", "Change the metric"),
+        bind("ctrl+c", "stop", "Stop the running work"),
     ]
+    DEFAULT_CSS = "CompareScreen Table { max-height: 60%; }"
 
     def __init__(self) -> None:
         super().__init__()
-        self.table, self.notes = Table(), Viewer(classes="notes")
+        self.table, self.rule, self.notes = Table(), Rule(), Viewer()
         self.comparison: Comparison | None = None
+        self.everything = False
+        self.trained: Path | None = None
 
     def body(self) -> ComposeResult:
-        yield from (self.table, Rule(), self.notes)
+        yield from (self.table, self.rule, self.notes)
 
     def inputs(self) -> object:
-        return (self.session.table, dict(self.session.scoring), self.session.model_edits)
+        return (self.session.table, dict(self.session.scoring), self.session.model_edits, self.everything)
 
     def load(self) -> None:
-        dataset, scoring = self.session.dataset, dict(self.session.scoring)
+        dataset, scoring, everything = self.session.dataset, dict(self.session.scoring), self.everything
         self.comparison = None
         self.table.reset()
         self.notes.show(())
@@ -54,14 +70,58 @@ class CompareScreen(Page):
         def work(progress: Progress) -> Comparison:
             from tabscout.workflows.compare import compare
 
-            return compare(dataset, progress=progress, **scoring)
+            return compare(dataset, everything, progress=progress, **scoring)
 
         self.start(work, self._show, partial=self._show)
 
+    @property
+    def model(self) -> str | None:
+        """The one under the cursor."""
+        index = self.table.index
+        return None if index is None or self.comparison is None else self.comparison.results[index].model
+
     def _show(self, comparison: Comparison) -> None:
         self.comparison = comparison
+        self.table.styles.height = len(comparison.results) + 1
         self.table.show(leaderboard(comparison))
-        self.notes.show([verdict(comparison), *about_view(comparison.about)[1:]], keep_place=True)
+        self._show_notes()
+
+    def _show_notes(self) -> None:
+        if (comparison := self.comparison) is None:
+            return
+        words, chart = (
+            [*verdict(comparison), *about_view(comparison.about)[1:]],
+            curves(comparison, self.model),
+        )
+        if self.table.display:
+            self.notes.show([*words, *([Line(), *chart] if chart else [])], keep_place=True)
+        else:
+            none = Line("There are no curves: the models were trained at one size only.", "dim")
+            self.notes.show([*(chart or [none]), *words], keep_place=True)
+
+    def on_table_moved(self) -> None:
+        self._show_notes()
+
+    def action_curves(self) -> None:
+        self.table.display = self.rule.display = not self.table.display
+        (self.table if self.table.display else self.notes).focus()
+        self.notes.position = 0
+        self._show_notes()
+
+    def action_stop(self) -> None:
+        self.shell.action_stop()
+        if self.comparison and self.comparison.state == "running":
+            self._show(replace(self.comparison, state="stopped"))
+
+    def action_all(self) -> None:
+        self.everything = not self.everything
+        self.catch_up()
+        self.say("Every model is measured on every fold." if self.everything else "The models race.")
+
+    def action_details(self) -> None:
+        if self.comparison is None or self.model is None:
+            raise TabscoutError("No model has been measured yet.")
+        self.app.push_screen(DetailsScreen(self.comparison, self.model))
 
     def action_teach(self) -> None:
         if self.comparison is None or self.busy("main"):
@@ -69,9 +129,21 @@ class CompareScreen(Page):
         teach_base(self, self.comparison)
 
     def action_best(self) -> None:
-        index = self.table.index
-        measured = self.comparison if self.comparison and self.comparison.measurements else None
-        choose_best(self, measured, None if index is None else str(self.table.rows[index][0]))
+        scored = self.comparison if self.comparison and self.comparison.best else None
+        choose_best(self, scored, self.model)
+
+    def action_train(self) -> None:
+        def remember(path: Path) -> None:
+            self.trained = path
+
+        names = [result.model for result in self.comparison.results] if self.comparison else []
+        ask_train(self, names, remember)
+
+    def action_predict(self) -> None:
+        ask_predict(self, self.trained)
+
+    def action_export(self) -> None:
+        ask_export(self, self.trained)
 
     def action_metric(self) -> None:
         edit_option(self, "metric")

@@ -5,36 +5,121 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from tabscout_tui.views.about import about_view
-from tabscout_tui.views.blocks import Grid, Line, View
+from tabscout_tui.views.blocks import Cell, Chart, Grid, Line, View
 from tabscout_tui.views.numbers import ABSENT, count, duration, percent
 from tabscout_tui.views.scores import METRIC_NAMES, points
 
 if TYPE_CHECKING:
-    from tabscout.workflows.compare import Comparison
+    from tabscout.workflows.compare_results import Comparison, Details, ModelResult
+
+MOST_CURVES = 6
+MOST_MATRIX_CLASSES = 12
+MOST_IMPORTANT = 25
+BAR_WIDTH = 20
 
 
 def leaderboard(comparison: Comparison) -> Grid:
-    rows = [
-        [
-            r.model,
-            percent(r.score),
-            points(r.standard_error, sign="±"),
-            count(r.rows),
-            duration(r.seconds),
-            "",
-        ]
-        if r.failure is None
-        else [r.model, *[ABSENT] * 4, f"failed: {r.failure}"]
-        for r in comparison.results
+    header = ["model", "score", "error", "gap", "rows", "folds", "fit", "predict", ""]
+    return Grid(header, [_row(result, comparison.state == "running") for result in comparison.results])
+
+
+def _row(r: ModelResult, running: bool) -> list[Cell]:
+    status = ("running" if r.folds else "waiting") if running and r.status == "unfinished" else r.status
+    if r.score is None:
+        return [r.model, *[ABSENT] * 7, status]
+    return [
+        r.model,
+        percent(r.score),
+        points(r.standard_error, sign="±"),
+        ABSENT if r.status == "best" else points(r.gap),
+        count(r.rows),
+        count(r.folds),
+        duration(r.fit_seconds),
+        duration(r.predict_seconds),
+        "leads" if running and r.status == "best" else status,
     ]
-    rows += [[model, *[ABSENT] * 4, "not finished"] for model in comparison.unfinished]
-    return Grid(["model", METRIC_NAMES[comparison.metric], "error", "rows", "CPU time", ""], rows)
 
 
-def verdict(comparison: Comparison) -> Line:
-    best = f"Best: {comparison.best}. " if comparison.best else ""
-    return Line(f"{best}Always answering the commonest class scores {comparison.baseline:.1%}.")
+def verdict(comparison: Comparison) -> View:
+    metric, results = METRIC_NAMES[comparison.metric], comparison.results
+    baseline = f"Always answering the commonest class scores {comparison.baseline:.1%}."
+    failures = [Line(f"{r.model} failed: {r.failure}.", "warning") for r in results if r.failure]
+    if comparison.best is None:
+        return [
+            Line(f"No model has a score{' yet' * (comparison.state == 'running')}. {baseline}"),
+            *failures,
+        ]
+    best, tied = results[0], [r.model for r in results if r.status == "tied"]
+    text = (
+        f"Best{'' if comparison.state == 'finished' else ' so far'}: {best.model}, {metric} {best.score:.1%}"
+    )
+    text += "" if best.complete else f" on {best.folds} of {comparison.folds} folds"
+    text += " (selected on these folds, so a little high)." if comparison.selected else "."
+    text += f" Tied with it: {', '.join(tied)}." if tied else ""
+    lines = [Line(f"{text} {baseline}"), *failures]
+    if comparison.state in ("stopped", "out of time"):
+        lines.append(Line(f"{comparison.state.capitalize()} before the end.", "warning"))
+    if any(r.score is not None and not r.complete for r in results):
+        lines.append(
+            Line("Scores on fewer rows or folds are partial: compare them by gap, on the same rows.", "dim")
+        )
+    return lines
+
+
+def curves(comparison: Comparison, chosen: str | None = None) -> View:
+    """The leading models' curves, and that of the `chosen` one."""
+    leading = [r for r in comparison.results if r.curve][:MOST_CURVES]
+    shown = leading + [r for r in comparison.results if r.model == chosen and r not in leading]
+    series = {r.model: [(float(rows), 100 * score) for rows, score in r.curve] for r in shown}
+    if len({rows for curve in series.values() for rows, _ in curve}) < 2:
+        return []
+    return [
+        Chart("training rows", f"{METRIC_NAMES[comparison.metric]} on the first fold", series, log_x=True)
+    ]
+
+
+def details_view(details: Details) -> View:
+    labels = [c.class_ for c in details.classes]
+    small = len(labels) <= MOST_MATRIX_CLASSES
+    rows: list[list[Cell]] = []
+    for index, c in enumerate(details.classes):
+        wrong, label = max((n * (at != index), labels[at]) for at, n in enumerate(c.confusion))
+        mistakes: list[Cell] = (
+            [*map(count, c.confusion)] if small else [f"{label} ({wrong:,})" if wrong else ""]
+        )
+        rows.append([c.class_, count(c.rows), percent(c.precision), percent(c.recall), *mistakes])
+    decided = [f"→{label}" for label in labels] if small else ["most taken for"]
+    view: list[Line | Grid] = [
+        Line(f"{details.model}: scored rows by true class, and by the class decided", "heading"),
+        Grid(["class", "rows", "precision", "recall", *decided], rows),
+    ]
+    if important := details.importance[:MOST_IMPORTANT]:
+        most = max(important[0].loss, 1e-9)
+        losses: list[list[Cell]] = [
+            [
+                i.column,
+                points(i.loss),
+                points(i.standard_error, sign="±"),
+                "█" * round(BAR_WIDTH * i.loss / most),
+            ]
+            for i in important
+        ]
+        title = f"Points of {METRIC_NAMES[details.metric]} lost when a column is shuffled"
+        view += [Line(), Line(title, "heading"), Grid(["column", "loss", "error", ""], losses)]
+        if more := len(details.importance) - len(important):
+            view.append(Line(f"{more:,} more columns lose less.", "dim"))
+        if details.untested:
+            view.append(Line(f"Not shuffled, as they tell least of the class: {details.untested:,}.", "dim"))
+    return view
 
 
 def comparison_view(comparison: Comparison) -> View:
-    return [*about_view(comparison.about), Line(), leaderboard(comparison), Line(), verdict(comparison)]
+    details = [Line(), *details_view(comparison.details)] if comparison.details else []
+    return [
+        *about_view(comparison.about),
+        Line(),
+        leaderboard(comparison),
+        Line(),
+        *verdict(comparison),
+        *details,
+    ]

@@ -1,0 +1,102 @@
+"""Several models as one. Weights and stackers learn from out-of-fold predictions only."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+
+from tabscout.evaluation.beliefs import Beliefs
+from tabscout.evaluation.decider import Decider
+from tabscout.evaluation.examples import Floats
+from tabscout.evaluation.outcome import Outcome
+from tabscout.models.bench import Standing
+
+VOTES = 12
+MOST_MEMBERS = 5
+
+
+@dataclass(frozen=True)
+class Combination:
+    """The members' weights, by name. A `stacker` takes their probabilities as its columns instead."""
+
+    weights: Mapping[str, float]
+    stacker: Decider | None = None
+
+    def beliefs(self, members: Mapping[str, Beliefs]) -> Beliefs:
+        ordered, weights = [members[name] for name in self.weights], list(self.weights.values())
+        if self.stacker is not None:
+            return self.stacker.beliefs(_side_by_side(ordered))
+        return Beliefs(
+            np.average([beliefs.natural for beliefs in ordered], axis=0, weights=weights),
+            np.average([beliefs.balanced for beliefs in ordered], axis=0, weights=weights),
+        )
+
+    def outcome(self, members: Mapping[str, Outcome]) -> Outcome:
+        beliefs = self.beliefs({name: members[name].beliefs for name in self.weights})
+        return replace(members[next(iter(self.weights))], beliefs=beliefs)
+
+    def among(self, names: Collection[str]) -> "Combination":
+        """With only these members."""
+        kept = {name: weight for name, weight in self.weights.items() if name in names}
+        return replace(self, weights={name: weight / sum(kept.values()) for name, weight in kept.items()})
+
+
+def voting(outcomes: Mapping[str, Outcome]) -> Combination:
+    return Combination(dict.fromkeys(outcomes, 1 / len(outcomes)))
+
+
+def stacking(outcomes: Mapping[str, Outcome]) -> Combination:
+    first = next(iter(outcomes.values()))
+    stacker = Decider(LogisticRegression(max_iter=1000), first.class_counts / first.class_counts.sum())
+    stacker.fit(_side_by_side([outcome.beliefs for outcome in outcomes.values()]), first.y)
+    return replace(voting(outcomes), stacker=stacker)
+
+
+COMBINERS = {"voting": voting, "stacking": stacking}
+
+
+def best_combination(
+    outcomes: Mapping[str, Outcome], metric: str, allowed: Callable[[Collection[str]], bool]
+) -> Combination:
+    """A blend of models that may go together, if it is really better than one of them alone.
+
+    The choice goes by the Brier score, which is far less noisy than a count of right answers. The metric
+    overrules it only with clear evidence.
+    """
+    errors = {name: _errors(outcome, metric) for name, outcome in outcomes.items()}
+    votes = _greedy_votes(errors, allowed)
+    blend = Combination({name: votes.count(name) / len(votes) for name in votes})
+    saved = (errors[votes[0]] ** 2 - np.mean([errors[name] for name in votes], axis=0) ** 2).sum(axis=1)
+    chosen = blend if saved.mean() > saved.std() / np.sqrt(len(saved)) else Combination({votes[0]: 1.0})
+    top = max(outcomes, key=lambda name: outcomes[name].score(metric))
+    rivals = [Standing(0, 0, outcome, metric) for outcome in (outcomes[top], chosen.outcome(outcomes))]
+    lead, error = rivals[0].lead_over(rivals[1])
+    return Combination({top: 1.0}) if lead > 2 * error else chosen
+
+
+def _greedy_votes(errors: Mapping[str, Floats], allowed: Callable[[Collection[str]], bool]) -> list[str]:
+    """Each vote goes to the model that lowers the error of the average most (Caruana and others, 2004)."""
+    names, flat = list(errors), np.array([error.ravel() for error in errors.values()])
+    products = flat @ flat.T
+    votes = [int(products.diagonal().argmin())]
+    while len(votes) < VOTES:
+        ranked = np.argsort(2 * products[votes].sum(axis=0) + products.diagonal(), kind="stable")
+        for candidate in map(int, ranked):
+            members = {names[vote] for vote in (*votes, candidate)}
+            if candidate in votes or (len(members) <= MOST_MEMBERS and allowed(members)):
+                votes.append(candidate)
+                break
+    return [names[vote] for vote in votes]
+
+
+def _errors(outcome: Outcome, metric: str) -> Floats:
+    """Probabilities less the truth, so scaled that their squares count each class as the metric does."""
+    errors, y = outcome.beliefs.suited_to(metric).copy(), outcome.y
+    errors[np.arange(len(y)), y] -= 1
+    balance = {"balanced_accuracy": 0.0, "f1_macro": 0.5}.get(metric, 1.0)
+    return np.asarray(errors * np.sqrt(outcome.class_counts[y] ** balance / np.bincount(y)[y])[:, None])
+
+
+def _side_by_side(members: Sequence[Beliefs]) -> Floats:
+    return np.hstack([beliefs.natural for beliefs in members])

@@ -1,0 +1,74 @@
+"""The last fits: the chosen models on the rows that chose them, for the score, and then on all rows."""
+
+import warnings
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+
+from tabscout.core.errors import TabscoutError
+from tabscout.core.jobs import Limited, run_calls, width
+from tabscout.evaluation.decider import Decider
+from tabscout.evaluation.examples import Examples
+from tabscout.evaluation.folds import Split
+from tabscout.evaluation.outcome import Outcome
+from tabscout.models.bench import OutOfTime, fit_patience
+from tabscout.models.budget import Budget
+from tabscout.models.measuring import answer_of
+from tabscout.models.model import Model
+from tabscout.models.search import FITS_END
+
+
+@dataclass(frozen=True)
+class Finished:
+    decider: Decider
+    rows: int
+    outcome: Outcome | None = None
+
+
+def finish(
+    models: Mapping[str, Model], held: Split, everything: Examples | None, budget: Budget, all_needed: bool
+) -> tuple[dict[str, Finished], dict[str, Finished]]:
+    """The fits on `held.train`, with their outcomes, and those on `everything` that there was time for.
+
+    When time runs out the late ones are left out, unless none has ended or they are `all_needed`.
+    """
+    bench = budget.bench
+    ordered = sorted(models.values(), key=lambda model: -budget.cost(model, len(held.train)))
+    scored: dict[str, Finished] = {}
+    refitted: dict[str, Finished] = {}
+
+    def call(model: Model, train: Examples, test: Examples | None) -> Limited[Finished]:
+        return Limited(partial(_fit, model, train, test, bench.seed, bench.metric), fit_patience(train))
+
+    def calls() -> Iterator[tuple[tuple[str, bool], Limited[Finished]]]:
+        for model in ordered:
+            rows = budget.affordable_rows(model, len(held.train), FITS_END)
+            yield (model.name, False), call(model, held.head(rows).train, held.test)
+        for model in ordered:
+            if everything is not None and budget.cost(model, len(everything)) <= budget.left():
+                yield (model.name, True), call(model, everything, None)
+
+    def tick() -> None:
+        bench.tick()
+        ready = len(scored) >= (len(models) if all_needed else 1)
+        # A member is worth a little of the time that is kept for saving, but a refit is not.
+        if ready and budget.left(0.97 if len(scored) == len(models) else 1.08) < 0:
+            raise OutOfTime
+
+    with suppress(OutOfTime):
+        for (name, again), future in run_calls(bench.executor, calls(), tick, width(bench.executor)):
+            if not isinstance(answer := answer_of(future), str):
+                (refitted if again else scored)[name] = answer
+                continue
+            bench.failures[name] = answer
+            if all_needed or models.keys() <= bench.failures.keys():
+                raise TabscoutError(f"{name} failed: {answer}. Name another model with --model.")
+    return scored, refitted
+
+
+def _fit(model: Model, train: Examples, test: Examples | None, seed: int, metric: str) -> Finished:
+    with warnings.catch_warnings(action="ignore"):
+        decider = model.fit(train, seed, metric)
+        outcome = None if test is None else Outcome(test.y, decider.beliefs(test.X), test.class_counts)
+    return Finished(decider, min(len(train), model.most_rows or len(train)), outcome)

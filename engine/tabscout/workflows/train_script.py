@@ -1,0 +1,22 @@
+"""Export a model as a scikit-learn script."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from tabscout.core.atomic import atomic_write
+from tabscout.models.script import script_of
+from tabscout.models.trained import Trained
+from tabscout.workflows.predict import load_model
+
+
+def export_script(model: str | Path, output: str | Path) -> Path:
+    """Write a script that trains the model of a model file without tabscout."""
+    trained = load_model(Path(model))
+    return write_script(trained, Path(output), [Path(model), *map(Path, trained.origin["files"])])
+
+
+def write_script(model: Trained, path: Path, inputs: Iterable[Path]) -> Path:
+    text = script_of(model)
+    with atomic_write(path, inputs) as draft:
+        draft.write_text(text, encoding="utf-8")
+    return path

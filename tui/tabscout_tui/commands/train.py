@@ -1,0 +1,25 @@
+from typing import Any
+
+import click
+
+from tabscout_tui.commands.options import with_dataset, with_json, with_scoring
+from tabscout_tui.commands.output import progress_line, show
+
+
+@click.command()
+@click.option("-o", "--output", metavar="MODEL", required=True, type=click.Path(), help="The file to write.")
+@click.option("--model", metavar="NAME", help="Fit this model, or voting, stacking, bagging or adaboost.")
+@click.option("--budget", type=float, metavar="SECONDS", help="The time to spend, once the table is read.")
+@click.option("--like", metavar="MODEL", type=click.Path(), help="Train this model file's model again.")
+@click.option("--script", metavar="FILE", type=click.Path(), help="Also write it as a scikit-learn script.")
+@with_dataset
+@with_scoring
+@with_json
+def train(dataset: Any, scoring: dict[str, Any], as_json: bool, **options: Any) -> None:
+    """Fit the best model, or the named one, and store it."""
+    from tabscout.workflows.train import train
+    from tabscout_tui.views.training import training_view
+
+    with progress_line() as progress:
+        training = train(dataset, progress=progress, **options, **scoring)
+    show(training, training_view, as_json)

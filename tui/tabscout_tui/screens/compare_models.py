@@ -1,0 +1,124 @@
+"""The dialogs that train a model, apply it and export it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from tabscout.core.errors import TabscoutError
+from tabscout.core.progress import Progress
+from tabscout_tui.screens.base import Page
+from tabscout_tui.views.prediction import prediction_view
+from tabscout_tui.views.training import training_view
+
+if TYPE_CHECKING:
+    from tabscout.workflows.predict import Prediction
+    from tabscout.workflows.train_results import Training
+
+COMBINATIONS = {
+    "voting": "the three best models, with equal votes",
+    "stacking": "a model of what the three best models say",
+    "bagging": "trees on bootstrap samples",
+    "adaboost": "small trees, each on the mistakes of those before",
+}
+USUAL_BUDGET = "30"
+
+
+def ask_train(page: Page, models: Sequence[str], trained: Callable[[Path], None]) -> None:
+    dataset, scoring = page.session.dataset, dict(page.session.scoring)
+
+    def run(model: str | None, budget: float | None, path: Path) -> None:
+        def work(progress: Progress) -> Training:
+            from tabscout.workflows.train import train
+
+            return train(dataset, path, model, budget, progress=progress, **scoring)
+
+        def done(training: Training) -> None:
+            trained(path)
+            page.read(training_view(training))
+
+        page.start(work, done, group="train")
+
+    def ask_where(model: str | None, budget: float | None = None) -> None:
+        page.ask_output(
+            "Write the model to", lambda path: run(model, budget, path), f"{_stem(dataset.name)}.model"
+        )
+
+    def chosen(model: str | None) -> None:
+        if model is None:
+            page.ask(
+                "Seconds to spend (empty for no limit)",
+                lambda text: ask_where(None, _seconds(text)),
+                USUAL_BUDGET,
+            )
+        else:
+            ask_where(model)
+
+    options: dict[str | None, tuple[str, str]] = {None: ("the best", "search models, settings and blends")}
+    options |= {name: (name, COMBINATIONS.get(name, "")) for name in (*models, *COMBINATIONS)}
+    page.pick("Train", options, chosen)
+
+
+def ask_predict(page: Page, trained: Path | None) -> None:
+    dataset, jobs = page.session.dataset, page.session.scoring.get("jobs")
+
+    def run(model: Path, table: Path, output: Path, extra: str) -> None:
+        def work(progress: Progress) -> Prediction:
+            from tabscout.workflows.predict import predict
+
+            # The open table keeps the settings that it is read with.
+            source = dataset if [path.resolve() for path in dataset.paths] == [table.resolve()] else table
+            chances, rule = extra == "probabilities", extra == "rule"
+            return predict(
+                model, source, output, probabilities=chances, rule=rule, jobs=jobs, progress=progress
+            )
+
+        page.start(work, lambda prediction: page.read(prediction_view(prediction)), group="predict")
+
+    def ask_extra(model: Path, table: Path, output: Path) -> None:
+        extras = {
+            "": "the prediction",
+            "probabilities": "also a model's probabilities",
+            "rule": "also the rule that fired",
+        }
+        page.pick("Add", extras, lambda extra: run(model, table, output, extra))
+
+    def ask_where(model: Path, table: Path) -> None:
+        name = f"{_stem(table.name)}-predicted.csv"
+        page.ask_output("Write the predictions to", lambda output: ask_extra(model, table, output), name)
+
+    def ask_table(model: Path) -> None:
+        page.ask_path("Table to predict", lambda table: ask_where(model, table))
+
+    page.ask_path("Model or rules file", ask_table, str(trained or ""))
+
+
+def ask_export(page: Page, trained: Path | None) -> None:
+    def run(model: Path, script: Path) -> None:
+        def work(progress: Progress) -> Path:
+            from tabscout.workflows.train_script import export_script
+
+            return export_script(model, script)
+
+        page.start(work, lambda path: page.say(f"Wrote {path}. Run it with python.", "good"), group="export")
+
+    def ask_where(model: Path) -> None:
+        page.ask_output(
+            "Write the script to", lambda script: run(model, script), f"train_{_stem(model.name)}.py"
+        )
+
+    page.ask_path("Model file (w trains one)", ask_where, str(trained or ""))
+
+
+def _stem(name: str) -> str:
+    return name.partition(".")[0] or "table"
+
+
+def _seconds(text: str) -> float | None:
+    try:
+        return float(text) if text.strip() else None
+    except ValueError:
+        raise TabscoutError(
+            f"{text!r} is not a number of seconds. Give one such as 30, or nothing."
+        ) from None

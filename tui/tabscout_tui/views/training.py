@@ -1,0 +1,35 @@
+"""The trained model."""
+
+from __future__ import annotations
+
+import shlex
+from typing import TYPE_CHECKING
+
+from tabscout_tui.views.about import about_view
+from tabscout_tui.views.blocks import Cell, Grid, Line, View
+from tabscout_tui.views.numbers import count, duration, percent
+from tabscout_tui.views.scores import METRIC_NAMES
+
+if TYPE_CHECKING:
+    from tabscout.workflows.train_results import Training
+
+
+def training_view(training: Training) -> View:
+    t = training
+    members: list[list[Cell]] = [
+        [m.model, percent(m.weight, 0), count(m.rows), m.description] for m in t.members
+    ]
+    among = f", chosen among {t.tried} models and settings" if t.tried > len(t.members) else ""
+    score = f"{METRIC_NAMES[t.metric]} {t.score:.1%} ±{100 * t.standard_error:.1f}"
+    return [
+        *about_view(t.about),
+        Line(),
+        Line(f"Trained in {duration(t.seconds).text}: {t.model}{among}."),
+        Grid(["model", "weight", "rows", ""], members),
+        *(Line(f"{model} was left out: {reason}.", "warning") for model, reason in t.failures.items()),
+        Line(),
+        Line(f"On {t.scored_rows:,} rows that chose nothing: {score}.", "good"),
+        Line(f"Always answering the commonest class scores {t.baseline:.1%}."),
+        Line(f"Wrote {t.path}{f' and {t.script}' if t.script else ''}."),
+        Line(f"Apply it: tabscout predict {shlex.quote(t.path)} FILE -o OUT", "dim"),
+    ]
