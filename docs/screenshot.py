@@ -9,7 +9,7 @@ from pathlib import Path
 
 from tabscout_tui.examples.catalogue import FIRST
 
-KEYS = ("2", *"j" * 7)
+KEYS = ("2", *"j" * 9)
 SIZE = (88, 26)
 
 

@@ -54,6 +54,38 @@ def test_a_piped_table_in_a_plain_terminal_has_no_colour_only_ascii_and_a_keyboa
         assert console.exit_code() == 0
 
 
+def test_a_slow_pipe_loses_no_row_to_a_stop():
+    reading, writing = os.pipe()
+    with Console("-", stdin=reading) as console, os.fdopen(writing, "wb", buffering=0) as pipe:
+        os.close(reading)
+        pipe.write(b"size,class\n" + b"1,a\n" * 100)
+        console.expect("ctrl+c")
+        console.send("2")
+        console.expect("[2 Columns]")
+        pipe.write(b"2,b\n" * 100)
+        console.send("\x03")
+        console.expect("Stopped")
+        pipe.write(b"3,b\n" * 100)
+        console.listen(0.2)
+        pipe.write(b"4,a\n" * 100)
+        pipe.close()
+        console.send("\x12")
+        console.expect("distinct")
+        console.send("v")
+        console.expect(" rows  class: ")
+        assert b"400 rows  class: class" in console.output
+
+
+def test_quitting_does_not_wait_for_a_pipe_that_never_ends():
+    reading, writing = os.pipe()
+    with Console("-", stdin=reading) as console:
+        console.expect("ctrl+c")
+        console.send("Q")
+        assert console.exit_code() == 0
+    os.close(reading)
+    os.close(writing)
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="looks for processes in /proc")
 def test_a_hangup_during_a_job_leaves_no_process_and_keeps_the_choices():
     with Console("--example", "--jobs", "1") as console:

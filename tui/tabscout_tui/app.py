@@ -1,6 +1,7 @@
 """The app: it moves between screens, reads the open table once for all of them, and watches their jobs."""
 
 import asyncio
+import os
 import signal
 import sys
 import traceback
@@ -65,17 +66,19 @@ class Tabscout(App[None], inherit_bindings=False):
     def on_mount(self) -> None:
         self._ticker = self.set_interval(TICK_SECONDS, self._tick, pause=True)
         source, options = self._first
-        if isinstance(source, str) and Path(source).is_dir():
+        if isinstance(source, str) and os.path.isdir(source):  # noqa: PTH112  (pathlib's can raise)
+            self.session.defaults = options
             self.session.folder = Path(source)
             self.go("folder")
         elif source is not None:
             self.open_table(source, **options)
         else:
+            self.session.defaults = options
             self.go("open")
 
     def open_table(self, source: str | list[str], screen: str = "import", **options: Any) -> None:
         """Make `source` the open table and go to a screen. `options` are those of a Dataset."""
-        self.session.open(source, **options)
+        self.session.open(source, **{**self.session.defaults, **options})
         self.go(screen)
         self.changed()
 
@@ -99,7 +102,7 @@ class Tabscout(App[None], inherit_bindings=False):
     def action_go(self, name: str) -> None:
         self.go(name)
 
-    def action_back(self) -> None:
+    def action_back(self) -> None:  # type: ignore[override]
         if len(self.screen_stack) > 1:
             self.pop_screen()
         elif self._history[:-1]:
@@ -247,7 +250,7 @@ def run(
 
         source = str(FIRST.path)
     if not sys.stderr.isatty():
-        raise TabscoutError("The app needs a terminal. Over SSH use `ssh -t`, or see `tabscout --help`.")
+        raise TabscoutError(terminal.NO_TERMINAL)
     sys.setswitchinterval(0.001)  # A key press waits this long for a busy job, several times over.
     terminal.take_keyboard()
     app = Tabscout(source, dataset_options, scoring)

@@ -23,6 +23,7 @@ class Session:
 
     scoring: dict[str, Any] = field(default_factory=dict)
     advising: dict[str, Any] = field(default_factory=dict)  # Likewise for `recommend`'s own options.
+    defaults: dict[str, Any] = field(default_factory=dict)  # Options for every table that is opened.
     folder: Path | None = None
     about: About | None = None  # None until the table has been read.
     base_edits: int = 0  # Add one after changing the knowledge base.

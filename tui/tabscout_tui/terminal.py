@@ -1,5 +1,6 @@
 """Living with the terminal: its character set, its keyboard, and its going away."""
 
+import io
 import locale
 import os
 import signal
@@ -13,6 +14,9 @@ from textual.color import Color
 from textual.drivers.linux_driver import LinuxDriver
 from textual.filter import LineFilter
 
+from tabscout.core.errors import TabscoutError
+
+NO_TERMINAL = "The app needs a terminal. Over SSH use `ssh -t`; for text output see `tabscout --help`."
 ASCII_LOOKS = str.maketrans(
     "▁▂▃▄▅▆▇█▏▎▍▌▋▊▉░▒▓─│┌┐└┘├┤┬┴┼…↑↓→←×±≤≥·•●■", "_..--=##|||####.:%-|+++++++++~^v><x~<>.*OH"
 )
@@ -44,10 +48,16 @@ def character_filters() -> list[LineFilter]:
 
 def take_keyboard() -> None:
     """With a table on standard input, leave it to `sys.stdin` and give descriptor 0 to the keyboard."""
-    if not os.isatty(0):
-        with open("/dev/tty", "rb") as keyboard:  # noqa: PTH123
-            sys.stdin = os.fdopen(os.dup(0))
-            os.dup2(keyboard.fileno(), 0)
+    if os.isatty(0):
+        return
+    try:
+        keyboard = os.open("/dev/tty", os.O_RDONLY)
+    except OSError as error:
+        raise TabscoutError(NO_TERMINAL) from error
+    # Unbuffered, since Python aborts at exit if a job still waits inside a buffer's lock.
+    sys.stdin = io.TextIOWrapper(io.FileIO(os.dup(0)))
+    os.dup2(keyboard, 0)
+    os.close(keyboard)
 
 
 def mute() -> None:

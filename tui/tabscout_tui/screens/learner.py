@@ -76,9 +76,8 @@ class LearnerScreen(Page):
 
     def _show(self, evaluation: Evaluation) -> None:
         def mark(index: int) -> str:
-            return "*" * (
-                evaluation.standings[index].learner == self.session.advising.get("learner", "forest")
-            )
+            used = self.session.advising.get("learner", "forest")
+            return "*" if evaluation.standings[index].learner == used else ""
 
         self.evaluation, grid = evaluation, standings_grid(evaluation)
         self.caption.show([heading(evaluation)])

@@ -103,7 +103,7 @@ class ModelsScreen(OfferPage):
     RECIPE = "Import path, then KEY=VALUE..."
 
     def offered(self) -> Sequence[Offered]:
-        return tabscout.list_models().models
+        return tuple(tabscout.list_models().models)
 
     def switch(self, names: list[str], on: bool) -> None:
         tabscout.switch_models(names, on)
@@ -129,7 +129,7 @@ class MetaFeaturesScreen(OfferPage):
     RECIPE = "Formula"
 
     def offered(self) -> Sequence[Offered]:
-        return tabscout.list_features(metric=self.session.metric).features
+        return tuple(tabscout.list_features(metric=self.session.metric).features)
 
     def switch(self, names: list[str], on: bool) -> None:
         tabscout.switch_features(names, on)
