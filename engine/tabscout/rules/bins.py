@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -40,6 +41,17 @@ class Binning:
         bins[np.isnan(cells)] = self.size - 1
         return bins.astype(np.uint8)
 
+    def also_cut_for(self, clauses: Sequence[Clause], cells: Floats) -> Self:
+        cuts = [
+            cut for clause in clauses if clause.column == self.column for cut in (clause.low, clause.high)
+        ]
+        marks = np.union1d(self.marks, [cut for cut in cuts if math.isfinite(cut)])
+        if len(marks) == len(self.marks):
+            return self
+        # A cut that parts no rows from the one before it would leave an empty bin.
+        filled = np.bincount(np.searchsorted(marks, cells), minlength=len(marks))[: len(marks)] > 0
+        return replace(self, marks=marks[filled])
+
     def clause(self, allowed: Mask) -> Clause:
         """The clause that passes exactly the allowed bins."""
         present, missing = allowed[:-1], bool(allowed[-1])
@@ -60,12 +72,16 @@ def bin_columns(X: Floats, y: Indices, features: Sequence[Feature] | None) -> tu
         _binning(column, X[:, column], features is not None and features[column].kind == "categorical")
         for column in range(X.shape[1])
     ]
-    codes = np.column_stack([binning.encode(X[:, binning.column]) for binning in binnings])
+    codes = encode(binnings, X)
     if len(binnings) > MAX_COLUMNS:
         evidence = [_association(contingency(bins, y)) for bins in codes.T]
         kept = np.sort(np.argsort(np.negative(evidence), kind="stable")[:MAX_COLUMNS])
         return [binnings[column] for column in kept], codes[:, kept]
     return binnings, codes
+
+
+def encode(binnings: Sequence[Binning], X: Floats) -> Codes:
+    return np.column_stack([binning.encode(X[:, binning.column]) for binning in binnings])
 
 
 def _binning(column: int, cells: Floats, nominal: bool) -> Binning:

@@ -68,8 +68,11 @@ class RuleList:
         self.rules: list[Draft] = []
         self.default = int(self.reward.sum(axis=1).argmax())
 
-    def learn(self) -> Self:
-        self.cover()
+    def learn(self, spare_commonest: bool = False) -> Self:
+        """With `spare_commonest`, covering leaves the commonest class to the default, as RIPPER does."""
+        self.cover(
+            [label for label in range(len(self.reward)) if label != self.default or not spare_commonest]
+        )
         for _ in range(self.problem.passes):
             self.revise()
             self.add()
@@ -101,16 +104,16 @@ class RuleList:
         rules = (coded_rule(rule.terms, rule.label, self.problem.binnings) for rule in self.rules)
         return [*rules, CodedRule((), self.default)]
 
-    def cover(self) -> None:
-        """Take the most reliable rule of any class, set its rows aside, and repeat."""
+    def cover(self, labels: Sequence[int]) -> None:
+        """Take the most reliable rule of any of these classes, set its rows aside, and repeat."""
         best = self.reward.argmax(axis=0)
         second, top = np.sort(self.reward, axis=0)[-2:]
         margins = self.reward - np.where(best == np.arange(len(self.reward))[:, None], second, top)
         left = self.rows
-        offers = {label: self._offer(label, left, margins[label]) for label in range(len(margins))}
+        offers = {label: self._offer(label, left, margins[label]) for label in labels}
         while len(self.rules) < max(self.limit, MAX_RULES):
             offers = {label: offer for label, offer in offers.items() if offer[0] > 0}
-            if not offers or (best[left] == best[left[0]]).all():
+            if not offers or not len(left) or (best[left] == best[left[0]]).all():
                 break
             chosen = max(offers.values(), key=lambda offer: offer[0])[1]
             if not chosen.terms:

@@ -1,6 +1,7 @@
 """The `rules` model: an ordered list of readable rules, as a scikit-learn classifier."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -10,11 +11,14 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
 
 from tabscout.evaluation.examples import Feature, Floats, Indices
-from tabscout.rules.bins import bin_columns
+from tabscout.rules.bins import bin_columns, encode
 from tabscout.rules.covering import Problem
 from tabscout.rules.matrix import CodedRule, class_weights, first_match
-from tabscout.rules.methods import METHODS
-from tabscout.rules.thresholds import chance_price, round_off, sharpen
+from tabscout.rules.methods import METHODS, covering
+from tabscout.rules.thresholds import round_off, sharpen
+
+# Past this, a bin holds enough rows to earn a rule of its own.
+COARSE_ROWS = 400
 
 
 class RuleClassifier(ClassifierMixin, BaseEstimator):
@@ -74,11 +78,11 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):
             max_conditions=self.max_conditions,
             simplicity=self.simplicity,
         )
-        rules = METHODS[self.method](problem).coded()
         if not self.passes:
-            return rules
-        errors = (np.array([rule.label for rule in rules])[first_match(rules, X)] != y) @ problem.weights**2
-        return round_off(sharpen(rules, X, reward, price=chance_price(errors)), X)
+            return METHODS[self.method](problem).coded()
+        if len(y) > COARSE_ROWS:
+            problem = _recut(problem, X)
+        return round_off(sharpen(METHODS[self.method](problem).coded(), X, reward), X)
 
     def predict_proba(self, X: ArrayLike) -> Floats:
         check_is_fitted(self)
@@ -93,3 +97,11 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
         return tags
+
+
+def _recut(problem: Problem, X: Floats) -> Problem:
+    """Cut the bins again at a rough list's exact thresholds, lest rules be spent on patching their edges."""
+    rough = covering(replace(problem, passes=0, simplicity=6.0, max_rules=20)).coded()
+    clauses = [clause for rule in sharpen(rough, X, problem.reward) for clause in rule.clauses]
+    binnings = [binning.also_cut_for(clauses, X[:, binning.column]) for binning in problem.binnings]
+    return replace(problem, binnings=binnings, codes=encode(binnings, X))

@@ -24,7 +24,7 @@ def covering(problem: Problem) -> RuleList:
     # A rule contends with only a part of the errors, which is smaller the more classes share them.
     pairs = _class_pairs(problem)
     if len(problem.y) > SMOOTHED_ROWS:
-        return RuleList(problem, price=0.3 + 0.13 * spread / pairs).learn()
+        return _searched(problem, 0.3 + 0.13 * spread / pairs, error)
     # Where the pilot is hardly ever wrong, the real rows say more than any model of them.
     real_share = 0.25 + 0.6 * math.exp(-error / 0.06)
     codes, reward = smooth(problem, error)
@@ -33,7 +33,15 @@ def covering(problem: Problem) -> RuleList:
         codes=np.vstack([problem.codes, codes]),
         reward=np.hstack([problem.reward * real_share, reward * (1 - real_share)]),
     )
-    return RuleList(smoothed, price=(0.19 + 0.32 * real_share) / pairs**0.15 + 0.012 * spread / pairs).learn()
+    return _searched(smoothed, (0.19 + 0.32 * real_share) / pairs**0.15 + 0.018 * spread / pairs, error)
+
+
+def _searched(problem: Problem, price: float, error: float) -> RuleList:
+    """Where a few rules nearly explain the table, a second start often finds that still fewer do."""
+    found = RuleList(problem, price).learn()
+    if error > 0.1 or not 2 < len(found.rules) <= 10:
+        return found
+    return max(found, RuleList(problem, price).learn(spare_commonest=True), key=RuleList.worth)
 
 
 def _quick(problem: Problem) -> RuleList:

@@ -71,14 +71,14 @@ def _number(column: str, parsing: Parsing) -> str:
     if parsing.is_plain_number:
         return f"IIF(typeof({column}) = 'real' OR {IS_NUMBER.format(column)}, CAST({column} AS REAL), NULL)"
     dropped = [parsing.symbol, *thousands_pattern(parsing.thousands)[1:-1], " ", "\xa0", ")"]
+    swaps = dict.fromkeys(filter(None, dropped), "") | {parsing.decimal: ".", "(": "-", "−": "-"}
     text = column
-    for old, new in (
-        dict.fromkeys(filter(None, dropped), "") | {parsing.decimal: ".", "(": "-", "−": "-"}
-    ).items():
+    for old, new in swaps.items():
         text = text if old == new else f"REPLACE({text}, {_literal(old)}, '{new}')"
     return (
         f"(SELECT CASE WHEN typeof(raw) != 'text' THEN CAST(raw AS REAL)\n"
-        f"    WHEN {IS_NUMBER.format('digits')} THEN IIF(digits GLOB '*-', -1, 1) * CAST(digits AS REAL) END\n"
+        f"    WHEN {IS_NUMBER.format('digits')}\n"
+        f"    THEN IIF(digits GLOB '*-', -1, 1) * CAST(digits AS REAL) END\n"
         f"    FROM (SELECT {column} AS raw, {text} AS digits))"
     )
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from tabscout.evaluation.examples import Floats
-from tabscout.rules.matrix import Clause, CodedRule
+from tabscout.rules.matrix import Clause, CodedRule, first_match
 
 # A threshold may move past this share of the rows, which is a little more than one bin.
 REACH = 0.03
@@ -18,9 +18,11 @@ def chance_price(errors: float) -> float:
     return 0.14 * math.sqrt(errors)
 
 
-def sharpen(rules: Sequence[CodedRule], X: Floats, reward: Floats, price: float) -> list[CodedRule]:
-    """Move each threshold a little, wherever that earns more than `price`."""
+def sharpen(rules: Sequence[CodedRule], X: Floats, reward: Floats) -> list[CodedRule]:
+    """Move each threshold a little, wherever that earns more than luck would."""
     rules, rows = list(rules), np.arange(len(X))
+    given = np.array([rule.label for rule in rules])[first_match(rules, X)]
+    price = chance_price((reward[given, rows] == 0) @ reward.sum(axis=0) ** 2)
     fallbacks = [reward[rules[-1].label]]
     for rule in reversed(rules[1:-1]):
         fallbacks.append(np.where(rule.covers(X), reward[rule.label], fallbacks[-1]))

@@ -45,7 +45,7 @@ class RuleReport(Figures):
     corrections: tuple[Correction, ...] = ()
 
 
-def rules(
+def learn_rules(
     source: Source,
     output: str | Path | None = None,
     *,

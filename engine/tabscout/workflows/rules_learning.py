@@ -50,13 +50,12 @@ class RuleLearner:
     def __init__(self, dataset: Dataset, scoring: Scoring, progress: Progress = silent) -> None:
         self.task = task = make_task(dataset, scoring, progress)
         self.metric, self.classes = scoring.metric, task.examples.classes
-        self.test: pl.DataFrame | None = getattr(task, "test_frame", None)
         self.rows = np.arange(len(task.examples))
         self.about = replace(
             task.about, notes=(*task.about.notes, *[RECIPE_NOTE] * (scoring.recipe is not None))
         )
         self._file_names = {new: old for old, new in dataset.choices.rename.items() if new != old}
-        usable = task.frame.columns if self.test is None else self.test.columns
+        usable = task.frame.columns if self.task.test_frame is None else task.test_frame.columns
         self.parsings = {c.name: c.parsing for c in dataset.profile(progress).columns if c.name in usable}
         for feature, (name, _) in zip(task.layout.features, task.layout.sources, strict=True):
             if feature.kind == "ordinal":
@@ -101,8 +100,7 @@ class RuleLearner:
         )
         X = examples.X
         if self.task.scoring.recipe is not None:
-            fitted = replace(self.task, examples=examples).prepared(silent)[0]
-            assert fitted is not None
+            fitted = self.task.fitter(silent).fit(examples, self.task.identities[rows])[0]
             X = coarsened(X, examples.features, fitted.transform(X), fitted.features_out)
         rules = model.fit(X, examples.y, self.weights(rows)).rules_
         if X is not examples.X:
@@ -114,8 +112,8 @@ class RuleLearner:
 
     def holdouts(self, folds: int) -> list[Holdout]:
         """The splits that every model gets."""
-        if self.test is not None:
-            return [Holdout(self.rows, self.test)]
+        if self.task.test_frame is not None:
+            return [Holdout(self.rows, self.task.test_frame)]
         return self.folds(self.rows, folds)
 
     def folds(self, rows: Indices, folds: int) -> list[Holdout]:
@@ -146,7 +144,7 @@ class RuleLearner:
             base = self.learn(holdout.train, learning, pinned)
             confusion += Tally(base, self.classes).add(holdout.test).confusion[:size, :size]
             sizes.append((len(base.rules), len(base.conditions)))
-        sampled = holdouts[0].test is not self.test
+        sampled = holdouts[0].test is not self.task.test_frame
         scores = (self.score(confusion, metric, sampled=sampled) for metric in (self.metric, "accuracy"))
         return CurvePoint(learning.detail, *np.mean(sizes, axis=0).tolist(), *scores), confusion
 

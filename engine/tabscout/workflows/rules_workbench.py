@@ -97,7 +97,7 @@ class Workbench:
             learner.metric,
             working.figures(),
             learner.score(working.confusion),
-            learner.score(reserved.confusion, sampled=learner.test is None),
+            learner.score(reserved.confusion, sampled=learner.task.test_frame is None),
             self._reserved.height,
         )
 
@@ -121,6 +121,8 @@ class Workbench:
                 replace(first, pinned=(old.pinned or rules[0].pinned) and bool(first.conditions)),
                 *rules[1:],
             )
+        elif not rules[-1].conditions:
+            position = len(base.rules)
         return self.learner.declared(base.spliced(position, replacing, *rules))
 
     def nudged(self, base: RuleBase, position: int, threshold: int, direction: int) -> RuleBase:

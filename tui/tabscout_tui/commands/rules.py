@@ -46,7 +46,7 @@ def rules(
 
     with progress_line() as progress:
         if check is None:
-            report = workflow.rules(dataset, output, progress=progress, **learning, **scoring)
+            report = workflow.learn_rules(dataset, output, progress=progress, **learning, **scoring)
         else:
             report = workflow.check_rules(
                 dataset, check, output, propose=propose, progress=progress, **scoring

@@ -80,10 +80,9 @@ class RulesScreen(EditingPage):
             return bench, Version(bench.learn(learning, progress=progress), learning)
 
         def show(loaded: tuple[Workbench, Version]) -> None:
-            self.workbench, self.current = loaded
-            self.position = 0
+            self.workbench = loaded[0]
             self.undo.clear()
-            self.present()
+            self.become(loaded[1])
 
         self.start(work, show)
 
@@ -93,22 +92,16 @@ class RulesScreen(EditingPage):
 
     def _show(self, review: Review) -> None:
         self.review, self.current = review, replace(self.version, base=review.base)
-        rules, position = review.figures.rules, self.position
+        rules = review.figures.rules
         warned = {finding.rule for finding in review.figures.findings if finding.check != "overlap"}
         grid = rules_grid(review.figures)
         self.table.show_rows(
             grid.header, grid.rows, mark=lambda at: "!" if at + 1 in warned else "*" * rules[at].pinned
         )
-        self.table.go_to(position)
-        self._describe()
+        self.on_table_moved()
 
     def on_table_moved(self) -> None:
-        if self.table.index not in (None, self.position) and not self.busy("review"):
-            self.position, self.threshold = self.table.index or 0, 0
-        self._describe()
-
-    def _describe(self) -> None:
-        if self.review and not self.busy("review"):
+        if self.review and self.review.base is self.version.base:
             lines = review_lines(self.review, self.version.learning, self.version.foreign)
             self.heading.draw(
                 [spread([piece(f" {line.text}", line.tone)], [], self.app.size.width) for line in lines]

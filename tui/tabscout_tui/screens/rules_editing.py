@@ -56,8 +56,7 @@ class EditingPage(Page):
         self.undo = Undo[Version]()
         self.workbench: Workbench | None = None
         self.current: Version | None = None
-        # The cursor is kept here too, since keys may come faster than the table is filled anew.
-        self.position = self.threshold = 0
+        self._marked = (0, 0)  # A rule's position, and which of its thresholds is marked.
 
     def present(self) -> None:
         """Show the current version with its figures."""
@@ -75,27 +74,38 @@ class EditingPage(Page):
         return self.current
 
     @property
+    def position(self) -> int:
+        return self.table.index or 0
+
+    @property
+    def threshold(self) -> int:
+        return self._marked[1] if self._marked[0] == self.position else 0
+
+    @property
     def rule(self) -> Rule:
         return self.version.base.rules[self.position]
 
     def adopt(self, version: Version, words: str, position: int | None = None) -> None:
         self.undo.remember(self.version, words)
-        self._become(version, position)
+        self.become(version, position)
         self.say(f"Done: {words}. U undoes it.")
 
     def change(self, base: RuleBase, words: str, position: int | None = None) -> None:
         self.adopt(replace(self.version, base=base, by_hand=True), words, position)
 
-    def _become(self, version: Version, position: int | None = None) -> None:
+    def become(self, version: Version, position: int | None = None) -> None:
         self.shell.runner.stop(self, "main")  # What it would bring was meant for the version that ends here.
         self.current = version
-        self.position = min(self.position if position is None else position, len(version.base.rules) - 1)
+        # The table gets its new length at once, so that keys typed before the figures come find their rule.
+        size = len(version.base.rules)
+        self.table.show_rows(self.table.header, [*self.table.rows, *[()] * size][:size])
+        self.table.go_to(self.position if position is None else position)
         self.present()
 
     def action_undo(self) -> None:
         assert self.bench
         version, words = self.undo.back()
-        self._become(version)
+        self.become(version)
         self.say(f"Undone: {words}.")
 
     def _ask_until_right(self, question: str, text: str, use: Callable[[str], None]) -> None:
@@ -149,7 +159,7 @@ class EditingPage(Page):
         self.change(base, f"nudge rule {self.position + 1} {'up' if direction > 0 else 'down'}")
 
     def action_threshold(self) -> None:
-        self.threshold += 1
+        self._marked = (self.position, self.threshold + 1)
         self.present()
 
     def action_remove(self) -> None:

@@ -1,0 +1,86 @@
+import math
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.metrics import recall_score
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from tabscout.evaluation.examples import Feature
+from tabscout.rules.learner import RuleClassifier
+from tabscout.rules.thresholds import roundest_cut
+
+
+@parametrize_with_checks(
+    [RuleClassifier(passes=0)],
+    expected_failed_checks=lambda _: {
+        "check_sample_weight_equivalence_on_dense_data": "bins and prices go by rows, not by their weights"
+    },
+)
+def test_is_a_scikit_learn_estimator(estimator, check):
+    check(estimator)
+
+
+def test_finds_an_exact_range_in_a_large_table():
+    X = np.random.default_rng(0).uniform(0, 1000, (8000, 3))
+    model = RuleClassifier().fit(X, (X[:, 1] > 237) & (X[:, 1] <= 412))
+    assert len(model.rules_) <= 3
+    probes = np.array([[500, cell, 500] for cell in (236.5, 237.5, 411.5, 412.5)])
+    assert model.predict(probes).tolist() == [False, True, True, False]
+
+
+def test_noise_gives_no_rules():
+    random = np.random.default_rng(1)
+    model = RuleClassifier().fit(random.random((4000, 6)), random.random(4000) < 0.2)
+    assert len(model.rules_) == 1
+
+
+def test_weights_buy_recall_of_a_rare_class():
+    random = np.random.default_rng(2)
+    X = random.random((4000, 2))
+    y = random.random(4000) < np.where(X[:, 0] > 0.8, 0.3, 0.01)
+    plain, weighted = (RuleClassifier().fit(X, y, weights) for weights in (None, np.where(y, 14, 1)))
+    assert recall_score(y, plain.predict(X)) < 0.2 < 0.8 < recall_score(y, weighted.predict(X))
+
+
+@pytest.mark.parametrize("method", ["covering", "tree", "single"])
+def test_bounds_hold(method):
+    random = np.random.default_rng(3)
+    X = random.random((400, 5))
+    y = (X[:, :3] > 0.5) @ [1, 2, 4]
+    rules = RuleClassifier(method=method, max_rules=4, max_conditions=2).fit(X, y).rules_
+    assert 2 <= len(rules) <= 4
+    assert max(len(rule.clauses) for rule in rules) <= 2
+    assert not rules[-1].clauses
+
+
+@pytest.mark.parametrize("method", ["covering", "tree", "single"])
+@pytest.mark.parametrize("rows", [2, 3, 40])
+def test_odd_columns_and_tiny_tables(method, rows):
+    y = np.arange(rows) % 2
+    X = np.c_[np.full(rows, np.nan), np.ones(rows), np.where(y, 1e308, -np.inf), np.arange(rows), y]
+    features = (Feature("gap"), Feature("one"), Feature("huge"), Feature("id", "categorical"), Feature("y"))
+    model = RuleClassifier(features, method=method).fit(X, y)
+    assert model.predict_proba(np.full((1, 5), 99.0)).sum() == pytest.approx(1)
+    assert rows < 40 or model.score(X, y) == 1
+
+
+def test_a_telling_column_is_found_among_thousands():
+    X = np.random.default_rng(4).integers(0, 2, (150, 1500)).astype(float)
+    rules = RuleClassifier().fit(X, X[:, 1234]).rules_
+    assert [clause.column for rule in rules for clause in rule.clauses] == [1234]
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "cut"), [(1.9, 3.0, 2), (48_713, 51_002, 50_000), (-0.3, 0.2, 0), (0.6512, 0.6587, 0.655)]
+)
+def test_round_thresholds(low, high, cut):
+    assert roundest_cut(low, high) == cut
+
+
+@given(st.lists(st.floats(allow_nan=False, allow_infinity=False), min_size=2, max_size=2, unique=True))
+def test_a_round_threshold_moves_no_row(pair):
+    low, high = sorted(pair)
+    assert low <= roundest_cut(low, high) < high
+    assert roundest_cut(low, math.nextafter(low, math.inf)) == low

@@ -1,0 +1,77 @@
+from app.helpers import running
+from rules.tables import planted, saved, write
+from tabscout.rules.parser import read_rules
+
+BY_HAND = "IF income < 500 THEN bad\nIF colour IN (red, teal) AND age > 55 THEN bad\nELSE good\n"
+
+
+async def read_by_hand(user, tmp_path):
+    await user.press("7", "r")
+    await user.answer(str(write(tmp_path, "hand.rules", BY_HAND)))
+
+
+async def test_editing_nudging_moving_and_undoing(tmp_path):
+    async with running(saved(tmp_path, planted())) as user:
+        await read_by_hand(user, tmp_path)
+        assert "may have been made from reserved rows" in user.text
+        before = user.line("working rows")
+
+        user.send("j", "-", "-", "K")
+        await user.settle()
+        assert user.line("age > 53").split()[:2] == [">", "1"]
+        assert user.line("working rows") != before
+        await user.press("u", "u", "u")
+        assert user.line("working rows") == before
+
+        await user.press("g", "e")
+        await user.answer("IF incme < 500 THEN bad")
+        assert "Did you mean 'income'?" in user.text and "IF incme < 500" in user.text
+        await user.answer("IF (income < 500 OR MISSING) THEN bad")
+        await user.press("j", "c", "down", "enter")
+        await user.answer("age > 40")
+        assert "100.0% on 450 working rows; 100.0% on 150 reserved" in user.text
+
+        await user.press("a")
+        await user.answer("IF income < 100 THEN good")
+        assert "Rule 2 is shadowed by rule 1" in user.text
+        await user.press("d", "w")
+        await user.answer(str(tmp_path / "out.rules"))
+    assert [rule.record[0] == rule.record[1] for rule in read_rules(tmp_path / "out.rules").rules] == [
+        True
+    ] * 3
+
+
+async def test_wrong_rows_proposals_and_pinning(tmp_path):
+    async with running(saved(tmp_path, planted())) as user:
+        await read_by_hand(user, tmp_path)
+        await user.press("G", "enter")
+        assert "that rule 3 gets wrong" in user.text and "Rule 3: ELSE good" in user.text
+        assert user.line(">  ").split()[1:4] == ["3", "good", "bad"]
+        await user.press("escape", "f")
+        await user.answer("age > 55 to")
+        assert "age > 40" in user.line("colour IN")
+
+        await user.press("p", "L")
+        assert user.line("colour IN").split()[:2] == [">*", "1"]
+        assert "100.0% on 450 working rows" in user.text
+
+        user.session.scoring["metric"] = "accuracy"
+        user.page.changed()
+        await user.settle()
+        assert user.line("working rows").split()[0] == "accuracy"
+        assert "*" in user.line("colour IN")
+
+
+async def test_method_bounds_and_size(tmp_path):
+    async with running(saved(tmp_path, planted(300, noise=0.1))) as user:
+        await user.press("7", "m")
+        await user.answer("tree")
+        await user.press("z")
+        assert "by number of rules" in user.text
+        await user.press("G", "enter")
+        assert "method: tree  detail: 7" in user.text
+        await user.press("b")
+        await user.answer("2")
+        assert "rules: 2 " in user.text
+        await user.press("i")
+        assert "Rows left to the default" in user.text
