@@ -53,7 +53,7 @@ def profile_table(
         columns=tuple(columns.values()),
         settings=table.settings,
         sample=sample,
-        sample_rows=pl.Series("row", survey.sampler.result()[1]),
+        sample_rows=pl.Series("row", survey.sampler.result().numbers),
         duplicates=min(survey.row_hashes.repeats(), survey.rows - 1),
         duplicates_exact=survey.row_hashes.is_exact,
         set_aside=table.set_aside,
@@ -94,16 +94,17 @@ def _profile(
     planner = Planner(pick(head, names), choices, settings)
     plan = planner.first_plan()
     while True:  # A second pass is needed only if the head of the file gave the wrong idea of a column.
-        survey = Survey(plan, value_markers(settings), new_sampler())
-        for cells in table.read(Request(names, plain_numbers(plan)), progress):
+        survey = Survey(plan, value_markers(settings), planner.maybe_codes, new_sampler())
+        numbers = plain_numbers({name: plan[name] for name in plan.keys() - planner.maybe_codes})
+        for cells in table.read(Request(names, numbers), progress):
             survey.add(cells)
-        sample, _ = survey.sampler.result()
-        if not (corrections := planner.corrections(survey, sample)):
+        if not (corrections := planner.corrections(survey)):
             break
         plan = plan | corrections
-    columns = summarize(survey, sample, choices, settings)
-    labels = parse(sample, {name: columns[name].parsing for name in survey.labels})
-    return survey, columns, pl.DataFrame(sample.to_dict() | labels.to_dict())
+    columns = summarize(survey, choices, settings)
+    labels = parse(survey.sampler.result().labels, {name: columns[name].parsing for name in survey.labels})
+    sample = survey.sampled_values() | labels.to_dict()
+    return survey, columns, pl.DataFrame({name: sample[name] for name in names})
 
 
 def _set_aside_notes(entries: Sequence[SetAside]) -> list[str]:

@@ -6,14 +6,14 @@ from itertools import islice
 import polars as pl
 
 from tabscout.profiling.column import ColumnProfile
-from tabscout.reading.batch import unnamed
+from tabscout.profiling.moments import Floats
 from tabscout.reading.dates import could_swap_day_and_month
 from tabscout.reading.kinds import is_padded, is_too_long
 from tabscout.reading.numbers import is_number
 from tabscout.reading.settings import Settings
 
 
-def value_remarks(column: ColumnProfile, sample: pl.DataFrame, settings: Settings) -> tuple[str, ...]:
+def value_remarks(column: ColumnProfile, sample: Floats, settings: Settings) -> tuple[str, ...]:
     name, parsing, notes = column.name, column.parsing, []
     if column.unreadable:
         cells = "1 cell is" if column.unreadable == 1 else f"{column.unreadable:,} cells are"
@@ -23,7 +23,7 @@ def value_remarks(column: ColumnProfile, sample: pl.DataFrame, settings: Setting
             f"{_option(name, 'categorical')}."
         )
     if settings.day_first is None and parsing.date_formats and could_swap_day_and_month(parsing):
-        dates = unnamed(sample, name)
+        dates = pl.from_epoch(pl.Series(sample, nan_to_null=True).cast(pl.Int64))
         if (dates.dt.day() <= 12).all() and (dates.dt.day() != dates.dt.month()).any():
             spelled = parsing.date_formats[0]
             first, other = ("day", "month") if spelled.find("%d") < spelled.find("%m") else ("month", "day")

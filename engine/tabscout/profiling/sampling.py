@@ -1,18 +1,41 @@
 """A seeded, uniform sample of a stream of rows."""
 
+from typing import NamedTuple
+
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from tabscout.profiling.tally import Keys, scramble
+from tabscout.profiling.moments import Floats
+from tabscout.profiling.tally import Hashes, scramble
 
 SAMPLE_ROWS = 50_000
-SAMPLE_BYTES = 80 * 2**20
+SAMPLE_BYTES = 72 * 2**20
+
+
+class Rows(NamedTuple):
+    numbers: NDArray[np.int64]  # Counted from 0.
+    values: Floats  # A row for each column of numbers or dates.
+    labels: pl.DataFrame
+
+    @property
+    def bytes(self) -> float:
+        return self.numbers.nbytes + self.values.nbytes + _text_bytes(self.labels)
+
+    def take(self, positions: NDArray[np.intp]) -> "Rows":
+        if len(positions) == len(self.numbers):
+            return self
+        labels = self.labels[positions] if self.labels.width else self.labels
+        return Rows(self.numbers[positions], self.values.take(positions, axis=1), labels)
+
+
+def _text_bytes(cells: pl.DataFrame) -> float:
+    return max(cells.estimated_size(), 12 * cells.width * cells.height)
 
 
 def sample_size(cells: pl.DataFrame) -> int:
     """How many rows like these text cells fit in a sample."""
-    row_bytes = max(10 * cells.width, cells.estimated_size() / max(1, cells.height))
+    row_bytes = max(1, _text_bytes(cells)) / max(1, cells.height)
     return max(100, min(SAMPLE_ROWS, int(SAMPLE_BYTES / row_bytes)))
 
 
@@ -21,47 +44,57 @@ class Sampler:
 
     def __init__(self, size: int, seed: int) -> None:
         self.size = size
-        self._salt = scramble(np.array([seed % 2**64], np.uint64) + np.uint64(0x9E3779B97F4A7C15))
-        self._threshold = np.uint64(2**64 - 1)
-        self._frames: list[pl.DataFrame] = []
-        self._rows = np.empty(0, np.int64)
+        self._salt = scramble(np.array([(seed + 0x9E3779B97F4A7C15) % 2**64], np.uint64))
+        self._lowest = np.empty(0, np.uint64)  # The hashes of the rows that are in the sample so far.
+        self._parts: list[Rows] = []  # Those rows, and some that have since been displaced.
+        self._held_bytes = 0.0
 
-    def add(self, frame: pl.DataFrame, first_row: int) -> None:
-        rows = np.arange(first_row, first_row + frame.height)
-        chosen = self._choose(rows)
-        self._frames.append(frame if len(chosen) == frame.height else frame[chosen])
-        self._rows = np.concatenate((self._rows, rows[chosen]))
-        if len(self._rows) > 1.5 * self.size:
-            self._thin()
+    def add(self, rows: Rows) -> None:
+        hashes = self._hashes(rows)
+        hashes = np.concatenate((self._lowest, hashes[hashes <= self._threshold]))
+        self._lowest = (
+            np.partition(hashes, self.size - 1)[: self.size] if len(hashes) >= self.size else hashes
+        )
+        self._parts.append(rows.take(self._choose(rows)))
+        self._held_bytes += self._parts[-1].bytes
+        if self._held_bytes > 1.5 * SAMPLE_BYTES:
+            sample = self.result()
+            if sample.bytes > 1.2 * SAMPLE_BYTES:  # Later rows are longer than the first.
+                self.size = max(10, int(len(sample.numbers) * SAMPLE_BYTES / sample.bytes))
+                self._lowest = np.sort(self._lowest)[: self.size]
 
-    def result(self) -> tuple[pl.DataFrame, NDArray[np.int64]]:
-        """The sample in file order, and its row numbers."""
-        self._thin()
-        return self._frames[0], self._rows
+    def result(self) -> Rows:
+        """The sample so far, in file order."""
+        numbers, values, labels = zip(*self._parts, strict=True)
+        self._parts = []
+        rows = Rows(
+            np.concatenate(numbers), values[0] if len(values) == 1 else np.hstack(values), pl.concat(labels)
+        )
+        del values
+        rows = rows.take(self._choose(rows))
+        self._parts, self._held_bytes = [rows], rows.bytes
+        return rows
 
-    def _keys(self, rows: NDArray[np.int64]) -> Keys:
-        return scramble(rows.astype(np.uint64) + self._salt)
+    @property
+    def _threshold(self) -> int:
+        return int(self._lowest[-1]) if len(self._lowest) >= self.size else 2**64 - 1
 
-    def _choose(self, rows: NDArray[np.int64]) -> NDArray[np.intp]:
-        return np.flatnonzero(self._keys(rows) <= self._threshold)
+    def _hashes(self, rows: Rows) -> Hashes:
+        return scramble(rows.numbers.astype(np.uint64) + self._salt)
 
-    def _thin(self) -> None:
-        frame = pl.concat(self._frames, rechunk=False)
-        if frame.height > self.size:
-            if (weight := frame.estimated_size() * self.size / frame.height) > 2 * SAMPLE_BYTES:
-                self.size = max(100, int(self.size * SAMPLE_BYTES / weight))  # Later rows are longer.
-            self._threshold = np.partition(self._keys(self._rows), self.size - 1)[self.size - 1]
-            chosen = self._choose(self._rows)
-            frame, self._rows = frame[chosen], self._rows[chosen]
-        self._frames = [frame]
+    def _choose(self, rows: Rows) -> NDArray[np.intp]:
+        return np.flatnonzero(self._hashes(rows) <= self._threshold)
 
 
 class SameRows(Sampler):
     """Takes the rows of an earlier sample again."""
 
-    def __init__(self, rows: pl.Series) -> None:
-        super().__init__(rows.len(), seed=0)
-        self._wanted = rows.to_numpy()
+    def __init__(self, numbers: pl.Series) -> None:
+        super().__init__(numbers.len(), seed=0)
+        self._wanted = numbers.to_numpy()
 
-    def _choose(self, rows: NDArray[np.int64]) -> NDArray[np.intp]:
-        return np.flatnonzero(np.isin(rows, self._wanted))
+    def add(self, rows: Rows) -> None:
+        self._parts.append(rows.take(self._choose(rows)))
+
+    def _choose(self, rows: Rows) -> NDArray[np.intp]:
+        return np.flatnonzero(np.isin(rows.numbers, self._wanted, kind="sort"))

@@ -12,9 +12,9 @@ import polars as pl
 from tabscout.profiling.column import QUANTILES, ColumnProfile
 from tabscout.profiling.moments import Floats
 from tabscout.profiling.remarks import label_remarks, value_remarks
-from tabscout.profiling.survey import MAX_LEVELS, Survey, as_matrix
-from tabscout.reading.batch import pick
-from tabscout.reading.kinds import count_cells, label_parsing, value_markers
+from tabscout.profiling.survey import MAX_LEVELS, Survey
+from tabscout.profiling.tally import unscramble
+from tabscout.reading.kinds import count_cells, label_parsing
 from tabscout.reading.parsing import Choice, Parsing
 from tabscout.reading.settings import Settings
 
@@ -22,42 +22,35 @@ _FEW_NUMBERS = 50  # A numeric column's values are counted if it has no more tha
 _LISTED = 100  # Labels listed for a column that has too many.
 
 
-def summarize(
-    survey: Survey, sample: pl.DataFrame, choices: Mapping[str, Choice], settings: Settings
-) -> dict[str, ColumnProfile]:
-    columns = {column.name: column for column in _values(survey, sample, choices, settings)}
+def summarize(survey: Survey, choices: Mapping[str, Choice], settings: Settings) -> dict[str, ColumnProfile]:
+    sample = survey.sampler.result()
+    columns = {column.name: column for column in _values(survey, sample.values, choices, settings)}
     for name in survey.labels:
-        columns[name] = _labels(name, survey, sample, choices.get(name), settings)
+        columns[name] = _labels(name, survey, sample.labels, choices.get(name), settings)
     return {name: columns[name] for name in survey.plan}
 
 
 def _values(
-    survey: Survey, sample: pl.DataFrame, choices: Mapping[str, Choice], settings: Settings
+    survey: Survey, sample: Floats, choices: Mapping[str, Choice], settings: Settings
 ) -> Iterator[ColumnProfile]:
     if not survey.valued:
         return
-    moments, markers = survey.moments, value_markers(settings)
+    moments, presents = survey.moments, survey.present()
     figures = {name: _numbers(values) for name, values in moments.figures().items()}
-    quantiles = _quantiles(as_matrix(pick(sample, list(survey.valued)))).tolist()
-    finite, infinite = moments.count.tolist(), moments.infinite.tolist()
+    quantiles = _quantiles(sample).tolist()
+    infinite = moments.infinite.tolist()
     for index, (name, parsing) in enumerate(survey.valued.items()):
-        present, tally = int(finite[index] + infinite[index]), survey.values[name]
-        keys, counts = tally.counted()
+        present, tally = presents[index], survey.values[name]
+        hashes, counts = tally.counted()
         distinct = tally.distinct() - (tally.is_exact and present < survey.rows)  # NaN is a key too.
         counted: dict[str | float, int] = {}
         if has_counts := tally.is_exact and distinct <= _FEW_NUMBERS:
-            pairs = zip(keys.view(np.float64).tolist(), counts.tolist(), strict=True)
+            pairs = zip(unscramble(hashes).view(np.float64).tolist(), counts.tolist(), strict=True)
             counted = _ranked({value: count for value, count in pairs if not math.isnan(value)})
-        unreadable, cells = 0, {}
-        if rejects := survey.rejects.get(name):
-            is_fixed = isinstance(choices.get(name), Parsing)
-            met = {cell for cell in rejects.counts if cell in markers or _is_marker(cell, parsing)}
-            unreadable = rejects.filled - sum(rejects.counts[cell] for cell in met)
-            cells = _ranked(
-                {cell: n for cell, n in survey.first_rejects[name].items() if cell not in met}, 20
-            )
-            if not is_fixed and settings.missing is None:
-                parsing = replace(parsing, missing=tuple(sorted(met)))
+        unreadable, cells = survey.unreadable(name)
+        met = tuple(sorted({*parsing.missing, *survey.markers_met(name)}))
+        if met != parsing.missing and settings.missing is None and not isinstance(choices.get(name), Parsing):
+            parsing = replace(parsing, missing=met)
         column = ColumnProfile(
             name=name,
             parsing=parsing,
@@ -69,28 +62,15 @@ def _values(
             quantiles={}
             if math.isnan(quantiles[index][0])
             else dict(zip(QUANTILES, quantiles[index], strict=True)),
-            quantiles_exact=sample.height == survey.rows,
+            quantiles_exact=sample.shape[1] == survey.rows,
             counts=counted,
             counts_exact=has_counts,
             unreadable=unreadable,
-            unreadable_cells=cells,
+            unreadable_cells=_ranked(cells, 20) if cells else {},
             **{figure: values[index] for figure, values in figures.items()},
         )
-        notes = value_remarks(column, sample, settings)
+        notes = value_remarks(column, sample[index], settings)
         yield replace(column, notes=notes) if notes else column
-
-
-def _is_marker(cell: str, parsing: Parsing) -> bool:
-    """-999.0 is the marker -999, and NaN is never a number."""
-    try:
-        number = float(cell.replace(parsing.decimal, "."))
-    except ValueError:
-        return cell in parsing.missing
-    return cell in parsing.missing or (
-        parsing.kind == "numeric"
-        and (parsing.decimal in cell or "." not in cell)
-        and (math.isnan(number) or bool(parsing.missing))
-    )
 
 
 def _labels(
@@ -104,7 +84,7 @@ def _labels(
         parsing = label_parsing(
             seen if tally.others is None else Counter({**tally.counts, **seen}), settings, choice
         )
-    present = tally.filled - sum(tally.counts[marker] for marker in set(parsing.missing))
+    present = tally.filled - sum(tally.counts.get(marker, 0) for marker in set(parsing.missing))
     counts: Mapping[str, int] = seen
     if parsing.missing or parsing.aliases:
         counts, aliases = Counter(), dict(parsing.aliases)
@@ -141,7 +121,7 @@ def _numbers(values: Floats) -> list[float | None]:
 
 def _quantiles(matrix: Floats) -> Floats:
     """Those of the finite values in each row, interpolated as NumPy does by default."""
-    matrix[np.isinf(matrix)] = np.nan
+    matrix = np.where(np.isinf(matrix), np.nan, matrix)
     matrix.sort(axis=1)
     places = np.outer(np.maximum(np.count_nonzero(~np.isnan(matrix), axis=1) - 1, 0), QUANTILES)
     below, above = (

@@ -1,76 +1,157 @@
 """The pass itself: batches go into mergeable statistics, under parsings that are still on trial."""
 
-from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence, Set
+from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from tabscout.profiling.moments import Floats, Moments
-from tabscout.profiling.sampling import Sampler
-from tabscout.profiling.tally import LabelTally, Tally
-from tabscout.reading.batch import unnamed
-from tabscout.reading.parsing import Parsing, parse
+from tabscout.profiling.sampling import Rows, Sampler
+from tabscout.profiling.tally import Hashes, LabelTally, Tally, scramble
+from tabscout.reading.parsing import Parsing
+from tabscout.reading.values import (
+    DATETIME,
+    by_parsing,
+    marked_numbers,
+    parse_cells,
+    stack,
+    stacked_groups,
+    unstack,
+)
 
 MAX_LEVELS = 2000  # Labels that are always counted exactly.
-_HASHED_ROWS = 1_000_000  # Up to this many different rows, duplicates are counted exactly.
+_HASHED_ROWS = 200_000  # Up to this many different rows, duplicates are counted exactly.
 
 
 class Survey:
-    """Labels stay as written until the end, when their markers and spellings are known."""
+    """Numbers and dates are worked on as one matrix, with dates as seconds since 1970 and NaN for missing.
 
-    def __init__(self, plan: Mapping[str, Parsing], markers: Collection[str], sampler: Sampler) -> None:
+    Labels stay as they are written until the end, when their markers and spellings are known.
+    """
+
+    def __init__(
+        self, plan: Mapping[str, Parsing], markers: Collection[str], maybe_codes: Set[str], sampler: Sampler
+    ) -> None:
         self.plan, self.sampler, self.rows = plan, sampler, 0
         self.valued = {name: parsing for name, parsing in plan.items() if not parsing.holds_labels}
         self.moments = Moments(len(self.valued))
         self.values = {name: Tally() for name in self.valued}
-        self.labels = {
-            name: LabelTally({*markers, *parsing.missing} if parsing.missing else markers)
-            for name, parsing in plan.items()
-            if parsing.holds_labels
-        }
+        self._markers = markers
+        self.labels = {name: self._new_tally(name) for name in plan if name not in self.valued}
+        self.padded: set[str] = set()  # Those of `maybe_codes` in which a cell starts with a zero.
+        self._maybe_codes = maybe_codes
         # Cells that gave no number or date: missing markers and unreadable ones.
-        self.rejects: dict[str, LabelTally] = defaultdict(lambda: LabelTally(markers))
-        self.first_rejects: dict[str, Mapping[str, int]] = {}
+        self._rejects: dict[str, LabelTally] = {}
         self.row_hashes = Tally()
-        self._capacity = max(MAX_LEVELS, min(8192, 4_000_000 // len(plan)))
+        self._groups = by_parsing(self.valued)
+        self._positions = {name: position for position, name in enumerate(self.valued)}
+        self._weights = scramble(np.arange(1, len(plan) + 1, dtype=np.uint64)) | np.uint64(1)
+        self._capacity = max(MAX_LEVELS, min(8192, 3_000_000 // len(plan)))
 
     def add(self, cells: pl.DataFrame) -> None:
-        first_row, self.rows = self.rows, self.rows + cells.height
+        numbers = np.arange(self.rows, self.rows + cells.height)
+        self.rows += cells.height
         # While the whole table fits in the sample, everything is counted exactly.
         capacity = max(self._capacity, self.sampler.size if self.rows <= self.sampler.size else 0)
         columns = cells.to_dict()
-        for name, labels in self.labels.items():
-            labels.add(columns[name], capacity)
-        if self.valued:
-            values = parse(cells, self.valued)
-            for name, column in values.to_dict().items():
-                if column.null_count() > columns[name].null_count() and columns[name].dtype == pl.String:
-                    self._reject(name, columns[name].filter(column.is_null()))
-                columns[name] = column
-            matrix = as_matrix(values)
-            self.moments.add(matrix)
-            for tally, row in zip(self.values.values(), matrix, strict=True):
-                tally.add(row.view(np.uint64), capacity)
-        frame = pl.DataFrame(columns)
-        self.row_hashes.add(frame.hash_rows().to_numpy(), _HASHED_ROWS)
-        self.sampler.add(frame, first_row)
 
-    def _reject(self, name: str, cells: pl.Series) -> None:
-        rejects = self.rejects[name]
-        if rejects.others is None:
-            self.first_rejects[name] = rejects.counts  # It stays behind as a sample if there are too many.
-        rejects.add(cells, MAX_LEVELS)
+        values = self._matrix(columns, cells.height)
+        self.moments.add(values)
+        value_hashes = scramble(values.view(np.uint64))
+        for tally, hashes in zip(self.values.values(), value_hashes, strict=True):
+            tally.add(hashes, capacity)
+
+        labels = [columns[name] for name in self.labels]
+        label_hashes = _hashes(labels, cells.height)
+        for counter, column, hashes in zip(self.labels.values(), labels, label_hashes, strict=True):
+            counter.add(column, hashes, capacity)
+
+        row_hashes = np.einsum("i,ij->j", self._weights[: len(values)], value_hashes)
+        row_hashes += np.einsum("i,ij->j", self._weights[len(values) :], label_hashes)
+        self.row_hashes.add(scramble(row_hashes), _HASHED_ROWS)
+        self.sampler.add(Rows(numbers, values, pl.DataFrame({name: columns[name] for name in self.labels})))
+
+    def present(self) -> list[int]:
+        """How many values each column of numbers or dates has."""
+        return [int(count) for count in (self.moments.count + self.moments.infinite).tolist()]
+
+    def markers_met(self, name: str) -> dict[str, int]:
+        rejects, parsing = self._rejects.get(name), self.plan[name]
+        counts = rejects.counts if rejects else {}
+        return {
+            cell: count
+            for cell, count in counts.items()
+            if cell in self._markers or _is_marker(cell, parsing)
+        }
+
+    def unreadable(self, name: str) -> tuple[int, Mapping[str, int]]:
+        """How many of a column's cells are neither values nor markers, and some or all of them."""
+        if not (rejects := self._rejects.get(name)):
+            return 0, {}
+        met = self.markers_met(name)
+        cells = {
+            cell: count for cell, count in (rejects.first_counts or rejects.counts).items() if cell not in met
+        }
+        return rejects.filled - sum(met.values()), cells
+
+    def sampled_values(self) -> dict[str, pl.Series]:
+        """The sample's numbers and dates, as `parse` would give them."""
+        values = self.sampler.result().values
+        stacked = pl.Series(values.ravel(), nan_to_null=True)
+        columns = dict(zip(self.valued, unstack(stacked, len(values)), strict=True))
+        for name, parsing in self.valued.items():
+            if parsing.kind == "datetime":
+                columns[name] = (columns[name] * 1e6).round().cast(pl.Int64).cast(DATETIME)
+        return columns
+
+    def _new_tally(self, name: str) -> LabelTally:
+        own = [marker for marker in self.plan[name].missing if marker not in self._markers]
+        return LabelTally({*self._markers, *own} if own else self._markers)
+
+    def _matrix(self, columns: Mapping[str, pl.Series], height: int) -> Floats:
+        matrix = np.empty((len(self.valued), height))
+        for parsing, names, cells in stacked_groups(columns, self._groups):
+            # Numbers that came as numbers need no parsing, unless one of them marks a missing value.
+            values = (
+                cells
+                if cells.dtype == pl.Float64 and not marked_numbers(parsing)
+                else parse_cells(cells, parsing)
+            )
+            if values.null_count() > cells.null_count() and cells.dtype == pl.String:
+                self._reject(names, cells, (values.is_null() & cells.is_not_null()).to_numpy())
+            if cells.dtype == pl.String and not self._maybe_codes.isdisjoint(names):
+                padded = (
+                    cells.str.contains("^0[0-9]{2,}$").fill_null(False).to_numpy().reshape(len(names), -1)
+                )
+                self.padded.update(self._maybe_codes.intersection(compress(names, padded.any(axis=1))))
+            numbers = values.dt.epoch("us") / 1e6 if values.dtype == DATETIME else values
+            # Equal values must have equal bits. Adding 0 turns -0.0 into 0.0, and there are many kinds of NaN.
+            for name, row in zip(names, numbers.to_numpy().reshape(len(names), -1), strict=True):
+                np.add(row, 0.0, out=matrix[self._positions[name]])
+        matrix.put(np.flatnonzero(np.isnan(matrix)), np.nan)
+        return matrix
+
+    def _reject(self, names: Sequence[str], stacked: pl.Series, is_rejected: NDArray[np.bool_]) -> None:
+        cells = stacked.gather(np.flatnonzero(is_rejected))
+        hashes, start = cells.hash().to_numpy(), 0
+        for name, count in zip(names, is_rejected.reshape(len(names), -1).sum(axis=1).tolist(), strict=True):
+            if count:
+                rejects = self._rejects.get(name) or self._rejects.setdefault(name, self._new_tally(name))
+                rejects.add(cells.slice(start, count), hashes[start : start + count], MAX_LEVELS)
+                start += count
 
 
-def as_matrix(values: pl.DataFrame) -> Floats:
-    """Numbers and dates with a row for each column. Missing is NaN, and dates are seconds since 1970."""
-    dates = [position for position, dtype in enumerate(values.dtypes) if dtype != pl.Float64]
-    if dates:
-        values = values.clone()
-        for position in dates:
-            seconds = unnamed(values, position).dt.epoch("us") / 1e6
-            values.replace_column(position, seconds.alias(values.columns[position]))
-    matrix: Floats = values.to_numpy(order="fortran", writable=True).T
-    matrix += 0.0  # Makes -0.0 the same value as 0.0.
-    return matrix
+def _is_marker(cell: str, parsing: Parsing) -> bool:
+    """-999.0 is the marker -999, and NaN is never a number."""
+    if cell in parsing.missing or cell.lower() == "nan":
+        return True
+    return bool(parsing.missing) and any(
+        number in marked_numbers(parsing) for number in marked_numbers(replace(parsing, missing=(cell,)))
+    )
+
+
+def _hashes(labels: Sequence[pl.Series], height: int) -> Hashes:
+    return stack(labels).hash().to_numpy().reshape(-1, height) if labels else np.empty((0, height), np.uint64)

@@ -18,7 +18,7 @@ from tabscout.reading.spool import Row, Spool, numbered_lines, text_frame
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _ATTRIBUTE = re.compile(
-    rf"(?i)@attribute\s+({_QUOTED}|[^\s{{]+)\s*(?:\{{(.*)\}}|(\w+)\s*({_QUOTED}|[^\s%]*))"
+    rf"(?i)@attribute\s+({_QUOTED}|[^\s{{]++)\s*(?:\{{(.*)\}}|(\w+)\s*({_QUOTED}|[^\s%]*))"
 )
 _VALUE = re.compile(rf"\s*+((?:[0-9]++\s++)?(?:{_QUOTED})|[^,%]*+)\s*+(,|%.*|$)")
 _KINDS: dict[str, Kind] = {"numeric": "numeric", "real": "numeric", "integer": "numeric", "date": "datetime"}

@@ -28,6 +28,7 @@ class Request:
 
     columns: Sequence[str] | None = None
     numbers: Mapping[str, str] = field(default_factory=dict)
+    is_head: bool = False  # Only the first batch will be taken.
 
 
 class Reader:

@@ -2,6 +2,8 @@
 
 Polars is fast but trusting: one stray quote silently joins rows. So a block goes to it as it is only if every
 quote is where it belongs. Any other block is split by `Dialect.records` and written out clean.
+
+A block's text starts with a line break of its own: polars would take text that starts with x^ for compressed.
 """
 
 import csv
@@ -20,11 +22,11 @@ _NEWLINE, _RETURN = b"\n\r"
 
 @dataclass(frozen=True)
 class Block:
-    text: bytes  # Starts with an empty line, since polars would take text that starts with x^ for compressed.
+    text: bytes
     dialect: Dialect
     width: int
     lines: Lines  # Where each record starts.
-    used: int  # Bytes of the original text.
+    unused: bytes  # The start of a record whose quote is still open.
     next_line: int
     set_aside: Sequence[SetAside] = ()
 
@@ -36,10 +38,13 @@ def regular_block(text: bytes, dialect: Dialect, width: int, line: int, is_last:
         return None
     data = np.frombuffer(text, np.uint8)
     if not quote or quote not in text:
-        count = int(np.count_nonzero(data == _NEWLINE))
-        return Block(b"\n" + text, dialect, width, line + np.arange(count), len(text), line + count)
+        slices = (
+            data[start : start + 2**18] for start in range(1, len(data), 2**18)
+        )  # They stay in the cache.
+        count = sum(int(np.count_nonzero(part == _NEWLINE)) for part in slices)
+        return Block(text, Dialect(dialect.separator, ""), width, line + np.arange(count), b"", line + count)
 
-    quotes, breaks = np.flatnonzero(data == quote[0]), np.flatnonzero(data == _NEWLINE)
+    quotes, breaks = np.flatnonzero(data == quote[0]), np.flatnonzero(data == _NEWLINE)[1:]
     is_edge = np.zeros(256, bool)
     is_edge[[separator[0], quote[0], _NEWLINE]] = True
     after = data[quotes[1::2] + 1]
@@ -50,17 +55,19 @@ def regular_block(text: bytes, dialect: Dialect, width: int, line: int, is_last:
     if not len(ends):
         return None
     firsts = np.concatenate(([0], ends[:-1] + 1))
-    starts = np.concatenate(([0], breaks + 1))
+    starts = np.concatenate(([1], breaks + 1))
     for record in np.flatnonzero(ends > firsts).tolist():
-        if dialect.swallows_rows(text[starts[firsts[record]] : breaks[ends[record]]].decode()):
+        if dialect.swallows_rows(
+            text[starts[firsts[record]] : breaks[ends[record]]].decode(errors="replace")
+        ):
             return None
     used = int(breaks[ends[-1]]) + 1
     next_line = line + int(ends[-1]) + 1
-    return Block(b"\n" + text[:used], dialect, width, line + firsts, used, next_line)
+    return Block(text[:used], dialect, width, line + firsts, text[used:], next_line)
 
 
-def repaired_block(text: bytes, dialect: Dialect, width: int, line: int, is_last: bool) -> Block:
-    written, clean = text.decode(), io.StringIO("\n", newline="")
+def repaired_block(written: str, dialect: Dialect, width: int, line: int, is_last: bool) -> Block:
+    clean = io.StringIO("\n", newline="")
     clean.seek(1)
     write = csv.writer(clean, lineterminator="\r\n").writerow
     lines, aside, end = [], [], 0
@@ -76,6 +83,5 @@ def repaired_block(text: bytes, dialect: Dialect, width: int, line: int, is_last
             write(cells or [""])
             lines.append(record.line)
         end, line = record.end, record.line + record.lines
-    used = len(text) - len(written[end:].encode())
     starts = np.array(lines, np.int64)
-    return Block(clean.getvalue().encode(), Dialect(), width, starts, used, line, aside)
+    return Block(clean.getvalue().encode(), Dialect(), width, starts, written[end:].encode(), line, aside)

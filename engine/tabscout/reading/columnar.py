@@ -83,6 +83,8 @@ def _reading(name: str) -> Iterator[None]:
 def _opener(format: str, scan: Callable[[Any], Any]) -> Callable[[Input, Settings, Progress], Reader]:
     def open_file(file: Input, settings: Settings, progress: Progress) -> Reader:
         place = file.unpacked(progress).place
+        if isinstance(place, Copy):
+            place.file.seek(0)
         with _reading(file.name):
             return Columnar(
                 scan(place.file if isinstance(place, Copy) else place.absolute()), file.name, format

@@ -1,5 +1,6 @@
 """Delimited text, read a block at a time, so that memory depends on neither the file nor the cores."""
 
+import codecs
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain, pairwise
 
@@ -15,7 +16,7 @@ from tabscout.reading.head import line_too_long, read_head
 from tabscout.reading.settings import Guess, Settings
 from tabscout.reading.sifting import blank_rows, sift
 
-BLOCK_BYTES = 2**22
+BLOCK_BYTES = 2**23
 
 
 class Delimited(Reader):
@@ -27,7 +28,7 @@ class Delimited(Reader):
         self._layout = self._head.layout
         self.names = self._layout.names
         # Polars pays for each column in each block, so wide tables get larger blocks.
-        self._block_bytes = BLOCK_BYTES * min(8, 1 + len(self.names) // 400)
+        self._block_bytes = BLOCK_BYTES * (1 + (len(self.names) > 500) + 2 * (len(self.names) > 5000))
 
     @property
     def guesses(self) -> Mapping[str, Guess]:  # type: ignore[override]
@@ -42,40 +43,45 @@ class Delimited(Reader):
         numbers, size = dict(request.numbers), self._text.file.size
         aside = list(self._layout.set_aside) if place == START else []
         rest = b""
-        for chunk, done, is_last in self._chunks(offset, line):
-            text = rest + chunk
+        # A head is for guessing, so it need not be a full block unless that is the whole file.
+        length = self._block_bytes
+        if request.is_head and size > length:
+            length = min(length, max(length // 4, 2000 * len(self.names)))
+        for chunk, done, is_last in self._chunks(length, offset):
             if line < self._layout.first_line or not offset:
-                body = text.removeprefix(b"\xef\xbb\xbf") if not offset else text
-                *above, body = body.split(b"\n", self._layout.first_line - line)
-                offset, line, text = offset + len(text) - len(body), line + len(above), body
-            if is_last:
-                text = text.removesuffix(b"\x1a")
-                text += b"\n" if text and not text.endswith(b"\n") else b""
-            end = text.rfind(b"\n") + 1
-            if max(len(text) - end, text.find(b"\n")) > MAX_LINE_BYTES:
-                raise line_too_long(
-                    self._text.file.name, line + text.count(b"\n") * (text.find(b"\n") < MAX_LINE_BYTES)
+                text = rest + chunk
+                *above, chunk = text.removeprefix(codecs.BOM_UTF8 * (not offset)).split(
+                    b"\n", self._layout.first_line - line
                 )
-            used = 0
-            if end and line >= self._layout.first_line:
+                self._text.decode(b"\n".join(above), line)
+                offset, line, rest = offset + len(text) - len(chunk), line + len(above), b""
+            if is_last:
+                chunk = (rest + chunk).removesuffix(b"\x1a")
+                chunk, rest = chunk + b"\n" * (chunk[-1:] not in b"\n"), b""
+            end = chunk.rfind(b"\n") + 1
+            if len(rest) - rest.rfind(b"\n") + (chunk.find(b"\n") if end else len(chunk)) > MAX_LINE_BYTES:
+                raise line_too_long(self._text.file.name, line + rest.count(b"\n"))
+            if end:
+                text = b"".join((b"\n", rest, memoryview(chunk)[:end]))
                 # A quote that stays open for longer than a line may be is a stray one.
                 is_closed = is_last or len(rest) > MAX_LINE_BYTES
-                block, cells = self._read(text[:end], line, is_closed, {} if is_last else numbers)
-                cells, _, sifted = sift(cells, block.lines, self._layout.written_names, is_last)
-                aside += (*block.set_aside, *sifted)
-                yield Batch(cells, place, done / size, aside)
-                used, line, aside = block.used, block.next_line, []
-                place = (offset + used, line)
-            offset, rest = offset + used, text[used:]
+                block, cells = self._read(text, line, is_closed, {} if is_last else numbers)
+                cells, sifted = sift(cells, block.lines, self._layout.written_names, is_last)
+                offset, line, rest = offset + len(text) - 1 - len(block.unused), block.next_line, block.unused
+                aside = [*aside, *block.set_aside, *sifted]
+                del text, block
+                yield Batch(cells, place, 1 if is_last else min(done, size - 1) / size, aside)
+                place, aside = (offset, line), []
+            rest += chunk[end:]
         if aside:
             yield Batch(pl.DataFrame(schema=dict.fromkeys(self.names, pl.String)), place, 1, aside)
 
-    def _chunks(self, offset: int, line: int) -> Iterator[tuple[bytes, int, bool]]:
+    def _chunks(self, length: int, offset: int) -> Iterator[tuple[bytes, int, bool]]:
         """A small last chunk joins the one before it, so that a footer is always seen with rows above it."""
-        chunks = chain(self._text.chunks(self._block_bytes, offset, line), [(b"", 0)])
-        for (chunk, done), (following, later) in pairwise(chunks):
-            if len(following) < self._block_bytes // 16:
-                yield b"".join((chunk, following, *(more for more, _ in chunks))), max(done, later), True
+        chunks = chain(self._text.chunks(length, offset), [(b"", 0)])
+        for (chunk, done), (following, _) in pairwise(chunks):
+            if len(following) < length // 16:
+                yield b"".join((chunk, following, *(more for more, _ in chunks))), done, True
                 return
             yield chunk, done, False
 
@@ -86,7 +92,7 @@ class Delimited(Reader):
         block = regular_block(text, dialect, width + self._layout.spare, line, is_closed)
         if block and (cells := self._parse(block, numbers)) is not None:
             return block, cells
-        block = repaired_block(text, dialect, width, line, is_closed)
+        block = repaired_block(self._text.decode(text[1:], line), dialect, width, line, is_closed)
         if (cells := self._parse(block, numbers)) is None:
             raise ReadError(
                 f"{self._text.file.name}: cannot split the lines from {line:,} on into {width} columns. "

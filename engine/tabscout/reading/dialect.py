@@ -12,7 +12,7 @@ from tabscout.reading.settings import Guess, Settings
 USUAL = (",", ";", "\t", "|")
 # How far an even split is believed. Spaces and colons also split sentences and times evenly.
 _TRUST = {",": 1.0, ";": 1.0, "\t": 1.05, "|": 0.98, " ": 0.8, "  ": 0.79, ":": 0.7}
-_OTHER_TRUST = 0.75
+_OTHER_TRUST = 0.85
 _ONE_COLUMN = 0.3
 _SIGNS = re.compile(r"""[^\w \r\n"'.\-+()\[\]{}/\\%?]{1,4}""")
 _DECLARED = re.compile(r'"?sep=(.{1,4}?)"?\r?\n', re.IGNORECASE)
@@ -48,7 +48,7 @@ def _detect_separator(text: str, settings: Settings) -> Guess:
     if absent := next((separator for separator in USUAL if not scores.get(separator)), None):
         is_values = len(lines) > 1 and all(map(_is_value, lines[1:]))
         is_named = is_values and not any(separator in lines[0] for separator in (*USUAL, "  "))
-        is_plain = is_values and not any("," in line or " " in line for line in lines)
+        is_plain = is_values and not any(separator in text for separator in (*USUAL, " "))
         scores[absent] = 1.1 if is_named or is_plain else _ONE_COLUMN
     best, *others = sorted(scores, key=lambda separator: -scores[separator])
     lead = 1 - scores[others[0]] / (scores[best] or 1) if others else 1
@@ -83,18 +83,20 @@ def _score(text: str, dialect: Dialect) -> float:
     if not widths:
         return 0
     width, count = widths.most_common(1)[0]
+    cells = [cell.strip() for row in rows[:: len(rows) // 20 + 1] for cell in row[:25]]
     if dialect.separator in USUAL:
-        # Titles above the table do not count against it, and uneven rows count for half.
+        # Titles above the table hardly count against it, and uneven rows count for half.
         titles = min(next(index for index, cells in enumerate(rows) if len(cells) > 1), 2 * (count - 1))
-        evenness = (count + widths.total()) / 2 / (len(rows) - 0.9 * titles)
-    else:
-        evenness = (count / len(rows)) ** 2
-    step = max(1, len(rows) // 20)
-    cells = [cell.strip() for row in rows[::step] for cell in row[:25]]
-    if dialect.separator not in USUAL and len(rows[0]) == 1 and not any(map(is_number, cells)):
+        evenness = (count + widths.total()) / 2 / (len(rows) - 0.8 * titles)
+    elif len(rows[0]) == 1 and not any(map(is_number, cells)):
         return 0  # Names or phrases under a one-word header.
+    else:
+        titles = min(5, count // 3, next(index for index, cells in enumerate(rows) if len(cells) == width))
+        evenness = (count / (len(rows) - 0.8 * titles)) ** 2
     trust = _TRUST.get(dialect.separator, _OTHER_TRUST if len(dialect.separator) == 1 else 1.06)
-    return trust * evenness * (1 - 0.1 / width) * sum(map(_cleanness, cells)) / len(cells)
+    # Many cells that line up are seldom chance, and neither is a split of every single line.
+    luck = (1 - 0.1 / width) * (1 if count == len(rows) else 0.9)
+    return trust * evenness * luck * sum(map(_cleanness, cells)) / len(cells)
 
 
 def _is_value(cell: str) -> bool:
@@ -105,8 +107,10 @@ def _cleanness(cell: str) -> float:
     """How much a cell looks like one value, rather than several or a piece of one."""
     if "\t" in cell or cell.count('"') % 2:
         return 0.2
-    if ";" in cell or "|" in cell:
+    if cell.count(";") > cell.count("; ") or "|" in cell or cell.count("#") > 1:
         return 0.45
+    if ";" in cell:
+        return 0.8
     if "," in cell:
         return 1.0 if is_number(cell) else 0.8 if cell.count(",") == cell.count(", ") else 0.55
     words = cell.split(maxsplit=3)[:3]

@@ -12,25 +12,33 @@ from tabscout.reading.settings import Guess
 
 HEAD_BYTES = 2**20
 _COMMON = ("utf-8", "cp1252", "cp1250", "cp1251", "iso8859-2", "cp932", "gb18030", "mac-roman", "utf-16")
+_CONTROL = re.compile("[\0\x02-\x08\x0e-\x19]")
 # Digits and punctuation only dilute the evidence, so the detector is given just the cells that are not ASCII.
 _NON_ASCII_CELL = re.compile(rb'(?<![^\t\n\r,;"])[^\t\n\r,;"\x80-\xff]*+[\x80-\xff][^\t\n\r,;"]*+')
 
 
-def detect_encoding(head: bytes) -> Guess:
+def _non_ascii_cells(raw: bytes) -> Iterator[re.Match[bytes]]:
+    """Searching for cells is slow, so stretches of ASCII are stepped over."""
+    start = 0
+    while start < len(raw):
+        end = raw.find(b"\n", start + 4096) + 1 or len(raw)
+        if not raw[start:end].isascii():
+            yield from _NON_ASCII_CELL.finditer(raw, start, end)
+        start = end
+
+
+def detect_encoding(head: bytes, is_whole: bool) -> Guess:
     """The value is None for bytes that are not text."""
     if b"\0" in head[:4096] or head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         evidence = head[:65536]
     else:
-        cells = [] if head.isascii() else [cell[0] for cell in islice(_NON_ASCII_CELL.finditer(head), 2000)]
+        cells = (cell[0] for cell in islice(_non_ascii_cells(head), 2000))
         evidence = b"\n".join(dict.fromkeys(cells))[:20_000]
-        # One damaged byte must not turn a UTF-8 file into another encoding. It is reported when it is read.
-        decoded = codecs.getincrementaldecoder("utf-8")("replace").decode(
-            evidence + b"\n" * (len(head) < HEAD_BYTES)
-        )
-        if 3 * decoded.count("\ufffd") <= 2 * len(re.findall("[^\0-\x7f]", decoded)) - decoded.count(
-            "\ufffd"
-        ):
-            return Guess("utf-8", 1.0 if cells or len(head) < HEAD_BYTES else 0.9, _COMMON[1:])
+        # A damaged byte must not turn a UTF-8 file into another encoding. It is reported when it is read.
+        decoded, _ = codecs.utf_8_decode(evidence, "replace", is_whole or not head.endswith(evidence[-1:]))
+        bad = decoded.count("\ufffd") - evidence.count("\ufffd".encode())
+        if bad <= len(re.findall("[^\0-\x7f]", decoded)) / 2:
+            return Guess("utf-8", 1.0 if evidence or is_whole else 0.9, _COMMON[1:])
 
     import chardet  # Slow to load, and most files do without it.
 
@@ -53,23 +61,25 @@ class Text:
     def __init__(self, file: Input, encoding: str | None) -> None:
         self.file = file
         self.notes: list[str] = []
+        self._asked = HEAD_BYTES
         self._head = head = file.head(HEAD_BYTES)
-        self.guess = Guess(encoding, 1.0, _COMMON) if encoding else detect_encoding(head)
+        self.guess = (
+            Guess(encoding, 1.0, _COMMON) if encoding else detect_encoding(head, len(head) < HEAD_BYTES)
+        )
         self._is_settled = bool(encoding) or not head.isascii() or self.encoding != "utf-8"
-        start = self.encoding and head[:8192].decode(self.encoding, "replace")
-        if not self.encoding or (
-            not encoding and len(re.findall("[\0\x02-\x08\x0e-\x19]", start)) > len(start) / 100
-        ):
+        self._has_cr_ends = False
+        start = self.head(2**16)[0] if self.encoding else ""
+        if not self.encoding or (not encoding and len(_CONTROL.findall(start)) > len(start) / 100):
             raise ReadError(
                 f"{file.name} is binary, and not in a format that tabscout reads. "
                 "Export it as CSV or Parquet or, if it is text, give its --encoding."
             )
-        if not encoding:
-            self._note_code_page(head, 1)
-        lone_returns = len(re.findall(r"\r(?![\r\n])", start or ""))
-        self._has_cr_ends = lone_returns > (start or "").count("\n") / 10 or (
-            b"\r" in head and b"\n" not in head
+        start = start if "\n" in start else self.head(HEAD_BYTES)[0]
+        self._has_cr_ends = len(re.findall(r"\r(?=[^\r\n]|\Z)", start)) > start.count("\n") / 10 + (
+            "\n" in start
         )
+        if not encoding:
+            self._note_code_page(head, 0)
 
     @property
     def encoding(self) -> str:
@@ -77,34 +87,40 @@ class Text:
 
     def head(self, length: int) -> tuple[str, bool]:
         """The text of the first bytes, with bad ones marked, and whether that is the whole file."""
-        if length > len(self._head) >= HEAD_BYTES:
-            self._head = self.file.head(length)
-        is_whole = len(self._head) < length
-        text = self._decode(self._decoder("replace"), self._head[:length], 1, is_whole).removeprefix("\ufeff")
+        if length > len(self._head) == self._asked:
+            self._head, self._asked = self.file.head(length), length
+        is_whole = len(self._head) < min(length, self._asked)
+        text = self._decode(self._decoder("replace"), self._head[:length], length, is_whole).removeprefix(
+            "\ufeff"
+        )
         return (text.removesuffix("\x1a") if is_whole else text), is_whole
 
-    def chunks(self, length: int, start: int = 0, line: int = 1) -> Iterator[tuple[bytes, int]]:
-        """The text as UTF-8 from its byte `start`, which is on `line`, with the stored bytes read so far."""
+    def chunks(self, length: int, start: int = 0) -> Iterator[tuple[bytes, int]]:
+        """The text as UTF-8 from its byte `start`, with the stored bytes read so far.
+
+        What is already UTF-8 is not checked here, since polars does that much faster. Others call `decode`.
+        """
         is_verbatim = self._is_utf8 and not self._has_cr_ends
-        skipped, line = (start, line) if is_verbatim else (0, 1)
+        read = given = start if is_verbatim else 0
         decoder, done = self._decoder(), 0
-        for chunk, done in self.file.chunks(length, skipped):
-            is_ascii = chunk.isascii()
-            if not is_ascii and not self._is_settled:
-                self.guess, self._is_settled = detect_encoding(chunk.replace(b"\0", b"")), True
-                self.guess = self.guess if self.encoding else Guess("utf-8")
-                self._note_code_page(chunk, line)
+        for raw, done in self.file.chunks(length, read):
+            if not self._is_settled and not raw.isascii():
+                self._settle(raw, read)
                 decoder, is_verbatim = self._decoder(), is_verbatim and self._is_utf8
-            if not (is_verbatim and is_ascii and not decoder.getstate()[0]):
-                text = self._decode(decoder, chunk, line)
-                chunk = chunk if is_verbatim else text.encode()
-            line += chunk.count(b"\n")
-            wanted = chunk[max(0, start - skipped) :]
-            skipped += len(chunk)
-            if wanted:
-                yield wanted, done
-        if rest := self._decode(decoder, b"", line, True):
+            read += len(raw)
+            chunk = raw if is_verbatim else self._decode(decoder, raw, read).encode()
+            given += len(chunk)
+            if given > start:
+                yield chunk[max(0, start - given + len(chunk)) :], done
+        if rest := self._decode(decoder, b"", read, is_last=True):
             yield rest.encode(), done
+
+    def decode(self, text: bytes, line: int) -> str:
+        """Whole lines out of `chunks`, which start on `line`."""
+        try:
+            return text.decode()
+        except UnicodeDecodeError as error:
+            raise self._bad_byte(text[error.start], line + text.count(b"\n", 0, error.start)) from error
 
     @property
     def _is_utf8(self) -> bool:
@@ -114,27 +130,42 @@ class Text:
         decoder = codecs.getincrementaldecoder("utf-8" if self._is_utf8 else self.encoding)(errors)
         return io.IncrementalNewlineDecoder(decoder, True) if self._has_cr_ends else decoder  # type: ignore[return-value]
 
-    def _decode(
-        self, decoder: codecs.IncrementalDecoder, chunk: bytes, line: int, is_last: bool = False
-    ) -> str:
+    def _decode(self, decoder: codecs.IncrementalDecoder, raw: bytes, end: int, is_last: bool = False) -> str:
+        """`raw` ends at the file's byte `end`."""
         try:
-            return decoder.decode(chunk, is_last)
+            return decoder.decode(raw, is_last)
         except UnicodeDecodeError as error:
-            line += self._decoder("replace").decode(error.object[: error.start], True).count("\n")
-            raise ReadError(
-                f"{self.file.name}, line {line:,}: the byte 0x{error.object[error.start]:02X} is not valid in "
-                f"{self.encoding}. Correct that line, or give the file's real --encoding."
-            ) from error
+            line = self._line_at(end - len(error.object) + error.start)
+            raise self._bad_byte(error.object[error.start], line) from error
         except UnicodeError as error:
             raise ReadError(
                 f"{self.file.name} is not {self.encoding}: {error}. Give its real --encoding."
             ) from error
 
-    def _note_code_page(self, chunk: bytes, line: int) -> None:
-        if not self.encoding.startswith("utf") and (first := _NON_ASCII_CELL.search(chunk)):
-            line += len(chunk[: first.start() + 1].splitlines()) - 1
-            cell = first[0].decode(self.encoding, "replace")[:40]
+    def _bad_byte(self, byte: int, line: int) -> ReadError:
+        return ReadError(
+            f"{self.file.name}, line {line:,}: the byte 0x{byte:02X} is not valid in {self.encoding}. "
+            "Correct that line, or give the file's real --encoding (latin-1 takes any byte)."
+        )
+
+    def _line_at(self, offset: int) -> int:
+        decoder, line = self._decoder("replace"), 1
+        for raw, _ in self.file.chunks(HEAD_BYTES):
+            line += decoder.decode(raw[:offset], offset <= len(raw)).count("\n")
+            if (offset := offset - len(raw)) <= 0:
+                break
+        return line
+
+    def _settle(self, raw: bytes, offset: int) -> None:
+        """`raw` starts at the file's byte `offset`, and is the first that is not all ASCII."""
+        guess = detect_encoding(raw.replace(b"\0", b""), is_whole=False)
+        self.guess, self._is_settled = guess if guess.value else self.guess, True
+        self._note_code_page(raw, offset)
+
+    def _note_code_page(self, raw: bytes, offset: int) -> None:
+        if not self.encoding.startswith("utf") and (first := next(_non_ascii_cells(raw), None)):
+            line, cell = self._line_at(offset + first.start()), first[0].decode(self.encoding, "replace")
             self.notes.append(
-                f"The text is not UTF-8 and was read as {self.encoding}, so that line {line:,} has {cell!r}. "
-                "If that looks wrong, give the file's --encoding."
+                f"The text is not UTF-8 and was read as {self.encoding}, so that line {line:,} has "
+                f"{cell[:40]!r}. If that looks wrong, give the file's --encoding."
             )

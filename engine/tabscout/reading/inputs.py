@@ -14,7 +14,7 @@ import threading
 import weakref
 import zipfile
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from difflib import get_close_matches
@@ -150,7 +150,11 @@ class Input:
         """The same content where a library can seek in it."""
         if not self.is_packed:
             return self
-        return _copied(self.name, (chunk for chunk, _ in self.chunks(2**22)), progress)
+        copy = Copy()
+        for chunk, done in self.chunks(2**22):
+            copy.append(chunk)
+            progress(Step(f"Unpacking {self.name}", done, self.size, "bytes"))
+        return Input(self.name, copy)
 
     @contextmanager
     def _open(self) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
@@ -186,7 +190,42 @@ def check_unpacked_size(name: str, unpacked: int, stored: int) -> None:
         )
 
 
-_pipes: dict[object, Input] = {}  # A pipe can be read only once, so its copy lasts as long as the process.
+class _Pipe:
+    """A pipe can be read only once. So its copy lasts as long as the process, and outlives a stopped job."""
+
+    def __init__(self, name: str, stream: IO[bytes]) -> None:
+        self._name, self._stream, self._copy = name, stream, Copy()
+        self._failure: Exception | None = None
+        self._draining = threading.Thread(target=self._drain, daemon=True)
+        self._draining.start()
+
+    def wait(self, progress: Progress) -> Input:
+        while self._draining.is_alive():
+            progress(Step(f"Copying {self._name}", self._copy.size, unit="bytes"))
+            self._draining.join(0.2)
+        if self._failure:
+            raise self._failure
+        return Input(self._name, self._copy)
+
+    def _drain(self) -> None:
+        # Python aborts if it exits while a thread waits in a buffered read.
+        stream = getattr(self._stream, "raw", self._stream)
+        try:
+            while chunk := stream.read(2**20):
+                self._copy.append(chunk)
+        except (OSError, StoreError) as error:
+            self._failure = _unreadable(self._name, error) if isinstance(error, OSError) else error
+
+
+_pipes: dict[object, _Pipe] = {}
+_pipes_lock = threading.Lock()
+
+
+def _from_pipe(key: object, name: str, connect: Callable[[], IO[bytes]], progress: Progress) -> Input:
+    with _pipes_lock:
+        if key not in _pipes:
+            _pipes[key] = _Pipe(name, connect())
+    return _pipes[key].wait(progress)
 
 
 def open_inputs(source: TableSource, progress: Progress) -> list[Input]:
@@ -196,9 +235,7 @@ def open_inputs(source: TableSource, progress: Progress) -> list[Input]:
         raise ReadError(
             f"{STDIN!r} reads standard input, but nothing is piped in. Pipe a table, or name a file."
         )
-    if sys.stdin not in _pipes:
-        _pipes[sys.stdin] = _drain("standard input", sys.stdin.buffer, progress)
-    return [_pipes[sys.stdin]]
+    return [_from_pipe(sys.stdin, "standard input", lambda: sys.stdin.buffer, progress)]
 
 
 def _open_path(path: Path, progress: Progress) -> Input:
@@ -210,10 +247,7 @@ def _open_path(path: Path, progress: Progress) -> Input:
             return Input(str(path), path)
         if not path.is_fifo():
             raise ReadError(f"{path} is neither a file nor a pipe. Name a file that holds a table.")
-        if (key := (status.st_dev, status.st_ino)) not in _pipes:
-            with path.open("rb") as pipe:
-                _pipes[key] = _drain(str(path), pipe, progress)
-        return _pipes[key]
+        return _from_pipe((status.st_dev, status.st_ino), str(path), lambda: path.open("rb"), progress)
     except FileNotFoundError as error:
         nearest = get_close_matches(path.name, (other.name for other in path.parent.glob("*")), 1, 0.8)
         cure = f"Did you mean {path.with_name(nearest[0])}?" if nearest else "Check the name and the folder."
@@ -224,15 +258,3 @@ def _open_path(path: Path, progress: Progress) -> Input:
 
 def _unreadable(name: str, error: OSError) -> ReadError:
     return ReadError(f"Cannot open {name}: {error.strerror}. Check its path and permissions.")
-
-
-def _drain(name: str, pipe: IO[bytes], progress: Progress) -> Input:
-    return _copied(name, iter(lambda: pipe.read(2**18), b""), progress)
-
-
-def _copied(name: str, chunks: Iterable[bytes], progress: Progress) -> Input:
-    copy = Copy()
-    for chunk in chunks:
-        copy.append(chunk)
-        progress(Step(f"Copying {name}", copy.size, unit="bytes"))
-    return Input(name, copy)

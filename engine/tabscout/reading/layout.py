@@ -16,6 +16,7 @@ from tabscout.reading.records import Record
 from tabscout.reading.settings import Guess, Settings
 
 _JUDGED_COLUMNS = 60  # From each end of a wide table.
+_NUMBER_LIKE = re.compile(r"[<>~-]?[0-9.]++(?!/)").match
 
 
 @dataclass(frozen=True)
@@ -134,31 +135,40 @@ def _table_start(rows: Sequence[Record]) -> int:
     plain = [row.cells for row in rows if not row.cells[0].startswith("#")] or [row.cells for row in rows]
     later = plain[len(plain) // 2 :]
     split = [cells for cells in later if len(cells) > 1] or later
-    width, filled = _usual([len(cells) for cells in split]), _usual([_filled(cells) for cells in split])
-    for index, row in enumerate(rows[:-1]):
-        cells, following, rest = row.cells, rows[index + 1], rows[index + 2 : index + 32]
-        is_comment = cells[0].startswith(("#", "//", "%"))
-        if re.fullmatch("(?i)sep=.{0,4}", cells[0]) or (width == 1 and cells[0].startswith("# ")):
-            continue
+    width, filled, reach = (_usual(list(map(measure, split))) for measure in (len, _filled, _reach))
+    first_full = next((index for index, row in enumerate(rows) if _reach(row.cells) >= reach), 0)
+    has_names = _names_values(rows[first_full].cells, rows[first_full + 1 :])
+    for index in range(first_full if has_names else 0, len(rows) - 1):
+        row, following, rest = rows[index], rows[index + 1], rows[index + 2 : index + 32]
+        cells, is_comment = row.cells, row.cells[0].startswith(("#", "//", "%"))
         is_sparse = _filled(cells) <= max(1, (filled - 1) // 2) and _filled(cells) < filled
-        if len(cells) == 1 < width or (is_comment and len(cells) != width):
-            continue
-        if is_sparse and _reach(cells) < width and not _is_among(cells, rest):
-            if _filled(cells) == 1 or _header_evidence(following.cells, rest) > 0 or len(cells) < width:
-                continue
         is_apart = (
-            following.line > row.line + row.lines or is_comment or _reach(cells) < _reach(following.cells)
+            is_comment or following.line > row.line + row.lines or len(cells) > len(following.cells) == width
         )
-        if (
-            is_apart
-            and _filled(following.cells) >= filled - 1
-            and _header_evidence(following.cells, rest) >= 1
-        ):
-            continue
-        if is_comment and following.cells[0].startswith("# "):
-            continue
-        return index
+        is_title = (
+            len(cells) == 1 < width
+            or re.fullmatch("(?i)sep=.{0,4}", cells[0])
+            or (is_comment and len(cells) != width)
+            or (cells[0].startswith("# ") and (width == 1 or following.cells[0].startswith("# ")))
+            or (is_apart and _reach(following.cells) >= reach and _names_values(following.cells, rest))
+            or (
+                is_sparse
+                and _reach(cells) < width
+                and not _is_among(cells, rest)
+                and (_filled(cells) == 1 or len(cells) < width or _header_evidence(following.cells, rest) > 0)
+            )
+        )
+        if not is_title:
+            return index
     return 0
+
+
+def _names_values(cells: Sequence[str], body: Sequence[Record], columns: int = 1) -> bool:
+    """Whether a record has a word above every column of numbers or dates, of which there are enough."""
+    tops = [(cell, below) for cell, below, holds_values in _columns(cells, body[:30]) if holds_values]
+    return len(tops) >= columns and not any(
+        _NUMBER_LIKE(cell) or _is_value(cell) or cell in below for cell, below in tops
+    )
 
 
 def _is_among(cells: Sequence[str], rows: Sequence[Record]) -> bool:
@@ -190,12 +200,13 @@ def _header_evidence(top: list[str], body: Sequence[Record]) -> float:
     """Positive if `top` names the columns of `body`, and negative if it is one more row."""
     if _has_row_labels(top, body):
         return 1
+    body = [row for row in body if row.cells != top]  # Files that were joined repeat their header.
     named = numbers = repeated = strange = 0
     for cell, below, holds_values in _columns(top, body):
         if holds_values:
             is_value = _is_value(cell) or (cell in below and len(below) > 2)
             numbers, named = numbers + is_value, named + (not is_value)
-        elif 0 < below.count(cell) and not any(row.cells == top for row in body):
+        elif below.count(cell) > (len(set(below)) > 0.8 * len(below)):
             repeated += 1
         elif _shape(cell) != "a" and all(_shape(other) == _shape(cell) for other in below[:12]):
             repeated += 1
@@ -234,11 +245,7 @@ def _holds_units(cells: Sequence[str], body: Sequence[Record]) -> bool:
     """Whether a record has words above every column of numbers, as a line of units or a ruler has."""
     if all(re.fullmatch("[-=+:| ]*", cell) for cell in cells) and "---" in "".join(cells).replace("=", "-"):
         return True
-    tops = [(cell, below) for cell, below, holds_values in _columns(cells, body) if holds_values]
-    return len(tops) > 1 and not any(
-        re.match(r"[<>~-]?[0-9.]+(?![0-9]*/)", cell) or _is_value(cell) or cell in below
-        for cell, below in tops
-    )
+    return _names_values(cells, body, columns=2)
 
 
 def _has_row_labels(written: Sequence[str], body: Sequence[Record]) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice, zip_longest
 
-from tabscout.core.progress import silent
+from tabscout.core.progress import Progress, silent
 from tabscout.reading.aside import BLANK, TOO_LONG, Ledger, SetAside, set_aside
 from tabscout.reading.encoding import HEAD_BYTES, Text
 from tabscout.reading.formats import delimited_text
@@ -38,11 +38,13 @@ class Preview:
     notes: tuple[str, ...] = ()
 
 
-def preview(source: TableSource, settings: Settings = DETECT, rows: int = 50) -> Preview:
+def preview(
+    source: TableSource, settings: Settings = DETECT, rows: int = 50, progress: Progress = silent
+) -> Preview:
     """Of several files, the first is shown. A table with very long lines may give fewer rows than asked."""
     rows = min(rows, settings.max_rows or rows)
-    text = None if is_frame(source) else delimited_text(open_inputs(source, silent)[0], settings)
-    return _preview_text(text, settings, rows) if text else _preview_table(source, settings, rows)
+    text = None if is_frame(source) else delimited_text(open_inputs(source, progress)[0], settings)
+    return _preview_text(text, settings, rows) if text else _preview_table(source, settings, rows, progress)
 
 
 def _preview_text(text: Text, settings: Settings, count: int) -> Preview:
@@ -95,11 +97,11 @@ def _preview_text(text: Text, settings: Settings, count: int) -> Preview:
     )
 
 
-def _preview_table(source: TableSource, settings: Settings, count: int) -> Preview:
+def _preview_table(source: TableSource, settings: Settings, count: int, progress: Progress) -> Preview:
     from tabscout.reading.table import open_table
 
-    table = open_table(source, replace(settings, max_rows=max(count, JUDGED_ROWS)))
-    rows = [tuple(cell or "" for cell in row) for row in table.first_batch().rows()]
+    table = open_table(source, replace(settings, max_rows=max(count, JUDGED_ROWS)), progress)
+    rows = [tuple(cell or "" for cell in row) for row in table.first_batch(progress).rows()]
     kinds = _kinds(rows, len(table.names), table.settings)
     return Preview(
         format=table.format,

@@ -16,9 +16,13 @@ Lines = NDArray[np.int64]
 def blank_rows(cells: pl.DataFrame) -> NDArray[np.intp]:
     """Each column narrows the candidates, so that the first few usually settle it."""
     rows = np.arange(cells.height)
-    for position in range(cells.width):
+    early = range(min(8, cells.width))
+    for position in (
+        *sorted(early, key=lambda p: cells.to_series(p).dtype == pl.String),
+        *range(8, cells.width),
+    ):
         column = unnamed(cells, position)
-        rows = rows[_is_empty(column.gather(rows) if position else column).to_numpy()]
+        rows = rows[_is_empty(column.gather(rows) if len(rows) < cells.height else column).to_numpy()]
         if not len(rows):
             break
     return rows
@@ -26,8 +30,8 @@ def blank_rows(cells: pl.DataFrame) -> NDArray[np.intp]:
 
 def sift(
     cells: pl.DataFrame, lines: Lines, header: Sequence[str], is_last: bool
-) -> tuple[pl.DataFrame, Lines, list[SetAside]]:
-    """The rows that remain, their lines, and the rest. The last batch of a file must be all text."""
+) -> tuple[pl.DataFrame, list[SetAside]]:
+    """The rows that remain, and the rest. The last batch of a file must be all text."""
     reasons = dict.fromkeys(blank_rows(cells).tolist(), BLANK)
     aside = [SetAside(int(lines[row]), BLANK) for row in reasons]
     first = unnamed(cells, 0)
@@ -45,9 +49,9 @@ def sift(
         cells, lines = cells[kept], lines[kept]
     if is_last:
         footer = _footer(cells, lines)
-        cells, lines = cells.head(cells.height - len(footer)), lines[: len(lines) - len(footer)]
+        cells = cells.head(cells.height - len(footer))
         aside += footer
-    return cells, lines, aside
+    return cells, aside
 
 
 def trimmed_rows(cells: pl.DataFrame) -> list[list[str]]:

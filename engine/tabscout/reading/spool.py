@@ -59,14 +59,15 @@ def numbered_lines(text: Text, progress: Progress) -> Iterator[tuple[int, str]]:
     rest, number, size = b"", 1, text.file.size
     for chunk, done in text.chunks(2**19):
         progress(Step(f"Converting {text.file.name}", done, size, "bytes"))
-        *lines, rest = (rest + chunk).split(b"\n")
+        whole, _, rest = (rest + chunk).rpartition(b"\n")
+        lines = text.decode(whole, number).split("\n") if len(rest) < len(chunk) else []
         yield from enumerate(map(_trimmed, lines), number)
         number += len(lines)
         if len(rest) > MAX_LINE_BYTES:
             raise line_too_long(text.file.name, number)
     if rest:
-        yield number, _trimmed(rest)
+        yield number, _trimmed(text.decode(rest, number))
 
 
-def _trimmed(line: bytes) -> str:
-    return line.decode().lstrip("\ufeff").strip()
+def _trimmed(line: str) -> str:
+    return line.lstrip("\ufeff").strip()

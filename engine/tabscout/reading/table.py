@@ -52,7 +52,7 @@ class Table:
         self._file_names = dict(zip(self.names, self.names, strict=True))
         self._marks = [_Mark(0, 0, START)]
         self._whole: pl.DataFrame | None = None  # The text of a table that is a single batch.
-        self._window = (0, self._empty())
+        self._window = (0, pl.DataFrame())
 
     @property
     def settings(self) -> Settings:
@@ -70,7 +70,7 @@ class Table:
         table.names = tuple(table._file_names)
         table.declared = {names.get(name, name): parsing for name, parsing in self.declared.items()}
         table._whole = None if self._whole is None else _named(self._whole, table.names)
-        table._window = (0, table._empty())
+        table._window = (0, pl.DataFrame())
         return table
 
     def text_batches(self, progress: Progress = silent) -> Iterator[pl.DataFrame]:
@@ -113,12 +113,13 @@ class Table:
             return self._whole
         self._check_unchanged()
         ledger, step = Ledger(), Step(f"Reading {self.name}")
-        filled = (batch for _, batch in self._batches(Request(), self._marks[0]))
+        filled = (batch for _, batch in self._batches(Request(is_head=True), self._marks[0]))
         with closing(read_ahead(_until_rows(filled), lambda: progress(step))) as batches:
-            cells, done = self._empty(), 0.0
+            cells, done = pl.DataFrame(), 0.0
             for batch in batches:
                 ledger.add(batch.set_aside)
                 cells, done = batch.cells, batch.done
+        cells = cells if cells.width else self._empty()
         if done == 1 and len(self._readers) == 1:
             self._whole, self.set_aside = cells, ledger.entries
         return cells
@@ -126,7 +127,7 @@ class Table:
     def slice(self, start: int, length: int, progress: Progress = silent) -> pl.DataFrame:
         """Text cells from row `start`, counted from 0. It is quick anywhere that a pass has been."""
         first, cells = (0, self._whole) if self._whole is not None else self._window
-        if self._whole is None and not first <= start <= first + cells.height - length:
+        if self._whole is None and not (cells.width and first <= start <= first + cells.height - length):
             self._check_unchanged()
             parts, first = [], start
             nearest = self._marks[bisect_right(self._marks, start, key=lambda mark: mark.row) - 1]
@@ -145,7 +146,8 @@ class Table:
         row, limit = start.row, self._given.max_rows
         names = request.columns or self.names
         own = [self._file_names[name] for name in names]
-        request = Request(own, {self._file_names[name]: marker for name, marker in request.numbers.items()})
+        numbers = {self._file_names[name]: marker for name, marker in request.numbers.items()}
+        request = replace(request, columns=own, numbers=numbers)
         for file in range(start.file, len(self._readers)):
             for batch in self._readers[file].batches(request, start.place if file == start.file else START):
                 batch = replace(batch, cells=_named(pick(batch.cells, own), names))

@@ -1,8 +1,8 @@
 """Apply parsings to cells, with polars."""
 
+import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
 
 import polars as pl
 
@@ -11,35 +11,53 @@ from tabscout.reading.numbers import number_pattern, thousands_pattern
 from tabscout.reading.parsing import Parsing
 
 DATETIME = pl.Datetime("us")
-_STACKED_BELOW = 5000  # Rows. For shorter columns, a call to polars costs more than its work.
+_STACKED_CELLS = 250_000
 
 
 def parse_columns(cells: pl.DataFrame, parsings: Mapping[str, Parsing]) -> pl.DataFrame:
     """Columns are text, or Float64 where the reader has already met plain numbers."""
     columns = cells.to_dict()
-    alike: dict[tuple[Parsing, bool], list[pl.Series]] = defaultdict(list)
+    if strangers := parsings.keys() - columns.keys():
+        raise unknown("column", min(strangers), columns)
+    values: dict[str, pl.Series] = {}
+    for parsing, names, stacked in stacked_groups(columns, by_parsing(parsings)):
+        values.update(zip(names, unstack(parse_cells(stacked, parsing), len(names)), strict=True))
+    return pl.DataFrame({name: values[name] for name in parsings})
+
+
+def by_parsing(parsings: Mapping[str, Parsing]) -> dict[Parsing, list[str]]:
+    groups = defaultdict(list)
     for name, parsing in parsings.items():
-        if name not in columns:
-            raise unknown("column", name, columns)
-        alike[parsing, columns[name].dtype == pl.Float64].append(columns[name])
-    height = cells.height
-    for (parsing, _), group in alike.items():
-        if height < _STACKED_BELOW and len(group) > 1:
-            values = parse_cells(stack(group), parsing)
-            for index, column in enumerate(group):
-                columns[column.name] = values.slice(index * height, height)
-        else:
-            columns.update({column.name: parse_cells(column, parsing) for column in group})
-    return pl.DataFrame({name: columns[name] for name in parsings})
+        groups[parsing].append(name)
+    return groups
+
+
+def stacked_groups(
+    columns: Mapping[str, pl.Series], groups: Mapping[Parsing, Sequence[str]]
+) -> Iterator[tuple[Parsing, list[str], pl.Series]]:
+    """Columns that share a parsing and a type, end to end. In a wide table, calls cost more than their work."""
+    for parsing, names in groups.items():
+        by_type = defaultdict(list)
+        for name in names:
+            by_type[columns[name].dtype.base_type()].append(name)
+        step = max(1, _STACKED_CELLS // max(1, columns[names[0]].len()))
+        for alike in by_type.values():
+            for start in range(0, len(alike), step):
+                some = alike[start : start + step]
+                yield parsing, some, stack([columns[name] for name in some])
 
 
 def stack(columns: Sequence[pl.Series]) -> pl.Series:
-    """Columns of one type end to end, so that one call serves thousands of them."""
-    return pl.concat(columns, rechunk=True)
+    return pl.concat(columns, rechunk=False).alias("")
+
+
+def unstack(stacked: pl.Series, count: int) -> list[pl.Series]:
+    height = stacked.len() // max(1, count)
+    return [stacked.slice(index * height, height) for index in range(count)]
 
 
 def parse_cells(cells: pl.Series, parsing: Parsing) -> pl.Series:
-    cells = cells.alias("")
+    cells = cells.alias("").rechunk()
     if parsing.kind == "numeric":
         return _numbers(cells, parsing)
     text = cells.cast(pl.String).str.strip_chars()
@@ -64,10 +82,19 @@ def _numbers(cells: pl.Series, parsing: Parsing) -> pl.Series:
     else:
         numbers = _formatted_numbers(cells, parsing)
     numbers = _without(numbers, numbers.is_nan())
-    for marker in parsing.missing:
-        with suppress(ValueError):
-            numbers = _without(numbers, numbers == float(marker.replace(parsing.decimal, ".")))
+    for marker in marked_numbers(parsing):
+        numbers = _without(numbers, numbers == marker)
     return numbers
+
+
+def marked_numbers(parsing: Parsing) -> list[float]:
+    """The missing markers that are numbers, such as -999."""
+    markers = (marker.replace(parsing.decimal, ".") for marker in parsing.missing)
+    return [
+        float(marker)
+        for marker in markers
+        if re.fullmatch(r"[-+]?([0-9]*\.?[0-9]+(e[-+]?[0-9]+)?|inf)", marker.lower())
+    ]
 
 
 def _formatted_numbers(cells: pl.Series, parsing: Parsing) -> pl.Series:

@@ -40,7 +40,7 @@ class Workbook(Reader):
         body = sheet.slice(layout.first_line - 1)
         cells = pl.DataFrame({name: unnamed(body, position) for position, name in enumerate(self.names)})
         lines = layout.first_line + np.arange(cells.height)
-        self._cells, _, aside = sift(cells, lines, layout.written_names, is_last=True)
+        self._cells, aside = sift(cells, lines, layout.written_names, is_last=True)
         self._aside = (*layout.set_aside, *aside)
         decimal, note = guess_decimal(records, layout, settings)
         self.guesses = {

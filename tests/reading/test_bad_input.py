@@ -1,0 +1,104 @@
+"""What cannot be read gets a message with the cause, and a long read can be stopped."""
+
+import gzip
+import random
+import sqlite3
+import zipfile
+from contextlib import closing
+
+import pytest
+
+from tabscout.core.errors import LimitError, ReadError, Stopped, TabscoutError
+from tabscout.profiling.profile import profile_table
+from tabscout.reading import database, delimited, head, inputs, layout
+from tabscout.reading.preview import preview
+from tabscout.reading.settings import Settings
+from tabscout.reading.table import open_table
+
+TEXT = "a,b\n" + "1,2\n" * 2000
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"", "is empty"),
+        (b"\xef\xbb\xbf \n\r\n", "is empty"),
+        (b"a,b\n", "no rows"),
+        (random.Random(0).randbytes(5000), "binary"),
+        (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + bytes(100), "binary"),
+        (b"SQLite format 3\0" + b"\1" * 200, "damaged"),
+        (b"\xd0\xcf\x11\xe0" + bytes(600), "workbook"),
+        (b'[{"a": 1}, {"a": 2}]', "one object on each line"),
+        (b"@relation r\n@attribute a relational\n@data\n", "line 2"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_unreadable_content(profile, content, cause):
+    with pytest.raises(ReadError, match=cause):
+        profile(content)
+
+
+def test_paths_that_are_not_tables(write, tmp_path):
+    write(TEXT, "loans.csv")
+    with pytest.raises(ReadError, match=r"no file .*Did you mean .*loans\.csv"):
+        preview(tmp_path / "loan.csv")
+    with pytest.raises(ReadError, match="is a folder"):
+        open_table(tmp_path)
+    with zipfile.ZipFile(tmp_path / "two.zip", "w") as archive:
+        archive.writestr("a.csv", TEXT)
+        archive.writestr("b.csv", TEXT)
+    with pytest.raises(ReadError, match="holds 2 files"):
+        open_table(tmp_path / "two.zip")
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        {"encoding": "klingon"},
+        {"encoding": "utf-16"},
+        {"separator": ""},
+        {"quote": "ab"},
+        {"decimal": ";"},
+        {"skip_rows": 9999},
+    ],
+)
+def test_settings_that_cannot_work(write, given):
+    with pytest.raises(TabscoutError):
+        preview(write(TEXT), Settings(**given))
+
+
+def test_a_locked_database(tmp_path, monkeypatch):
+    monkeypatch.setattr(database, "_BUSY_SECONDS", 0)
+    with closing(sqlite3.connect(tmp_path / "a.db", isolation_level=None)) as writer:
+        writer.executescript("create table t (x); begin exclusive")
+        with pytest.raises(ReadError, match="locked"):
+            open_table(tmp_path / "a.db")
+
+
+def test_limits(profile, monkeypatch, small_blocks):
+    for module in (head, delimited):
+        monkeypatch.setattr(module, "MAX_LINE_BYTES", 5000)
+    with pytest.raises(LimitError, match="line 2,002: the line is longer"):
+        profile(TEXT + "x" * 9000 + "\n1,2\n")
+    with pytest.raises(LimitError, match="line 1: the line is longer"):
+        profile("x" * 100_000)
+    monkeypatch.setattr(layout, "MAX_COLUMNS", 2)
+    with pytest.raises(LimitError, match="3 columns"):
+        profile("a,b,c\n1,2,3\n")
+    monkeypatch.setattr(inputs, "MAX_DECOMPRESSED_BYTES", 4000)
+    with pytest.raises(LimitError, match="unpacks"):
+        profile(gzip.compress(TEXT.encode()))
+
+
+def test_progress_counts_bytes_and_can_stop_the_pass(write, small_blocks):
+    table, steps = open_table(write(TEXT)), []
+    profile_table(table, progress=steps.append)
+    assert (steps[-1].done, steps[-1].total, steps[-1].unit) == (len(TEXT), len(TEXT), "bytes")
+
+    def stop_halfway(step):
+        if step.done > len(TEXT) / 2:
+            raise Stopped
+
+    with pytest.raises(Stopped):
+        profile_table(table, progress=stop_halfway)
+    assert profile_table(table).rows == 2000
