@@ -74,13 +74,13 @@ async def test_a_setting_that_cannot_work_is_refused_and_not_saved(czech):
 
 
 @pytest.mark.parametrize("content", [None, b"", bytes(range(256)) * 20], ids=["missing", "empty", "binary"])
-async def test_a_bad_file_is_a_message_on_every_screen(tmp_path, content):
+async def test_a_bad_file_is_a_message_wherever_it_is_read(tmp_path, content):
     path = tmp_path / "bad.csv"
     if content is not None:
         path.write_bytes(content)
     async with running(path) as user:
         assert "bad.csv" in user.message
-        for digit in "234567":
+        for digit in "23457":  # Prepare reads nothing until it has a step.
             await user.press(digit)
             assert "bad.csv" in user.message, digit
         await user.press("0", "enter")

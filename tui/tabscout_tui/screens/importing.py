@@ -138,7 +138,9 @@ class ImportScreen(Page):
             show(None)
             self.fail(error)
 
-        self.start(lambda progress: preview(source, settings, length), show, failed=failed, wait=False)
+        self.start(
+            lambda progress: preview(source, settings, length, progress), show, failed=failed, wait=False
+        )
 
     def _try(self, settings: Settings, touched: str) -> None:
         """Preview the settings, and make them the dataset's if they give a table."""
