@@ -13,7 +13,7 @@ SIMILAR_WEIGHT = 3.0
 # Keeps ratios of errors finite where a score is perfect.
 ERROR_FLOOR = 0.02
 # Without stored curves, each doubling of the rows removes this share of the errors, give or take as much.
-USUAL_GAIN = 0.1
+USUAL_GAIN = 0.07
 # How many stored curves that rule of thumb is worth.
 USUAL_WEIGHT = 0.5
 USUAL_COST_POWER = 0.8

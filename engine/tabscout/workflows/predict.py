@@ -189,7 +189,7 @@ def _model_applier(
 
 def _rules_applier(path: Path, dataset: Dataset, rule: bool, progress: Progress) -> _Applier:
     base, table = as_rules(path), dataset.table(progress)
-    spellings = {base.target, base.file_names.get(base.target or ""), dataset.choices.target}
+    spellings = {base.target or "class", base.file_names.get(base.target or ""), dataset.choices.target}
     bound = bind_rules(base, dataset, progress, with_class=not spellings.isdisjoint(table.names))
     base, target = bound.base, bound.base.target if bound.base.target in bound.names else None
     aliases = dict(base.parsings[target].aliases) if target else {}

@@ -1,0 +1,43 @@
+from contextlib import nullcontext
+
+import pytest
+
+from app.helpers import running
+from models.racing import Threads, only, rings
+
+
+@pytest.fixture
+def table(tmp_path, monkeypatch):
+    for module in ("compare", "compare_details", "train"):
+        monkeypatch.setattr(f"tabscout.workflows.{module}.open_executor", lambda *_: nullcontext(Threads()))
+    monkeypatch.setattr("tabscout.workflows.compare_contest.past_measurements", lambda *_: {})
+    monkeypatch.chdir(tmp_path)
+    only("tree", "lda")
+    rings(1500).write_csv(tmp_path / "rings.csv")
+    return tmp_path / "rings.csv"
+
+
+async def test_the_race_its_curves_and_a_models_details(table):
+    async with running(table) as user:
+        await user.press("5")
+        assert "best" in user.line("tree ") and "dropped" in user.line("lda ")
+        await user.press("c")
+        assert "by training rows" in user.text
+        await user.press("c", "d")
+        assert "precision" in user.text and "shuffled" in user.text
+        await user.press("escape", "a")
+        assert "behind" in user.line("lda ")
+
+
+async def test_train_predict_and_export(table):
+    async with running(table) as user:
+        await user.press("5", "w")
+        await user.answer("tree")
+        await user.press("enter")
+        assert "rows that chose nothing" in user.text
+        await user.press("escape", "p", "enter")
+        await user.answer("rings.csv")
+        await user.press("enter", "enter")
+        assert "Wrote 1,500 rows" in user.text
+        await user.press("escape", "e", "enter", "enter")
+        assert "DecisionTreeClassifier" in table.with_name("train_rings.py").read_text()

@@ -1,0 +1,183 @@
+import io
+import json
+import os
+import runpy
+import sys
+import zipfile
+
+import numpy as np
+import polars as pl
+import pytest
+import skops.io
+
+from models.racing import QUICK, Threads, add_models, only, rings
+from tabscout.core.errors import ReadError, TabscoutError
+from tabscout.evaluation.beliefs import Beliefs
+from tabscout.evaluation.outcome import Outcome
+from tabscout.evaluation.scoring import Scoring
+from tabscout.models.catalogue import CATALOGUE
+from tabscout.models.combining import best_combination
+from tabscout.models.model_file import read_card, untrusted_types
+from tabscout.models.transfer import TABLE, transfer_order
+from tabscout.models.variants import ENSEMBLES, VARIANTS
+from tabscout.preparing.recipe import Recipe, RecipeStep
+from tabscout.workflows import train_run
+from tabscout.workflows.dataset import Dataset
+from tabscout.workflows.predict import predict
+from tabscout.workflows.task import make_task
+from tabscout.workflows.train import train
+from tabscout.workflows.train_run import set_aside
+from tabscout.workflows.train_script import export_script
+
+
+@pytest.fixture
+def fit(tmp_path, monkeypatch):
+    monkeypatch.setattr(train_run, "past_measurements", lambda *_: {})
+    return lambda source, *args, **options: train(
+        source, tmp_path / "a.model", *args, cluster=Threads(), **options
+    )
+
+
+def rewritten(path, part, content):
+    with zipfile.ZipFile(path) as archive:
+        parts = {name: archive.read(name) for name in archive.namelist()} | {part: content}
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, data in parts.items():
+            archive.writestr(name, data)
+
+
+@pytest.mark.parametrize("model", [None, "voting", "stacking", "bagging", "adaboost"])
+def test_the_reported_score_holds_on_fresh_rows_and_in_the_script(fit, model, tmp_path, monkeypatch, capsys):
+    only(*QUICK, "svm")
+    rings(400).write_csv(table := tmp_path / "rings.csv")
+    fresh = rings(1000, seed=1)
+    fresh.write_csv(tmp_path / "fresh.csv")
+    training = fit(table, model, script=tmp_path / "a.py")
+    score = predict(training.path, fresh, io.BytesIO()).score
+    assert score > 0.85 and abs(training.score - score) < 0.09
+    assert training.scored_rows == 80 and {member.rows for member in training.members} == {400}
+    monkeypatch.setattr(sys, "argv", ["a.py", str(table), str(tmp_path / "fresh.csv")])
+    runpy.run_path(training.script)
+    assert (fresh["class"] == pl.Series(capsys.readouterr().out.split())).mean() > 0.85
+    assert "import tabscout" not in (tmp_path / "a.py").read_text()
+
+
+def test_with_shuffled_labels_the_score_is_at_chance(fit):
+    only(*QUICK)
+    tables = [rings(150, seed).with_columns(pl.col("class").shuffle(seed)) for seed in range(6)]
+    assert np.mean([fit(table, folds=2).score for table in tables]) == pytest.approx(0.5, abs=0.08)
+
+
+def test_rows_set_aside_are_the_latest_or_whole_groups():
+    table = rings(200).with_columns(day=pl.int_range(200) // 4)
+    inner, held = set_aside(make_task(Dataset(table), Scoring(time="day")))
+    assert (inner.times.max(), len(held)) == (39, 40)
+    inner, held = set_aside(make_task(Dataset(table), Scoring(group="day")))
+    assert len(held) == 40 and not set(held.groups) & set(inner.examples.groups)
+
+
+def test_the_rows_that_score_have_no_say_in_the_choice(fit, tmp_path):
+    only(*QUICK)
+    chosen = []
+    for test in (rings(200, 1), rings(200, 2).with_columns(pl.col("class").shuffle(0))):
+        test.write_csv(tmp_path / "test.csv")
+        chosen.append(fit(rings(300), test=tmp_path / "test.csv"))
+    assert chosen[0].members == chosen[1].members and chosen[0].score > 0.8 > 0.65 > chosen[1].score
+
+
+def test_models_are_blended_only_where_that_is_better():
+    random, y = np.random.default_rng(0), np.arange(1000) % 2
+
+    def noisy(skill):
+        chance = 1 / (1 + np.exp(-skill * (2 * y - 1) - random.normal(size=len(y))))
+        return Outcome(y, Beliefs(*[np.c_[1 - chance, chance]] * 2), np.array([500.0, 500.0]))
+
+    def members(**outcomes):
+        return set(best_combination(outcomes, "accuracy", lambda names: True).weights)
+
+    assert members(a=noisy(1), b=noisy(1), c=noisy(-1)) == {"a", "b"}
+    assert members(a=noisy(3), b=noisy(0)) == {"a"}
+
+
+def test_settings_follow_the_datasets_that_behaved_alike():
+    table = pl.read_csv(TABLE)
+    assert set(table.columns) == {"dataset", "family", *CATALOGUE, *VARIANTS}
+    offered = ["logistic/shrunk", "extra_trees/greedy", "svm/local"]
+    linear = {name: 0.1 if name in ("logistic", "lda") else 0.2 for name in CATALOGUE}
+    jagged = {name: 0.2 if name in ("logistic", "lda", "naive_bayes") else 0.05 for name in CATALOGUE}
+    assert transfer_order(linear, ["tree"], offered)[0] == "logistic/shrunk"
+    assert transfer_order(jagged, ["tree"], offered)[0] != "logistic/shrunk"
+
+
+def test_every_built_in_model_needs_only_the_trusted_types():
+    table = rings(60).with_columns(
+        pl.when(pl.col("x") > 1).then(pl.lit("east")).otherwise("class").alias("class")
+    )
+    examples = make_task(Dataset(table), Scoring()).prepared()[1]
+    for name, model in (CATALOGUE | VARIANTS | ENSEMBLES).items():
+        if not name.startswith(("gradient_boosting/", "random_forest", "extra_trees/")):
+            assert untrusted_types(model.fit(examples), ()) == [], name
+
+
+def test_a_file_that_could_run_code_is_refused(fit):
+    path = fit(rings(60), "lda").path
+    rewritten(path, "estimators.skops", skops.io.dumps([[os.system], None]))
+    with pytest.raises(ReadError, match="could run code"):
+        predict(path, rings(5), io.BytesIO())
+
+
+def test_a_model_that_answers_otherwise_names_the_command_that_trains_it_again(fit, tmp_path):
+    rings(200).rename({"class": "ring"}).select("ring", "x", "z", "colour").write_csv(
+        table := tmp_path / "t.csv"
+    )
+    other = zipfile.ZipFile(fit(Dataset(table, target="ring"), "lda").path).read("estimators.skops")
+    first = fit(
+        Dataset(table, target="ring", ignore=["colour"], rename={"x": "east"}), "knn", metric="accuracy"
+    )
+    old = (tmp_path / "a.model").rename(tmp_path / "old.model")
+    rewritten(old, "model.json", json.dumps(read_card(old) | {"scikit-learn": "0.1"}))
+    assert predict(old, table, before := io.BytesIO(), probabilities=True).rows == 200
+    rewritten(old, "estimators.skops", other)
+    with pytest.raises(ReadError, match=f"scikit-learn 0.1.*tabscout train {table} --like {old}"):
+        predict(old, table, io.BytesIO())
+    again = fit(table, like=old)
+    predict(again.path, table, after := io.BytesIO(), probabilities=True)
+    assert again.score == first.score and before.getvalue() == after.getvalue()
+
+
+def test_an_added_estimator_is_stored_only_if_it_can_be_loaded_safely(fit):
+    add_models(own="models.racing.Own", hoards="models.racing.Hoards")
+    path = fit(rings(100), "own").path
+    assert predict(path, rings(5), io.BytesIO()).rows == 5
+    with pytest.raises(TabscoutError, match="cannot safely hold"):
+        fit(rings(100), "hoards")
+    add_models()
+    with pytest.raises(ReadError, match=r"models.racing.Own"):
+        predict(path, rings(5), io.BytesIO())
+
+
+def test_a_recipe_travels_with_the_model(fit, tmp_path):
+    path = fit(rings(300), "logistic", recipe=Recipe(RecipeStep.parse("discretize mdl"))).path
+    assert predict(path, rings(500, 1), io.BytesIO()).score > 0.75  # A straight line alone scores about 0.5.
+    with pytest.raises(TabscoutError, match="recipe"):
+        export_script(path, tmp_path / "a.py")
+
+
+def test_the_script_reads_the_table_as_tabscout_did_and_keeps_its_text_as_text(
+    fit, tmp_path, monkeypatch, capsys
+):
+    name = '"""; raise SystemExit(\'$x\') #'
+    table = (
+        rings(200).rename({"x": name}).with_columns(day=pl.format("{}.03.2024", pl.int_range(200) % 15 + 13))
+    )
+    table.write_csv(tmp_path / "t.csv", separator=";", decimal_comma=True)
+    script = export_script(fit(tmp_path / "t.csv", "tree").path, tmp_path / "a.py")
+    monkeypatch.setattr(sys, "argv", ["a.py"])
+    runpy.run_path(script)
+    assert float(capsys.readouterr().out.split()[1]) > 0.8
+
+
+def test_outputs_never_replace_an_input(tmp_path):
+    rings(50).write_csv(table := tmp_path / "t.csv")
+    with pytest.raises(TabscoutError, match="is an input"):
+        train(table, table)
