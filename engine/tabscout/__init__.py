@@ -24,6 +24,9 @@ _MODULES = {
     "list_features switch_features add_feature",
     "workflows.learner": "evaluate meta_tree",
     "workflows.train": "train",
+    "workflows.train_script": "export_script",
+    "workflows.compare_details": "model_details",
+    "workflows.rules": "learn_rules",
     "workflows.predict": "predict",
     "workflows.prepare": "prepare",
 }

@@ -73,6 +73,7 @@ CATALOGUE = {
             "Ordered rules, by sequential covering",
             lambda train: RuleClassifier(train.features),
             lambda train: RuleClassifier(train.features, passes=0),
+            version="2",
             readable=True,
             coarse=True,
             encoded=False,

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from tabscout.evaluation.examples import Feature, Floats
+from tabscout.reading.batch import unnamed
 from tabscout.reading.parsing import Parsing
 
 DATE_PARTS: dict[str, Callable[[pl.Series], pl.Series]] = {
@@ -33,10 +34,10 @@ class Layout:
             if parsing.kind == "numeric":
                 entries.append((Feature(name), (name, None)))
             elif parsing.kind == "datetime":
-                parts = [p for p, of in DATE_PARTS.items() if p == "days" or of(frame[name]).var()]
+                parts = [p for p, of in DATE_PARTS.items() if p == "days" or of(unnamed(frame, name)).var()]
                 entries += [(Feature(f"{name} ({part})"), (name, part)) for part in parts]
             else:
-                seen = frame[name].drop_nulls().unique().sort().to_list()
+                seen = unnamed(frame, name).drop_nulls().unique().sort().to_list()
                 levels = tuple(dict.fromkeys([*parsing.levels, *seen]))
                 feature = Feature(name, "ordinal" if parsing.kind == "ordinal" else "categorical", levels)
                 entries.append((feature, (name, None)))
@@ -46,7 +47,7 @@ class Layout:
         """An infinite number, or a level that the layout has not seen, is missing."""
         X = np.empty((frame.height, len(self.features)), order="F")
         for index, (feature, (name, part)) in enumerate(zip(self.features, self.sources, strict=True)):
-            values = frame[name]
+            values = unnamed(frame, name)
             if part is not None:
                 values = DATE_PARTS[part](values)
             elif feature.kind != "numeric":
@@ -58,4 +59,4 @@ class Layout:
 
 def codes(labels: pl.Series, levels: tuple[str, ...]) -> pl.Series:
     """Each label's position in `levels`, or null."""
-    return labels.cast(pl.Enum(levels), strict=False).to_physical()
+    return labels.alias("").cast(pl.Enum(levels), strict=False).to_physical()

@@ -1,4 +1,3 @@
-import json
 from typing import Any
 
 import click
@@ -7,6 +6,7 @@ import tabscout
 from tabscout.evaluation.scoring import METRICS, Scoring
 from tabscout_tui.commands.options import Command, pairs, with_json
 from tabscout_tui.commands.output import progress_line, show
+from tabscout_tui.typed import literal
 from tabscout_tui.views import base as views
 from tabscout_tui.views.blocks import Line, View
 from tabscout_tui.views.learner import evaluation_view, tree_view
@@ -100,7 +100,7 @@ def import_file(path: str, as_json: bool) -> None:
 def models(add: tuple[str, str] | None, settings: dict[str, str], as_json: bool, **switches: Any) -> None:
     """List the models, and switch or add them."""
     if add:
-        tabscout.add_model(*add, {key: _literal(text) for key, text in settings.items()})
+        tabscout.add_model(*add, {key: literal(text) for key, text in settings.items()})
     _apply(tabscout.switch_models, **switches)
     show(tabscout.list_models(), lambda found: [views.offered_grid(found.models)], as_json)
 
@@ -159,11 +159,3 @@ def _apply(switch: Any, on: tuple[str, ...], off: tuple[str, ...], remove: str |
     for names, state in ((on, True), (off, False)):
         if names:
             switch(names, state)
-
-
-def _literal(text: str) -> Any:
-    """A setting is JSON where it can be, as for a number, and else plain text."""
-    try:
-        return json.loads({"True": "true", "False": "false", "None": "null"}.get(text, text))
-    except ValueError:
-        return text

@@ -40,6 +40,7 @@ class Chart:
     y_label: str
     series: Mapping[str, Sequence[tuple[float, float]]]
     log_x: bool = False
+    height: int = 14  # In lines of a terminal.
 
 
 Block = Line | Grid | Chart

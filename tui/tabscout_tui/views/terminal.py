@@ -10,7 +10,6 @@ from tabscout_tui.views.blocks import Cell, Chart, Grid, Line, Number, View
 STYLES = {"plain": "", "heading": "bold", "dim": "dim", "good": "green", "warning": "yellow"}
 GAP = "  "
 NARROWEST_COLUMN = 10
-CHART_HEIGHT = 14
 # Control characters, and the marks that reverse the direction of the text after them.
 UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -76,7 +75,7 @@ def _chart(chart: Chart, width: int) -> Text:
     plotext.clear_figure()
     plotext.theme("clear")
     plotext.limit_size(False, False)
-    plotext.plot_size(width, CHART_HEIGHT)
+    plotext.plot_size(width, chart.height)
     key = Text()
     for index, (name, points) in enumerate(series.items()):
         mark, colour = marks[index % len(marks)], colours[index % len(colours)]
