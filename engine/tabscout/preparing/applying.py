@@ -1,6 +1,6 @@
 """A fitted recipe applied to a table, a batch at a time. A cell that no step changes keeps its text."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -12,7 +12,9 @@ from tabscout.preparing.fitted import FittedRecipe
 from tabscout.preparing.layout import Layout, codes
 from tabscout.preparing.preparer import UNSEEN, Mask
 from tabscout.preparing.writer import count_unreadable
+from tabscout.reading.batch import Request
 from tabscout.reading.parsing import Parsing, parse
+from tabscout.reading.table import plain_numbers
 
 
 class Seen:
@@ -58,13 +60,11 @@ class Applier:
     def __post_init__(self) -> None:
         preparers, pairs = self.fitted.preparers, zip(self.layout.features, self.layout.sources, strict=True)
         sources = {feature.name: source for feature, source in pairs}
-        looked_at = {name for preparer in preparers for name in preparer.needs()}
         kept = {feature.name for feature in self.fitted.features_out}
-        self._places = [i for i, feature in enumerate(self.layout.features) if feature.name in looked_at]
-        self._read = Layout(
-            tuple(self.layout.features[i] for i in self._places),
-            tuple(self.layout.sources[i] for i in self._places),
-        )
+        looked_at: set[str] = set()
+        for preparer in reversed(preparers):
+            looked_at |= preparer.needs(kept | looked_at)
+        self._places = {f.name: place for place, f in enumerate(self.layout.features) if f.name in looked_at}
         self._deduplicates = any(step.action == "duplicates" for step in self.fitted.recipe.steps)
         # A date stays as it is written, for as long as any of its parts is kept.
         plain = {name for name, (_, part) in sources.items() if part is None}
@@ -74,9 +74,21 @@ class Applier:
         self.touched = looked_at & plain & kept
         self._recoded = {name for p in preparers if p.rewrites for name in p.learned_}
         self.rewritten = plain & self._recoded
-        self.needed = {column for column, _ in self._read.sources}
-        # Their text is of no use, so a reader may give numbers at once.
-        self.as_values = set() if self._deduplicates else self.rewritten
+        self.needed = {self.layout.sources[place][0] for place in self._places.values()}
+        # Where even a gap comes out as a number, no cell can hold a formula.
+        probe = self.fitted.transform(np.full((1, len(sources)), np.nan))[0]
+        outputs = zip(self.fitted.features_out, probe, strict=True)
+        self.all_numbers = {
+            f.name for f, value in outputs if f.kind == "numeric" and not np.isnan(value)
+        } & plain
+
+    def request(self, names: Sequence[str]) -> Request:
+        """The columns to read, and those whose text is of no use, so that they may come as numbers."""
+        if self._deduplicates:
+            return Request()
+        unwritten = self.needed & (self.rewritten | self.removed)
+        wanted = [name for name in names if name not in self.removed or name in self.needed]
+        return Request(wanted, plain_numbers({name: self.parsings[name] for name in unwritten}))
 
     def prepare(self, cells: pl.DataFrame) -> pl.DataFrame:
         columns = cells.to_dict()
@@ -114,7 +126,8 @@ class Applier:
                 column = _whole(prepared[:, index], feature)
                 columns[name] = column if name in self._recoded else column.cast(pl.Int8)
             elif name in self.touched:
-                columns[name] = self._patched(text, value, prepared[:, index], feature)
+                old, before = value if self.typed else text, X[:, self._places[name]]
+                columns[name] = self._patched(old, before, prepared[:, index], feature)
         frame = pl.DataFrame({name: columns[name] for name in self._order(list(columns))})
         self.rows, self.dropped = self.rows + len(kept), self.dropped + int((~kept).sum())
         return frame if kept.all() else frame.filter(kept)
@@ -126,28 +139,33 @@ class Applier:
         return [*old[:-1], *self.added, *old[-1:]]
 
     def _matrix(self, values: pl.DataFrame, rows: int) -> Floats:
-        X = np.full((rows, len(self.layout.features)), np.nan, order="F")
-        if self._places:
-            X[:, self._places] = self._read.matrix(values)
-        for place, feature in zip(self._places, self._read.features, strict=True):
+        """The columns that no step looks at are zeros."""
+        X = np.zeros((rows, len(self.layout.features)), order="F")
+        for place in self._places.values():
+            feature = self.layout.features[place]
+            X[:, place] = Layout((feature,), (self.layout.sources[place],)).matrix(values)[:, 0]
             if feature.kind != "numeric":
                 held = values[feature.name].alias("").is_not_null().to_numpy()
                 X[held & np.isnan(X[:, place]), place] = UNSEEN
         return X
 
-    def _patched(self, text: pl.Series, value: pl.Series, prepared: Floats, feature: Feature) -> pl.Series:
+    def _patched(self, old: pl.Series, before: Floats, after: Floats, feature: Feature) -> pl.Series:
         """The column with just the cells that were filled or merged."""
         if feature.kind == "numeric":
-            changed = np.flatnonzero(~np.isfinite(value.to_numpy()) & ~np.isnan(prepared))
-            new = pl.Series(prepared[changed])
+            changed = np.flatnonzero(np.isnan(before) & ~np.isnan(after))
+            new = pl.Series(after[changed])
             if not self.typed:
                 new = new.cast(pl.String).str.strip_suffix(".0")
                 new = new.str.replace(".", self.parsings[feature.name].decimal, literal=True)
         else:
-            labels = _whole(prepared, feature).cast(pl.String)
-            changed = (labels.is_not_null() & labels.ne_missing(value)).arg_true().to_numpy()
-            new = labels.gather(changed)
-        old = value if self.typed else text
+            # A merge numbers the labels anew. The last place is for gaps and unseen labels.
+            codes_now = {label: code for code, label in enumerate(feature.levels)}
+            earlier = self.layout.features[self._places[feature.name]].levels
+            same = np.array([*(codes_now.get(label, UNSEEN) for label in earlier), UNSEEN])
+            changed = np.flatnonzero(
+                (after >= 0) & (after != same[np.nan_to_num(before, nan=UNSEEN).astype(int)])
+            )
+            new = _whole(after[changed], feature).cast(pl.String)
         return old.scatter(changed, new) if len(changed) else old
 
 

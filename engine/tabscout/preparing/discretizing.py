@@ -11,8 +11,8 @@ from tabscout.evaluation.examples import Feature, Floats, Indices
 from tabscout.preparing.cutting import chi2_cuts, chimerge_cuts, mdl_cuts, midpoints
 from tabscout.preparing.preparer import Lesson, Preparer, number_text
 
-SHORT_DIGITS = 8
-FEWEST_DIGITS = 4
+SHORT_DIGITS = 10
+FEWEST_DIGITS = 6
 
 
 def interval_labels(cuts: Sequence[float]) -> tuple[str, ...]:

@@ -128,9 +128,9 @@ class RegressionImputer(MeanImputer):
                 filled[gaps, index] = answers[scores.argmax(axis=1)]
         return filled
 
-    def needs(self) -> set[str]:
-        terms = (term for lesson in self.learned_.values() for term in lesson.get("terms", ()))
-        return {*self.learned_, *(term["column"] for term in terms)}
+    def needs(self, wanted: set[str]) -> set[str]:
+        own = super().needs(wanted)
+        return own | {term["column"] for name in own for term in self.learned_[name].get("terms", ())}
 
     def explain(self, lesson: Lesson) -> str:
         if "terms" not in lesson:
@@ -187,6 +187,9 @@ class NeighbourImputer(MeanImputer):
             return np.asarray(nearest.mean(axis=1))
         votes = (nearest[:, :, None] == nearest[:, None, :]).sum(axis=2)
         return np.asarray(nearest[np.arange(len(nearest)), votes.argmax(axis=1)])
+
+    def needs(self, wanted: set[str]) -> set[str]:
+        return set(self.learned_)
 
     @staticmethod
     def _donors(feature: Feature, lesson: Lesson) -> Floats:

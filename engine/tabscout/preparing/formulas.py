@@ -1,5 +1,7 @@
 """Text that a spreadsheet would run as a formula gets an apostrophe in front."""
 
+from collections.abc import Collection
+
 import polars as pl
 
 STARTS_FORMULA = r"^\s*[=+\-@]"
@@ -10,9 +12,11 @@ HARMLESS = rf"^\s*({BARE_SIGNS}|{SIGNED_NUMBER})\s*$"
 SUSPECT = r"^(?:[\s=+@]|-[0-9.]*[^0-9.])"
 
 
-def escape_formulas(frame: pl.DataFrame) -> tuple[pl.DataFrame, int]:
+def escape_formulas(frame: pl.DataFrame, numbers: Collection[str] = ()) -> tuple[pl.DataFrame, int]:
     """The frame made safe, and the number of cells that were changed. Numbers and bare signs never are."""
-    texts = frame.select(pl.selectors.string() | pl.selectors.categorical() | pl.selectors.enum())
+    texts = pl.DataFrame(
+        [c for c in frame if c.dtype in (pl.String, pl.Categorical, pl.Enum) and c.name not in numbers]
+    )
     if texts.is_empty():
         return frame, 0
     looks = (pl.nth(at).unique() if dtype == pl.Enum else pl.nth(at) for at, dtype in enumerate(texts.dtypes))

@@ -29,6 +29,9 @@ class RowDropper(Preparer):
     def kept_rows(self, X: Floats, repeats: Mask) -> Mask:
         return np.asarray(~np.isnan(X[:, [index for index, _, _ in self._lessons()]]).any(axis=1))
 
+    def needs(self, wanted: set[str]) -> set[str]:
+        return set(self.learned_)
+
     def explain(self, lesson: Lesson) -> str:
         return "rows with a gap are dropped"
 
@@ -49,6 +52,9 @@ class MissingFlagger(Preparer):
 
     def features_out(self) -> tuple[Feature, ...]:
         return (*self.features_in_, *(Feature(lesson["flag"]) for _, _, lesson in self._lessons()))
+
+    def needs(self, wanted: set[str]) -> set[str]:
+        return {name for name, lesson in self.learned_.items() if lesson["flag"] in wanted}
 
     def explain(self, lesson: Lesson) -> str:
         return f"flagged in {lesson['flag']}"
@@ -120,7 +126,7 @@ class ClassMeanImputer(MeanImputer):
     def apply(self, X: Floats, y: Any = None) -> Floats:
         filled = super().apply(X)
         if y is not None:
-            labels, codes = np.unique(np.ravel(y), return_inverse=True)
+            labels, codes = np.unique(np.asarray(y).ravel(), return_inverse=True)
             names = [self._class_name(label) for label in labels]
             for index, feature, lesson in self._lessons():
                 fills = [from_cell(lesson["by_class"].get(name, lesson["fill"]), feature) for name in names]

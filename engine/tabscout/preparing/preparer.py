@@ -63,10 +63,13 @@ class Preparer(TransformerMixin, BaseEstimator):
 
     def apply(self, X: Floats, y: Any = None) -> Floats:
         """`transform` without its checks. `y` is given for training rows alone."""
-        X = X.copy(order="F")
-        for index, feature, lesson in self._lessons():
-            X[:, index] = self._apply_column(X[:, index], feature, lesson)
-        return X
+        prepared = np.empty(X.shape, order="F")
+        for index, feature in enumerate(self.features_in_):
+            lesson = self.learned_.get(feature.name)
+            prepared[:, index] = (
+                X[:, index] if lesson is None else self._apply_column(X[:, index], feature, lesson)
+            )
+        return prepared
 
     def kept_rows(self, X: Floats, repeats: Mask) -> Mask:
         """Which training rows stay. `transform` keeps every row, as any row may have to be scored."""
@@ -79,9 +82,9 @@ class Preparer(TransformerMixin, BaseEstimator):
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
         return np.array([feature.name for feature in self.features_out()], dtype=object)
 
-    def needs(self) -> set[str]:
-        """The columns whose values it looks at."""
-        return set(self.learned_)
+    def needs(self, wanted: set[str]) -> set[str]:
+        """The columns whose values it looks at, if only the `wanted` ones are to come out right."""
+        return wanted & self.learned_.keys()
 
     def suits(self, feature: Feature) -> bool:
         return True

@@ -49,7 +49,7 @@ class Selector(Preparer):
     def features_out(self) -> tuple[Feature, ...]:
         return tuple(f for f, kept in zip(self.features_in_, self.get_support(), strict=True) if kept)
 
-    def needs(self) -> set[str]:
+    def needs(self, wanted: set[str]) -> set[str]:
         return set()
 
     def explain(self, lesson: Lesson) -> str:

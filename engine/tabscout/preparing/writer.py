@@ -1,7 +1,7 @@
 """The one writer of tables: batches of rows become CSV, Parquet or ARFF, a batch at a time."""
 
 import gzip
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -45,6 +45,7 @@ class Written:
 class _Job:
     parsings: Mapping[str, Parsing]
     like: Settings
+    numbers: Collection[str]
     name: str = ""
     rows: int = 0
     escaped: int = 0
@@ -88,13 +89,15 @@ def write_table(
     inputs: Iterable[Path] = (),
     parsings: Mapping[str, Parsing] = {},
     like: Settings | None = None,
+    numbers: Collection[str] = (),
 ) -> Written:
     """Write batches with the same columns, in the format that the path's ending names. A stream gets CSV.
 
     Text cells keep their text in CSV, which takes its decimal mark from `like`, the settings that they were
     read with. Parquet and ARFF have types, so there the text columns named in `parsings` are parsed.
+    Text columns that are known to hold only `numbers` are not searched for formulas.
     """
-    job = _Job(parsings, like or Settings())
+    job = _Job(parsings, like or Settings(), numbers)
     counted = job.counted(batches)
     if not isinstance(output, str | Path):
         _csv(counted, output, job)
@@ -124,8 +127,8 @@ def _ending(path: Path) -> str:
 def _csv(batches: Batches, file: Any, job: _Job) -> None:
     dialect: dict[str, Any] = {"separator": job.separator, "decimal_comma": job.like.decimal == ","}
 
-    def put(frame: pl.DataFrame) -> None:
-        safe, escaped = escape_formulas(frame)
+    def put(frame: pl.DataFrame, numbers: Collection[str] = ()) -> None:
+        safe, escaped = escape_formulas(frame, numbers)
         job.escaped += escaped
         text = BytesIO()
         # A lone empty cell would be a blank line, which readers pass over.
@@ -135,10 +138,17 @@ def _csv(batches: Batches, file: Any, job: _Job) -> None:
         )
         file.write(text.getbuffer())
 
-    for index, batch in enumerate(batches):
-        if not index and batch.width:
-            put(pl.DataFrame([batch.columns], orient="row"))
-        put(batch)
+    # One batch is written while the next is being made.
+    with ThreadPoolExecutor(1) as thread:
+        writing = None
+        for batch in batches:
+            if writing is not None:
+                writing.result()
+            elif batch.width:
+                put(pl.DataFrame([batch.columns], orient="row"))
+            writing = thread.submit(put, batch, job.numbers)
+        if writing is not None:
+            writing.result()
 
 
 def _tsv(batches: Batches, file: IO[bytes], job: _Job) -> None:

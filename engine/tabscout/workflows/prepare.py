@@ -19,9 +19,8 @@ from tabscout.preparing.recipe import Recipe, RecipeStep
 from tabscout.preparing.writer import Written, check_table_output, keeps_text, write_table
 from tabscout.profiling.column import ColumnProfile
 from tabscout.reading.aside import BLANK
-from tabscout.reading.batch import Request
 from tabscout.reading.parsing import Parsing
-from tabscout.reading.table import Table, open_table, plain_numbers
+from tabscout.reading.table import Table, open_table
 from tabscout.workflows import recipe_origin
 from tabscout.workflows.about import About
 from tabscout.workflows.dataset import Dataset, Source, as_dataset
@@ -182,13 +181,13 @@ def _write(
     target = own.target if own else None
     applier = Applier(stored.fitted, stored.layout, parsings, stored.cleaned, target, not keeps_text(output))
     _check_columns(table, applier)
-    numbers = plain_numbers({name: parsings[name] for name in applier.as_values})
     written = write_table(
-        map(applier.prepare, table.read(Request(None, numbers), progress)),
+        map(applier.prepare, table.read(applier.request(table.names), progress)),
         output,
         inputs=inputs,
         parsings={name: parsing for name, parsing in parsings.items() if name not in applier.touched},
         like=table.settings,
+        numbers=applier.all_numbers,
     )
     warnings = list(_warnings(table, applier))
 
