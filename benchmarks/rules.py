@@ -28,8 +28,9 @@ WITTGENSTEIN = """
 import sys, time, pandas, wittgenstein
 table = pandas.read_csv(sys.argv[1])
 target = table.columns[-1]
+rarest = table[target].value_counts().idxmin()
 start = time.perf_counter()
-wittgenstein.RIPPER(random_state=0).fit(table, class_feat=target, pos_class=table[target].value_counts().idxmin())
+wittgenstein.RIPPER(random_state=0).fit(table, class_feat=target, pos_class=rarest)
 print(time.perf_counter() - start)
 """
 
@@ -52,7 +53,7 @@ def ours(dataset: Dataset, seed: int) -> tuple[float, int, float]:
 
 
 def jrip(examples: Examples, jar: str, *options: str) -> str:
-    """JRip's report. Categories are written as their codes, with one spare, since it fails on a lone value."""
+    """JRip's report. Categories are written as codes, at least two, since it fails on a lone one."""
     sizes = [
         *(len(f.levels) if f.kind == "categorical" else 0 for f in examples.features),
         len(examples.classes),

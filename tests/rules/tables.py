@@ -22,7 +22,7 @@ rainy,91,yes,no
 
 
 def planted(rows=600, seed=0, noise=0.0):
-    """The class is `bad` for an income under 500 or missing, and for a red or teal colour past the age of 40."""
+    """Risk is `bad` for an income under 500 or missing, and for red or teal past the age of 40."""
     random = np.random.default_rng(seed)
     income = np.where(random.random(rows) < 0.1, np.nan, random.uniform(0, 2000, rows).round(2))
     age, colour = random.integers(18, 70, rows), random.choice(["blue", "green", "grey", "red", "teal"], rows)

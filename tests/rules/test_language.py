@@ -92,7 +92,7 @@ def test_the_stored_sample_opens_and_prints_as_it_was(fixtures):
 
 
 def test_case_spacing_and_other_spellings_are_free():
-    loose = "if state==OR\r\n  and n between 1 and 2 and 9>=m>3 and c not in{a,'b'}and d<>x then class=no\nelse yes"
+    loose = "if state==OR\r\nand n between 1 and 2 and 9>=m>3 and c not in{a,'b'}and d<>x then y=no else yes"
     strict = "IF state = OR AND 1 <= n <= 2 AND 3 < m <= 9 AND c NOT IN (a, b) AND d != x THEN no ELSE yes"
     assert parse_rules(loose) == parse_rules(strict)
 

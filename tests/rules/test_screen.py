@@ -75,3 +75,13 @@ async def test_method_bounds_and_size(tmp_path):
         assert "rules: 2 " in user.text
         await user.press("i")
         assert "Rows left to the default" in user.text
+
+
+async def test_edits_wait_while_another_class_is_chosen(tmp_path):
+    async with running(saved(tmp_path, planted(200))) as user:
+        await read_by_hand(user, tmp_path)
+        for target, shown in (("colour", False), ("risk", True)):
+            user.session.dataset.choose(target=target)
+            user.page.changed()
+            await user.settle()
+            assert ("colour IN (red, teal) AND age > 55" in user.text) == shown

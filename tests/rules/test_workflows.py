@@ -215,3 +215,12 @@ def test_nudging_passes_one_value_at_a_time_and_stops_at_the_end():
             base = bench.nudged(base, 0, 0, 1)
             covered.append(rule_text(base.rules[0]))
     assert covered == ["IF n > 3 THEN b", "IF n > 6 THEN b", "IF n > 8 THEN b"]
+
+
+def test_a_recipe_gives_its_intervals_and_rules_keep_the_file_s_units(tmp_path):
+    table = saved(tmp_path, planted())
+    arguments = ["prepare", str(table), "-o", str(tmp_path / "out.csv"), "--discretize", "width=2"]
+    assert CliRunner().invoke(cli, arguments).exit_code == 0
+    base = learn_rules(table, recipe=tmp_path / "out.recipe", folds=2, detail=7).base
+    cuts = {float(limit.value) for c in base.conditions if c.column == "income" for limit in c.limits}
+    assert cuts and all(980 < cut < 1020 for cut in cuts)

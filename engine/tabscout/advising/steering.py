@@ -66,7 +66,8 @@ class Steering:
 
 
 def read_steering(path: str | Path, meta_features: Collection[str], models: Collection[str]) -> Steering:
-    words, rules = read_words(path), []
+    words = read_words(path)
+    rules: list[tuple[tuple[Check, ...], Directive]] = []
     while not rules or not words.ended:
         if words.expect("IF", "FORMAT") == "FORMAT":
             read_version(words)

@@ -74,7 +74,7 @@ class Tally:
 
     def __init__(self, base: RuleBase, classes: Sequence[str] = ()) -> None:
         self.base = base
-        aliases = dict(base.parsings[base.target].aliases) if base.target in base.parsings else {}
+        aliases = dict(base.parsings[str(base.target)].aliases)
         self.labels = [aliases.get(rule.label, str(rule.label)) for rule in base.rules]
         self.classes = tuple(dict.fromkeys([*classes, *self.labels]))
         size = len(base.rules)

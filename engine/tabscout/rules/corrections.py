@@ -158,12 +158,14 @@ class Corrector:
 
     def _reward(self, label: str) -> Floats:
         classes = self.examples.classes
-        return self.weights * (self.examples.y == (classes.index(label) if label in classes else -1))
+        return np.where(
+            self.examples.y == (classes.index(label) if label in classes else -1), self.weights, 0
+        )
 
     def _earned(self, fired: Indices) -> Floats:
         codes = {label: code for code, label in enumerate(self.examples.classes)}
         given = np.array([*(codes.get(rule.label, -1) for rule in self.base.rules), -1])
-        return self.weights * (given[fired] == self.examples.y)
+        return np.where(given[fired] == self.examples.y, self.weights, 0)
 
 
 def nudged(condition: Condition, side: str, direction: int, base: RuleBase, frame: pl.DataFrame) -> Condition:

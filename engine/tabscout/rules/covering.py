@@ -211,8 +211,8 @@ class RuleList:
             fired = covers.argmax(axis=1)
             covers[self.rows, fired] = fired == len(self.rules)
             loss = self._earned(fired) - self._earned(covers.argmax(axis=1))
-            worths = np.bincount(fired, loss, len(self.rules) + 1)[:-1]
-            worths = worths - [self._price_of(rule.terms) for rule in self.rules]
+            prices = np.array([self._price_of(rule.terms) for rule in self.rules])
+            worths = np.bincount(fired, loss, len(self.rules) + 1)[:-1] - prices
             if worths.min() > 0 and len(self.rules) <= limit:
                 return
             del self.rules[int(worths.argmin())]

@@ -41,7 +41,9 @@ def _leaves(problem: Problem, grower: Grower, price: float) -> Iterator[tuple[Te
     for column, binning in enumerate(problem.binnings):
         bins = np.arange(binning.size, dtype=np.float32)
         if binning.nominal:
-            inputs += [(column, np.float32(bins == value)) for value in np.unique(problem.codes[:, column])]
+            inputs += [
+                (column, (bins == value).astype(np.float32)) for value in np.unique(problem.codes[:, column])
+            ]
         else:
             inputs.append((column, np.append(bins[:-1], np.float32("nan"))))
     X = np.column_stack([by_bin[problem.codes[:, column]] for column, by_bin in inputs])

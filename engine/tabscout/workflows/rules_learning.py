@@ -55,7 +55,7 @@ class RuleLearner:
             task.about, notes=(*task.about.notes, *[RECIPE_NOTE] * (scoring.recipe is not None))
         )
         self._file_names = {new: old for old, new in dataset.choices.rename.items() if new != old}
-        usable = task.frame.columns if self.task.test_frame is None else task.test_frame.columns
+        usable = task.frame.columns if task.test_frame is None else task.test_frame.columns
         self.parsings = {c.name: c.parsing for c in dataset.profile(progress).columns if c.name in usable}
         for feature, (name, _) in zip(task.layout.features, task.layout.sources, strict=True):
             if feature.kind == "ordinal":

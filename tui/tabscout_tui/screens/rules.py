@@ -58,13 +58,15 @@ class RulesScreen(EditingPage):
         self.heading, self.detail = Lines(), Viewer(classes="detail")
         self.heading.styles.height, self.heading.styles.dock = 2, "top"
         self.review: Review | None = None
+        self._handmade: Version | None = None
 
     def body(self) -> ComposeResult:
         yield from (self.heading, self.table, Rule(), self.detail)
 
     def load(self) -> None:
-        dataset, scoring, before = self.session.dataset, dict(self.session.scoring), self.current
-        learning = before.learning if before else Learning()
+        dataset, scoring, now = self.session.dataset, dict(self.session.scoring), self.current
+        learning = now.learning if now else Learning()
+        handmade = self._handmade = now if now and now.by_hand else self._handmade
         self.workbench = self.review = None
         self.table.reset()
         self.heading.draw([])
@@ -74,15 +76,19 @@ class RulesScreen(EditingPage):
             from tabscout.workflows.rules_workbench import Workbench
 
             bench = Workbench(dataset, progress, **scoring)
-            # Work done by hand outlives a change of options, for as long as it fits the table.
-            if before and before.by_hand and bench.fits(before.base):
-                return bench, replace(before, foreign=True)
+            # Work done by hand outlives a change of options, and waits while it does not fit the table.
+            if handmade and bench.fits(handmade.base):
+                return bench, replace(handmade, foreign=True)
             return bench, Version(bench.learn(learning, progress=progress), learning)
 
         def show(loaded: tuple[Workbench, Version]) -> None:
             self.workbench = loaded[0]
             self.undo.clear()
             self.become(loaded[1])
+            if loaded[1].by_hand:
+                self._handmade = None
+            elif handmade:
+                self.say("Your edited rules do not fit this class or table. They come back when they do.")
 
         self.start(work, show)
 

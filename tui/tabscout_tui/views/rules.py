@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from tabscout_tui.views.about import about_view
-from tabscout_tui.views.blocks import Block, Chart, Grid, Line, Number, View
+from tabscout_tui.views.blocks import Block, Cell, Chart, Grid, Line, Number, View
 from tabscout_tui.views.numbers import count, percent
 from tabscout_tui.views.scores import METRIC_NAMES, points
 
@@ -83,7 +83,7 @@ def _scores(report: RuleReport) -> View:
 def confusion_view(figures: Figures) -> View:
     classes, table = figures.classes, figures.confusion
     if len(classes) <= WIDEST_MATRIX:
-        rows = [(name, *map(count, row)) for name, row in zip(classes, table, strict=True)]
+        rows: list[list[Cell]] = [[name, *map(count, row)] for name, row in zip(classes, table, strict=True)]
         return [Grid(("true \\ given", *classes), rows)]
     mistakes = [
         (n, true, given)
