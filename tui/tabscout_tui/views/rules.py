@@ -100,7 +100,7 @@ def confusion_view(figures: Figures) -> View:
 
 def curve_chart(curve: Sequence[CurvePoint], metric: str) -> Chart:
     series = {"held-out rows": [(round(point.rules), 100 * point.score) for point in curve]}
-    return Chart("number of rules", METRIC_NAMES[metric], series, log_x=True)
+    return Chart("number of rules", METRIC_NAMES[metric], series, log_x=True, height=10)
 
 
 def curve_grid(curve: Sequence[CurvePoint], metric: str) -> Grid:
