@@ -2,7 +2,7 @@
 
 python benchmarks/reading.py speed [--megabytes 400] [--duckdb PYTHON]   tall, wide and Windows-1250 tables
 python benchmarks/reading.py scale [--megabytes 4000]                    time and memory as the file grows
-python benchmarks/reading.py dialects FOLDER                             separators and encodings of real files
+python benchmarks/reading.py dialects FOLDER                             detection on real files
 
 PYTHON is an interpreter that has DuckDB. Times are those of whole processes, imports included.
 """

@@ -53,6 +53,8 @@ SAME_TABLE = {
     "title of full width": "Site,Old quarry,north\n\n" + written(),
     "keys and values": "Site:,Old quarry\nYear:,2021\n\n" + written(),
     "units": written(rows=(NAMES, ("kg", "cm", ""), *ROWS)),
+    "one unit": written(rows=(NAMES, ("kg", "-", ""), *ROWS)),
+    "code fence": f"```csv\n{written()}```\n",
     "comment in the middle": written(rows=(NAMES, *ROWS[:60], ("# second day",), *ROWS[60:])),
     "header again": written(rows=(NAMES, *ROWS[:60], NAMES, *ROWS[60:])),
     "total": written() + "Total,2400,\n",

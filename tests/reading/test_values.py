@@ -92,6 +92,7 @@ def test_a_given_marker_matches_by_value(read):
 
 
 def test_spellings_of_one_label(read):
+    assert read(["a é", "a e\u0301", "a\u00a0é", "a é"])[0].counts == {"a é": 4}
     assert read(["TRUE", "true", "False", "TRUE"])[0].counts == {"TRUE": 3, "False": 1}
     assert read(["1", "1.0", "1", "2", "02"], "categorical")[0].counts == {"1": 3, "2": 1, "02": 1}
 

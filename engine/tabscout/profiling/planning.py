@@ -1,4 +1,4 @@
-"""Decide each column's parsing over the whole file: guess from the head, then let the pass judge the guess."""
+"""Decide each column's parsing over the whole file: the head gives a guess, and the pass judges it."""
 
 from collections import defaultdict
 from collections.abc import Mapping
@@ -30,7 +30,9 @@ class Planner:
         self._markers = value_markers(settings)
         self._tried: dict[str, list[Parsing]] = defaultdict(list)
         self._labels_for_good: set[str] = set()
-        # Whole numbers of one length. They are codes if some later ones start with a zero.
+        # Whole numbers are codes if later ones start with a zero, which shows only in text. Reading text is
+        # slower, so it is asked for just where that is likely: for numbers that are all of one length.
+        self._whole: set[str] = set()
         self.maybe_codes: set[str] = set()
 
     def first_plan(self) -> dict[str, Parsing]:
@@ -92,15 +94,26 @@ class Planner:
         ) | ~is_number
 
         screened = {}
-        flags = (flag.any(axis=1).tolist() for flag in (is_number, is_marker, is_other, is_odd, ~is_even))
-        for index, (column, numbers, markers, others, odd, uneven) in enumerate(
+        flags = (
+            flag.any(axis=1).tolist()
+            for flag in (
+                is_number,
+                is_marker,
+                is_other,
+                is_odd,
+                ~is_even,
+                is_number & ~(is_whole & (values >= 0)),
+            )
+        )
+        for index, (column, numbers, markers, others, odd, uneven, broken) in enumerate(
             zip(columns, *flags, strict=True)
         ):
+            if numbers and not broken and column.name not in self._choices:
+                self._whole.add(column.name)
+                self.maybe_codes.update(() if uneven else [column.name])
             if numbers and not others and not odd and self._settings.decimal != ",":
                 seen = {column.item(int(is_marker[index].argmax())): 1} if markers else {}
                 screened[column.name] = self._with_markers(_NUMBERS, seen)
-                if not uneven and column.name not in self._choices:
-                    self.maybe_codes.add(column.name)
             elif others and not numbers and not _has_digit(column.item(int(is_other[index].argmax()))):
                 screened[column.name] = _LABELS
         return screened
@@ -142,7 +155,8 @@ class Planner:
         # Beside a few numbers, a cell such as 5more is one more level.
         has_levels = any(map(_has_digit, odd)) and survey.values[name].distinct() <= _FEW_LEVELS
         has_levels = has_levels and parsing.kind == "numeric"
-        if name in self._choices or (fits and not has_levels and name not in survey.padded):
+        is_code = name in survey.padded and name in self._whole
+        if name in self._choices or (fits and not has_levels and not is_code):
             return None
         self._labels_for_good.add(name)
         return _LABELS

@@ -94,7 +94,7 @@ def _profile(
     planner = Planner(pick(head, names), choices, settings)
     plan = planner.first_plan()
     while True:  # A second pass is needed only if the head of the file gave the wrong idea of a column.
-        survey = Survey(plan, value_markers(settings), planner.maybe_codes, new_sampler())
+        survey = Survey(plan, value_markers(settings), new_sampler())
         numbers = plain_numbers({name: plan[name] for name in plan.keys() - planner.maybe_codes})
         for cells in table.read(Request(names, numbers), progress):
             survey.add(cells)

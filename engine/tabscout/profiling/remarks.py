@@ -28,8 +28,8 @@ def value_remarks(column: ColumnProfile, sample: Floats, settings: Settings) -> 
             spelled = parsing.date_formats[0]
             first, other = ("day", "month") if spelled.find("%d") < spelled.find("%m") else ("month", "day")
             notes.append(
-                f"The dates in {name!r} are ambiguous: no day is above 12, so day and month could be either way "
-                f"round. They were read with the {first} first. If that is wrong, give --{other}-first."
+                f"The dates in {name!r} are ambiguous: no day is above 12, so day and month could be "
+                f"swapped. They were read with the {first} first. If that is wrong, give --{other}-first."
             )
     return tuple(notes)
 
@@ -59,7 +59,8 @@ def label_remarks(name: str, counts: Mapping[str, int]) -> tuple[str, ...]:
         )
     if others and len(counts) > 12:
         return (
-            f"{name!r} holds numbers, but also {_listed(others)}, so it has labels. To read those as missing, {cure}",
+            f"{name!r} holds numbers, but also {_listed(others)}, so it has labels. "
+            f"To read those as missing, {cure}",
         )
     return ()
 

@@ -13,7 +13,7 @@ from tabscout.reading.aside import SetAside
 from tabscout.reading.parsing import Parsing
 from tabscout.reading.settings import Settings
 
-# Raise it when the fields change, or when a file would be read differently: older profiles are then made again.
+# Raise it when the fields change or a file would be read differently. Older profiles are then made again.
 PROFILE_VERSION = 1
 
 

@@ -1,8 +1,7 @@
 """The pass itself: batches go into mergeable statistics, under parsings that are still on trial."""
 
-from collections.abc import Collection, Mapping, Sequence, Set
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
-from itertools import compress
 
 import numpy as np
 import polars as pl
@@ -32,17 +31,14 @@ class Survey:
     Labels stay as they are written until the end, when their markers and spellings are known.
     """
 
-    def __init__(
-        self, plan: Mapping[str, Parsing], markers: Collection[str], maybe_codes: Set[str], sampler: Sampler
-    ) -> None:
+    def __init__(self, plan: Mapping[str, Parsing], markers: Collection[str], sampler: Sampler) -> None:
         self.plan, self.sampler, self.rows = plan, sampler, 0
         self.valued = {name: parsing for name, parsing in plan.items() if not parsing.holds_labels}
         self.moments = Moments(len(self.valued))
         self.values = {name: Tally() for name in self.valued}
         self._markers = markers
         self.labels = {name: self._new_tally(name) for name in plan if name not in self.valued}
-        self.padded: set[str] = set()  # Those of `maybe_codes` in which a cell starts with a zero.
-        self._maybe_codes = maybe_codes
+        self.padded: set[str] = set()  # Columns in which a number such as 007 was seen as text.
         # Cells that gave no number or date: missing markers and unreadable ones.
         self._rejects: dict[str, LabelTally] = {}
         self.row_hashes = Tally()
@@ -122,17 +118,19 @@ class Survey:
             )
             if values.null_count() > cells.null_count() and cells.dtype == pl.String:
                 self._reject(names, cells, (values.is_null() & cells.is_not_null()).to_numpy())
-            if cells.dtype == pl.String and not self._maybe_codes.isdisjoint(names):
-                padded = (
-                    cells.str.contains("^0[0-9]{2,}$").fill_null(False).to_numpy().reshape(len(names), -1)
-                )
-                self.padded.update(self._maybe_codes.intersection(compress(names, padded.any(axis=1))))
+            if cells.dtype == pl.String and parsing.kind == "numeric":
+                self._find_padded(names, cells.rechunk())
             numbers = values.dt.epoch("us") / 1e6 if values.dtype == DATETIME else values
-            # Equal values must have equal bits. Adding 0 turns -0.0 into 0.0, and there are many kinds of NaN.
+            # Equal values need equal bits. Adding 0 turns -0.0 into 0.0; NaN is made uniform below.
             for name, row in zip(names, numbers.to_numpy().reshape(len(names), -1), strict=True):
                 np.add(row, 0.0, out=matrix[self._positions[name]])
         matrix.put(np.flatnonzero(np.isnan(matrix)), np.nan)
         return matrix
+
+    def _find_padded(self, names: Sequence[str], stacked: pl.Series) -> None:
+        suspects = stacked.str.starts_with("0").arg_true()
+        padded = suspects.filter(stacked.gather(suspects).str.contains("^0[0-9]+$"))
+        self.padded.update(names[index] for index in (padded // (stacked.len() // len(names))).unique())
 
     def _reject(self, names: Sequence[str], stacked: pl.Series, is_rejected: NDArray[np.bool_]) -> None:
         cells = stacked.gather(np.flatnonzero(is_rejected))

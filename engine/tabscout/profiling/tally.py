@@ -105,7 +105,7 @@ class Tally:
 
 
 class LabelTally:
-    """Counts every label while there are few. Past that, it counts the watched ones and estimates the rest."""
+    """Counts every label while there are few. Past that, it counts only the watched ones exactly."""
 
     def __init__(self, watched: Collection[str]) -> None:
         self.counts: dict[str, int] = {}  # Of trimmed cells that are not empty.
@@ -139,7 +139,7 @@ class LabelTally:
                 self.filled += count
 
     def _cell_counts(self, cells: pl.Series, hashes: Hashes) -> Iterable[tuple[str | None, int]]:
-        """Sorting hashes is several times quicker than grouping text, which is looked up only when it is new."""
+        """Sorting hashes is much quicker than grouping text, which is looked up only when it is new."""
         if len(hashes) < 300:
             return Counter(cells.to_list()).items()
         distinct, counts = (array.tolist() for array in _runs(hashes))

@@ -24,7 +24,7 @@ class Batch:
 
 @dataclass(frozen=True)
 class Request:
-    """The columns wanted, if not all. Those in `numbers`, each with its missing marker, may come as Float64."""
+    """The columns wanted, if not all. Those in `numbers`, with their missing marker, may come as Float64."""
 
     columns: Sequence[str] | None = None
     numbers: Mapping[str, str] = field(default_factory=dict)
@@ -46,12 +46,12 @@ class Reader:
 
 
 def batch_rows(width: int) -> int:
-    """Rows in a batch: enough to outweigh the cost of a call for each column, and few enough to stay small."""
+    """Enough rows to outweigh the cost of a call for each column, and few enough to stay small."""
     return max(100, min(max(2000, 1_000_000 // width), 4_000_000 // width))
 
 
 def choose_sheet(file: str, what: str, names: Sequence[str], given: str | None) -> tuple[Guess, list[str]]:
-    """The sheet or table that was given, by name or by number, else the first; and a note if there are others."""
+    """The sheet or table given by name or number, else the first, with a note if there are others."""
     if not names:
         raise ReadError(f"{file} has no {what}s. Choose a file that holds a table.")
     if given is not None and given not in names:
@@ -69,7 +69,7 @@ def choose_sheet(file: str, what: str, names: Sequence[str], given: str | None) 
 
 
 def unnamed(frame: pl.DataFrame, key: str | int) -> pl.Series:
-    """A column that is safe to compute with. Series methods go through `pl.col`, which takes `^a$` for a pattern."""
+    """A column that is safe to compute with: most Series methods take a name like `^a$` for a pattern."""
     return (frame.get_column(key) if isinstance(key, str) else frame.to_series(key)).alias("")
 
 

@@ -9,7 +9,8 @@ import polars as pl
 from tabscout.core.errors import ReadError
 from tabscout.core.progress import Progress
 from tabscout.reading.batch import START, Batch, Place, Reader, Request, batch_rows
-from tabscout.reading.inputs import Copy, Input, damaged
+from tabscout.reading.copies import Copy
+from tabscout.reading.inputs import Input, damaged
 from tabscout.reading.layout import check_width, distinct_names
 from tabscout.reading.settings import Settings
 
@@ -86,9 +87,8 @@ def _opener(format: str, scan: Callable[[Any], Any]) -> Callable[[Input, Setting
         if isinstance(place, Copy):
             place.file.seek(0)
         with _reading(file.name):
-            return Columnar(
-                scan(place.file if isinstance(place, Copy) else place.absolute()), file.name, format
-            )
+            frame = scan(place.file if isinstance(place, Copy) else place.absolute())
+        return Columnar(frame.head(settings.max_rows) if settings.max_rows else frame, file.name, format)
 
     return open_file
 

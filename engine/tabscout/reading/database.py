@@ -27,7 +27,8 @@ class Database(Reader):
         self._name, self._path = file.name, file.place
         with self._connect() as database:
             listed = database.execute(
-                "select name, type from sqlite_master where type in ('table', 'view') and name not like 'sqlite!_%' escape '!'"
+                "select name, type from sqlite_master "
+                "where type in ('table', 'view') and name not glob 'sqlite_*'"
             ).fetchall()
             sizes = {name: _size(database, name) if kind == "table" else 0 for name, kind in listed}
             # The largest table is likelier to be the data than one that it refers to.

@@ -6,8 +6,8 @@ from itertools import chain, pairwise
 
 import polars as pl
 
-from tabscout.core.errors import ReadError
-from tabscout.core.limits import MAX_LINE_BYTES
+from tabscout.core.errors import LimitError, ReadError
+from tabscout.core.limits import MAX_BLOCK_CELLS, MAX_LINE_BYTES
 from tabscout.core.progress import Progress
 from tabscout.reading.batch import START, Batch, Place, Reader, Request, unnamed
 from tabscout.reading.blocks import Block, regular_block, repaired_block
@@ -117,14 +117,18 @@ class Delimited(Reader):
 
     def _read_csv(self, block: Block, numbers: Mapping[str, str]) -> pl.DataFrame | None:
         # Polars sees positions only, since it takes some names for patterns.
-        schema = {str(position): pl.String() for position in range(block.width)}
-        markers = {}
-        for position, name in enumerate(self.names if numbers else ()):
-            if name in numbers:
-                schema[str(position)] = pl.Float64()  # type: ignore[assignment]
-                markers[str(position)] = numbers[name]
+        markers = {
+            str(position): numbers[name] for position, name in enumerate(self.names) if name in numbers
+        }
+        text, number = pl.String(), pl.Float64()
+        schema = {key: number if key in markers else text for key in map(str, range(block.width))}
         if not len(block.lines):
             return pl.DataFrame(schema=dict.fromkeys(self.names, pl.String))
+        if len(block.lines) * block.width > MAX_BLOCK_CELLS:
+            raise LimitError(
+                f"{self._text.file.name}: from line {block.lines[0]:,} on, most lines are blank or have far "
+                f"fewer than the table's {block.width:,} cells. Remove them, or check --separator."
+            )
         try:
             cells = pl.read_csv(
                 block.text,

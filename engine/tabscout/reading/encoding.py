@@ -56,7 +56,7 @@ def detect_encoding(head: bytes, is_whole: bool) -> Guess:
 
 
 class Text:
-    """A file's text. If its head is plain ASCII, the encoding is settled where the first other byte is met."""
+    """A file's text. If its head is all ASCII, the encoding is settled at the first other byte."""
 
     def __init__(self, file: Input, encoding: str | None) -> None:
         self.file = file

@@ -22,7 +22,7 @@ _BINARY = {
 }
 _TEXT = {
     r"(?i)(?:\s*+%.*+)*+\s*+@relation\s": "arff.open_arff",
-    r'\s*+(?:\[\s*+)?\{\s*+"(?:[^"\\\n]|\\.)*+"\s*+:': "jsonlines.open_json_lines",
+    r'(?:\s*+(?://|#|```).*+)*+\s*+(?:\[\s*+)?\{\s*+"(?:[^"\\\n]|\\.)*+"\s*+:': "jsonlines.open_json_lines",
 }
 
 

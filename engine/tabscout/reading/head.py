@@ -41,7 +41,7 @@ def read_head(text: Text, settings: Settings) -> Head:
 
 
 def head_lines(text: Text, lines: int) -> tuple[str, bool]:
-    """Whole lines from the start: as many as asked, or a few if they are very long. Is that the whole file?"""
+    """The first lines, of which there are fewer if they are very long, and whether that is the whole file."""
     length = 2**16
     while True:
         written, is_whole = text.head(length)

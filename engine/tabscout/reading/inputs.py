@@ -4,14 +4,10 @@ from __future__ import annotations
 
 import bz2
 import gzip
-import io
 import lzma
-import os
 import re
 import sys
-import tempfile
 import threading
-import weakref
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
@@ -24,8 +20,8 @@ from typing import IO, Any
 
 from tabscout.core.errors import LimitError, ReadError, StoreError
 from tabscout.core.limits import MAX_COMPRESSION_RATIO, MAX_DECOMPRESSED_BYTES
-from tabscout.core.places import cache_folder
 from tabscout.core.progress import Progress, Step
+from tabscout.reading.copies import Copy
 from tabscout.reading.sources import STDIN, TableSource, source_paths
 
 if sys.version_info >= (3, 14):
@@ -34,65 +30,6 @@ else:
     from backports import zstd
 
 _DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, zstd.ZstdError)
-
-
-class Copy:
-    """A temporary file in the cache folder. It has no name, so the system removes it however a run ends."""
-
-    def __init__(self) -> None:
-        with self._storing():
-            cache_folder().mkdir(parents=True, exist_ok=True)
-            self.file = tempfile.TemporaryFile(dir=cache_folder(), buffering=0)  # noqa: SIM115
-        weakref.finalize(self, self.file.close)
-        self.size = 0
-        self._lock = threading.Lock()
-
-    def append(self, data: bytes) -> None:
-        with self._lock, self._storing():
-            self.file.seek(self.size)
-            rest = memoryview(data)
-            while rest:
-                rest = rest[self.file.write(rest) :]
-            self.size += len(data)
-
-    def read(self, start: int, length: int) -> bytes:
-        with self._lock:
-            self.file.seek(start)
-            return self.file.read(length)
-
-    @staticmethod
-    @contextmanager
-    def _storing() -> Iterator[None]:
-        try:
-            yield
-        except OSError as error:
-            raise StoreError(
-                f"Cannot keep a temporary copy in {cache_folder()}: {error.strerror}. "
-                "Free some space there, or set TABSCOUT_HOME to another folder."
-            ) from error
-
-
-class _CopyReader(io.RawIOBase):
-    """Reads a copy from a position of its own."""
-
-    def __init__(self, copy: Copy) -> None:
-        self._copy, self._position = copy, 0
-
-    def readable(self) -> bool:
-        return True
-
-    def seekable(self) -> bool:
-        return True
-
-    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
-        self._position = max(0, offset + (0, self._position, self._copy.size)[whence])
-        return self._position
-
-    def readinto(self, buffer: Any) -> int:
-        data = self._copy.read(self._position, len(buffer))
-        buffer[: len(data)] = data
-        self._position += len(data)
-        return len(data)
 
 
 def _only_member(file: IO[bytes]) -> IO[bytes]:
@@ -160,7 +97,7 @@ class Input:
     def _open(self) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
         place = self.place
         try:
-            stored = io.BufferedReader(_CopyReader(place)) if isinstance(place, Copy) else place.open("rb")
+            stored = place.open() if isinstance(place, Copy) else place.open("rb")
         except OSError as error:
             raise _unreadable(self.name, error) from error
         with stored:

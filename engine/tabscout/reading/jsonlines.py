@@ -25,6 +25,10 @@ def open_json_lines(text: Text, settings: Settings, progress: Progress) -> Reade
     reader = Spool(
         "JSON lines", _frames(text, ledger, settings.max_rows, progress), ledger, settings.max_rows
     )
+    if not reader.names:
+        raise ReadError(
+            f"{text.file.name} holds no JSON object with a value. Choose a file that holds a table."
+        )
     reader.guesses, reader.notes = {"encoding": text.guess}, text.notes
     return reader
 
@@ -34,8 +38,8 @@ def _frames(text: Text, ledger: Ledger, limit: int | None, progress: Progress) -
     rows: list[dict[str, str | None]] = []
     size = 0
     for number, line in numbered_lines(text, progress):
-        if (row := _row(line)) is None:
-            if line and not names:
+        if (row := _row(line.removesuffix(","))) is None:
+            if not names and line != "[" and line.startswith(("{", "[")):
                 raise ReadError(
                     f"{text.file.name}, line {number:,}: this is JSON, but not with one object on each line. "
                     "Convert it first, for example with: jq -c '.[]'"

@@ -3,9 +3,10 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
+from unicodedata import normalize
 
 from tabscout.reading.dates import date_format, is_date
-from tabscout.reading.numbers import number_format, number_pattern
+from tabscout.reading.numbers import is_number, number_format, number_pattern
 from tabscout.reading.parsing import Kind, Parsing
 from tabscout.reading.settings import Settings
 
@@ -38,7 +39,7 @@ VALUE_MARKERS = LABEL_MARKERS | {
     )
     for spell in (str.lower, str.upper, str.title)
 }
-PADDED = r"^0[0-9]+$"
+_POSSIBLE_LEVELS = ("none", "nil", "unknown", "missing")
 _HAS_DIGIT = re.compile(r"[0-9∞]|^[-+]?(?i:inf)").search
 _WHOLE = re.compile(r"(-?(?:0|[1-9][0-9]*))(?:[.,]0+)?").fullmatch
 _BOOLEANS = ({"true", "false"}, {"yes", "no"})
@@ -91,20 +92,16 @@ def guess_values(
 
 
 def is_padded(cells: Collection[str]) -> bool:
-    """Whether these are codes such as 007: whole numbers, of which some start with a zero."""
+    """Whether these are codes such as 007: no number has a sign or decimals, and some start with a zero."""
     if not any(cell[0] == "0" and len(cell) > 1 and cell.isdecimal() for cell in cells):
         return False
-    return not any(number_pattern().match(cell) or number_pattern(",").match(cell) for cell in _odd(cells))
+    return not any(is_number(cell) for cell in cells if not cell.isdecimal())
 
 
 def is_too_long(cells: Collection[str]) -> bool:
     """Whether these are mostly whole numbers whose last digits a float would lose."""
     long = (cell.lstrip("-") for cell in cells if 16 <= len(cell) <= 80)
     return 2 * sum(digits.isdecimal() and int(digits) > 2**53 for digits in long) > len(cells)
-
-
-def _odd(cells: Iterable[str]) -> Iterable[str]:
-    return (cell for cell in cells if not cell.isdecimal())
 
 
 def label_parsing(cells: Mapping[str, float], settings: Settings, kind: Kind | None = None) -> Parsing:
@@ -120,10 +117,9 @@ def label_parsing(cells: Mapping[str, float], settings: Settings, kind: Kind | N
 def _label_markers(cells: Mapping[str, float]) -> tuple[str, ...]:
     markers = cells.keys() & LABEL_MARKERS
     others = cells.keys() - VALUE_MARKERS
-    if all(map(_HAS_DIGIT, others)) and all(number_pattern().match(cell) for cell in others):
-        markers = cells.keys() & (VALUE_MARKERS if others else LABEL_MARKERS)
+    if others and all(map(number_pattern().match, others)):
         # Beside a few numbers, a word such as "none" may be a level of its own.
-        markers -= {cell for cell in markers if cell.lower() in ("none", "nil", "unknown", "missing")}
+        markers = {cell for cell in cells.keys() & VALUE_MARKERS if cell.lower() not in _POSSIBLE_LEVELS}
     elif "NA" in markers and _are_codes(others):
         markers.remove("NA")
     return tuple(sorted(markers))
@@ -132,7 +128,7 @@ def _label_markers(cells: Mapping[str, float]) -> tuple[str, ...]:
 def _are_codes(labels: Collection[str]) -> bool:
     """Whether NA would fit in, as it does among ZA and BW, or among EMEA and APAC."""
     codes = sum(2 <= len(label) <= 5 and label.isalpha() and label.isupper() for label in labels)
-    return codes >= 0.8 * len(labels) and not set(labels) <= {"TRUE", "FALSE", "YES", "NO"}
+    return 0 < codes >= 0.8 * len(labels) and not set(labels) <= {"TRUE", "FALSE", "YES", "NO"}
 
 
 def _is_free_text(labels: Mapping[str, float]) -> bool:
@@ -145,21 +141,28 @@ def _is_free_text(labels: Mapping[str, float]) -> bool:
 
 
 def _aliases(labels: Mapping[str, float]) -> dict[str, str]:
-    """Booleans in any case are one label, and so are 1 and 1.0. The commonest spelling stands for the rest."""
+    """Booleans in any case are one label, and so are 1 and 1.0, and spellings that no eye can tell apart.
+
+    The commonest spelling stands for the rest.
+    """
     boolean = len(labels) <= 12 and any({label.lower() for label in labels} <= pair for pair in _BOOLEANS)
     spellings: dict[str, list[str]] = {}
     for label in labels:
         if boolean:
             spellings.setdefault(label.lower(), []).append(label)
-        elif whole := _WHOLE(label):
+        elif whole := label[-1].isdigit() and _WHOLE(label):
             spellings.setdefault(whole[1], []).append(label)
-    aliases = {}
+        elif not label.isascii() and (plain := normalize("NFC", label).replace("\u00a0", " ")) != label:
+            spellings.setdefault(plain, [plain] * (plain in labels)).append(label)
+    aliases: dict[str, str] = {}
     for key, seen in spellings.items():
         usual = min(seen, key=lambda label: (-labels[label], label))
         # Another program may write the next file, so spellings that were not seen are listed too.
-        likely = (
-            (key, key.upper(), key.title()) if boolean else (key, f"{key}.0") if len(labels) <= 100 else ()
-        )
+        likely: tuple[str, ...] = (key,)
+        if boolean:
+            likely = (key, key.upper(), key.title())
+        elif _WHOLE(key):
+            likely = (key, f"{key}.0") if len(labels) <= 100 else ()
         aliases |= {other: usual for other in (*seen, *likely) if other != usual}
     return aliases
 

@@ -91,7 +91,7 @@ def check_width(name: str, width: int) -> None:
 
 
 def distinct_names(written: Sequence[str], width: int) -> tuple[str, ...]:
-    """Empty names become `column_3`, and repeated ones `name_2`. A name that is in the file keeps its column."""
+    """Empty names become `column_3`, and repeated ones `name_2`, without taking a name that is in use."""
     written = [*written[:width], *[""] * (width - len(written))]
     used, seen, names = set(written), Counter[str](), []
     for position, name in enumerate(written, 1):
@@ -206,9 +206,7 @@ def _header_evidence(top: list[str], body: Sequence[Record]) -> float:
         if holds_values:
             is_value = _is_value(cell) or (cell in below and len(below) > 2)
             numbers, named = numbers + is_value, named + (not is_value)
-        elif below.count(cell) > (len(set(below)) > 0.8 * len(below)):
-            repeated += 1
-        elif _shape(cell) != "a" and all(_shape(other) == _shape(cell) for other in below[:12]):
+        elif _belongs(cell, below):
             repeated += 1
         else:
             strange += len(set(below)) <= len(below) / 3
@@ -221,6 +219,13 @@ def _header_evidence(top: list[str], body: Sequence[Record]) -> float:
         if repeated or numbers
         else min(strange, 1) / 2
     )
+
+
+def _belongs(cell: str, labels: Sequence[str]) -> bool:
+    """Whether a cell is one of a column's labels. Among labels that are all different, once may be chance."""
+    if labels.count(cell) > (len(set(labels)) > 0.8 * len(labels)):
+        return True
+    return _shape(cell) != "a" and all(_shape(label) == _shape(cell) for label in labels[:12])
 
 
 def _shape(cell: str) -> str:
@@ -245,7 +250,10 @@ def _holds_units(cells: Sequence[str], body: Sequence[Record]) -> bool:
     """Whether a record has words above every column of numbers, as a line of units or a ruler has."""
     if all(re.fullmatch("[-=+:| ]*", cell) for cell in cells) and "---" in "".join(cells).replace("=", "-"):
         return True
-    return _names_values(cells, body, columns=2)
+    # Fewer than two words will do where the record has nothing else but dashes.
+    words = sum(cell not in ("", "-") for cell in cells)
+    is_bare = words < 2 < len(cells) and all(_filled(row.cells) > len(cells) / 2 for row in body)
+    return _names_values(cells, body, columns=words if is_bare else 2)
 
 
 def _has_row_labels(written: Sequence[str], body: Sequence[Record]) -> bool:

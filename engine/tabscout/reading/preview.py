@@ -1,8 +1,9 @@
 """A first look at a table. For delimited text it reads only the head, and imports nothing slow."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice, zip_longest
+from itertools import islice
 
 from tabscout.core.progress import Progress, silent
 from tabscout.reading.aside import BLANK, TOO_LONG, Ledger, SetAside, set_aside
@@ -20,6 +21,8 @@ __all__ = ["Guess", "Preview", "is_table", "preview"]
 
 Line = tuple[int, str]  # Its number, counted from 1, and its text.
 _JUDGED_CELLS = 8000
+_PLAIN_NUMBERS = re.compile(r"(?: *+-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]+)?(?: |$))++ *").fullmatch
+_DIGIT_OR_INFINITY = re.compile("(?i)[0-9∞]|inf").search
 
 
 @dataclass(frozen=True)
@@ -52,7 +55,8 @@ def _preview_text(text: Text, settings: Settings, count: int) -> Preview:
     layout, width = head.layout, len(head.layout.names)
     written, is_whole = head_lines(text, layout.first_line + count)
     wanted = max(count, min(JUDGED_ROWS, _JUDGED_CELLS // width))
-    rows, lines, aside, end = [], [], list(layout.set_aside), 0
+    rows: list[tuple[str, ...]] = []
+    lines, aside, end = [], list(layout.set_aside), 0
     for record in head.dialect.records(written, is_whole=is_whole):
         cells, end = head.dialect.fit(record, written[end : record.end], width), record.end
         if record.line < layout.first_line:
@@ -118,8 +122,20 @@ def _preview_table(source: TableSource, settings: Settings, count: int, progress
 
 
 def _kinds(rows: Sequence[Sequence[str]], width: int, settings: Settings) -> tuple[Kind, ...]:
-    columns = zip_longest(*rows[: max(5, _JUDGED_CELLS // width)]) if rows else [()] * width
-    return tuple(guess_parsing(count_cells(column), settings).kind for column in columns)
+    columns = zip(*rows[: max(5, _JUDGED_CELLS // width)], strict=True) if rows else [()] * width
+    return tuple(
+        _obvious_kind(cells) or guess_parsing(count_cells(cells), settings).kind for cells in columns
+    )
+
+
+def _obvious_kind(cells: Sequence[str]) -> Kind | None:
+    """A short cut for tables with thousands of columns."""
+    written = " ".join(cells)
+    if written.count(" ") >= len(cells):
+        return None
+    if _PLAIN_NUMBERS(written):
+        return "numeric"
+    return "categorical" if len(cells) < 10 and not _DIGIT_OR_INFINITY(written) else None
 
 
 def _non_ascii_lines(text: Text, count: int) -> tuple[Line, ...]:

@@ -58,10 +58,11 @@ class Dialect:
         """Whether the lines of a quoted record are really rows, between two stray quotes."""
         lines = record.split("\n")
         count = lines[0].count(self.separator)
-        if count < 2 or any(line.count(self.separator) != count for line in lines):
+        rows = [line for line in lines if line.count(self.separator) == count]
+        if count < (1 if len(lines) > 5 else 2) or len(rows) < 0.9 * len(lines):
             return False
-        numbers = [[is_number(cell.strip()) for cell in self._split(line)] for line in lines]
-        return any(map(all, zip(*numbers, strict=False)))
+        numbers = [[is_number(cell.strip()) for cell in self._split(row)] for row in rows[:50]]
+        return any(sum(column) >= 0.8 * len(column) for column in zip(*numbers, strict=False))
 
     @cached_property
     def _between(self) -> str:

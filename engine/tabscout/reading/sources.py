@@ -8,7 +8,7 @@ import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias, TypeGuard
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeGuard
 
 from tabscout.core.errors import ReadError
 from tabscout.reading.settings import DETECT, Settings
@@ -85,7 +85,7 @@ def _state(path: Path) -> bytes:
 def _names(source: object) -> list[str]:
     if is_frame(source):
         return []
-    parts = source if isinstance(source, list | tuple) else [source]
+    parts: Sequence[Any] = source if isinstance(source, list | tuple) else [source]
     if not parts or not all(isinstance(part, str | os.PathLike) for part in parts):
         given = type(source).__name__ if parts else "empty list"
         raise ReadError(f"Cannot read this {given}. Give a path, a list of paths or a polars frame.")

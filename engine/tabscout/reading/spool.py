@@ -10,9 +10,9 @@ from tabscout.core.limits import MAX_LINE_BYTES
 from tabscout.core.progress import Progress, Step
 from tabscout.reading.aside import Ledger
 from tabscout.reading.batch import START, Batch, Place, Reader, Request
+from tabscout.reading.copies import Copy
 from tabscout.reading.encoding import Text
 from tabscout.reading.head import line_too_long
-from tabscout.reading.inputs import Copy
 
 Row = Sequence[str | None]
 

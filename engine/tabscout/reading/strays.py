@@ -17,7 +17,8 @@ _TOTAL = re.compile(
     re.IGNORECASE,
 ).fullmatch
 _NOTE = re.compile(
-    r"[*#†©]|(sources?|notes?|quelle|zdroj|fuente)\b.*:|(generated|exported|printed|copyright|end of)\b"
+    r"[*#†©]|```|[-=_]{3}|(sources?|notes?|quelle|zdroj|fuente)\b.*:"
+    r"|(generated|exported|printed|copyright|end of)\b"
     r"|\(?[0-9]+ (rows?|records?)\b",
     re.IGNORECASE,
 ).match

@@ -35,7 +35,7 @@ def by_parsing(parsings: Mapping[str, Parsing]) -> dict[Parsing, list[str]]:
 def stacked_groups(
     columns: Mapping[str, pl.Series], groups: Mapping[Parsing, Sequence[str]]
 ) -> Iterator[tuple[Parsing, list[str], pl.Series]]:
-    """Columns that share a parsing and a type, end to end. In a wide table, calls cost more than their work."""
+    """Columns that share a parsing and a type, end to end. One call then serves many of them."""
     for parsing, names in groups.items():
         by_type = defaultdict(list)
         for name in names:

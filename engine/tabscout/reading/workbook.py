@@ -1,4 +1,4 @@
-"""A sheet of an Excel or OpenDocument workbook. People lay sheets out as freely as text, so the same rules apply."""
+"""A sheet of an Excel or OpenDocument workbook, with its titles and totals found as they are in text."""
 
 import io
 import zipfile
