@@ -34,6 +34,32 @@ print(*sorted({{"numpy", "polars", "scipy", "sklearn", "sqlite_utils"}} & set(sy
     assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == []
 
 
+def test_no_screen_imports_a_heavy_library_on_the_thread_that_draws():
+    code = """
+import sys
+from tabscout_tui.screens.registry import SCREENS
+for name, entry in SCREENS.items():
+    entry.load()
+    assert not {"numpy", "polars", "scipy", "sklearn"} & set(sys.modules), name
+"""
+    subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_jobs_that_start_together_can_enter_numpy_by_different_modules():
+    code = """
+import sys
+from importlib import import_module
+from tabscout_tui.jobs import Job
+sys.setswitchinterval(1e-5)
+names = ["numpy", "numpy.typing", "numpy.linalg", "numpy.random", "numpy.matrixlib"]
+jobs = [Job(lambda progress, name=name: import_module(name), lambda job: None) for name in names]
+for job in jobs:
+    job.thread.join()
+    assert job.error is None, job.error
+"""
+    subprocess.run([sys.executable, "-c", code], check=True, timeout=120)
+
+
 def test_a_piped_table_in_a_plain_terminal_has_no_colour_only_ascii_and_a_keyboard():
     reading, writing = os.pipe()
     os.write(writing, ("město,size,class\n" + "Plzeň,1,a\nBrno,2,b\n" * 20).encode())

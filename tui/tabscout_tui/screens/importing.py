@@ -111,8 +111,8 @@ class ImportScreen(Page):
             from tabscout.workflows.recent import add_recent
 
             with suppress(StoreError):  # The pass reports what is wrong with saved work.
-                for path in dataset.paths[:1] if len(dataset.paths) == 1 else ():
-                    add_recent(path)
+                if self.preview and len(dataset.paths) == 1:
+                    add_recent(dataset.paths[0])
             return dataset.settings
 
         def recalled(settings: Settings) -> None:
