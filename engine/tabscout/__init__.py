@@ -26,7 +26,8 @@ _MODULES = {
     "workflows.train": "train",
     "workflows.train_script": "export_script",
     "workflows.compare_details": "model_details",
-    "workflows.rules": "learn_rules",
+    "workflows.rules": "learn_rules check_rules",
+    "workflows.rules_workbench": "Workbench",
     "workflows.predict": "predict",
     "workflows.prepare": "prepare",
 }
