@@ -13,7 +13,7 @@ from tabscout.profiling.column import QUANTILES, ColumnProfile
 from tabscout.profiling.moments import Floats
 from tabscout.profiling.remarks import label_remarks, value_remarks
 from tabscout.profiling.survey import MAX_LEVELS, Survey
-from tabscout.profiling.tally import unscramble
+from tabscout.profiling.tally import Tally, unscramble
 from tabscout.reading.kinds import count_cells, label_parsing
 from tabscout.reading.parsing import Choice, Parsing
 from tabscout.reading.settings import Settings
@@ -37,33 +37,33 @@ def _values(
         return
     moments, presents = survey.moments, survey.present()
     figures = {name: _numbers(values) for name, values in moments.figures().items()}
-    quantiles = _quantiles(sample).tolist()
+    ordered, is_whole = np.sort(sample, axis=1), sample.shape[1] == survey.rows  # NaN goes last.
+    quantiles = _quantiles(ordered).tolist()
+    sampled = (np.count_nonzero(ordered[:, 1:] > ordered[:, :-1], axis=1) + ~np.isnan(ordered[:, 0])).tolist()
     infinite = moments.infinite.tolist()
     for index, (name, parsing) in enumerate(survey.valued.items()):
         present, tally = presents[index], survey.values[name]
-        hashes, counts = tally.counted()
-        distinct = tally.distinct() - (tally.is_exact and present < survey.rows)  # NaN is a key too.
-        counted: dict[str | float, int] = {}
-        if has_counts := tally.is_exact and distinct <= _FEW_NUMBERS:
-            pairs = zip(unscramble(hashes).view(np.float64).tolist(), counts.tolist(), strict=True)
-            counted = _ranked({value: count for value, count in pairs if not math.isnan(value)})
+        is_exact = is_whole or tally.is_exact
+        # To a tally, NaN is one more value.
+        distinct = sampled[index] if is_whole else tally.distinct() - (is_exact and present < survey.rows)
+        has_counts = is_exact and distinct <= _FEW_NUMBERS
         unreadable, cells = survey.unreadable(name)
-        met = tuple(sorted({*parsing.missing, *survey.markers_met(name)}))
-        if met != parsing.missing and settings.missing is None and not isinstance(choices.get(name), Parsing):
-            parsing = replace(parsing, missing=met)
+        met = survey.markers_met(name)
+        if met and settings.missing is None and not isinstance(choices.get(name), Parsing):
+            parsing = replace(parsing, missing=tuple(sorted({*parsing.missing, *met})))
         column = ColumnProfile(
             name=name,
             parsing=parsing,
             present=present,
             missing=survey.rows - present,
             distinct=min(distinct, present),
-            distinct_exact=tally.is_exact,
+            distinct_exact=is_exact,
             infinite=int(infinite[index]),
             quantiles={}
             if math.isnan(quantiles[index][0])
             else dict(zip(QUANTILES, quantiles[index], strict=True)),
-            quantiles_exact=sample.shape[1] == survey.rows,
-            counts=counted,
+            quantiles_exact=is_whole,
+            counts=_value_counts(tally) if has_counts else {},
             counts_exact=has_counts,
             unreadable=unreadable,
             unreadable_cells=_ranked(cells, 20) if cells else {},
@@ -71,6 +71,12 @@ def _values(
         )
         notes = value_remarks(column, sample[index], settings)
         yield replace(column, notes=notes) if notes else column
+
+
+def _value_counts(tally: Tally) -> dict[str | float, int]:
+    hashes, counts = tally.counted()
+    pairs = zip(unscramble(hashes).view(np.float64).tolist(), counts.tolist(), strict=True)
+    return _ranked({value: count for value, count in pairs if not math.isnan(value)})
 
 
 def _labels(
@@ -119,12 +125,13 @@ def _numbers(values: Floats) -> list[float | None]:
     return [value if math.isfinite(value) else None for value in values.tolist()]
 
 
-def _quantiles(matrix: Floats) -> Floats:
-    """Those of the finite values in each row, interpolated as NumPy does by default."""
-    matrix = np.where(np.isinf(matrix), np.nan, matrix)
-    matrix.sort(axis=1)
-    places = np.outer(np.maximum(np.count_nonzero(~np.isnan(matrix), axis=1) - 1, 0), QUANTILES)
-    below, above = (
-        np.take_along_axis(matrix, side(places).astype(int), axis=1) for side in (np.floor, np.ceil)
+def _quantiles(ordered: Floats) -> Floats:
+    """Those of the finite values in each sorted row, interpolated as NumPy does by default."""
+    finite, first = (
+        np.count_nonzero(np.isfinite(ordered), axis=1),
+        np.count_nonzero(ordered == -np.inf, axis=1),
     )
-    return below + (above / 2 - below / 2) * (places % 1) * 2
+    places = np.where(finite[:, None], first[:, None] + np.outer(finite - 1, QUANTILES), 0)
+    below, above = (np.take_along_axis(ordered, side(places).astype(int), 1) for side in (np.floor, np.ceil))
+    with np.errstate(invalid="ignore"):
+        return below + (above / 2 - below / 2) * (places % 1) * 2

@@ -2,14 +2,16 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from tabscout.profiling.labels import CellCounter, LabelTally
 from tabscout.profiling.moments import Floats, Moments
 from tabscout.profiling.sampling import Rows, Sampler
-from tabscout.profiling.tally import Hashes, LabelTally, Tally, scramble
+from tabscout.profiling.tally import Hashes, Tally, scramble
 from tabscout.reading.parsing import Parsing
 from tabscout.reading.values import (
     DATETIME,
@@ -45,28 +47,21 @@ class Survey:
         self._groups = by_parsing(self.valued)
         self._positions = {name: position for position, name in enumerate(self.valued)}
         self._weights = scramble(np.arange(1, len(plan) + 1, dtype=np.uint64)) | np.uint64(1)
-        self._capacity = max(MAX_LEVELS, min(8192, 3_000_000 // len(plan)))
+        self._capacity = max(1000, min(8192, 2_000_000 // len(plan)))
+        self._counter = CellCounter()
 
     def add(self, cells: pl.DataFrame) -> None:
         numbers = np.arange(self.rows, self.rows + cells.height)
         self.rows += cells.height
-        # While the whole table fits in the sample, everything is counted exactly.
-        capacity = max(self._capacity, self.sampler.size if self.rows <= self.sampler.size else 0)
         columns = cells.to_dict()
-
         values = self._matrix(columns, cells.height)
         self.moments.add(values)
         value_hashes = scramble(values.view(np.uint64))
         for tally, hashes in zip(self.values.values(), value_hashes, strict=True):
-            tally.add(hashes, capacity)
-
-        labels = [columns[name] for name in self.labels]
-        label_hashes = _hashes(labels, cells.height)
-        for counter, column, hashes in zip(self.labels.values(), labels, label_hashes, strict=True):
-            counter.add(column, hashes, capacity)
-
+            tally.add(hashes, self._capacity)
         row_hashes = np.einsum("i,ij->j", self._weights[: len(values)], value_hashes)
-        row_hashes += np.einsum("i,ij->j", self._weights[len(values) :], label_hashes)
+        if self.labels:
+            row_hashes += np.einsum("i,ij->j", self._weights[len(values) :], self._count_labels(columns))
         self.row_hashes.add(scramble(row_hashes), _HASHED_ROWS)
         self.sampler.add(Rows(numbers, values, pl.DataFrame({name: columns[name] for name in self.labels})))
 
@@ -75,8 +70,9 @@ class Survey:
         return [int(count) for count in (self.moments.count + self.moments.infinite).tolist()]
 
     def markers_met(self, name: str) -> dict[str, int]:
-        rejects, parsing = self._rejects.get(name), self.plan[name]
-        counts = rejects.counts if rejects else {}
+        if name not in self._rejects:
+            return {}
+        counts, parsing = self._rejects[name].counts, self.plan[name]
         return {
             cell: count
             for cell, count in counts.items()
@@ -107,6 +103,21 @@ class Survey:
         own = [marker for marker in self.plan[name].missing if marker not in self._markers]
         return LabelTally({*self._markers, *own} if own else self._markers)
 
+    def _count_labels(self, columns: Mapping[str, pl.Series]) -> Hashes:
+        """Returns the cells' hashes, with a row for each column."""
+        # While the whole table fits in the sample, every label is counted.
+        capacity = max(MAX_LEVELS, self._capacity, self.sampler.size if self.rows <= self.sampler.size else 0)
+        stacked = stack([columns[name] for name in self.labels])
+        hashes = stacked.hash().to_numpy().reshape(len(self.labels), -1)
+        are_few = [tally.others is None for tally in self.labels.values()]
+        for name in compress(self.labels, (not few for few in are_few)):
+            self.labels[name].add_cells(columns[name], capacity)
+        if names := list(compress(self.labels, are_few)):
+            few = (stacked, hashes) if all(are_few) else (stack([columns[n] for n in names]), hashes[are_few])
+            for name, counts in zip(names, self._counter.count(*few), strict=True):
+                self.labels[name].add_counts(counts, capacity)
+        return hashes
+
     def _matrix(self, columns: Mapping[str, pl.Series], height: int) -> Floats:
         matrix = np.empty((len(self.valued), height))
         for parsing, names, cells in stacked_groups(columns, self._groups):
@@ -134,11 +145,11 @@ class Survey:
 
     def _reject(self, names: Sequence[str], stacked: pl.Series, is_rejected: NDArray[np.bool_]) -> None:
         cells = stacked.gather(np.flatnonzero(is_rejected))
-        hashes, start = cells.hash().to_numpy(), 0
+        start = 0
         for name, count in zip(names, is_rejected.reshape(len(names), -1).sum(axis=1).tolist(), strict=True):
             if count:
                 rejects = self._rejects.get(name) or self._rejects.setdefault(name, self._new_tally(name))
-                rejects.add(cells.slice(start, count), hashes[start : start + count], MAX_LEVELS)
+                rejects.add_cells(cells.slice(start, count), MAX_LEVELS)
                 start += count
 
 
@@ -149,7 +160,3 @@ def _is_marker(cell: str, parsing: Parsing) -> bool:
     return bool(parsing.missing) and any(
         number in marked_numbers(parsing) for number in marked_numbers(replace(parsing, missing=(cell,)))
     )
-
-
-def _hashes(labels: Sequence[pl.Series], height: int) -> Hashes:
-    return stack(labels).hash().to_numpy().reshape(-1, height) if labels else np.empty((0, height), np.uint64)

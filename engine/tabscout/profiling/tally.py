@@ -1,10 +1,6 @@
 """Count distinct things in bounded memory."""
 
-from collections import Counter
-from collections.abc import Collection, Iterable
-
 import numpy as np
-import polars as pl
 from numpy.typing import NDArray
 
 Hashes = NDArray[np.uint64]
@@ -102,48 +98,3 @@ class Tally:
 
     def _scaled(self, count: int) -> int:
         return count if self._threshold is None else round(count * 2**64 / self._threshold)
-
-
-class LabelTally:
-    """Counts every label while there are few. Past that, it counts only the watched ones exactly."""
-
-    def __init__(self, watched: Collection[str]) -> None:
-        self.counts: dict[str, int] = {}  # Of trimmed cells that are not empty.
-        self.first_counts: dict[str, int] = {}  # What `counts` held when there came to be too many.
-        self.filled = 0
-        self.others: Tally | None = None
-        self._watched = watched
-        self._cells: dict[int, str | None] = {}  # By hash.
-
-    def add(self, cells: pl.Series, hashes: Hashes, capacity: int) -> None:
-        if self.others is None:
-            self._count(self._cell_counts(cells, hashes))
-        else:
-            cells = cells.alias("").str.strip_chars().drop_nulls()
-            is_watched = cells.is_in(["", *self._watched])
-            others = cells.filter(~is_watched)
-            self.others.add(others.hash().to_numpy(), capacity)
-            self.filled += others.len()
-            self._count(cells.filter(is_watched).value_counts().iter_rows())
-        if self.others is None and len(self.counts) > capacity:
-            unwatched = [label for label in self.counts if label not in self._watched]
-            self.others, self._cells = Tally(), {}
-            self.others.add(pl.Series(unwatched, dtype=pl.String).hash().to_numpy(), capacity)
-            self.first_counts = self.counts
-            self.counts = {label: self.counts[label] for label in self._watched if label in self.counts}
-
-    def _count(self, cell_counts: Iterable[tuple[str | None, int]]) -> None:
-        for cell, count in cell_counts:
-            if cell and (label := cell.strip()):
-                self.counts[label] = self.counts.get(label, 0) + count
-                self.filled += count
-
-    def _cell_counts(self, cells: pl.Series, hashes: Hashes) -> Iterable[tuple[str | None, int]]:
-        """Sorting hashes is much quicker than grouping text, which is looked up only when it is new."""
-        if len(hashes) < 300:
-            return Counter(cells.to_list()).items()
-        distinct, counts = (array.tolist() for array in _runs(hashes))
-        if not all(map(self._cells.__contains__, distinct)):
-            _, firsts = np.unique(hashes, return_index=True)
-            self._cells.update(zip(distinct, cells.alias("").gather(firsts).to_list(), strict=True))
-        return zip(map(self._cells.__getitem__, distinct), counts, strict=True)
