@@ -126,6 +126,11 @@ def test_every_value_lies_in_the_interval_that_its_label_shows(numbers, unit, me
         assert low < value <= high
 
 
+def test_threads_learn_the_same(monkeypatch):
+    monkeypatch.setattr("tabscout.preparing.preparer.THREADED_ROWS", 1)
+    assert learned("discretize mdl", *load_wine(return_X_y=True), "cuts") == WEKA_CUTS
+
+
 def test_width_and_frequency():
     X = np.array([[0, 1], [0.3, 1], [0.4, 1], [0.5, 1], [0.7, 2], [0.9, 3]])
     assert learned("discretize width=3", X, None, "cuts") == [[0.3, 0.6], [1.66667, 2.33333]]

@@ -48,7 +48,7 @@ def write_arff(
 def _declared(dtype: pl.DataType) -> str | None:
     if dtype.is_numeric():
         return "numeric"
-    return "date \"yyyy-MM-dd'T'HH:mm:ss\"" if dtype in (pl.Date, pl.Datetime) else None
+    return 'date "yyyy-MM-dd HH:mm:ss"' if dtype in (pl.Date, pl.Datetime) else None
 
 
 def _labels(column: pl.Series) -> pl.Series:
@@ -61,7 +61,7 @@ def _cells(column: pl.Series) -> pl.Series:
     if column.dtype.is_numeric():
         return column.fill_nan(None) if column.dtype.is_float() else column
     if _declared(column.dtype):
-        return column.cast(pl.Datetime).dt.strftime("%Y-%m-%dT%H:%M:%S")
+        return column.cast(pl.Datetime).dt.strftime("'%Y-%m-%d %H:%M:%S'")
     return _quoted(column)
 
 

@@ -123,22 +123,22 @@ def _top_down(values: Floats, y: Indices, judge: Judge, most: int | None) -> Flo
     by_class = np.argsort(y.astype(np.min_scalar_type(len(sizes))), kind="stable")
     ranks[by_class] = np.arange(len(y)) - np.repeat(sizes.cumsum() - sizes, sizes)
     places = np.flatnonzero(values[1:] > values[:-1]) + 1
-    offers: list[tuple[float, int, int, int]] = []
+    offers: list[tuple[float, int, int, int, Indices]] = []
 
-    def consider(start: int, stop: int) -> None:
+    def consider(start: int, stop: int, earlier: Indices) -> Indices:
+        """`earlier` counts each class's rows before the start. Returns the same for the stop."""
         inside = places[places.searchsorted(start, "right") : places.searchsorted(stop)] - start
         own = y[start:stop]
         totals = np.bincount(own, minlength=len(sizes))
         if len(inside) and np.count_nonzero(totals) > 1:
-            earlier = np.bincount(y[:start], minlength=len(sizes))
             if best := judge(_Stretch(own, ranks[start:stop] - earlier[own], totals, inside)):
-                heapq.heappush(offers, (-best[1], start, start + best[0], stop))
+                heapq.heappush(offers, (-best[1], start, start + best[0], stop, earlier))
+        return earlier + totals
 
-    consider(0, len(y))
+    consider(0, len(y), np.zeros_like(sizes))
     cuts: list[int] = []
     while offers and len(cuts) + 1 != most:
-        _, start, cut, stop = heapq.heappop(offers)
+        _, start, cut, stop, earlier = heapq.heappop(offers)
         cuts.append(cut)
-        consider(start, cut)
-        consider(cut, stop)
+        consider(cut, stop, consider(start, cut, earlier))
     return midpoints(values, np.sort(np.array(cuts, dtype=np.intp)))

@@ -66,7 +66,7 @@ class RegressionImputer(MeanImputer):
     """
 
     def _learn(self, X: Floats, y: Indices) -> dict[str, Lesson]:
-        lessons, gappy = super()._learn(X, y), np.isnan(X).any(axis=0)
+        lessons, gaps = super()._learn(X, y), np.isnan(X).sum(axis=0)
         X = _some_rows(X, MOST_ROWS)
         terms = _Terms.of(X, self.features_in_)
         values = terms.values(X)
@@ -77,7 +77,7 @@ class RegressionImputer(MeanImputer):
             if feature.kind != "numeric":
                 rows &= np.isin(X[:, index], _commonest(X[:, index]))
             target = X[rows, index]
-            if not gappy[index] or own.all() or len(np.unique(target)) < 2:
+            if not gaps[index] or own.all() or len(np.unique(target)) < 2:
                 continue
             related = np.abs(Z[:, own].T @ Z).max(axis=0).round(6)
             used = [t for t in np.argsort(-related, kind="stable") if not own[t]]
@@ -172,7 +172,7 @@ class NeighbourImputer(MeanImputer):
             squared = nan_euclidean_distances(standard, placed, squared=True)
             # Of equally near donors the earlier one wins, however the distances were rounded.
             distances = squared.round(5) + np.arange(len(donors)) * 1e-9
-            for index in np.flatnonzero(gaps[chunk].any(axis=0)):
+            for index in np.flatnonzero(gaps[chunk].any(axis=0)).tolist():
                 takers = gaps[chunk, index] & ~np.isnan(distances).all(axis=1)
                 givers = ~np.isnan(donors[:, index])
                 if givers.any():

@@ -1,22 +1,29 @@
 """What every preparation method shares."""
 
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Any, ClassVar, Self
+from functools import partial
+from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from tabscout.core.jobs import run_calls
 from tabscout.evaluation.examples import Feature, Floats, Indices
 
 # Plain data on one column, in its own labels and units, so that it can be read and stored.
 Lesson = dict[str, Any]
 Mask = NDArray[np.bool_]
+Result = TypeVar("Result")
 
 # The code of a label that is present, but was not among the training rows.
 UNSEEN = -1
+THREADED_ROWS = 100_000
+MOST_THREADS = 4
 MATRIX: dict[str, Any] = {"dtype": np.float64, "ensure_all_finite": "allow-nan"}
 
 
@@ -94,10 +101,19 @@ class Preparer(TransformerMixin, BaseEstimator):
         return ", ".join(f"{name} {brief(value)}" for name, value in lesson.items())
 
     def _learn(self, X: Floats, y: Indices) -> dict[str, Lesson]:
-        lessons = {
-            feature.name: self._learn_column(X[:, index], y, feature) for index, feature in self._chosen()
-        }
+        lessons = self._each_column(self._learn_column, X, y)
         return {name: lesson for name, lesson in lessons.items() if lesson is not None}
+
+    def _each_column(
+        self, work: Callable[[Floats, Indices, Feature], Result], X: Floats, y: Indices
+    ) -> dict[str, Result]:
+        """The work's result for each chosen column. Long columns share the threads that polars may use."""
+        if len(X) < THREADED_ROWS:
+            return {feature.name: work(X[:, index], y, feature) for index, feature in self._chosen()}
+        with ThreadPoolExecutor(min(pl.thread_pool_size(), MOST_THREADS)) as threads:
+            calls = ((f.name, partial(work, X[:, index], y, f)) for index, f in self._chosen())
+            done = dict(run_calls(threads, calls, self._tick, MOST_THREADS))
+        return {feature.name: done[feature.name].result() for _, feature in self._chosen()}
 
     def _learn_column(self, values: Floats, y: Indices, feature: Feature) -> Lesson | None:
         return {}

@@ -71,7 +71,7 @@ class Filter(Selector):
         return self._of_table(table), chance_of(table)
 
     def _judge(self, X: Floats, y: Indices, chosen: list[int]) -> list[tuple[float, str | None]]:
-        scored = [self._score(X[:, index], y, feature) for index, feature in self._chosen()]
+        scored = list(self._each_column(self._score, X, y).values())
         ranks = np.argsort(np.argsort([-round(score, 12) for score, _ in scored], kind="stable"))
         return [(score, self._reason(score, p, rank)) for (score, p), rank in zip(scored, ranks, strict=True)]
 
@@ -119,7 +119,7 @@ class CfsSelector(Selector):
     """
 
     def _judge(self, X: Floats, y: Indices, chosen: list[int]) -> list[tuple[float, str | None]]:
-        columns = [discrete(X[:, index], y, feature).astype(np.int32) for index, feature in self._chosen()]
+        columns = list(self._each_column(discrete, X, y).values())
         tables = [crossed(column, y + 1) for column in columns]
         telling = np.array([symmetric_uncertainty(table) for table in tables])
         useful = np.flatnonzero(telling > 1e-9)

@@ -75,7 +75,8 @@ class ForwardSelector(Selector):
         self, splits: list[Split], fixed: set[int], tried: list[int]
     ) -> tuple[set[int], dict[int, float]]:
         kept = fixed if self.adds else fixed | set(tried)
-        current, open_, worth = self._measure(splits, kept), tried[:: 1 if self.adds else -1], {}
+        current, open_ = self._measure(splits, kept), tried[:: 1 if self.adds else -1]
+        worth: dict[int, float] = {}
         while open_ and (self.adds or len(kept) > 1):
             scores = {index: self._measure(splits, kept ^ {index}) for index in open_}
             worth |= {index: (score - current) * (1 if self.adds else -1) for index, score in scores.items()}

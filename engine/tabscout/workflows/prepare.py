@@ -19,7 +19,7 @@ from tabscout.preparing.recipe import Recipe, RecipeStep
 from tabscout.preparing.writer import Written, check_table_output, keeps_text, write_table
 from tabscout.profiling.column import ColumnProfile
 from tabscout.reading.aside import BLANK
-from tabscout.reading.parsing import Parsing
+from tabscout.reading.parsing import Kind, Parsing
 from tabscout.reading.table import Table, open_table
 from tabscout.workflows import recipe_origin
 from tabscout.workflows.about import About
@@ -103,9 +103,8 @@ def prepare(
         scoring = replace(Scoring(**options), sample=options.get("sample", ALL_ROWS))
         result = _fit(dataset, scoring, progress)
     if output is not None:
-        result = _write(
-            dataset, result, Path(output), inputs, save_recipe or [*recipe_paths, "RECIPE"][0], progress
-        )
+        recipe_path = str(save_recipe or next(iter(recipe_paths), "RECIPE"))
+        result = _write(dataset, result, Path(output), inputs, recipe_path, progress)
     if save_recipe is not None:
         result.recipe.save(save_recipe, inputs)
         result = replace(result, recipe_file=str(save_recipe))
@@ -166,7 +165,7 @@ def _write(
     result: Preparation,
     output: Path,
     inputs: Sequence[Path],
-    recipe_path: str | Path,
+    recipe_path: str,
     progress: Progress,
 ) -> Preparation:
     stored, own = result.recipe, result.about
@@ -214,9 +213,14 @@ def _write(
     )
 
 
-def _as_held(parsing: Parsing, declared: Parsing | None) -> Parsing:
+def _as_held(parsing: Parsing, declared: Kind | Parsing | None) -> Parsing:
     """A file with types of its own spells numbers and dates in its own way."""
-    if declared is not None and declared.kind == parsing.kind and parsing.kind in ("numeric", "datetime"):
+    declared = Parsing(declared) if declared == "numeric" else declared
+    if (
+        isinstance(declared, Parsing)
+        and declared.kind == parsing.kind
+        and parsing.kind in ("numeric", "datetime")
+    ):
         return replace(declared, missing=parsing.missing)
     return parsing
 

@@ -29,7 +29,6 @@ class Spread:
 class Rung:
     """More intervals tell more `bits` of the class, but the `smallest` then rests on fewer rows."""
 
-    value: str | None
     intervals: int
     bits: float
     smallest: int
@@ -58,9 +57,8 @@ def step_detail(stage: Stage, name: str, progress: Progress = silent) -> StepDet
     for value in setting.ladder if setting else ():
         progress(Step("Trying other intervals"))
         other = make_preparer(replace(stage.step, value=value), (feature,), stage.before.classes)
-        ladder.append(_rung(value, other.fit_transform(values[:, None], y)[:, 0], y))
-    value = stage.step.value or (setting.default if setting else None)
-    now = _rung(value, _column(stage.after, name)[0], y)
+        ladder.append(_rung(other.fit_transform(values[:, None], y)[:, 0], y))
+    now = _rung(_column(stage.after, name)[0], y)
     cut_bins = tuple(
         _bins(np.array(cuts), before.low, before.high).round().astype(int).clip(0, BINS - 1).tolist()
     )
@@ -72,10 +70,10 @@ def _column(examples: Examples, name: str) -> tuple[Floats, Feature]:
     return examples.X[:, index], examples.features[index]
 
 
-def _rung(value: str | None, codes: Floats, y: Indices) -> Rung:
+def _rung(codes: Floats, y: Indices) -> Rung:
     known = ~np.isnan(codes)
     table = contingency(codes[known].astype(np.intp), y[known])
-    return Rung(value, len(table), mutual_information(table), int(table.sum(axis=1).min()))
+    return Rung(len(table), mutual_information(table), int(table.sum(axis=1).min()))
 
 
 def _spread(examples: Examples, name: str, cuts: tuple[float, ...] = ()) -> Spread | None:

@@ -59,7 +59,7 @@ class Tried:
 
 @dataclass(frozen=True)
 class Suggestion:
-    """`effect` is that of the kept steps on fresh folds. If it is no gain there, no step is suggested."""
+    """`effect` is that of the kept steps on fresh folds. If they do not help there, no step is suggested."""
 
     about: About
     model: str
@@ -139,15 +139,19 @@ def suggest_recipe(
                 for step, longer in _extensions(bench, recipe, rivals)
             }
             gains = [Tried(step, *bench.gain(outcome, current)) for step, (_, outcome) in trials.items()]
-            helpful = [gain for gain in gains if gain.difference > max(gain.standard_error, LEAST_GAIN)]
+            helpful = [gain for gain in gains if _helps(gain)]
             if best := max(helpful, key=lambda gain: gain.difference, default=None):
                 recipe, current = trials[best.step]
             tried += [replace(gain, kept=gain is best) for gain in gains]
         effect = bench.effect(recipe, scoring.seed + 1) if recipe.steps else None
-    if effect is not None and effect.difference <= 0:
+    if effect is not None and not _helps(effect):
         recipe = Recipe()
     steps = tuple(map(str, recipe.steps))
     return Suggestion(bench.task.about, chosen.name, steps, tuple(tried), effect, recipe)
+
+
+def _helps(gain: Effect | Tried) -> bool:
+    return gain.difference > max(gain.standard_error, LEAST_GAIN)
 
 
 def _extensions(bench: _Bench, recipe: Recipe, steps: tuple[str, ...]) -> Iterator[tuple[RecipeStep, Recipe]]:

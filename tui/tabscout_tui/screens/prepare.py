@@ -218,7 +218,7 @@ class PrepareScreen(Page):
             return [model.name for model in Shelf.load().pick_models()]
 
         def offer(names: list[str]) -> None:
-            options = {None: "(the advised one)", **{name: name for name in names}}
+            options = {name: name or "(the advised one)" for name in (None, *names)}
             self.pick("Model", options, lambda name: setattr(self, "model", name), self.model)
 
         self.start(work, offer, group="model")

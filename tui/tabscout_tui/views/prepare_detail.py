@@ -57,7 +57,7 @@ def _ladder(now: Rung, ladder: tuple[Rung, ...]) -> Grid:
 
 def _label_counts(title: str, spread: Spread | None, unless: Spread | None = None) -> Iterator[Block]:
     if spread is not None and spread != unless:
-        rows = [(name, *map(count, counts)) for name, counts in spread.counts.items()]
+        rows: list[list[Cell]] = [[name, *map(count, counts)] for name, counts in spread.counts.items()]
         yield Grid((title, *spread.labels), rows)
 
 
