@@ -130,9 +130,9 @@ def _top_down(values: Floats, y: Indices, judge: Judge, most: int | None) -> Flo
         inside = places[places.searchsorted(start, "right") : places.searchsorted(stop)] - start
         own = y[start:stop]
         totals = np.bincount(own, minlength=len(sizes))
-        if len(inside) and np.count_nonzero(totals) > 1:
-            if best := judge(_Stretch(own, ranks[start:stop] - earlier[own], totals, inside)):
-                heapq.heappush(offers, (-best[1], start, start + best[0], stop, earlier))
+        divisible = len(inside) and np.count_nonzero(totals) > 1
+        if divisible and (best := judge(_Stretch(own, ranks[start:stop] - earlier[own], totals, inside))):
+            heapq.heappush(offers, (-best[1], start, start + best[0], stop, earlier))
         return earlier + totals
 
     consider(0, len(y), np.zeros_like(sizes))
