@@ -76,12 +76,13 @@ def script_of(model: Trained) -> str:
         classifier = members[0][1]
     soft = ("sklearn.svm", "SVC") in imports
     imports |= {("scipy.special", "softmax")} if soft else set()
+    target = model.file_names.get(model.target, model.target)
     files, scoring = model.origin["files"], model.origin["scoring"]
     return Template(TEMPLATE.read_text()).substitute(
         imports="\n".join(f"from {module} import {name}" for module, name in sorted(imports)),
         file=repr(str(files[0]) if files else "table.csv"),
         dialect=_dialect(model.origin),
-        target=f"{model.file_names.get(model.target, model.target)!r}, {_settings(model.parsings[model.target])}",
+        target=f"{target!r}, {_settings(model.parsings[model.target])}",
         columns=_columns(model),
         helpers=SOFT_SVC.format(rows=CATALOGUE["svm"].most_rows) if soft else "",
         classifier=classifier,
@@ -112,7 +113,7 @@ def _source(value: Any, imports: set[tuple[str, str]]) -> str:
 def _dialect(origin: Any) -> str:
     detected = origin["detected"]
     if origin["format"] != "delimited text" or len((detected["separator"] or "").encode()) != 1:
-        return "{}  # The table was not plain CSV: save it as CSV or Parquet first."
+        return "{}"
     encoding = str(detected["encoding"])
     dialect = {
         "separator": detected["separator"],

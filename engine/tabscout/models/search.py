@@ -20,7 +20,7 @@ PROBE_CELLS = 50_000
 # Folds are added until this many rows are scored, and under a budget at least until the fewer.
 ENOUGH_SCORED, FEWEST_SCORED = 4000, 500
 FINALISTS = 3
-MOST_TRANSFERS = 10
+UNBUDGETED_TRANSFERS = 10
 # Shares of the budget: what all models on all the search's folds may cost, and when each stage ends.
 RACE_COST, RACE_END, EARLIEST_END, LATEST_END, FITS_END = 0.35, 0.45, 0.5, 0.78, 0.92
 
@@ -66,7 +66,8 @@ class Search:
         untried = [name for name in offered if name not in tried and name not in bench.failures]
         briers = {name: outcome.brier() for name, outcome in firsts.items()}
         order = transfer_order(briers, tried, untried, without_family)
-        self._run(self._completing([offered[name] for name in order[:MOST_TRANSFERS]]), self._end())
+        order = order if self.budget.limited else order[:UNBUDGETED_TRANSFERS]
+        self._run(self._completing([offered[name] for name in order]), self._end())
 
     def outcomes(self) -> dict[str, Outcome]:
         """The out-of-fold predictions of the models that have had the most folds, the best first."""

@@ -19,6 +19,7 @@ from tabscout.models.added import added_model, estimator_types, installed_models
 from tabscout.models.model_file import opening, read_model
 from tabscout.models.trained import Trained
 from tabscout.preparing.writer import Output, Written, check_table_output, write_table
+from tabscout.reading.aside import BLANK
 from tabscout.reading.batch import unnamed
 from tabscout.reading.parsing import Parsing
 from tabscout.reading.table import Table, open_table
@@ -111,20 +112,11 @@ def predict(
     written = write_table(batches(), output, inputs=inputs, parsings=applier.parsings, like=table.settings)
     scores, scored = applier.scorer.scores(), applier.scorer.true.total()
     metric = applier.metric if applier.metric in scores or not scores else "accuracy"
-    facts = {
-        f"The table already has a column named prediction, so the new one is {column}.": column
-        != "prediction",
-        f"Rows that no rule covers have no prediction: {predicted[None]:,}.": predicted[None],
-        f"{applier.target} holds none of the classes, so there is no score.": scored and not scores,
-    }
-    if (limit := table.settings.max_rows) == written.rows:
-        facts[f"Only the first {limit:,} rows are read, as --max-rows or a saved setting says."] = True
-    if lines := sum(entry.count for entry in table.set_aside):
-        first = table.set_aside[0]
-        facts[
-            f"Lines that are not rows are not written: {lines:,}, from line {first.line:,} ({first.reason})."
-        ] = True
-    notes = (*applier.notes(), *(text for text, holds in facts.items() if holds))
+    notes = [*applier.notes(), *_table_notes(table, written.rows, column)]
+    if predicted[None]:
+        notes.append(f"Rows that no rule covers have no prediction: {predicted[None]:,}.")
+    if scored and not scores:
+        notes.append(f"{applier.target} holds none of the classes, so there is no score.")
     counts = {label: predicted[label] for label in applier.scorer.classes}
     return Prediction(
         table.name,
@@ -137,8 +129,18 @@ def predict(
         scores.get(metric),
         scores,
         scored,
-        notes,
+        tuple(notes),
     )
+
+
+def _table_notes(table: Table, rows: int, column: str) -> Iterator[str]:
+    if column != "prediction":
+        yield f"The table already has a column named prediction, so the new one is {column}."
+    if table.settings.max_rows == rows:
+        yield f"Only the first {rows:,} rows are read, as --max-rows or a saved setting says."
+    if aside := [entry for entry in table.set_aside if entry.reason != BLANK]:
+        lines, first = sum(entry.count for entry in aside), aside[0]
+        yield f"Lines that are not rows are left out: {lines:,}, from line {first.line:,} ({first.reason})."
 
 
 def load_model(path: Path) -> Trained:

@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from tabscout_tui.views.about import about_view
-from tabscout_tui.views.blocks import Cell, Chart, Grid, Line, View
-from tabscout_tui.views.numbers import ABSENT, count, duration, percent
+from tabscout_tui.views.blocks import Cell, Chart, Grid, Line, Number, View
+from tabscout_tui.views.numbers import ABSENT, count, percent
 from tabscout_tui.views.scores import METRIC_NAMES, points
 
 if TYPE_CHECKING:
@@ -19,25 +19,30 @@ BAR_WIDTH = 20
 
 
 def leaderboard(comparison: Comparison) -> Grid:
-    header = ["model", "score", "error", "gap", "rows", "folds", "fit", "predict", ""]
+    header = ["model", "score", "±", "gap", "rows", "folds", "fit s", "pred s", ""]
     return Grid(header, [_row(result, comparison.state == "running") for result in comparison.results])
 
 
 def _row(r: ModelResult, running: bool) -> list[Cell]:
-    status = ("running" if r.folds else "waiting") if running and r.status == "unfinished" else r.status
+    words = {"best": "leads", "unfinished": "running"} if running else {"unfinished": "stopped"}
+    status = words.get(r.status, r.status)
     if r.score is None:
         return [r.model, *[ABSENT] * 7, status]
     return [
         r.model,
         percent(r.score),
-        points(r.standard_error, sign="±"),
+        points(r.standard_error),
         ABSENT if r.status == "best" else points(r.gap),
         count(r.rows),
         count(r.folds),
-        duration(r.fit_seconds),
-        duration(r.predict_seconds),
-        "leads" if running and r.status == "best" else status,
+        _seconds(r.fit_seconds),
+        _seconds(r.predict_seconds),
+        status,
     ]
+
+
+def _seconds(seconds: float | None) -> Number:
+    return ABSENT if seconds is None else Number(seconds, f"{seconds:.{2 if seconds < 10 else 0}f}")
 
 
 def verdict(comparison: Comparison) -> View:
@@ -60,9 +65,7 @@ def verdict(comparison: Comparison) -> View:
     if comparison.state in ("stopped", "out of time"):
         lines.append(Line(f"{comparison.state.capitalize()} before the end.", "warning"))
     if any(r.score is not None and not r.complete for r in results):
-        lines.append(
-            Line("Scores on fewer rows or folds are partial: compare them by gap, on the same rows.", "dim")
-        )
+        lines.append(Line("Scores on fewer rows or folds are partial: compare those by their gap.", "dim"))
     return lines
 
 
