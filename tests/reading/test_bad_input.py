@@ -24,6 +24,7 @@ TEXT = "a,b\n" + "1,2\n" * 2000
         (b"", "is empty"),
         (b"\xef\xbb\xbf \n\r\n", "is empty"),
         (b"a,b\n", "no rows"),
+        (b"a,b", "no rows"),
         (random.Random(0).randbytes(5000), "binary"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + bytes(100), "binary"),
         (b"SQLite format 3\0" + b"\1" * 200, "damaged"),

@@ -8,7 +8,7 @@ import polars as pl
 
 from tabscout.profiling.tally import Hashes, Tally
 
-_REMEMBERED = 100_000
+_REMEMBERED = 100_000  # Cells whose text is kept by their hash.
 
 
 class LabelTally:

@@ -10,7 +10,7 @@ from tabscout.profiling.moments import Floats
 from tabscout.profiling.tally import Hashes, scramble
 
 SAMPLE_ROWS = 50_000
-SAMPLE_BYTES = 72 * 2**20
+SAMPLE_BYTES = 56 * 2**20
 
 
 class Rows(NamedTuple):
@@ -57,9 +57,9 @@ class Sampler:
         )
         self._parts.append(rows.take(self._choose(rows)))
         self._held_bytes += self._parts[-1].bytes
-        if self._held_bytes > 1.5 * SAMPLE_BYTES:
+        if self._held_bytes > 1.3 * SAMPLE_BYTES:
             sample = self.result()
-            if sample.bytes > 1.2 * SAMPLE_BYTES:  # Later rows are longer than the first.
+            if sample.bytes > 1.15 * SAMPLE_BYTES:  # Later rows are longer than the first.
                 self.size = max(10, int(len(sample.numbers) * SAMPLE_BYTES / sample.bytes))
                 self._lowest = np.sort(self._lowest)[: self.size]
 

@@ -7,16 +7,20 @@ Hashes = NDArray[np.uint64]
 Counts = NDArray[np.int64]
 
 _NO_HASHES, _NO_COUNTS = np.empty(0, np.uint64), np.empty(0, np.int64)
+_CACHED = 2**15  # Keys that fit the processor's cache.
 _FACTORS = (0xBF58476D1CE4E5B9, 0x94D049BB133111EB)
 _INVERSES = tuple(pow(factor, -1, 2**64) for factor in reversed(_FACTORS))
 
 
 def scramble(keys: Hashes) -> Hashes:
     """A hash that can be undone, so that no two keys share a value."""
-    hashes, shifted = keys.copy(), np.empty_like(keys)
-    for factor in _FACTORS:
-        hashes ^= np.right_shift(hashes, 32, out=shifted)
-        hashes *= factor
+    hashes = np.empty(keys.shape, np.uint64)
+    for start in range(0, keys.size, _CACHED):
+        part, out = keys.reshape(-1)[start : start + _CACHED], hashes.reshape(-1)[start : start + _CACHED]
+        for factor in _FACTORS:
+            np.bitwise_xor(part, part >> 32, out=out)
+            out *= factor
+            part = out
     return hashes
 
 

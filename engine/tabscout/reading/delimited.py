@@ -48,16 +48,13 @@ class Delimited(Reader):
         if request.is_head and size > length:
             length = min(length, max(length // 4, 2000 * len(self.names)))
         for chunk, done, is_last in self._chunks(length, offset):
-            if line < self._layout.first_line or not offset:
-                text = rest + chunk
-                *above, chunk = text.removeprefix(codecs.BOM_UTF8 * (not offset)).split(
-                    b"\n", self._layout.first_line - line
-                )
-                self._text.decode(b"\n".join(above), line)
-                offset, line, rest = offset + len(text) - len(chunk), line + len(above), b""
             if is_last:
                 chunk = (rest + chunk).removesuffix(b"\x1a")
                 chunk, rest = chunk + b"\n" * (chunk[-1:] not in b"\n"), b""
+            if line < self._layout.first_line or not offset:
+                text, rest = rest + chunk, b""
+                chunk, line = self._below_header(text if offset else text.removeprefix(codecs.BOM_UTF8), line)
+                offset += len(text) - len(chunk)
             end = chunk.rfind(b"\n") + 1
             if len(rest) - rest.rfind(b"\n") + (chunk.find(b"\n") if end else len(chunk)) > MAX_LINE_BYTES:
                 raise line_too_long(self._text.file.name, line + rest.count(b"\n"))
@@ -69,12 +66,17 @@ class Delimited(Reader):
                 cells, sifted = sift(cells, block.lines, self._layout.written_names, is_last)
                 offset, line, rest = offset + len(text) - 1 - len(block.unused), block.next_line, block.unused
                 aside = [*aside, *block.set_aside, *sifted]
-                del text, block
+                del text, block  # They would be held while the batch is worked on.
                 yield Batch(cells, place, 1 if is_last else min(done, size - 1) / size, aside)
                 place, aside = (offset, line), []
             rest += chunk[end:]
         if aside:
             yield Batch(pl.DataFrame(schema=dict.fromkeys(self.names, pl.String)), place, 1, aside)
+
+    def _below_header(self, text: bytes, line: int) -> tuple[bytes, int]:
+        *above, below = text.split(b"\n", self._layout.first_line - line)
+        self._text.decode(b"\n".join(above), line)  # A bad byte in a name is reported too.
+        return below, line + len(above)
 
     def _chunks(self, length: int, offset: int) -> Iterator[tuple[bytes, int, bool]]:
         """A small last chunk joins the one before it, so that a footer is always seen with rows above it."""
