@@ -110,6 +110,15 @@ def test_a_stored_recipe_writes_what_the_fitted_one_did(shop, tmp_path, step, en
     assert first.read_bytes() == second.read_bytes()
 
 
+def test_one_row_without_a_header_is_read_as_the_source_was(fixtures, out, tmp_path):
+    lines = (fixtures / "iris.csv").read_text().splitlines(keepends=True)
+    (tmp_path / "all.csv").write_text("".join(lines[1:]))
+    (tmp_path / "one.csv").write_text("?,3.5,1.4,0.2,setosa\n")
+    prepare(tmp_path / "all.csv", out, ["impute median"])
+    prepare(tmp_path / "one.csv", out, recipe=tmp_path / "out.recipe")
+    assert out.read_text().splitlines()[1:] == ["5.8,3.5,1.4,0.2,setosa"]
+
+
 def test_the_stored_sample_of_version_1_applies(fixtures, out, tmp_path):
     (tmp_path / "one.csv").write_text("sepal_length,sepal_width,petal_length,petal_width\n5,3,4.75,\n")
     prepare(tmp_path / "one.csv", out, recipe=fixtures / "stored" / "iris-1.recipe")

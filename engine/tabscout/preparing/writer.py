@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
-from io import BytesIO
+from io import BufferedWriter, BytesIO
 from itertools import chain
 from pathlib import Path
 from queue import Full, Queue
@@ -130,13 +130,15 @@ def _csv(batches: Batches, file: Any, job: _Job) -> None:
     def put(frame: pl.DataFrame, numbers: Collection[str] = ()) -> None:
         safe, escaped = escape_formulas(frame, numbers)
         job.escaped += escaped
-        text = BytesIO()
+        # polars writes straight to a file of ours, which spares a copy, but knows nothing of other streams.
+        text = file if job.name and isinstance(file, BufferedWriter) else BytesIO()
         # A lone empty cell would be a blank line, which readers pass over.
         empty = '""' if frame.width == 1 else ""
         safe.write_csv(
             text, include_header=False, null_value=empty, datetime_format="%Y-%m-%d %H:%M:%S%.f", **dialect
         )
-        file.write(text.getbuffer())
+        if isinstance(text, BytesIO):
+            file.write(text.getbuffer())
 
     # One batch is written while the next is being made.
     with ThreadPoolExecutor(1) as thread:

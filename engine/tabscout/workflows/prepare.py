@@ -1,7 +1,7 @@
 """Fit a recipe on a table, or take a stored one, and write the prepared table."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Unpack
 
@@ -99,6 +99,9 @@ def prepare(
         assert isinstance(given, StoredRecipe)
         reports = map(step_report, given.fitted.recipe.steps, given.fitted.preparers)
         result = Preparation(None, tuple(reports), given)
+        if dataset.settings.header is None:  # A few rows cannot show whether the first is one.
+            settings = asdict(replace(dataset.settings, header=given.header))
+            dataset = Dataset(dataset.source, saved=False, rename=dataset.choices.rename, **settings)
     else:
         scoring = replace(Scoring(**options), sample=options.get("sample", ALL_ROWS))
         result = _fit(dataset, scoring, progress)
@@ -143,6 +146,7 @@ def _fit(dataset: Dataset, scoring: Scoring, progress: Progress, keep_stages: bo
         choices.rename,
         tuple(choices.rename.get(name, name) for name in {**choices.markers, **choices.merged}),
         dataset.name,
+        profile.settings.header,
     )
     return Preparation(task.about, tuple(reports), stored, stages=tuple(stages))
 

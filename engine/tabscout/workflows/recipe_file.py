@@ -41,6 +41,7 @@ class StoredRecipe:
     rename: Mapping[str, str]
     cleaned: tuple[str, ...]
     source: str
+    header: bool | None
     fitted_on: tuple[str, ...] = ()
     written: tuple[str, ...] = ()
 
@@ -53,6 +54,7 @@ class StoredRecipe:
             "fitted_on": self.fitted_on,
             **self.fitted.to_plain(),
             "feature_sources": self.layout.sources,
+            "header": self.header,
             "rename": dict(self.rename),
             "cleaned": self.cleaned,
             "columns": to_plain(self.parsings),
@@ -102,6 +104,7 @@ def load_recipe(path: str | Path) -> StoredRecipe | Recipe:
             {str(old): str(new) for old, new in plain["rename"].items()},
             tuple(name for name in parsings if name in plain["cleaned"]),
             str(plain["source"]),
+            None if plain["header"] is None else bool(plain["header"]),
             tuple(map(str, plain["fitted_on"])),
             tuple(map(str, plain["written"])),
         )
