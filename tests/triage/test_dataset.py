@@ -211,3 +211,9 @@ def test_recent_files_are_those_that_exist_the_latest_first(path):
     for opened in (path, path.with_name("gone.csv"), other):
         add_recent(opened)
     assert [file.path for file in recent_files()] == [other, path]
+
+
+def test_a_ticked_box_is_a_feature_and_a_constant_is_not():
+    ticks = ["x", None, None, "x", None] * 8
+    frame = pl.DataFrame({"ticked": ticks, "same": ["x"] * 40, "class": ["a", "b"] * 20})
+    assert [column.name for column in Dataset(frame).features()] == ["ticked"]

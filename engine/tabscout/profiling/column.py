@@ -44,5 +44,10 @@ class ColumnProfile:
         return self.parsing.kind
 
     @property
+    def varies(self) -> bool:
+        """One value among gaps, as a ticked box leaves, is not a constant."""
+        return self.distinct + bool(self.missing) > 1
+
+    @property
     def binary(self) -> bool:
         return self.distinct == 2

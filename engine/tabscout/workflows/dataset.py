@@ -109,11 +109,9 @@ class Dataset:
 
     def table(self, progress: Progress = silent) -> Table:
         """The whole file, under the user's column names."""
-        from tabscout.workflows.renamed import RenamedTable
-
         with self._work(progress) as passes:
             table, rename = passes.table(progress), self._valid_choices(passes, progress).rename
-            return RenamedTable(table, rename) if rename else table
+            return table.renamed(rename) if rename else table
 
     def roles(self, progress: Progress = silent) -> Roles:
         from tabscout.workflows.passes import presented

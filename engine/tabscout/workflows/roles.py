@@ -50,7 +50,7 @@ class Roles:
                 return LeftOut(column.name, "switched off")
             if column.name in found and column.name not in kept:
                 return LeftOut(column.name, found[column.name], automatic=True)
-            if column.distinct < 2:
+            if not column.varies:
                 return LeftOut(column.name, "constant" if column.present else "empty")
             return LeftOut(column.name, "free text") if column.kind == "text" else None
 

@@ -137,7 +137,7 @@ class ColumnsScreen(ChoosingPage):
             for c in chosen
         )
         names = [column.name for column in chosen]
-        if on and len(chosen) == 1 and (chosen[0].kind == "text" or chosen[0].distinct < 2):
+        if on and len(chosen) == 1 and (chosen[0].kind == "text" or not chosen[0].varies):
             cure = "Press t to give it another kind." if chosen[0].kind == "text" else "It tells nothing."
             raise TabscoutError(f"Models cannot use {names[0]} as it is. {cure}")
         words = f"switch {_named(names)} {'on' if on else 'off'}"

@@ -22,13 +22,13 @@ def empty(evidence: Evidence) -> Iterator[Finding]:
 
 def constant(evidence: Evidence) -> Iterator[Finding]:
     for column in evidence.columns:
-        if column.distinct == 1:
+        if column.present and not column.varies:
             yield Finding(f"{column.name} has only one value, so it is not used.", (column.name,))
 
 
 def free_text(evidence: Evidence) -> Iterator[Finding]:
     for column in evidence.columns:
-        if column.kind == "text" and column.distinct > 1 and column.name not in evidence.left_out:
+        if column.kind == "text" and column.varies and column.name not in evidence.left_out:
             yield Finding(f"{column.name} is free text, which models do not use.", (column.name,))
 
 

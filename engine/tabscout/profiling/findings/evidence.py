@@ -57,7 +57,7 @@ class Evidence:
     def candidates(self) -> list[ColumnProfile]:
         """The columns that models could use, and that no earlier check has left out."""
         if self._candidates is None or self._candidates[0] != len(self.left_out):
-            usable = (column for column in self.columns if column.distinct > 1 and column.kind != "text")
+            usable = (column for column in self.columns if column.varies and column.kind != "text")
             self._candidates = len(self.left_out), [c for c in usable if c.name not in self.left_out]
         return self._candidates[1]
 
