@@ -77,7 +77,7 @@ class User:
             raise self.app.faults[0]
 
     async def _drain(self):
-        for _ in range(3):
+        for _ in range(4):
             await self.pilot.pause(0)
             with self.app._context():
                 self.app.screen._on_timer_update()  # Lays out now, not at the next frame.

@@ -57,6 +57,7 @@ class Page(Screen[None], inherit_bindings=False):
         bind("ctrl+c", "app.stop", "Stop the running work"),
         bind("ctrl+r", "reload", "Work this screen out again"),
         bind("o", "options", "Scoring options: metric, folds, groups, test file, seed"),
+        bind("P", "write_report", "Write a one-page report on the table, as HTML or Markdown"),
         bind("question_mark,f1", "help", "Show the keys that work here"),
         bind("colon,ctrl+p", "palette", "Run any action by name"),
         *(bind(e.digit, f"app.go({name!r})", f"Go to {e.title}") for name, e in SCREENS.items() if e.digit),
@@ -242,6 +243,11 @@ class Page(Screen[None], inherit_bindings=False):
         from tabscout_tui.screens.options import edit_scoring
 
         edit_scoring(self)
+
+    def action_write_report(self) -> None:
+        from tabscout_tui.screens.reporting import ask_report
+
+        ask_report(self)
 
     def action_help(self) -> None:
         from tabscout_tui.screens.help import help_view

@@ -1,6 +1,5 @@
 """What the Import screen says of a preview."""
 
-import shlex
 from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 from tabscout.reading.preview import Preview
 from tabscout.reading.settings import Settings
 from tabscout_tui.views.blocks import Cell, Line, Number
+from tabscout_tui.views.command import command_text
 
 NAMES = {",": "comma", ";": "semicolon", "\t": "tab", "|": "pipe", ".": "point", "": "none"}
 NAMES |= {" ": "space", "  ": "wide space"}
@@ -45,13 +45,4 @@ def raw_rows(preview: Preview, lines: Sequence[tuple[int, str]]) -> list[Sequenc
 
 def repeating_command(files: Sequence[str], settings: Settings) -> str:
     """The command that reads the same files in the same way."""
-    words = ["tabscout", "profile", *(f"./{name}" if name[:1] == "-" != name else name for name in files)]
-    for name, value in asdict(settings).items():
-        flag = "--" + name.replace("_", "-")
-        if isinstance(value, bool):
-            words.append(flag if value else f"--no-{name}")
-        elif isinstance(value, tuple):
-            words += [f"{flag}={marker}" for marker in value or ("",)]
-        elif value is not None:
-            words.append(f"{flag}={'tab' if value == chr(9) else value}")
-    return shlex.join(words)
+    return command_text("profile", files, asdict(settings))

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from itertools import chain
 
 from textual import events
+from textual.geometry import Region, Size
+from textual.strip import Strip
 
 from tabscout.core.errors import TabscoutError
 from tabscout_tui.keys import bind
@@ -28,6 +30,7 @@ class Pane(Lines, can_focus=True):
     position = 0
     length = 0
     sought = ""
+    _drawn_for = Size()
 
     @property
     def page_length(self) -> int:
@@ -81,6 +84,12 @@ class Pane(Lines, can_focus=True):
 
     def on_resize(self) -> None:
         self.redraw()
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        if self._drawn_for != self.size:  # The resize event comes only after a blank frame has been painted.
+            self._drawn_for = self.size
+            self.redraw()
+        return super().render_lines(crop)
 
     def on_mouse_scroll_down(self, event: events.MouseScrollDown) -> None:
         self.action_step(3)
