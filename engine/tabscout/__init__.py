@@ -8,6 +8,7 @@ from typing import Any
 
 _MODULES = {
     "core.errors": "TabscoutError Stopped",
+    "reading.preview": "preview",
     "workflows.dataset": "Dataset",
     "workflows.profile": "profile",
     "workflows.folder": "profile_folder",
@@ -30,6 +31,10 @@ _MODULES = {
     "workflows.rules_workbench": "Workbench",
     "workflows.predict": "predict",
     "workflows.prepare": "prepare",
+    "preparing.recipe": "Recipe RecipeStep",
+    "workflows.recipe_file": "load_recipe",
+    "workflows.recipe_effect": "measure_recipe suggest_recipe",
+    "workflows.report": "report",
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names.split()}
 __all__ = list(_HOMES)

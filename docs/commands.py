@@ -1,0 +1,70 @@
+"""Write docs/commands.md from the commands' own help and the catalogue: `python docs/commands.py`."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import click
+
+from tabscout.advising.registry import meta_learners
+from tabscout.models.catalogue import CATALOGUE
+from tabscout_tui.commands.main import cli
+from tabscout_tui.commands.options import with_reading, with_scoring
+
+PAGE = Path(__file__).with_name("commands.md")
+INTRODUCTION = """# Commands and models
+
+Results go to standard output, as text or with `--json`; scores in JSON are fractions. Progress and messages go
+to standard error. A failure exits with 1, and a mistake in the command line with 2. FILE may be `-` for standard
+input, or several files with one header. `python docs/commands.py` writes this page."""
+SHARED = {
+    title: click.command()(add(lambda: None)).params
+    for title, add in (("reading options", with_reading), ("scoring options", with_scoring))
+}
+
+
+def table(header: str, rows: list[tuple[str, ...]]) -> Iterator[str]:
+    if rows:
+        yield from ("", header, "|---" * len(rows[0]) + "|")
+        yield from ("| " + " | ".join(cell.replace("|", "\\|") for cell in row) + " |" for row in rows)
+
+
+def options(params: list[click.Parameter]) -> Iterator[str]:
+    records = (
+        param.get_help_record(click.Context(cli)) for param in params if isinstance(param, click.Option)
+    )
+    return table("| Option | Does |", [(f"`{record[0]}`", record[1]) for record in records if record])
+
+
+def commands(group: click.Group, prefix: str) -> Iterator[str]:
+    for name in group.list_commands(context := click.Context(group)):
+        command = group.get_command(context, name)
+        if isinstance(command, click.Group):
+            yield from commands(command, f"{prefix} {name}")
+            continue
+        flags = {param.opts[0] for param in command.params}
+        shared = [title for title, params in SHARED.items() if flags >= {param.opts[0] for param in params}]
+        described = {"--json", *(param.opts[0] for title in shared for param in SHARED[title])}
+        usage = " ".join([prefix, name, *command.collect_usage_pieces(context)[1:]])
+        takes = f" It takes the {' and the '.join(shared)}." if shared else ""
+        yield from ("", f"### `{usage}`", "", " ".join(command.help.split()) + takes)
+        yield from options([param for param in command.params if param.opts[0] not in described])
+
+
+def commands_page() -> str:
+    lines = [INTRODUCTION]
+    for title, params in SHARED.items():
+        lines += ["", f"## {title.capitalize()}", *options(params)]
+    models = [
+        (f"`{m.name}`", m.description, "yes" if m.readable else "", f"{m.most_rows:,}" if m.most_rows else "")
+        for m in CATALOGUE.values()
+    ]
+    learners = [(f"`{name}`", learner.description) for name, learner in meta_learners([]).items()]
+    learners.append(("`winner:MODEL`", "Any model above, from the twelve meta-features to the winner"))
+    lines += ["", "## Commands", *commands(cli, "tabscout")]
+    lines += ["", "## Models", *table("| Name | What it is | Readable | Most training rows |", models)]
+    lines += ["", "## Meta-learners", *table("| Name | What it is |", learners)]
+    return "\n".join(lines) + "\n"
+
+
+if __name__ == "__main__":
+    PAGE.write_text(commands_page(), encoding="utf-8")
