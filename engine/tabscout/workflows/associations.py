@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tabscout.core.display import Displayed
 from tabscout.core.progress import Progress, Step, silent
 from tabscout.profiling.associations import promising_partners, strengths
 from tabscout.profiling.findings.evidence import Evidence
@@ -23,7 +24,7 @@ class Pair:
 
 
 @dataclass(frozen=True)
-class Associations:
+class Associations(Displayed):
     """The strongest pairs first. In a wide table not `all_pairs` are tried, only those that correlate."""
 
     about: About

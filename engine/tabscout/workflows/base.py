@@ -6,6 +6,7 @@ from math import isnan
 from pathlib import Path
 
 from tabscout.advising.learner import THESIS_FEATURES
+from tabscout.core.display import Displayed
 from tabscout.core.errors import ReadError, TabscoutError, unknown
 from tabscout.evaluation.scoring import Scoring
 from tabscout.models.measurement import Measurement
@@ -33,13 +34,13 @@ class Known:
 
 
 @dataclass(frozen=True)
-class Listing:
+class Listing(Displayed):
     metric: str
     datasets: tuple[Known, ...]
 
 
 @dataclass(frozen=True)
-class Record:
+class Record(Displayed):
     """All that the base holds of one dataset. `stale` models were measured by another version of them."""
 
     metric: str

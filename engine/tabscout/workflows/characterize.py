@@ -6,6 +6,7 @@ from typing import Unpack
 
 import numpy as np
 
+from tabscout.core.display import Displayed
 from tabscout.core.progress import Progress, silent
 from tabscout.evaluation.scoring import Scoring, ScoringOptions
 from tabscout.metafeatures.feature import Context, MetaFeature
@@ -46,7 +47,7 @@ class Detail:
 
 
 @dataclass(frozen=True)
-class Characterization:
+class Characterization(Displayed):
     """A meta-feature that cannot be computed is None, and has an entry in `reasons`.
 
     Unless some were asked for by name, `details` also lists those that are switched off.

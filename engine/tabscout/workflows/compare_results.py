@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
+from tabscout.core.display import Displayed
 from tabscout.workflows.about import About
 
 if TYPE_CHECKING:
@@ -63,7 +64,7 @@ class Importance:
 
 
 @dataclass(frozen=True)
-class Details:
+class Details(Displayed):
     """`untested` counts the columns of a very wide table that were not shuffled."""
 
     model: str
@@ -74,7 +75,7 @@ class Details:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class Comparison(Displayed):
     """Results, best first. `baseline` is the score of always answering the commonest class.
 
     The best score is `selected` if the same folds chose it among several, which flatters it a little.

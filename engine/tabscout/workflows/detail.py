@@ -6,6 +6,7 @@ from itertools import islice, pairwise
 
 import numpy as np
 
+from tabscout.core.display import Displayed
 from tabscout.core.progress import Progress, silent
 from tabscout.profiling.coded import SHAPE_BINS, quantities
 from tabscout.profiling.column import ColumnProfile
@@ -30,7 +31,7 @@ class Bar:
 
 
 @dataclass(frozen=True)
-class ColumnDetail:
+class ColumnDetail(Displayed):
     column: ColumnSummary
     bars: tuple[Bar, ...]
     related: tuple[Pair, ...]

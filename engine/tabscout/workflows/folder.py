@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from tabscout.core.display import Displayed
 from tabscout.core.errors import ReadError, TabscoutError
 from tabscout.core.progress import Progress, Step, silent
 from tabscout.profiling.findings.finding import Finding
@@ -29,7 +30,7 @@ class FolderEntry:
 
 
 @dataclass(frozen=True)
-class FolderProfile:
+class FolderProfile(Displayed):
     folder: Path
     tables: tuple[FolderEntry, ...]
 

@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Unpack
 
+from tabscout.core.display import Displayed
 from tabscout.core.errors import Stopped, StoreError, TabscoutError
 from tabscout.core.executors import ClusterError, open_executor
 from tabscout.core.progress import Progress, Step, silent
@@ -22,7 +23,7 @@ from tabscout.workflows.teach import Lesson, Pupil, entry_name
 
 
 @dataclass(frozen=True)
-class Learning:
+class Learning(Displayed):
     lessons: tuple[Lesson, ...]
     stopped: bool = False
 

@@ -15,6 +15,7 @@ from tabscout.advising.self_evaluation import (
     standing,
 )
 from tabscout.advising.thesis_tree import tree_lines
+from tabscout.core.display import Displayed
 from tabscout.core.errors import TabscoutError
 from tabscout.core.progress import Progress, silent
 from tabscout.evaluation.scoring import Scoring
@@ -27,7 +28,7 @@ CHARTED = ("forest", "tree", "nearest", "average")
 
 
 @dataclass(frozen=True)
-class Evaluation:
+class Evaluation(Displayed):
     """`standings` start with the first learner asked for, which the last two figures are about too.
 
     `curves` give mean regret by the size of the base. `interval_coverage` is the share of measured scores
@@ -47,7 +48,7 @@ class Evaluation:
 
 
 @dataclass(frozen=True)
-class MetaTree:
+class MetaTree(Displayed):
     metric: str
     datasets: int
     lines: tuple[str, ...]

@@ -12,6 +12,7 @@ import numpy as np
 import polars as pl
 from threadpoolctl import ThreadpoolController
 
+from tabscout.core.display import Displayed
 from tabscout.core.errors import TabscoutError
 from tabscout.core.jobs import job_count, run_calls
 from tabscout.core.progress import Progress, Step, silent
@@ -34,7 +35,7 @@ CHUNK_ROWS, BATCH_PROBABILITIES = 4000, 1_000_000
 
 
 @dataclass(frozen=True)
-class Prediction:
+class Prediction(Displayed):
     """`column` holds the predictions, and `predicted` counts them. `score` is None if the class is absent."""
 
     name: str

@@ -8,6 +8,7 @@ from typing import Unpack
 import numpy as np
 
 from tabscout.core.atomic import check_output
+from tabscout.core.display import Displayed
 from tabscout.core.errors import StoreError, TabscoutError
 from tabscout.core.progress import Progress, silent
 from tabscout.evaluation.examples import Floats
@@ -35,7 +36,7 @@ EXACT_INTEGERS = 2**53
 
 
 @dataclass(frozen=True)
-class Preparation:
+class Preparation(Displayed):
     """`about` is None when a stored recipe was applied, since the table is then not examined.
 
     `saw_class` says that the output must not be scored. `rows_dropped` counts those left out of it.

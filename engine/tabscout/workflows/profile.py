@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Literal
 
+from tabscout.core.display import Displayed
 from tabscout.core.progress import Progress, silent
 from tabscout.profiling.coded import SHAPE_BINS
 from tabscout.profiling.column import ColumnProfile
@@ -47,7 +48,7 @@ class ColumnSummary:
 
 
 @dataclass(frozen=True)
-class TableProfile:
+class TableProfile(Displayed):
     """`findings` come with the gravest first. They rest on `sampled_rows` of the rows."""
 
     about: About

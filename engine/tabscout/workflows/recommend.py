@@ -13,6 +13,7 @@ from tabscout.advising.similarity import distances, is_unusual, map_datasets
 from tabscout.advising.steering import Steered, read_steering
 from tabscout.advising.table import MetaTable, filled
 from tabscout.advising.timing import training_seconds
+from tabscout.core.display import Displayed
 from tabscout.core.errors import TabscoutError
 from tabscout.core.progress import Progress, silent
 from tabscout.evaluation.outcome import majority_score
@@ -55,7 +56,7 @@ class Similar:
 
 
 @dataclass(frozen=True)
-class Advice:
+class Advice(Displayed):
     """`baseline` is the score of always answering the commonest class. `warnings` are to be read first."""
 
     about: About

@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from tabscout.core.display import Displayed
 from tabscout.core.errors import TabscoutError
 from tabscout.core.progress import Progress, Step, silent
 from tabscout.profiling.column import ColumnProfile
@@ -23,7 +24,7 @@ Batch = tuple[NDArray[np.intp], pl.DataFrame]
 
 
 @dataclass(frozen=True)
-class RowPage:
+class RowPage(Displayed):
     """`numbers` count the table's rows from 1. `matching` counts all that pass the filter, if asked for."""
 
     about: About

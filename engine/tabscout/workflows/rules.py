@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from tabscout.core.atomic import check_output
+from tabscout.core.display import Displayed
 from tabscout.core.errors import TabscoutError
 from tabscout.core.progress import Progress, Step, silent
 from tabscout.evaluation.outcome import majority_score
@@ -26,7 +27,7 @@ from tabscout.workflows.rules_workbench import Correction, corrections
 
 
 @dataclass(frozen=True)
-class RuleReport(Figures):
+class RuleReport(Figures, Displayed):
     """Each rule's figures, and `table_score`, count all the table's rows.
 
     For checked rules so do `score`, `accuracy` and `confusion`. For learned rules those three come from

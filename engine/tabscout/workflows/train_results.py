@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from tabscout.core.display import Displayed
 from tabscout.workflows.about import About
 
 
@@ -17,7 +18,7 @@ class Member:
 
 
 @dataclass(frozen=True)
-class Training:
+class Training(Displayed):
     """`score` comes from `scored_rows` rows that had no part in choosing or fitting what they scored.
 
     `model` is one model's name, or `blend`, `voting` or `stacking`. `tried` counts the models and settings.

@@ -4,6 +4,7 @@ import click
 
 import tabscout
 from tabscout.evaluation.scoring import METRICS, Scoring
+from tabscout_tui.commands.completion import learner_names
 from tabscout_tui.commands.options import Command, pairs, with_json
 from tabscout_tui.commands.output import progress_line, show
 from tabscout_tui.typed import literal
@@ -127,7 +128,14 @@ def tree(as_json: bool, **options: Any) -> None:
 
 
 @base.command()
-@click.option("--learner", "learners", metavar="NAME", multiple=True, help="Judge this one. Repeatable.")
+@click.option(
+    "--learner",
+    "learners",
+    shell_complete=learner_names,
+    metavar="NAME",
+    multiple=True,
+    help="Judge this one. Repeatable.",
+)
 @click.option(
     "--metric", type=click.Choice(METRICS), help="Default: balanced accuracy, and accuracy in brief."
 )

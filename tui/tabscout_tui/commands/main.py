@@ -1,5 +1,6 @@
 """The `tabscout` command: it opens the app, or hands over to a subcommand that is imported only then."""
 
+import glob
 import importlib
 import io
 import signal
@@ -7,6 +8,7 @@ import sys
 from typing import Any
 
 import click
+from click.shell_completion import CompletionItem
 
 from tabscout.core.errors import TabscoutError
 from tabscout_tui.commands.options import as_source, with_reading, with_scoring
@@ -25,6 +27,8 @@ COMMANDS = (
     "rules",
     "train",
     "predict",
+    "report",
+    "completion",
 )
 
 
@@ -54,9 +58,19 @@ class Commands(click.Group):
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         own = ("-h", "--help", "--version", *self.list_commands(ctx))
-        if not ctx.resilient_parsing and not (args and args[0] in own):
+        # While the first word is being completed, it may still become a command.
+        if args[0] not in own if args else not ctx.resilient_parsing:
             args = ["open", *args]
         return super().parse_args(ctx, args)
+
+    def shell_complete(self, ctx: click.Context, incomplete: str) -> list[CompletionItem]:
+        """The first word is a command, or what `open` takes."""
+        if incomplete.startswith("-"):
+            return super().shell_complete(ctx, incomplete) or open_app.shell_complete(ctx, incomplete)
+        if not (commands := super().shell_complete(ctx, incomplete)):
+            return [CompletionItem(incomplete, type="file")]
+        files = glob.glob(f"{incomplete}*") if incomplete else []  # noqa: PTH207
+        return [*commands, *map(CompletionItem, sorted(files))]
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

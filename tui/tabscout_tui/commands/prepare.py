@@ -4,6 +4,7 @@ import click
 
 from tabscout.preparing.methods import METHODS
 from tabscout.preparing.recipe import Recipe, RecipeStep
+from tabscout_tui.commands.completion import model_names
 from tabscout_tui.commands.options import Command, with_dataset, with_json, with_scoring
 from tabscout_tui.commands.output import progress_line, show
 
@@ -19,19 +20,31 @@ def with_actions(command: Command) -> Command:
 
 @click.command()
 @click.option(
-    "-o", "--output", metavar="OUT", help="A .csv, .tsv, .parquet or .arff file. Without it, only show."
+    "-o",
+    "--output",
+    type=click.Path(readable=False),
+    metavar="OUT",
+    help="A .csv, .tsv, .parquet or .arff file. Without it, only show.",
 )
 @click.option("--drop-duplicates", is_flag=True, help="Drop rows that repeat an earlier one.")
 @with_actions
 @click.option(
     "--step", "last", metavar="'ACTION M'", multiple=True, help="A step after those, in your own order."
 )
-@click.option("--save-recipe", metavar="FILE", help="Where the recipe goes. Default: beside OUT.")
+@click.option(
+    "--save-recipe",
+    type=click.Path(readable=False),
+    metavar="FILE",
+    help="Where the recipe goes. Default: beside OUT.",
+)
 @click.option("--refit", is_flag=True, help="Learn the steps of --recipe again, from this file.")
 @click.option("--measure", is_flag=True, help="Cross-validate a model with the steps and without them.")
 @click.option("--suggest", is_flag=True, help="Find the steps that help a model.")
 @click.option(
-    "--model", metavar="NAME", help="The model to measure or suggest for. Default: the advised one."
+    "--model",
+    shell_complete=model_names,
+    metavar="NAME",
+    help="The model to measure or suggest for. Default: the advised one.",
 )
 @with_dataset
 @with_scoring

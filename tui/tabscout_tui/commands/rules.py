@@ -9,7 +9,12 @@ from tabscout_tui.commands.output import progress_line, say, show
 
 @click.command()
 @click.option("-o", "--output", type=click.Path(), help="Write the rules; .sql, .py and .json export them.")
-@click.option("--check", metavar="RULES", help="Check this rules file instead of learning.")
+@click.option(
+    "--check",
+    type=click.Path(readable=False),
+    metavar="RULES",
+    help="Check this rules file instead of learning.",
+)
 @click.option("--propose", is_flag=True, help="With --check, propose corrections.")
 @click.option("--method", type=click.Choice(list(METHOD_NAMES)), help=f"Default: {Learning.method}.")
 @click.option(
@@ -20,7 +25,12 @@ from tabscout_tui.commands.output import progress_line, say, show
 @click.option("--curve", is_flag=True, default=None, help="Show size and score at every --detail.")
 @click.option("--max-rules", metavar="N", type=click.IntRange(1), help="At most N rules, with the default.")
 @click.option("--max-conditions", metavar="N", type=click.IntRange(1), help="At most N conditions in a rule.")
-@click.option("--pin", metavar="RULES", help="Keep these rules first, and learn the rest around them.")
+@click.option(
+    "--pin",
+    type=click.Path(readable=False),
+    metavar="RULES",
+    help="Keep these rules first, and learn the rest around them.",
+)
 @with_dataset
 @with_scoring
 @with_json

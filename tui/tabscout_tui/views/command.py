@@ -1,0 +1,31 @@
+"""The command line that repeats what was done in the app or from Python."""
+
+import shlex
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+FLAGS = {"kinds": "--kind"}
+FLAGS_FOR_FALSE = {"day_first": "--month-first", "saved": "--fresh"}
+
+
+def command_text(command: str, files: Sequence[str], options: Mapping[str, Any]) -> str:
+    """`options` go by their names in Python. Without files, the table comes on standard input."""
+    names = [f"./{name}" if name[:1] == "-" != name else name for name in files or ["-"]]
+    words = (word for name, value in options.items() for word in _words(name, value))
+    return shlex.join(["tabscout", command, *names, *words])
+
+
+def _words(name: str, value: Any) -> Iterator[str]:
+    flag = FLAGS.get(name, "--" + name.replace("_", "-"))
+    match value:
+        case bool():
+            yield flag if value else FLAGS_FOR_FALSE.get(name, f"--no-{name}")
+        case Mapping():
+            for column, choice in value.items():
+                yield f"{flag}={column}={choice if isinstance(choice, str) else ','.join(choice)}"
+        case tuple():
+            yield from (f"{flag}={each}" for each in value or ("",))
+        case "\t":
+            yield f"{flag}=tab"
+        case _ if value is not None:
+            yield f"{flag}={value}"

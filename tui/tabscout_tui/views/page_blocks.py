@@ -1,0 +1,70 @@
+"""Blocks that a page draws more richly than a terminal can.
+
+Each is one of the plain blocks too, so a renderer that does not know it still shows all that it says.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from tabscout_tui.views.blocks import Grid, Line, Number
+
+
+@dataclass(frozen=True)
+class Title(Line):
+    """Level 1 names the page, and level 2 begins a section."""
+
+    level: int = 2
+
+
+@dataclass(frozen=True)
+class Code(Line):
+    """Text to be copied as it is."""
+
+
+@dataclass(frozen=True)
+class Flagged(Line):
+    """A line that begins with a word and a colon, such as `warning: `."""
+
+
+@dataclass(frozen=True)
+class Tiles(Grid):
+    """Headline figures: the first row holds them, and the second a few words on each."""
+
+
+@dataclass(frozen=True)
+class Numbered(Grid):
+    """Rows of a number, a long text and a remark on it."""
+
+
+@dataclass(frozen=True)
+class Folded(Grid):
+    """A long grid, which stays closed under its `summary` until it is wanted."""
+
+    summary: str
+
+
+@dataclass(frozen=True)
+class Spread(Grid):
+    """A column's values. `bars` holds each one's label, its share of the rows, and its classes' shares.
+
+    Those are in the order of `classes`. What they leave of the bar belongs to other classes.
+    """
+
+    title: str
+    note: str
+    bars: Sequence[tuple[str, float, Sequence[float]]]
+    classes: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Shape(Number):
+    """A small histogram."""
+
+    counts: Sequence[int]
+
+
+@dataclass(frozen=True)
+class Meter(Number):
+    """A number with a bar, which is filled to the `share`."""
+
+    share: float

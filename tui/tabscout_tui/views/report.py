@@ -1,0 +1,118 @@
+"""The report: its conclusions, then the evidence for them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from importlib.metadata import version
+from typing import TYPE_CHECKING
+
+from tabscout_tui.views.about import about_view
+from tabscout_tui.views.advice import EXPLAINED, ranking_grid, reasons_view, similar_grid
+from tabscout_tui.views.blocks import Block, Cell, Grid, Line, View
+from tabscout_tui.views.command import command_text
+from tabscout_tui.views.comparison import curves, details_view, leaderboard, verdict
+from tabscout_tui.views.features import KEY, characterization_view
+from tabscout_tui.views.numbers import ABSENT
+from tabscout_tui.views.page_blocks import Code, Folded, Meter, Title
+from tabscout_tui.views.report_columns import columns_view
+from tabscout_tui.views.report_summary import counted, headline_tiles, numbered_rules, summary_view
+from tabscout_tui.views.rows import rows_view
+from tabscout_tui.views.rules import rules_view
+from tabscout_tui.views.scores import METRIC_NAMES
+
+if TYPE_CHECKING:
+    from tabscout.workflows.characterize import Characterization
+    from tabscout.workflows.compare_results import Comparison
+    from tabscout.workflows.recommend import Advice
+    from tabscout.workflows.report import Report
+    from tabscout.workflows.rules import RuleReport
+
+MOST_UNUSUAL = 8
+
+
+def report_view(report: Report) -> View:
+    sections = {
+        "Conclusions": summary_view(report),
+        "Columns": columns_view(report),
+        "Meta-features": report.characterization and _features(report.characterization),
+        "Advice": report.advice and _advice(report.advice),
+        "Race": report.comparison and _race(report.comparison),
+        "Rules": report.rules and _rules(report.rules),
+        "Raw rows": report.raw_rows and rows_view(report.raw_rows)[-2:],
+        "To repeat this": _repeating(report),
+    }
+    view: list[Block] = [
+        Title(report.about.name, level=1),
+        Line(f"A report on predicting {report.about.target}, by tabscout {version('tabscout')}.", "dim"),
+        headline_tiles(report),
+    ]
+    for title, blocks in sections.items():
+        view += [Title(title), *blocks] if blocks else []
+    return view
+
+
+def _features(result: Characterization) -> Iterator[Block]:
+    families = [block for block in characterization_view(result) if isinstance(block, Grid)]
+    standings = {name: d.standing.percentile / 100 for name, d in result.details.items() if d.standing}
+    rows: dict[str, list[Cell]] = {}
+    for name, value, place, meaning in (row for family in families for row in family.rows):
+        share = standings.get(str(name))
+        meter = ABSENT if share is None or isinstance(place, str) else Meter(share, place.text, share)
+        rows[str(name)] = [name, value, meter, meaning]
+    header = ("meta-feature", "value", "base", "meaning")
+    if unusual := sorted(standings, key=lambda name: -abs(standings[name] - 0.5))[:MOST_UNUSUAL]:
+        yield Line(
+            "The measures in which this table stands furthest from the datasets of the knowledge base:"
+        )
+        yield Grid(header, [rows[name] for name in unusual])
+    yield Line(KEY, "dim")
+    for family in families:
+        summary = f"{family.header[0].replace('_', ' ')}: {counted(len(family.rows), 'measure')}"
+        yield Folded(header, [rows[str(row[0])] for row in family.rows], summary)
+
+
+def _advice(advice: Advice) -> Iterator[Block]:
+    yield Line(
+        f"A forecast of each model's {METRIC_NAMES[advice.metric]}, from quick trials on this table and from "
+        "what won on known datasets. Where the race disagrees, trust the race, which measures."
+    )
+    yield from (Line(warning, "warning") for warning in advice.warnings)
+    yield ranking_grid(advice)
+    for ranked in advice.ranking[:EXPLAINED]:
+        yield from reasons_view(ranked)
+    if advice.similar:
+        yield from (Line("The most similar known datasets", "heading"), similar_grid(advice))
+
+
+def _race(comparison: Comparison) -> Iterator[Block]:
+    how = "only those that could still win got more rows" if comparison.raced else "each had all of them"
+    yield Line(
+        f"The models were scored by {METRIC_NAMES[comparison.metric]} on the same folds, and {how}. "
+        "The gap is the distance from the best, in points."
+    )
+    yield leaderboard(comparison)
+    yield from verdict(comparison)
+    yield from curves(comparison)
+    yield from details_view(comparison.details) if comparison.details else ()
+
+
+def _rules(rules: RuleReport) -> View:
+    """As the `rules` command shows them, but with the rules themselves as one list."""
+    listed = len(about_view(rules.about)) + 1 + 2 * len(rules.rules)
+    return [numbered_rules(rules.rules), *rules_view(rules)[listed:]]
+
+
+def _repeating(report: Report) -> Iterator[Block]:
+    origin = report.origin
+    yield Code(
+        command_text("report", origin.files, {"output": origin.output or "report.html", **origin.options})
+    )
+    if origin.unsaid:
+        yield Line(f"The command lacks {'; and '.join(origin.unsaid)}.", "warning")
+    rows = (
+        "Outside its raw rows, this page names"
+        if report.raw_rows
+        else "This page holds no raw rows. It names"
+    )
+    rare = f", and no category that is in under {report.min_count} rows" * (report.min_count > 1)
+    yield Line(f"{rows} no value of an identifier or of free text{rare}.", "dim")

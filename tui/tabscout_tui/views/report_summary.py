@@ -1,0 +1,135 @@
+"""The conclusions that a report opens with."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from tabscout.profiling.findings.finding import Finding, at_least
+from tabscout_tui.views.about import about_view
+from tabscout_tui.views.advice import verdict_view
+from tabscout_tui.views.blocks import Block, Line, View
+from tabscout_tui.views.comparison import verdict
+from tabscout_tui.views.findings import SIGNS, findings_view
+from tabscout_tui.views.page_blocks import Flagged, Numbered, Tiles
+from tabscout_tui.views.profile import reading_view
+from tabscout_tui.views.rules import HELD_OUT, record_text
+from tabscout_tui.views.scores import METRIC_NAMES
+
+if TYPE_CHECKING:
+    from tabscout.rules.checking import RuleFigures
+    from tabscout.workflows.report import Report
+    from tabscout.workflows.rules import RuleReport
+
+MOST_FINDINGS = 8
+MOST_RULES = 6
+SEVERITY_BY_SIGN = {sign: severity for severity, sign in SIGNS.items()}
+
+
+def summary_view(report: Report) -> View:
+    parts = {
+        "What the table is": _table(report),
+        "What is wrong with it": _faults(report),
+        "Which model to use, and what to expect": list(_model(report)),
+        "The rules": _rules(report.rules) if report.rules else (),
+    }
+    sections = ((Line(title, "heading"), *blocks, Line()) for title, blocks in parts.items() if blocks)
+    return [block for section in sections for block in section][:-1]
+
+
+def headline_tiles(report: Report) -> Tiles:
+    about, grave = report.about, Counter(f.severity for f in at_least(report.profile.findings, "warning"))
+    tiles = [
+        ("Table", counted(about.rows, "row"), counted(len(report.profile.columns), "column")),
+        (
+            "Faults",
+            f"{grave.total():,}" if grave else "none found",
+            ", ".join(counted(n, severity) for severity, n in grave.items()),
+        ),
+    ]
+    if (race := report.comparison) and race.best:
+        tied = sum(result.status == "tied" for result in race.results)
+        place = f"tied with {counted(tied, 'other')}" if tied else f"best of {len(race.results)}"
+        place = place if race.state == "finished" else "best when the race was stopped"
+        against = f"{METRIC_NAMES[race.metric]}, against {race.baseline:.1%} by the commonest class"
+        tiles += [("Model", race.best, place), ("Score", f"{race.results[0].score:.1%}", against)]
+    names, *rows = zip(*tiles, strict=True)
+    return Tiles(names, rows)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def flagged(findings: Sequence[Finding]) -> Iterator[Line]:
+    """A reader who has not seen the app needs a word where it has a sign."""
+    for line in findings_view(findings)[1:]:
+        assert isinstance(line, Line)
+        sign, _, message = line.text.partition(" ")
+        yield Flagged(f"{SEVERITY_BY_SIGN[sign]}: {message}", line.tone) if sign else line
+
+
+def has_more_findings(report: Report) -> bool:
+    """Whether there are any that the conclusions leave out."""
+    findings = report.profile.findings
+    return len(findings) > min(MOST_FINDINGS, len(at_least(findings, "warning")))
+
+
+def _table(report: Report) -> View:
+    about, columns = report.about, report.profile.columns
+    kinds = Counter(column.kind for column in columns if column.role == "feature")
+    used = ", ".join(f"{n:,} {kind}" for kind, n in kinds.most_common())
+    missing = sum(column.missing for column in columns) / max(1, about.rows * len(columns))
+    sentences = [
+        f"{counted(about.rows, 'row')} and {counted(len(columns), 'column')}.",
+        f"The class is {about.target} ({about.target_reason}), with {counted(about.classes, 'value')}.",
+        f"Columns to predict it from: {used or 'none'}.",
+        f"Missing cells: {missing:.1%}." if missing >= 0.001 else "Hardly a cell is missing." * (missing > 0),
+    ]
+    notes = (Line(line.text, "dim") for line in about_view(about)[1:] if isinstance(line, Line))
+    return [Line(" ".join(sentences).strip()), *notes]
+
+
+def _faults(report: Report) -> View:
+    grave = at_least(report.profile.findings, "warning")
+    lines = list(flagged(grave))
+    more = f"Findings in all: {len(report.profile.findings):,}. The report lists them with the columns."
+    return [
+        *(lines[:MOST_FINDINGS] or [Line("No check gave an error or a warning.")]),
+        *reading_view(report.profile),
+        *[Line(more, "dim")] * has_more_findings(report),
+    ]
+
+
+def _model(report: Report) -> Iterator[Block]:
+    yield from (Line(problem, "warning") for problem in report.problems)
+    advice, race, rules = report.advice, report.comparison, report.rules
+    if race is None or race.best is None or (score := race.results[0].score) is None:
+        yield from verdict(race) if race else ()
+        yield from verdict_view(advice) if advice else ()
+        return
+    error, metric = race.results[0].standard_error or 0, METRIC_NAMES[race.metric]
+    if is_clear := score - race.baseline > 2 * error:
+        doubt = f", with a standard error of {100 * error:.1f} points" * (error > 0)
+        yield Line(f"Use {race.best}. Expect about {score:.1%} {metric} on rows like these{doubt}.", "good")
+    else:
+        yield Line("No model clearly beats always answering the commonest class.", "warning")
+    yield from (line for line in verdict(race) if isinstance(line, Line) and line.tone != "dim")
+    if is_clear and race.best != "rules" and rules and rules.held_out and rules.score >= score - error:
+        yield Line("The rules below do about as well, and a person can read them.")
+
+
+def _rules(rules: RuleReport) -> View:
+    where = HELD_OUT.get(rules.held_out or "", "on this table, which they may have been made from")
+    score, more = f"{rules.score:.1%} {METRIC_NAMES[rules.metric]} {where}", len(rules.rules) - MOST_RULES
+    return [
+        Line(f"The first rule that fits a row gives its class. Together they score {score}."),
+        Line("Each rule's own record counts this table's rows.", "dim"),
+        numbered_rules(rules.rules[:MOST_RULES]),
+        *[Line(f"and {more:,} more, which the report lists after the race.", "dim")] * (more > 0),
+    ]
+
+
+def numbered_rules(rules: Sequence[RuleFigures]) -> Numbered:
+    return Numbered(("#", "rule", "record"), [(str(r.number), r.text, record_text(r)) for r in rules])
