@@ -13,9 +13,9 @@ from tabscout_tui.commands.options import with_reading, with_scoring
 PAGE = Path(__file__).with_name("commands.md")
 INTRODUCTION = """# Commands and models
 
-Results go to standard output, as text or with `--json`; scores in JSON are fractions. Progress and messages go
-to standard error. A failure exits with 1, and a mistake in the command line with 2. FILE may be `-` for standard
-input, or several files with one header. `python docs/commands.py` writes this page."""
+Results go to standard output, as text or with `--json`; scores in JSON are fractions. Progress and
+messages go to standard error. A failure exits with 1, and a mistake in the command line with 2. FILE may
+be `-` for standard input, or several files with one header. `python docs/commands.py` writes this page."""
 SHARED = {
     title: click.command()(add(lambda: None)).params
     for title, add in (("reading options", with_reading), ("scoring options", with_scoring))
