@@ -1,4 +1,5 @@
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -39,6 +40,20 @@ def test_the_race_finds_the_winner_with_a_fraction_of_the_fits():
     assert [m.complete for m in raced.measurements if m.model == "logistic"] == [False]
     assert raced.selected and raced.baseline == 0.5
     assert {"model", "score", "rows", "seconds"} <= to_plain(raced)["results"][0].keys()
+
+
+def test_the_advised_model_is_tried_at_full_size_and_the_family_stays_out(monkeypatch):
+    def recommend(dataset, without_family, **options):
+        assert without_family == "rings"
+        ranking = [
+            SimpleNamespace(model=name, expected_score=0.9, low=0.88, high=0.92) for name in QUICK[::-1]
+        ]
+        return SimpleNamespace(ranking=ranking, similar=())
+
+    monkeypatch.setattr(compare_contest, "past_measurements", lambda *_: {"other": []})
+    monkeypatch.setattr(compare_contest, "recommend", recommend)
+    raced = compare(rings(5000), models=QUICK, cluster=Threads(), without_family="rings")
+    assert by_model(raced)["lda"].rows == 4000 and raced.best not in ("lda", "logistic")
 
 
 def test_any_number_of_workers_gives_the_same_race():
@@ -107,4 +122,5 @@ def test_stored_curves_tell_a_flat_model_from_a_rising_one():
     assert known.gain("flat", 0.8, 250, 4000).mean == pytest.approx(0, abs=0.002)
     assert known.gain("rising", 0.8, 250, 4000).mean == pytest.approx(0.15, abs=0.002)
     assert known.gain("unknown", 0.8, 250, 4000).spread > 3 * known.gain("flat", 0.8, 250, 4000).spread
+    assert known.usual_winner(["flat", "rising", "unknown"], 4000) == "rising"
     assert known.cost_ratio("flat", 500, 4000) == pytest.approx(8, rel=0.05)

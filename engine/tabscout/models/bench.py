@@ -1,7 +1,7 @@
 """Fits on shared splits. Each is made once, and a model's standing follows from those it has had."""
 
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor
 from copy import copy
 from dataclasses import dataclass
@@ -41,6 +41,7 @@ class Standing:
     folds: int
     outcome: Outcome
     metric: str
+    loners: int = 0  # Classes of one row, which no model can get right.
 
     @cached_property
     def score(self) -> float:
@@ -54,9 +55,17 @@ class Standing:
     def standard_error(self) -> float:
         return float(np.linalg.norm(self.pull))
 
+    @cached_property
+    def _grain(self) -> float:
+        """What one row of each class can change. A rare class's few rows cannot show that doubt themselves."""
+        if self.metric == "accuracy":
+            return 1 / len(self.outcome.y)
+        rows = np.bincount(self.outcome.y, minlength=len(self.outcome.class_counts))
+        return float(np.linalg.norm(1 / (np.sort(rows)[self.loners :] + 1)) / len(rows))
+
     def lead_over(self, other: "Standing") -> tuple[float, float]:
-        """The difference from a score on the same rows, and its standard error, which is at least one row."""
-        error = np.hypot(np.linalg.norm(self.pull - other.pull), 1 / len(self.pull))
+        """The difference from a score on the same rows, and its standard error."""
+        error = np.hypot(np.linalg.norm(self.pull - other.pull), self._grain)
         return self.score - other.score, float(error)
 
 
@@ -85,6 +94,7 @@ class Bench:
         self.rows, self.folds = max(len(split.train) for split in splits), len(splits)
         self._only = None if every_metric else metric
         self._waited = 0.0
+        self._loners = int(np.sum(np.bincount(np.r_[splits[0].train.y, splits[0].test.y]) < 2))
         self.models: dict[str, Model] = {}
         self.outcomes: dict[tuple[str, int, int], Outcome] = {}
         self.failures: dict[str, str] = {}
@@ -98,16 +108,23 @@ class Bench:
         return [Fit(model, self.top(model), fold) for fold in range(self.folds)]
 
     def run(
-        self, fits: Iterable[Fit], timeout: float | None = None, tick: Callable[[], None] | None = None
+        self,
+        fits: Iterable[Fit],
+        timeout: float | None = None,
+        tick: Callable[[], None] | None = None,
+        ahead: int | None = None,
     ) -> None:
-        """A model that fails once is not tried again. `fits` is read only as workers come free."""
-        keyed = (((fit.model.name, fit.rows, fit.fold), fit) for fit in fits)
-        calls = (
-            (key, self._call(fit, timeout))
-            for key, fit in keyed
-            if key not in self.outcomes and fit.model.name not in self.failures
-        )
-        for key, future in run_calls(self.executor, calls, tick or self.tick, width(self.executor) + 1):
+        """A model that fails once is not tried again. `fits` is read as workers come free, or `ahead`."""
+
+        def calls() -> Iterator[tuple[tuple[str, int, int], Limited[tuple[Outcome, float]]]]:
+            asked = set(self.outcomes)
+            for fit in fits:
+                if (key := (fit.model.name, fit.rows, fit.fold)) not in asked and key[0] not in self.failures:
+                    asked.add(key)
+                    yield key, self._call(fit, timeout)
+
+        ahead = ahead or width(self.executor) + 1
+        for key, future in run_calls(self.executor, calls(), tick or self.tick, ahead):
             if isinstance(answer := answer_of(future), str):
                 self.failures.setdefault(key[0], answer)
             else:
@@ -169,7 +186,7 @@ class Bench:
     def _standing(self, name: str, rows: int, folds: int) -> Standing:
         if (key := (name, rows, folds)) not in self._standings:
             outcome = Outcome.pooled([self.outcomes[name, rows, fold] for fold in range(folds)])
-            self._standings[key] = Standing(rows, folds, outcome, self.metric)
+            self._standings[key] = Standing(rows, folds, outcome, self.metric, self._loners)
         return self._standings[key]
 
     def _call(self, fit: Fit, timeout: float | None) -> Limited[tuple[Outcome, float]]:

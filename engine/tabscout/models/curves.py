@@ -16,7 +16,7 @@ ERROR_FLOOR = 0.02
 USUAL_GAIN = 0.07
 # How many stored curves that rule of thumb is worth.
 USUAL_WEIGHT = 0.5
-USUAL_COST_POWER = 0.8
+USUAL_COST, USUAL_COST_POWER = 2e-4, 0.8
 
 
 class Estimate(NamedTuple):
@@ -28,30 +28,30 @@ class _Past(NamedTuple):
     sizes: Floats  # log2 of the rows
     errors: Floats
     costs: Floats  # log2 of the seconds
-    weight: float
+    dataset: str
 
 
 class Curves:
-    """`past` holds each dataset's measurements. The curves of the `similar` ones count more."""
+    """`past` holds each dataset's measurements."""
 
-    def __init__(
-        self,
-        past: Mapping[str, Sequence[Measurement]] = {},
-        metric: str = "balanced_accuracy",
-        similar: Collection[str] = (),
-    ) -> None:
+    def __init__(self, past: Mapping[str, Sequence[Measurement]], metric: str) -> None:
+        self._similar: Collection[str] = ()
         self._past: dict[str, list[_Past]] = defaultdict(list)
+        self._costs: dict[tuple[str, int], float] = {}
         self._windows: dict[tuple[str, int, int], Floats] = {}
         for dataset, measurements in past.items():
             points: dict[str, dict[int, tuple[float, float]]] = defaultdict(dict)
             for m in measurements:
                 if not m.repeat:
-                    points[m.model][m.rows] = 1 - m.scores[metric], m.fit_seconds + 1e-3
+                    points[m.model][m.rows] = 1 - m.scores[metric], m.fit_seconds + m.predict_seconds + 1e-3
             for model, by_rows in points.items():
                 if len(by_rows) > 2:
                     rows, errors, seconds = np.array([(n, *by_rows[n]) for n in sorted(by_rows)]).T
-                    weight = SIMILAR_WEIGHT if dataset in similar else 1.0
-                    self._past[model].append(_Past(np.log2(rows), errors, np.log2(seconds), weight))
+                    self._past[model].append(_Past(np.log2(rows), errors, np.log2(seconds), dataset))
+
+    def favour(self, similar: Collection[str]) -> None:
+        """Let the curves of these datasets count more."""
+        self._similar, self._windows = similar, {}
 
     def gain(self, model: str, score: float, rows: int, target: int) -> Estimate:
         """How far a `score` reached with `rows` rows will rise with `target` rows.
@@ -60,7 +60,7 @@ class Curves:
         """
         if rows >= target:
             return Estimate(0.0, 0.0)
-        start, end, _, weights = self._window(model, rows, target)
+        start, end, _, _, weights = self._window(model, rows, target)
         error = 1 - score + ERROR_FLOOR
         likeness = np.exp(-(np.log((start + ERROR_FLOOR) / error) ** 2))
         usual = 1 - (1 - USUAL_GAIN) ** np.log2(target / rows)
@@ -70,16 +70,36 @@ class Curves:
         spread = np.sqrt(np.average((shares - mean) ** 2, weights=weights))
         return Estimate(min(1 - score, float(mean * error)), float(spread * error))
 
+    def usual_winner(self, models: Sequence[str], rows: int) -> str | None:
+        """The model whose curves end lowest, on the datasets that are not much smaller."""
+        least = np.log2(rows) - 2
+        ends = {m: [past.errors[-1] for past in self._past[m] if past.sizes[-1] >= least] for m in models}
+        most = max(map(len, ends.values()))
+        means = {model: np.mean(errors) for model, errors in ends.items() if len(errors) == most > 0}
+        return min(means, key=means.__getitem__, default=None)
+
     def cost_ratio(self, model: str, rows: int, target: int) -> float:
         """How many times longer a fit takes on `target` rows than on `rows`."""
         if target < rows:
             return 1 / self.cost_ratio(model, target, rows)
-        _, _, growth, weights = self._window(model, rows, target)
+        _, _, before, after, weights = self._window(model, rows, target)
+        growth = (after - before).clip(0)
         usual = USUAL_COST_POWER * np.log2(target / rows)
         return float(2 ** np.average(np.r_[growth, usual], weights=np.r_[weights, USUAL_WEIGHT]))
 
+    def cost(self, model: str, rows: int) -> float:
+        """The usual seconds of a fit, to weigh models against each other without looking at a clock."""
+        if (key := (model, rows)) not in self._costs:
+            costs = [
+                np.interp(np.log2(rows), past.sizes, past.costs)
+                for past in self._past[model]
+                if past.sizes[-1] > np.log2(rows) - 0.5
+            ]
+            self._costs[key] = float(2 ** np.median(costs)) if costs else USUAL_COST * rows**USUAL_COST_POWER
+        return self._costs[key]
+
     def _window(self, model: str, rows: int, target: int) -> Floats:
-        """For each curve its errors at both sizes, the growth of its cost, and its weight.
+        """For each curve its errors at both sizes, its costs at both, and its weight.
 
         A curve that ends too early lends its last doublings instead, and counts less.
         """
@@ -89,9 +109,8 @@ class Curves:
                 short = max(0.0, np.log2(target) - past.sizes[-1])
                 window = np.log2([rows, target]) - short
                 if window[0] >= past.sizes[0] - 0.1:
-                    growth = np.ptp(np.interp(window, past.sizes, past.costs))
-                    lines.append(
-                        (*np.interp(window, past.sizes, past.errors), growth, past.weight / 4**short)
-                    )
-            self._windows[key] = np.array(lines).reshape(-1, 4).T
+                    errors, costs = (np.interp(window, past.sizes, of) for of in (past.errors, past.costs))
+                    weight = SIMILAR_WEIGHT if past.dataset in self._similar else 1.0
+                    lines.append((*errors, *costs, weight / 4**short))
+            self._windows[key] = np.array(lines).reshape(-1, 5).T
         return self._windows[key]

@@ -4,83 +4,85 @@ It runs in rounds, and no decision looks at a clock, so any number of cores give
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from statistics import NormalDist
+
+import numpy as np
 
 from tabscout.models.bench import Bench, Fit, Standing
 from tabscout.models.curves import Curves, Estimate
 from tabscout.models.measuring import SMALLEST_CURVE_ROWS
 from tabscout.models.model import Model
 
-# A model is dropped once choosing it later could be expected to add less than this to the score.
-TOLERANCE = 0.002
+# Costs are counted in average fits at full size. A step must promise this much score times the root
+# of its cost.
+TOLERANCE = 0.01
 # Up to this many training rows fits are cheap: the race is stricter, and the winner has every fold.
-SMALL_ROWS = 3000
-SMALL_TOLERANCE = 0.0005
-CHALLENGERS = 2
-# A size is worth a fit if it leaves at most this share of the doubt about a model's final score.
-WORTHWHILE = 0.6
+SMALL_ROWS, SMALL_TOLERANCE = 3000, 0.0005
+# No step counts as cheaper than this, and a winner that is as cheap has every fold too.
+CHEAP = 0.1
+# A round is full at this many times the cost of its longest fit.
+ROUND = 1.5
+# A sample is worth a fit if it costs at most this share of all rows. It is flat if it halves the doubt.
+SAMPLE_COST, FLAT = 0.3, 0.5
+# The share of a curve's doubt, and of its surprises, that all models have in common.
+SHARED = 0.5
 
 
 def expected_gain(lead: Estimate) -> float:
     """The mean of an uncertain lead, counting a negative one as nothing."""
-    if lead.spread <= 0:
-        return max(0.0, lead.mean)
     z, normal = lead.mean / lead.spread, NormalDist()
     return lead.mean * normal.cdf(z) + lead.spread * normal.pdf(z)
 
 
 def _fuse(first: Estimate, second: Estimate) -> Estimate:
-    share = first.spread**2 / (first.spread**2 + second.spread**2 + 1e-12)
+    share = first.spread**2 / (first.spread**2 + second.spread**2)
     return Estimate(first.mean + share * (second.mean - first.mean), first.spread * math.sqrt(1 - share))
 
 
 class Race:
-    """`models` are in the advised order, and `advice` holds the expected scores of any of them."""
+    """It starts with `small_fits`, and goes on by `next_round`."""
 
-    def __init__(
-        self, bench: Bench, models: Sequence[Model], curves: Curves, advice: Mapping[str, Estimate] = {}
-    ) -> None:
-        self.bench, self.models, self.curves, self.advice = bench, models, curves, advice
+    def __init__(self, bench: Bench, models: Sequence[Model], curves: Curves) -> None:
+        self.bench, self.models, self.curves = bench, models, curves
+        self.advice: Mapping[str, Estimate] = {}
         self.small = bench.rows <= SMALL_ROWS
-        self.tolerance = SMALL_TOLERANCE if self.small else TOLERANCE
+        self.unit = self._cost(map(self._whole, models)) / len(models)
+        usual = curves.usual_winner([model.name for model in models], bench.rows)
+        self.favourites = [model for model in models if model.name == usual]
 
-    def run(self) -> None:
-        self.bench.run(self.first_round())
-        while fits := self.next_round():
-            self.bench.run(fits)
+    def advise(self, order: Sequence[str], expected: Mapping[str, Estimate]) -> None:
+        """The advised model joins the favourites, which are tried at full size whatever happens."""
+        places = {name: place for place, name in enumerate(order)}
+        self.models = sorted(self.models, key=lambda model: places.get(model.name, len(places)))
+        self.advice = expected
+        self.favourites += [model for model in self.models[:1] if model not in self.favourites]
 
-    def first_round(self, hurried: bool = False) -> list[Fit]:
-        """Every model runs. Unless `hurried`, those that the advice favours skip the smallest sizes."""
-        advised = [model for model in self.models if model.name in self.advice]
-        fits = []
-        for model in self.models:
-            rows = min(self.bench.top(model), SMALLEST_CURVE_ROWS * (1 if model in advised else 2))
-            if not hurried and model in advised[:CHALLENGERS]:
-                rows = self._next_size(model, rows, self.advice[model.name].mean)
-            fits.append(Fit(model, rows if 1.5 * rows < self.bench.top(model) else self.bench.top(model)))
-        return fits
+    def small_fits(self) -> list[Fit]:
+        least = SMALLEST_CURVE_ROWS
+        return [Fit(m, least) if self.bench.top(m) > 2 * least else self._whole(m) for m in self.models]
+
+    def favourite_fits(self) -> list[Fit]:
+        return [self._whole(model) for model in self.favourites]
 
     def next_round(self) -> list[Fit]:
-        """The fits that are most worth making now. There are none once the race is over."""
+        """The fits that are most worth making now, the longest first. There are none once the race is over."""
         if (leader := self.leader()) is None:
             return []
-        challengers = self.challengers(leader)[: None if self.small else CHALLENGERS]
-        steps = {model.name: self._step(model) for model in (leader, *challengers)}
-        fits = {} if self._is_grown(leader) else {leader.name: steps[leader.name]}
-        for model in challengers:
-            if not self._is_grown(model):
-                fits[model.name] = steps[model.name]
-            elif self._is_grown(leader):
-                shared = self.bench.paired(model.name, leader.name)[0].folds
-                fits |= {m.name: steps[m.name] for m in (leader, model) if self._standing(m).folds == shared}
-        if not fits and self.small and not self.bench.is_complete(leader.name):
+        growing = [m for m in self._running() if m in (leader, *self.favourites) and not self._is_grown(m)]
+        fits = {model.name: self._whole(model) for model in growing}
+        for model in self.challengers(leader):
+            costs = [self._cost([fit]) for fit in fits.values()]
+            if not self.small and sum(costs) > ROUND * max([self.unit, *costs]):
+                break
+            fits = {fit.model.name: fit for fit in self._duel(model, leader)} | fits
+        cheap = self.small or self._cost([self._whole(leader)]) < CHEAP * self.unit
+        if not fits and cheap and not self.bench.is_complete(leader.name):
             return self.bench.completing(leader)
-        return list(fits.values())
+        return sorted(fits.values(), key=lambda fit: -self._cost([fit]))
 
     def leader(self) -> Model | None:
-        running = [m for m in self.models if m.name not in self.bench.failures and self.bench.sizes(m.name)]
-        running.sort(key=lambda model: (not self._is_grown(model), -self._standing(model).folds))
+        running = sorted(self._running(), key=lambda m: (not self._is_grown(m), -self._standing(m).folds))
         leader = running[0] if running else None
         for model in running[1:]:
             if leader and self.lead(model, leader).mean > 1e-9:
@@ -88,14 +90,13 @@ class Race:
         return leader
 
     def challengers(self, leader: Model) -> list[Model]:
-        """The models that can still win, the likeliest first."""
-        leads = [
-            (self.lead(model, leader), model)
-            for model in self.models
-            if model is not leader and model.name not in self.bench.failures and self.bench.sizes(model.name)
-        ]
-        alive = [(lead, m) for lead, m in leads if lead.spread and expected_gain(lead) > self.tolerance]
-        return [model for _, model in sorted(alive, key=lambda pair: -expected_gain(pair[0]))]
+        """The models that promise enough for the cost of their next fits, the most promising first."""
+        worths, tolerance = [], SMALL_TOLERANCE if self.small else TOLERANCE
+        for model in self._running():
+            if model is not leader and (lead := self.lead(model, leader)).spread:
+                cost = self._cost(self._duel(model, leader)) / self.unit + CHEAP
+                worths.append((expected_gain(lead) / math.sqrt(cost), model))
+        return [model for worth, model in sorted(worths, key=lambda pair: -pair[0]) if worth > tolerance]
 
     def lead(self, model: Model, other: Model) -> Estimate:
         """By how much `model` would beat `other` if both were measured completely."""
@@ -104,30 +105,53 @@ class Race:
         if self._is_grown(model) and self._is_grown(other):
             return Estimate(difference, error * math.sqrt(1 - ours.folds / self.bench.folds))
         up, down = self._gain(model, ours.score, ours.rows), self._gain(other, theirs.score, theirs.rows)
-        lead = Estimate(difference + up.mean - down.mean, math.hypot(error, up.spread, down.spread))
+        surprise = self._surprise(other, ours.rows) - self._surprise(model, theirs.rows)
+        doubt = math.hypot(up.spread, down.spread) * math.sqrt(1 - SHARED)
+        lead = Estimate(difference + up.mean - down.mean + SHARED * surprise, math.hypot(error, doubt))
         if model.name not in self.advice or other.name not in self.advice:
             return lead
         first, second = self.advice[model.name], self.advice[other.name]
         return _fuse(lead, Estimate(first.mean - second.mean, math.hypot(first.spread, second.spread)))
 
-    def _step(self, model: Model) -> Fit:
-        standing = self._standing(model)
-        if self._is_grown(model):
-            return Fit(model, standing.rows, standing.folds)
-        return Fit(model, self._next_size(model, standing.rows, standing.score))
+    def _surprise(self, model: Model, since: int) -> float:
+        """How much more it has gained from that size on than stored curves foresaw."""
+        sizes, scores = zip(*self.bench.curve(model.name), strict=True)
+        if not sizes[0] <= since < sizes[-1]:
+            return 0.0
+        then = float(np.interp(np.log(since), np.log(sizes), scores))
+        return float(scores[-1] - then - self.curves.gain(model.name, then, since, sizes[-1]).mean)
 
-    def _next_size(self, model: Model, rows: int, score: float) -> int:
-        """The first size at which its curve should have flattened enough to tell something new."""
-        doubt, top = self._gain(model, score, rows), self.bench.top(model)
-        if model.name in self.advice:
-            doubt = _fuse(doubt, self.advice[model.name])
-        rows *= 4
-        while 3 * rows < top and self._gain(model, score, rows).spread > WORTHWHILE * doubt.spread:
-            rows *= 2
-        return rows if 3 * rows < top else top
+    def _duel(self, model: Model, leader: Model) -> list[Fit]:
+        """What tells the two apart next: more rows, or else the next fold that they do not share."""
+        if not self._is_grown(model):
+            return [Fit(model, self._next_size(model))]
+        if not self._is_grown(leader):
+            return [self._whole(leader)]
+        shared = self.bench.paired(model.name, leader.name)[0].folds
+        return [self._whole(m, shared) for m in (leader, model) if self._standing(m).folds == shared]
+
+    def _next_size(self, model: Model) -> int:
+        """The first size at which its curve should have flattened, unless all rows cost little more."""
+        now, top, whole = self._standing(model), self.bench.top(model), self._cost([self._whole(model)])
+        if self.small or whole < CHEAP * self.unit:
+            return top
+        doublings = (now.rows * 2**times for times in range(2, top.bit_length()))
+        sizes = [n for n in doublings if 3 * n < top and self._cost([Fit(model, n)]) <= SAMPLE_COST * whole]
+        doubt = self._gain(model, now.score, now.rows).spread
+        flat = (n for n in sizes if self._gain(model, now.score, n).spread <= FLAT * doubt)
+        return next(flat, sizes[-1] if sizes else top)
+
+    def _whole(self, model: Model, fold: int = 0) -> Fit:
+        return Fit(model, self.bench.top(model), fold)
+
+    def _cost(self, fits: Iterable[Fit]) -> float:
+        return sum(self.curves.cost(fit.model.name, fit.rows) for fit in fits)
 
     def _gain(self, model: Model, score: float, rows: int) -> Estimate:
         return self.curves.gain(model.name, score, rows, self.bench.top(model))
+
+    def _running(self) -> list[Model]:
+        return [m for m in self.models if m.name not in self.bench.failures and self.bench.sizes(m.name)]
 
     def _standing(self, model: Model) -> Standing:
         standing = self.bench.standing(model.name)

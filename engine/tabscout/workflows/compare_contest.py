@@ -1,18 +1,19 @@
 """One run of `compare`: its clock, its advice, and its leaderboard at any moment."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from tabscout.core.errors import Stopped, TabscoutError
+from tabscout.core.jobs import width
 from tabscout.core.progress import Progress, Step
 from tabscout.evaluation.outcome import majority_score
 from tabscout.evaluation.scoring import Scoring
-from tabscout.models.bench import Bench, OutOfTime
+from tabscout.models.bench import Bench, Fit, OutOfTime
 from tabscout.models.curves import Curves, Estimate
 from tabscout.models.measurement import Measurement
 from tabscout.models.model import Model
@@ -25,8 +26,8 @@ from tabscout.workflows.task import make_task
 
 # A model within this many standard errors of the best is tied. One that was dropped has to be within one.
 TIED_ERRORS = 2.0
-# The advice's range is this many times as wide as its doubt about a model's place among the others.
-RANGE_SPREADS = 4.0
+# The advice's range holds four scores in five, which is this many standard deviations.
+RANGE_SPREADS = 2.56
 LEAST_SPREAD = 0.003
 REDRAW_SECONDS = 0.3
 SHORTEST_FIRST_FIT = 5.0
@@ -59,7 +60,7 @@ class Contest:
         self.dataset, self.progress, self.budget = dataset, progress, budget
         self.task = make_task(dataset, scoring, progress)
         self.bench = Bench(self.task.splits, scoring.metric, scoring.seed, executor, self._tick, timeout)
-        self.judge = Race(self.bench, models, Curves())
+        self.judge = Race(self.bench, models, Curves({}, scoring.metric))
         self.began = self._drawn = time.monotonic()
         self.raced = False
         self._shown: tuple[int, Comparison] | None = None
@@ -70,40 +71,50 @@ class Contest:
         return self._run(lambda: self.bench.run(sorted(fits, key=lambda fit: fit.fold)))
 
     def race(self, shelf: Shelf, without_family: str | None) -> Comparison:
-        def run() -> None:
-            self._take_advice(shelf, without_family)
-            if self.budget is not None:  # An answer comes first, and no hung model may use up the time.
-                self.bench.run(self.judge.first_round(hurried=True), max(SHORTEST_FIRST_FIT, self.budget / 3))
-            self.judge.run()
+        bench, self.raced = self.bench, True
+        past = past_measurements(shelf, without_family)
+        race = self.judge = Race(bench, self.judge.models, Curves(past, bench.metric))
+        advised = bool(past) and len(race.models) > 1
 
-        self.raced = True
+        def opening() -> Iterator[Fit]:
+            """These fits do not depend on the advice, so they run while it is worked out."""
+            if self.budget is None and width(bench.executor) > 1:
+                yield from race.favourite_fits()
+            yield from race.small_fits()
+            if advised:
+                self._take_advice(without_family)
+            if self.budget is None:
+                yield from race.favourite_fits()
+
+        def run() -> None:
+            # Under a budget an answer comes first, and no model that hangs may use up the time.
+            timeout = self.budget and max(SHORTEST_FIRST_FIT, self.budget / 3)
+            bench.run(opening(), timeout, ahead=len(race.models) + 3)
+            bench.run(race.favourite_fits())
+            while fits := race.next_round():
+                bench.run(fits)
+
         return self._run(run)
 
-    def _take_advice(self, shelf: Shelf, without_family: str | None) -> None:
+    def _take_advice(self, without_family: str | None) -> None:
         """It may have half of the budget."""
-        models, scoring = self.judge.models, self.task.scoring
-        if len(models) < 2 or not (past := past_measurements(shelf, without_family)):
-            return
 
         def report(step: Step) -> None:
             self.progress(replace(step, partial=None))
             self._check_time(0.5)
 
-        options: dict[str, Any] = {name: getattr(scoring, name) for name in asdict(Scoring())}
+        options: dict[str, Any] = vars(self.task.scoring)
         try:
             advice = recommend(self.dataset, without_family=without_family, progress=report, **options)
-        except (OutOfTime, TabscoutError):  # A base that gives no advice still has curves.
-            self.judge = Race(self.bench, models, Curves(past, scoring.metric))
+        except (OutOfTime, TabscoutError):  # The race can do without.
             return
         expected = {
             r.model: Estimate(r.expected_score, max(LEAST_SPREAD, (r.high - r.low) / RANGE_SPREADS))
             for r in advice.ranking
             if r.expected_score is not None and r.low is not None and r.high is not None
         }
-        places = {ranked.model: place for place, ranked in enumerate(advice.ranking)}
-        ordered = sorted(models, key=lambda model: places.get(model.name, len(places)))
-        curves = Curves(past, scoring.metric, {similar.dataset for similar in advice.similar})
-        self.judge = Race(self.bench, ordered, curves, expected)
+        self.judge.advise([ranked.model for ranked in advice.ranking], expected)
+        self.judge.curves.favour({similar.dataset for similar in advice.similar})
 
     def _run(self, work: Callable[[], None]) -> Comparison:
         try:

@@ -145,7 +145,7 @@ class Run:
             len(test),
             majority_score(test.class_counts, metric),
             len({name for name, _, _ in self.bench.outcomes} | weights.keys()),
-            self.bench.failures,
+            {model: reason for model, reason in self.bench.failures.items() if model not in weights},
             0.0,
         )
 
