@@ -1,4 +1,4 @@
-"""The accuracy of very simple learners, and of stand-ins relative to each other, on the stand-ins' folds."""
+"""The accuracy of very simple learners, and of stand-ins relative to each other."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -23,6 +23,7 @@ from tabscout.preparing.encoding import Encoder
 LANDMARKING = Family("landmarking")
 
 RANKING_DEPTH = 6
+EFFORT, MOST_TRAINED, MOST_SPLITS = 3500, 2000, 5
 FOLDS = f"1.{VERSION}"  # These measures go stale with the stand-ins' folds.
 
 # A name, what the gain is due to, the model that has it, and one that has not.
@@ -58,7 +59,7 @@ def _folds(table: Context) -> list[Fold]:
         tie_breaks = 1e-9 * between_share(split.train.X, train.y)
         return Fold(split, tree.fit(split.train.X, train.y).feature_importances_ + tie_breaks)
 
-    return [fold(split) for split in table.shared(landmark_splits)]
+    return [fold(split) for split in landmark_splits(table, EFFORT, MOST_TRAINED)[:MOST_SPLITS]]
 
 
 def _accuracy(table: Context, learner: Any, pick: Callable[[Floats], Any] | None = None) -> float:

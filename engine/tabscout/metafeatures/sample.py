@@ -10,6 +10,7 @@ from tabscout.metafeatures.feature import Context, Undefined
 from tabscout.preparing.encoding import Encoder
 
 MOST_ATTRIBUTES = 200
+MOST_ROWS = 6000
 MOST_CELLS = 600_000
 MOST_ENCODED = 120
 NO_NUMBERS = "no numeric attribute varies"
@@ -35,7 +36,9 @@ def narrowed(examples: Examples, seed: int) -> Examples:
 def sample(table: Context) -> Examples:
     """Cells as they are, gaps and category codes included."""
     examples = narrowed(table.examples, table.seed)
-    return examples.take(at_most_rows(MOST_CELLS // len(examples.features), examples.y, table.seed))
+    return examples.take(
+        at_most_rows(min(MOST_ROWS, MOST_CELLS // len(examples.features)), examples.y, table.seed)
+    )
 
 
 def varying(X: Floats) -> Floats:

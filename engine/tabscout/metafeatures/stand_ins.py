@@ -1,11 +1,13 @@
 """Landmarkers: each model's cheap stand-in, scored on a sample under a fold seed of its own."""
 
+import math
 import warnings
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from statistics import fmean
 
+import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from tabscout.core.jobs import job_count, run_calls
@@ -17,31 +19,51 @@ from tabscout.evaluation.validation import failure_reason, try_split
 from tabscout.metafeatures.feature import Context, MetaFeature, Undefined
 from tabscout.models.model import Model
 
-VERSION = 1
-TRAIN_ROWS = 2000
-SCORED_ROWS = 1500
-FIVE_FOLD_ROWS = 600
+# Raise it whenever the splits or a built-in stand-in change.
+VERSION = 2
 SEED_OFFSET = 7919
+FIVE_FOLD_ROWS = 2500
+# A stand-in is trained on this share of the table, within these bounds, and on fewer rows of a wide one.
+TRAINED_SHARE, FEWEST_TRAINED, MOST_TRAINED, MOST_CELLS = 0.4, 3000, 10_000, 300_000
+MOST_SCORED = 3000
+# The rows that each stand-in is trained on in all, which a small table spends on more splits.
+EFFORT = 5500
+MOST_SPLITS = 10
+SLOPE_SPLITS, SLOPE_DOUBLINGS = 3, 2
+
+Reading = Callable[[tuple[Model, ...], str, Context], float]
 
 
-def landmark_splits(table: Context) -> list[Split]:
-    """Every fold of a small table, and of a larger one as many as it takes to score enough rows."""
-    seed = table.seed + SEED_OFFSET
-    splits: list[Split] = []
-    for split in reversed(table.split(5 if len(table.examples) <= FIVE_FOLD_ROWS else 3, seed)):
-        if sum(len(taken.test) for taken in splits) < 0.8 * SCORED_ROWS:
-            scored = stratified_order(split.test.y, seed, least=30)[:SCORED_ROWS]
-            splits.append(Split(split.head(TRAIN_ROWS).train, split.test.take(scored)))
-    return splits
+def landmark_splits(table: Context, effort: int = EFFORT, most_rows: int = MOST_TRAINED) -> list[Split]:
+    """From two rounds of cross-validation on a small table to one split of a large one."""
+    seed, folds = table.seed + SEED_OFFSET, 5 if len(table.examples) <= FIVE_FOLD_ROWS else 3
+    affordable = min(round(TRAINED_SHARE * table.rows), MOST_CELLS // len(table.examples.features))
+    rows = min(most_rows, max(FEWEST_TRAINED, affordable))
+    splits = table.split(folds, seed)[::-1]  # In a time series, the latest period comes first.
+    wanted = int(np.clip(effort // min(rows, len(splits[0].train)), 1, MOST_SPLITS))
+    if wanted >= 2 * len(splits) > 2:
+        splits += table.split(folds, seed + 1)
+    return [
+        Split(
+            split.head(rows).train,
+            split.test.take(stratified_order(split.test.y, seed, least=30)[:MOST_SCORED]),
+        )
+        for split in splits[:wanted]
+    ]
 
 
-def _try_stand_ins(table: Context, models: tuple[Model, ...]) -> dict[str, Outcome | str]:
-    """These fits are short and bounded, so threads serve, and spare the start of processes."""
-    splits = table.shared(landmark_splits)
+def _try_stand_ins(
+    table: Context, models: tuple[Model, ...], smaller: bool
+) -> dict[str, list[Outcome] | str]:
+    """Each model's outcome on each split, or why it failed. The `smaller` fits are those for the slopes."""
+    splits, metric = table.shared(landmark_splits), table.metric
+    if smaller:
+        splits = [split.head(max(2, len(split.train) >> SLOPE_DOUBLINGS)) for split in splits[:SLOPE_SPLITS]]
+        metric = "accuracy"
     calls = [
         (
             (model.name, fold),
-            partial(try_split, partial(model.fit, seed=table.seed, metric=table.metric, cheap=True), split),
+            partial(try_split, partial(model.fit, seed=table.seed, metric=metric, cheap=True), split),
         )
         for model in reversed(models)
         for fold, split in enumerate(splits)
@@ -49,52 +71,59 @@ def _try_stand_ins(table: Context, models: tuple[Model, ...]) -> dict[str, Outco
     outcomes: dict[tuple[str, int], Outcome] = {}
     failures: dict[str, str] = {}
     pools = ThreadpoolController()
-    jobs = job_count(table.jobs)
+
+    def tick() -> None:
+        table.progress(Step("Landmarking", len(outcomes), len(calls), "fits"))
+
+    # These fits are short and bounded, so threads serve, and spare the start of processes.
     with (
         warnings.catch_warnings(action="ignore"),
         pools.limit(limits=1),
-        ThreadPoolExecutor(jobs, initializer=lambda: pools.limit(limits=1, user_api="openmp")) as threads,
+        ThreadPoolExecutor(job_count(table.jobs), initializer=lambda: pools.limit(limits=1)) as threads,
     ):
-        for key, future in run_calls(
-            threads, calls, lambda: table.progress(Step("Landmarking", len(outcomes), len(calls), "fits"))
-        ):
+        for key, future in run_calls(threads, calls, tick):
             if error := future.exception():
                 failures[key[0]] = failure_reason(error)
             else:
                 outcomes[key] = future.result()
     return {
-        model.name: failures.get(model.name)
-        or Outcome.pooled([outcomes[model.name, i] for i in range(len(splits))])
+        model.name: failures.get(model.name) or [outcomes[model.name, fold] for fold in range(len(splits))]
         for model in models
     }
 
 
+def _outcomes(table: Context, models: tuple[Model, ...], name: str, smaller: bool = False) -> list[Outcome]:
+    outcomes = table.shared(_try_stand_ins, models, smaller)[name]
+    if isinstance(outcomes, str):
+        raise Undefined(f"the stand-in failed: {outcomes}")
+    return outcomes
+
+
 def stand_in_outcome(table: Context, models: tuple[Model, ...], name: str) -> Outcome:
     """How the stand-in of one of the `models` did. All of them are tried at the first request."""
-    outcome = table.shared(_try_stand_ins, models)[name]
-    if isinstance(outcome, str):
-        raise Undefined(f"the stand-in failed: {outcome}")
-    return outcome
+    return Outcome.pooled(_outcomes(table, models, name))
+
+
+def _slope(models: tuple[Model, ...], name: str, table: Context) -> float:
+    """The Brier score is steadier than any count of right answers, which matters for a difference."""
+    small = Outcome.pooled(_outcomes(table, models, name, smaller=True))
+    large = Outcome.pooled(_outcomes(table, models, name)[:SLOPE_SPLITS])
+    if large.train_rows <= small.train_rows:
+        raise Undefined("there are too few rows for two sizes")
+    return (small.brier() - large.brier()) / math.log2(large.train_rows / small.train_rows)
 
 
 def stand_in_features(models: Sequence[Model]) -> list[MetaFeature]:
-    """`tree_accuracy`, `tree_brier`, `tree_seconds` and so on, for each model."""
+    """`tree_accuracy`, `tree_brier`, `tree_slope` and so on, for each model."""
 
-    def feature(model: Model, suffix: str, what: str, read: Callable[[Outcome], float]) -> MetaFeature:
-        return MetaFeature(
-            f"{model.name}_{suffix}",
-            "landmarking",
-            f"{what} of the stand-in for {model.name}",
-            lambda table: read(stand_in_outcome(table, tuple(models), model.name)),
-            version=f"{VERSION}.{model.version}",
-            metric=suffix if suffix in METRICS else None,
-            hidden=suffix == "seconds",
-        )
+    def of_outcome(read: Callable[[Outcome], float]) -> Reading:
+        return lambda models, name, table: read(stand_in_outcome(table, models, name))
 
-    readings: list[tuple[str, str, Callable[[Outcome], float]]] = [
-        *((metric, "Score", partial(Outcome.score, metric=metric)) for metric in METRICS),
-        ("brier", "Brier score (lower is better)", Outcome.brier),
-        ("seconds", "CPU time of one fit", lambda outcome: outcome.fit_seconds),
+    readings: list[tuple[str, str, Reading]] = [
+        *((metric, "Score", of_outcome(partial(Outcome.score, metric=metric))) for metric in METRICS),
+        ("brier", "Brier score (lower is better)", of_outcome(Outcome.brier)),
+        ("slope", "Brier gain for twice the rows", _slope),
+        ("seconds", "CPU time of one fit", of_outcome(lambda outcome: outcome.fit_seconds)),
     ]
     rows = MetaFeature(
         "landmark_rows",
@@ -103,4 +132,16 @@ def stand_in_features(models: Sequence[Model]) -> list[MetaFeature]:
         lambda table: round(fmean(len(split.train) for split in table.shared(landmark_splits))),
         version=str(VERSION),
     )
-    return [rows, *(feature(model, *reading) for reading in readings for model in models)]
+    return [rows] + [
+        MetaFeature(
+            f"{model.name}_{suffix}",
+            "landmarking",
+            f"{what} of the stand-in for {model.name}",
+            partial(read, tuple(models), model.name),
+            version=f"{VERSION}.{model.version}",
+            metric=suffix if suffix in METRICS else None,
+            hidden=suffix == "seconds",
+        )
+        for suffix, what, read in readings
+        for model in models
+    ]

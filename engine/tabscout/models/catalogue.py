@@ -77,6 +77,7 @@ CATALOGUE = {
             readable=True,
             coarse=True,
             encoded=False,
+            most_stand_in_rows=2500,
         ),
         Model("knn", "Nearest neighbours", _neighbours, most_rows=100_000),
         Model(
@@ -93,25 +94,30 @@ CATALOGUE = {
             readable=True,
         ),
         Model(
-            "svm", "Support vector machine, radial kernel", lambda _: SVC(C=2), coarse=True, most_rows=4000
+            "svm",
+            "Support vector machine, radial kernel",
+            lambda _: SVC(C=2),
+            coarse=True,
+            most_rows=4000,
+            most_stand_in_rows=1500,
         ),
         Model(
             "random_forest",
             "Random forest",
             _forest(RandomForestClassifier, 100),
-            _forest(RandomForestClassifier, 15),
+            _forest(RandomForestClassifier, 20),
         ),
         Model(
             "extra_trees",
             "Extremely randomized trees",
             _forest(ExtraTreesClassifier, 100),
-            _forest(ExtraTreesClassifier, 15),
+            _forest(ExtraTreesClassifier, 20),
         ),
         Model(
             "gradient_boosting",
             "Histogram gradient boosting",
             _boosting,
-            lambda train: _boosting(train, rounds=10, most_trees=40, max_bins=63),
+            lambda train: _boosting(train, rounds=20, most_trees=80, max_bins=63),
         ),
     )
 }

@@ -18,7 +18,7 @@ class Model:
     """`make` builds the estimator for the training examples, whose size may decide its settings.
 
     `stand_in` builds a cheap likeness for landmarking, where the model itself is too slow. Raise `version`
-    whenever either changes, so that older measurements count as stale.
+    whenever the model changes, so that older measurements count as stale.
     """
 
     name: str
@@ -30,10 +30,11 @@ class Model:
     coarse: bool = False  # See `Decider`.
     encoded: bool = True  # False if it takes gaps and category codes as they are.
     most_rows: int | None = None  # Past this, it is trained on a stratified sample.
+    most_stand_in_rows: int | None = None
 
     def fit(self, train: Examples, seed: int = 0, metric: str | None = None, cheap: bool = False) -> Decider:
         """`train` is in a `Split`'s order. `cheap` fits the stand-in."""
-        train = train.take(slice(self.most_rows))
+        train = train.take(slice(self.most_rows)).take(slice(self.most_stand_in_rows if cheap else None))
         estimator = (self.stand_in if cheap and self.stand_in else self.make)(train)
         seeds = [name for name in estimator.get_params() if name.rpartition("__")[2] == "random_state"]
         estimator.set_params(**dict.fromkeys(seeds, seed))

@@ -17,7 +17,7 @@ from tabscout.workflows.knowledge import feature_value
 from tabscout.workflows.shelf import Shelf
 from tabscout.workflows.task import Task, make_task
 
-SAMPLE_ROWS = 6000
+SAMPLE_ROWS = 15_000
 STORED_PRECISION = 1e-5  # The base rounds its values, so those this close are equal.
 
 
