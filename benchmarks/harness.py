@@ -1,5 +1,6 @@
 """What the benchmarks share: run something in a fresh process, measure it, and print a Markdown table."""
 
+import compileall
 import os
 import subprocess
 import sys
@@ -7,6 +8,8 @@ import tempfile
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
 
 # A child's peak memory starts at that of its parent, so a small launcher stands between them.
@@ -30,6 +33,7 @@ class Run:
 
 def run(command: Sequence[object], env: Mapping[str, str] = {}, repeats: int = 1) -> Run:
     """The quickest of some runs of a command. Each has an empty TABSCOUT_HOME, unless `env` names one."""
+    _compile()
     return min((_run_once(command, env) for _ in range(repeats)), key=lambda one: one.wall)
 
 
@@ -61,6 +65,13 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
         cells = (f"{cell:,.2f}" if isinstance(cell, float) else str(cell) for cell in row)
         print("|", " | ".join(cells), "|", flush=True)
     print()
+
+
+@cache
+def _compile() -> None:
+    """An installed package has its bytecode, as the peers do. A checkout might compile in every run."""
+    for package in ("tabscout", "tabscout_tui"):
+        compileall.compile_dir(Path(find_spec(package).origin).parent, quiet=2)
 
 
 def _run_once(command: Sequence[object], env: Mapping[str, str]) -> Run:

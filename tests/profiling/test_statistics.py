@@ -147,7 +147,7 @@ def test_one_column_is_profiled_again_on_the_same_rows(streamed):
 def test_a_profile_survives_storage(fixtures):
     for name in ("footer_total.csv", "infinite.csv", "odd_names.csv", "empty_and_constant.csv"):
         found = profile_table(open_table(fixtures / "messy" / name))
-        plain, parquet = dump_profile(found)
-        loaded = load_profile(json.loads(json.dumps(plain)), parquet)
+        plain, arrow = dump_profile(found)
+        loaded = load_profile(json.loads(json.dumps(plain)), arrow)
         assert (loaded, loaded.sample.equals(found.sample)) == (found, True)
         assert loaded.sample_rows.equals(found.sample_rows)

@@ -155,7 +155,7 @@ def test_saved_work_is_private_bounded_and_survives_a_spoiled_sample(path, home,
     monkeypatch.setattr(saved_work, "MOST_PROFILES", 2)
     for copy in [*(shutil.copy(path, path.with_name(f"{n}.csv")) for n in range(3)), path]:
         Dataset(copy).profile()
-    samples = list(home.rglob("*.parquet"))
+    samples = list(home.rglob("*.arrow"))
     assert len(samples) == 2
     assert {file.stat().st_mode & 0o777 for file in [*samples, saved_work.saved_work_path()]} == {0o600}
     for sample in samples:

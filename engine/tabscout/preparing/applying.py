@@ -155,8 +155,11 @@ class Applier:
             changed = np.flatnonzero(np.isnan(before) & ~np.isnan(after))
             new = pl.Series(after[changed])
             if not self.typed:
-                new = new.cast(pl.String).str.strip_suffix(".0")
-                new = new.str.replace(".", self.parsings[feature.name].decimal, literal=True)
+                fills, places = np.unique(
+                    after[changed], return_inverse=True
+                )  # Most often there is just one.
+                texts = pl.Series(fills).cast(pl.String).str.strip_suffix(".0")
+                new = texts.str.replace(".", self.parsings[feature.name].decimal, literal=True).gather(places)
         else:
             # A merge numbers the labels anew. The last place is for gaps and unseen labels.
             codes_now = {label: code for code, label in enumerate(feature.levels)}

@@ -5,7 +5,7 @@ from scipy.special import chdtrc, fdtrc
 
 from tabscout.core.entropy import contingency, entropy, mutual_information
 from tabscout.evaluation.examples import Feature, Floats, Indices
-from tabscout.preparing.cutting import mdl_cuts
+from tabscout.preparing.cutting import intervals_of, mdl_cuts
 
 MOST_LEVELS = 1000
 
@@ -19,9 +19,8 @@ def discrete(values: Floats, y: Indices, feature: Feature) -> Indices:
         ranks = np.argsort(np.argsort(-np.bincount(labels), kind="stable"))
         codes[known] = 1 + ranks.clip(0, MOST_LEVELS)[labels]
     elif known.any():
-        codes[known] = 1 + np.searchsorted(
-            mdl_cuts(values[known], y[known], by_candidates=True), values[known]
-        )
+        values = values[known]
+        codes[known] = 1 + intervals_of(values, mdl_cuts(values, y[known], by_candidates=True))
     return codes
 
 

@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from tabscout.evaluation.examples import Feature, Floats, Indices
-from tabscout.preparing.cutting import chi2_cuts, chimerge_cuts, mdl_cuts, midpoints
+from tabscout.preparing.cutting import chi2_cuts, chimerge_cuts, intervals_of, mdl_cuts, midpoints
 from tabscout.preparing.preparer import Lesson, Preparer, number_text
 
 SHORT_DIGITS = 10
@@ -21,7 +21,7 @@ def interval_labels(cuts: Sequence[float]) -> tuple[str, ...]:
 
 
 def interval_codes(values: Floats, cuts: Sequence[float] | Floats) -> Floats:
-    return np.where(np.isnan(values), np.nan, np.searchsorted(cuts, values))
+    return np.where(np.isnan(values), np.nan, intervals_of(values, cuts))
 
 
 def readable(cuts: Floats, values: Floats) -> list[float]:

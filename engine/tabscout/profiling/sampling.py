@@ -65,13 +65,12 @@ class Sampler:
 
     def result(self) -> Rows:
         """The sample so far, in file order."""
+        for at, part in enumerate(self._parts):  # One at a time, so that displaced rows are freed early.
+            self._parts[at] = part.take(self._choose(part))
         numbers, values, labels = zip(*self._parts, strict=True)
-        self._parts = []
         rows = Rows(
             np.concatenate(numbers), values[0] if len(values) == 1 else np.hstack(values), pl.concat(labels)
         )
-        del values
-        rows = rows.take(self._choose(rows))
         self._parts, self._held_bytes = [rows], rows.bytes
         return rows
 

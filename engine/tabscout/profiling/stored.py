@@ -1,8 +1,9 @@
-"""A profile as plain data and a Parquet sample, and back."""
+"""A profile as plain data and an Arrow sample, and back."""
 
 import io
-from collections.abc import Mapping
-from dataclasses import asdict
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, fields
 from typing import Any
 
 import polars as pl
@@ -12,9 +13,11 @@ from tabscout.profiling.profile import Profile
 from tabscout.reading.aside import SetAside
 from tabscout.reading.parsing import Parsing
 from tabscout.reading.settings import Settings
+from tabscout.reading.values import stack, unstack
 
 # Raise it when the fields change or a file would be read differently. Older profiles are then made again.
-PROFILE_VERSION = 1
+PROFILE_VERSION = 2
+_KEYED_BY_NUMBERS = ("quantiles", "counts")  # JSON would turn their keys into text.
 
 
 def dump_profile(profile: Profile) -> tuple[dict[str, Any], bytes]:
@@ -23,29 +26,34 @@ def dump_profile(profile: Profile) -> tuple[dict[str, Any], bytes]:
     plain |= {
         "version": PROFILE_VERSION,
         "settings": asdict(profile.settings),
-        "columns": [_dump_column(column) for column in profile.columns],
+        "columns": _dump_columns(profile.columns),
         "set_aside": [asdict(entry) for entry in profile.set_aside],
     }
-    # The sample is stored by position, so that no name can clash with that of the row numbers.
-    columns = [profile.sample_rows, *profile.sample.get_columns()]
-    parquet = io.BytesIO()
-    frame = pl.DataFrame({str(position): column for position, column in enumerate(columns)})
-    frame.write_parquet(parquet, compression="lz4", statistics=False)
-    return plain, parquet.getvalue()
+    # Columns of a kind go end to end, since a file format pays for each of a table's thousands.
+    sample = profile.sample.to_dict()
+    stacks = {kind: stack([sample[n] for n in names]) for kind, names in _by_kind(profile.columns).items()}
+    frame = pl.DataFrame(
+        {kind: cells.implode() for kind, cells in {"row": profile.sample_rows, **stacks}.items()}
+    )
+    arrow = io.BytesIO()
+    frame.write_ipc(arrow, compression="lz4", compat_level=pl.CompatLevel.oldest())
+    return plain, arrow.getvalue()
 
 
-def load_profile(plain: Mapping[str, Any], parquet: bytes) -> Profile:
+def load_profile(plain: Mapping[str, Any], arrow: bytes) -> Profile:
     """Raises ValueError for a profile of another version."""
     if plain.get("version") != PROFILE_VERSION:
         raise ValueError(f"The profile has version {plain.get('version')}, not {PROFILE_VERSION}.")
-    columns = tuple(map(_load_column, plain["columns"]))
-    rows, *sample = pl.read_parquet(parquet).get_columns()
+    columns, stacks = _load_columns(plain["columns"]), pl.read_ipc(arrow)
+    sample: dict[str, pl.Series] = {}
+    for kind, names in _by_kind(columns).items():
+        sample.update(zip(names, unstack(stacks.item(0, kind), len(names)), strict=True))
     return Profile(
         rows=plain["rows"],
         columns=columns,
         settings=Settings.from_plain(plain["settings"]),
-        sample=pl.DataFrame({column.name: cells for column, cells in zip(columns, sample, strict=True)}),
-        sample_rows=rows.alias("row"),
+        sample=pl.DataFrame({column.name: sample[column.name] for column in columns}),
+        sample_rows=stacks.item(0, "row").alias("row"),
         duplicates=plain["duplicates"],
         duplicates_exact=plain["duplicates_exact"],
         set_aside=tuple(SetAside(**entry) for entry in plain["set_aside"]),
@@ -53,13 +61,26 @@ def load_profile(plain: Mapping[str, Any], parquet: bytes) -> Profile:
     )
 
 
-def _dump_column(column: ColumnProfile) -> dict[str, Any]:
-    # JSON would turn numbers that are keys into text, so they go as pairs.
-    pairs = {"quantiles": list(column.quantiles.items()), "counts": list(column.counts.items())}
-    return {**vars(column), **pairs, "parsing": dict(vars(column.parsing))}
+def _by_kind(columns: Iterable[ColumnProfile]) -> dict[str, list[str]]:
+    names: dict[str, list[str]] = defaultdict(list)
+    for column in columns:
+        names[column.kind].append(column.name)
+    return names
 
 
-def _load_column(plain: Mapping[str, Any]) -> ColumnProfile:
-    fields: dict[str, Any] = {"quantiles": dict(plain["quantiles"]), "counts": dict(plain["counts"])}
-    fields |= {"parsing": Parsing.from_plain(plain["parsing"]), "notes": tuple(plain["notes"])}
-    return ColumnProfile(**{**plain, **fields})
+def _dump_columns(columns: tuple[ColumnProfile, ...]) -> dict[str, list[Any]]:
+    """A list for each field. Columns refer to their parsing by number, as most share theirs."""
+    plain = {f.name: [getattr(column, f.name) for column in columns] for f in fields(ColumnProfile)}
+    for name in _KEYED_BY_NUMBERS:
+        plain[name] = [(list(mapping), list(mapping.values())) for mapping in plain[name]]
+    numbers: dict[Parsing, int] = {}
+    plain["parsing"] = [numbers.setdefault(parsing, len(numbers)) for parsing in plain["parsing"]]
+    return plain | {"parsings": list(map(vars, numbers))}
+
+
+def _load_columns(plain: Mapping[str, list[Any]]) -> tuple[ColumnProfile, ...]:
+    parsings = list(map(Parsing.from_plain, plain["parsings"]))
+    lists = {f.name: plain[f.name] for f in fields(ColumnProfile)}
+    lists |= {name: [dict(zip(*pair, strict=True)) for pair in plain[name]] for name in _KEYED_BY_NUMBERS}
+    lists |= {"parsing": [parsings[at] for at in plain["parsing"]], "notes": list(map(tuple, plain["notes"]))}
+    return tuple(map(ColumnProfile, *lists.values()))

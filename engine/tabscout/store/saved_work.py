@@ -35,9 +35,6 @@ def create_tables(db: Database) -> None:
         {"path": str, "fingerprint": str, "saved": float, "bytes": int, "sample": str, "summary": str},
         pk="path",
     )
-    db.table("column_statistics").create(
-        {"path": str, "position": int, "name": str, "statistics": str}, pk=("path", "position")
-    )
 
 
 def load_choices(path: str) -> tuple[Plain, Plain]:
@@ -67,14 +64,13 @@ def opened_paths() -> list[tuple[str, float]]:
 
 def load_profile(path: str, fingerprint: str) -> tuple[Plain, bytes] | None:
     """The statistics and the sample, if they were saved under this fingerprint and are whole."""
-    with _opened() as db, db.atomic():
+    with _opened() as db:
         found = db.execute(
             "SELECT summary, sample FROM profiles WHERE path = ? AND fingerprint = ?", [path, fingerprint]
         ).fetchone()
         if found is None:
             return None
-        rows = db.execute("SELECT statistics FROM column_statistics WHERE path = ? ORDER BY position", [path])
-        plain = {**json.loads(found[0]), "columns": [json.loads(statistics) for (statistics,) in rows]}
+        plain = json.loads(found[0])
     try:
         sample = _sample_path(path).read_bytes()
     except OSError:
@@ -84,9 +80,8 @@ def load_profile(path: str, fingerprint: str) -> tuple[Plain, bytes] | None:
 
 def save_profile(path: str, fingerprint: str, plain: Plain, sample: bytes) -> None:
     """Replace the file's profile. The oldest ones make room; choices are never dropped."""
-    columns = [(path, at, column["name"], json.dumps(column)) for at, column in enumerate(plain["columns"])]
-    summary = json.dumps({**plain, "columns": []})
-    size = len(sample) + len(summary) + sum(len(column[-1]) for column in columns)
+    summary = json.dumps(plain)
+    size = len(sample) + len(summary)
     row = {"path": path, "fingerprint": fingerprint, "saved": time.time(), "bytes": size}
     with _opened() as db, writing(db):
         _drop_profile(db, path)
@@ -95,7 +90,6 @@ def save_profile(path: str, fingerprint: str, plain: Plain, sample: bytes) -> No
             draft.chmod(0o600)
             draft.write_bytes(sample)
         db.table("profiles").insert({**row, "sample": _digest(sample), "summary": summary})
-        db.conn.executemany("INSERT INTO column_statistics VALUES (?, ?, ?, ?)", columns)
         _make_room(db)
 
 
@@ -113,12 +107,11 @@ def _make_room(db: Database) -> None:
 
 def _drop_profile(db: Database, path: str) -> None:
     db.execute("DELETE FROM profiles WHERE path = ?", [path])
-    db.execute("DELETE FROM column_statistics WHERE path = ?", [path])
     _sample_path(path).unlink(missing_ok=True)
 
 
 def _sample_path(path: str) -> Path:
-    return cache_folder() / "samples" / f"{_digest(path.encode())[:32]}.parquet"
+    return cache_folder() / "samples" / f"{_digest(path.encode())[:32]}.arrow"
 
 
 def _digest(content: bytes) -> str:

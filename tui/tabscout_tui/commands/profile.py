@@ -1,5 +1,6 @@
 """`tabscout profile`"""
 
+import gc
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +25,7 @@ class GraveFindings(click.ClickException):
 @with_json
 def profile(files: tuple[str, ...], fail_on: Severity | None, reading: dict[str, Any], as_json: bool) -> None:
     """Show a table's statistics and what is wrong with it, or list a folder's tables."""
+    gc.set_threshold(1_000_000)  # A wide table makes many objects and no cycles, so collecting is wasted.
     if len(files) == 1 and Path(files[0]).is_dir():
         from tabscout.workflows.folder import profile_folder
         from tabscout_tui.views.folder import folder_view

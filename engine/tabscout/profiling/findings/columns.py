@@ -59,7 +59,8 @@ def duplicate_columns(evidence: Evidence) -> Iterator[Finding]:
     pairs = []
     for start in range(0, len(nearby), COMPARED_AT_ONCE):
         block = np.sort(nearby[start : start + COMPARED_AT_ONCE])
-        alike = np.tril(np.abs(coded.scores[block] @ coded.scores[block].T) >= NEAR_DUPLICATE, -1)
+        scores = coded.scores[block]
+        alike = np.tril(np.abs(scores @ scores.T) >= NEAR_DUPLICATE, -1)
         pairs += [(block[row], block[alike[row].argmax()]) for row in np.flatnonzero(alike.any(axis=1))]
     for later, earlier in sorted(pairs):
         copy, original = columns[later], columns[earlier]

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from itertools import filterfalse
 
 import numpy as np
@@ -104,6 +105,7 @@ def spelling_groups(labels: Iterable[str]) -> tuple[tuple[str, ...], ...]:
     return tuple(tuple(g) for key, g in alike.items() if len(g) > 1 and (len(key) > 1 or len(alike) <= 3))
 
 
+@lru_cache(maxsize=4096)  # The columns of a wide table share their labels.
 def _plain_spelling(label: str) -> str:
     """Without case, and without the marks between words. Signs beside digits or at the end carry meaning."""
     return re.sub(r"(?<=[^\W\d])[\s_.-]+(?=[^\W\d])|(?<=[^\W\d])\.$|\s+", "", label.casefold())
