@@ -57,7 +57,7 @@ class Standing:
 
     @cached_property
     def _grain(self) -> float:
-        """What one row of each class can change. A rare class's few rows cannot show that doubt themselves."""
+        """What one row of each class can change. The few rows of a rare class cannot show that."""
         if self.metric == "accuracy":
             return 1 / len(self.outcome.y)
         rows = np.bincount(self.outcome.y, minlength=len(self.outcome.class_counts))

@@ -46,14 +46,14 @@ def finish(
             rows = budget.affordable_rows(model, len(held.train), FITS_END)
             yield (model.name, False), call(model, held.head(rows).train, held.test)
         for model in ordered:
-            if everything is not None and budget.cost(model, len(everything)) <= budget.left():
+            if everything is not None and budget.cost(model, len(everything)) <= budget.left(0.95):
                 yield (model.name, True), call(model, everything, None)
 
     def tick() -> None:
         bench.tick()
         ready = len(scored) >= (len(models) if all_needed else 1)
         # A member is worth a little of the time that is kept for saving, but a refit is not.
-        if ready and budget.left(0.97 if len(scored) == len(models) else 1.08) < 0:
+        if ready and budget.left(0.95 if len(scored) == len(models) else 1.02) < 0:
             raise OutOfTime
 
     with suppress(OutOfTime):

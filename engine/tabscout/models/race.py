@@ -66,7 +66,7 @@ class Race:
         return [self._whole(model) for model in self.favourites]
 
     def next_round(self) -> list[Fit]:
-        """The fits that are most worth making now, the longest first. There are none once the race is over."""
+        """The fits that are most worth making now, the longest first. None are left once the race is over."""
         if (leader := self.leader()) is None:
             return []
         growing = [m for m in self._running() if m in (leader, *self.favourites) and not self._is_grown(m)]

@@ -22,7 +22,7 @@ ENOUGH_SCORED, FEWEST_SCORED = 4000, 500
 FINALISTS = 3
 UNBUDGETED_TRANSFERS = 10
 # Shares of the budget: what all models on all the search's folds may cost, and when each stage ends.
-RACE_COST, RACE_END, EARLIEST_END, LATEST_END, FITS_END = 0.35, 0.45, 0.5, 0.78, 0.92
+RACE_COST, RACE_END, EARLIEST_END, LATEST_END, FITS_END = 0.35, 0.45, 0.5, 0.75, 0.88
 
 
 class Search:
@@ -88,7 +88,7 @@ class Search:
         def allowed(names: Collection[str]) -> bool:
             # The rule learner is not scikit-learn's, so a blend with it could not be exported.
             models = [self.bench.models[name] for name in names]
-            return "rules" not in names and self._finishing(models) <= left
+            return "rules" not in names and self._finishing(models, left) <= left
 
         return best_combination(outcomes, self.bench.metric, allowed)
 
@@ -108,8 +108,10 @@ class Search:
             else:
                 bench.rows = max(least, int(0.8 * bench.rows))
 
-    def _finishing(self, models: Sequence[Model]) -> float:
-        return self.budget.duration(self.budget.cost(m, rows) for m in models for rows in self.final_rows)
+    def _finishing(self, models: Sequence[Model], longest: float = math.inf) -> float:
+        """The time of their last fits. One that would take more than the `longest` is given fewer rows."""
+        costs = (self.budget.cost(model, rows) for model in models for rows in self.final_rows)
+        return self.budget.duration(min(cost, longest) for cost in costs)
 
     def _end(self) -> float:
         """The share of the budget at which the search must leave the rest to the final fits."""

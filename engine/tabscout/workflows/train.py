@@ -37,8 +37,7 @@ def train(
     check_seconds(budget=budget)
     if model is not None and like is not None:
         raise TabscoutError("--model and --like each say what to train. Give one of them.")
-    others = [Path(path) for path in (scoring.test, scoring.recipe) if isinstance(path, str | Path)]
-    inputs = [*dataset.paths, *others]
+    inputs = dataset.files_read(scoring.test, scoring.recipe, like)
     check_output(Path(output), inputs)
     if script is not None:
         check_output(Path(script), inputs)

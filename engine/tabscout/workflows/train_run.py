@@ -145,13 +145,17 @@ class Run:
             len(test),
             majority_score(test.class_counts, metric),
             len({name for name, _, _ in self.bench.outcomes} | weights.keys()),
-            {model: reason for model, reason in self.bench.failures.items() if model not in weights},
+            {
+                model: reason
+                for model, reason in self.bench.failures.items()
+                if model not in {*VARIANTS, *weights}
+            },
             0.0,
         )
 
     def store(self, trained: Trained, training: Training, path: Path, inputs: Sequence[Path]) -> Training:
         self.progress(Step("Saving the model"))
-        write_model(trained, self.task.examples.X, path, inputs, self.budget.left(1.05))
+        write_model(trained, self.task.examples.X, path, inputs, self.budget.left())
         return replace(training, path=str(path), seconds=time.monotonic() - self.budget.began)
 
     def _choose(self, plan: Plan, exportable: bool) -> Combination:
