@@ -122,6 +122,9 @@ def test_advice_goes_on_without_any_meta_feature(fixtures):
     tabscout.switch_features(["thesis", "landmarking"], on=False)
     for learner in ("forest", "tree", "nearest", "winner:knn"):
         assert len(tabscout.recommend(fixtures / "iris.csv", learner=learner).ranking) == len(CATALOGUE)
+    assert (
+        tabscout.recommend(fixtures / "iris.csv").warnings[0].startswith("The landmarkers are switched off")
+    )
 
 
 @pytest.mark.parametrize("metric", ["accuracy", "balanced_accuracy"])

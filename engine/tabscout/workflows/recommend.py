@@ -8,6 +8,7 @@ from typing import Any, Unpack
 import numpy as np
 
 from tabscout.advising.adviser import Outlook
+from tabscout.advising.learner import MetaLearner
 from tabscout.advising.registry import DEFAULT_LEARNER
 from tabscout.advising.similarity import distances, is_unusual, map_datasets
 from tabscout.advising.steering import Steered, read_steering
@@ -120,7 +121,7 @@ def recommend(
     known = map_datasets(table)
     apart = distances(known, asked)[0]
     baseline = majority_score(task.examples.class_counts, scoring.metric)
-    warnings = [*_hopeless(ranking, baseline), *_extrapolations(table, asked)]
+    warnings = [*_doubts(ranking, baseline, asked, adviser.learner), *_extrapolations(table, asked)]
     if is_unusual(known, table, apart.min()):
         warnings.append("This table is unlike any in the base, so the advice extrapolates.")
     similar = tuple(
@@ -189,14 +190,19 @@ def _traded_for_time(ranking: list[Ranked], weight: float) -> list[Ranked]:
     return sorted(ranking, key=worth, reverse=True)
 
 
-def _hopeless(ranking: Sequence[Ranked], baseline: float) -> Iterator[str]:
+def _doubts(
+    ranking: Sequence[Ranked], baseline: float, asked: MetaTable, learner: MetaLearner
+) -> Iterator[str]:
+    """Only the stand-ins have tried this table, so only with them can it be called hopeless."""
     top = max(ranking, key=lambda ranked: ranked.expected_score or 0)
-    if top.expected_score is None:
-        return
-    # The best of many noisy scores is above chance by luck alone, by about the width of its interval.
-    luck = top.high - top.low if top.high is not None and top.low is not None else 0
-    if top.expected_score - baseline <= max(0.005, luck):
-        yield f"No model clearly beats always answering the commonest class, which scores {baseline:.1%}."
+    if np.isnan(asked.landmarks(asked.metric)).all():
+        if learner.inputs(asked.models, asked.metric):
+            yield "The landmarkers are switched off, so this advice is little better than a guess."
+    elif top.expected_score is not None:
+        # The best of many noisy scores is above chance by luck alone, by about the width of its interval.
+        luck = top.high - top.low if top.high is not None and top.low is not None else 0
+        if top.expected_score - baseline <= max(0.005, luck):
+            yield f"No model clearly beats always answering the commonest class, which scores {baseline:.1%}."
 
 
 def _extrapolations(table: MetaTable, asked: MetaTable) -> Iterator[str]:
