@@ -20,6 +20,10 @@ class StoreError(TabscoutError):
     """Something cannot be stored, or stored data cannot be opened."""
 
 
+class Unwritable(StoreError):
+    """The place is read-only or full. What it holds can still be read."""
+
+
 class Stopped(Exception):
     """Raised by a progress callback to end the job that called it."""
 

@@ -24,3 +24,18 @@ def to_plain(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [to_plain(item) for item in value]
     return to_plain(value.tolist()) if hasattr(value, "tolist") else str(value)
+
+
+def as_text(value: Any) -> str:
+    """Stored text. Raises TypeError or ValueError for anything else, such as a lone surrogate."""
+    if not isinstance(value, str):
+        raise TypeError(f"{value!r:.40} is not text")
+    return value.encode().decode()
+
+
+def as_labels(values: Any) -> tuple[str, ...]:
+    """Stored texts that differ from each other."""
+    labels = tuple(map(as_text, values))
+    if len(set(labels)) < len(labels):
+        raise ValueError("a label is listed twice")
+    return labels

@@ -20,9 +20,10 @@ from sklearn.pipeline import Pipeline
 from tabscout.core.atomic import atomic_write
 from tabscout.core.errors import LimitError, ReadError
 from tabscout.core.limits import MAX_COMPRESSION_RATIO
-from tabscout.core.plain import to_plain
+from tabscout.core.plain import as_labels, as_text, to_plain
 from tabscout.evaluation.decider import Decider
-from tabscout.evaluation.examples import Feature, Floats
+from tabscout.evaluation.examples import Floats
+from tabscout.evaluation.scoring import METRICS
 from tabscout.evaluation.validation import failure_reason
 from tabscout.models.combining import Combination
 from tabscout.models.trained import Trained
@@ -132,14 +133,16 @@ def _check_size(archive: zipfile.ZipFile, path: Path) -> None:
 
 
 def _trained(card: dict[str, Any], members: list[Decider], stacker: Decider | None) -> Trained:
-    features = tuple(Feature(f["name"], f["kind"], tuple(f["levels"])) for f in card["layout"]["features"])
+    parsings = {name: Parsing.from_plain(parsing) for name, parsing in card["parsings"].items()}
+    if card["target"] not in parsings or card["metric"] not in METRICS:
+        raise ValueError("its class or metric is unknown")
     return Trained(
         card["target"],
-        tuple(card["classes"]),
+        as_labels(card["classes"]),
         card["metric"],
-        {name: Parsing.from_plain(parsing) for name, parsing in card["parsings"].items()},
-        dict(card["file_names"]),
-        Layout(features, tuple((name, part) for name, part in card["layout"]["sources"])),
+        parsings,
+        {name: as_text(theirs) for name, theirs in card["file_names"].items()},
+        Layout.from_plain(card["layout"]["features"], card["layout"]["sources"], parsings),
         card["recipe"] and FittedRecipe.from_plain(card["recipe"]),
         dict(zip(card["weights"], members, strict=True)),
         Combination(card["weights"], stacker),

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
 
+from tabscout.core.plain import as_labels, as_text
 from tabscout.evaluation.examples import Feature, Floats
 from tabscout.reading.batch import unnamed
 from tabscout.reading.parsing import Parsing
@@ -42,6 +43,20 @@ class Layout:
                 feature = Feature(name, "ordinal" if parsing.kind == "ordinal" else "categorical", levels)
                 entries.append((feature, (name, None)))
         return cls(tuple(feature for feature, _ in entries), tuple(source for _, source in entries))
+
+    @classmethod
+    def from_plain(cls, features: Any, sources: Any, parsings: Mapping[str, Parsing]) -> Self:
+        """Damage raises TypeError, ValueError or KeyError, as does a layout at odds with the `parsings`."""
+        layout = cls(
+            tuple(Feature(as_text(f["name"]), f["kind"], as_labels(f["levels"])) for f in features),
+            tuple((name, part) for name, part in sources),
+        )
+        for feature, (name, part) in zip(layout.features, layout.sources, strict=True):
+            kind = parsings[name].kind
+            is_itself = (name, kind, part) == (feature.name, feature.kind, None)
+            if not (part in DATE_PARTS if kind == "datetime" else is_itself):
+                raise ValueError(f"{name} is described in two ways")
+        return layout
 
     def matrix(self, frame: pl.DataFrame) -> Floats:
         """An infinite number, or a level that the layout has not seen, is missing."""

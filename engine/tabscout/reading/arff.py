@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 import polars as pl
 
 from tabscout.core.errors import ReadError
+from tabscout.core.limits import MAX_COLUMNS
 from tabscout.core.progress import Progress
 from tabscout.reading.aside import BLANK, TOO_LONG, Ledger, set_aside
 from tabscout.reading.batch import Reader, batch_rows
@@ -44,7 +46,7 @@ class _Attribute(NamedTuple):
 
 def open_arff(text: Text, settings: Settings, progress: Progress) -> Reader:
     lines, ledger = numbered_lines(text, progress), Ledger()
-    attributes = list(_attributes(text.file.name, lines))
+    attributes = list(islice(_attributes(text.file.name, lines), MAX_COLUMNS + 1))
     if not attributes:
         raise ReadError(f"{text.file.name} declares no @attribute before its @data. Export it again.")
     check_width(text.file.name, len(attributes))

@@ -6,7 +6,7 @@ import tempfile
 import threading
 import weakref
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from tabscout.core.errors import StoreError
@@ -14,12 +14,17 @@ from tabscout.core.places import cache_folder
 
 
 class Copy:
-    """A temporary file in the cache folder. It has no name, so the system removes it however a run ends."""
+    """A temporary file in the cache folder, or in the system's if that is read-only.
+
+    It has no name, so the system removes it however a run ends.
+    """
 
     def __init__(self) -> None:
-        with self._storing():
+        with suppress(OSError):
             cache_folder().mkdir(parents=True, exist_ok=True)
-            self.file = tempfile.TemporaryFile(dir=cache_folder(), buffering=0)  # noqa: SIM115
+        self._folder = cache_folder() if os.access(cache_folder(), os.W_OK) else None
+        with self._storing():
+            self.file = tempfile.TemporaryFile(dir=self._folder, buffering=0)  # noqa: SIM115
         weakref.finalize(self, self.file.close)
         self.size = 0
         self._lock = threading.Lock()
@@ -40,14 +45,13 @@ class Copy:
     def open(self) -> io.BufferedReader:
         return io.BufferedReader(_CopyReader(self))
 
-    @staticmethod
     @contextmanager
-    def _storing() -> Iterator[None]:
+    def _storing(self) -> Iterator[None]:
         try:
             yield
         except OSError as error:
             raise StoreError(
-                f"Cannot keep a temporary copy in {cache_folder()}: {error.strerror}. "
+                f"Cannot keep a temporary copy in {self._folder or 'TMPDIR'}: {error.strerror}. "
                 "Free some space there, or set TABSCOUT_HOME to another folder."
             ) from error
 

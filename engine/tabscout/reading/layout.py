@@ -85,7 +85,7 @@ def find_layout(name: str, records: Sequence[Record], settings: Settings, width:
 def check_width(name: str, width: int) -> None:
     if width > MAX_COLUMNS:
         raise LimitError(
-            f"{name} has {width:,} columns, and the limit is {MAX_COLUMNS:,}. "
+            f"{name} has at least {width:,} columns, and the limit is {MAX_COLUMNS:,}. "
             "Check the separator and the line ends, or split the table."
         )
 

@@ -6,6 +6,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal, get_args
 
+from tabscout.core.plain import as_text
+
 if TYPE_CHECKING:
     import polars as pl
 
@@ -37,9 +39,13 @@ class Parsing:
 
     @classmethod
     def from_plain(cls, plain: Mapping[str, Any]) -> Parsing:
-        """The reverse of `core.plain.to_plain`."""
-        lists = {name: tuple(plain[name]) for name in ("missing", "date_formats", "levels")}
-        return cls(**{**plain, **lists, "aliases": tuple(map(tuple, plain["aliases"]))})
+        """The reverse of `core.plain.to_plain`. Damage raises TypeError, ValueError or KeyError."""
+        if plain["kind"] not in KINDS:
+            raise ValueError(f"{plain['kind']!r:.40} is not a kind")
+        fields: dict[str, Any] = {name: as_text(plain[name]) for name in ("decimal", "thousands", "symbol")}
+        fields |= {name: tuple(map(as_text, plain[name])) for name in ("missing", "date_formats", "levels")}
+        aliases = tuple((as_text(spelling), as_text(label)) for spelling, label in plain["aliases"])
+        return cls(plain["kind"], aliases=aliases, **fields)
 
 
 Choice = Kind | Parsing  # A kind leaves the formats and markers to be found. A parsing is used as it is.

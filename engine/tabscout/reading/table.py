@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing
+from contextlib import closing, contextmanager
 from copy import copy
 from dataclasses import replace
 from typing import NamedTuple
@@ -43,8 +43,9 @@ class Table:
         self.fingerprint = fingerprint(self.paths, settings) if self.paths else None
         self.set_aside: tuple[SetAside, ...] = ()  # Known once a pass has reached the end.
         self._given = settings
-        self._files = [] if is_frame(source) else open_inputs(source, progress)
-        self._readers = [Columnar(source)] if is_frame(source) else _open_all(self._files, settings, progress)
+        self._files = files = [] if is_frame(source) else open_inputs(source, progress)
+        with self._unchanged():
+            self._readers = [Columnar(source)] if is_frame(source) else _open_all(files, settings, progress)
         self.format = self._readers[0].format
         self.names = self._readers[0].names
         self.declared = self._readers[0].declared
@@ -94,7 +95,8 @@ class Table:
             yield pick(self._whole, request.columns or self.names)
             return
         ledger, is_empty = Ledger(), True
-        with closing(read_ahead(self._batches(request, self._marks[0]), lambda: progress(step))) as batches:
+        batches = read_ahead(self._batches(request, self._marks[0]), lambda: progress(step))
+        with self._unchanged(), closing(batches):
             for mark, batch in batches:
                 file = self._files[mark.file].name if len(self._files) > 1 else ""
                 ledger.add(replace(entry, file=file) if file else entry for entry in batch.set_aside)
@@ -163,9 +165,22 @@ class Table:
     def _empty(self) -> pl.DataFrame:
         return pl.DataFrame(schema=dict.fromkeys(self.names, pl.String))
 
+    @contextmanager
+    def _unchanged(self) -> Iterator[None]:
+        """What was read of a file that changed meanwhile is no table, and neither is it a damaged one."""
+        try:
+            yield
+        except (ReadError, OSError):
+            self._check_unchanged()
+            raise
+        self._check_unchanged()
+
     def _check_unchanged(self) -> None:
         if self.fingerprint and fingerprint(self.paths, self._given) != self.fingerprint:
-            raise ReadError(f"{self.name} has changed or gone since it was opened. Open it again.")
+            raise ReadError(
+                f"{self.name} has changed or gone since it was opened. "
+                "Open it again once nothing writes to it, or open a copy."
+            )
 
 
 def open_table(source: TableSource, settings: Settings = DETECT, progress: Progress = silent) -> Table:

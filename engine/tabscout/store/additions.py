@@ -1,6 +1,7 @@
 """The models and meta-features that this user added. They name code, so they stay out of the shared base."""
 
 import json
+import os
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
@@ -26,7 +27,7 @@ def _path() -> Path:
 
 def read_additions() -> Additions:
     path = _path()
-    if not path.exists():
+    if not os.path.exists(path):  # noqa: PTH110  (Path raises in a folder that is closed to us.)
         return Additions()
     try:
         stored = json.loads(path.read_bytes())

@@ -10,6 +10,7 @@ from typing import Any
 
 from tabscout.core.atomic import atomic_write
 from tabscout.core.errors import LimitError, ReadError
+from tabscout.core.plain import as_text
 from tabscout.evaluation.scoring import METRICS
 from tabscout.store.entry import RUN_FIELDS, Entry, Value, measurement_of, run_of
 
@@ -56,8 +57,8 @@ def read_entries(path: Path) -> list[Entry]:
             if index == 0:
                 _check_header(record, path)
             elif "fingerprint" in record:
-                best = None if record["best_model"] is None else _text(record["best_model"])
-                texts: dict[str, Any] = {name: _text(record[name]) for name in TEXT_FIELDS}
+                best = None if record["best_model"] is None else as_text(record["best_model"])
+                texts: dict[str, Any] = {name: as_text(record[name]) for name in TEXT_FIELDS}
                 entries.append(Entry(**texts, best_model=best))
             else:
                 entries[-1] = _extended(entries[-1], record)
@@ -77,10 +78,10 @@ def _check_header(record: Any, path: Path) -> None:
 
 
 def _extended(entry: Entry, record: Any) -> Entry:
-    version = _text(record["version"])
+    version = as_text(record["version"])
     if "meta_features" in record:
         values = {
-            _text(name): Value(version, None if value is None else _number(value, -math.inf, math.inf))
+            as_text(name): Value(version, None if value is None else _number(value, -math.inf, math.inf))
             for name, value in record["meta_features"].items()
         }
         return replace(entry, values={**entry.values, **values})
@@ -88,14 +89,8 @@ def _extended(entry: Entry, record: Any) -> Entry:
         [_number(*checked) for checked in zip(run, RUN_LEAST, RUN_MOST, strict=True)]
         for run in record["runs"]
     ]
-    measurements = [measurement_of(_text(record["model"]), version, run) for run in runs]
+    measurements = [measurement_of(as_text(record["model"]), version, run) for run in runs]
     return replace(entry, measurements=(*entry.measurements, *measurements))
-
-
-def _text(value: Any) -> str:
-    if not isinstance(value, str):
-        raise TypeError(f"{value!r:.40} is not text")
-    return value.encode().decode()  # Refuses a lone surrogate, as SQLite would later.
 
 
 def _number(value: Any, least: float, most: float) -> float:

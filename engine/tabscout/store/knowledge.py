@@ -2,9 +2,10 @@
 
 import hashlib
 import json
+import zlib
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -12,9 +13,10 @@ from typing import Any, Literal
 
 from sqlite_utils import Database
 
+from tabscout.core.errors import Unwritable
 from tabscout.core.places import data_folder
 from tabscout.models.measurement import Measurement
-from tabscout.store.database import open_database, writing
+from tabscout.store.database import check_whole, open_copy, open_database, writing
 from tabscout.store.entry import RUN_FIELDS, Entry, Value, measurement_of, run_of
 from tabscout.store.exchange import read_entries
 from tabscout.store.schema import migrations
@@ -29,15 +31,17 @@ class KnowledgeBase:
 
     def __init__(self) -> None:
         self.path = data_folder() / "knowledge.db"
+        self._is_checked = False
+        self._image: bytes | None = None
 
     def entries(self, features: Collection[str] | None = None, curves: bool = True) -> list[Entry]:
         """Every dataset, by name. Naming the `features` and leaving out the `curves` makes it quicker."""
-        with self._open() as db, db.atomic():
+        with self._read() as db, db.atomic():
             return _select(db, "1", [], features, curves)
 
     def relatives(self, fingerprint: str, outline: str) -> list[Entry]:
         """The entries for the same data, or for a near copy of it."""
-        with self._open() as db, db.atomic():
+        with self._read() as db, db.atomic():
             return _select(db, "fingerprint = ? OR outline = ?", [fingerprint, outline])
 
     def teach(self, entries: Iterable[Entry]) -> int:
@@ -82,7 +86,7 @@ class KnowledgeBase:
             _install_bundled(db)
 
     def switched_off(self, kind: Switch) -> set[str]:
-        with self._open() as db:
+        with self._read() as db:
             return _switched_off(db, kind)
 
     def switch(self, kind: Switch, names: Iterable[str], on: bool) -> None:
@@ -95,23 +99,49 @@ class KnowledgeBase:
             db.conn.executemany(change, [(kind, name) for name in names])
 
     def trained(self, name: str, trained_on: str) -> bytes | None:
-        """A stored meta-learner, if it was trained on the table with this digest."""
-        with self._open() as db:
-            query = "SELECT arrays FROM meta_learners WHERE name = ? AND trained_on = ?"
-            return next((arrays for (arrays,) in db.execute(query, [name, trained_on])), None)
+        """A stored meta-learner, if it was trained on the table with this digest and is undamaged."""
+        with self._read() as db:
+            query = "SELECT trained_on, CAST(arrays AS BLOB) FROM meta_learners WHERE name = ?"
+            stored = db.execute(query, [name])
+            return next((arrays for seal, arrays in stored if seal == _seal(trained_on, arrays)), None)
 
     def keep_trained(self, name: str, trained_on: str, arrays: bytes) -> None:
         with self._open() as db, writing(db):
-            db.conn.execute("REPLACE INTO meta_learners VALUES (?, ?, ?)", [name, trained_on, arrays])
+            row = name, _seal(trained_on, arrays), arrays
+            db.conn.execute("REPLACE INTO meta_learners VALUES (?, ?, ?)", row)
 
     @contextmanager
     def _open(self) -> Iterator[Database]:
         with open_database(self.path, migrations) as db:
-            if not _has_bundled(db):
-                with writing(db):
-                    if not _has_bundled(db):
-                        _install_bundled(db)
+            yield self._ready(db)
+        self._image = None
+
+    @contextmanager
+    def _read(self) -> Iterator[Database]:
+        """In a read-only or full home, the bundled datasets join a copy in memory."""
+        with ExitStack() as stack:
+            db = None
+            if self._image is None:
+                with suppress(Unwritable):
+                    db = stack.enter_context(self._open())
+            if db is None:
+                db = self._ready(stack.enter_context(open_copy(self.path, migrations, self._image)))
+                self._image = self._image or db.conn.serialize()
             yield db
+
+    def _ready(self, db: Database) -> Database:
+        if not self._is_checked:
+            check_whole(db)
+            self._is_checked = True
+        if not _has_bundled(db):
+            with writing(db):
+                if not _has_bundled(db):
+                    _install_bundled(db)
+        return db
+
+
+def _seal(trained_on: str, arrays: bytes) -> str:
+    return f"{trained_on} {zlib.crc32(arrays)}"
 
 
 @cache

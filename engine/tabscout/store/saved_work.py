@@ -3,15 +3,13 @@
 import hashlib
 import json
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
 from sqlite_utils import Database, Migrations
 
 from tabscout.core.atomic import atomic_write
-from tabscout.core.errors import StoreError
 from tabscout.core.places import cache_folder, data_folder
 from tabscout.store.database import open_database, writing
 
@@ -66,16 +64,16 @@ def load_profile(path: str, fingerprint: str) -> tuple[Plain, bytes] | None:
     """The statistics and the sample, if they were saved under this fingerprint and are whole."""
     with _opened() as db:
         found = db.execute(
-            "SELECT summary, sample FROM profiles WHERE path = ? AND fingerprint = ?", [path, fingerprint]
+            "SELECT CAST(summary AS BLOB), sample FROM profiles WHERE path = ? AND fingerprint = ?",
+            [path, fingerprint],
         ).fetchone()
-        if found is None:
-            return None
-        plain = json.loads(found[0])
+    if not (found and found[0]):
+        return None
     try:
         sample = _sample_path(path).read_bytes()
     except OSError:
         return None
-    return (plain, sample) if _digest(sample) == found[1] else None
+    return (json.loads(found[0]), sample) if _digest(found[0] + sample) == found[1] else None
 
 
 def save_profile(path: str, fingerprint: str, plain: Plain, sample: bytes) -> None:
@@ -89,7 +87,7 @@ def save_profile(path: str, fingerprint: str, plain: Plain, sample: bytes) -> No
         with atomic_write(_sample_path(path)) as draft:
             draft.chmod(0o600)
             draft.write_bytes(sample)
-        db.table("profiles").insert({**row, "sample": _digest(sample), "summary": summary})
+        db.table("profiles").insert({**row, "sample": _digest(summary.encode() + sample), "summary": summary})
         _make_room(db)
 
 
@@ -118,10 +116,5 @@ def _digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 
 
-@contextmanager
-def _opened() -> Iterator[Database]:
-    try:
-        with open_database(saved_work_path(), migrations) as db:
-            yield db
-    except json.JSONDecodeError as error:
-        raise StoreError(f"{saved_work_path()} is damaged. Move it away to start afresh.") from error
+def _opened() -> AbstractContextManager[Database]:
+    return open_database(saved_work_path(), migrations)

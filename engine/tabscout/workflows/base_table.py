@@ -9,7 +9,7 @@ import polars as pl
 from tabscout.core.errors import ReadError, TabscoutError, unknown
 from tabscout.store.entry import Entry, Value
 from tabscout.workflows.dataset import Dataset
-from tabscout.workflows.records import read_records
+from tabscout.workflows.records import key, read_records
 from tabscout.workflows.shelf import Shelf
 
 LABELS = ("dataset", "best_model", "family", "source")
@@ -19,9 +19,7 @@ TELLTALES = ("n_rows", "n_classes", "class_entropy")
 def entries_of_table(path: Path, shelf: Shelf) -> list[Entry]:
     records = read_records(path, needed=LABELS[:2])
     dataset = Dataset(path, saved=False)
-    columns = {
-        c.name.strip().lower(): c for c in dataset.profile().columns if c.name.strip().lower() not in LABELS
-    }
+    columns = {key(c.name): c for c in dataset.profile().columns if key(c.name) not in LABELS}
     for name, column in columns.items():
         if name not in shelf.features:
             raise ReadError(f"{path}: {unknown('meta-feature', name, shelf.features)}")
@@ -33,9 +31,10 @@ def entries_of_table(path: Path, shelf: Shelf) -> list[Entry]:
         raise ReadError(f"{path} has no meta-feature. Add columns such as n_rows and n_classes.")
     numbers = pl.concat(dataset.table().batches({column.name: column.parsing for column in columns.values()}))
     known, entries = shelf.base.entries(TELLTALES, curves=False), []
+    models = {key(name): name for name in shelf.models}
     for number, (record, row) in enumerate(zip(records, numbers.iter_rows(), strict=True), 1):
         try:
-            best = shelf.model(record["best_model"]).name
+            best = shelf.model(models.get(key(record["best_model"]), record["best_model"])).name
         except TabscoutError as error:
             raise ReadError(f"{path}, row {number}: {error}") from error
         values = {

@@ -76,6 +76,10 @@ class Dataset:
     def paths(self) -> tuple[Path, ...]:
         return source_paths(self.source)
 
+    def files_read(self, *others: object) -> list[Path]:
+        """Its files, and those of the others that are paths: what no output may replace."""
+        return [*self.paths, *(Path(other) for other in others if isinstance(other, str | Path))]
+
     @property
     def settings(self) -> Settings:
         """What was asked for. The profile's settings also hold what was detected."""

@@ -4,7 +4,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from tabscout.core.errors import StoreError
+from tabscout.core.errors import StoreError, Unwritable
 from tabscout.core.plain import to_plain
 from tabscout.reading.settings import Settings
 from tabscout.workflows.choices import Choices
@@ -21,15 +21,12 @@ class Memory:
     def recall(self) -> tuple[Settings, Choices]:
         """What was saved. A failure waits for `raise_once`, since the app asks while it draws."""
         if self._key:
-            from tabscout.store.saved_work import load_choices
-
             try:
-                settings, choices = load_choices(self._key)
+                return _saved_choices(self._key)
             except StoreError as error:
-                self._key, self._unread = "", error
+                # Where it cannot even be set up, there are no choices to miss.
+                self._key, self._unread = "", None if isinstance(error, Unwritable) else error
                 self.note = f"Saved work is neither used nor added to: {error}"
-            else:
-                return Settings.from_plain(settings), Choices(**choices)
         return Settings(), Choices()
 
     def raise_once(self) -> None:
@@ -62,6 +59,17 @@ class Memory:
 
     def __bool__(self) -> bool:
         return bool(self._key)
+
+
+def _saved_choices(key: str) -> tuple[Settings, Choices]:
+    from tabscout.store.database import damaged
+    from tabscout.store.saved_work import load_choices, saved_work_path
+
+    try:
+        settings, choices = load_choices(key)
+        return Settings.from_plain(settings), Choices(**choices)
+    except (AttributeError, TypeError, ValueError) as error:
+        raise damaged(saved_work_path(), error) from error
 
 
 def printable_path(path: Path) -> str:

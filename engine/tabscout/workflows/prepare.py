@@ -75,7 +75,7 @@ def prepare(
     """
     dataset, given = as_dataset(source), options.get("recipe")
     recipe_paths = [Path(given)] if isinstance(given, str | Path) else []
-    inputs = [*dataset.paths, *recipe_paths]
+    inputs = dataset.files_read(given, options.get("test"))
     learns = bool(refit or steps or suggest)
     if recipe_paths and not learns:
         given = load_recipe(recipe_paths[0])

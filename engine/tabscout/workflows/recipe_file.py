@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from tabscout.core.atomic import atomic_write
-from tabscout.core.errors import ReadError, TabscoutError
+from tabscout.core.errors import LimitError, ReadError, TabscoutError
 from tabscout.core.plain import to_plain
 from tabscout.preparing.recipe import Recipe, RecipeStep, steps_from_plain
 from tabscout.reading.parsing import Parsing
@@ -82,7 +82,7 @@ def with_step(source: RecipeSource, step: str) -> Recipe:
 def load_recipe(path: str | Path) -> StoredRecipe | Recipe:
     """A file that lists steps, but nothing that they learned, gives just those."""
     from tabscout.preparing.fitted import DAMAGE, FittedRecipe
-    from tabscout.preparing.layout import DATE_PARTS, Layout
+    from tabscout.preparing.layout import Layout
 
     recipe, plain = _read(path)
     if "features" not in plain:
@@ -90,16 +90,9 @@ def load_recipe(path: str | Path) -> StoredRecipe | Recipe:
     try:
         fitted = FittedRecipe.from_plain(plain)
         parsings = {name: Parsing.from_plain(parsing) for name, parsing in plain["columns"].items()}
-        sources = tuple((name, part) for name, part in plain["feature_sources"])
-        for feature, (name, part) in zip(fitted.features, sources, strict=True):
-            kind = parsings[name].kind
-            if not (
-                part in DATE_PARTS if kind == "datetime" else (name, kind) == (feature.name, feature.kind)
-            ):
-                raise ValueError(f"{name} is described in two ways")
         return StoredRecipe(
             fitted,
-            Layout(fitted.features, sources),
+            Layout.from_plain(plain["features"], plain["feature_sources"], parsings),
             parsings,
             {str(old): str(new) for old, new in plain["rename"].items()},
             tuple(name for name in parsings if name in plain["cleaned"]),
@@ -118,7 +111,10 @@ def _read(path: str | Path) -> tuple[Recipe, dict[str, Any]]:
     try:
         with Path(path).open("rb") as file:
             text = file.read(2**16)
-            text += file.read(MOST_BYTES) if FORMAT.encode() in text.replace(b"\0", b"") else b""
+            if FORMAT.encode() in text.replace(b"\0", b""):
+                if Path(path).stat().st_size > MOST_BYTES:
+                    raise LimitError(f"{path} is over {MOST_BYTES >> 20} MB, the limit for a recipe. {cure}")
+                text += file.read(MOST_BYTES)
         plain = json.loads(text) if text.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith(b"{") else {}
     except OSError as error:
         raise ReadError(f"Cannot read the recipe {path}: {error.strerror}. {cure}") from error
@@ -130,7 +126,7 @@ def _read(path: str | Path) -> tuple[Recipe, dict[str, Any]]:
         raise ReadError(f"{path} is not a recipe. {cure}")
     if plain.get("version") != VERSION:
         raise ReadError(
-            f"{path} is a recipe of version {plain.get('version')}, and only version {VERSION} is known. "
+            f"{path} is a recipe of version {plain.get('version')!r}, and only version {VERSION} is known. "
             "Upgrade tabscout."
         )
     try:

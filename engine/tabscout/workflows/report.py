@@ -24,7 +24,7 @@ from tabscout.workflows.report_discretion import MIN_COUNT, Discretion
 from tabscout.workflows.rows import RowPage
 from tabscout.workflows.rows import rows as read_rows
 from tabscout.workflows.rules import RuleReport, check_rules, learn_rules
-from tabscout.workflows.rules_binding import RulesSource, as_rules, files_read
+from tabscout.workflows.rules_binding import RulesSource, as_rules
 
 if TYPE_CHECKING:
     from tabscout.workflows.compare_results import Comparison
@@ -86,7 +86,7 @@ def report(
     `characterization`, `advice` and `comparison` take results at hand, for the same table and options.
     """
     dataset, scoring = as_dataset(source), Scoring(**options)
-    inputs = files_read(dataset, rules, scoring.test, scoring.recipe)
+    inputs = dataset.files_read(rules, scoring.test, scoring.recipe)
     check_seconds(budget=budget)
     if not 0 <= rows <= MOST_ROWS:
         raise TabscoutError(f"A report holds from 0 to {MOST_ROWS:,} raw rows, not {rows:,}.")

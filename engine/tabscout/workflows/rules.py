@@ -21,7 +21,7 @@ from tabscout.rules.exporting import write_rules
 from tabscout.rules.settings import Learning
 from tabscout.workflows.about import About
 from tabscout.workflows.dataset import Dataset, Source, as_dataset
-from tabscout.workflows.rules_binding import BoundRules, RulesSource, as_rules, bind_rules, files_read
+from tabscout.workflows.rules_binding import BoundRules, RulesSource, as_rules, bind_rules
 from tabscout.workflows.rules_learning import CurvePoint, RuleLearner
 from tabscout.workflows.rules_workbench import Correction, corrections
 
@@ -127,7 +127,7 @@ def check_rules(
 
 def _inputs(dataset: Dataset, output: str | Path | None, *others: object) -> list[Path]:
     """All the files that are read. It is an error if the output is one of them."""
-    inputs = files_read(dataset, *others)
+    inputs = dataset.files_read(*others)
     if output is not None:
         check_output(Path(output), inputs)
     return inputs

@@ -44,11 +44,6 @@ def as_rules(rules: RulesSource) -> RuleBase:
     return rules if isinstance(rules, RuleBase) else read_rules(rules)
 
 
-def files_read(dataset: Dataset, *others: object) -> list[Path]:
-    """The dataset's files, and those of the others that are paths: what no output may replace."""
-    return [*dataset.paths, *(Path(other) for other in others if isinstance(other, str | Path))]
-
-
 def bind_rules(
     rules: RulesSource, dataset: Dataset, progress: Progress = silent, *, with_class: bool = False
 ) -> BoundRules:

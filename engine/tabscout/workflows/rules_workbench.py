@@ -18,7 +18,6 @@ from tabscout.rules.exporting import write_rules
 from tabscout.rules.parser import parse_rules
 from tabscout.rules.settings import Learning
 from tabscout.workflows.dataset import Source, as_dataset
-from tabscout.workflows.rules_binding import files_read
 from tabscout.workflows.rules_learning import CurvePoint, RuleLearner
 
 RESERVED_ONE_IN = 4
@@ -69,7 +68,7 @@ class Workbench:
         self, source: Source, progress: Progress = silent, **options: Unpack[ScoringOptions]
     ) -> None:
         dataset, scoring = as_dataset(source), Scoring(**options)
-        self._inputs = files_read(dataset, scoring.test, scoring.recipe)
+        self._inputs = dataset.files_read(scoring.test, scoring.recipe)
         self.learner = learner = RuleLearner(dataset, scoring, progress)
         holdout = learner.holdouts(RESERVED_ONE_IN)[-1]
         self._rows, self._reserved = holdout.train, holdout.test

@@ -79,6 +79,9 @@ class Commands(click.Group):
             from tabscout_tui.views.terminal import plain
 
             raise click.ClickException("\n".join(map(plain, str(error).split("\n")))) from error
+        except MemoryError as error:
+            cure = "Use fewer rows with --sample or --max-rows, or fewer --jobs."
+            raise click.ClickException(f"There is not enough memory. {cure}") from error
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})

@@ -1,15 +1,17 @@
 """Results go to standard output; progress and messages go to standard error."""
 
 import json
+import os
 import shutil
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TypeVar
 
 import click
 
+from tabscout.core.errors import Unwritable
 from tabscout.core.plain import to_plain
 from tabscout.core.progress import Progress, Step, silent
 from tabscout_tui.views.blocks import View
@@ -22,6 +24,16 @@ ERASE_LINE = "\r\x1b[K"
 
 
 def show(result: Result, view: Callable[[Result], View], as_json: bool) -> None:
+    try:
+        _print(result, view, as_json)
+    except BrokenPipeError:
+        raise  # The reader has had enough, and click ends quietly.
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # Or Python would fail again as it exits.
+        raise Unwritable(f"Cannot write the result: {error.strerror}. Send it to another place.") from error
+
+
+def _print(result: Result, view: Callable[[Result], View], as_json: bool) -> None:
     if as_json:
         click.echo(json.dumps(to_plain(result), indent=2 if sys.stdout.isatty() else None))
         return
@@ -61,9 +73,14 @@ def progress_line() -> Iterator[Progress]:
         if now - drawn >= REDRAW_SECONDS:
             drawn = now
             text = plain(progress_text(step, now - began))[: shutil.get_terminal_size().columns - 1]
-            click.echo(ERASE_LINE + text, nl=False, err=True)
+            _redraw(text)
 
     try:
         yield draw
     finally:
-        click.echo(ERASE_LINE, nl=False, err=True)
+        _redraw("")
+
+
+def _redraw(text: str) -> None:
+    with suppress(OSError):  # A job that was left to run on must outlive its terminal.
+        click.echo(ERASE_LINE + text, nl=False, err=True)
