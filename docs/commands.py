@@ -1,6 +1,8 @@
 """Write docs/commands.md from the commands' own help and the catalogue: `python docs/commands.py`."""
 
+import re
 from collections.abc import Iterator
+from inspect import cleandoc
 from pathlib import Path
 
 import click
@@ -32,7 +34,14 @@ def options(params: list[click.Parameter]) -> Iterator[str]:
     records = (
         param.get_help_record(click.Context(cli)) for param in params if isinstance(param, click.Option)
     )
-    return table("| Option | Does |", [(f"`{record[0]}`", record[1]) for record in records if record])
+    rows = [(f"`{flags}`", re.sub(r" +\[x>=\d\]", "", text)) for flags, text in filter(None, records)]
+    return table("| Option | Does |", rows)
+
+
+def described_as(text: str) -> str:
+    """Paragraphs are joined, but for one that click is told to keep as it is."""
+    prose, _, kept = text.partition("\b")
+    return " ".join(prose.split()) + (f"\n\n```\n{cleandoc(kept)}\n```" if kept else "")
 
 
 def commands(group: click.Group, prefix: str) -> Iterator[str]:
@@ -46,7 +55,7 @@ def commands(group: click.Group, prefix: str) -> Iterator[str]:
         described = {"--json", *(param.opts[0] for title in shared for param in SHARED[title])}
         usage = " ".join([prefix, name, *command.collect_usage_pieces(context)[1:]])
         takes = f" It takes the {' and the '.join(shared)}." if shared else ""
-        yield from ("", f"### `{usage}`", "", " ".join(command.help.split()) + takes)
+        yield from ("", f"### `{usage}`", "", described_as(command.help) + takes)
         yield from options([param for param in command.params if param.opts[0] not in described])
 
 

@@ -22,14 +22,16 @@ INTRODUCTION = """# Keys
 `?` lists the keys that work where you are, and `:` runs any of them by name.
 `python docs/keys.py` writes this page from the app's bindings.
 """
+TITLES = {"FiredRowsScreen": "Rows of a rule", "MetaFeaturesScreen": "Meta-features"}
 TERMINALS = """## Over SSH and in tmux
 
 - Every screen fits 80x24. From 130 columns, detail panes stand beside their tables.
 - The app uses the terminal's own sixteen colours, and each colour has a word or sign beside it. \
 `NO_COLOR=1` turns them off.
 - In a locale that is not UTF-8, bars and rules are drawn in ASCII, and characters that it lacks as `?`.
-- Choices are saved as they are made. A dropped connection, or SIGTERM, stops all work and ends the app; \
-run it inside tmux to let a long job outlive the connection.
+- Choices are saved as they are made. Quitting asks first if edited rules or a recipe are not written.
+- A dropped connection, or SIGTERM, stops all work and ends the app. Edited rules come back with their \
+table. Run it inside tmux to let a long job outlive the connection.
 - With a command on the `ssh` line, ask for a terminal: `ssh -t host tabscout data.csv`.
 - A table can come on standard input, as in `zcat big.csv.gz | tabscout -`. The keyboard still works.
 - Keys typed ahead over a slow link are kept in order. An idle app sends nothing.
@@ -67,7 +69,9 @@ def keys_page() -> str:
         *section("In questions and lists", dict.fromkeys(typing), [lists]),
     ]
     titles = {entry.load(): f"{entry.digit} {entry.title}".strip() for entry in SCREENS.values()}
-    titles |= {page: page.__name__.removesuffix("Screen") for page in inner_screens()}
+    titles |= {
+        page: TITLES.get(page.__name__, page.__name__.removesuffix("Screen")) for page in inner_screens()
+    }
     for page, title in titles.items():
         own = [binding for binding in declared_bindings(page) if binding not in common]
         lines += section(title, own, description(page))

@@ -86,23 +86,23 @@ async def test_the_base_is_imported_exported_pruned_and_judged(tmp_path):
     rows = [f"set{n},{100 * n},{'tree' if n <= 4 else 'knn'}" for n in range(1, 9)]
     table.write_text("\n".join(["dataset,n_rows,best_model", *rows]))
     async with running() as user:
-        await user.press("8", "i")
+        await user.press("8", "r")
         await user.answer(str(table))
         assert "8 added" in user.message
-        await user.press("e", "enter")
+        await user.press("w", "enter")
         await user.answer(str(export))
         await user.press("s", "s", "d", "n")
         assert user.line("set1")
         await user.press("d", "y")
         assert "set1" not in user.text
-        await user.press("i")
+        await user.press("r")
         await user.answer(str(export))
         assert "2 added" in user.message
 
         await user.press("9", "f", wait=False)
         await user.answer("your")
         assert "8 datasets" in user.lines[2]
-        await user.press("c")
+        await user.press("i")
         assert user.line("The best model (down)")
         await user.press("q", "t")
         assert user.line("n_rows <= 450: tree (4 of 4)")

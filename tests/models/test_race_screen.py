@@ -21,9 +21,9 @@ async def test_the_race_its_curves_and_a_models_details(table):
     async with running(table) as user:
         await user.press("5")
         assert "best" in user.line("tree ") and "dropped" in user.line("lda ")
-        await user.press("c")
+        await user.press("C")
         assert "by training rows" in user.text
-        await user.press("c", "d")
+        await user.press("C", "i")
         assert "precision" in user.text and "shuffled" in user.text
         await user.press("escape", "a")
         assert "behind" in user.line("lda ")
@@ -34,10 +34,10 @@ async def test_train_predict_and_export(table):
         await user.press("5", "w")
         await user.answer("tree")
         await user.press("enter")
-        assert "rows that chose nothing" in user.text
+        assert "held-out rows" in user.text
         await user.press("escape", "p", "enter")
         await user.answer("rings.csv")
         await user.press("enter", "enter")
         assert "Wrote 1,500 rows" in user.text
-        await user.press("escape", "e", "enter", "enter")
+        await user.press("escape", "W", "enter", "enter")
         assert "DecisionTreeClassifier" in table.with_name("train_rings.py").read_text()

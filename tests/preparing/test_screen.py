@@ -34,11 +34,11 @@ async def test_the_recipe_is_measured_and_written(fixtures, tmp_path):
         await add(user, "select info_gain")
         await user.press("minus", "minus", "M")
         await user.answer("lda")
-        await user.press("m")
+        await user.press("t")
         assert "lda, balanced accuracy" in user.message
         await user.press("w")
         await user.answer(str(tmp_path / "out.csv"))
         assert pl.read_csv(tmp_path / "out.csv").columns == ["petal_length", "petal_width", "species"]
-        await user.press("d", "L")
+        await user.press("d", "r")
         await user.answer(str(tmp_path / "out.recipe"))
         assert "keeps 2 of 4" in user.line("select info_gain=2")

@@ -64,9 +64,9 @@ async def test_wrong_rows_proposals_and_pinning(tmp_path):
 
 async def test_method_bounds_and_size(tmp_path):
     async with running(saved(tmp_path, planted(300, noise=0.1))) as user:
-        await user.press("7", "m")
+        await user.press("7", "M")
         await user.answer("tree")
-        await user.press("z")
+        await user.press("C")
         assert "by number of rules" in user.text
         await user.press("G", "enter")
         assert "method: tree  detail: 7" in user.text

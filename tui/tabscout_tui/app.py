@@ -6,6 +6,7 @@ import signal
 import sys
 import traceback
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from textual.dom import DOMNode
 from textual.filter import LineFilter
 
 from tabscout.core.errors import TabscoutError
+from tabscout.core.progress import Progress
 from tabscout.workflows.about import About
 from tabscout_tui import terminal
 from tabscout_tui.jobs import Job
@@ -24,11 +26,12 @@ from tabscout_tui.screens.base import Page
 from tabscout_tui.screens.registry import SCREENS
 from tabscout_tui.session import Session
 from tabscout_tui.views.blocks import Line
-from tabscout_tui.widgets.dialogs import Dialog
+from tabscout_tui.widgets.dialogs import Confirm, Dialog
 
 TICK_SECONDS = 0.3
 TICKS_BETWEEN_PARTIALS = 3  # Results so far redraw whole tables, which a slow link would feel.
 PATIENCE_SECONDS = 3.0
+RECIPE = "the recipe (W on Prepare writes it)"
 STOPPED = "Stopped. ctrl+r starts again."
 
 
@@ -78,9 +81,19 @@ class Tabscout(App[None], inherit_bindings=False):
 
     def open_table(self, source: str | list[str], screen: str = "import", **options: Any) -> None:
         """Make `source` the open table and go to a screen. `options` are those of a Dataset."""
-        self.session.open(source, **{**self.session.defaults, **options})
-        self.go(screen)
-        self.changed()
+
+        def open_it() -> None:
+            self.session.open(source, **{**self.session.defaults, **options})
+            self.go(screen)
+            self.changed()
+
+        self._before_losing([RECIPE] * self.session.has_unwritten_recipe, "Open it", open_it)
+
+    def _before_losing(self, work: list[str], deed: str, then: Callable[[], None]) -> None:
+        if work:
+            self.push_screen(Confirm(f"{deed} anyway?", then, f"You would lose {' and '.join(work)}."))
+        else:
+            then()
 
     def go(self, name: str) -> None:
         """Show a screen of the registry. Esc comes back."""
@@ -115,7 +128,21 @@ class Tabscout(App[None], inherit_bindings=False):
         if len(self.screen_stack) > 1 or self._history[:-1]:
             self.action_back()
         else:
-            self.exit()
+            self.action_quit()
+
+    def action_quit(self) -> None:  # type: ignore[override]
+        if isinstance(self.screen, Confirm):  # ctrl+q works in dialogs, and questions should not pile up.
+            self.pop_screen()
+        work = [words for page in self.query_pages() if (words := page.unwritten())]
+        self._before_losing(work + [RECIPE] * self.session.has_unwritten_recipe, "Quit", self.exit)
+
+    def end_by_signal(self, number: int) -> None:
+        if number == signal.SIGHUP:
+            terminal.mute()
+        for page in self.query_pages():
+            with suppress(TabscoutError, OSError):  # Nobody is there to be told.
+                page.rescue()
+        self.exit(return_code=128 + number)
 
     def changed(self) -> None:
         session = self.session
@@ -130,6 +157,11 @@ class Tabscout(App[None], inherit_bindings=False):
         return [
             screen for stack in self._screen_stacks.values() for screen in stack if isinstance(screen, Page)
         ]
+
+    def start(self, group: str, work: Callable[[Progress], Any], done: Callable[[Any], None]) -> None:
+        """Run a job that goes on whichever screen is shown, and whatever is changed."""
+        self.runner.start((self, group), work, done, self._complain)
+        self.watch_jobs()
 
     def read_table(self) -> None:
         """Begin the pass over the open table, unless it is done or under way."""
@@ -256,14 +288,8 @@ def run(
     app = Tabscout(source, dataset_options, scoring)
 
     async def serve() -> None:
-        def hang_up() -> None:
-            terminal.mute()
-            app.exit(return_code=128 + signal.SIGHUP)
-
-        loop = asyncio.get_running_loop()
-        loop.add_signal_handler(signal.SIGHUP, hang_up)
-        for number in (signal.SIGTERM, signal.SIGINT):
-            loop.add_signal_handler(number, app.exit, None, 128 + number)
+        for number in (signal.SIGHUP, signal.SIGTERM, signal.SIGINT):
+            asyncio.get_running_loop().add_signal_handler(number, app.end_by_signal, number)
         await app.run_async()
 
     asyncio.run(serve())

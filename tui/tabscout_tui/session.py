@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from tabscout.core.errors import TabscoutError
 from tabscout.evaluation.scoring import Scoring
+from tabscout.preparing.recipe import Recipe
 from tabscout.reading.settings import Settings
 from tabscout.workflows.about import About
 
@@ -31,6 +32,7 @@ class Session:
     given: Settings = field(default_factory=Settings)  # The reading settings that it was opened with.
     rereads: int = 0  # Add one after changing the reading settings.
     opened: "Dataset | None" = None
+    filed_recipes: list[Recipe] = field(default_factory=list)  # Those read from a file, or written to one.
 
     @property
     def dataset(self) -> "Dataset":
@@ -41,6 +43,19 @@ class Session:
     @property
     def metric(self) -> str:
         return str(self.scoring.get("metric", Scoring.metric))
+
+    @property
+    def recipe(self) -> Recipe | str | Path | None:
+        return self.scoring.get("recipe")
+
+    @recipe.setter
+    def recipe(self, recipe: Recipe | str | Path | None) -> None:
+        others = {name: value for name, value in self.scoring.items() if name != "recipe"}
+        self.scoring = others if recipe in (None, Recipe()) else {**others, "recipe": recipe}
+
+    @property
+    def has_unwritten_recipe(self) -> bool:
+        return isinstance(self.recipe, Recipe) and self.recipe not in self.filed_recipes
 
     @property
     def reading(self) -> tuple[object, ...]:

@@ -35,7 +35,7 @@ def cross_validate(trainer: Trainer, splits: Iterable[Split]) -> Outcome:
 
 
 def failure_reason(error: BaseException) -> str:
-    """One line on why a fit failed."""
+    """One line on why a fit failed, with no full stop."""
     if isinstance(error, MemoryError):
         return "out of memory"
-    return str(error).strip().partition("\n")[0][:200] or type(error).__name__
+    return str(error).strip().partition("\n")[0][:200].rstrip(". ") or type(error).__name__

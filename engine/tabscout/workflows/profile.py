@@ -45,6 +45,7 @@ class ColumnSummary:
     tells: float | None  # The share of the class's entropy that it removes, beyond chance.
     notes: tuple[str, ...]
     shape: tuple[int, ...] = field(repr=False)
+    varies: bool
 
 
 @dataclass(frozen=True)
@@ -109,6 +110,7 @@ def summarize(column: ColumnProfile, roles: Roles) -> ColumnSummary:
         tells=None if is_target else evidence.tells.get(column.name),
         notes=column.notes,
         shape=tuple(shape),
+        varies=column.varies,
     )
 
 

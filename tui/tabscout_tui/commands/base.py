@@ -13,7 +13,10 @@ from tabscout_tui.views.blocks import Line, View
 from tabscout_tui.views.learner import evaluation_view, tree_view
 
 with_metric = click.option(
-    "--metric", type=click.Choice(METRICS), default=Scoring.metric, help="What is best."
+    "--metric",
+    type=click.Choice(METRICS),
+    default=Scoring.metric,
+    help="What a score measures. Default: balanced_accuracy.",
 )
 with_origin = click.option("--origin", type=click.Choice(["bundled", "user"]), help="Only these entries.")
 

@@ -25,7 +25,7 @@ from tabscout_tui.commands.output import progress_line, show
     help="Add a model's confusions and importances; `best` will do.",
 )
 @click.option("--timeout", type=float, metavar="SECONDS", help="Drop a model when one fit takes this long.")
-@click.option("--cluster", metavar="ADDRESS", help="Run the fits on this Dask scheduler's workers.")
+@click.option("--cluster", metavar="ADDRESS", help="Run the fits on this Dask scheduler.")
 @with_dataset
 @with_scoring
 @with_json

@@ -15,7 +15,7 @@ from tabscout_tui.commands.output import progress_line, show
 @with_dataset
 @with_json
 def predict(model: str, dataset: Any, as_json: bool, **options: Any) -> None:
-    """Apply a model or a rules file, and add a `prediction` column."""
+    """Add a `prediction` column, by a model or a rules file."""
     from tabscout.workflows.predict import predict
     from tabscout_tui.views.prediction import prediction_view
 

@@ -63,7 +63,7 @@ def prepare(
     as_json: bool,
     **methods: tuple[str, ...],
 ) -> None:
-    """Impute, discretize, scale and select, and write the result with its recipe.
+    """Impute, discretize, scale and select, as a recipe.
 
     M is METHOD[=VALUE][:COLUMN,...], as in `--impute median`, `--discretize width=4:age,income` or
     `--select info_gain=10`. Each option can be repeated. Steps run in the order of the options below.

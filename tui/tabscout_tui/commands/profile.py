@@ -24,7 +24,10 @@ class GraveFindings(click.ClickException):
 @with_reading
 @with_json
 def profile(files: tuple[str, ...], fail_on: Severity | None, reading: dict[str, Any], as_json: bool) -> None:
-    """Show a table's statistics and what is wrong with it, or list a folder's tables."""
+    """Show a table's statistics and what is wrong with it.
+
+    Given a folder, list its tables.
+    """
     gc.set_threshold(1_000_000)  # A wide table makes many objects and no cycles, so collecting is wasted.
     if len(files) == 1 and Path(files[0]).is_dir():
         from tabscout.workflows.folder import profile_folder

@@ -22,7 +22,7 @@ from tabscout_tui.views.rows import rows_view
 @with_dataset
 @with_json
 def rows(dataset: Dataset, where: tuple[str, ...], start: int, count: int, as_json: bool) -> None:
-    """Show rows from anywhere in a table, or those that meet conditions."""
+    """Show a table's rows, or those that meet conditions."""
     from tabscout.workflows.rows import rows as read_rows
 
     with progress_line() as progress:

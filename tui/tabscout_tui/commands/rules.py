@@ -16,9 +16,14 @@ from tabscout_tui.commands.output import progress_line, say, show
     help="Check this rules file instead of learning.",
 )
 @click.option("--propose", is_flag=True, help="With --check, propose corrections.")
-@click.option("--method", type=click.Choice(list(METHOD_NAMES)), help=f"Default: {Learning.method}.")
+@click.option(
+    "--method",
+    type=click.Choice(list(METHOD_NAMES)),
+    help=f"How rules are learned. Default: {Learning.method}.",
+)
 @click.option(
     "--detail",
+    metavar="N",
     type=click.IntRange(DETAILS[0], DETAILS[-1]),
     help=f"Fewer rules, or more accurate ones. Default: {Learning.detail}.",
 )

@@ -12,7 +12,7 @@ from tabscout.core.errors import TabscoutError
 from tabscout.core.progress import Progress
 from tabscout_tui.keys import bind
 from tabscout_tui.screens.base import Page
-from tabscout_tui.screens.options import ask_file, edit_option
+from tabscout_tui.screens.options import ask_file
 from tabscout_tui.screens.teaching import choose_best, with_models
 from tabscout_tui.views.about import about_view
 from tabscout_tui.views.advice import advice_view, ranking_grid, reasons_view, similar_grid, verdict_view
@@ -49,11 +49,11 @@ class AdviceScreen(Page):
 
     BINDINGS = [
         bind("enter", "next", "Go on to measure the models", "measure"),
-        bind("m", "metric", "Change the metric", "metric"),
-        bind("w", "weight", "Trade score for training time", "time"),
+        bind("m", "options('metric')", "Change the metric", "metric"),
+        bind("T", "weight", "Trade score for training time", "time"),
         bind("r", "readable", "Rank only readable models, or all again", "readable"),
         bind("x", "exclude", "Leave models out of the ranking", "exclude"),
-        bind("d", "similar", "Show the most similar known datasets", "similar"),
+        bind("D", "similar", "Show the most similar known datasets", "similar"),
         bind("L", "learner", "Choose the meta-learner"),
         bind("R", "steer", "Steer the advice with a file of rules"),
         bind("b", "best", "Choose the best model by hand, and save that to the base"),
@@ -103,9 +103,6 @@ class AdviceScreen(Page):
         if self.advice is None:
             raise TabscoutError("There is no advice yet.")
         return self.advice
-
-    def action_metric(self) -> None:
-        edit_option(self, "metric")
 
     def action_weight(self) -> None:
         now = self.session.advising.get("time_weight", 0.0)

@@ -57,6 +57,7 @@ class Page(Screen[None], inherit_bindings=False):
         bind("ctrl+c", "app.stop", "Stop the running work"),
         bind("ctrl+r", "reload", "Work this screen out again"),
         bind("o", "options", "Scoring options: metric, folds, groups, test file, seed"),
+        bind("m", "options('metric')", "Change the metric"),
         bind("P", "write_report", "Write a one-page report on the table, as HTML or Markdown"),
         bind("question_mark,f1", "help", "Show the keys that work here"),
         bind("colon,ctrl+p", "palette", "Run any action by name"),
@@ -80,6 +81,13 @@ class Page(Screen[None], inherit_bindings=False):
     def inputs(self) -> object:
         """All that the screen's contents depend on."""
         return (self.session.table, dict(self.session.scoring), self.session.base_edits)
+
+    def unwritten(self) -> str:
+        """Words for the user's work here that quitting would lose, if there is any."""
+        return ""
+
+    def rescue(self) -> None:
+        """Keep that work for the next start, since the app is ending and cannot ask."""
 
     @property
     def shell(self) -> "Tabscout":
@@ -239,10 +247,13 @@ class Page(Screen[None], inherit_bindings=False):
     def action_next(self) -> None:
         self.shell.go(TABS[(TABS.index(self.app.current_mode) + 1) % len(TABS)])
 
-    def action_options(self) -> None:
-        from tabscout_tui.screens.options import edit_scoring
+    def action_options(self, name: str | None = None) -> None:
+        from tabscout_tui.screens.options import edit_option, edit_scoring
 
-        edit_scoring(self)
+        if name:
+            edit_option(self, name)
+        else:
+            edit_scoring(self)
 
     def action_write_report(self) -> None:
         from tabscout_tui.screens.reporting import ask_report

@@ -3,13 +3,17 @@
 from collections.abc import Callable, Sequence
 
 from tabscout.core.errors import TabscoutError
+from tabscout.preparing.recipe import Recipe, RecipeStep
 from tabscout.profiling.findings.finding import Finding
 from tabscout.workflows.choices import Choices
 from tabscout.workflows.editing import fixed
+from tabscout.workflows.recipe_file import as_recipe, with_step
 from tabscout_tui.keys import bind
 from tabscout_tui.screens.base import Page
 from tabscout_tui.undo import Undo
-from tabscout_tui.views.findings import fix_text
+from tabscout_tui.views.findings import fix_text, step_text
+
+Changes = Undo[Choices | RecipeStep]  # The choices before a change, or the step that a fix added.
 
 
 class ChoosingPage(Page):
@@ -17,9 +21,9 @@ class ChoosingPage(Page):
 
     BINDINGS = [bind("U,u", "undo", "Undo the last change")]
 
-    def __init__(self, undo: Undo[Choices] | None = None) -> None:
+    def __init__(self, undo: Changes | None = None) -> None:
         super().__init__()
-        self.undo = undo or Undo[Choices]()
+        self.undo = undo or Changes()
 
     def inputs(self) -> object:
         return self.session.table
@@ -28,20 +32,36 @@ class ChoosingPage(Page):
         dataset = self.session.dataset
         before = dataset.choices
         dataset.choose(**edit(before).changes())
-        self.undo.remember(before, words)
+        self._done(before, words)
+
+    def _add_step(self, step: str) -> None:
+        before = as_recipe(self.session.recipe)
+        if (after := with_step(before, step)) == before:
+            raise TabscoutError(f"The recipe has `{step}` already. Prepare, on 6, shows it.")
+        self.session.recipe = after
+        self._done(RecipeStep.parse(step), step_text(step))
+
+    def _done(self, change: Choices | RecipeStep, words: str) -> None:
+        self.undo.remember(change, words)
         self.changed()
         self.say(f"Done: {words}. U undoes it.")
 
     def fix(self, findings: Sequence[Finding]) -> None:
         fixes = [finding.fix for finding in findings if finding.fix]
-        if not fixes:
+        steps = [finding.step for finding in findings if finding.step]
+        if not fixes and not steps:
             raise TabscoutError("There is nothing here that one key can fix.")
-        self.change(
-            fix_text(fixes[0]) if len(fixes) == 1 else f"{len(fixes):,} fixes", lambda now: fixed(now, fixes)
-        )
+        if fixes:
+            words = fix_text(fixes[0]) if len(fixes) == 1 else f"{len(fixes):,} fixes"
+            self.change(words, lambda now: fixed(now, fixes))
+        for step in steps:
+            self._add_step(step)
 
     def action_undo(self) -> None:
-        choices, words = self.undo.back()
-        self.session.dataset.choose(**choices.changes())
+        change, words = self.undo.back()
+        if isinstance(change, Choices):
+            self.session.dataset.choose(**change.changes())
+        else:
+            self.session.recipe = Recipe(*(s for s in as_recipe(self.session.recipe).steps if s != change))
         self.changed()
         self.say(f"Undone: {words}.")

@@ -14,7 +14,6 @@ from tabscout_tui.keys import bind
 from tabscout_tui.screens.base import Page
 from tabscout_tui.screens.compare_details import DetailsScreen
 from tabscout_tui.screens.compare_models import ask_export, ask_predict, ask_train
-from tabscout_tui.screens.options import edit_option
 from tabscout_tui.screens.teaching import choose_best, teach_base
 from tabscout_tui.views.about import about_view
 from tabscout_tui.views.blocks import Line
@@ -37,13 +36,12 @@ class CompareScreen(Page):
     BINDINGS = [
         bind("t", "teach", "Teach the base: save this table with its measured scores", "teach"),
         bind("b", "best", "Choose the best model by hand, and save that", "by hand"),
-        bind("d", "details", "Show the model's confusions, precision, recall and importances", "details"),
-        bind("c", "curves", "Switch between the leaderboard and the learning curves", "curves"),
+        bind("i", "details", "Show the model's confusions, precision, recall and importances", "details"),
+        bind("C", "curves", "Switch between the leaderboard and the learning curves", "curves"),
         bind("w", "train", "Train a model and write it to a file", "train"),
         bind("p", "predict", "Apply a model or a rules file to a table", "predict"),
-        bind("e", "export", "Export a trained model as a scikit-learn script"),
+        bind("W", "export", "Write a trained model as a scikit-learn script"),
         bind("a", "all", "Switch between the race and measuring every model on every fold"),
-        bind("m", "metric", "Change the metric"),
         bind("ctrl+c", "stop", "Stop the running work"),
     ]
     DEFAULT_CSS = "CompareScreen Table { max-height: 60%; }"
@@ -144,6 +142,3 @@ class CompareScreen(Page):
 
     def action_export(self) -> None:
         ask_export(self, self.trained)
-
-    def action_metric(self) -> None:
-        edit_option(self, "metric")

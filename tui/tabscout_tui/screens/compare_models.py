@@ -8,9 +8,12 @@ from typing import TYPE_CHECKING
 
 from tabscout.core.errors import TabscoutError
 from tabscout.core.progress import Progress
+from tabscout.reading.sources import source_paths
 from tabscout_tui.screens.base import Page
+from tabscout_tui.views.blocks import Line
 from tabscout_tui.views.prediction import prediction_view
 from tabscout_tui.views.training import training_view
+from tabscout_tui.widgets.paths import require_files
 
 if TYPE_CHECKING:
     from tabscout.workflows.predict import Prediction
@@ -36,7 +39,7 @@ def ask_train(page: Page, models: Sequence[str], trained: Callable[[Path], None]
 
         def done(training: Training) -> None:
             trained(path)
-            page.read(training_view(training))
+            page.read([*training_view(training), Line("Here, p on Compare applies it.", "dim")])
 
         page.start(work, done, group="train")
 
@@ -85,10 +88,12 @@ def ask_predict(page: Page, trained: Path | None) -> None:
         page.pick("Add", extras, lambda extra: run(model, table, output, extra))
 
     def ask_where(model: Path, table: Path) -> None:
+        require_files(*source_paths(table))
         name = f"{_stem(table.name)}-predicted.csv"
         page.ask_output("Write the predictions to", lambda output: ask_extra(model, table, output), name)
 
     def ask_table(model: Path) -> None:
+        require_files(model)
         page.ask_path("Table to predict", lambda table: ask_where(model, table))
 
     page.ask_path("Model or rules file", ask_table, str(trained or ""))
@@ -104,6 +109,7 @@ def ask_export(page: Page, trained: Path | None) -> None:
         page.start(work, lambda path: page.say(f"Wrote {path}. Run it with python.", "good"), group="export")
 
     def ask_where(model: Path) -> None:
+        require_files(model)
         page.ask_output(
             "Write the script to", lambda script: run(model, script), f"train_{_stem(model.name)}.py"
         )

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from textual.app import ComposeResult
 
+import tabscout
 from tabscout.core.errors import TabscoutError
 from tabscout.core.progress import Progress
 from tabscout_tui.keys import bind
@@ -30,7 +31,7 @@ class FeaturesScreen(Page):
 
     CSS = "FeaturesScreen .detail { height: 5; }"
     BINDINGS = [
-        bind("space", "switch", "Switch this meta-feature, or the selected ones, on or off", "on/off"),
+        bind("space,minus", "switch", "Switch this meta-feature, or the selected ones, on or off", "on/off"),
         bind("f", "switch_family", "Switch this meta-feature's whole family on or off", "family on/off"),
         bind("J", "next_family", "Go to the next family", "next family"),
     ]
@@ -97,14 +98,17 @@ class FeaturesScreen(Page):
     def _switch(self, names: Sequence[str], what: str) -> None:
         """Meta-features or families go on if any of them is off, else off."""
         result = self._shown()
-        from tabscout.workflows.offer import switch_features
-
         named = {name: d for name, d in result.details.items() if name in names or d.family in names}
         on = not all(detail.on for detail in named.values())
-        switch_features(names, on)
-        switched = {name: replace(detail, on=on) for name, detail in named.items()}
         self.table.selected.clear()
-        self._show(replace(result, details={**result.details, **switched}))
-        self.session.base_edits += 1
-        self.changed()
-        self.say(f"Switched {what} {'on' if on else 'off'}, for every table.")
+
+        def done(_: None) -> None:
+            if now := self.result:
+                switched = {name: replace(d, on=on) for name, d in now.details.items() if name in named}
+                self._show(replace(now, details={**now.details, **switched}))
+            self.session.base_edits += 1
+            self.changed()
+            self.say(f"Switched {what} {'on' if on else 'off'}, for every table.")
+
+        # The job is the app's, so that loading the screen again for an earlier switch does not drop it.
+        self.shell.start(f"switch {names}", lambda _: tabscout.switch_features(names, on), done)

@@ -5,11 +5,9 @@ from textual.app import ComposeResult
 from tabscout.core.errors import TabscoutError
 from tabscout.core.progress import Progress
 from tabscout.profiling.findings.finding import Finding
-from tabscout.workflows.choices import Choices
 from tabscout_tui.keys import bind
-from tabscout_tui.screens.choosing import ChoosingPage
+from tabscout_tui.screens.choosing import Changes, ChoosingPage
 from tabscout_tui.screens.rows import RowsScreen
-from tabscout_tui.undo import Undo
 from tabscout_tui.views.blocks import Line
 from tabscout_tui.views.findings import finding_view, findings_grid
 from tabscout_tui.widgets.lines import Rule
@@ -26,7 +24,7 @@ class FindingsScreen(ChoosingPage):
         bind("escape", "app.back", "Back to the columns", "back"),
     ]
 
-    def __init__(self, undo: Undo[Choices] | None = None) -> None:
+    def __init__(self, undo: Changes | None = None) -> None:
         super().__init__(undo)
         self.table, self.detail = Table(selectable=True), Viewer(classes="detail")
         self.findings: tuple[Finding, ...] = ()

@@ -32,8 +32,10 @@ class FolderScreen(Page):
         return self.session.folder, self.session.table
 
     def load(self) -> None:
-        folder = self.session.folder or Path()
-        self.start(lambda progress: profile_folder(folder, progress), self._show, partial=self._show)
+        folder, options = self.session.folder or Path(), dict(self.session.defaults)
+        self.start(
+            lambda progress: profile_folder(folder, progress, **options), self._show, partial=self._show
+        )
 
     def _show(self, result: FolderProfile) -> None:
         self.entries = result.tables

@@ -79,7 +79,7 @@ class ImportScreen(Page):
         bind("p", "length", "Type the preview's length"),
         bind("x", "detect", "Forget your settings, and detect them all", "detect all"),
         bind("y", "copy", "Copy the command that repeats these settings", "copy command"),
-        bind("Y", "save", "Save that command to a file"),
+        bind("Y", "save", "Write that command to a file"),
         bind("tab", "app.focus_next", "Move between the table and the raw lines", "raw lines"),
     ]
 

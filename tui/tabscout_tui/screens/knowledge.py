@@ -15,7 +15,6 @@ from tabscout.core.errors import TabscoutError
 from tabscout_tui.keys import bind
 from tabscout_tui.screens.base import Page
 from tabscout_tui.screens.offers import MetaFeaturesScreen, ModelsScreen
-from tabscout_tui.screens.options import edit_option
 from tabscout_tui.views.base import change_line, datasets_grid, listing_line, record_view
 from tabscout_tui.widgets.table import Table
 from tabscout_tui.widgets.viewer import Caption
@@ -36,14 +35,13 @@ class KnowledgeScreen(Page):
 
     NEEDS_TABLE = False
     BINDINGS = [
-        bind("enter", "show", "Show this dataset's scores, learning curves and meta-features", "show"),
+        bind("enter,i", "show", "Show this dataset's scores, learning curves and meta-features", "show"),
         bind("d,delete", "remove", "Remove the selected datasets, or this one", "remove"),
-        bind("e", "export", "Export the base to a file", "export"),
-        bind("i", "import", "Import an exported base, or a table of meta-features", "import"),
+        bind("w", "export", "Export the base to a file", "export"),
+        bind("r", "import", "Import an exported base, or a table of meta-features", "import"),
         bind("M", "models", "Switch models on or off, or add one", "models"),
         bind("F", "features", "Switch meta-features on or off, or add one", "features"),
         bind("c", "columns", "Choose the meta-features that are shown"),
-        bind("m", "metric", "Change the metric"),
         bind("R", "restore", "Bring back the bundled datasets that were removed"),
     ]
 
@@ -136,9 +134,6 @@ class KnowledgeScreen(Page):
 
         metric = self.session.metric
         self.start(lambda progress: tabscout.list_features(metric=metric), offer, group="columns")
-
-    def action_metric(self) -> None:
-        edit_option(self, "metric")
 
     def action_models(self) -> None:
         self.app.push_screen(ModelsScreen())

@@ -11,7 +11,6 @@ from tabscout.core.errors import TabscoutError
 from tabscout_tui.keys import bind
 from tabscout_tui.screens.advice import choose_learner, with_learners
 from tabscout_tui.screens.base import Page
-from tabscout_tui.screens.options import edit_option
 from tabscout_tui.views.blocks import Line
 from tabscout_tui.views.learner import (
     confusion_view,
@@ -40,12 +39,12 @@ class LearnerScreen(Page):
 
     NEEDS_TABLE = False
     BINDINGS = [
-        bind("enter,c", "confusion", "Show this learner's confusion matrix", "confusion"),
-        bind("v", "curves", "Chart regret against the size of the base", "chart"),
+        bind("enter,i", "confusion", "Show this learner's confusion matrix", "confusion"),
+        bind("C", "curves", "Chart regret against the size of the base", "curves"),
         bind("t", "tree", "Read the thesis's decision tree", "tree"),
         bind("L", "learner", "Choose the meta-learner that gives advice", "use"),
         bind("a", "others", "Choose which meta-learners are judged", "learners"),
-        bind("m", "metric", "Change the metric", "metric"),
+        bind("m", "options('metric')", "Change the metric", "metric"),
         bind("f", "origin", "Judge on the whole base, the bundled entries or your own"),
     ]
 
@@ -121,9 +120,6 @@ class LearnerScreen(Page):
 
     def action_learner(self) -> None:
         choose_learner(self)
-
-    def action_metric(self) -> None:
-        edit_option(self, "metric")
 
     def action_others(self) -> None:
         def take(learners: list[str]) -> None:

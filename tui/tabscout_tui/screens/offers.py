@@ -27,9 +27,9 @@ class OfferPage(Page):
     NEEDS_TABLE = False
     RECIPE: str  # The question for what a new item is made of.
     BINDINGS = [
-        bind("space,enter", "switch", "Switch the selected ones, or this one, on or off", "on/off"),
+        bind("space,minus,enter", "switch", "Switch the selected ones, or this one, on or off", "on/off"),
         bind("a", "add", "Add one", "add"),
-        bind("d,delete", "remove", "Take away one that you added", "remove"),
+        bind("d,delete", "remove", "Remove one that you added", "remove"),
         bind("escape", "app.back", "Go back", "back"),
     ]
 
@@ -90,7 +90,7 @@ class OfferPage(Page):
             if item.family != "added":
                 raise TabscoutError(f"You did not add {item.name}, so it stays. Space switches it off.")
             remove = partial(self._edit, lambda: tabscout.remove_addition(item.name), f"Removed {item.name}.")
-            self.confirm(f"Take {item.name} away?", remove)
+            self.confirm(f"Remove {item.name}?", remove)
 
 
 class ModelsScreen(OfferPage):

@@ -5,11 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from tabscout.core.errors import TabscoutError
 from tabscout.evaluation.scoring import METRICS, Scoring
 from tabscout_tui.screens.base import Page
 from tabscout_tui.typed import whole_number
-from tabscout_tui.widgets.paths import complete_path, typed_path
+from tabscout_tui.widgets.paths import complete_path, require_files, typed_path
 
 Setter = Callable[[Any], None]
 
@@ -25,8 +24,8 @@ def _ask_number(page: Page, name: str, current: Any, then: Setter) -> None:
 def ask_file(page: Page, name: str, current: Any, then: Setter) -> None:
     def answered(text: str) -> None:
         path = typed_path(text)
-        if text.strip() and not path.is_file():
-            raise TabscoutError(f"There is no file named {path}. Tab completes a name.")
+        if text.strip():
+            require_files(path)
         then(str(path) if text.strip() else None)
 
     text = str(current) if isinstance(current, str | Path) else ""

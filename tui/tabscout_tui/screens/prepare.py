@@ -44,17 +44,17 @@ class PrepareScreen(Page):
         bind("e", "edit", "Change the step: METHOD=VALUE:COLUMNS", "edit"),
         bind("plus", "climb(1)", "More intervals, columns or neighbours", "more"),
         bind("minus", "climb(-1)", "Fewer intervals, columns or neighbours"),
-        bind("m", "measure", "Measure the recipe's effect on the score", "measure"),
+        bind("t", "measure", "Test the recipe: measure its effect on the score", "test"),
         bind("s", "suggest", "Suggest a recipe of the steps that help", "suggest"),
         bind("w", "write", "Write the prepared table and its recipe", "write"),
         bind("c", "columns", "Choose the step's columns"),
         bind("d,delete", "remove", "Remove the step"),
-        bind("K", "move(-1)", "Move the step up"),
-        bind("J", "move(1)", "Move the step down"),
-        bind("U", "undo", "Undo the last change of the recipe"),
+        bind("K,shift+up", "move(-1)", "Move the step up"),
+        bind("J,shift+down", "move(1)", "Move the step down"),
+        bind("U,u", "undo", "Undo the last change of the recipe"),
         bind("M", "model", "Choose the model to measure and suggest for"),
-        bind("W", "save", "Save just the recipe"),
-        bind("L", "open", "Load a recipe's steps"),
+        bind("W", "save", "Write just the recipe"),
+        bind("r", "open", "Read a recipe file's steps"),
     ]
 
     def __init__(self) -> None:
@@ -73,7 +73,7 @@ class PrepareScreen(Page):
 
     @property
     def recipe(self) -> Recipe:
-        return as_recipe(self.session.scoring.get("recipe"))
+        return as_recipe(self.session.recipe)
 
     def load(self) -> None:
         if self._reading != self.session.reading:
@@ -139,13 +139,12 @@ class PrepareScreen(Page):
         return at, steps[at]
 
     def _set(self, recipe: Recipe, change: str, cursor: int) -> None:
-        self.undo.remember(self.session.scoring.get("recipe"), change)
-        self._use(recipe if recipe.steps else None)
+        self.undo.remember(self.session.recipe, change)
+        self._use(recipe)
         self.steps.go_to(cursor)
 
     def _use(self, recipe: Any) -> None:
-        others = {name: value for name, value in self.session.scoring.items() if name != "recipe"}
-        self.session.scoring = others if recipe is None else {**others, "recipe": recipe}
+        self.session.recipe = recipe
         self.changed()
 
     def _put(self, at: int, *new: RecipeStep) -> None:
@@ -250,13 +249,21 @@ class PrepareScreen(Page):
 
     def action_write(self) -> None:
         name = f"{self._stem}-prepared.csv"
-        self.ask_output("Write (.csv, .parquet or .arff)", lambda path: self._write(output=path), name)
+        self.ask_output(
+            "Write the table (.csv, .parquet or .arff) to", lambda path: self._write(output=path), name
+        )
 
     def action_save(self) -> None:
-        self.ask_output("Save the recipe", lambda path: self._write(save_recipe=path), self._stem + SUFFIX)
+        self.ask_output(
+            "Write the recipe to", lambda path: self._write(save_recipe=path), self._stem + SUFFIX
+        )
 
     def action_open(self) -> None:
-        self.ask_path("Recipe", lambda path: self._set(as_recipe(path), f"load {path.name}", 0))
+        def read(path: Path) -> None:
+            self.session.filed_recipes.append(recipe := as_recipe(path))
+            self._set(recipe, f"read {path.name}", 0)
+
+        self.ask_path("Recipe file", read)
 
     @property
     def _stem(self) -> str:
@@ -271,6 +278,7 @@ class PrepareScreen(Page):
             return prepare(dataset, progress=progress, **options)
 
         def done(result: Preparation) -> None:
+            self.session.filed_recipes.append(options["recipe"])
             self.say(" ".join(line.text for line in prepared.output_view(result)))
 
         self.start(work, done, group="write")

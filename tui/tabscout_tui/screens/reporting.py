@@ -23,13 +23,7 @@ def ask_report(page: Page) -> None:
             return tabscout.report(dataset, path, progress=progress, **options)
 
         # The job is the app's, so it goes on while the user moves between screens.
-        shell.runner.start(
-            (shell, "report"),
-            work,
-            lambda _: (shell.page or page).say(f"Wrote {path}.", "good"),
-            lambda error: (shell.page or page).warn(error),
-        )
-        shell.watch_jobs()
+        shell.start("report", work, lambda _: (shell.page or page).say(f"Wrote {path}.", "good"))
 
     name = dataset.name.partition(".")[0] or "table"
     page.ask_output("Write the report to (.html or .md)", write, f"{name}-report.html")

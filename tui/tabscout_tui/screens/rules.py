@@ -12,6 +12,7 @@ from tabscout.core.errors import TabscoutError
 from tabscout.core.progress import Progress
 from tabscout.rules.base import RuleBase
 from tabscout.rules.parser import read_rules
+from tabscout.rules.printer import rule_text
 from tabscout.rules.settings import METHOD_NAMES, Learning
 from tabscout_tui.keys import bind
 from tabscout_tui.screens.rules_editing import EditingPage, Version
@@ -23,6 +24,7 @@ from tabscout_tui.widgets.lines import Lines, Rule, piece, spread
 from tabscout_tui.widgets.viewer import Viewer
 
 if TYPE_CHECKING:
+    from tabscout.workflows.dataset import Dataset
     from tabscout.workflows.rules_workbench import Correction, Review, Workbench
 
 
@@ -41,12 +43,12 @@ class RulesScreen(EditingPage):
         bind("enter", "rows(True)", "Show the rows that this rule gets wrong", "wrong rows"),
         bind("v", "rows(False)", "Show the rows, each with the rule that fires"),
         bind("f", "fixes", "Propose corrections, with their gain", "fixes"),
-        bind("z", "curve", "Choose a size on the curve of size against score", "size"),
+        bind("C", "curve", "Choose a size on the curve of size against score", "curve"),
         bind("w", "write", "Write the rules to a file, or export them as .sql, .py or .json", "write"),
         bind("less_than_sign", "detail(-1)", "Learn fewer rules"),
         bind("greater_than_sign", "detail(1)", "Learn more rules"),
         bind("L", "learn", "Learn again, around the pinned rules"),
-        bind("m", "method", "Choose how rules are learned"),
+        bind("M", "method", "Choose how rules are learned"),
         bind("b", "bound('max_rules')", "Bound the number of rules"),
         bind("B", "bound('max_conditions')", "Bound the conditions in a rule"),
         bind("i", "report", "Show all rules in full, the warnings and the confusion matrix"),
@@ -58,7 +60,9 @@ class RulesScreen(EditingPage):
         self.heading, self.detail = Lines(), Viewer(classes="detail")
         self.heading.styles.height, self.heading.styles.dock = 2, "top"
         self.review: Review | None = None
-        self._handmade: Version | None = None
+        self._handmade: Version | None = None  # Set aside while it does not fit the table.
+        self._edited_on: Dataset | None = None
+        self._filed: set[tuple[object, ...]] = set()  # The wordings that were read from a file, or written.
 
     def body(self) -> ComposeResult:
         yield from (self.heading, self.table, Rule(), self.detail)
@@ -73,12 +77,15 @@ class RulesScreen(EditingPage):
         self.detail.show([])
 
         def work(progress: Progress) -> tuple[Workbench, Version]:
+            from tabscout.workflows.rules_draft import read_draft
             from tabscout.workflows.rules_workbench import Workbench
 
             bench = Workbench(dataset, progress, **scoring)
             # Work done by hand outlives a change of options, and waits while it does not fit the table.
             if handmade and bench.fits(handmade.base):
                 return bench, replace(handmade, foreign=True)
+            if not handmade and (draft := read_draft(dataset)) and bench.fits(draft):
+                return bench, Version(draft, learning, by_hand=True, foreign=True)
             return bench, Version(bench.learn(learning, progress=progress), learning)
 
         def show(loaded: tuple[Workbench, Version]) -> None:
@@ -87,13 +94,36 @@ class RulesScreen(EditingPage):
             self.become(loaded[1])
             if loaded[1].by_hand:
                 self._handmade = None
+                if not handmade:
+                    self._take_draft()
             elif handmade:
                 self.say("Your edited rules do not fit this class or table. They come back when they do.")
 
         self.start(work, show)
 
+    def _take_draft(self) -> None:
+        from tabscout.workflows.rules_draft import drop_draft
+
+        drop_draft(self.session.dataset)
+        self.say("These are the rules that you were editing when the app was cut off. L learns new ones.")
+
+    def _unwritten_rules(self) -> RuleBase | None:
+        mine = (version.base for version in (self.current, self._handmade) if version and version.by_hand)
+        return next((base for base in mine if _wording(base) not in self._filed), None)
+
+    def unwritten(self) -> str:
+        return "your rules (w on Rules writes them)" if self._unwritten_rules() else ""
+
+    def rescue(self) -> None:
+        if (base := self._unwritten_rules()) and self._edited_on:
+            from tabscout.workflows.rules_draft import keep_draft
+
+            keep_draft(self._edited_on, base)
+
     def present(self) -> None:
         bench, base = self.bench, self.version.base
+        if self.version.by_hand:
+            self._edited_on = self.session.dataset
         self.start(lambda _: bench.review(base), self._show, group="review")
 
     def _show(self, review: Review) -> None:
@@ -186,9 +216,11 @@ class RulesScreen(EditingPage):
         bench, base = self.bench, self.version.base
 
         def write(path: Path) -> None:
-            self.start(
-                lambda _: bench.write(base, path), lambda _: self.say(f"Wrote {path}.", "good"), group="write"
-            )
+            def done(_: None) -> None:
+                self._filed.add(_wording(base))
+                self.say(f"Wrote {path}.", "good")
+
+            self.start(lambda _: bench.write(base, path), done, group="write")
 
         stem = self.session.dataset.name.partition(".")[0]
         self.ask_output("Write rules (or .sql, .py, .json) to", write, f"{stem}.rules")
@@ -198,6 +230,12 @@ class RulesScreen(EditingPage):
 
         def read(path: Path) -> None:
             base = bench.learner.declared(read_rules(path))
+            self._filed.add(_wording(base))
             self.adopt(replace(self.version, base=base, by_hand=True, foreign=True), f"read {path.name}", 0)
 
         self.ask_path("Rules file", read)
+
+
+def _wording(base: RuleBase) -> tuple[object, ...]:
+    """What the user made of the rules, without their figures."""
+    return tuple((rule_text(rule), rule.pinned) for rule in base.rules)

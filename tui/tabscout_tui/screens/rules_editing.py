@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import textwrap
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
@@ -17,8 +16,7 @@ from tabscout.rules.words import written
 from tabscout_tui.keys import bind
 from tabscout_tui.screens.base import Page
 from tabscout_tui.undo import Undo
-from tabscout_tui.widgets.dialogs import Prompt
-from tabscout_tui.widgets.lines import piece
+from tabscout_tui.widgets.dialogs import Prompt, warning_lines
 from tabscout_tui.widgets.table import Table
 
 if TYPE_CHECKING:
@@ -188,5 +186,4 @@ class Retry(Prompt):
         self.mistake = mistake
 
     def body(self, width: int) -> list[Strip]:
-        lines = textwrap.wrap(self.mistake, max(20, width - 2), max_lines=4)
-        return [Strip([piece(f" {line}", "warning")]) for line in lines]
+        return warning_lines(self.mistake, width)

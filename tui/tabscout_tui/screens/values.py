@@ -8,13 +8,11 @@ from textual.app import ComposeResult
 
 from tabscout.core.errors import TabscoutError
 from tabscout.core.progress import Progress
-from tabscout.workflows.choices import Choices
 from tabscout.workflows.editing import with_levels
 from tabscout_tui.keys import bind
 from tabscout_tui.screens.base import Page
-from tabscout_tui.screens.choosing import ChoosingPage
+from tabscout_tui.screens.choosing import Changes, ChoosingPage
 from tabscout_tui.screens.rows import RowsScreen
-from tabscout_tui.undo import Undo
 from tabscout_tui.views.profile import bars_grid, detail_view
 from tabscout_tui.widgets.lines import Rule
 from tabscout_tui.widgets.table import Table
@@ -73,7 +71,7 @@ class LevelsScreen(ChoosingPage):
         bind("escape", "app.back", "Leave the column as it is", "cancel"),
     ]
 
-    def __init__(self, column: str, undo: Undo[Choices] | None = None) -> None:
+    def __init__(self, column: str, undo: Changes | None = None) -> None:
         super().__init__(undo)
         self.column, self.table = column, Table()
 

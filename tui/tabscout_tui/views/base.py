@@ -40,8 +40,8 @@ def listing_line(listing: Listing) -> Line:
     origins = Counter(known.origin for known in listing.datasets)
     families = len({known.family for known in listing.datasets})
     return Line(
-        f"{len(listing.datasets):,} datasets in {families:,} families, {origins['user']:,} of them yours. "
-        f"Best by {METRIC_NAMES[listing.metric]}; * by hand.",
+        f"{len(listing.datasets):,} datasets, {origins['user']:,} yours, {families:,} families. "
+        f"Best: {METRIC_NAMES[listing.metric]}, or * by hand.",
         "dim",
     )
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from tabscout_tui.views.about import about_view
 from tabscout_tui.views.blocks import Cell, Chart, Grid, Line, Number, View
-from tabscout_tui.views.numbers import ABSENT, count, percent
+from tabscout_tui.views.numbers import ABSENT, count, duration, percent
 from tabscout_tui.views.scores import METRIC_NAMES, points
 
 if TYPE_CHECKING:
@@ -19,7 +19,7 @@ BAR_WIDTH = 20
 
 
 def leaderboard(comparison: Comparison) -> Grid:
-    header = ["model", "score", "±", "gap", "rows", "folds", "fit s", "pred s", ""]
+    header = ["model", "score", "±", "gap", "rows", "folds", "fit", "predict", ""]
     return Grid(header, [_row(result, comparison.state == "running") for result in comparison.results])
 
 
@@ -42,7 +42,7 @@ def _row(r: ModelResult, running: bool) -> list[Cell]:
 
 
 def _seconds(seconds: float | None) -> Number:
-    return ABSENT if seconds is None else Number(seconds, f"{seconds:.{2 if seconds < 10 else 0}f}")
+    return ABSENT if seconds is None else duration(seconds)
 
 
 def verdict(comparison: Comparison) -> View:
@@ -93,7 +93,7 @@ def details_view(details: Details) -> View:
         rows.append([c.class_, count(c.rows), percent(c.precision), percent(c.recall), *mistakes])
     decided = [f"→{label}" for label in labels] if small else ["most taken for"]
     view: list[Line | Grid] = [
-        Line(f"{details.model}: scored rows by true class, and by the class decided", "heading"),
+        Line(f"{details.model}: scored rows by true class, and by the class predicted", "heading"),
         Grid(["class", "rows", "precision", "recall", *decided], rows),
     ]
     if important := details.importance[:MOST_IMPORTANT]:

@@ -52,8 +52,13 @@ def fix_text(fix: Fix) -> str:
     }[fix.action]
 
 
+def step_text(step: str) -> str:
+    return f"add `{step}` to the recipe"
+
+
 def finding_view(finding: Finding) -> View:
     """A finding with the keys that act on it."""
     keys = [f"f: {fix_text(finding.fix)}."] if finding.fix else []
+    keys += [f"f: {step_text(finding.step)}."] if finding.step else []
     keys += ["v: show its rows."] if finding.rows else []
     return [finding_line(finding), Line("  ".join(keys), "dim")]

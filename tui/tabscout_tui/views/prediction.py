@@ -29,5 +29,5 @@ def prediction_view(prediction: Prediction) -> View:
         ordered = sorted(p.scores, key=lambda metric: metric != p.metric)
         scores = ", ".join(f"{METRIC_NAMES[metric]} {p.scores[metric]:.1%}" for metric in ordered)
         view.append(Line(f"Against {p.target}, on {p.scored_rows:,} rows: {scores}."))
-        view.append(Line("Rows that it was trained on flatter the score.", "dim"))
+        view.append(Line("If it learned from these rows, expect less on new ones.", "dim"))
     return [*view, *written_view(p.written)]

@@ -78,7 +78,8 @@ def has_more_findings(report: Report) -> bool:
 
 def _table(report: Report) -> View:
     about, columns = report.about, report.profile.columns
-    kinds = Counter(column.kind for column in columns if column.role == "feature")
+    unused = {out.column for out in about.left_out}  # With those that give the groups or the time.
+    kinds = Counter(c.kind for c in columns if c.role == "feature" and c.name not in unused)
     used = ", ".join(f"{n:,} {kind}" for kind, n in kinds.most_common())
     missing = sum(column.missing for column in columns) / max(1, about.rows * len(columns))
     sentences = [

@@ -76,7 +76,7 @@ def _scores(report: RuleReport) -> View:
     )
     return [
         Line(f"{name[0].upper()}{name[1:]} {report.score:.1%} {where}.{accuracy}", "heading"),
-        Line(f"{own}Always giving the commonest class scores {report.baseline:.1%}.", "dim"),
+        Line(f"{own}Always answering the commonest class scores {report.baseline:.1%}.", "dim"),
     ]
 
 
@@ -84,7 +84,7 @@ def confusion_view(figures: Figures) -> View:
     classes, table = figures.classes, figures.confusion
     if len(classes) <= WIDEST_MATRIX:
         rows: list[list[Cell]] = [[name, *map(count, row)] for name, row in zip(classes, table, strict=True)]
-        return [Grid(("true \\ given", *classes), rows)]
+        return [Grid(("true \\ predicted", *classes), rows)]
     mistakes = [
         (n, true, given)
         for true, row in enumerate(table)

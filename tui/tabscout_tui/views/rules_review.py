@@ -43,7 +43,7 @@ def rules_grid(figures: Figures) -> Grid:
         )
         for rule in figures.rules
     ]
-    return Grid(("#", "rows", "right", "gives", "if"), rows)
+    return Grid(("#", "rows", "correct", "class", "if"), rows)
 
 
 def rule_view(review: Review, position: int, threshold: int) -> View:
@@ -66,6 +66,6 @@ def fired_rows_grid(rows: FiredRows) -> Grid:
 
     lines = zip(rows.fired, rows.given, rows.cells, strict=True)
     return Grid(
-        ("rule", "gives", *rows.columns),
+        ("rule", "prediction", *rows.columns),
         [(count(number), given or "", *map(cell, cells)) for number, given, cells in lines],
     )

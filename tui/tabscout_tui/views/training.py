@@ -13,6 +13,8 @@ from tabscout_tui.views.scores import METRIC_NAMES
 if TYPE_CHECKING:
     from tabscout.workflows.train_results import Training
 
+FEW_ROWS = 30
+
 
 def training_view(training: Training) -> View:
     t = training
@@ -28,7 +30,8 @@ def training_view(training: Training) -> View:
         Grid(["model", "weight", "rows", ""], members),
         *(Line(f"{model} was left out: {reason}.", "warning") for model, reason in t.failures.items()),
         Line(),
-        Line(f"On {t.scored_rows:,} rows that chose nothing: {score}.", "good"),
+        Line(f"On {t.scored_rows:,} held-out rows, which had no say in the choice: {score}.", "good"),
+        *([Line("So few rows prove little, whatever the ± says.", "warning")] * (t.scored_rows < FEW_ROWS)),
         Line(f"Always answering the commonest class scores {t.baseline:.1%}."),
         Line(f"Wrote {t.path}{f' and {t.script}' if t.script else ''}."),
         Line(f"Apply it: tabscout predict {shlex.quote(t.path)} FILE -o OUT", "dim"),

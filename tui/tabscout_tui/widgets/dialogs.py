@@ -1,5 +1,6 @@
 """Questions at the foot of the screen. A page asks them with `ask`, `pick`, `pick_many` and `confirm`."""
 
+import textwrap
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from os.path import commonprefix
 from typing import Generic, TypeVar
@@ -16,6 +17,11 @@ from tabscout_tui.widgets.lines import CURSOR, KEY, Lines, piece, spread
 
 Value = TypeVar("Value")
 MOST_OPTIONS = 12
+
+
+def warning_lines(text: str, width: int) -> list[Strip]:
+    lines = textwrap.wrap(text, max(20, width - 2), max_lines=4)
+    return [Strip([piece(f" {line}", "warning")]) for line in lines]
 
 
 class Dialog(ModalScreen[None]):
@@ -117,9 +123,12 @@ class Confirm(Dialog):
 
     HINT = "y yes  any other key no"
 
-    def __init__(self, question: str, then: Callable[[], object]) -> None:
+    def __init__(self, question: str, then: Callable[[], object], why: str = "") -> None:
         super().__init__(question)
-        self._then = then
+        self._then, self._why = then, why
+
+    def body(self, width: int) -> list[Strip]:
+        return warning_lines(self._why, width)
 
     def type(self, text: str) -> None:
         self.app.pop_screen()

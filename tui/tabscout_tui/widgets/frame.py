@@ -29,6 +29,9 @@ def title_line(session: Session, width: int) -> Strip:
     if about := session.about:
         facts = f"  {about.rows:,} row{'s' * (about.rows != 1)}  class: {about.target} ({about.classes:,})"
         facts += f"  {len(about.left_out):,} left out" if about.left_out else ""
+    # These change every score, so they stay in sight.
+    if options := [option for option in ("group", "time", "test", "recipe") if option in session.scoring]:
+        facts += f"  with {', '.join(options)}"
     name = session.opened.name
     name = fit(name, min(width_of(name), max(width // 3, width - cell_len(facts) - 2)))
     return Strip([piece(f" {name}", "heading"), piece(facts)])

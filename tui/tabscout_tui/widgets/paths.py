@@ -3,6 +3,15 @@
 import os
 from pathlib import Path
 
+from tabscout.core.errors import TabscoutError
+
+
+def require_files(*paths: Path) -> None:
+    """Refuse a mistyped name at once, not after further questions."""
+    for path in paths:
+        if not path.is_file():
+            raise TabscoutError(f"There is no file named {path}. Tab completes a name.")
+
 
 def complete_path(text: str) -> list[str]:
     folder, slash, start = text.rpartition("/")

@@ -21,7 +21,10 @@ class Fix:
 
 @dataclass(frozen=True)
 class Finding:
-    """`left_out` says in a few words why models do not see the first of the columns, unless it is kept."""
+    """`left_out` says in a few words why models do not see the first of the columns, unless it is kept.
+
+    `step` is the step of a recipe that mends what no choice about a column can.
+    """
 
     message: str
     columns: tuple[str, ...] = ()
@@ -30,6 +33,7 @@ class Finding:
     rows: Where | None = field(default=None, repr=False)
     check: str = ""
     severity: Severity = "info"
+    step: str = ""
 
 
 def switch_off(column: str, message: str, *others: str, rows: Where | None = None) -> Finding:

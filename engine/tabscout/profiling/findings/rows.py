@@ -18,7 +18,8 @@ DRIFT = 0.3
 
 def duplicate_rows(evidence: Evidence) -> Iterator[Finding]:
     if not _equal_rows_are_natural(evidence):
-        yield from _duplicates(evidence, "Copies stay in one fold; `prepare --drop-duplicates` drops them.")
+        remark = "Copies stay in one fold; `prepare --drop-duplicates` drops them."
+        yield from _duplicates(evidence, remark, "duplicates drop")
 
 
 def natural_duplicates(evidence: Evidence) -> Iterator[Finding]:
@@ -57,7 +58,7 @@ def drift(evidence: Evidence) -> Iterator[Finding]:
             yield Finding(message + cure, (column.name,))
 
 
-def _duplicates(evidence: Evidence, remark: str) -> Iterator[Finding]:
+def _duplicates(evidence: Evidence, remark: str, step: str = "") -> Iterator[Finding]:
     profile = evidence.profile
     rows = evidence.repeated_rows.filter(pl.len().over("key", "class") > 1)
     sampled = len(rows) - rows.n_unique(["key", "class"])
@@ -70,7 +71,7 @@ def _duplicates(evidence: Evidence, remark: str) -> Iterator[Finding]:
         )
     else:
         return
-    yield Finding(f"{message} {remark}", rows=_shown(rows))
+    yield Finding(f"{message} {remark}", rows=_shown(rows), step=step)
 
 
 def _equal_rows_are_natural(evidence: Evidence) -> bool:
