@@ -1,10 +1,14 @@
 """Work that exists only in the app is not lost without a word."""
 
 import signal
+import sqlite3
+from contextlib import closing
 
 from app.helpers import running
 from tabscout.preparing.recipe import Recipe
 from tabscout.rules.printer import rule_text
+from tabscout.store.saved_work import saved_work_path
+from tabscout.workflows.dataset import Dataset
 
 QUICK = {"folds": 2, "jobs": 1}
 MINE = "IF petal_length > 99 THEN setosa"
@@ -78,3 +82,23 @@ async def test_a_folder_is_listed_with_the_options_of_the_command_line(tmp_path)
     (tmp_path / "one.csv").write_text("colour,size\n" + "red,s\nblue,m\ngreen,s\n" * 5)
     async with running(tmp_path, target="colour") as user:
         assert [(entry.target, entry.classes) for entry in user.page.entries] == [("colour", 3)]
+
+
+async def test_a_locked_database_holds_up_no_key_and_gets_the_choices_later(fixtures):
+    async with running(fixtures / "iris.csv") as user:
+        await user.press("2")
+        with closing(sqlite3.connect(saved_work_path())) as other:
+            other.execute("BEGIN IMMEDIATE")
+            await user.press("space", "j", "space", wait=False)
+            assert "switch sepal_width off" in user.message
+        await user.settle()
+    assert set(Dataset(fixtures / "iris.csv").choices.ignore) == {"sepal_length", "sepal_width"}
+
+
+async def test_a_choice_by_hand_is_taught_after_the_advice_was_stopped(fixtures):
+    async with running(fixtures / "iris.csv", scoring=QUICK) as user:
+        user.send("4")
+        await user.settle(wait=False)
+        await user.press("ctrl+c", "b")
+        await user.answer("knn")
+        assert "Saved to the base" in user.message

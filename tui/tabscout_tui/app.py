@@ -163,6 +163,16 @@ class Tabscout(App[None], inherit_bindings=False):
         self.runner.start((self, group), work, done, self._complain)
         self.watch_jobs()
 
+    def save_choices(self) -> None:
+        """In a job, since another program may hold the database."""
+        dataset = self.session.dataset
+
+        def done(trouble: str | None) -> None:
+            if trouble:
+                self._complain(TabscoutError(trouble))
+
+        self.start("save", lambda _: dataset.save_choices(), done)
+
     def read_table(self) -> None:
         """Begin the pass over the open table, unless it is done or under way."""
         if self._asked != self.session.table:

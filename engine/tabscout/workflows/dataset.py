@@ -66,6 +66,7 @@ class Dataset:
         self._own: tuple[Settings, Choices] | None = None
         self._recalled = False
         self._choosing, self._working = threading.RLock(), threading.RLock()
+        self._saving = threading.Lock()
         self._passes: Passes | None = None
         self._examined: tuple[Profile, object, Examined] | None = None
 
@@ -92,8 +93,11 @@ class Dataset:
         own = self._saved()[1]
         return self._given.translated(self._given.over(own).file_name).over(own)
 
-    def choose(self, **changes: Any) -> None:
-        """Replace fields of `choices`, and save them. A change that is refused changes nothing."""
+    def choose(self, *, save: bool = True, **changes: Any) -> None:
+        """Replace fields of `choices`, and save them. A change that is refused changes nothing.
+
+        Saving may wait for a lock. Without `save` it is left to `save_choices`, which any thread may call.
+        """
         names = self._names()
         with self._choosing:
             settings, own = self._saved()
@@ -103,13 +107,24 @@ class Dataset:
             asked.check(names)
             changes = {name: getattr(asked, name) for name in changes}
             self._given = replace(self._given, **{name: getattr(Choices(), name) for name in changes})
-            self._save(settings, replace(own, **changes))
+            self._own = settings, replace(own, **changes)
+        if save:
+            self.save_choices()
 
-    def read_with(self, settings: Settings) -> None:
+    def read_with(self, settings: Settings, *, save: bool = True) -> None:
         with self._choosing:
-            if settings != self.settings:
-                self._given_settings = Settings()
-                self._save(settings, self._saved()[1])
+            if settings == self.settings:
+                return
+            self._given_settings = Settings()
+            self._own = settings, self._saved()[1]
+        if save:
+            self.save_choices()
+
+    def save_choices(self) -> str | None:
+        """Save the settings and choices as they are now. Returns the reason if that cannot be done."""
+        with self._saving:
+            self._memory.remember(*self._saved())
+            return self._memory.note
 
     def table(self, progress: Progress = silent) -> Table:
         """The whole file, under the user's column names."""
@@ -211,10 +226,6 @@ class Dataset:
                 self._own = self._own or self._memory.recall()
                 self._recalled = self._own != (Settings(), Choices())
         return self._own
-
-    def _save(self, settings: Settings, choices: Choices) -> None:
-        self._own = settings, choices
-        self._memory.remember(settings, choices)
 
     def _saved_work_notes(self) -> Iterator[str]:
         if self._recalled:

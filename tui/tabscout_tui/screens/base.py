@@ -31,6 +31,8 @@ if TYPE_CHECKING:
 Value = TypeVar("Value")
 Options = Mapping[Value, str | tuple[str, str]] | Iterable[Value]
 MOST_MESSAGE_LINES = 6
+WRITING_GROUPS = ("train", "predict", "teach", "write")
+CUT_SHORT = "That change stopped a job before it had written its result. Start the job again."
 QUIET_SECONDS = 0.2  # A job that is over sooner shows no progress.
 
 
@@ -232,14 +234,23 @@ class Page(Screen[None], inherit_bindings=False):
     def catch_up(self) -> None:
         """Stop work whose inputs are gone, and load again if the screen is in sight."""
         if self.is_mounted and self.loaded != (inputs := (self.inputs(),)):
-            self.shell.runner.stop(self)
+            # What has been asked for since a stop or a reload is still wanted.
+            if self.loaded is not None:
+                self._stop_outdated()
             self.loaded = None
             if self is self.shell.page:
                 self.loaded = inputs
                 self.load()
         self.draw_frame()
 
+    def _stop_outdated(self) -> None:
+        shell = self.shell
+        if any(self.busy(group) for group in WRITING_GROUPS):
+            shell.call_later(lambda: (shell.page or self).say(CUT_SHORT, "warning"))
+        shell.runner.stop(self)
+
     def action_reload(self) -> None:
+        self._stop_outdated()
         self.loaded = None
         self.shell.forget_reading()
         self.catch_up()

@@ -29,10 +29,13 @@ class ChoosingPage(Page):
         return self.session.table
 
     def change(self, words: str, edit: Callable[[Choices], Choices]) -> None:
-        dataset = self.session.dataset
-        before = dataset.choices
-        dataset.choose(**edit(before).changes())
+        before = self.session.dataset.choices
+        self._choose(edit(before))
         self._done(before, words)
+
+    def _choose(self, choices: Choices) -> None:
+        self.session.dataset.choose(save=False, **choices.changes())
+        self.shell.save_choices()
 
     def _add_step(self, step: str) -> None:
         before = as_recipe(self.session.recipe)
@@ -60,7 +63,7 @@ class ChoosingPage(Page):
     def action_undo(self) -> None:
         change, words = self.undo.back()
         if isinstance(change, Choices):
-            self.session.dataset.choose(**change.changes())
+            self._choose(change)
         else:
             self.session.recipe = Recipe(*(s for s in as_recipe(self.session.recipe).steps if s != change))
         self.changed()

@@ -150,9 +150,10 @@ class ImportScreen(Page):
             if self.preview is None or settings != self.settings:
                 return
             if settings != self.session.dataset.settings:
-                self.session.dataset.read_with(settings)
+                self.session.dataset.read_with(settings, save=False)
                 self.session.rereads += 1
                 self.changed()
+                self.shell.save_choices()
             if self._pass:
                 self._pass.stop()
             self._pass = self.set_timer(SETTLE_SECONDS, self.shell.read_table)
