@@ -27,7 +27,7 @@ def check_output(path: Path, inputs: Iterable[Path] = ()) -> None:
             )
         if path.exists() and not path.is_file():
             raise StoreError(f"Cannot write {path}: it is not a regular file. Give the name of a file.")
-        if path.exists() and any(source.exists() and path.samefile(source) for source in inputs):
+        if path.exists() and any(map(path.samefile, filter(os.path.exists, inputs))):
             raise StoreError(f"{path} is an input, and inputs are never changed. Choose another output path.")
         for place in (_followed(path).parent, path):
             if place.exists() and not os.access(place, os.W_OK):
