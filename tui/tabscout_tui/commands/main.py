@@ -1,5 +1,7 @@
 """The `tabscout` command: it opens the app, or hands over to a subcommand that is imported only then."""
 
+import atexit
+import gc
 import glob
 import importlib
 import io
@@ -100,4 +102,7 @@ def main() -> None:
             signal.signal(ending, lambda number, _: sys.exit(128 + number))
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
+    # Imports and wide tables make many objects and few cycles, so collecting often, or at exit, is wasted.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     cli(prog_name="tabscout")

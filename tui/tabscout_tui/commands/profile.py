@@ -1,6 +1,5 @@
 """`tabscout profile`"""
 
-import gc
 from pathlib import Path
 from typing import Any
 
@@ -28,7 +27,6 @@ def profile(files: tuple[str, ...], fail_on: Severity | None, reading: dict[str,
 
     Given a folder, list its tables.
     """
-    gc.set_threshold(1_000_000)  # A wide table makes many objects and no cycles, so collecting is wasted.
     if len(files) == 1 and Path(files[0]).is_dir():
         from tabscout.workflows.folder import profile_folder
         from tabscout_tui.views.folder import folder_view
