@@ -1,5 +1,6 @@
 """Where fits run: in local processes, or on a Dask cluster."""
 
+import logging
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
@@ -40,6 +41,8 @@ class Cluster(Executor):
             from distributed import Client
         except ImportError:
             raise ClusterError("--cluster needs Dask. Install it: pip install 'tabscout[dask]'.") from None
+        # Dask would print tracebacks for a lost scheduler, which is reported as an error anyway.
+        logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
         connect: Any = Client
         self._address = address
         try:
