@@ -136,3 +136,20 @@ async def test_a_damaged_base_is_a_message_that_stays(fixtures, home):
             assert "is damaged" in " ".join(user.text.split())
         await user.press("2")
         assert user.line("categorical")
+
+
+async def test_a_folder_is_taught_from_the_base_screen(tmp_path):
+    folder = tmp_path / "tables"
+    folder.mkdir()
+    (folder / "empty.csv").write_text("size,class\n")
+    (folder / "sizes.csv").write_text(
+        "size,class\n" + "".join(f"{n % 13},{'ab'[n % 2]}\n" for n in range(40))
+    )
+    async with running(scoring=QUICK) as user:
+        await user.press("8", "t")
+        await user.answer(str(folder))
+        assert user.line("1 failed, 1 added")
+        await user.press("q")
+        assert "user" in user.line("sizes")
+        await user.press("A")
+        assert user.line("Nothing was left to learn")

@@ -13,6 +13,8 @@ from tabscout.workflows.about import About
 if TYPE_CHECKING:
     from tabscout.workflows.dataset import Dataset
 
+TABLE_OPTIONS = ("group", "time", "test", "recipe")  # The scoring options that hold for one table alone.
+
 
 @dataclass
 class Session:
@@ -71,8 +73,8 @@ class Session:
         from tabscout.workflows.dataset import Dataset
 
         dataset = Dataset(source, **options)
-        if self.opened is not None:  # These name the columns of the table that is being left.
-            for option in ("group", "time", "test", "recipe"):
+        if self.opened is not None:
+            for option in TABLE_OPTIONS:
                 self.scoring.pop(option, None)
         self.opened = dataset
         self.given = Settings(**{f.name: options.get(f.name) for f in fields(Settings)})

@@ -15,6 +15,7 @@ from tabscout.core.errors import TabscoutError
 from tabscout_tui.keys import bind
 from tabscout_tui.screens.base import Page
 from tabscout_tui.screens.offers import MetaFeaturesScreen, ModelsScreen
+from tabscout_tui.screens.teaching import teach_files
 from tabscout_tui.views.base import change_line, datasets_grid, listing_line, record_view
 from tabscout_tui.widgets.table import Table
 from tabscout_tui.widgets.viewer import Caption
@@ -38,10 +39,12 @@ class KnowledgeScreen(Page):
         bind("enter,i", "show", "Show this dataset's scores, learning curves and meta-features", "show"),
         bind("d,delete", "remove", "Remove the selected datasets, or this one", "remove"),
         bind("w", "export", "Export the base to a file", "export"),
-        bind("r", "import", "Import an exported base, or a table of meta-features", "import"),
+        bind("r", "import", "Import an exported base, or a table of meta-features"),
+        bind("t", "teach", "Teach the base a table, or a folder of them, by measuring the models", "teach"),
         bind("M", "models", "Switch models on or off, or add one", "models"),
         bind("F", "features", "Switch meta-features on or off, or add one", "features"),
         bind("c", "columns", "Choose the meta-features that are shown"),
+        bind("A", "refresh_entries", "Measure again whatever is stale in your entries"),
         bind("R", "restore", "Bring back the bundled datasets that were removed"),
     ]
 
@@ -102,6 +105,12 @@ class KnowledgeScreen(Page):
 
     def action_restore(self) -> None:
         self._edit(lambda: tabscout.restore_bundled())
+
+    def action_teach(self) -> None:
+        self.ask_path("Table or folder to teach", lambda path: teach_files(self, path))
+
+    def action_refresh_entries(self) -> None:
+        teach_files(self, refresh=True)
 
     def action_import(self) -> None:
         self.ask_path("Import from", lambda path: self._edit(lambda: tabscout.import_base(path)))

@@ -50,7 +50,7 @@ class EditingPage(Page):
 
     def __init__(self) -> None:
         super().__init__()
-        self.table = Table(widest=16)
+        self.table = Table(widest=22)
         self.undo = Undo[Version]()
         self.workbench: Workbench | None = None
         self.current: Version | None = None

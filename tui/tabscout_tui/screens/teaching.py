@@ -1,15 +1,18 @@
-"""Saving the open table to the knowledge base, from any screen that has grounds for it."""
+"""Saving tables to the knowledge base, from any screen that has grounds for it."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import tabscout
 from tabscout.core.progress import Progress
 from tabscout_tui.screens.base import Page
-from tabscout_tui.views.learning import lesson_line
+from tabscout_tui.session import TABLE_OPTIONS
+from tabscout_tui.views.blocks import View
+from tabscout_tui.views.learning import learning_view, lesson_line
 
 if TYPE_CHECKING:
     from tabscout.workflows.compare import Comparison
@@ -32,6 +35,24 @@ def teach_base(page: Page, comparison: Comparison | None = None, best: str | Non
         page.say(f"Saved to the base. {line.text}", line.tone)
 
     page.start(work, taught, group="teach")
+
+
+def teach_files(page: Page, *paths: Path, refresh: bool = False) -> None:
+    """Measure and save tables that need not be open, as `tabscout learn` does."""
+    shell, reading = page.shell, dict(page.session.defaults)
+    scoring = {name: value for name, value in page.session.scoring.items() if name not in TABLE_OPTIONS}
+
+    def work(progress: Progress) -> View:
+        return learning_view(
+            tabscout.learn(*paths, refresh=refresh, reading=reading, progress=progress, **scoring)
+        )
+
+    def taught(view: View) -> None:
+        page.session.base_edits += 1
+        page.changed()
+        page.read(view)
+
+    shell.start("learn", work, taught)
 
 
 def choose_best(page: Page, comparison: Comparison | None = None, current: str | None = None) -> None:

@@ -69,18 +69,16 @@ def record_view(record: Record) -> View:
     values: list[list[Cell]] = [
         [name, figure(value)] for name, value in known.meta_features.items() if value is not None
     ]
+    table: View = [Line(), Grid(["model", METRIC_NAMES[metric], "rows", "fit", "predict"], scores)]
+    chart: View = [Line(), Chart("training rows", METRIC_NAMES[metric], charted, log_x=True)]
     return [
         Line(f"{known.name} ({known.origin}, id {known.id}, family {known.family})", "heading"),
         *([Line(f"Source: {known.source}", "dim")] if known.source else []),
         Line(f"Best: {known.best or 'not known'}{' (chosen by hand)' if known.by_hand else ''}."),
         *([Line(f"Measured only in part: {', '.join(partial)}.", "dim")] if partial else []),
         *([Line(f"Stale, and not used: {', '.join(record.stale)}.", "warning")] if record.stale else []),
-        *(
-            [Line(), Grid(["model", METRIC_NAMES[metric], "rows", "fit", "predict"], scores)]
-            if scores
-            else []
-        ),
-        *([Line(), Chart("training rows", METRIC_NAMES[metric], charted, log_x=True)] if charted else []),
+        *(table if scores else []),
+        *(chart if charted else []),
         Line(),
         Grid(["meta-feature", "value"], values),
     ]

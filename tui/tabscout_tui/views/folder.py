@@ -26,9 +26,7 @@ def folder_grid(result: FolderProfile) -> Grid:
             count(entry.rows),
             count(entry.columns),
             "" if entry.target is None else f"{entry.target} ({entry.classes:,})",
-            "unreadable"
-            if entry.problem
-            else " ".join(f"{n}{SIGNS[s]}" for s, n in entry.severities.items()),
+            "failed" if entry.problem else " ".join(f"{n}{SIGNS[s]}" for s, n in entry.severities.items()),
         )
         for entry in result.tables
     ]

@@ -12,7 +12,7 @@ from tabscout.core.progress import Step
 from tabscout_tui.jobs import Job
 from tabscout_tui.keys import key_name
 from tabscout_tui.screens.registry import SCREENS, TABS
-from tabscout_tui.session import Session
+from tabscout_tui.session import TABLE_OPTIONS, Session
 from tabscout_tui.views.progress import progress_text
 from tabscout_tui.widgets.cells import fit, width_of
 from tabscout_tui.widgets.lines import KEY, piece, spread
@@ -30,7 +30,7 @@ def title_line(session: Session, width: int) -> Strip:
         facts = f"  {about.rows:,} row{'s' * (about.rows != 1)}  class: {about.target} ({about.classes:,})"
         facts += f"  {len(about.left_out):,} left out" if about.left_out else ""
     # These change every score, so they stay in sight.
-    if options := [option for option in ("group", "time", "test", "recipe") if option in session.scoring]:
+    if options := [option for option in TABLE_OPTIONS if option in session.scoring]:
         facts += f"  with {', '.join(options)}"
     name = session.opened.name
     name = fit(name, min(width_of(name), max(width // 3, width - cell_len(facts) - 2)))
