@@ -31,6 +31,9 @@ def measure(args, entry, folder, workers):
     dataset, family = dataset_of(entry, args.corpus / entry["file"]), entry["family"]
     options = {"metric": args.metric, "sample": args.sample, "jobs": args.jobs, "without_family": family}
     recommend(dataset, **options)  # Trains the adviser without the family, which a user finds ready.
+    began = time.perf_counter()
+    recommend(dataset, **options)
+    advising = time.perf_counter() - began
 
     def timed(everything):
         began = time.perf_counter()
@@ -51,6 +54,7 @@ def measure(args, entry, folder, workers):
         racing,
         measuring,
         measuring / racing,
+        advising / measuring,
         lazy and lazy["seconds"] / racing,
     )
 
@@ -59,11 +63,12 @@ def summary(lines, folder):
     (folder / "tiny.csv").write_text("x,class\n" + "".join(f"{n % 7},{n % 2}\n" for n in range(40)))
     home = {"TABSCOUT_HOME": str(folder)}
     start = run([COMMAND, "compare", folder / "tiny.csv", "--all", "--model", "lda"], home, repeats=2).wall
-    _, _, _, regrets, racing, measuring, speed_ups, lazy = zip(*lines, strict=True)
+    _, _, _, regrets, racing, measuring, speed_ups, advice, lazy = zip(*lines, strict=True)
     yield "mean regret, in points", fmean(regrets)
     yield "median speed-up over --all", median(speed_ups)
     whole = [(slow + start) / (quick + start) for quick, slow in zip(racing, measuring, strict=True)]
     yield f"the same with a command's start-up of {start:.1f} s in both", median(whole)
+    yield "median time of recommend, in % of --all", 100 * median(advice)
     if lazy := [ratio for ratio in lazy if ratio]:
         yield f"median speed-up over LazyPredict, on {len(lazy)} datasets", median(lazy)
 
@@ -118,6 +123,7 @@ def main():
                     "race, s",
                     "--all, s",
                     "speed-up",
+                    "recommend / --all",
                     "over LazyPredict",
                 ]
                 print_table(header, rows())
