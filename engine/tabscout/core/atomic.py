@@ -55,6 +55,11 @@ def atomic_write(path: Path, inputs: Iterable[Path] = ()) -> Iterator[Path]:
             draft.unlink()
 
 
+def write_text(path: Path, text: str, inputs: Iterable[Path] = ()) -> None:
+    with atomic_write(path, inputs) as draft:
+        draft.write_text(text, encoding="utf-8")
+
+
 def _followed(path: Path) -> Path:
     return Path(os.path.realpath(path))  # `Path.resolve` raises on a loop of links.
 

@@ -109,9 +109,8 @@ class _Worker:
         assert process.stdin and process.stdout
         alarm = threading.Timer(seconds, process.kill)
         try:
-            self._ready = self._ready or pickle.load(
-                process.stdout
-            )  # Starting up is not held against a call.
+            # Starting up is not held against a call.
+            self._ready = self._ready or pickle.load(process.stdout)
             alarm.start()
             pickle.dump(message, process.stdin)
             process.stdin.flush()

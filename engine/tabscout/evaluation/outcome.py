@@ -43,6 +43,11 @@ class Outcome:
             float(np.mean([outcome.predict_seconds for outcome in outcomes])),
         )
 
+    @property
+    def class_weights(self) -> Floats:
+        """How many of the table's rows one scored row of each class stands for."""
+        return self.class_counts / np.bincount(self.y, minlength=len(self.class_counts)).clip(1)
+
     def take(self, rows: Indices) -> Self:
         beliefs = Beliefs(self.beliefs.natural[rows], self.beliefs.balanced[rows])
         return replace(self, y=self.y[rows], beliefs=beliefs)
@@ -55,7 +60,7 @@ class Outcome:
     def score(self, metric: str) -> float:
         """Classes without a scored row are left out of the averages."""
         scored = np.bincount(self.y, minlength=len(self.class_counts))
-        present, weights = scored > 0, self.class_counts / scored.clip(1)
+        present, weights = scored > 0, self.class_weights
         if metric == "roc_auc":
             areas = [
                 _area(self.beliefs.natural[:, c], self.y == c, weights[self.y]) for c in present.nonzero()[0]
@@ -78,7 +83,7 @@ class Outcome:
         """Half the mean squared error of the probabilities: from 0, the best, to 1."""
         errors = self.beliefs.natural.copy()
         errors[np.arange(len(self.y)), self.y] -= 1
-        weights = (self.class_counts / np.bincount(self.y, minlength=len(self.class_counts)).clip(1))[self.y]
+        weights = self.class_weights[self.y]
         return float(np.average((errors**2).sum(axis=1), weights=weights) / 2)
 
     def standard_error(self, metric: str, against: Self | None = None) -> float:

@@ -13,7 +13,7 @@ def influence(outcome: Outcome, metric: str) -> Floats:
     """The norm of the result is the score's standard error."""
     y, classes = outcome.y, len(outcome.class_counts)
     scored = np.bincount(y, minlength=classes)
-    weights = (outcome.class_counts / scored.clip(1))[y]
+    weights = outcome.class_weights[y]
     if metric == "roc_auc":
         areas = [_on_area(outcome.beliefs.natural[:, c], y == c, weights) for c in scored.nonzero()[0]]
         pull = np.mean(areas, axis=0)

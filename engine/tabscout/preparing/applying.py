@@ -11,10 +11,10 @@ from tabscout.evaluation.examples import Feature, Floats
 from tabscout.preparing.fitted import FittedRecipe
 from tabscout.preparing.layout import Layout, codes
 from tabscout.preparing.preparer import UNSEEN, Mask
-from tabscout.preparing.writer import count_unreadable
-from tabscout.reading.batch import Request
+from tabscout.reading.batch import Request, unnamed
 from tabscout.reading.parsing import Parsing, parse
 from tabscout.reading.table import plain_numbers
+from tabscout.reading.unreadable import unreadable_cells
 
 
 class Seen:
@@ -99,19 +99,14 @@ class Applier:
         X = self._matrix(values, cells.height)
         y = None
         if self.target is not None:
-            y = (
-                codes(values[self.target].alias(""), self.fitted.classes)
-                .cast(pl.Int64)
-                .fill_null(-1)
-                .to_numpy()
-            )
+            y = codes(values[self.target], self.fitted.classes).cast(pl.Int64).fill_null(-1).to_numpy()
         repeats = (
             self._seen.repeats(row_hashes(cells)) if self._deduplicates else np.zeros(len(X), dtype=bool)
         )
         prepared, kept = self.fitted.run(X, y, repeats)
 
         for name in columns.keys() & self.cleaned:
-            value, text = values[name].alias(""), columns[name].alias("")
+            value, text = unnamed(values, name), unnamed(cells, name)
             if self.parsings[name].kind in ("categorical", "ordinal"):
                 columns[name] = value
             elif text.dtype == pl.String:
@@ -119,8 +114,8 @@ class Applier:
         for index, feature in enumerate(self.fitted.features_out):
             name = feature.name
             if name in self.touched:
-                text, value = columns[name].alias(""), values[name].alias("")
-                self.unreadable += count_unreadable(text, value, self.parsings[name])
+                text, value = columns[name].alias(""), unnamed(values, name)
+                self.unreadable += len(unreadable_cells(text, value, self.parsings[name]))
                 self.unreadable += int(value.is_infinite().sum()) if value.dtype.is_float() else 0
             if name in self.rewritten or name in self.added:
                 column = _whole(prepared[:, index], feature)
@@ -145,7 +140,7 @@ class Applier:
             feature = self.layout.features[place]
             X[:, place] = Layout((feature,), (self.layout.sources[place],)).matrix(values)[:, 0]
             if feature.kind != "numeric":
-                held = values[feature.name].alias("").is_not_null().to_numpy()
+                held = unnamed(values, feature.name).is_not_null().to_numpy()
                 X[held & np.isnan(X[:, place]), place] = UNSEEN
         return X
 
@@ -155,9 +150,8 @@ class Applier:
             changed = np.flatnonzero(np.isnan(before) & ~np.isnan(after))
             new = pl.Series(after[changed])
             if not self.typed:
-                fills, places = np.unique(
-                    after[changed], return_inverse=True
-                )  # Most often there is just one.
+                # Most often there is just one.
+                fills, places = np.unique(after[changed], return_inverse=True)
                 texts = pl.Series(fills).cast(pl.String).str.strip_suffix(".0")
                 new = texts.str.replace(".", self.parsings[feature.name].decimal, literal=True).gather(places)
         else:

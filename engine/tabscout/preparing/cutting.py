@@ -99,7 +99,7 @@ def chimerge_cuts(values: Floats, y: Indices, level: float) -> Floats:
             before[after[first]] = first
         pairs = [i for i in (before[first], first) if i >= 0 and after[i] < len(tops)]
         unlike[pairs] = _unlikeness(table[pairs], table[after[pairs]])
-    return midpoints(distinct, np.searchsorted(distinct, tops[after[np.isfinite(unlike)] - 1]) + 1)
+    return cuts_at(distinct, np.searchsorted(distinct, tops[after[np.isfinite(unlike)] - 1]) + 1)
 
 
 def intervals_of(values: Floats, cuts: Sequence[float] | Floats) -> Indices:
@@ -112,11 +112,15 @@ def intervals_of(values: Floats, cuts: Sequence[float] | Floats) -> Indices:
     return below.astype(np.intp)
 
 
-def midpoints(ordered: Floats, places: Indices) -> Floats:
+def midpoints(low: Floats, high: Floats) -> Floats:
+    """Cuts that keep `low` below and `high` above, even where no number lies between the two."""
+    middle = low / 2 + high / 2
+    return np.where(middle < high, np.maximum(middle, low), low)
+
+
+def cuts_at(ordered: Floats, places: Indices) -> Floats:
     """Cuts that leave `places` of the ordered values to their left."""
-    below, above = ordered[places - 1], ordered[places]
-    middle = below / 2 + above / 2
-    return np.where(middle < above, middle, below)
+    return midpoints(ordered[places - 1], ordered[places])
 
 
 def _unlikeness(first: Floats, second: Floats) -> Floats:
@@ -171,4 +175,4 @@ def _top_down(values: Floats, y: Indices, judge: Judge, most: int | None) -> Flo
         _, start, cut, stop, earlier = heapq.heappop(offers)
         cuts.append(cut)
         consider(cut, stop, consider(start, cut, earlier))
-    return midpoints(values, np.sort(np.array(cuts, dtype=np.intp)))
+    return cuts_at(values, np.sort(np.array(cuts, dtype=np.intp)))

@@ -8,8 +8,9 @@ from itertools import pairwise
 import numpy as np
 
 from tabscout.evaluation.examples import Feature, Floats, Indices
-from tabscout.preparing.cutting import chi2_cuts, chimerge_cuts, intervals_of, mdl_cuts, midpoints
-from tabscout.preparing.preparer import Lesson, Preparer, number_text
+from tabscout.preparing.cutting import chi2_cuts, chimerge_cuts, cuts_at, intervals_of, mdl_cuts
+from tabscout.preparing.preparer import Lesson, Preparer
+from tabscout.reading.numbers import number_text
 
 SHORT_DIGITS = 10
 FEWEST_DIGITS = 6
@@ -102,7 +103,7 @@ class FrequencyDiscretizer(Discretizer):
             place = int(reached.searchsorted(goal))
             place -= int(goal - reached[place - 1] < reached[place] - goal)
             places.append(int(np.clip(place, places[-1] + 1, len(distinct) - left + 1)))
-        return midpoints(distinct, np.array(places[1:], dtype=np.intp))
+        return cuts_at(distinct, np.array(places[1:], dtype=np.intp))
 
 
 @dataclass(eq=False, repr=False)

@@ -17,7 +17,7 @@ FURTHEST = 1e6
 
 
 class Encoder(TransformerMixin, BaseEstimator):
-    """Numbers are filled with their median and standardized. Categories become flags for the commonest levels.
+    """Numbers are filled with their median and standardized. Categories become flags for common levels.
 
     It does what an imputer, a scaler and a one-hot encoder would, at a tenth of their fixed cost, which is
     most of a landmarker's. Past `most_columns`, it keeps those whose class means differ most.
@@ -69,7 +69,11 @@ def _common_levels(codes: Floats) -> Indices:
 
 
 def _between_share(X: NDArray[np.float32], y: Indices) -> Floats:
-    """The share of each column's variance that lies between the classes."""
+    """The share of each column's variance that lies between the classes.
+
+    The meta-features' `between_share` is exact. This one stays in single precision, since every fit of a
+    wide table pays for it.
+    """
     members = (y == np.unique(y)[:, None]).astype(np.float32)
     centred = X - X.mean(axis=0)
     between = ((members @ centred) ** 2 / members.sum(axis=1, keepdims=True)).sum(axis=0)

@@ -161,8 +161,3 @@ def from_cell(cell: str | float, feature: Feature) -> float:
 
 def brief(cell: str | float) -> str:
     return cell if isinstance(cell, str) else f"{cell:.6g}"
-
-
-def number_text(value: float) -> str:
-    """The shortest text that reads back as the same number."""
-    return repr(float(value) + 0.0).removesuffix(".0")

@@ -20,6 +20,7 @@ from tabscout.preparing.arff import write_arff
 from tabscout.preparing.formulas import escape_formulas
 from tabscout.reading.parsing import Parsing, parse
 from tabscout.reading.settings import Settings
+from tabscout.reading.unreadable import count_unreadable
 
 Output = str | Path | IO[bytes]
 Batches = Iterator[pl.DataFrame]
@@ -65,8 +66,7 @@ class _Job:
             texts = {name for name, dtype in batch.schema.items() if dtype == pl.String}
             parsings = {name: parsing for name, parsing in self.parsings.items() if name in texts}
             values = parse(batch, parsings) if parsings else pl.DataFrame()
-            for name, parsing in parsings.items():
-                self.unreadable += count_unreadable(batch[name].alias(""), values[name].alias(""), parsing)
+            self.unreadable += sum(count_unreadable(batch, values, parsings).values())
             yield batch.with_columns(values[name] for name in parsings)
 
 
@@ -107,14 +107,6 @@ def write_table(
     with atomic_write(path, inputs) as draft, draft.open("wb") as file:
         write(chain([next(counted, pl.DataFrame())], counted), file, job)
     return Written(str(path), kind, job.rows, job.escaped, job.unreadable)
-
-
-def count_unreadable(text: pl.Series, values: pl.Series, parsing: Parsing) -> int:
-    """The cells that have become missing although they hold no missing marker."""
-    if text.dtype != pl.String or values.null_count() == text.null_count():
-        return 0
-    lost = text.filter(values.is_null()).drop_nulls().str.strip_chars()
-    return int((~lost.is_in(["", *parsing.missing])).sum())
 
 
 def _ending(path: Path) -> str:

@@ -9,11 +9,10 @@ from numpy.typing import NDArray
 from tabscout.core.entropy import entropy
 from tabscout.core.progress import Progress, Step
 from tabscout.profiling.coded import CELLS_AT_ONCE, Coded
+from tabscout.profiling.moments import Floats
 
 ALL_PAIRS_UP_TO = 300
 PARTNERS = 10
-
-Floats = NDArray[np.float64]
 
 
 def cross_tables(codes: NDArray[np.uint8], other: NDArray[Any]) -> Iterator[NDArray[np.intp]]:

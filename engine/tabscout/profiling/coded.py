@@ -64,10 +64,8 @@ def _matrix(columns: Sequence[pl.Series], rows: NDArray[np.intp]) -> NDArray[np.
     by_type = defaultdict(list)
     for place, column in enumerate(columns):
         by_type[column.dtype].append(place)
-    for (
-        dtype,
-        places,
-    ) in by_type.items():  # Joined, since each call into polars costs more than a short column.
+    # Columns are joined, since each call into polars costs more than a short column.
+    for dtype, places in by_type.items():
         cells = pl.concat([columns[place] for place in places], rechunk=False).alias("")
         if len(rows) < length:
             cells = cells.gather((np.arange(len(places))[:, None] * length + rows).ravel())

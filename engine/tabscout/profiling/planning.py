@@ -94,20 +94,10 @@ class Planner:
         ) | ~is_number
 
         screened = {}
-        flags = (
-            flag.any(axis=1).tolist()
-            for flag in (
-                is_number,
-                is_marker,
-                is_other,
-                is_odd,
-                ~is_even,
-                is_number & ~(is_whole & (values >= 0)),
-            )
-        )
-        for index, (column, numbers, markers, others, odd, uneven, broken) in enumerate(
-            zip(columns, *flags, strict=True)
-        ):
+        is_broken = is_number & ~(is_whole & (values >= 0))
+        flags = [flag.any(axis=1) for flag in (is_number, is_marker, is_other, is_odd, ~is_even, is_broken)]
+        for index, (column, found) in enumerate(zip(columns, np.transpose(flags).tolist(), strict=True)):
+            numbers, markers, others, odd, uneven, broken = found
             if numbers and not broken and column.name not in self._choices:
                 self._whole.add(column.name)
                 self.maybe_codes.update(() if uneven else [column.name])

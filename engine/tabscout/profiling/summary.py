@@ -36,7 +36,7 @@ def _values(
     if not survey.valued:
         return
     moments, presents = survey.moments, survey.present()
-    figures = {name: _numbers(values) for name, values in moments.figures().items()}
+    figures: dict[str, list[Any]] = {name: _numbers(values) for name, values in moments.figures().items()}
     ordered, is_whole = np.sort(sample, axis=1), sample.shape[1] == survey.rows  # NaN goes last.
     quantiles = _quantiles(ordered).tolist()
     sampled = (np.count_nonzero(ordered[:, 1:] > ordered[:, :-1], axis=1) + ~np.isnan(ordered[:, 0])).tolist()
@@ -134,4 +134,4 @@ def _quantiles(ordered: Floats) -> Floats:
     places = np.where(finite[:, None], first[:, None] + np.outer(finite - 1, QUANTILES), 0)
     below, above = (np.take_along_axis(ordered, side(places).astype(int), 1) for side in (np.floor, np.ceil))
     with np.errstate(invalid="ignore"):
-        return below + (above / 2 - below / 2) * (places % 1) * 2
+        return np.asarray(below + (above / 2 - below / 2) * (places % 1) * 2)

@@ -12,11 +12,11 @@ from tabscout.profiling.labels import CellCounter, LabelTally
 from tabscout.profiling.moments import Floats, Moments
 from tabscout.profiling.sampling import Rows, Sampler
 from tabscout.profiling.tally import Hashes, Tally, scramble
+from tabscout.reading.numbers import marked_numbers
 from tabscout.reading.parsing import Parsing
 from tabscout.reading.values import (
     DATETIME,
     by_parsing,
-    marked_numbers,
     parse_cells,
     stack,
     stacked_groups,

@@ -23,6 +23,17 @@ def set_aside(line: int, reason: str, cells: Iterable[str | None] = (), count: i
     return SetAside(line, reason, " ".join(filter(None, cells)).strip()[:80], count)
 
 
+def left_out_notes(entries: Iterable[SetAside], where: str = "") -> list[str]:
+    """A sentence on the lines that were set aside, unless all of them are blank."""
+    lost = [entry for entry in entries if not entry.reason.startswith(BLANK)]
+    if not lost:
+        return []
+    lines, first = sum(entry.count for entry in lost), lost[0]
+    return [
+        f"Lines{where} that are not rows are left out: {lines:,}, from line {first.line:,} ({first.reason})."
+    ]
+
+
 class Ledger:
     """Collects the lines set aside, in bounded memory."""
 

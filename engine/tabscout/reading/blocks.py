@@ -38,9 +38,8 @@ def regular_block(text: bytes, dialect: Dialect, width: int, line: int, is_last:
         return None
     data = np.frombuffer(text, np.uint8)
     if not quote or quote not in text:
-        slices = (
-            data[start : start + 2**18] for start in range(1, len(data), 2**18)
-        )  # They stay in the cache.
+        # Slices of this size stay in the cache.
+        slices = (data[start : start + 2**18] for start in range(1, len(data), 2**18))
         count = sum(int(np.count_nonzero(part == _NEWLINE)) for part in slices)
         return Block(text, Dialect(dialect.separator, ""), width, line + np.arange(count), b"", line + count)
 

@@ -19,10 +19,6 @@ _DECLARED = re.compile(r'"?sep=(.{1,4}?)"?\r?\n', re.IGNORECASE)
 _TIME_OR_ADDRESS = re.compile(r"[0-9]{1,2}(:[0-9]{2}){1,2}(\.[0-9]+)?|\w+://\S+|[\w.+-]+@[\w.-]+")
 
 
-def declares_separator(text: str) -> bool:
-    return _DECLARED.match(text) is not None
-
-
 def detect_dialect(text: str, settings: Settings) -> tuple[Guess, Guess]:
     """The separator and the quote of a file that starts with `text`."""
     declared = _DECLARED.match(text)

@@ -20,22 +20,8 @@ VALUE_MARKERS = LABEL_MARKERS | {
     spell(marker)
     for marker in (
         *("na", "n/a", "n.a.", "n.a", "#na", "nan", "-nan", "null", "none", "nil", "missing", "unknown"),
-        *(
-            "-",
-            "--",
-            "---",
-            "–",
-            "—",
-            ".",
-            "..",
-            "...",
-            "??",
-            "#value!",
-            "#div/0!",
-            "#num!",
-            "#null!",
-            "#ref!",
-        ),
+        *("-", "--", "---", "–", "—", ".", "..", "...", "??"),
+        *("#value!", "#div/0!", "#num!", "#null!", "#ref!"),
     )
     for spell in (str.lower, str.upper, str.title)
 }

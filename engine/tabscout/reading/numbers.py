@@ -85,3 +85,18 @@ def detect_decimal(cells: Iterable[str], separator: str) -> tuple[Guess, str | N
         f"They were read with {mark!r} as the decimal mark. If that is wrong, give --decimal {other!r}."
     )
     return Guess(mark, confidence, (other,)), note
+
+
+def marked_numbers(parsing: Parsing) -> list[float]:
+    """The missing markers that are numbers, such as -999."""
+    markers = (marker.replace(parsing.decimal, ".") for marker in parsing.missing)
+    return [
+        float(marker)
+        for marker in markers
+        if re.fullmatch(r"[-+]?([0-9]*\.?[0-9]+(e[-+]?[0-9]+)?|inf)", marker.lower())
+    ]
+
+
+def number_text(value: float) -> str:
+    """The shortest text that reads back as the same number."""
+    return repr(float(value) + 0.0).removesuffix(".0")

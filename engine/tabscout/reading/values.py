@@ -1,13 +1,12 @@
 """Apply parsings to cells, with polars."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 import polars as pl
 
 from tabscout.core.errors import unknown
-from tabscout.reading.numbers import number_pattern, thousands_pattern
+from tabscout.reading.numbers import marked_numbers, number_pattern, thousands_pattern
 from tabscout.reading.parsing import Parsing
 
 DATETIME = pl.Datetime("us")
@@ -85,16 +84,6 @@ def _numbers(cells: pl.Series, parsing: Parsing) -> pl.Series:
     for marker in marked_numbers(parsing):
         numbers = _without(numbers, numbers == marker)
     return numbers
-
-
-def marked_numbers(parsing: Parsing) -> list[float]:
-    """The missing markers that are numbers, such as -999."""
-    markers = (marker.replace(parsing.decimal, ".") for marker in parsing.missing)
-    return [
-        float(marker)
-        for marker in markers
-        if re.fullmatch(r"[-+]?([0-9]*\.?[0-9]+(e[-+]?[0-9]+)?|inf)", marker.lower())
-    ]
 
 
 def _formatted_numbers(cells: pl.Series, parsing: Parsing) -> pl.Series:

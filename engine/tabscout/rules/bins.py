@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 
 from tabscout.core.entropy import contingency
 from tabscout.evaluation.examples import Feature, Floats, Indices
+from tabscout.preparing.association import chi_squared
+from tabscout.preparing.cutting import midpoints
 from tabscout.rules.matrix import Clause, Mask
-from tabscout.rules.thresholds import midpoints
 
 MAX_BINS = 48
 MAX_COLUMNS = 100
@@ -99,8 +100,7 @@ def _binning(column: int, cells: Floats, nominal: bool) -> Binning:
 def _association(table: Indices) -> float:
     """Chi-squared, in deviations above what chance gives a table of this shape."""
     table = table[table.any(axis=1)][:, table.any(axis=0)]
-    expected = np.outer(table.sum(axis=1), table.sum(axis=0)) / table.sum()
     freedom = (table.shape[0] - 1) * (table.shape[1] - 1)
     if not freedom:
         return -math.inf
-    return float((((table - expected) ** 2 / expected).sum() - freedom) / math.sqrt(2 * freedom))
+    return (chi_squared(table.astype(float)) - freedom) / math.sqrt(2 * freedom)

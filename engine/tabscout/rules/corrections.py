@@ -41,13 +41,8 @@ class Corrector:
     def __init__(
         self, base: RuleBase, frame: pl.DataFrame, examples: Examples, layout: Layout, weights: Floats
     ) -> None:
-        self.base, self.frame, self.examples, self.layout, self.weights = (
-            base,
-            frame,
-            examples,
-            layout,
-            weights,
-        )
+        self.base, self.layout = base, layout
+        self.frame, self.examples, self.weights = frame, examples, weights
         self.binnings, codes = bin_columns(examples.X, examples.y, examples.features)
         self.grower = Grower(self.binnings, codes, NEW_RULE_CONDITIONS)
         self.fired = fired_rules(base, frame)
@@ -138,9 +133,8 @@ class Corrector:
             options = []
             for position in (sum(bool(rule.conditions) for rule in rules), first):
                 gain = (self._reward(classes[label]) - self.earned) * (self.fired >= position)
-                for terms, good, bad in list(self.grower.grow((), np.flatnonzero(gain), gain, self.price))[
-                    1:
-                ]:
+                _, *stages = self.grower.grow((), np.flatnonzero(gain), gain, self.price)
+                for terms, good, bad in stages:
                     options.append((good - bad - self.price * (1 + len(terms)), position, terms))
             if options:
                 worth, position, terms = max(options, key=lambda option: option[0])

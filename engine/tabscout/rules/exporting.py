@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from tabscout.core.atomic import atomic_write
+from tabscout.core.atomic import write_text
 from tabscout.core.plain import to_plain
 from tabscout.rules.base import RuleBase
 from tabscout.rules.meaning import meaning
@@ -36,5 +36,4 @@ EXPORTS: dict[str, Callable[[RuleBase], str]] = {".sql": sql_text, ".py": python
 def write_rules(base: RuleBase, path: Path, inputs: Iterable[Path] = ()) -> None:
     """Any ending but those of `EXPORTS` gets the rules language."""
     text = EXPORTS.get(path.suffix.lower(), rules_text)(base)
-    with atomic_write(path, inputs) as draft:
-        draft.write_text(text, encoding="utf-8", newline="\n")
+    write_text(path, text, inputs)

@@ -9,6 +9,7 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from tabscout.core.errors import unknown
+from tabscout.reading.numbers import marked_numbers, number_text
 from tabscout.reading.parsing import Kind, Parsing
 from tabscout.rules.base import Condition, RulesError, placed
 from tabscout.rules.printer import sign
@@ -98,7 +99,7 @@ def as_seconds(word: str) -> int | None:
 def quantity_text(value: float, is_date: bool) -> str:
     """The reverse of `as_number`, or of `as_seconds`."""
     if not is_date:
-        return repr(float(value) + 0.0).removesuffix(".0")
+        return number_text(value)
     moment = (EPOCH + timedelta(seconds=round(value))).replace(tzinfo=None)
     return moment.isoformat().removesuffix("T00:00:00")
 
@@ -123,6 +124,5 @@ def _rank(word: str, column: str, parsing: Parsing) -> int:
 
 
 def missing_numbers(parsing: Parsing) -> list[float]:
-    """A numeric column's missing markers that are numbers themselves, such as -999."""
-    numbers = (as_number(marker.replace(parsing.decimal, ".")) for marker in parsing.missing)
-    return [number for number in numbers if number is not None]
+    """The numbers that mark a missing cell, and that SQL and Python can write."""
+    return list(filter(math.isfinite, marked_numbers(parsing)))

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from tabscout.evaluation.examples import Floats
+from tabscout.preparing.cutting import midpoints
 from tabscout.rules.matrix import Clause, CodedRule, first_match
 
 # A threshold may move past this share of the rows, which is a little more than one bin.
@@ -51,12 +52,6 @@ def _best_cut(cells: Floats, gain_below: Floats, cut: float, reach: int, price: 
         return cut
     best = places[worth[places].argmax()]
     return float(midpoints(values[best - 1], values[best]))
-
-
-def midpoints(low: Floats, high: Floats) -> Floats:
-    """Cuts that keep `low` below and `high` above, even where no number lies between the two."""
-    middle = low / 2 + high / 2
-    return np.where(middle < high, np.maximum(middle, low), low)
 
 
 def round_off(rules: Sequence[CodedRule], X: Floats) -> list[CodedRule]:

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from tabscout.core.atomic import atomic_write
+from tabscout.core.atomic import write_text
 from tabscout.core.errors import StoreError
 from tabscout.core.places import data_folder
 
@@ -43,5 +43,4 @@ def read_additions() -> Additions:
 
 
 def write_additions(additions: Additions) -> None:
-    with atomic_write(_path()) as draft:
-        draft.write_text(json.dumps({"version": VERSION, **asdict(additions)}, indent=2) + "\n")
+    write_text(_path(), json.dumps({"version": VERSION, **asdict(additions)}, indent=2) + "\n")

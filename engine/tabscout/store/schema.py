@@ -7,7 +7,7 @@ migrations = Migrations("knowledge")
 
 @migrations()
 def create_tables(db: Database) -> None:
-    for statement in """
+    tables = """
         CREATE TABLE datasets (
             id INTEGER PRIMARY KEY,
             name TEXT NOT NULL,
@@ -50,5 +50,6 @@ def create_tables(db: Database) -> None:
         CREATE TABLE switched_off (kind TEXT, name TEXT, PRIMARY KEY (kind, name));
         CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL);
         CREATE TABLE meta_learners (name TEXT PRIMARY KEY, trained_on TEXT NOT NULL, arrays BLOB NOT NULL)
-    """.split(";"):
+    """
+    for statement in tables.split(";"):
         db.execute(statement)

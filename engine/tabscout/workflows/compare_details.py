@@ -22,7 +22,7 @@ def class_details(comparison: Comparison, model: str) -> Details:
     outcome = _standing(comparison, model).outcome
     confusion = outcome.confusion(comparison.metric)
     scored = confusion.sum(axis=1)
-    weighted = confusion * (outcome.class_counts / scored.clip(1))[:, None]
+    weighted = confusion * outcome.class_weights[:, None]
 
     def share(part: float, whole: np.ndarray) -> float | None:
         return float(part / whole.sum()) if whole.any() else None

@@ -58,8 +58,6 @@ class Dataset:
     ) -> None:
         self.source = source
         self.name = source_name(source)
-        if (markers := settings.get("missing")) is not None:
-            settings["missing"] = (markers,) if isinstance(markers, str) else tuple(markers)
         self._given_settings = Settings(**settings)
         self._given = Choices(target, ignore, keep, kinds, levels, rename)
         self._uses_saved_work = saved
@@ -265,3 +263,10 @@ class Dataset:
 
 def as_dataset(source: Source) -> Dataset:
     return source if isinstance(source, Dataset) else Dataset(source)
+
+
+def reopened(source: TableSource, settings: Mapping[str, Any], choices: Choices) -> Dataset:
+    """A dataset under settings and choices that were stored with a result. Saved work plays no part."""
+    dataset = Dataset(source, saved=False, **settings)
+    dataset.choose(**choices.changes())
+    return dataset

@@ -20,13 +20,14 @@ from tabscout.models.added import added_model, estimator_types, installed_models
 from tabscout.models.model_file import opening, read_model
 from tabscout.models.trained import Trained
 from tabscout.preparing.writer import Output, Written, check_table_output, write_table
-from tabscout.reading.aside import BLANK
+from tabscout.reading.aside import left_out_notes
 from tabscout.reading.batch import unnamed
 from tabscout.reading.parsing import Parsing
 from tabscout.reading.table import Table, open_table
+from tabscout.reading.unreadable import unreadable_notes
 from tabscout.store.additions import read_additions
 from tabscout.workflows.dataset import Dataset, Source, as_dataset
-from tabscout.workflows.predict_columns import Columns, unreadable_cells
+from tabscout.workflows.predict_columns import Columns
 from tabscout.workflows.predict_score import Scorer
 from tabscout.workflows.rules_binding import as_rules, bind_rules
 
@@ -139,9 +140,7 @@ def _table_notes(table: Table, rows: int, column: str) -> Iterator[str]:
         yield f"The table already has a column named prediction, so the new one is {column}."
     if table.settings.max_rows == rows:
         yield f"Only the first {rows:,} rows are read, as --max-rows or a saved setting says."
-    if aside := [entry for entry in table.set_aside if entry.reason != BLANK]:
-        lines, first = sum(entry.count for entry in aside), aside[0]
-        yield f"Lines that are not rows are left out: {lines:,}, from line {first.line:,} ({first.reason})."
+    yield from left_out_notes(table.set_aside)
 
 
 def load_model(path: Path) -> Trained:
@@ -202,19 +201,10 @@ def _rules_applier(path: Path, dataset: Dataset, rule: bool, progress: Progress)
         typed, added = bound.typed(cells), bound.apply(cells).to_dict()
         added["prediction"] = added["prediction"].replace(aliases) if aliases else added["prediction"]
         scorer.add(added["prediction"], unnamed(typed, target) if target else None)
-        for name, theirs in bound.names.items():
-            if not (parsing := base.parsings[name]).holds_labels:
-                unreadable[theirs] += len(
-                    unreadable_cells(unnamed(cells, theirs), unnamed(typed, name), parsing)
-                )
+        unreadable.update(bound.unreadable(cells, typed))
         return added if rule else {"prediction": added["prediction"]}
 
-    def notes() -> Iterator[str]:
-        return (
-            f"Cells of {name} that cannot be read count as missing: {n:,}."
-            for name, n in (+unreadable).items()
-        )
-
+    notes = partial(unreadable_notes, unreadable)
     parsings = {theirs: base.parsings[name] for name, theirs in bound.names.items()}
     return _Applier(table, base.target, "accuracy", scorer, _typing(parsings), answer, notes)
 

@@ -12,10 +12,9 @@ from tabscout.models.trained import Trained
 from tabscout.reading.batch import unnamed
 from tabscout.reading.parsing import Parsing, parse
 from tabscout.reading.table import Table
+from tabscout.reading.unreadable import MISREAD_CELLS, unreadable_cells
 from tabscout.rules.parser import ISO_DATES
 
-# With this many numbers or dates unreadable, and most of them, the column has another format.
-MISREAD_CELLS = 3
 MOST_NOTES = 8
 
 
@@ -38,15 +37,6 @@ def find_names(
             f"Add it, or point to it with --rename THEIRS={absent[0]}.{hint}"
         )
     return {name: found for name, found in names.items() if found is not None}
-
-
-def unreadable_cells(text: pl.Series, values: pl.Series, parsing: Parsing) -> pl.Series:
-    """The cells that should be numbers or dates, and are neither that nor marked as missing."""
-    lost = text.filter(values.is_null()).drop_nulls().str.strip_chars()
-    lost = lost.filter(~lost.is_in(["", *parsing.missing]))
-    marks = [number for marker in parsing.missing if isinstance(number := _key(marker, parsing), float)]
-    numbers = lost.str.replace(parsing.decimal, ".", literal=True).cast(pl.Float64, strict=False)
-    return lost.filter(~(numbers.is_in(marks) | numbers.is_nan()).fill_null(False))
 
 
 class Columns:

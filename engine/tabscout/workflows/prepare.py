@@ -19,7 +19,7 @@ from tabscout.preparing.fitting import Stage
 from tabscout.preparing.recipe import Recipe, RecipeStep
 from tabscout.preparing.writer import Written, check_table_output, keeps_text, write_table
 from tabscout.profiling.column import ColumnProfile
-from tabscout.reading.aside import BLANK
+from tabscout.reading.aside import left_out_notes
 from tabscout.reading.parsing import Kind, Parsing
 from tabscout.reading.table import Table, open_table
 from tabscout.workflows import recipe_origin
@@ -251,9 +251,4 @@ def _warnings(table: Table, applier: Applier) -> list[str]:
         warnings.append(f"Cells that hold no finite number were taken as missing: {applier.unreadable:,}.")
     if dates := [name for name in table.names if name in applier.needed - applier.removed - applier.touched]:
         warnings.append(f"Dates are written as they are: {', '.join(dates[:6])}.")
-    if lost := [run for run in table.set_aside if not run.reason.startswith(BLANK)]:
-        lines, first = sum(run.count for run in lost), lost[0]
-        warnings.append(
-            f"Lines that are not rows were left out: {lines:,}, from line {first.line:,} ({first.reason})."
-        )
-    return warnings
+    return warnings + left_out_notes(table.set_aside)

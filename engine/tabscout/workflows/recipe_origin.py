@@ -12,7 +12,7 @@ from dataclasses import asdict, dataclass
 from itertools import islice
 from pathlib import Path
 
-from tabscout.core.atomic import atomic_write
+from tabscout.core.atomic import write_text
 from tabscout.core.errors import TabscoutError
 from tabscout.core.places import data_folder
 from tabscout.core.progress import Progress
@@ -41,8 +41,7 @@ def marks_of(table: Table, progress: Progress) -> tuple[str, ...]:
 def remember(marks: Iterable[str], origin: Origin) -> None:
     _folder().mkdir(0o700, parents=True, exist_ok=True)
     for mark in marks:
-        with atomic_write(_folder() / mark) as draft:
-            draft.write_text(json.dumps(asdict(origin)))
+        write_text(_folder() / mark, json.dumps(asdict(origin)))
 
 
 def forget(marks: Iterable[str]) -> None:

@@ -11,7 +11,8 @@ from tabscout.metafeatures.feature import MetaFeature
 from tabscout.models.model import Model
 from tabscout.store.entry import Entry
 from tabscout.store.provenance import load_provenances, save_provenance
-from tabscout.workflows.dataset import Dataset
+from tabscout.workflows.choices import Choices
+from tabscout.workflows.dataset import Dataset, reopened
 from tabscout.workflows.knowledge import has_current_protocol
 from tabscout.workflows.shelf import Shelf
 
@@ -30,8 +31,7 @@ def remember_source(entry: Entry, dataset: Dataset, scoring: Scoring) -> None:
 
 def reopen(provenance: dict[str, Any]) -> tuple[Dataset, Scoring]:
     """The table as it was read and scored when it was taught."""
-    dataset = Dataset(provenance["paths"], saved=False, **provenance["settings"])
-    dataset.choose(**provenance["choices"])
+    dataset = reopened(provenance["paths"], provenance["settings"], Choices(**provenance["choices"]))
     return dataset, Scoring(**provenance["scoring"])
 
 

@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, Unpack
 
-from tabscout.core.atomic import atomic_write, check_output
+from tabscout.core.atomic import check_output, write_text
 from tabscout.core.display import Displayed, Format, rendered
 from tabscout.core.errors import TabscoutError
 from tabscout.core.progress import Progress, silent
@@ -150,8 +150,7 @@ def report(
         _origin(dataset, output, {**options, **asked}),
     )
     if output is not None:
-        with atomic_write(Path(output), inputs) as draft:
-            draft.write_text(rendered(result, _format(Path(output))), "utf-8")
+        write_text(Path(output), rendered(result, _format(Path(output))), inputs)
     return result
 
 

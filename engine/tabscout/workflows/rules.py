@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Unpack
 
 import numpy as np
-import polars as pl
 
 from tabscout.core.atomic import check_output
 from tabscout.core.display import Displayed
@@ -14,7 +13,9 @@ from tabscout.core.errors import TabscoutError
 from tabscout.core.progress import Progress, Step, silent
 from tabscout.evaluation.outcome import majority_score
 from tabscout.evaluation.scoring import Scoring, ScoringOptions
+from tabscout.reading.aside import left_out_notes
 from tabscout.reading.batch import Request, unnamed
+from tabscout.reading.unreadable import unreadable_notes
 from tabscout.rules.base import RuleBase
 from tabscout.rules.checking import Figures, Tally, confusion_score
 from tabscout.rules.exporting import write_rules
@@ -140,7 +141,7 @@ def _streamed(bound: BoundRules, dataset: Dataset, metric: str, progress: Progre
         typed = bound.typed(cells)
         tally.add(typed.filter(unnamed(typed, target).is_not_null()))
         rows += cells.height
-        unreadable += _unreadable(bound, cells, typed)
+        unreadable.update(bound.unreadable(cells, typed))
     confusion = tally.confusion
     true = confusion.sum(axis=1)
     if not true.any():
@@ -152,11 +153,7 @@ def _streamed(bound: BoundRules, dataset: Dataset, metric: str, progress: Progre
             f"The rules give {tally.labels[0]!r}, but {target!r} holds none of their classes: it has "
             f"{tally.classes[-1]!r}. Mend the rules, or name the class with --target."
         )
-    notes = [
-        f"Cells of {name} that cannot be read count as missing: {n:,}." for name, n in unreadable.items()
-    ]
-    if lines := sum(entry.count for entry in table.set_aside):
-        notes.append(f"Lines that are not rows: {lines:,}. The profile command lists them.")
+    notes = [*unreadable_notes(unreadable), *left_out_notes(table.set_aside)]
     reason = "chosen" if dataset.choices.target else "of the rules"
     about = About(
         dataset.name, rows, target, reason, int((true > 0).sum()), rows - int(true.sum()), (), tuple(notes)
@@ -172,15 +169,3 @@ def _streamed(bound: BoundRules, dataset: Dataset, metric: str, progress: Progre
         baseline=majority_score(true, metric),
         base=tally.recorded(),
     )
-
-
-def _unreadable(bound: BoundRules, cells: pl.DataFrame, typed: pl.DataFrame) -> Counter[str]:
-    """By column, the cells that should be numbers or dates, and are neither that nor marked as missing."""
-    counts = Counter[str]()
-    for name, theirs in bound.names.items():
-        parsing, failed = bound.base.parsings[name], unnamed(typed, name).is_null()
-        if not parsing.holds_labels and failed.any():
-            text = unnamed(cells, theirs).filter(failed).cast(pl.String).str.strip_chars()
-            marked = text.is_in(["", *parsing.missing]) | text.cast(pl.Float64, strict=False).is_not_null()
-            counts[name] = int((~marked).sum())
-    return counts

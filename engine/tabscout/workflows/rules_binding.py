@@ -10,6 +10,7 @@ from tabscout.core.errors import unknown
 from tabscout.core.progress import Progress, silent
 from tabscout.profiling.profile import reprofile
 from tabscout.reading.parsing import Kind, Parsing, parse
+from tabscout.reading.unreadable import count_unreadable
 from tabscout.rules.applying import apply_rules
 from tabscout.rules.base import RuleBase, RulesError, placed
 from tabscout.rules.meaning import implied_kind, meaning
@@ -34,6 +35,11 @@ class BoundRules:
         if not self.names:
             return cells
         return parse(self.own_cells(cells), {name: self.base.parsings[name] for name in self.names})
+
+    def unreadable(self, cells: pl.DataFrame, typed: pl.DataFrame) -> dict[str, int]:
+        """By the table's column names, how many `cells` could not be `typed`."""
+        counts = count_unreadable(self.own_cells(cells), typed, self.base.parsings) if self.names else {}
+        return {self.names[name]: count for name, count in counts.items()}
 
     def apply(self, cells: pl.DataFrame) -> pl.DataFrame:
         """For a batch of the table's text: each row's `prediction`, and the `rule` that fired."""

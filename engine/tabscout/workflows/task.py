@@ -20,13 +20,15 @@ from tabscout.preparing.fitted import FittedRecipe
 from tabscout.preparing.fitting import Fitter
 from tabscout.preparing.layout import Layout, codes
 from tabscout.preparing.recipe import Recipe
+from tabscout.profiling.coded import level_codes
 from tabscout.profiling.column import ColumnProfile
-from tabscout.reading.parsing import Parsing
+from tabscout.reading.batch import unnamed
 from tabscout.workflows.about import About, LeftOut
 from tabscout.workflows.dataset import Dataset
 from tabscout.workflows.recipe_file import as_recipe
 from tabscout.workflows.recipe_origin import refuse_if_leaky
 from tabscout.workflows.shelf import Shelf
+from tabscout.workflows.task_test_file import read_test_rows
 
 # Raise it whenever folds or metrics change, so that stored scores count as stale.
 PROTOCOL_VERSION = "1"
@@ -133,7 +135,7 @@ def make_task(
     if time_column is not None:
         if undated := frame[time_column.name].null_count():
             notes.append(f"Rows without a time are not used: {undated:,}.")
-            frame = frame.filter(frame[time_column.name].is_not_null())
+            frame = frame.filter(unnamed(frame, time_column.name).is_not_null())
         times = _times(frame, time_column)
 
     parsings = {column.name: column.parsing for column in columns}
@@ -141,13 +143,13 @@ def make_task(
     examples = _examples(frame, layout, about.target, counts)
     group = group_column.name if group_column else None if time_column else dataset.group_column(progress)
     if group is not None:
-        examples = replace(examples, groups=_groups(frame[group]))
+        examples = replace(examples, groups=_groups(unnamed(frame, group)))
     test = tested = None
     if scoring.test is not None:
         parsings[about.target] = dataset.column(about.target).parsing
-        tested = _test_rows(dataset, scoring, parsings, about.target, rows, progress)
+        tested, test_notes = read_test_rows(dataset, scoring, parsings, about.target, rows, progress)
         examples, test = _with_test(examples, tested, layout, about.target)
-        notes.append(f"Scored on {len(test):,} rows of {scoring.test}.")
+        notes += [*test_notes, f"Scored on {len(test):,} rows of {scoring.test}."]
     elif times is None and scored:
         ungrouped, examples = examples, join_copies(examples)
         notes += ["Copies of a row stay in one fold."] if examples is not ungrouped else []
@@ -168,7 +170,7 @@ def _examples(frame: pl.DataFrame, layout: Layout, target: str, counts: Mapping[
 
 def _groups(values: pl.Series) -> Indices:
     """A row without a value is a group of its own."""
-    ranks = values.rank("dense").fill_null(0).to_numpy().astype(np.intp)
+    ranks = level_codes(values)
     return np.where(ranks > 0, ranks, len(ranks) + 1 + np.arange(len(ranks)))
 
 
@@ -179,34 +181,6 @@ def _times(frame: pl.DataFrame, column: ColumnProfile) -> Floats:
             "Give it the kind datetime, numeric or ordinal, or choose another."
         )
     return Layout.of(frame, {column.name: column.parsing}).matrix(frame)[:, 0]
-
-
-def _test_rows(
-    dataset: Dataset,
-    scoring: Scoring,
-    parsings: Mapping[str, Parsing],
-    target: str,
-    most: int,
-    progress: Progress,
-) -> pl.DataFrame:
-    """A uniform sample of the test file's rows that have a class, parsed as the dataset's are."""
-    assert scoring.test is not None
-    test = Dataset(scoring.test, saved=False)
-    if any(path.exists() and path.samefile(own) for path in test.paths for own in dataset.paths):
-        raise TabscoutError(f"{test.name} is the training file itself. Give another, or leave --test out.")
-    table = test.table(progress).renamed(dataset.choices.rename)
-    if absent := [name for name in parsings if name not in table.names]:
-        raise TabscoutError(f"{test.name} has no column {absent[0]!r}. A test file needs the same columns.")
-    random = np.random.default_rng(scoring.seed)
-    kept, lots = pl.DataFrame(), np.empty(0)
-    for batch in table.batches(parsings, progress):
-        labelled = batch.filter(batch[target].is_not_null())
-        lots = np.r_[lots, random.random(labelled.height)]
-        drawn = np.sort(np.argsort(lots)[:most])
-        kept, lots = kept.vstack(labelled)[drawn], lots[drawn]
-    if kept.is_empty():
-        raise TabscoutError(f"No row of {test.name} has a class, so there is nothing to score on.")
-    return kept
 
 
 def _with_test(

@@ -10,7 +10,8 @@ from tabscout.core.progress import Progress
 from tabscout.evaluation.scoring import Scoring, ScoringOptions
 from tabscout.models.model_file import opening, read_card
 from tabscout.preparing.recipe import steps_from_plain
-from tabscout.workflows.dataset import Dataset
+from tabscout.workflows.choices import Choices
+from tabscout.workflows.dataset import Dataset, reopened
 from tabscout.workflows.task import Task
 
 # A model's name, fixed members with their weights, or None to search.
@@ -44,8 +45,7 @@ def recalled(path: Path, dataset: Dataset, options: ScoringOptions) -> tuple[Dat
     with opening(path):
         origin, given = card["origin"], to_plain(dataset.settings)
         settings = origin["settings"] | {name: value for name, value in given.items() if value is not None}
-        again = Dataset(dataset.source, saved=False, **settings)
-        again.choose(**dataset.choices.over(type(dataset.choices)(**origin["choices"])).changes())
+        again = reopened(dataset.source, settings, dataset.choices.over(Choices(**origin["choices"])))
         recipe = card["recipe"] and steps_from_plain(card["recipe"])
         scoring = Scoring(**{**origin["scoring"], "recipe": recipe, **options})
         weights = {str(name): float(weight) for name, weight in card["weights"].items()}

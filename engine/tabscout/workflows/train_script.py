@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from tabscout.core.atomic import atomic_write
+from tabscout.core.atomic import write_text
 from tabscout.models.script import script_of
 from tabscout.models.trained import Trained
 from tabscout.workflows.predict import load_model
@@ -16,7 +16,5 @@ def export_script(model: str | Path, output: str | Path) -> Path:
 
 
 def write_script(model: Trained, path: Path, inputs: Iterable[Path]) -> Path:
-    text = script_of(model)
-    with atomic_write(path, inputs) as draft:
-        draft.write_text(text, encoding="utf-8")
+    write_text(path, script_of(model), inputs)
     return path

@@ -11,13 +11,12 @@ from tabscout.profiling.column import ColumnProfile
 from tabscout.profiling.findings import names
 from tabscout.profiling.findings.evidence import Evidence
 from tabscout.profiling.findings.finding import Finding, leave_out
+from tabscout.profiling.moments import Floats
 
 FEWEST_ROWS = 20
 NEARLY_ALL = 0.95
 MOST_UNNAMED_KEYS = 2  # More columns like this are measurements given as ranks, or random numbers.
 MOST_TRIED = 50
-
-Floats = NDArray[np.float64]
 
 
 def identifiers(evidence: Evidence) -> Iterator[Finding]:

@@ -1,0 +1,44 @@
+import pytest
+
+from tabscout.core.errors import TabscoutError
+from tabscout.evaluation.scoring import Scoring
+from tabscout.workflows.dataset import Dataset
+from tabscout.workflows.predict import predict
+from tabscout.workflows.rules import check_rules
+from tabscout.workflows.task import make_task
+
+
+def table(path, mark=",", header="x;g;class", extra=(), between="\n", rows=60):
+    lines = [f"{n % 7}{mark}{1 + n % 4};{n % 6};{'ab'[n % 5 % 2]}" for n in range(rows)]
+    path.write_text(between.join([header, *lines[:30], *extra, *lines[30:]]) + "\n")
+    return path
+
+
+def test_a_test_file_with_another_decimal_mark_is_refused(tmp_path):
+    train, test = table(tmp_path / "train.csv"), table(tmp_path / "test.csv", ".")
+    with pytest.raises(TabscoutError, match="'x' is not written as it is in train"):
+        make_task(Dataset(train), Scoring(test=test))
+
+
+def test_what_a_test_file_loses_is_said(tmp_path):
+    test = table(tmp_path / "test.csv", extra=["oops;1;a", "1,5;1;a;too;long"])
+    task = make_task(Dataset(table(tmp_path / "train.csv")), Scoring(test=test))
+    assert len(task.test) == 61
+    assert "Cells of x in test.csv that cannot be read count as missing: 1." in task.about.notes
+    assert any("of test.csv that are not rows are left out: 1, from line 33" in n for n in task.about.notes)
+
+
+def test_columns_named_like_patterns_give_groups_times_and_test_classes(tmp_path):
+    header = "x;^g$;^c$"
+    dataset = Dataset(table(tmp_path / "train.csv", header=header, extra=["1,5;;a"]))
+    assert len(set(make_task(dataset, Scoring(group="^g$")).examples.groups)) <= 7
+    assert len(make_task(dataset, Scoring(time="^g$")).examples) == 60
+    assert len(make_task(dataset, Scoring(test=table(tmp_path / "test.csv", header=header))).test) == 60
+
+
+def test_checking_and_applying_rules_agree_on_what_was_not_read(tmp_path):
+    source = table(tmp_path / "t.csv", extra=["2.5;1;a"], between="\n\n", rows=1100)
+    (rules := tmp_path / "a.rules").write_text('IF x > 3 THEN a ELSE b COLUMN x NUMERIC DECIMAL ","')
+    notes = ("Cells of x that cannot be read count as missing: 1.",)
+    assert check_rules(source, rules).about.notes == notes
+    assert predict(rules, source, tmp_path / "out.csv").notes == notes
