@@ -46,7 +46,8 @@ class Outcome:
     @property
     def class_weights(self) -> Floats:
         """How many of the table's rows one scored row of each class stands for."""
-        return self.class_counts / np.bincount(self.y, minlength=len(self.class_counts)).clip(1)
+        scored = np.bincount(self.y, minlength=len(self.class_counts))
+        return np.asarray(self.class_counts / scored.clip(1))
 
     def take(self, rows: Indices) -> Self:
         beliefs = Beliefs(self.beliefs.natural[rows], self.beliefs.balanced[rows])

@@ -103,4 +103,4 @@ def _association(table: Indices) -> float:
     freedom = (table.shape[0] - 1) * (table.shape[1] - 1)
     if not freedom:
         return -math.inf
-    return (chi_squared(table.astype(float)) - freedom) / math.sqrt(2 * freedom)
+    return float((chi_squared(table.astype(float)) - freedom) / math.sqrt(2 * freedom))
