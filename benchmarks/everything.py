@@ -21,7 +21,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from harness import print_table, quickest, run
+from harness import TABSCOUT, print_table, quickest, run
 
 sys.path.append(str(Path(__file__).parent.parent / "tests" / "app"))
 import helpers
@@ -30,7 +30,6 @@ import tabscout
 from tabscout_tui.screens.compare_models import ask_predict, ask_train
 from tabscout_tui.screens.teaching import choose_best
 
-TABSCOUT = Path(sys.executable).with_name("tabscout")
 TABLES = {"small": (1000, 10), "long": (200_000, 20), "wide": (100, 500)}
 READ = "import sys, polars; polars.read_csv(sys.argv[1])"
 

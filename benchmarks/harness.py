@@ -12,6 +12,8 @@ from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
+TABSCOUT = Path(sys.executable).with_name("tabscout")
+
 # A child's peak memory starts at that of its parent, so a small launcher stands between them.
 _LAUNCHER = """
 import os, sys, time

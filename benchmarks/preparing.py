@@ -13,13 +13,11 @@ import argparse
 import csv
 import json
 import re
-import sys
 import tempfile
 from pathlib import Path
 
-from harness import print_table, run, run_function
+from harness import TABSCOUT, print_table, run, run_function
 
-TABSCOUT = Path(sys.executable).with_name("tabscout")
 WIDTH = 10
 RECIPES = (
     ("--impute", "mean"),

@@ -10,21 +10,18 @@ of all processes together, on Linux.
 """
 
 import subprocess
-import sys
 import time
 from contextlib import suppress
 from pathlib import Path
 from statistics import fmean, median
 
 import polars as pl
-from harness import print_table, run
+from harness import TABSCOUT, print_table, run
 from models_shared import dataset_of, drawn, parser_for, peer_result, scratch_home, split_files, warm_workers
 
 from tabscout.evaluation.scoring import METRICS, Scoring
 from tabscout.workflows.compare import compare
 from tabscout.workflows.recommend import recommend
-
-COMMAND = Path(sys.executable).with_name("tabscout")
 
 
 def measure(args, entry, folder, workers):
@@ -62,7 +59,7 @@ def measure(args, entry, folder, workers):
 def summary(lines, folder):
     (folder / "tiny.csv").write_text("x,class\n" + "".join(f"{n % 7},{n % 2}\n" for n in range(40)))
     home = {"TABSCOUT_HOME": str(folder)}
-    start = run([COMMAND, "compare", folder / "tiny.csv", "--all", "--model", "lda"], home, repeats=2).wall
+    start = run([TABSCOUT, "compare", folder / "tiny.csv", "--all", "--model", "lda"], home, repeats=2).wall
     _, _, _, regrets, racing, measuring, speed_ups, advice, lazy = zip(*lines, strict=True)
     yield "mean regret, in points", fmean(regrets)
     yield "median speed-up over --all", median(speed_ups)
@@ -90,7 +87,9 @@ def memory(table, folder, jobs):
         ["predict", model, table, "-o", folder / "out.csv"],
     ):
         began, peak = time.perf_counter(), 0
-        with subprocess.Popen([COMMAND, *command, "--jobs", str(jobs)], stdout=subprocess.DEVNULL) as process:
+        with subprocess.Popen(
+            [TABSCOUT, *command, "--jobs", str(jobs)], stdout=subprocess.DEVNULL
+        ) as process:
             while process.poll() is None:
                 peak = max(peak, resident_megabytes(process.pid))
                 time.sleep(0.05)

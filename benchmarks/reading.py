@@ -9,12 +9,11 @@ PYTHON is an interpreter that has DuckDB. Times are those of whole processes, im
 
 import argparse
 import csv
-import sys
 import tempfile
 from functools import partial
 from pathlib import Path
 
-from harness import print_table, quickest, run, run_function
+from harness import TABSCOUT, print_table, quickest, run, run_function
 
 LABELS = ["alpha", "beta", "gamma", "delta", "žluťoučký", "příliš", "kůň"]
 
@@ -57,7 +56,7 @@ def profile(path):
 
 
 def command(path):
-    return [Path(sys.executable).with_name("tabscout"), "profile", path, "--json"]
+    return [TABSCOUT, "profile", path, "--json"]
 
 
 def speed(folder, options):
