@@ -6,14 +6,16 @@ import numpy as np
 from sklearn.ensemble import ExtraTreesRegressor
 
 from tabscout.advising.learner import Arrays, Forecast, MetaLearner, traits
+from tabscout.advising.projection import fit_projection, project
 from tabscout.advising.table import ASSUMED_REGRET, MetaTable, filled, known_mean, row_max, squashed
 from tabscout.advising.trees import contributions, flatten, leaves
 from tabscout.core.jobs import job_count
 from tabscout.evaluation.examples import Floats
 
-TREES = 120
+TREES = 100
 # Evidence that moves a model's predicted root regret by less than this is not worth a sentence.
 NOTABLE = 0.003
+MOST_REASONS = 4
 
 
 class RegretForest(MetaLearner):
@@ -27,7 +29,8 @@ class RegretForest(MetaLearner):
         ]
 
     def train(self, table: MetaTable) -> Arrays:
-        X, _ = _pairs(table)
+        projection = fit_projection(table)
+        X, _ = _pairs(table, project(projection, table))
         fills = filled(known_mean(X, axis=0), 0)
         typical = filled(known_mean(table.steady_scores.reshape(-1, 1), axis=0), np.nan)
         landmarks = table.landmarks(table.metric)
@@ -37,33 +40,31 @@ class RegretForest(MetaLearner):
         targets = np.column_stack([(np.sqrt(table.regrets) - centre).ravel(), gain.ravel()])
         known = np.isfinite(targets[:, 0])
         forest = ExtraTreesRegressor(
-            TREES, min_samples_leaf=4, max_features=0.4, random_state=0, n_jobs=job_count()
+            TREES, min_samples_leaf=7, max_features=0.4, random_state=0, n_jobs=job_count()
         )
         weights = np.repeat(table.weights, len(table.models))
         forest.fit(filled(X, fills)[known], targets[known], weights[known])
-        return {**flatten(forest.estimators_), "fills": fills, "typical": typical}
+        return {**flatten(forest.estimators_), "fills": fills, "typical": typical, "projection": projection}
 
     def forecast(self, learned: Arrays, asked: MetaTable) -> Forecast:
-        X = filled(_pairs(asked)[0], learned["fills"])
+        X = filled(_pairs(asked, project(learned["projection"], asked))[0], learned["fills"])
         predicted = learned["value"][leaves(learned, X)].mean(axis=0, dtype=float)
         root_regret, gain = predicted.T.reshape(2, len(asked), -1)
         return Forecast(-root_regret, _anchor(asked, learned["typical"]) + gain)
 
     def reasons(self, learned: Arrays, asked: MetaTable) -> list[list[str]]:
-        X, topics = _pairs(asked)
+        projected = project(learned["projection"], asked)
+        X, topics = _pairs(asked, projected)
         moved = contributions(learned, filled(X, learned["fills"]))
         moved -= moved.mean(axis=0)  # What moves all models alike speaks for none.
         by_topic = {topic: moved[:, np.array(topics) == topic].sum(axis=1) for topic in dict.fromkeys(topics)}
         reasons = []
         for model in range(len(asked.models)):
-            strongest = sorted(by_topic, key=lambda topic: -abs(by_topic[topic][model]))[:4]
-            reasons.append(
-                [
-                    f"{'For' if by_topic[topic][model] < 0 else 'Against'}: {evidence}."
-                    for topic in strongest
-                    if abs(by_topic[topic][model]) >= NOTABLE and (evidence := _evidence(topic, asked, model))
-                ]
-            )
+            pulls = {topic: pull[model] for topic, pull in by_topic.items()}
+            notable = [topic for topic in pulls if topic == "score" or abs(pulls[topic]) >= NOTABLE]
+            said = {topic: _evidence(topic, asked, model, projected[0]) for topic in notable}
+            strongest = sorted(filter(said.get, said), key=lambda topic: -abs(pulls[topic]))[:MOST_REASONS]
+            reasons.append([f"{'For' if pulls[t] < 0 else 'Against'}: {said[t]}." for t in strongest])
         return reasons
 
 
@@ -73,24 +74,31 @@ def _anchor(table: MetaTable, typical: Floats) -> Floats:
     return filled(filled(landmarks, known_mean(landmarks, axis=1)), typical)
 
 
-def _pairs(table: MetaTable) -> tuple[Floats, list[str]]:
+def _pairs(table: MetaTable, projected: Floats) -> tuple[Floats, list[str]]:
     """The forest's inputs, and the topic that each belongs to."""
     count = len(table.models)
     inputs: list[tuple[str, Floats]] = [("record", flag[None, :]) for flag in np.eye(count)]
     score, brier = table.landmarks(table.metric), -table.landmarks("brier")
-    for topic, values in (("score", score), ("brier", brier)):
+    for topic, values in (("score", score), ("brier", brier), ("projection", projected)):
         best = row_max(values)
         inputs += [(topic, -np.sqrt(best - values)), (topic, values - known_mean(values, axis=1))]
     inputs.append(("level", row_max(score)))
+    inputs.append(("reach", np.log(table.columns(["n_rows"]) / table.columns(["landmark_rows"]))))
     inputs += [(name, squashed(table.columns([name]))) for name in traits(table)]
     X = np.stack([np.broadcast_to(values, (len(table), count)).ravel() for _, values in inputs], axis=1)
     return X, [topic for topic, _ in inputs]
 
 
-def _evidence(topic: str, asked: MetaTable, model: int) -> str | None:
+def _evidence(topic: str, asked: MetaTable, model: int, projected: Floats) -> str | None:
     scores = asked.landmarks(asked.metric)[0]
     if topic == "record":
         return "how this model did on known datasets, beside its stand-in"
+    if topic == "projection":
+        place = 1 + np.sum(projected > projected[model])
+        return f"all stand-ins together point to place {place} on the whole table"
+    if topic == "reach":
+        share = asked.columns(["landmark_rows"])[0, 0] / asked.columns(["n_rows"])[0, 0]
+        return None if np.isnan(share) else f"the stand-ins were trained on {100 * share:.2g}% of the rows"
     if topic == "level":
         return f"the best stand-in scores {np.nanmax(scores):.1%}" if np.isfinite(scores).any() else None
     if topic not in ("score", "brier"):

@@ -29,6 +29,7 @@ class Standing:
 
     learner: str
     description: str
+    datasets: int
     accuracy: float
     regret: float
     regret_ratio: float
@@ -49,7 +50,7 @@ def held_out_merit(learner: MetaLearner, table: MetaTable, progress: Progress) -
 
 def standing(name: str, description: str, merit: Floats, fixed_merit: Floats, table: MetaTable) -> Standing:
     """Judge an adviser on the datasets that it has an opinion on, and the fixed model on the same."""
-    judged = np.isfinite(merit).any(axis=1)
+    judged = np.flatnonzero(np.isfinite(merit).any(axis=1))
     merit, fixed_merit, table = merit[judged], fixed_merit[judged], table.take(judged)
     picks, everything = _picks(merit), np.ones(len(table.models), dtype=bool)
     regret, fixed = _regrets(merit, table), _regrets(fixed_merit, table)
@@ -60,6 +61,7 @@ def standing(name: str, description: str, merit: Floats, fixed_merit: Floats, ta
     return Standing(
         name,
         description,
+        len(table),
         _mean(hits),
         _mean(regret),
         _mean(regret) / (_mean(fixed) or np.nan),

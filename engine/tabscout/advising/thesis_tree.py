@@ -72,7 +72,7 @@ def tree_lines(learned: Arrays) -> list[str]:
 
 def _inputs(table: MetaTable) -> Floats:
     """The constant column lets a tree be grown with every meta-feature switched off."""
-    return np.c_[table.columns(traits(table)), np.zeros(len(table))]
+    return np.column_stack([table.columns(traits(table)), np.zeros(len(table))])
 
 
 def _test(learned: Arrays, node: int, child: int) -> str:

@@ -20,7 +20,7 @@ def training_seconds(table: MetaTable, asked: MetaTable, rows: Floats, caps: Seq
     seconds = np.empty((len(asked), len(table.models)))
     known, here = (t.landmarks("seconds").clip(QUICKEST) for t in (table, asked))
     for model, cap in enumerate(caps):
-        wanted, measured = rows.clip(max=cap), table.rows[:, model].clip(max=cap)
+        wanted, measured = np.minimum(rows, cap or np.inf), np.minimum(table.rows[:, model], cap or np.inf)
         sizes, ratio = (
             _sizes(table, measured),
             np.log(table.seconds[:, model].clip(QUICKEST) / known[:, model]),
@@ -38,4 +38,4 @@ def training_seconds(table: MetaTable, asked: MetaTable, rows: Floats, caps: Seq
 def _sizes(table: MetaTable, rows: Floats) -> Floats:
     sample, classes, width = table.columns(["landmark_rows", "n_classes", "n_attributes"]).T
     sizes = [rows / sample, sample, classes.clip(max=100), width.clip(1, 120), width.clip(120, 500)]
-    return np.c_[np.ones(len(table)), filled(np.log(np.column_stack(sizes).clip(1)), 0)]
+    return np.column_stack([np.ones(len(table)), filled(np.log(np.column_stack(sizes).clip(1)), 0)])

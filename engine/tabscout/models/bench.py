@@ -53,7 +53,10 @@ class Standing:
 
     @property
     def standard_error(self) -> float:
-        return float(np.linalg.norm(self.pull))
+        """A class whose few rows were all right shows no spread, so each class adds one row's worth."""
+        scored = np.unique(self.outcome.y, return_counts=True)[1]
+        one_row = 1 / scored.sum() if self.metric == "accuracy" else 1 / (len(scored) * (scored + 1))
+        return float(np.hypot(np.linalg.norm(self.pull), np.linalg.norm(one_row)))
 
     @cached_property
     def _grain(self) -> float:

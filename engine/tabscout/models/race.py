@@ -16,7 +16,7 @@ from tabscout.models.model import Model
 
 # Costs are counted in average fits at full size. A step must promise this much score times the root
 # of its cost.
-TOLERANCE = 0.01
+TOLERANCE = 0.004
 # Up to this many training rows fits are cheap: the race is stricter, and the winner has every fold.
 SMALL_ROWS, SMALL_TOLERANCE = 3000, 0.0005
 # No step counts as cheaper than this, and a winner that is as cheap has every fold too.
@@ -103,11 +103,16 @@ class Race:
         ours, theirs = self.bench.paired(model.name, other.name)
         difference, error = ours.lead_over(theirs)
         if self._is_grown(model) and self._is_grown(other):
-            return Estimate(difference, error * math.sqrt(1 - ours.folds / self.bench.folds))
+            lead = Estimate(difference, error * math.sqrt(1 - ours.folds / self.bench.folds))
+            return self._with_advice(lead, model, other)
         up, down = self._gain(model, ours.score, ours.rows), self._gain(other, theirs.score, theirs.rows)
         surprise = self._surprise(other, ours.rows) - self._surprise(model, theirs.rows)
         doubt = math.hypot(up.spread, down.spread) * math.sqrt(1 - SHARED)
         lead = Estimate(difference + up.mean - down.mean + SHARED * surprise, math.hypot(error, doubt))
+        return self._with_advice(lead, model, other)
+
+    def _with_advice(self, lead: Estimate, model: Model, other: Model) -> Estimate:
+        """The advice counts for as long as the measured lead is in doubt."""
         if model.name not in self.advice or other.name not in self.advice:
             return lead
         first, second = self.advice[model.name], self.advice[other.name]

@@ -6,6 +6,7 @@ Whatever loads polars is imported late, so that the app can make a `Dataset` bef
 from __future__ import annotations
 
 import os
+import re
 import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -70,6 +71,11 @@ class Dataset:
 
     def __repr__(self) -> str:
         return f"Dataset({self.name!r})"
+
+    @property
+    def stem(self) -> str:
+        """The name without its endings: `sales.2024` for `sales.2024.csv.gz`."""
+        return re.sub(r"(\.[A-Za-z]\w*)+$", "", self.name) or "table"
 
     @property
     def paths(self) -> tuple[Path, ...]:

@@ -19,7 +19,7 @@ from tabscout.workflows.manifest import read_manifest
 from tabscout.workflows.refresh import reopen, stale_entries, stale_models
 from tabscout.workflows.shelf import Shelf
 from tabscout.workflows.task import make_task
-from tabscout.workflows.teach import Lesson, Pupil, entry_name
+from tabscout.workflows.teach import Lesson, Pupil
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ def learn(
         return pupil.save(entry.best_model if entry.best_model in shelf.models else None)
 
     queue = [
-        (labels.get("name", entry_name(dataset)), partial(study, dataset, labels))
+        (labels.get("name", dataset.stem), partial(study, dataset, labels))
         for dataset, labels in _tables(sources, manifest, reading or {})
     ]
     if refresh:

@@ -1,5 +1,6 @@
 """Fit a recipe on a table, or take a stored one, and write the prepared table."""
 
+import shlex
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
@@ -200,7 +201,7 @@ def _write(
     seen = own is not None or not set(source_marks).isdisjoint(stored.fitted_on)
     origin = recipe_origin.origin_of(dataset, silent)
     if origin is None and marks and seen and any(step.sees_class for step in result.steps):
-        source = " ".join(str(path.absolute()) for path in dataset.paths) or "SOURCE"
+        source = shlex.join(str(path.absolute()) for path in dataset.paths) or "SOURCE"
         origin = recipe_origin.Origin(source, str(Path(recipe_path).absolute()))
     try:
         recipe_origin.remember(marks, origin) if origin else recipe_origin.forget(marks)

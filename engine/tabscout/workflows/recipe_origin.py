@@ -6,6 +6,7 @@ of its bytes, and one of its first rows, which outlives compressing, piping or s
 
 import hashlib
 import json
+import shlex
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import asdict, dataclass
@@ -76,7 +77,7 @@ def refuse_if_leaky(dataset: Dataset, progress: Progress) -> None:
         raise TabscoutError(
             f"{dataset.name} was prepared by a step that saw the class of its rows, so any score on them "
             "would be too high. Give its source and recipe instead, which is then refitted in each fold: "
-            f"{origin.source} --recipe {origin.recipe}"
+            f"{origin.source} --recipe {shlex.quote(str(origin.recipe))}"
         )
 
 

@@ -8,7 +8,6 @@ from typing import Any, Unpack
 import numpy as np
 
 from tabscout.advising.adviser import Outlook
-from tabscout.advising.learner import MetaLearner
 from tabscout.advising.registry import DEFAULT_LEARNER
 from tabscout.advising.similarity import distances, is_unusual, map_datasets
 from tabscout.advising.steering import Steered, read_steering
@@ -58,12 +57,15 @@ class Similar:
 
 @dataclass(frozen=True)
 class Advice(Displayed):
-    """`baseline` is the score of always answering the commonest class. `warnings` are to be read first."""
+    """`baseline` is the score of always answering the commonest class. The task is `hopeless` if no model
+    clearly beats that. `warnings` are to be read first.
+    """
 
     about: About
     metric: str
     learner: str
     baseline: float
+    hopeless: bool
     warnings: tuple[str, ...]
     ranking: tuple[Ranked, ...]
     similar: tuple[Similar, ...]
@@ -121,14 +123,29 @@ def recommend(
     known = map_datasets(table)
     apart = distances(known, asked)[0]
     baseline = majority_score(task.examples.class_counts, scoring.metric)
-    warnings = [*_doubts(ranking, baseline, asked, adviser.learner), *_extrapolations(table, asked)]
+    tried = np.isfinite(asked.landmarks(scoring.metric)).any()  # Only the stand-ins have tried this table.
+    hopeless = bool(tried and _is_hopeless(ranking, baseline))
+    warnings = []
+    if hopeless:
+        warnings.append(f"No model clearly beats always answering the commonest class ({baseline:.1%}).")
+    if not tried and adviser.learner.inputs(table.models, scoring.metric):
+        warnings.append("The landmarkers are switched off, so this advice is little better than a guess.")
+    warnings += _extrapolations(table, asked)
     if is_unusual(known, table, apart.min()):
         warnings.append("This table is unlike any in the base, so the advice extrapolates.")
     similar = tuple(
         _similar(knowledge, row, apart[row]) for row in np.argsort(apart, kind="stable")[:SIMILAR]
     )
     return Advice(
-        task.about, scoring.metric, learner, baseline, tuple(warnings), tuple(ranking), similar, steered
+        task.about,
+        scoring.metric,
+        learner,
+        baseline,
+        hopeless,
+        tuple(warnings),
+        tuple(ranking),
+        similar,
+        steered,
     )
 
 
@@ -190,19 +207,11 @@ def _traded_for_time(ranking: list[Ranked], weight: float) -> list[Ranked]:
     return sorted(ranking, key=worth, reverse=True)
 
 
-def _doubts(
-    ranking: Sequence[Ranked], baseline: float, asked: MetaTable, learner: MetaLearner
-) -> Iterator[str]:
-    """Only the stand-ins have tried this table, so only with them can it be called hopeless."""
+def _is_hopeless(ranking: Sequence[Ranked], baseline: float) -> bool:
     top = max(ranking, key=lambda ranked: ranked.expected_score or 0)
-    if np.isnan(asked.landmarks(asked.metric)).all():
-        if learner.inputs(asked.models, asked.metric):
-            yield "The landmarkers are switched off, so this advice is little better than a guess."
-    elif top.expected_score is not None:
-        # The best of many noisy scores is above chance by luck alone, by about the width of its interval.
-        luck = top.high - top.low if top.high is not None and top.low is not None else 0
-        if top.expected_score - baseline <= max(0.005, luck):
-            yield f"No model clearly beats always answering the commonest class, which scores {baseline:.1%}."
+    # The best of many noisy scores is above chance by luck alone, by about the width of its interval.
+    luck = top.high - top.low if top.high is not None and top.low is not None else 0
+    return top.expected_score is not None and top.expected_score - baseline <= max(0.005, luck)
 
 
 def _extrapolations(table: MetaTable, asked: MetaTable) -> Iterator[str]:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
+from dataclasses import asdict, replace
 
 import numpy as np
 import polars as pl
@@ -51,7 +52,8 @@ def read_test_rows(
 
 def _open(dataset: Dataset, scoring: Scoring, parsings: Mapping[str, Parsing], progress: Progress) -> Table:
     assert scoring.test is not None
-    test = Dataset(scoring.test, saved=False)
+    alike = replace(dataset.settings, max_rows=None, sheet=None)  # What the user gave; the rest is detected.
+    test = Dataset(scoring.test, saved=False, **asdict(alike))
     if any(path.exists() and path.samefile(own) for path in test.paths for own in dataset.paths):
         raise TabscoutError(f"{test.name} is the training file itself. Give another, or leave --test out.")
     table = test.table(progress).renamed(dataset.choices.rename)

@@ -87,7 +87,7 @@ class Pupil:
         relatives = shelf.base.relatives(fingerprint, outline)
         self.known = next((e for e in relatives if (e.origin, e.fingerprint) == ("user", fingerprint)), None)
         family = relatives[0].family if relatives else fingerprint
-        fresh = Entry(entry_name(dataset), fingerprint, family, outline)
+        fresh = Entry(dataset.stem, fingerprint, family, outline)
         self.entry = replace(self.known or fresh, **labels)  # type: ignore[arg-type]
         self.measured: dict[str, None] = {}
         self.failures: dict[str, str] = {}
@@ -159,11 +159,6 @@ class Pupil:
             for trial in curve_trials(model, task.splits, task.scoring.seed)
             if (model.name, model.version, False, len(trial.splits[0].train)) not in have
         ]
-
-
-def entry_name(dataset: Dataset) -> str:
-    """The file's name without its endings, which also keeps its folder out of the base."""
-    return dataset.name.partition(".")[0] or dataset.name
 
 
 def _rounded(value: float | str) -> float | None:

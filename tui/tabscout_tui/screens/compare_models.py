@@ -44,9 +44,7 @@ def ask_train(page: Page, models: Sequence[str], trained: Callable[[Path], None]
         page.start(work, done, group="train")
 
     def ask_where(model: str | None, budget: float | None = None) -> None:
-        page.ask_output(
-            "Write the model to", lambda path: run(model, budget, path), f"{_stem(dataset.name)}.model"
-        )
+        page.ask_output("Write the model to", lambda path: run(model, budget, path), f"{dataset.stem}.model")
 
     def chosen(model: str | None) -> None:
         if model is None:
@@ -89,7 +87,7 @@ def ask_predict(page: Page, trained: Path | None) -> None:
 
     def ask_where(model: Path, table: Path) -> None:
         require_files(*source_paths(table))
-        name = f"{_stem(table.name)}-predicted.csv"
+        name = f"{table.stem}-predicted.csv"
         page.ask_output("Write the predictions to", lambda output: ask_extra(model, table, output), name)
 
     def ask_table(model: Path) -> None:
@@ -110,15 +108,9 @@ def ask_export(page: Page, trained: Path | None) -> None:
 
     def ask_where(model: Path) -> None:
         require_files(model)
-        page.ask_output(
-            "Write the script to", lambda script: run(model, script), f"train_{_stem(model.name)}.py"
-        )
+        page.ask_output("Write the script to", lambda script: run(model, script), f"train_{model.stem}.py")
 
     page.ask_path("Model file (w trains one)", ask_where, str(trained or ""))
-
-
-def _stem(name: str) -> str:
-    return name.partition(".")[0] or "table"
 
 
 def _seconds(text: str) -> float | None:

@@ -248,14 +248,16 @@ class PrepareScreen(Page):
         self.start(work, done, group="score")
 
     def action_write(self) -> None:
-        name = f"{self._stem}-prepared.csv"
+        name = f"{self.session.dataset.stem}-prepared.csv"
         self.ask_output(
             "Write the table (.csv, .parquet or .arff) to", lambda path: self._write(output=path), name
         )
 
     def action_save(self) -> None:
         self.ask_output(
-            "Write the recipe to", lambda path: self._write(save_recipe=path), self._stem + SUFFIX
+            "Write the recipe to",
+            lambda path: self._write(save_recipe=path),
+            self.session.dataset.stem + SUFFIX,
         )
 
     def action_open(self) -> None:
@@ -264,10 +266,6 @@ class PrepareScreen(Page):
             self._set(recipe, f"read {path.name}", 0)
 
         self.ask_path("Recipe file", read)
-
-    @property
-    def _stem(self) -> str:
-        return self.session.dataset.name.partition(".")[0] or "table"
 
     def _write(self, **where: Path) -> None:
         dataset, options = self.session.dataset, {**self.session.scoring, "recipe": self.recipe, **where}

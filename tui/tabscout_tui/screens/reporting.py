@@ -25,7 +25,7 @@ def ask_report(page: Page) -> None:
         # The job is the app's, so it goes on while the user moves between screens.
         shell.start("report", work, lambda _: (shell.page or page).say(f"Wrote {path}.", "good"))
 
-    name = dataset.name.partition(".")[0] or "table"
+    name = dataset.stem
     page.ask_output("Write the report to (.html or .md)", write, f"{name}-report.html")
 
 

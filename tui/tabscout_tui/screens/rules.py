@@ -222,7 +222,7 @@ class RulesScreen(EditingPage):
 
             self.start(lambda _: bench.write(base, path), done, group="write")
 
-        stem = self.session.dataset.name.partition(".")[0]
+        stem = self.session.dataset.stem
         self.ask_output("Write rules (or .sql, .py, .json) to", write, f"{stem}.rules")
 
     def action_open(self) -> None:

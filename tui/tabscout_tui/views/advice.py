@@ -21,7 +21,9 @@ def verdict_view(advice: Advice) -> View:
     expect = "" if top.expected_score is None else f": expect {top.expected_score:.1%} {metric}"
     return [
         *(Line(warning, "warning") for warning in advice.warnings),
-        Line(f"Use {top.model}{expect}. The commonest class scores {advice.baseline:.1%}.", "good"),
+        Line(f"If any, use {top.model}{expect}.")
+        if advice.hopeless
+        else Line(f"Use {top.model}{expect}. The commonest class scores {advice.baseline:.1%}.", "good"),
         *(steering_view(advice.steered) if advice.steered else ()),
     ]
 
@@ -31,7 +33,7 @@ def ranking_grid(advice: Advice) -> Grid:
         [r.model, percent(r.expected_score), _interval(r), percent(r.chance, 0), duration(r.expected_seconds)]
         for r in advice.ranking
     ]
-    return Grid(["model", "expected", "80% interval", "within 1 of best", "training time"], rows)
+    return Grid(["model", "expected", "80% interval", "within a point of best", "training time"], rows)
 
 
 def reasons_view(ranked: Ranked) -> View:
@@ -49,11 +51,11 @@ def similar_grid(advice: Advice) -> Grid:
 
 def advice_view(advice: Advice) -> View:
     reasons = [block for ranked in advice.ranking[:EXPLAINED] for block in (*reasons_view(ranked), Line())]
-    table = [Line(), ranking_grid(advice), Line()]
+    table: View = [Line(), ranking_grid(advice), Line()]
     return [*about_view(advice.about), *verdict_view(advice), *table, *reasons, similar_grid(advice)]
 
 
 def _interval(ranked: Ranked) -> Number:
     if ranked.low is None or ranked.high is None:
         return ABSENT
-    return Number(ranked.high - ranked.low, f"{100 * ranked.low:.1f} to {100 * ranked.high:.1f}")
+    return Number(ranked.high - ranked.low, f"{100 * ranked.low:.1f} to {ranked.high:.1%}")

@@ -19,6 +19,7 @@ KEY = (
     "ratio: to the regret of `average`, the model that is best on average.",
     "large: that ratio on tables of 5,000 rows or more.",
     "accuracy: the pick is the best model. of five: among the thesis's models.",
+    "measuring: every model measured again, on other folds.",
 )
 
 
@@ -40,11 +41,15 @@ def standings_grid(evaluation: Evaluation) -> Grid:
         ]
         for s in evaluation.standings
     ]
-    return Grid(["adviser", "regret", "ratio", "large", "Spearman", "accuracy", "of five"], rows)
+    return Grid(["learner", "regret", "ratio", "large", "Spearman", "accuracy", "of five"], rows)
 
 
 def notes_view(evaluation: Evaluation) -> View:
     name, lines = evaluation.standings[0].learner, []
+    if partly := [
+        f"{s.learner} on {s.datasets:,}" for s in evaluation.standings if s.datasets < evaluation.datasets
+    ]:
+        lines.append(Line(f"Judged on only some of the datasets: {', '.join(partly)}."))
     if isfinite(evaluation.interval_coverage):
         lines.append(
             Line(f"The 80% intervals of {name} hold {evaluation.interval_coverage:.1%} of the scores.")
@@ -83,9 +88,9 @@ def curves_view(evaluation: Evaluation) -> View:
 
 
 def evaluation_view(evaluation: Evaluation, brief: bool = False) -> View:
-    summary = [heading(evaluation), standings_grid(evaluation), *notes_view(evaluation)]
+    summary: View = [heading(evaluation), standings_grid(evaluation), *notes_view(evaluation)]
     if brief:
-        return summary[:4]
+        return [block for block in summary if not (isinstance(block, Line) and block.tone == "dim")]
     return [
         *summary,
         Line(),
