@@ -39,6 +39,15 @@ class KnowledgeBase:
         with self._read() as db, db.atomic():
             return _select(db, "1", [], features, curves)
 
+    def spreads(self, features: Iterable[str]) -> dict[tuple[str, str], list[float]]:
+        """The values that each named meta-feature, by name and version, takes over all the datasets."""
+        query = """SELECT name, version, json_group_array(value)
+            FROM meta_feature_values CROSS JOIN meta_features ON id = meta_feature
+            WHERE name IN (SELECT value FROM json_each(?)) AND value NOT NULL GROUP BY id"""
+        with self._read() as db:
+            found = db.execute(query, [json.dumps(list(features))])
+            return {(name, version): json.loads(values) for name, version, values in found}
+
     def relatives(self, fingerprint: str, outline: str) -> list[Entry]:
         """The entries for the same data, or for a near copy of it."""
         with self._read() as db, db.atomic():
@@ -47,7 +56,7 @@ class KnowledgeBase:
     def teach(self, entries: Iterable[Entry]) -> int:
         """Add the user's entries, or update those of the same data. Returns how many were new."""
         added = 0
-        with self._open() as db, writing(db):
+        with self._write() as db:
             writer = _Writer(db)
             for entry in entries:
                 same = "origin = 'user' AND fingerprint = ?", [entry.fingerprint]
@@ -59,7 +68,7 @@ class KnowledgeBase:
 
     def remove(self, entries: Iterable[Entry]) -> None:
         """A bundled entry stays out under later releases too."""
-        with self._open() as db, writing(db):
+        with self._write() as db:
             for entry in entries:
                 key = entry.origin, entry.fingerprint
                 db.conn.execute("DELETE FROM datasets WHERE origin = ? AND fingerprint = ?", key)
@@ -81,7 +90,7 @@ class KnowledgeBase:
         ]
 
     def restore_bundled(self) -> None:
-        with self._open() as db, writing(db):
+        with self._write() as db:
             db.conn.execute("DELETE FROM switched_off WHERE kind = 'dataset'")
             _install_bundled(db)
 
@@ -95,7 +104,7 @@ class KnowledgeBase:
             if on
             else "REPLACE INTO switched_off VALUES (?, ?)"
         )
-        with self._open() as db, writing(db):
+        with self._write() as db:
             db.conn.executemany(change, [(kind, name) for name in names])
 
     def trained(self, name: str, trained_on: str) -> bytes | None:
@@ -106,7 +115,7 @@ class KnowledgeBase:
             return next((arrays for seal, arrays in stored if seal == _seal(trained_on, arrays)), None)
 
     def keep_trained(self, name: str, trained_on: str, arrays: bytes) -> None:
-        with self._open() as db, writing(db):
+        with self._write() as db:
             row = name, _seal(trained_on, arrays), arrays
             db.conn.execute("REPLACE INTO meta_learners VALUES (?, ?, ?)", row)
 
@@ -115,6 +124,18 @@ class KnowledgeBase:
         with open_database(self.path, migrations) as db:
             yield self._ready(db)
         self._image = None
+
+    @contextmanager
+    def _write(self) -> Iterator[Database]:
+        with self._open() as db:
+            self._check(db)
+            with writing(db):
+                yield db
+
+    def _check(self, db: Database) -> None:
+        if not self._is_checked:
+            check_whole(db)
+            self._is_checked = True
 
     @contextmanager
     def _read(self) -> Iterator[Database]:
@@ -130,10 +151,8 @@ class KnowledgeBase:
             yield db
 
     def _ready(self, db: Database) -> Database:
-        if not self._is_checked:
-            check_whole(db)
-            self._is_checked = True
         if not _has_bundled(db):
+            self._check(db)
             with writing(db):
                 if not _has_bundled(db):
                     _install_bundled(db)

@@ -75,14 +75,17 @@ def characterize(
     task = sample_task(dataset, scoring, progress)
     values = describe(dataset, task, picked, progress)
     numbers = {name: None if isinstance(value, str) else value for name, value in values.items()}
-    entries = shelf.base.entries(shelf.stored_names(numbers), curves=False)
+    known = shelf.base.spreads(numbers)
+    if formulas := [f for f in picked if f.name in shelf.formulas]:
+        entries = shelf.base.entries(shelf.stored_names(f.name for f in formulas), curves=False)
+        known |= {(f.name, f.version): [feature_value(shelf, e, f.name) for e in entries] for f in formulas}
     details = {
         f.name: Detail(
             f.family,
             f.description,
             f.exact,
             f.name not in shelf.features_off,
-            _standing(numbers.get(f.name), [feature_value(shelf, entry, f.name) for entry in entries]),
+            _standing(numbers.get(f.name), known.get((f.name, f.version), [])),
         )
         for f in listed
     }

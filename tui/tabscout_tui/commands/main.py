@@ -5,6 +5,7 @@ import gc
 import glob
 import importlib
 import io
+import os
 import signal
 import sys
 from typing import Any
@@ -105,4 +106,6 @@ def main() -> None:
     # Imports and wide tables make many objects and few cycles, so collecting often, or at exit, is wasted.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
+    # polars' allocator would keep freed batches for over a second, which adds a fifth to a wide table's peak.
+    os.environ.setdefault("_RJEM_MALLOC_CONF", "dirty_decay_ms:100,muzzy_decay_ms:0")
     cli(prog_name="tabscout")
