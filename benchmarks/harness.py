@@ -77,11 +77,13 @@ def _compile() -> None:
 
 
 def _run_once(command: Sequence[object], env: Mapping[str, str]) -> Run:
+    # Importing polars here sets its allocator's options, which a user's shell would not hand on.
+    inherited = {name: value for name, value in os.environ.items() if name != "_RJEM_MALLOC_CONF"}
     with tempfile.TemporaryDirectory() as folder:
         report = Path(folder, "report")
         done = subprocess.run(
             [sys.executable, "-S", "-c", _LAUNCHER, str(report), *map(str, command)],
-            env={**os.environ, "TABSCOUT_HOME": str(Path(folder, "home")), **env},
+            env={**inherited, "TABSCOUT_HOME": str(Path(folder, "home")), **env},
             capture_output=True,
             text=True,
         )

@@ -20,6 +20,7 @@ from tabscout.evaluation.folds import assign_folds, stratified_order, stratified
 from tabscout.evaluation.outcome import Outcome, majority_score
 from tabscout.evaluation.scoring import METRICS, Scoring
 from tabscout.evaluation.validation import cross_validate
+from tabscout.models.bench import Standing
 from tabscout.models.catalogue import CATALOGUE
 from tabscout.preparing.encoding import Encoder
 from tabscout.workflows.task import make_task
@@ -198,3 +199,9 @@ def test_a_test_file_is_all_that_is_scored_and_may_bring_a_new_class(visits, tmp
 def test_bad_scoring_options_name_the_cure(visits, options, message):
     with pytest.raises(TabscoutError, match=message):
         make_task(Dataset(visits), Scoring(**options))
+
+
+def test_a_perfect_score_on_three_rows_of_a_class_is_not_called_certain():
+    y = np.repeat([0, 1], [300, 3])
+    perfect = Outcome(y, Beliefs(np.eye(2)[y], np.eye(2)[y]), np.bincount(y))
+    assert Standing(100, 1, perfect, "balanced_accuracy").standard_error > 0.1

@@ -42,3 +42,10 @@ def test_checking_and_applying_rules_agree_on_what_was_not_read(tmp_path):
     notes = ("Cells of x that cannot be read count as missing: 1.",)
     assert check_rules(source, rules).about.notes == notes
     assert predict(rules, source, tmp_path / "out.csv").notes == notes
+
+
+def test_a_test_file_is_read_with_the_options_that_were_given(tmp_path):
+    train, test = (table(tmp_path / name, header="1;2;3") for name in ("sales.2024.csv", "test.csv"))
+    dataset = Dataset(train, header=True, max_rows=40)
+    task = make_task(dataset, Scoring(test=test))
+    assert (dataset.stem, len(task.examples), len(task.test)) == ("sales.2024", 40, 60)

@@ -41,3 +41,14 @@ async def test_train_predict_and_export(table):
         assert "Wrote 1,500 rows" in user.text
         await user.press("escape", "W", "enter", "enter")
         assert "DecisionTreeClassifier" in table.with_name("train_rings.py").read_text()
+
+
+async def test_training_the_best_asks_for_a_budget(table):
+    async with running(table) as user:
+        await user.press("5", "w", "enter")
+        await user.answer("soon")
+        assert "'soon'" in user.text
+        await user.press("w", "enter")
+        await user.answer("2")
+        await user.press("enter")
+        assert "held-out rows" in user.text and table.with_suffix(".model").exists()
