@@ -28,7 +28,8 @@ def project(weights: Floats, table: MetaTable) -> Floats:
 
 
 def _relative(values: Floats, scale: float) -> Floats:
-    middle = np.ma.median(np.ma.masked_invalid(values), axis=1, keepdims=True).filled(0)
+    unknown = np.isnan(values).all(axis=1, keepdims=True)
+    middle = np.nanmedian(np.where(unknown, 0, values), axis=1, keepdims=True)
     return filled(np.tanh((values - middle) / scale) * scale, 0)
 
 
