@@ -40,7 +40,7 @@ class RegretForest(MetaLearner):
         targets = np.column_stack([(np.sqrt(table.regrets) - centre).ravel(), gain.ravel()])
         known = np.isfinite(targets[:, 0])
         forest = ExtraTreesRegressor(
-            TREES, min_samples_leaf=7, max_features=0.4, random_state=0, n_jobs=job_count()
+            TREES, min_samples_leaf=7, max_features=0.7, random_state=0, n_jobs=job_count()
         )
         weights = np.repeat(table.weights, len(table.models))
         forest.fit(filled(X, fills)[known], targets[known], weights[known])
