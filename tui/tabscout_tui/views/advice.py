@@ -33,7 +33,7 @@ def ranking_grid(advice: Advice) -> Grid:
         [r.model, percent(r.expected_score), _interval(r), percent(r.chance, 0), duration(r.expected_seconds)]
         for r in advice.ranking
     ]
-    return Grid(["model", "expected", "80% interval", "within a point of best", "training time"], rows)
+    return Grid(["model", "expected", "80% interval", "within 1 of best", "training time"], rows)
 
 
 def reasons_view(ranked: Ranked) -> View:
