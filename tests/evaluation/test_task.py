@@ -49,3 +49,8 @@ def test_a_test_file_is_read_with_the_options_that_were_given(tmp_path):
     dataset = Dataset(train, header=True, max_rows=40)
     task = make_task(dataset, Scoring(test=test))
     assert (dataset.stem, len(task.examples), len(task.test)) == ("sales.2024", 40, 60)
+
+
+def test_scoring_says_which_lines_of_the_table_are_not_rows(tmp_path):
+    task = make_task(Dataset(table(tmp_path / "train.csv", extra=["1,5;1;a;too;long"])), Scoring())
+    assert any("are not rows are left out: 1, from line 32" in note for note in task.about.notes)

@@ -22,6 +22,7 @@ from tabscout.preparing.layout import Layout, codes
 from tabscout.preparing.recipe import Recipe
 from tabscout.profiling.coded import level_codes
 from tabscout.profiling.column import ColumnProfile
+from tabscout.reading.aside import left_out_notes
 from tabscout.reading.batch import unnamed
 from tabscout.workflows.about import About, LeftOut
 from tabscout.workflows.dataset import Dataset
@@ -131,6 +132,7 @@ def make_task(
     frame = dataset.sample(rows, progress, scoring.seed)
     seers = "Models" if scored else "The steps"
     notes = [f"{seers} see a sample of {frame.height:,} rows."] if frame.height < sum(counts.values()) else []
+    notes += left_out_notes(dataset.profile(progress).set_aside) if scored else []
     times = None
     if time_column is not None:
         if undated := frame[time_column.name].null_count():
