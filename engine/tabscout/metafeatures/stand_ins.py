@@ -77,7 +77,7 @@ def _try_stand_ins(
 
     # These fits are short and bounded, so threads serve, and spare the start of processes.
     with (
-        warnings.catch_warnings(action="ignore"),
+        warnings.catch_warnings(record=True, action="ignore"),  # The forests reset the shared filters.
         pools.limit(limits=1),
         ThreadPoolExecutor(job_count(table.jobs), initializer=lambda: pools.limit(limits=1)) as threads,
     ):
