@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from tabscout.workflows.dataset import Dataset
+from tabscout.workflows.data.dataset import Dataset
 
 MOST_ROWS = 5000
 

@@ -22,9 +22,9 @@ import polars as pl
 from harness import print_table
 from sklearn import datasets
 
-from tabscout.workflows.characterize import characterize
-from tabscout.workflows.dataset import Dataset
-from tabscout.workflows.shelf import Shelf
+from tabscout.workflows.advice.characterize import characterize
+from tabscout.workflows.base.shelf import Shelf
+from tabscout.workflows.data.dataset import Dataset
 
 IN_THESIS = {"glass": "glass", "ecoli": "eboli", "letter": "chars", "bank-marketing": "bank"}
 THESIS_MEASURES = ("n_rows", "n_classes", "class_entropy", "mean_skewness", "mean_kurtosis")

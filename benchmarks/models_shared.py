@@ -14,7 +14,7 @@ import polars as pl
 
 from tabscout.core.executors import open_executor
 from tabscout.evaluation.folds import stratified_order
-from tabscout.workflows.dataset import Dataset
+from tabscout.workflows.data.dataset import Dataset
 
 PEER = Path(__file__).with_name("models_peer.py")
 PEER_PATIENCE = 300

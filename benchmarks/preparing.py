@@ -63,7 +63,7 @@ def weka_mdl(jar, path, output):
 
 
 def lessons(dataset, step):
-    from tabscout.workflows.prepare import prepare
+    from tabscout.workflows.recipes.prepare import prepare
 
     return {column.name: column.learned for column in prepare(dataset, steps=[step]).steps[0].columns}
 
@@ -100,7 +100,7 @@ def recorded(folder):
 
 def live(folder, jar, scratch):
     from tabscout import Dataset
-    from tabscout.workflows.prepare import prepare
+    from tabscout.workflows.recipes.prepare import prepare
 
     for row in csv.DictReader((folder / "rules.csv").read_text().splitlines()):
         path, arff = folder / f"{row['dataset']}.csv.gz", scratch / "table.arff"
@@ -135,7 +135,7 @@ def shuffled(repeats):
     from tabscout.evaluation.validation import cross_validate
     from tabscout.models.catalogue import CATALOGUE
     from tabscout.preparing.recipe import Recipe
-    from tabscout.workflows.task import make_task
+    from tabscout.workflows.data.task import make_task
 
     recipe, scores = Recipe("impute class_mean", "discretize mdl", "select forward"), []
     for seed in range(repeats):

@@ -20,8 +20,8 @@ from harness import TABSCOUT, print_table, run
 from models_shared import dataset_of, drawn, parser_for, peer_result, scratch_home, split_files, warm_workers
 
 from tabscout.evaluation.scoring import METRICS, Scoring
-from tabscout.workflows.compare import compare
-from tabscout.workflows.recommend import recommend
+from tabscout.workflows.advice.recommend import recommend
+from tabscout.workflows.comparing.compare import compare
 
 
 def measure(args, entry, folder, workers):

@@ -20,9 +20,9 @@ from harness import print_table, quickest, run
 from tabscout.evaluation.examples import Examples
 from tabscout.evaluation.scoring import Scoring
 from tabscout.rules.settings import Learning
-from tabscout.workflows.dataset import Dataset
-from tabscout.workflows.rules import learn_rules
-from tabscout.workflows.rules_learning import RuleLearner
+from tabscout.workflows.data.dataset import Dataset
+from tabscout.workflows.rules.learning import RuleLearner
+from tabscout.workflows.rules.rules import learn_rules
 
 WITTGENSTEIN = """
 import sys, time, pandas, wittgenstein

@@ -22,8 +22,8 @@ from models_shared import (
     warm_workers,
 )
 
-from tabscout.workflows.predict import predict
-from tabscout.workflows.train import train
+from tabscout.workflows.predicting.predict import predict
+from tabscout.workflows.training.train import train
 
 PEERS = ("forest", "flaml")
 

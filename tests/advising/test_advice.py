@@ -11,8 +11,8 @@ from tabscout.advising.self_evaluation import held_out_merit, standing
 from tabscout.advising.simple import Average
 from tabscout.core.progress import silent
 from tabscout.models.catalogue import CATALOGUE
-from tabscout.workflows.knowledge import Knowledge
-from tabscout.workflows.shelf import Shelf
+from tabscout.workflows.advice.knowledge import Knowledge
+from tabscout.workflows.base.shelf import Shelf
 from tabscout_tui.commands.main import cli
 
 

@@ -13,7 +13,7 @@ import pytest
 
 import tabscout_tui.examples.catalogue as examples
 from app.console import Console
-from tabscout.workflows.dataset import Dataset
+from tabscout.workflows.data.dataset import Dataset
 
 
 def children(pid):
@@ -27,7 +27,7 @@ def children(pid):
 def test_the_first_rows_need_no_heavy_library():
     code = f"""
 import sys, tabscout_tui.commands.main, tabscout_tui.app, tabscout_tui.screens.importing as screen
-from tabscout.workflows.dataset import Dataset
+from tabscout.workflows.data.dataset import Dataset
 screen.preview(Dataset({str(examples.FIRST.path)!r}).source, screen.Settings(), 50)
 print(*sorted({{"numpy", "polars", "scipy", "sklearn", "sqlite_utils"}} & set(sys.modules)))
 """

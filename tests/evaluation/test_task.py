@@ -2,10 +2,10 @@ import pytest
 
 from tabscout.core.errors import TabscoutError
 from tabscout.evaluation.scoring import Scoring
-from tabscout.workflows.dataset import Dataset
-from tabscout.workflows.predict import predict
-from tabscout.workflows.rules import check_rules
-from tabscout.workflows.task import make_task
+from tabscout.workflows.data.dataset import Dataset
+from tabscout.workflows.data.task import make_task
+from tabscout.workflows.predicting.predict import predict
+from tabscout.workflows.rules.rules import check_rules
 
 
 def table(path, mark=",", header="x;g;class", extra=(), between="\n", rows=60):

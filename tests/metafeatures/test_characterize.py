@@ -8,7 +8,7 @@ from tabscout.store import knowledge
 from tabscout.store.additions import Additions, write_additions
 from tabscout.store.entry import Entry, Value
 from tabscout.store.knowledge import KnowledgeBase
-from tabscout.workflows.characterize import characterize
+from tabscout.workflows.advice.characterize import characterize
 from tabscout_tui.commands.main import cli
 
 

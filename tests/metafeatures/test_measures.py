@@ -13,8 +13,8 @@ from sklearn.metrics import mutual_info_score
 
 from tabscout.metafeatures.registry import FAMILIES, meta_features
 from tabscout.models.catalogue import CATALOGUE
-from tabscout.workflows.characterize import characterize
-from tabscout.workflows.dataset import Dataset
+from tabscout.workflows.advice.characterize import characterize
+from tabscout.workflows.data.dataset import Dataset
 
 MEASURES = [feature.name for family in FAMILIES for feature in family]
 

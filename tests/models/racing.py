@@ -10,7 +10,7 @@ from sklearn.naive_bayes import GaussianNB
 
 from tabscout.core.places import data_folder
 from tabscout.store.additions import Additions, write_additions
-from tabscout.workflows.shelf import Shelf
+from tabscout.workflows.base.shelf import Shelf
 
 QUICK = ["tree", "naive_bayes", "knn", "logistic", "lda"]
 

@@ -6,7 +6,7 @@ import pytest
 from models.racing import QUICK, Threads, rings
 from tabscout.core import executors
 from tabscout.core.executors import ClusterError
-from tabscout.workflows.compare import compare
+from tabscout.workflows.comparing.compare import compare
 
 distributed = pytest.importorskip("distributed")
 

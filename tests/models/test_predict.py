@@ -7,10 +7,10 @@ from sklearn import metrics
 
 from models.racing import Threads, rings
 from tabscout.core.errors import ReadError, TabscoutError
-from tabscout.workflows import predict as predicting
-from tabscout.workflows.dataset import Dataset
-from tabscout.workflows.predict import predict
-from tabscout.workflows.train import train
+from tabscout.workflows.data.dataset import Dataset
+from tabscout.workflows.predicting import predict as predicting
+from tabscout.workflows.predicting.predict import predict
+from tabscout.workflows.training.train import train
 from tabscout_tui.commands.main import cli
 
 
@@ -21,7 +21,7 @@ def model(tmp_path_factory):
     coded(300).write_csv(folder / "t.csv", separator=";", decimal_comma=True)
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("TABSCOUT_HOME", str(folder))
-        patch.setattr("tabscout.workflows.train_run.past_measurements", lambda *_: {})
+        patch.setattr("tabscout.workflows.training.run.past_measurements", lambda *_: {})
         dataset = Dataset(folder / "t.csv", kinds={"code": "categorical"})
         return train(dataset, folder / "a.model", "knn", cluster=Threads(), metric="roc_auc").path
 

@@ -14,14 +14,14 @@ from tabscout.evaluation.scoring import METRICS
 from tabscout.models.curves import Curves
 from tabscout.models.influence import influence
 from tabscout.models.measurement import Measurement
-from tabscout.workflows import compare_contest
-from tabscout.workflows.compare import compare
+from tabscout.workflows.comparing import contest
+from tabscout.workflows.comparing.compare import compare
 
 
 @pytest.fixture(autouse=True)
 def without_advice(monkeypatch):
     """The race has to work from an empty base, and training the adviser is slow."""
-    monkeypatch.setattr(compare_contest, "past_measurements", lambda *_: {})
+    monkeypatch.setattr(contest, "past_measurements", lambda *_: {})
 
 
 def by_model(comparison):
@@ -50,8 +50,8 @@ def test_the_advised_model_is_tried_at_full_size_and_the_family_stays_out(monkey
         ]
         return SimpleNamespace(ranking=ranking, similar=())
 
-    monkeypatch.setattr(compare_contest, "past_measurements", lambda *_: {"other": []})
-    monkeypatch.setattr(compare_contest, "recommend", recommend)
+    monkeypatch.setattr(contest, "past_measurements", lambda *_: {"other": []})
+    monkeypatch.setattr(contest, "recommend", recommend)
     raced = compare(rings(5000), models=QUICK, cluster=Threads(), without_family="rings")
     assert by_model(raced)["lda"].rows == 4000 and raced.best not in ("lda", "logistic")
 

@@ -21,13 +21,13 @@ from tabscout.models.model_file import read_card, untrusted_types
 from tabscout.models.transfer import TABLE, transfer_order
 from tabscout.models.variants import ENSEMBLES, VARIANTS
 from tabscout.preparing.recipe import Recipe, RecipeStep
-from tabscout.workflows import train_run
-from tabscout.workflows.dataset import Dataset
-from tabscout.workflows.predict import predict
-from tabscout.workflows.task import make_task
-from tabscout.workflows.train import train
-from tabscout.workflows.train_run import set_aside
-from tabscout.workflows.train_script import export_script
+from tabscout.workflows.data.dataset import Dataset
+from tabscout.workflows.data.task import make_task
+from tabscout.workflows.predicting.predict import predict
+from tabscout.workflows.training import run as train_run
+from tabscout.workflows.training.run import set_aside
+from tabscout.workflows.training.script import export_script
+from tabscout.workflows.training.train import train
 
 
 @pytest.fixture

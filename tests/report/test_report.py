@@ -14,7 +14,7 @@ from app.helpers import running
 from tabscout.core.display import Displayed, rendered
 from tabscout.core.plain import to_plain
 from tabscout.reading.settings import Settings
-from tabscout.workflows import report as workflow
+from tabscout.workflows.reporting import report as workflow
 from tabscout_tui.commands.main import cli
 from tabscout_tui.views.preview import repeating_command
 from tabscout_tui.views.results import VIEWS

@@ -19,8 +19,8 @@ from robustness.children import run
 from tabscout.core.errors import ReadError, StoreError
 from tabscout.reading.table import open_table
 from tabscout.store.provenance import load_provenances
-from tabscout.workflows import recipe_origin
-from tabscout.workflows.refresh import reopen
+from tabscout.workflows.base.refresh import reopen
+from tabscout.workflows.recipes import origin as recipe_origin
 
 PAGE = 4096
 

@@ -22,7 +22,7 @@ from robustness.children import PATIENCE, Child, drafts, run
 from tabscout.core import atomic, executors, jobs
 from tabscout.store import schema
 from tabscout.store.knowledge import KnowledgeBase
-from tabscout.workflows.predict import load_model
+from tabscout.workflows.predicting.predict import load_model
 from tabscout_tui.commands import output
 
 ENDINGS = (signal.SIGKILL, signal.SIGHUP)

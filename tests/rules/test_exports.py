@@ -14,7 +14,7 @@ from tabscout.rules.exporting import json_text
 from tabscout.rules.parser import read_rules
 from tabscout.rules.python import python_text
 from tabscout.rules.sql import sql_text
-from tabscout.workflows.rules_binding import BoundRules
+from tabscout.workflows.rules.binding import BoundRules
 
 NAMES = ["it's", 'say "x"', "a`b", "^a$", "select", "row", "raw", "1 2", "é\n--", "label", "*", "{0}", '"""']
 LABELS = ["a", "A", "it's", '"', "\\", "x\ny", "'; DROP TABLE t; --", "None", "1", "žluť", "{}"]

@@ -15,10 +15,10 @@ from tabscout.rules.checking import confusion_score, wilson
 from tabscout.rules.parser import parse_rules
 from tabscout.rules.printer import rule_text
 from tabscout.rules.settings import Learning
-from tabscout.workflows.dataset import Dataset
-from tabscout.workflows.rules import check_rules, learn_rules
-from tabscout.workflows.rules_binding import bind_rules
-from tabscout.workflows.rules_workbench import Workbench
+from tabscout.workflows.data.dataset import Dataset
+from tabscout.workflows.rules.binding import bind_rules
+from tabscout.workflows.rules.rules import check_rules, learn_rules
+from tabscout.workflows.rules.workbench import Workbench
 from tabscout_tui.commands.main import cli
 
 TRUE_RULES = "IF (income < 500 OR MISSING) THEN bad IF colour IN (red, teal) AND age > 40 THEN bad ELSE good"

@@ -4,11 +4,11 @@ import polars as pl
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tabscout.workflows.associations import associations
-from tabscout.workflows.dataset import Dataset
-from tabscout.workflows.detail import column_detail
-from tabscout.workflows.profile import profile
-from tabscout.workflows.rows import rows
+from tabscout.workflows.data.dataset import Dataset
+from tabscout.workflows.looking.associations import associations
+from tabscout.workflows.looking.detail import column_detail
+from tabscout.workflows.looking.profile import profile
+from tabscout.workflows.looking.rows import rows
 from tabscout_tui.views.associations import associations_view
 from tabscout_tui.views.profile import detail_view, profile_view
 from tabscout_tui.views.terminal import render

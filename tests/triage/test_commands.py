@@ -4,8 +4,8 @@ import polars as pl
 import pytest
 from click.testing import CliRunner
 
-from tabscout.workflows.compare import compare
-from tabscout.workflows.rows import find_row
+from tabscout.workflows.comparing.compare import compare
+from tabscout.workflows.looking.rows import find_row
 from tabscout_tui.commands.main import cli
 from triage.tables import counter, loans, relabelled, written
 

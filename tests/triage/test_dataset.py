@@ -11,9 +11,9 @@ import pytest
 from tabscout.core.errors import StoreError, TabscoutError
 from tabscout.reading.settings import Settings
 from tabscout.store import database, saved_work
-from tabscout.workflows import passes
-from tabscout.workflows.dataset import Dataset
-from tabscout.workflows.recent import add_recent, recent_files
+from tabscout.workflows.data import passes
+from tabscout.workflows.data.dataset import Dataset
+from tabscout.workflows.data.recent import add_recent, recent_files
 from triage.tables import loans, written
 
 
@@ -32,7 +32,7 @@ def forbid_reading(monkeypatch):
 
 def test_making_a_dataset_loads_no_heavy_library(path):
     code = (
-        "import sys; from tabscout.workflows.dataset import Dataset; d = Dataset(sys.argv[1]); d.choices\n"
+        "import sys; import tabscout; d = tabscout.Dataset(sys.argv[1]); d.choices\n"
         "assert 'polars' not in sys.modules; d.about(); assert not {'scipy', 'sklearn'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code, path], check=True)

@@ -1,7 +1,7 @@
 import pytest
 
 from app.helpers import running
-from tabscout.workflows.dataset import Dataset
+from tabscout.workflows.data.dataset import Dataset
 from triage.tables import counter, loans, relabelled, written
 
 

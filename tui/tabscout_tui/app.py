@@ -18,7 +18,7 @@ from textual.filter import LineFilter
 
 from tabscout.core.errors import TabscoutError
 from tabscout.core.progress import Progress
-from tabscout.workflows.about import About
+from tabscout.workflows.data.about import About
 from tabscout_tui import terminal
 from tabscout_tui.jobs import Job
 from tabscout_tui.runner import Runner

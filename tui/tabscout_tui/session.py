@@ -8,10 +8,10 @@ from tabscout.core.errors import TabscoutError
 from tabscout.evaluation.scoring import Scoring
 from tabscout.preparing.recipe import Recipe
 from tabscout.reading.settings import Settings
-from tabscout.workflows.about import About
+from tabscout.workflows.data.about import About
 
 if TYPE_CHECKING:
-    from tabscout.workflows.dataset import Dataset
+    from tabscout.workflows.data.dataset import Dataset
 
 TABLE_OPTIONS = ("group", "time", "test", "recipe")  # The scoring options that hold for one table alone.
 
@@ -70,7 +70,7 @@ class Session:
         return () if self.opened is None else (*self.reading, self.opened.choices)
 
     def open(self, source: Any, **options: Any) -> None:
-        from tabscout.workflows.dataset import Dataset
+        from tabscout.workflows.data.dataset import Dataset
 
         dataset = Dataset(source, **options)
         if self.opened is not None:

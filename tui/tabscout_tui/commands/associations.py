@@ -2,7 +2,7 @@
 
 import click
 
-from tabscout.workflows.dataset import Dataset
+from tabscout.workflows.data.dataset import Dataset
 from tabscout_tui.commands.options import with_dataset, with_json
 from tabscout_tui.commands.output import progress_line, show
 from tabscout_tui.views.associations import associations_view
@@ -15,7 +15,7 @@ from tabscout_tui.views.associations import associations_view
 @with_json
 def associations(dataset: Dataset, column: str | None, top: int, as_json: bool) -> None:
     """Show the pairs of columns, of any kinds, that go together."""
-    from tabscout.workflows.associations import associations as find_pairs
+    from tabscout.workflows.looking.associations import associations as find_pairs
 
     with progress_line() as progress:
         result = find_pairs(dataset, progress, column=column, top=top)

@@ -102,7 +102,7 @@ def with_dataset(command: Command) -> Command:
 
     @functools.wraps(command)
     def open_dataset(files: tuple[str, ...], reading: dict[str, Any], **values: Any) -> Any:
-        from tabscout.workflows.dataset import Dataset
+        from tabscout.workflows.data.dataset import Dataset
 
         return command(dataset=Dataset(as_source(files), **reading), **values)
 

@@ -16,7 +16,7 @@ from tabscout_tui.commands.output import progress_line, show
 @with_json
 def predict(model: str, dataset: Any, as_json: bool, **options: Any) -> None:
     """Add a `prediction` column, by a model or a rules file."""
-    from tabscout.workflows.predict import predict
+    from tabscout.workflows.predicting.predict import predict
     from tabscout_tui.views.prediction import prediction_view
 
     with progress_line() as progress:

@@ -2,7 +2,7 @@
 
 import click
 
-from tabscout.workflows.dataset import Dataset
+from tabscout.workflows.data.dataset import Dataset
 from tabscout_tui.commands.options import with_dataset, with_json
 from tabscout_tui.commands.output import progress_line, show
 from tabscout_tui.views.rows import rows_view
@@ -23,7 +23,7 @@ from tabscout_tui.views.rows import rows_view
 @with_json
 def rows(dataset: Dataset, where: tuple[str, ...], start: int, count: int, as_json: bool) -> None:
     """Show a table's rows, or those that meet conditions."""
-    from tabscout.workflows.rows import rows as read_rows
+    from tabscout.workflows.looking.rows import rows as read_rows
 
     with progress_line() as progress:
         page = read_rows(dataset, progress, where=where, start=start - 1, count=count)

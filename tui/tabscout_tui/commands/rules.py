@@ -56,7 +56,7 @@ def rules(
         )
     if propose and check is None:
         raise click.UsageError("--propose needs the rules to correct: give --check RULES.")
-    from tabscout.workflows import rules as workflow
+    from tabscout.workflows.rules import rules as workflow
     from tabscout_tui.views.rules import rules_view
 
     with progress_line() as progress:

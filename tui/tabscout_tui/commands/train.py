@@ -23,7 +23,7 @@ from tabscout_tui.commands.output import progress_line, show
 @with_json
 def train(dataset: Any, scoring: dict[str, Any], as_json: bool, **options: Any) -> None:
     """Fit the best model, or the named one, and store it."""
-    from tabscout.workflows.train import train
+    from tabscout.workflows.training.train import train
     from tabscout_tui.views.training import training_view
 
     with progress_line() as progress:

@@ -22,7 +22,7 @@ from tabscout_tui.widgets.table import Table
 from tabscout_tui.widgets.viewer import Caption, Viewer
 
 if TYPE_CHECKING:
-    from tabscout.workflows.recommend import Advice
+    from tabscout.workflows.advice.recommend import Advice
 
 TIME_WEIGHTS = {
     0.0: ("0", "the best score, whatever it costs"),
@@ -167,7 +167,7 @@ def with_learners(page: Page, then: Callable[[dict[str, tuple[str, str]]], None]
     """Fetch the meta-learners as the options of a list, the default first."""
 
     def work(progress: Progress) -> dict[str, tuple[str, str]]:
-        from tabscout.workflows.learner import learner_choices
+        from tabscout.workflows.advice.learner import learner_choices
 
         return {name: (name, description) for name, description in learner_choices().items()}
 

@@ -14,7 +14,7 @@ from tabscout_tui.widgets.table import Table
 from tabscout_tui.widgets.viewer import Viewer
 
 if TYPE_CHECKING:
-    from tabscout.workflows.associations import Associations, Pair
+    from tabscout.workflows.looking.associations import Associations, Pair
 
 MOST_PAIRS = 1000
 
@@ -40,7 +40,7 @@ class AssociationsScreen(Page):
         dataset = self.session.dataset
 
         def work(progress: Progress) -> Associations:
-            from tabscout.workflows.associations import associations
+            from tabscout.workflows.looking.associations import associations
 
             return associations(dataset, progress, column=self.column, top=MOST_PAIRS)
 

@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 from tabscout.core.errors import TabscoutError
 from tabscout.preparing.recipe import Recipe, RecipeStep
 from tabscout.profiling.findings.finding import Finding
-from tabscout.workflows.choices import Choices
-from tabscout.workflows.editing import fixed
-from tabscout.workflows.recipe_file import as_recipe, with_step
+from tabscout.workflows.data.choices import Choices
+from tabscout.workflows.data.editing import fixed
+from tabscout.workflows.recipes.file import as_recipe, with_step
 from tabscout_tui.keys import bind
 from tabscout_tui.screens.base import Page
 from tabscout_tui.undo import Undo

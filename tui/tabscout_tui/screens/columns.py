@@ -11,7 +11,7 @@ from tabscout.core.errors import TabscoutError
 from tabscout.core.progress import Progress
 from tabscout.profiling.findings.finding import Finding
 from tabscout.reading.parsing import KINDS, Kind
-from tabscout.workflows import editing
+from tabscout.workflows.data import editing
 from tabscout_tui.keys import bind
 from tabscout_tui.screens.associations import AssociationsScreen
 from tabscout_tui.screens.choosing import ChoosingPage
@@ -27,8 +27,8 @@ from tabscout_tui.widgets.table import Table
 from tabscout_tui.widgets.viewer import Viewer
 
 if TYPE_CHECKING:
-    from tabscout.workflows.detail import ColumnDetail
-    from tabscout.workflows.profile import ColumnSummary, TableProfile
+    from tabscout.workflows.looking.detail import ColumnDetail
+    from tabscout.workflows.looking.profile import ColumnSummary, TableProfile
 
 
 class ColumnsScreen(ChoosingPage):
@@ -72,7 +72,7 @@ class ColumnsScreen(ChoosingPage):
             self.detail.show(())
 
         def work(progress: Progress) -> tuple[TableProfile, Grid]:
-            from tabscout.workflows.profile import profile
+            from tabscout.workflows.looking.profile import profile
 
             result = profile(dataset, progress)
             return result, columns_grid(result)
@@ -98,7 +98,7 @@ class ColumnsScreen(ChoosingPage):
         findings = self._findings_of(name)
 
         def work(progress: Progress) -> ColumnDetail:
-            from tabscout.workflows.detail import column_detail
+            from tabscout.workflows.looking.detail import column_detail
 
             return column_detail(dataset, name, progress)
 

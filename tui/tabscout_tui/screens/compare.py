@@ -23,7 +23,7 @@ from tabscout_tui.widgets.table import Table
 from tabscout_tui.widgets.viewer import Viewer
 
 if TYPE_CHECKING:
-    from tabscout.workflows.compare_results import Comparison
+    from tabscout.workflows.comparing.results import Comparison
 
 
 class CompareScreen(Page):
@@ -66,7 +66,7 @@ class CompareScreen(Page):
         self.notes.show(())
 
         def work(progress: Progress) -> Comparison:
-            from tabscout.workflows.compare import compare
+            from tabscout.workflows.comparing.compare import compare
 
             return compare(dataset, everything, progress=progress, **scoring)
 

@@ -9,7 +9,7 @@ from tabscout_tui.screens.reader import ReaderScreen
 from tabscout_tui.views.comparison import details_view
 
 if TYPE_CHECKING:
-    from tabscout.workflows.compare_results import Comparison, Details
+    from tabscout.workflows.comparing.results import Comparison, Details
 
 
 class DetailsScreen(ReaderScreen):
@@ -21,7 +21,7 @@ class DetailsScreen(ReaderScreen):
 
     def load(self) -> None:
         def work(progress: Progress) -> Details:
-            from tabscout.workflows.compare_details import model_details
+            from tabscout.workflows.comparing.details import model_details
 
             return model_details(self.comparison, self.model, progress)
 

@@ -16,8 +16,8 @@ from tabscout_tui.views.training import training_view
 from tabscout_tui.widgets.paths import require_files
 
 if TYPE_CHECKING:
-    from tabscout.workflows.predict import Prediction
-    from tabscout.workflows.train_results import Training
+    from tabscout.workflows.predicting.predict import Prediction
+    from tabscout.workflows.training.results import Training
 
 COMBINATIONS = {
     "voting": "the three best models, with equal votes",
@@ -33,7 +33,7 @@ def ask_train(page: Page, models: Sequence[str], trained: Callable[[Path], None]
 
     def run(model: str | None, budget: float | None, path: Path) -> None:
         def work(progress: Progress) -> Training:
-            from tabscout.workflows.train import train
+            from tabscout.workflows.training.train import train
 
             return train(dataset, path, model, budget, progress=progress, **scoring)
 
@@ -66,7 +66,7 @@ def ask_predict(page: Page, trained: Path | None) -> None:
 
     def run(model: Path, table: Path, output: Path, extra: str) -> None:
         def work(progress: Progress) -> Prediction:
-            from tabscout.workflows.predict import predict
+            from tabscout.workflows.predicting.predict import predict
 
             # The open table keeps the settings that it is read with.
             source = dataset if [path.resolve() for path in dataset.paths] == [table.resolve()] else table
@@ -100,7 +100,7 @@ def ask_predict(page: Page, trained: Path | None) -> None:
 def ask_export(page: Page, trained: Path | None) -> None:
     def run(model: Path, script: Path) -> None:
         def work(progress: Progress) -> Path:
-            from tabscout.workflows.train_script import export_script
+            from tabscout.workflows.training.script import export_script
 
             return export_script(model, script)
 

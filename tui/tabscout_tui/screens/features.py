@@ -19,7 +19,7 @@ from tabscout_tui.widgets.table import Table
 from tabscout_tui.widgets.viewer import Viewer
 
 if TYPE_CHECKING:
-    from tabscout.workflows.characterize import Characterization
+    from tabscout.workflows.advice.characterize import Characterization
 
 
 class FeaturesScreen(Page):
@@ -55,7 +55,7 @@ class FeaturesScreen(Page):
             self.table.reset()
 
         def work(progress: Progress) -> Characterization:
-            from tabscout.workflows.characterize import characterize
+            from tabscout.workflows.advice.characterize import characterize
 
             return characterize(dataset, progress=progress, **scoring)
 

@@ -108,7 +108,7 @@ class ImportScreen(Page):
         self.raw.reset()
 
         def recall(progress: Progress) -> Settings:
-            from tabscout.workflows.recent import add_recent
+            from tabscout.workflows.data.recent import add_recent
 
             with suppress(StoreError):  # The pass reports what is wrong with saved work.
                 if self.preview and len(dataset.paths) == 1:

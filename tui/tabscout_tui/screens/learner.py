@@ -26,7 +26,7 @@ from tabscout_tui.widgets.viewer import Caption, Viewer
 
 if TYPE_CHECKING:
     from tabscout.advising.self_evaluation import Standing
-    from tabscout.workflows.learner import Evaluation
+    from tabscout.workflows.advice.learner import Evaluation
 
 ORIGINS = {None: "the whole base", "bundled": "bundled entries only", "user": "your entries only"}
 

@@ -100,7 +100,7 @@ class OpenScreen(Page):
 
 
 def _recent() -> list[Offer]:
-    from tabscout.workflows.recent import recent_files
+    from tabscout.workflows.data.recent import recent_files
 
     try:
         files = recent_files(MOST_RECENT)

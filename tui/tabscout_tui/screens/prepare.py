@@ -13,7 +13,7 @@ from tabscout.core.errors import TabscoutError
 from tabscout.core.progress import Progress
 from tabscout.preparing.methods import METHODS, Method
 from tabscout.preparing.recipe import Recipe, RecipeStep
-from tabscout.workflows.recipe_file import SUFFIX, as_recipe
+from tabscout.workflows.recipes.file import SUFFIX, as_recipe
 from tabscout_tui.keys import bind
 from tabscout_tui.screens.base import Page
 from tabscout_tui.undo import Undo
@@ -25,9 +25,9 @@ from tabscout_tui.widgets.table import Table
 from tabscout_tui.widgets.viewer import Viewer
 
 if TYPE_CHECKING:
-    from tabscout.workflows.prepare import Preparation
-    from tabscout.workflows.prepare_report import ColumnChange
-    from tabscout.workflows.recipe_effect import Suggestion
+    from tabscout.workflows.recipes.changes import ColumnChange
+    from tabscout.workflows.recipes.effect import Suggestion
+    from tabscout.workflows.recipes.prepare import Preparation
 
 MOST_STEPS_SHOWN = 4
 INVITATION = Line("No steps yet. Press a to add one, or s for a suggestion. Your file is never changed.")
@@ -87,7 +87,7 @@ class PrepareScreen(Page):
         dataset, options = self.session.dataset, dict(self.session.scoring)
 
         def work(progress: Progress) -> Preparation:
-            from tabscout.workflows.prepare import preview_recipe
+            from tabscout.workflows.recipes.prepare import preview_recipe
 
             return preview_recipe(dataset, progress=progress, **options)
 
@@ -125,7 +125,7 @@ class PrepareScreen(Page):
         change = self._changes[self.columns.index]
 
         def work(progress: Progress) -> View:
-            from tabscout.workflows.prepare_detail import step_detail
+            from tabscout.workflows.recipes.detail import step_detail
 
             return step_detail_view(step_detail(stage, change.name, progress), change.summary)
 
@@ -212,7 +212,7 @@ class PrepareScreen(Page):
 
     def action_model(self) -> None:
         def work(progress: Progress) -> list[str]:
-            from tabscout.workflows.shelf import Shelf
+            from tabscout.workflows.base.shelf import Shelf
 
             return [model.name for model in Shelf.load().pick_models()]
 
@@ -226,7 +226,7 @@ class PrepareScreen(Page):
         dataset, options, model = self.session.dataset, dict(self.session.scoring), self.model
 
         def work(progress: Progress) -> str:
-            from tabscout.workflows.recipe_effect import measure_recipe
+            from tabscout.workflows.recipes.effect import measure_recipe
 
             return prepared.effect_text(measure_recipe(dataset, model, progress=progress, **options))
 
@@ -236,7 +236,7 @@ class PrepareScreen(Page):
         dataset, options, model = self.session.dataset, dict(self.session.scoring), self.model
 
         def work(progress: Progress) -> Suggestion:
-            from tabscout.workflows.recipe_effect import suggest_recipe
+            from tabscout.workflows.recipes.effect import suggest_recipe
 
             return suggest_recipe(dataset, model, progress=progress, **options)
 
@@ -271,7 +271,7 @@ class PrepareScreen(Page):
         dataset, options = self.session.dataset, {**self.session.scoring, "recipe": self.recipe, **where}
 
         def work(progress: Progress) -> Preparation:
-            from tabscout.workflows.prepare import prepare
+            from tabscout.workflows.recipes.prepare import prepare
 
             return prepare(dataset, progress=progress, **options)
 

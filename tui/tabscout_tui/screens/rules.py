@@ -24,8 +24,8 @@ from tabscout_tui.widgets.lines import Lines, Rule, piece, spread
 from tabscout_tui.widgets.viewer import Viewer
 
 if TYPE_CHECKING:
-    from tabscout.workflows.dataset import Dataset
-    from tabscout.workflows.rules_workbench import Correction, Review, Workbench
+    from tabscout.workflows.data.dataset import Dataset
+    from tabscout.workflows.rules.workbench import Correction, Review, Workbench
 
 
 class RulesScreen(EditingPage):
@@ -77,8 +77,8 @@ class RulesScreen(EditingPage):
         self.detail.show([])
 
         def work(progress: Progress) -> tuple[Workbench, Version]:
-            from tabscout.workflows.rules_draft import read_draft
-            from tabscout.workflows.rules_workbench import Workbench
+            from tabscout.workflows.rules.draft import read_draft
+            from tabscout.workflows.rules.workbench import Workbench
 
             bench = Workbench(dataset, progress, **scoring)
             # Work done by hand outlives a change of options, and waits while it does not fit the table.
@@ -102,7 +102,7 @@ class RulesScreen(EditingPage):
         self.start(work, show)
 
     def _take_draft(self) -> None:
-        from tabscout.workflows.rules_draft import drop_draft
+        from tabscout.workflows.rules.draft import drop_draft
 
         drop_draft(self.session.dataset)
         self.say("These are the rules that you were editing when the app was cut off. L learns new ones.")
@@ -116,7 +116,7 @@ class RulesScreen(EditingPage):
 
     def rescue(self) -> None:
         if (base := self._unwritten_rules()) and self._edited_on:
-            from tabscout.workflows.rules_draft import keep_draft
+            from tabscout.workflows.rules.draft import keep_draft
 
             keep_draft(self._edited_on, base)
 

@@ -20,7 +20,7 @@ from tabscout_tui.widgets.dialogs import Prompt, warning_lines
 from tabscout_tui.widgets.table import Table
 
 if TYPE_CHECKING:
-    from tabscout.workflows.rules_workbench import Workbench
+    from tabscout.workflows.rules.workbench import Workbench
 
 
 @dataclass(frozen=True)

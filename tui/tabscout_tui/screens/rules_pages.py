@@ -19,8 +19,8 @@ from tabscout_tui.widgets.table import Table
 from tabscout_tui.widgets.viewer import Viewer
 
 if TYPE_CHECKING:
-    from tabscout.workflows.rules_learning import CurvePoint
-    from tabscout.workflows.rules_workbench import FiredRows, Workbench
+    from tabscout.workflows.rules.learning import CurvePoint
+    from tabscout.workflows.rules.workbench import FiredRows, Workbench
 
 
 class FiredRowsScreen(Page):

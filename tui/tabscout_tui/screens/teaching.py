@@ -15,8 +15,8 @@ from tabscout_tui.views.blocks import View
 from tabscout_tui.views.learning import learning_view, lesson_line
 
 if TYPE_CHECKING:
-    from tabscout.workflows.compare import Comparison
-    from tabscout.workflows.teach import Lesson
+    from tabscout.workflows.base.teach import Lesson
+    from tabscout.workflows.comparing.compare import Comparison
 
 
 def teach_base(page: Page, comparison: Comparison | None = None, best: str | None = None) -> None:
@@ -24,7 +24,7 @@ def teach_base(page: Page, comparison: Comparison | None = None, best: str | Non
     dataset, scoring = page.session.dataset, dict(page.session.scoring)
 
     def work(progress: Progress) -> Lesson:
-        from tabscout.workflows.teach import teach
+        from tabscout.workflows.base.teach import teach
 
         return teach(dataset, comparison, best=best, progress=progress, **scoring)
 

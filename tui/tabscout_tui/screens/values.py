@@ -8,7 +8,7 @@ from textual.app import ComposeResult
 
 from tabscout.core.errors import TabscoutError
 from tabscout.core.progress import Progress
-from tabscout.workflows.editing import with_levels
+from tabscout.workflows.data.editing import with_levels
 from tabscout_tui.keys import bind
 from tabscout_tui.screens.base import Page
 from tabscout_tui.screens.choosing import Changes, ChoosingPage
@@ -19,7 +19,7 @@ from tabscout_tui.widgets.table import Table
 from tabscout_tui.widgets.viewer import Viewer
 
 if TYPE_CHECKING:
-    from tabscout.workflows.detail import Bar, ColumnDetail
+    from tabscout.workflows.looking.detail import Bar, ColumnDetail
 
 MOST_VALUES = 200
 
@@ -45,7 +45,7 @@ class ValuesScreen(Page):
         dataset = self.session.dataset
 
         def work(progress: Progress) -> ColumnDetail:
-            from tabscout.workflows.detail import column_detail
+            from tabscout.workflows.looking.detail import column_detail
 
             return column_detail(dataset, self.column, progress, bars=MOST_VALUES)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from tabscout.workflows.about import About
+from tabscout.workflows.data.about import About
 from tabscout_tui.views.blocks import Line, View
 
 MOST_NAMED = 6

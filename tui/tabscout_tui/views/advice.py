@@ -11,7 +11,7 @@ from tabscout_tui.views.rules_steering import steering_view
 from tabscout_tui.views.scores import METRIC_NAMES
 
 if TYPE_CHECKING:
-    from tabscout.workflows.recommend import Advice, Ranked
+    from tabscout.workflows.advice.recommend import Advice, Ranked
 
 EXPLAINED = 2
 

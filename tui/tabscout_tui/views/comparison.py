@@ -10,7 +10,7 @@ from tabscout_tui.views.numbers import ABSENT, count, duration, percent
 from tabscout_tui.views.scores import METRIC_NAMES, points
 
 if TYPE_CHECKING:
-    from tabscout.workflows.compare_results import Comparison, Details, ModelResult
+    from tabscout.workflows.comparing.results import Comparison, Details, ModelResult
 
 MOST_CURVES = 6
 MOST_MATRIX_CLASSES = 12

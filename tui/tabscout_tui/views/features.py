@@ -9,7 +9,7 @@ from tabscout_tui.views.blocks import Block, Cell, Grid, Line, Number, View
 from tabscout_tui.views.numbers import ABSENT, figure, percent
 
 if TYPE_CHECKING:
-    from tabscout.workflows.characterize import Characterization, Standing
+    from tabscout.workflows.advice.characterize import Characterization, Standing
 
 SCALE_WIDTH = 11
 KEY = "~ from a sample, if the table is large. base: the share of known datasets that are lower."

@@ -11,7 +11,7 @@ from tabscout_tui.views.scores import METRIC_NAMES, points
 
 if TYPE_CHECKING:
     from tabscout.advising.self_evaluation import Standing
-    from tabscout.workflows.learner import Evaluation, MetaTree
+    from tabscout.workflows.advice.learner import Evaluation, MetaTree
 
 THESIS = "The thesis reports an accuracy of 36% for its tree, on its own 25 datasets."
 KEY = (

@@ -9,8 +9,8 @@ from tabscout_tui.views.about import about_view
 from tabscout_tui.views.blocks import Line, View
 
 if TYPE_CHECKING:
-    from tabscout.workflows.learn import Learning
-    from tabscout.workflows.teach import Lesson
+    from tabscout.workflows.base.learn import Learning
+    from tabscout.workflows.base.teach import Lesson
 
 
 def lesson_line(lesson: Lesson) -> Line:

@@ -10,7 +10,7 @@ from tabscout_tui.views.prepared import written_view
 from tabscout_tui.views.scores import METRIC_NAMES
 
 if TYPE_CHECKING:
-    from tabscout.workflows.predict import Prediction
+    from tabscout.workflows.predicting.predict import Prediction
 
 MOST_CLASSES = 12
 

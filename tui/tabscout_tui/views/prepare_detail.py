@@ -10,7 +10,7 @@ from tabscout_tui.views.numbers import count, figure
 from tabscout_tui.views.profile import sparkline
 
 if TYPE_CHECKING:
-    from tabscout.workflows.prepare_detail import Rung, Spread, StepDetail
+    from tabscout.workflows.recipes.detail import Rung, Spread, StepDetail
 
 HALF_WIDTH = 24
 MOST_RUNGS = 9

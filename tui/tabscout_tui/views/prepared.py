@@ -12,9 +12,9 @@ from tabscout_tui.views.scores import METRIC_NAMES, points
 
 if TYPE_CHECKING:
     from tabscout.preparing.writer import Written
-    from tabscout.workflows.prepare import Preparation
-    from tabscout.workflows.prepare_report import ColumnChange, Look, StepReport
-    from tabscout.workflows.recipe_effect import Effect, Suggestion
+    from tabscout.workflows.recipes.changes import ColumnChange, Look, StepReport
+    from tabscout.workflows.recipes.effect import Effect, Suggestion
+    from tabscout.workflows.recipes.prepare import Preparation
 
 MOST_COLUMNS = 40
 LONGEST_SUMMARY = 120

@@ -15,8 +15,8 @@ from tabscout_tui.views.rows import quantity, values_text
 
 if TYPE_CHECKING:
     from tabscout.profiling.findings.finding import Finding
-    from tabscout.workflows.detail import Bar, ColumnDetail
-    from tabscout.workflows.profile import ColumnSummary, TableProfile
+    from tabscout.workflows.looking.detail import Bar, ColumnDetail
+    from tabscout.workflows.looking.profile import ColumnSummary, TableProfile
 
 HEIGHTS = "▁▂▃▄▅▆▇█"
 EIGHTHS = " ▏▎▍▌▋▊▉"

@@ -21,11 +21,11 @@ from tabscout_tui.views.rules import rules_view
 from tabscout_tui.views.scores import METRIC_NAMES
 
 if TYPE_CHECKING:
-    from tabscout.workflows.characterize import Characterization
-    from tabscout.workflows.compare_results import Comparison
-    from tabscout.workflows.recommend import Advice
-    from tabscout.workflows.report import Report
-    from tabscout.workflows.rules import RuleReport
+    from tabscout.workflows.advice.characterize import Characterization
+    from tabscout.workflows.advice.recommend import Advice
+    from tabscout.workflows.comparing.results import Comparison
+    from tabscout.workflows.reporting.report import Report
+    from tabscout.workflows.rules.rules import RuleReport
 
 MOST_UNUSUAL = 8
 

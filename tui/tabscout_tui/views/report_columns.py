@@ -14,9 +14,9 @@ from tabscout_tui.views.report_summary import flagged, has_more_findings
 from tabscout_tui.views.rows import quantity, values_text
 
 if TYPE_CHECKING:
-    from tabscout.workflows.detail import ColumnDetail
-    from tabscout.workflows.profile import ColumnSummary, TableProfile
-    from tabscout.workflows.report import Report
+    from tabscout.workflows.looking.detail import ColumnDetail
+    from tabscout.workflows.looking.profile import ColumnSummary, TableProfile
+    from tabscout.workflows.reporting.report import Report
 
 MOST_OPEN = 30
 MOST_LISTED = 500

@@ -19,8 +19,8 @@ from tabscout_tui.views.scores import METRIC_NAMES
 
 if TYPE_CHECKING:
     from tabscout.rules.checking import RuleFigures
-    from tabscout.workflows.report import Report
-    from tabscout.workflows.rules import RuleReport
+    from tabscout.workflows.reporting.report import Report
+    from tabscout.workflows.rules.rules import RuleReport
 
 MOST_FINDINGS = 8
 MOST_RULES = 6

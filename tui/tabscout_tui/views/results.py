@@ -14,8 +14,8 @@ from tabscout_tui.views.markdown import markdown
 from tabscout_tui.views.profile import detail_view
 
 if TYPE_CHECKING:
-    from tabscout.workflows.base import Listing
-    from tabscout.workflows.detail import ColumnDetail
+    from tabscout.workflows.base.entries import Listing
+    from tabscout.workflows.looking.detail import ColumnDetail
 
 # By name, so that showing one result does not import the workflows of all the others.
 VIEWS = {

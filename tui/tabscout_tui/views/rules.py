@@ -12,9 +12,9 @@ from tabscout_tui.views.scores import METRIC_NAMES, points
 
 if TYPE_CHECKING:
     from tabscout.rules.checking import Figures, RuleFigures, RuleFinding
-    from tabscout.workflows.rules import RuleReport
-    from tabscout.workflows.rules_learning import CurvePoint
-    from tabscout.workflows.rules_workbench import Correction
+    from tabscout.workflows.rules.learning import CurvePoint
+    from tabscout.workflows.rules.rules import RuleReport
+    from tabscout.workflows.rules.workbench import Correction
 
 HELD_OUT = {"folds": "by cross-validation", "later rows": "on later rows", "test file": "on the test file"}
 WIDEST_MATRIX = 8

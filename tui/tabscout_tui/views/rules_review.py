@@ -12,7 +12,7 @@ from tabscout_tui.views.scores import METRIC_NAMES
 
 if TYPE_CHECKING:
     from tabscout.rules.checking import Figures
-    from tabscout.workflows.rules_workbench import FiredRows, Review
+    from tabscout.workflows.rules.workbench import FiredRows, Review
 
 
 def review_lines(review: Review, learning: Learning, foreign: bool) -> list[Line]:

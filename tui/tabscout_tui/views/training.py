@@ -11,7 +11,7 @@ from tabscout_tui.views.numbers import count, duration, percent
 from tabscout_tui.views.scores import METRIC_NAMES
 
 if TYPE_CHECKING:
-    from tabscout.workflows.train_results import Training
+    from tabscout.workflows.training.results import Training
 
 FEW_ROWS = 30
 

@@ -1,0 +1,1 @@
+"""Meta-features, the ranking of the models, and how good that ranking is."""

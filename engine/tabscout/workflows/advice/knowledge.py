@@ -1,0 +1,122 @@
+"""From the stored base to a trained adviser. Stale values and scores never get this far."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from tabscout.advising.adviser import VERSION, Adviser
+from tabscout.advising.learner import THESIS_FEATURES, MetaLearner
+from tabscout.advising.registry import meta_learners
+from tabscout.advising.table import MetaTable
+from tabscout.core.errors import StoreError, TabscoutError, unknown
+from tabscout.core.progress import Progress
+from tabscout.metafeatures.feature import MetaFeature
+from tabscout.models.model import Model
+from tabscout.store.entry import Entry
+from tabscout.workflows.base.shelf import Shelf
+from tabscout.workflows.data.task import PROTOCOL_VERSION
+
+# A user's next table is likelier to resemble their own than a public one.
+USER_WEIGHT = 3.0
+
+
+@dataclass(frozen=True)
+class Knowledge:
+    """The entries that say something about the models in use, in the order of the table's rows."""
+
+    shelf: Shelf
+    learner: MetaLearner
+    features: list[MetaFeature]
+    entries: list[Entry]
+    table: MetaTable
+
+    @classmethod
+    def load(cls, shelf: Shelf, learner: str, metric: str, wanted: Callable[[Entry], bool] = bool) -> Self:
+        chosen = pick_learner(shelf, learner)
+        models = shelf.pick_models()
+        names = [*THESIS_FEATURES, *shelf.formulas, *chosen.inputs([model.name for model in models], metric)]
+        features = [shelf.features[name] for name in names if name not in shelf.features_off]
+        entries = [
+            entry for entry in shelf.base.entries(shelf.stored_names(names), curves=False) if wanted(entry)
+        ]
+        table = _tabulate(shelf, entries, models, features, metric)
+        telling = np.flatnonzero(np.isfinite(table.regrets).any(axis=1))
+        if not len(telling):
+            raise TabscoutError(
+                "The knowledge base holds no dataset to learn from. Teach it with `tabscout learn FILE`, "
+                "or bring back the bundled datasets with `tabscout base restore`."
+            )
+        return cls(shelf, chosen, features, [entries[i] for i in telling], table.take(telling))
+
+    @property
+    def caps(self) -> list[int | None]:
+        return [self.shelf.models[name].most_rows for name in self.table.models]
+
+    def adviser(self, progress: Progress) -> Adviser:
+        """The stored one, unless the base has changed since it was trained."""
+        name, digest = f"{self.learner.name} {self.table.metric}", f"{VERSION} {self.table.digest()}"
+        if dumped := self.shelf.base.trained(name, digest):
+            return Adviser.load(self.learner, dumped)
+        adviser = Adviser.train(self.learner, self.table, progress)
+        with suppress(StoreError):  # A base that cannot be written to still gives advice.
+            self.shelf.base.keep_trained(name, digest, adviser.dump())
+        return adviser
+
+
+def pick_learner(shelf: Shelf, name: str) -> MetaLearner:
+    learners = meta_learners(shelf.models.values())
+    if name not in learners:
+        raise unknown("meta-learner", name, learners)
+    return learners[name]
+
+
+def feature_value(shelf: Shelf, entry: Entry, name: str) -> float:
+    """NaN if it is undefined, stale or was never computed. A formula is worked out from its stored parts."""
+    if formula := shelf.formulas.get(name):
+        value = formula({part: feature_value(shelf, entry, part) for part in formula.inputs})
+        return value if np.isfinite(value) else np.nan
+    stored = entry.values.get(name)
+    fresh = stored and name in shelf.features and stored.version == shelf.features[name].version
+    return stored.value if stored and fresh and stored.value is not None else np.nan
+
+
+def has_current_protocol(entry: Entry) -> bool:
+    return entry.protocol.partition(" ")[0] == PROTOCOL_VERSION
+
+
+def _tabulate(
+    shelf: Shelf,
+    entries: Sequence[Entry],
+    models: Sequence[Model],
+    features: Sequence[MetaFeature],
+    metric: str,
+) -> MetaTable:
+    place = {(model.name, model.version): column for column, model in enumerate(models)}
+    names = tuple(model.name for model in models)
+    scores, rescores, seconds, rows = np.full((4, len(entries), len(models)), np.nan)
+    for row, entry in enumerate(entries):
+        for m in entry.measurements if has_current_protocol(entry) else ():
+            if m.complete and (column := place.get((m.model, m.version))) is not None:
+                if m.repeat:
+                    rescores[row, column] = m.scores[metric]
+                else:
+                    scores[row, column], seconds[row, column] = m.scores[metric], m.fit_seconds
+                    rows[row, column] = m.rows
+    return MetaTable(
+        metric,
+        names,
+        {f.name: np.array([feature_value(shelf, entry, f.name) for entry in entries]) for f in features},
+        np.array([entry.name for entry in entries], dtype=str),
+        np.array([entry.family for entry in entries], dtype=str),
+        np.array([USER_WEIGHT if entry.origin == "user" else 1.0 for entry in entries]),
+        np.array(
+            [names.index(e.best_model) if e.best_model in names else -1 for e in entries], dtype=np.intp
+        ),
+        scores,
+        rescores,
+        seconds,
+        rows,
+    )

@@ -1,0 +1,126 @@
+"""Evaluate the meta-learners, and read the thesis's tree."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from tabscout.advising.registry import meta_learners
+from tabscout.advising.self_evaluation import (
+    LARGE_ROWS,
+    Standing,
+    calibration,
+    held_out_merit,
+    regret_curve,
+    standing,
+)
+from tabscout.advising.thesis_tree import tree_lines
+from tabscout.core.display import Displayed
+from tabscout.core.errors import TabscoutError
+from tabscout.core.progress import Progress, silent
+from tabscout.evaluation.scoring import Scoring
+from tabscout.models.catalogue import THESIS_MODELS
+from tabscout.workflows.advice.knowledge import Knowledge, pick_learner
+from tabscout.workflows.base.shelf import Shelf
+
+SIDE_BY_SIDE = ("forest", "tree", "nearest", "ranking", "landmarker")
+CHARTED = ("forest", "tree", "nearest", "average")
+
+
+@dataclass(frozen=True)
+class Evaluation(Displayed):
+    """`standings` start with the first learner asked for, which the last two figures are about too.
+
+    `curves` give mean regret by the size of the base. `interval_coverage` is the share of measured scores
+    inside their 80% intervals, and `time_factor` the median factor by which a time estimate is off.
+    """
+
+    metric: str
+    datasets: int
+    measured: int
+    families: int
+    large_datasets: int
+    models: tuple[str, ...]
+    standings: tuple[Standing, ...]
+    curves: Mapping[str, Sequence[tuple[int, float]]]
+    interval_coverage: float
+    time_factor: float
+
+
+@dataclass(frozen=True)
+class MetaTree(Displayed):
+    metric: str
+    datasets: int
+    lines: tuple[str, ...]
+
+
+def learner_choices() -> dict[str, str]:
+    """The name and description of each meta-learner, the default first."""
+    return {
+        name: learner.description for name, learner in meta_learners(Shelf.load().models.values()).items()
+    }
+
+
+def evaluate(
+    learners: Sequence[str] = (),
+    *,
+    metric: str = Scoring.metric,
+    origin: str | None = None,
+    progress: Progress = silent,
+) -> Evaluation:
+    """Judge meta-learners with whole families left out, always beside the model that is best on average.
+
+    `origin` narrows the base to its `bundled` or `user` entries.
+    """
+    shelf, metric = Shelf.load(), Scoring(metric).metric
+    bases: dict[str, Knowledge] = {}
+
+    def knowledge(name: str) -> Knowledge:
+        if name not in bases:
+            bases[name] = Knowledge.load(shelf, name, metric, lambda entry: origin in (None, entry.origin))
+        return bases[name]
+
+    table = knowledge("average").table
+    families = len(set(table.families))
+    if families < 2:
+        raise TabscoutError(
+            "Evaluating needs datasets of at least two families. Teach the base more of them."
+        )
+    measured = int(np.isfinite(table.scores).any(axis=1).sum())
+    if not learners:
+        learners = SIDE_BY_SIDE if measured else ["tree", *(f"winner:{name}" for name in THESIS_MODELS[1:])]
+    first = knowledge(learners[0])
+    merit, coverage, time_factor = calibration(first.learner, first.table, first.caps, progress)
+    merits = {learners[0]: merit}
+    for name in (*learners[1:], "average"):
+        merits[name] = held_out_merit(knowledge(name).learner, knowledge(name).table, progress)
+    standings = [
+        standing(name, pick_learner(shelf, name).description, merit, merits["average"], table)
+        for name, merit in merits.items()
+    ]
+    if np.isfinite(table.rescores).any():
+        again = "Measuring every model on other folds"
+        standings.append(standing("measuring", again, table.rescores, merits["average"], table))
+    charted = [name for name in merits if name in (*CHARTED, learners[0])]
+    curves = {name: regret_curve(bases[name].learner, bases[name].table, progress) for name in charted}
+    large = int((table.columns(["n_rows"]) >= LARGE_ROWS).sum())
+    return Evaluation(
+        metric,
+        len(table),
+        measured,
+        families,
+        large,
+        table.models,
+        tuple(standings),
+        curves,
+        coverage,
+        time_factor,
+    )
+
+
+def meta_tree(*, metric: str = Scoring.metric, origin: str | None = None) -> MetaTree:
+    """The thesis's decision tree, trained on the base as it is now."""
+    knowledge = Knowledge.load(
+        Shelf.load(), "tree", Scoring(metric).metric, lambda e: origin in (None, e.origin)
+    )
+    return MetaTree(metric, len(knowledge.table), tuple(tree_lines(knowledge.learner.train(knowledge.table))))

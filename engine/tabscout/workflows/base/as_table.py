@@ -1,0 +1,54 @@
+"""A base given as a table, as the thesis prints its own: a name, meta-features and the best model."""
+
+import hashlib
+from math import isclose
+from pathlib import Path
+
+import polars as pl
+
+from tabscout.core.errors import ReadError, TabscoutError, unknown
+from tabscout.store.entry import Entry, Value
+from tabscout.workflows.base.shelf import Shelf
+from tabscout.workflows.data.dataset import Dataset
+from tabscout.workflows.data.records import key, read_records
+
+LABELS = ("dataset", "best_model", "family", "source")
+TELLTALES = ("n_rows", "n_classes", "class_entropy")
+
+
+def entries_of_table(path: Path, shelf: Shelf) -> list[Entry]:
+    records = read_records(path, needed=LABELS[:2])
+    dataset = Dataset(path, saved=False)
+    columns = {key(c.name): c for c in dataset.profile().columns if key(c.name) not in LABELS}
+    for name, column in columns.items():
+        if name not in shelf.features:
+            raise ReadError(f"{path}: {unknown('meta-feature', name, shelf.features)}")
+        if column.unreadable or column.infinite or (column.present and column.kind != "numeric"):
+            raise ReadError(
+                f"{path}: the column {name!r} holds cells that are not numbers. Correct or empty them."
+            )
+    if not columns:
+        raise ReadError(f"{path} has no meta-feature. Add columns such as n_rows and n_classes.")
+    numbers = pl.concat(dataset.table().batches({column.name: column.parsing for column in columns.values()}))
+    known, entries = shelf.base.entries(TELLTALES, curves=False), []
+    models = {key(name): name for name in shelf.models}
+    for number, (record, row) in enumerate(zip(records, numbers.iter_rows(), strict=True), 1):
+        try:
+            best = shelf.model(models.get(key(record["best_model"]), record["best_model"])).name
+        except TabscoutError as error:
+            raise ReadError(f"{path}, row {number}: {error}") from error
+        values = {
+            name: Value(shelf.features[name].version, value) for name, value in zip(columns, row, strict=True)
+        }
+        name = record["dataset"] or f"row {number}"
+        fingerprint = hashlib.sha256(repr((name, sorted(values.items()))).encode()).hexdigest()[:16]
+        twin = next((entry.family for entry in known if _same_data(entry, values)), None)
+        family, source = record.get("family") or twin or name, record.get("source") or path.name
+        entries.append(Entry(name, fingerprint, family, source=source, best_model=best, values=values))
+    return entries
+
+
+def _same_data(entry: Entry, values: dict[str, Value]) -> bool:
+    """A printed table has no fingerprints, but size and class entropy to three decimals are nearly one."""
+    pairs = [(entry.values.get(name, (0, None))[1], values.get(name, (0, None))[1]) for name in TELLTALES]
+    return all(a is not None and b is not None and isclose(a, b, abs_tol=6e-4) for a, b in pairs)

@@ -1,0 +1,170 @@
+"""Browse the knowledge base, and move entries in and out of it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from math import isnan
+from pathlib import Path
+
+from tabscout.advising.learner import THESIS_FEATURES
+from tabscout.core.display import Displayed
+from tabscout.core.errors import ReadError, TabscoutError, unknown
+from tabscout.evaluation.scoring import Scoring
+from tabscout.models.measurement import Measurement
+from tabscout.store.entry import Entry
+from tabscout.store.exchange import is_export, read_entries, write_entries
+from tabscout.store.knowledge import KnowledgeBase
+from tabscout.workflows.advice.knowledge import feature_value, has_current_protocol
+from tabscout.workflows.base.as_table import entries_of_table
+from tabscout.workflows.base.shelf import Shelf
+
+
+@dataclass(frozen=True)
+class Known:
+    """A dataset of the base. `id` tells it from others of the same name."""
+
+    name: str
+    origin: str
+    id: str
+    family: str
+    source: str
+    best: str | None
+    by_hand: bool
+    score: float | None
+    meta_features: Mapping[str, float | None]
+
+
+@dataclass(frozen=True)
+class Listing(Displayed):
+    metric: str
+    datasets: tuple[Known, ...]
+
+
+@dataclass(frozen=True)
+class Record(Displayed):
+    """All that the base holds of one dataset. `stale` models were measured by another version of them."""
+
+    metric: str
+    dataset: Known
+    protocol: str
+    measurements: tuple[Measurement, ...]
+    stale: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Change:
+    """How many entries an action touched."""
+
+    added: int = 0
+    updated: int = 0
+    removed: int = 0
+    exported: int = 0
+    skipped: int = 0
+
+
+def list_base(
+    features: Sequence[str] = (), *, metric: str = Scoring.metric, origin: str | None = None
+) -> Listing:
+    """The datasets with the named meta-features and families, or else the thesis's twelve and the added."""
+    shelf, metric = Shelf.load(), Scoring(metric).metric
+    names = [
+        feature.name
+        for feature in shelf.pick_features(features or [*THESIS_FEATURES, *shelf.formulas], metric)
+    ]
+    entries = shelf.base.entries(shelf.stored_names(names), curves=False)
+    return Listing(
+        metric, tuple(_known(shelf, e, names, metric) for e in entries if origin in (None, e.origin))
+    )
+
+
+def show_entry(name: str, *, metric: str = Scoring.metric) -> Record:
+    """`name` is a dataset's name or id."""
+    shelf, metric = Shelf.load(), Scoring(metric).metric
+    found = _find(shelf.base, name)
+    entry = next(e for e in shelf.base.relatives(found.fingerprint, found.outline) if _id(e) == _id(found))
+    names = [feature.name for feature in shelf.pick_features(None, metric)]
+    fresh = _fresh(shelf, entry)
+    stale = {m.model: None for m in entry.measurements if m not in fresh}
+    return Record(metric, _known(shelf, entry, names, metric), entry.protocol, fresh, tuple(stale))
+
+
+def remove_entries(*names: str, origin: str | None = None) -> Change:
+    """Remove the named datasets, or all of an `origin`. `restore_bundled` brings bundled ones back."""
+    base = KnowledgeBase()
+    if not names and origin is None:
+        raise TabscoutError("Name the datasets to remove; `tabscout base list` shows them.")
+    entries = [_find(base, name, origin) for name in names] or _of_origin(base, origin, brief=True)
+    base.remove(entries)
+    return Change(removed=len(entries))
+
+
+def restore_bundled() -> Change:
+    base = KnowledgeBase()
+    removed = base.switched_off("dataset")
+    base.restore_bundled()
+    return Change(added=len(removed))
+
+
+def export_base(path: str | Path, *, origin: str | None = None) -> Change:
+    """Write the entries as text, which holds no cell of any table and no path."""
+    base = KnowledgeBase()
+    entries = _of_origin(base, origin)
+    write_entries(entries, Path(path), [base.path])
+    return Change(exported=len(entries))
+
+
+def import_base(path: str | Path) -> Change:
+    """Merge an export, or a table of meta-features with a `best_model` column, into the user's entries.
+
+    Data that the base already has is updated, never doubled, and copies of bundled entries are skipped.
+    """
+    path, shelf = Path(path), Shelf.load()
+    try:
+        entries = read_entries(path) if is_export(path) else entries_of_table(path, shelf)
+    except OSError as error:
+        raise ReadError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
+    new = shelf.base.without_bundled(entries)
+    added = shelf.base.teach(new)
+    return Change(added, updated=len(new) - added, skipped=len(entries) - len(new))
+
+
+def _id(entry: Entry) -> str:
+    return f"{entry.origin[0]}-{entry.fingerprint[:8]}"
+
+
+def _of_origin(base: KnowledgeBase, origin: str | None, brief: bool = False) -> list[Entry]:
+    entries = base.entries(features=(), curves=False) if brief else base.entries()
+    return [entry for entry in entries if origin in (None, entry.origin)]
+
+
+def _find(base: KnowledgeBase, name: str, origin: str | None = None) -> Entry:
+    """The user's own entry goes before a bundled one of the same name."""
+    entries = _of_origin(base, origin, brief=True)
+    found = [entry for entry in entries if name in (entry.name, _id(entry))]
+    found = [entry for entry in found if entry.origin == "user"] or found
+    if not found:
+        raise unknown("dataset", name, (entry.name for entry in entries))
+    if len(found) > 1:
+        raise TabscoutError(f"Several datasets are named {name!r}. Give an id: {', '.join(map(_id, found))}.")
+    return found[0]
+
+
+def _fresh(shelf: Shelf, entry: Entry) -> tuple[Measurement, ...]:
+    current = {(model.name, model.version) for model in shelf.models.values() if has_current_protocol(entry)}
+    return tuple(m for m in entry.measurements if (m.model, m.version) in current)
+
+
+def _known(shelf: Shelf, entry: Entry, features: Sequence[str], metric: str) -> Known:
+    scores = {m.model: m.scores[metric] for m in _fresh(shelf, entry) if m.complete and not m.repeat}
+    best = entry.best_model or shelf.best_of(scores)
+    values = {name: feature_value(shelf, entry, name) for name in features}
+    return Known(
+        entry.name,
+        entry.origin,
+        _id(entry),
+        entry.family,
+        entry.source,
+        best,
+        entry.best_model is not None,
+        scores.get(best or ""),
+        {name: None if isnan(value) else value for name, value in values.items()},
+    )

@@ -1,0 +1,50 @@
+"""Recognise data that the base already knows, whatever its names and the order of its rows and columns."""
+
+import hashlib
+from typing import NamedTuple
+
+import numpy as np
+
+from tabscout.core.progress import Progress
+from tabscout.profiling.column import ColumnProfile
+from tabscout.workflows.data.dataset import Dataset
+from tabscout.workflows.data.task import Task
+
+FEW_VALUES = 50
+MOST_TIED_ROWS = 6000
+
+
+class Identity(NamedTuple):
+    """The `outline` follows from each column alone. The `fingerprint` adds kinds and ties to the class."""
+
+    fingerprint: str
+    outline: str
+
+
+def identify(dataset: Dataset, task: Task, progress: Progress) -> Identity:
+    counts = dataset.class_counts(progress)
+    outline = sorted(counts.values()), sorted(_outline(column) for column in task.columns)
+    kinds = sorted(column.kind for column in task.columns)
+    whole = len(task.examples) == sum(counts.values()) <= MOST_TIED_ROWS
+    # A sample depends on the order of the rows, but columns that long tell tables apart on their own.
+    return Identity(_digest(outline, kinds, _ties(task) if whole else None), _digest(outline))
+
+
+def _outline(column: ColumnProfile) -> str:
+    if column.counts_exact and 0 < len(column.counts) <= FEW_VALUES:
+        return f"{column.missing} {sorted(column.counts.values())}"
+    return f"{column.missing} {column.minimum} {column.maximum} {column.variance or 0:.5g}"
+
+
+def _ties(task: Task) -> list[int]:
+    """For each feature, a sum over the pairs of value and class that no renaming or reordering changes."""
+    examples, ties = task.examples, []
+    for values in examples.X.T:
+        levels = np.unique(values, return_inverse=True)[1]
+        pairs = np.unique(levels * len(examples.classes) + examples.y, return_counts=True)[1]
+        ties.append(int(pairs @ pairs))
+    return sorted(ties)
+
+
+def _digest(*parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]

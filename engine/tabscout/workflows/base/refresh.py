@@ -1,0 +1,64 @@
+"""Find the user's entries that an upgrade or a new model has left stale, and the files behind them."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from tabscout.core.plain import to_plain
+from tabscout.evaluation.scoring import Scoring
+from tabscout.metafeatures.feature import MetaFeature
+from tabscout.models.model import Model
+from tabscout.store.entry import Entry
+from tabscout.store.provenance import load_provenances, save_provenance
+from tabscout.workflows.advice.knowledge import has_current_protocol
+from tabscout.workflows.base.shelf import Shelf
+from tabscout.workflows.data.choices import Choices
+from tabscout.workflows.data.dataset import Dataset, reopened
+
+
+def remember_source(entry: Entry, dataset: Dataset, scoring: Scoring) -> None:
+    if dataset.paths:
+        test = None if scoring.test is None else Path(scoring.test).resolve()
+        provenance = {
+            "paths": [path.resolve() for path in dataset.paths],
+            "settings": dataset.settings,
+            "choices": dataset.choices,
+            "scoring": replace(scoring, test=test, jobs=None),
+        }
+        save_provenance(entry.fingerprint, to_plain(provenance))
+
+
+def reopen(provenance: dict[str, Any]) -> tuple[Dataset, Scoring]:
+    """The table as it was read and scored when it was taught."""
+    dataset = reopened(provenance["paths"], provenance["settings"], Choices(**provenance["choices"]))
+    return dataset, Scoring(**provenance["scoring"])
+
+
+def stale_entries(shelf: Shelf) -> Iterator[tuple[Entry, dict[str, Any]]]:
+    """Each with its provenance. An entry that was imported, or taught from a frame, has no file to read."""
+    provenances = load_provenances()
+    for entry in shelf.base.entries():
+        provenance = provenances.get(entry.fingerprint)
+        if (
+            entry.origin == "user"
+            and provenance
+            and (stale_features(shelf, entry) or stale_models(shelf, entry))
+        ):
+            yield entry, provenance
+
+
+def stale_features(shelf: Shelf, entry: Entry) -> list[MetaFeature]:
+    held = {(name, value.version) for name, value in entry.values.items()}
+    wanted = (feature for feature in shelf.pick_features(None, None) if feature.name not in shelf.formulas)
+    return [feature for feature in wanted if (feature.name, feature.version) not in held]
+
+
+def stale_models(shelf: Shelf, entry: Entry) -> list[Model]:
+    """An entry that was only chosen by hand needs no scores."""
+    held = {(m.model, m.version) for m in entry.measurements if has_current_protocol(entry)}
+    return [
+        model
+        for model in shelf.pick_models()
+        if entry.measurements and (model.name, model.version) not in held
+    ]

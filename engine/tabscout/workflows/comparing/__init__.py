@@ -1,0 +1,1 @@
+"""The race, and measuring every model."""

@@ -1,0 +1,100 @@
+"""What comparing models gives."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Literal
+
+from tabscout.core.display import Displayed
+from tabscout.workflows.data.about import About
+
+if TYPE_CHECKING:
+    from tabscout.models.bench import Bench
+    from tabscout.models.measurement import Measurement
+    from tabscout.workflows.data.task import Task
+
+Status = Literal["best", "tied", "behind", "dropped", "unfinished", "failed"]
+
+
+@dataclass(frozen=True)
+class ModelResult:
+    """The score after training on `rows` rows, on the first `folds` folds. It is partial unless `complete`.
+
+    `gap` is its score minus the best model's, on the rows that scored both. `seconds` is the CPU time of all
+    its fits, and the other times are those of one. `curve` holds (rows, score) on the first fold.
+    """
+
+    model: str
+    status: Status
+    score: float | None = None
+    standard_error: float | None = None
+    gap: float | None = None
+    rows: int = 0
+    folds: int = 0
+    complete: bool = False
+    seconds: float = 0.0
+    fit_seconds: float | None = None
+    predict_seconds: float | None = None
+    curve: tuple[tuple[int, float], ...] = ()
+    failure: str | None = None
+
+    @property
+    def tied(self) -> bool:
+        return self.status in ("best", "tied")
+
+
+@dataclass(frozen=True)
+class ClassResult:
+    """`rows` were scored. `confusion` counts them by the class decided, in the order of the classes."""
+
+    class_: str
+    rows: int
+    precision: float | None
+    recall: float | None
+    confusion: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Importance:
+    """The score that is lost when a column is shuffled."""
+
+    column: str
+    loss: float
+    standard_error: float
+
+
+@dataclass(frozen=True)
+class Details(Displayed):
+    """`untested` counts the columns of a very wide table that were not shuffled."""
+
+    model: str
+    metric: str
+    classes: tuple[ClassResult, ...]
+    importance: tuple[Importance, ...] = ()
+    untested: int = 0
+
+
+@dataclass(frozen=True)
+class Comparison(Displayed):
+    """Results, best first. `baseline` is the score of always answering the commonest class.
+
+    The best score is `selected` if the same folds chose it among several, which flatters it a little.
+    """
+
+    about: About
+    metric: str
+    best: str | None
+    selected: bool
+    baseline: float
+    folds: int
+    raced: bool
+    state: Literal["running", "finished", "stopped", "out of time"]
+    results: tuple[ModelResult, ...]
+    task: Task = field(repr=False, compare=False)
+    bench: Bench = field(repr=False, compare=False)
+    details: Details | None = None
+
+    @property
+    def measurements(self) -> tuple[Measurement, ...]:
+        """What the base can be taught. Only a model that had every fold has a complete one."""
+        return tuple(m for r in self.results if not r.failure for m in self.bench.measurements(r.model))

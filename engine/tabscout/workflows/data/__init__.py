@@ -1,0 +1,1 @@
+"""A table with the user's choices about it, and the rows that models get from it."""

@@ -1,0 +1,278 @@
+"""A source, how to read it, the user's choices, and all that has been worked out from them.
+
+Whatever loads polars is imported late, so that the app can make a `Dataset` before it paints.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, replace
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from tabscout.core.errors import TabscoutError, unknown
+from tabscout.core.progress import Progress, Step, silent
+from tabscout.reading.parsing import Kind
+from tabscout.reading.settings import Settings
+from tabscout.reading.sources import fingerprint, source_name, source_paths
+from tabscout.workflows.data.about import About
+from tabscout.workflows.data.choices import Choices
+from tabscout.workflows.data.memory import Memory
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from tabscout.profiling.column import ColumnProfile
+    from tabscout.profiling.profile import Profile
+    from tabscout.reading.sources import TableSource
+    from tabscout.reading.table import Table
+    from tabscout.workflows.data.passes import Passes
+    from tabscout.workflows.data.roles import Examined, Roles
+
+Source: TypeAlias = "TableSource | Dataset"
+
+
+class Dataset:
+    """A table to classify. Nothing is read until something is asked of it, and threads may share it.
+
+    Arguments hold for this object alone, and override what was saved for the file. Changes made with
+    `choose` and `read_with` are saved. With `saved=False`, saved work is neither read nor written.
+    """
+
+    def __init__(
+        self,
+        source: TableSource,
+        *,
+        target: str | None = None,
+        ignore: Sequence[str] = (),
+        keep: Sequence[str] = (),
+        kinds: Mapping[str, Kind] = {},
+        levels: Mapping[str, Sequence[str]] = {},
+        rename: Mapping[str, str] = {},
+        saved: bool = True,
+        **settings: Any,
+    ) -> None:
+        self.source = source
+        self.name = source_name(source)
+        self._given_settings = Settings(**settings)
+        self._given = Choices(target, ignore, keep, kinds, levels, rename)
+        self._uses_saved_work = saved
+        self._own: tuple[Settings, Choices] | None = None
+        self._recalled = False
+        self._choosing, self._working = threading.RLock(), threading.RLock()
+        self._saving = threading.Lock()
+        self._passes: Passes | None = None
+        self._examined: tuple[Profile, object, Examined] | None = None
+
+    def __repr__(self) -> str:
+        return f"Dataset({self.name!r})"
+
+    @property
+    def stem(self) -> str:
+        """The name without its endings: `sales.2024` for `sales.2024.csv.gz`."""
+        return re.sub(r"(\.[A-Za-z]\w*)+$", "", self.name) or "table"
+
+    @property
+    def paths(self) -> tuple[Path, ...]:
+        return source_paths(self.source)
+
+    def files_read(self, *others: object) -> list[Path]:
+        """Its files, and those of the others that are paths: what no output may replace."""
+        return [*self.paths, *(Path(other) for other in others if isinstance(other, str | Path))]
+
+    @property
+    def settings(self) -> Settings:
+        """What was asked for. The profile's settings also hold what was detected."""
+        given = {name: value for name, value in asdict(self._given_settings).items() if value is not None}
+        return replace(self._saved()[0], **given)
+
+    @property
+    def choices(self) -> Choices:
+        """Columns go by their names in the file. Arguments and `choose` take new names too."""
+        own = self._saved()[1]
+        return self._given.translated(self._given.over(own).file_name).over(own)
+
+    def choose(self, *, save: bool = True, **changes: Any) -> None:
+        """Replace fields of `choices`, and save them. A change that is refused changes nothing.
+
+        Saving may wait for a lock. Without `save` it is left to `save_choices`, which any thread may call.
+        """
+        names = self._names()
+        with self._choosing:
+            settings, own = self._saved()
+            gone = set(own.columns()).difference(names)
+            asked = Choices(**changes).translated(self.choices.file_name)
+            asked = asked.translated(lambda name: None if name in gone else name)
+            asked.check(names)
+            changes = {name: getattr(asked, name) for name in changes}
+            self._given = replace(self._given, **{name: getattr(Choices(), name) for name in changes})
+            self._own = settings, replace(own, **changes)
+        if save:
+            self.save_choices()
+
+    def read_with(self, settings: Settings, *, save: bool = True) -> None:
+        with self._choosing:
+            if settings == self.settings:
+                return
+            self._given_settings = Settings()
+            self._own = settings, self._saved()[1]
+        if save:
+            self.save_choices()
+
+    def save_choices(self) -> str | None:
+        """Save the settings and choices as they are now. Returns the reason if that cannot be done."""
+        with self._saving:
+            self._memory.remember(*self._saved())
+            return self._memory.note
+
+    def table(self, progress: Progress = silent) -> Table:
+        """The whole file, under the user's column names."""
+        with self._work(progress) as passes:
+            table, rename = passes.table(progress), self._valid_choices(passes, progress).rename
+            return table.renamed(rename) if rename else table
+
+    def roles(self, progress: Progress = silent) -> Roles:
+        from tabscout.workflows.data.passes import presented
+        from tabscout.workflows.data.roles import Examined, Roles
+
+        with self._work(progress) as passes:
+            choices = self._valid_choices(passes, progress)
+            target, reason = choices.class_column(passes.names(progress))
+            read = passes.profile(choices, target, progress)
+            shown = (target, choices.rename, choices.levels)
+            if not (self._examined and self._examined[0] is read and self._examined[1] == shown):
+                target = choices.rename.get(target, target)
+                self._examined = read, shown, Examined(presented(read, choices), target, progress)
+            renamed = choices.translated(lambda name: choices.rename.get(name, name))
+            return Roles(self._examined[2], renamed, reason)
+
+    def profile(self, progress: Progress = silent) -> Profile:
+        return self.roles(progress).examined.profile
+
+    def about(self, progress: Progress = silent) -> About:
+        roles = self.roles(progress)
+        target, left_out = roles.target, tuple(roles.left_out.values())
+        notes = (*roles.notes(), *self._saved_work_notes())
+        rows = roles.examined.profile.rows
+        return About(
+            self.name,
+            rows,
+            target.name,
+            roles.target_reason,
+            target.distinct,
+            target.missing,
+            left_out,
+            notes,
+        )
+
+    def features(self, progress: Progress = silent) -> tuple[ColumnProfile, ...]:
+        """The columns that models and meta-features use. It is an error to have none."""
+        roles = self.roles(progress)
+        if features := roles.features:
+            return features
+        self.class_counts(progress)  # A wrong class is the likelier cause.
+        reasons = ", ".join(f"{out.column} ({out.reason})" for out in list(roles.left_out.values())[:6])
+        cure = f"Not used: {reasons}. --keep or --kind brings one back" if reasons else "Check the separator"
+        raise TabscoutError(f"{self.name} has no column to predict {roles.target.name} from. {cure}.")
+
+    def column(self, name: str, progress: Progress = silent) -> ColumnProfile:
+        """A column by its name in the file or its new one."""
+        evidence = self.roles(progress).examined.evidence
+        name = self.choices.rename.get(name, name)
+        if name not in evidence.place:
+            raise unknown("column", name, evidence.place)
+        return evidence.profile.columns[evidence.place[name]]
+
+    def class_counts(self, progress: Progress = silent) -> dict[str, int]:
+        from tabscout.profiling.findings.evidence import class_problem
+
+        roles = self.roles(progress)
+        if problem := class_problem(roles.target):
+            raise TabscoutError(
+                f"{self.name}: the class {roles.target.name!r} ({roles.target_reason}) {problem}, so it "
+                "cannot be modelled. Choose a column of categories with --target, or on the Columns screen."
+            )
+        return {str(label): rows for label, rows in sorted(roles.target.counts.items())}
+
+    def sample(self, rows: int, progress: Progress = silent, seed: int = 0) -> pl.DataFrame:
+        """About `rows` typed rows that have a class, in the file's order, with rare classes topped up."""
+        from tabscout.workflows.data.sampling import draw_sample
+
+        with self._work(progress):
+            roles, counts = self.roles(progress), self.class_counts(progress)
+            profile, target = roles.examined.profile, roles.target.name
+            return draw_sample(profile, lambda: self.table(progress), target, counts, rows, seed, progress)
+
+    def group_column(self, progress: Progress = silent) -> str | None:
+        """A repeated identifier, whose rows must share a fold."""
+        return self.roles(progress).group
+
+    @cached_property
+    def _memory(self) -> Memory:
+        return Memory(self.paths if self._uses_saved_work and all(map(os.path.isfile, self.paths)) else ())
+
+    def _names(self) -> list[str]:
+        """Once they are known they come without waiting, so a choice can be made while a job runs."""
+        passes = self._passes
+        if passes and passes.is_open and passes.settings == self.settings:
+            return passes.names(silent)
+        with self._work(silent) as passes:
+            return passes.names(silent)
+
+    def _saved(self) -> tuple[Settings, Choices]:
+        if self._own is None:
+            with self._choosing:
+                self._own = self._own or self._memory.recall()
+                self._recalled = self._own != (Settings(), Choices())
+        return self._own
+
+    def _saved_work_notes(self) -> Iterator[str]:
+        if self._recalled:
+            yield "The choices saved for this file are used; --fresh ignores them."
+        if gone := sorted(set(self._saved()[1].columns()).difference(self._names())):
+            yield f"Choices about columns that are no longer there are skipped: {', '.join(gone[:6])}."
+        if self._memory.note:
+            yield self._memory.note
+
+    def _valid_choices(self, passes: Passes, progress: Progress) -> Choices:
+        """An unknown column is an error in the arguments, but saved choices may outlive their columns."""
+        names = passes.names(progress)
+        known = set(names)
+        own = self._saved()[1].translated(lambda name: name if name in known else None)
+        own = replace(own, rename={old: new for old, new in own.rename.items() if new not in known})
+        choices = self._given.translated(self._given.over(own).file_name).over(own)
+        choices.check(names)
+        return choices
+
+    @contextmanager
+    def _work(self, progress: Progress) -> Iterator[Passes]:
+        """One job at a time, on the file as it is now. A job that waits can still be stopped."""
+        from tabscout.workflows.data.passes import Passes
+
+        while not self._working.acquire(timeout=0.1):
+            progress(Step("Waiting for the table"))
+        try:
+            settings = self.settings
+            self._memory.raise_once()
+            version = fingerprint(self.source, settings)
+            if not self._passes or (self._passes.settings, self._passes.fingerprint) != (settings, version):
+                self._passes = Passes(self.source, settings, version, self._memory)
+            yield self._passes
+        finally:
+            self._working.release()
+
+
+def as_dataset(source: Source) -> Dataset:
+    return source if isinstance(source, Dataset) else Dataset(source)
+
+
+def reopened(source: TableSource, settings: Mapping[str, Any], choices: Choices) -> Dataset:
+    """A dataset under settings and choices that were stored with a result. Saved work plays no part."""
+    dataset = Dataset(source, saved=False, **settings)
+    dataset.choose(**choices.changes())
+    return dataset

@@ -1,0 +1,77 @@
+"""One source's saved work. SQLite is imported late, so that the app paints first."""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from tabscout.core.errors import StoreError, Unwritable
+from tabscout.core.plain import to_plain
+from tabscout.reading.settings import Settings
+from tabscout.workflows.data.choices import Choices
+
+
+class Memory:
+    """With no path it remembers nothing, as for a frame, standard input or a fresh run."""
+
+    def __init__(self, paths: tuple[Path, ...]) -> None:
+        self._key = "\n".join(printable_path(path) for path in paths)
+        self._unread: StoreError | None = None
+        self.note: str | None = None
+
+    def recall(self) -> tuple[Settings, Choices]:
+        """What was saved. A failure waits for `raise_once`, since the app asks while it draws."""
+        if self._key:
+            try:
+                return _saved_choices(self._key)
+            except StoreError as error:
+                # Where it cannot even be set up, there are no choices to miss.
+                self._key, self._unread = "", None if isinstance(error, Unwritable) else error
+                self.note = f"Saved work is neither used nor added to: {error}"
+        return Settings(), Choices()
+
+    def raise_once(self) -> None:
+        """End a command rather than let it run without its choices. A second try goes on without them."""
+        error, self._unread = self._unread, None
+        if error:
+            raise StoreError(f"{error} With --fresh, saved work is not used.") from error
+
+    def remember(self, settings: Settings, choices: Choices) -> None:
+        if self._key:
+            from tabscout.store.saved_work import save_choices
+
+            try:
+                save_choices(self._key, to_plain(settings), to_plain(choices))
+                self.note = None
+            except StoreError as error:
+                self.note = f"Your choices hold for now, but are not saved: {error}"
+
+    def load_profile(self, fingerprint: str) -> tuple[dict[str, Any], bytes] | None:
+        from tabscout.store.saved_work import load_profile
+
+        return load_profile(self._key, fingerprint)
+
+    def save_profile(self, fingerprint: str, plain: dict[str, Any], sample: bytes) -> None:
+        from tabscout.store.saved_work import save_profile
+
+        # It can be made again, so a full disk must not cost the user the result.
+        with suppress(StoreError, OSError):
+            save_profile(self._key, fingerprint, plain, sample)
+
+    def __bool__(self) -> bool:
+        return bool(self._key)
+
+
+def _saved_choices(key: str) -> tuple[Settings, Choices]:
+    from tabscout.store.database import damaged
+    from tabscout.store.saved_work import load_choices, saved_work_path
+
+    try:
+        settings, choices = load_choices(key)
+        return Settings.from_plain(settings), Choices(**choices)
+    except (AttributeError, TypeError, ValueError) as error:
+        raise damaged(saved_work_path(), error) from error
+
+
+def printable_path(path: Path) -> str:
+    """The absolute path as text that SQLite takes, even if its bytes are in no encoding."""
+    return str(path.resolve()).encode(errors="backslashreplace").decode()

@@ -1,0 +1,122 @@
+"""Keep a file's profile in step with the user's choices, with as few passes over the file as can be."""
+
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+from tabscout.core.plain import to_plain
+from tabscout.core.progress import Progress
+from tabscout.profiling.column import ColumnProfile
+from tabscout.profiling.profile import Profile, profile_table, reprofile
+from tabscout.profiling.stored import dump_profile, load_profile
+from tabscout.reading.parsing import Parsing
+from tabscout.reading.settings import Settings
+from tabscout.reading.sources import TableSource
+from tabscout.reading.table import Table, open_table
+from tabscout.workflows.data.choices import Choices
+from tabscout.workflows.data.memory import Memory
+
+# For each column that is not simply inferred: its `kind`, `markers` and `merged` spellings.
+Overrides = dict[str, dict[str, Any]]
+
+
+class Passes:
+    """One version of a source under one set of settings. Columns go by the file's names."""
+
+    def __init__(
+        self, source: TableSource, settings: Settings, fingerprint: str | None, memory: Memory
+    ) -> None:
+        self.source, self.settings, self.fingerprint, self._memory = source, settings, fingerprint, memory
+        self._table: Table | None = None
+        self._profile: Profile | None = None
+        self._overrides: Overrides = {}
+        if memory and fingerprint and (saved := memory.load_profile(fingerprint)):
+            plain, sample = saved
+            with suppress(ValueError):  # Another version saved it.
+                self._profile, self._overrides = load_profile(plain, sample), plain["overrides"]
+
+    @property
+    def is_open(self) -> bool:
+        return self._table is not None or self._profile is not None
+
+    def table(self, progress: Progress) -> Table:
+        if self._table is None:
+            self._table = open_table(self.source, self.settings, progress)
+        return self._table
+
+    def names(self, progress: Progress) -> list[str]:
+        if self._profile is None:
+            return list(self.table(progress).names)
+        return [column.name for column in self._profile.columns]
+
+    def profile(self, choices: Choices, target: str, progress: Progress) -> Profile:
+        wanted = _overrides(choices, target)
+        if self._profile is not None and wanted == self._overrides:
+            return self._profile
+        table, had = self.table(progress), self._overrides
+        changed = {name: wanted.get(name, {}) for name in wanted | had if wanted.get(name) != had.get(name)}
+        if self._profile is None:
+            profile = profile_table(
+                table, {n: o["kind"] for n, o in wanted.items() if "kind" in o}, 0, progress
+            )
+        else:
+            profile = self._with_kinds(self._profile, changed, progress)
+        fixes = {
+            column.name: _fixed(column.parsing, changed[column.name])
+            for column in profile.columns
+            if changed.get(column.name, {}).keys() - {"kind"}
+        }
+        if fixes:
+            profile = reprofile(table, profile, fixes, progress)
+        self._profile, self._overrides = profile, wanted
+        if self._memory and self.fingerprint:
+            plain, sample = dump_profile(profile)
+            self._memory.save_profile(self.fingerprint, {**plain, "overrides": wanted}, sample)
+        return profile
+
+    def _with_kinds(self, profile: Profile, changed: Overrides, progress: Progress) -> Profile:
+        """Read the changed columns again without their fixes, unless they already are as wanted."""
+        kinds = {
+            column.name: changed[column.name].get("kind")
+            for column in profile.columns
+            if column.name in changed
+            and (
+                column.name in self._overrides or changed[column.name].get("kind", column.kind) != column.kind
+            )
+        }
+        return reprofile(self.table(progress), profile, kinds, progress) if kinds else profile
+
+
+def _overrides(choices: Choices, target: str) -> Overrides:
+    kinds = {**dict.fromkeys(choices.levels, "ordinal"), **choices.kinds, target: "categorical"}
+    overrides: Overrides = {}
+    for part, by_column in (("kind", kinds), ("markers", choices.markers), ("merged", choices.merged)):
+        for name, value in by_column.items():
+            overrides.setdefault(name, {})[part] = to_plain(value)
+    return overrides
+
+
+def _fixed(parsing: Parsing, override: dict[str, Any]) -> Parsing:
+    merged = override.get("merged", {})
+    aliases = {**{spelling: merged.get(label, label) for spelling, label in parsing.aliases}, **merged}
+    return replace(
+        parsing,
+        missing=(*parsing.missing, *override.get("markers", ())),
+        aliases=tuple(aliases.items()),
+        levels=tuple(level for level in parsing.levels if level not in merged),
+    )
+
+
+def presented(profile: Profile, choices: Choices) -> Profile:
+    """The profile under the user's column names and orders of levels, which need no pass."""
+    if not choices.rename and not choices.levels:
+        return profile
+
+    def present(column: ColumnProfile) -> ColumnProfile:
+        if column.kind == "ordinal" and column.name in choices.levels:
+            levels = tuple(dict.fromkeys((*choices.levels[column.name], *column.parsing.levels)))
+            column = replace(column, parsing=replace(column.parsing, levels=levels))
+        return replace(column, name=choices.rename[column.name]) if column.name in choices.rename else column
+
+    columns = tuple(map(present, profile.columns))
+    return replace(profile, columns=columns, sample=profile.sample.rename(dict(choices.rename)))

@@ -1,0 +1,82 @@
+"""Which columns models use, given the profile, its findings and the user's choices."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from tabscout.core.progress import Progress
+from tabscout.profiling.column import ColumnProfile
+from tabscout.profiling.findings.evidence import Evidence
+from tabscout.profiling.findings.finding import Finding
+from tabscout.profiling.findings.registry import GUARDS, REMARKS, run_checks
+from tabscout.profiling.profile import Profile
+from tabscout.workflows.data.about import LeftOut
+from tabscout.workflows.data.choices import Choices
+
+
+class Examined:
+    """A profile with its findings. Switching a column on or off leaves them as they are."""
+
+    def __init__(self, profile: Profile, target: str, progress: Progress) -> None:
+        self.profile = profile
+        self.evidence = Evidence(profile, target, progress)
+        self.guards = run_checks(GUARDS, self.evidence, progress)
+        self._remarks: tuple[Finding, ...] | None = None
+
+    def findings(self, progress: Progress) -> tuple[Finding, ...]:
+        if self._remarks is None:
+            self._remarks = run_checks(REMARKS, self.evidence, progress)
+        return self.guards + self._remarks
+
+
+@dataclass(frozen=True)
+class Roles:
+    """Here `choices` go by the user's column names, as the profile does."""
+
+    examined: Examined
+    choices: Choices
+    target_reason: str
+
+    @property
+    def target(self) -> ColumnProfile:
+        return self.examined.evidence.target
+
+    @cached_property
+    def left_out(self) -> dict[str, LeftOut]:
+        found = {finding.columns[0]: finding.left_out for finding in self.examined.guards}
+        ignored, kept = set(self.choices.ignore), set(self.choices.keep)
+
+        def why(column: ColumnProfile) -> LeftOut | None:
+            if column.name in ignored:
+                return LeftOut(column.name, "switched off")
+            if column.name in found and column.name not in kept:
+                return LeftOut(column.name, found[column.name], automatic=True)
+            if not column.varies:
+                return LeftOut(column.name, "constant" if column.present else "empty")
+            return LeftOut(column.name, "free text") if column.kind == "text" else None
+
+        return {out.column: out for out in map(why, self.examined.evidence.columns) if out}
+
+    @property
+    def features(self) -> tuple[ColumnProfile, ...]:
+        return tuple(column for column in self.examined.evidence.columns if column.name not in self.left_out)
+
+    @property
+    def group(self) -> str | None:
+        """The repeated identifier with the largest groups. One that is kept is taken for a real feature."""
+        evidence = self.examined.evidence
+        repeated = [
+            evidence.profile.columns[evidence.place[finding.columns[0]]]
+            for finding in self.examined.guards
+            if finding.check == "repeated_identifier" and finding.columns[0] not in self.choices.keep
+        ]
+        return min(repeated, key=lambda column: column.distinct).name if repeated else None
+
+    def notes(self) -> list[str]:
+        guarded = [finding for finding in self.examined.guards if finding.columns[0] not in self.left_out]
+        notes = [
+            f"{finding.columns[0]} ({finding.left_out}) is kept, so scores may be too high."
+            for finding in guarded
+        ]
+        if self.group:
+            notes.append(f"Rows that share a {self.group} stay in one fold.")
+        return notes

@@ -1,0 +1,199 @@
+"""A dataset and the scoring options become examples and the splits that every model shares."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from tabscout.core.errors import TabscoutError
+from tabscout.core.progress import Progress, silent
+from tabscout.evaluation.copies import join_copies
+from tabscout.evaluation.examples import Examples, Floats, Indices
+from tabscout.evaluation.folds import Split, forward_splits, stratified_order, stratified_splits
+from tabscout.evaluation.scoring import Scoring
+from tabscout.evaluation.validation import Trainer
+from tabscout.preparing.applying import row_hashes
+from tabscout.preparing.fitted import FittedRecipe
+from tabscout.preparing.fitting import Fitter
+from tabscout.preparing.layout import Layout, codes
+from tabscout.preparing.recipe import Recipe
+from tabscout.profiling.coded import level_codes
+from tabscout.profiling.column import ColumnProfile
+from tabscout.reading.aside import left_out_notes
+from tabscout.reading.batch import unnamed
+from tabscout.workflows.base.shelf import Shelf
+from tabscout.workflows.data.about import About, LeftOut
+from tabscout.workflows.data.dataset import Dataset
+from tabscout.workflows.data.test_file import read_test_rows
+from tabscout.workflows.recipes.file import as_recipe
+from tabscout.workflows.recipes.origin import refuse_if_leaky
+
+# Raise it whenever folds or metrics change, so that stored scores count as stale.
+PROTOCOL_VERSION = "1"
+MOST_CELLS = 5_000_000
+# A recipe that is to be written learns from every row of a table up to this size.
+MOST_FITTED_CELLS = 25_000_000
+FEWEST_ROWS_OF_WIDE_TABLES = 2000
+
+
+@dataclass(frozen=True)
+class Task:
+    """`frame` holds the typed rows behind `examples`. `test_frame` holds those behind `test`.
+
+    Both stay unprepared: the `recipe` is fitted for each split, which reports to `progress`.
+    """
+
+    about: About
+    scoring: Scoring
+    columns: tuple[ColumnProfile, ...]
+    layout: Layout
+    examples: Examples
+    frame: pl.DataFrame = field(repr=False)
+    times: Floats | None = None
+    test: Examples | None = None
+    test_frame: pl.DataFrame | None = field(default=None, repr=False)
+    recipe: Recipe | None = None
+    progress: Progress = field(default=silent, repr=False, compare=False)
+
+    @cached_property
+    def splits(self) -> list[Split]:
+        return self.split(self.scoring.folds, self.scoring.seed)
+
+    def split(self, folds: int, seed: int) -> list[Split]:
+        splits = self._divide(self.examples, folds, seed)
+        if self.recipe is None:
+            return splits
+        # The same division of the row numbers tells which rows each split trains on.
+        numbered = replace(self.examples, X=np.arange(len(self.examples), dtype=float)[:, None])
+        rows = (split.train.X[:, 0].astype(np.intp) for split in self._divide(numbered, folds, seed))
+        fitter = self.fitter(self.progress)
+        return [fitter.split(split, self.identities[own]) for split, own in zip(splits, rows, strict=True)]
+
+    def prepared(self, progress: Progress = silent) -> tuple[FittedRecipe | None, Examples]:
+        """All rows in the order of a `Split`'s, for a final fit, and the recipe that has prepared them."""
+        order = stratified_order(self.examples.y, self.scoring.seed)
+        if self.recipe is None:
+            return None, self.examples.take(order)
+        return self.fitter(progress).fit(self.examples.take(order), self.identities[order])
+
+    def fitter(self, progress: Progress) -> Fitter:
+        metric, seed = self.scoring.metric, self.scoring.seed
+
+        def trainer_of(model: str) -> Trainer:
+            return partial(Shelf.load().model(model).fit, seed=seed, metric=metric, cheap=True)
+
+        return Fitter(as_recipe(self.recipe), trainer_of, metric, seed, progress)
+
+    @cached_property
+    def identities(self) -> NDArray[np.uint64]:
+        """Equal for rows that are the same in every column, those left out included."""
+        return row_hashes(self.frame)
+
+    def _divide(self, examples: Examples, folds: int, seed: int) -> list[Split]:
+        if self.test is not None:
+            return [Split(examples.take(stratified_order(examples.y, seed)), self.test)]
+        if self.times is not None:
+            return forward_splits(examples, self.times, folds, seed)
+        return stratified_splits(examples, folds, seed)
+
+    @property
+    def protocol(self) -> str:
+        """Scores can be compared only if they were taken under the same one."""
+        scoring = self.scoring
+        kinds = [name for name in ("group", "time", "test", "recipe") if getattr(scoring, name) is not None]
+        sizes = f"rows={len(self.examples)} folds={scoring.folds} seed={scoring.seed}"
+        return " ".join([PROTOCOL_VERSION, sizes, *kinds])
+
+
+def make_task(
+    dataset: Dataset, scoring: Scoring, progress: Progress = silent, *, scored: bool = True
+) -> Task:
+    """A task that is not `scored` only serves to fit a recipe."""
+    recipe = as_recipe(scoring.recipe)
+    if scored:
+        refuse_if_leaky(dataset if scoring.test is None else Dataset(scoring.test, saved=False), progress)
+    counts, about = dataset.class_counts(progress), dataset.about(progress)
+    roles = {"gives the groups": scoring.group, "gives the time": scoring.time}
+    given = {role: dataset.column(name, progress) for role, name in roles.items() if name is not None}
+    group_column, time_column = given.get("gives the groups"), given.get("gives the time")
+    reserved = {column.name: role for role, column in given.items()}
+    columns = tuple(column for column in dataset.features(progress) if column.name not in reserved)
+    if about.target in reserved or not columns:
+        raise TabscoutError(
+            "The group or time column cannot be the class or the only feature. Choose another."
+        )
+
+    rows = min(scoring.sample, max(FEWEST_ROWS_OF_WIDE_TABLES, MOST_CELLS // len(columns)))
+    if not scored and about.rows * (len(columns) + len(about.left_out)) <= MOST_FITTED_CELLS:
+        rows = scoring.sample
+    frame = dataset.sample(rows, progress, scoring.seed)
+    seers = "Models" if scored else "The steps"
+    notes = [f"{seers} see a sample of {frame.height:,} rows."] if frame.height < sum(counts.values()) else []
+    notes += left_out_notes(dataset.profile(progress).set_aside) if scored else []
+    times = None
+    if time_column is not None:
+        if undated := frame[time_column.name].null_count():
+            notes.append(f"Rows without a time are not used: {undated:,}.")
+            frame = frame.filter(unnamed(frame, time_column.name).is_not_null())
+        times = _times(frame, time_column)
+
+    parsings = {column.name: column.parsing for column in columns}
+    layout = Layout.of(frame, parsings)
+    examples = _examples(frame, layout, about.target, counts)
+    group = group_column.name if group_column else None if time_column else dataset.group_column(progress)
+    if group is not None:
+        examples = replace(examples, groups=_groups(unnamed(frame, group)))
+    test = tested = None
+    if scoring.test is not None:
+        parsings[about.target] = dataset.column(about.target).parsing
+        tested, test_notes = read_test_rows(dataset, scoring, parsings, about.target, rows, progress)
+        examples, test = _with_test(examples, tested, layout, about.target)
+        notes += [*test_notes, f"Scored on {len(test):,} rows of {scoring.test}."]
+    elif times is None and scored:
+        ungrouped, examples = examples, join_copies(examples)
+        notes += ["Copies of a row stay in one fold."] if examples is not ungrouped else []
+    if scored and recipe.steps:
+        notes.append(f"Refitted on the training rows of each fold: {recipe}.")
+
+    already = {out.column for out in about.left_out}
+    left_out = [LeftOut(name, role) for name, role in reserved.items() if name not in already]
+    about = replace(about, left_out=(*about.left_out, *left_out), notes=(*about.notes, *notes))
+    task = Task(about, scoring, columns, layout, examples, frame, times, test, tested)
+    return replace(task, recipe=recipe, progress=progress) if recipe.steps else task
+
+
+def _examples(frame: pl.DataFrame, layout: Layout, target: str, counts: Mapping[str, float]) -> Examples:
+    y = codes(frame[target], tuple(counts)).to_numpy().astype(np.intp)
+    return Examples(layout.matrix(frame), y, layout.features, tuple(counts), np.array([*counts.values()]))
+
+
+def _groups(values: pl.Series) -> Indices:
+    """A row without a value is a group of its own."""
+    ranks = level_codes(values)
+    return np.where(ranks > 0, ranks, len(ranks) + 1 + np.arange(len(ranks)))
+
+
+def _times(frame: pl.DataFrame, column: ColumnProfile) -> Floats:
+    if column.kind not in ("numeric", "datetime", "ordinal") or frame.is_empty():
+        raise TabscoutError(
+            f"The time column {column.name!r} has no order: it is read as {column.kind}. "
+            "Give it the kind datetime, numeric or ordinal, or choose another."
+        )
+    return Layout.of(frame, {column.name: column.parsing}).matrix(frame)[:, 0]
+
+
+def _with_test(
+    train: Examples, frame: pl.DataFrame, layout: Layout, target: str
+) -> tuple[Examples, Examples]:
+    """Both sides, with the same classes. Rows of a class that only the test file has count as mistakes."""
+    found = dict(frame[target].alias("class").value_counts().sort("class").iter_rows())
+    if found.keys().isdisjoint(train.classes):
+        raise TabscoutError(
+            f"The test file has none of the classes {', '.join(train.classes[:5])}. Check it."
+        )
+    test = _examples(frame, layout, target, dict.fromkeys(train.classes, 0) | found)
+    counts = np.pad(train.class_counts, (0, len(test.classes) - len(train.classes)))
+    return replace(train, classes=test.classes, class_counts=counts), test

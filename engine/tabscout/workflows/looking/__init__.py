@@ -1,0 +1,1 @@
+"""What a table holds: its profile, its columns and its rows."""

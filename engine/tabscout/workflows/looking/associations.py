@@ -1,0 +1,74 @@
+"""Which columns go together."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from tabscout.core.display import Displayed
+from tabscout.core.progress import Progress, Step, silent
+from tabscout.profiling.associations import promising_partners, strengths
+from tabscout.profiling.findings.evidence import Evidence
+from tabscout.workflows.data.about import About
+from tabscout.workflows.data.dataset import Source, as_dataset
+
+
+@dataclass(frozen=True)
+class Pair:
+    """`strength` runs from 0 to 1 and is corrected for chance. Quantities also have a rank correlation."""
+
+    first: str
+    second: str
+    strength: float
+    correlation: float | None
+
+
+@dataclass(frozen=True)
+class Associations(Displayed):
+    """The strongest pairs first. In a wide table not `all_pairs` are tried, only those that correlate."""
+
+    about: About
+    pairs: tuple[Pair, ...]
+    sampled_rows: int
+    all_pairs: bool
+
+
+def associations(
+    source: Source, progress: Progress = silent, *, column: str | None = None, top: int = 50
+) -> Associations:
+    """The `top` pairs among the class and the columns in use, or those of one column with any other."""
+    dataset = as_dataset(source)
+    roles = dataset.roles(progress)
+    evidence, complete = roles.examined.evidence, True
+    if column is not None:
+        pairs = related(evidence, dataset.column(column, progress).name, top)
+    else:
+        places = np.sort([evidence.place[used.name] for used in (*roles.features, roles.target)])
+        partners, complete = promising_partners(evidence.coded, places, progress)
+        pairs = []
+        for done, (place, others) in enumerate(partners.items()):
+            progress(Step("Comparing columns", done, len(partners), "columns"))
+            pairs += _pairs(evidence, place, others, top)
+        pairs = sorted(pairs, key=lambda pair: -pair.strength)[:top]
+    return Associations(dataset.about(progress), tuple(pairs), len(evidence.screened), complete)
+
+
+def related(evidence: Evidence, column: str, top: int) -> list[Pair]:
+    place = evidence.place[column]
+    return _pairs(evidence, place, np.delete(np.arange(len(evidence.place)), place), top)
+
+
+def _pairs(evidence: Evidence, place: int, others: np.ndarray, top: int) -> list[Pair]:
+    if not len(others):
+        return []
+    columns = evidence.profile.columns
+    strength, correlation = strengths(evidence.coded, place, others)
+    return [
+        Pair(
+            columns[place].name,
+            columns[others[at]].name,
+            round(float(strength[at]), 4),
+            None if math.isnan(correlation[at]) else round(float(correlation[at]), 4),
+        )
+        for at in np.argsort(-strength, kind="stable")[:top]
+    ]

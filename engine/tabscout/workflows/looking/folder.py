@@ -1,0 +1,71 @@
+"""Every table in a folder, at a glance."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from tabscout.core.display import Displayed
+from tabscout.core.errors import ReadError, TabscoutError
+from tabscout.core.progress import Progress, Step, silent
+from tabscout.profiling.findings.finding import Finding
+from tabscout.reading.sources import is_table
+from tabscout.workflows.data.dataset import Dataset
+
+
+@dataclass(frozen=True)
+class FolderEntry:
+    """Only the path and size are known until the table is profiled. `problem` says why it could not be."""
+
+    path: Path
+    bytes: int
+    rows: int | None = None
+    columns: int | None = None
+    target: str | None = None
+    classes: int | None = None
+    severities: Mapping[str, int] = field(default_factory=dict)
+    findings: tuple[Finding, ...] = ()
+    problem: str | None = None
+
+
+@dataclass(frozen=True)
+class FolderProfile(Displayed):
+    folder: Path
+    tables: tuple[FolderEntry, ...]
+
+
+def profile_folder(folder: str | Path, progress: Progress = silent, **options: Any) -> FolderProfile:
+    """Profile each table, the smallest first. Steps carry the list so far; `options` are a Dataset's."""
+    folder = Path(folder)
+    try:
+        paths = sorted(path for path in folder.iterdir() if not path.name.startswith(".") and is_table(path))
+        entries = {path: FolderEntry(path, path.stat().st_size) for path in paths if path.is_file()}
+    except OSError as error:
+        raise ReadError(f"Cannot list {folder}: {error.strerror}. Check its name and permissions.") from error
+    for done, entry in enumerate(sorted(entries.values(), key=lambda entry: entry.bytes)):
+        so_far = FolderProfile(folder, tuple(entries.values()))
+        step = Step(f"Profiling {entry.path.name}", done, len(entries), "tables", so_far)
+        entries[entry.path] = _profiled(entry, progress, step, options)
+    return FolderProfile(folder, tuple(entries.values()))
+
+
+def _profiled(entry: FolderEntry, progress: Progress, step: Step, options: dict[str, Any]) -> FolderEntry:
+    progress(step)
+    from tabscout.workflows.looking.profile import (
+        profile,  # After the first list is out, since it loads polars.
+    )
+
+    try:
+        result = profile(Dataset(entry.path, **options), lambda inner: progress(step))
+    except TabscoutError as error:
+        return replace(entry, problem=str(error))
+    return replace(
+        entry,
+        rows=result.about.rows,
+        columns=len(result.columns),
+        target=result.about.target,
+        classes=result.about.classes,
+        severities=dict(Counter(finding.severity for finding in result.findings)),
+        findings=result.findings,
+    )

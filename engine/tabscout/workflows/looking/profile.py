@@ -1,0 +1,130 @@
+"""What a table holds, and what is wrong with it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from itertools import islice
+from typing import Literal
+
+from tabscout.core.display import Displayed
+from tabscout.core.progress import Progress, silent
+from tabscout.profiling.coded import SHAPE_BINS
+from tabscout.profiling.column import ColumnProfile
+from tabscout.profiling.findings.finding import SEVERITIES, Finding, Fix
+from tabscout.reading.aside import SetAside
+from tabscout.reading.parsing import Kind
+from tabscout.reading.settings import Settings
+from tabscout.workflows.data.about import About
+from tabscout.workflows.data.dataset import Source, as_dataset
+from tabscout.workflows.data.roles import Roles
+
+COMMONEST = 10
+
+
+@dataclass(frozen=True)
+class ColumnSummary:
+    """The figures are those of `ColumnProfile`. `tells` and `shape` are estimated from sampled rows."""
+
+    name: str
+    kind: Kind
+    role: Literal["feature", "target", "ignored"]
+    binary: bool
+    missing: int
+    distinct: int
+    distinct_exact: bool
+    mean: float | None
+    variance: float | None
+    skewness: float | None
+    kurtosis: float | None
+    minimum: float | None
+    maximum: float | None
+    quantiles: Mapping[float, float]
+    quantiles_exact: bool
+    commonest: Mapping[str | float, int]
+    commonest_exact: bool
+    levels: tuple[str, ...]
+    tells: float | None  # The share of the class's entropy that it removes, beyond chance.
+    notes: tuple[str, ...]
+    shape: tuple[int, ...] = field(repr=False)
+    varies: bool
+
+
+@dataclass(frozen=True)
+class TableProfile(Displayed):
+    """`findings` come with the gravest first. They rest on `sampled_rows` of the rows."""
+
+    about: About
+    settings: Settings
+    columns: tuple[ColumnSummary, ...]
+    findings: tuple[Finding, ...]
+    sampled_rows: int
+    set_aside: tuple[SetAside, ...]
+    reading_notes: tuple[str, ...]
+
+
+def profile(source: Source, progress: Progress = silent) -> TableProfile:
+    """Each column's statistics, and the findings."""
+    dataset = as_dataset(source)
+    roles = dataset.roles(progress)
+    read = roles.examined.profile
+    return TableProfile(
+        dataset.about(progress),
+        read.settings,
+        tuple(summarize(column, roles) for column in read.columns),
+        _findings(roles, progress),
+        len(read.sample),
+        read.set_aside,
+        read.notes,
+    )
+
+
+def summarize(column: ColumnProfile, roles: Roles) -> ColumnSummary:
+    evidence = roles.examined.evidence
+    is_target = column is roles.target
+    if column.kind == "ordinal":
+        shape = [column.counts.get(level, 0) for level in column.parsing.levels[:SHAPE_BINS]]
+    elif column.kind in ("categorical", "text"):
+        shape = list(islice(column.counts.values(), SHAPE_BINS))
+    elif column.distinct <= SHAPE_BINS and len(column.counts) == column.distinct:
+        shape = [rows for _, rows in sorted(column.counts.items())]
+    else:
+        shape = evidence.coded.shapes[evidence.place[column.name]].tolist()
+    return ColumnSummary(
+        name=column.name,
+        kind=column.kind,
+        role="target" if is_target else "ignored" if column.name in roles.left_out else "feature",
+        binary=column.binary,
+        missing=column.missing,
+        distinct=column.distinct,
+        distinct_exact=column.distinct_exact,
+        mean=column.mean,
+        variance=column.variance,
+        skewness=column.skewness,
+        kurtosis=column.kurtosis,
+        minimum=column.minimum,
+        maximum=column.maximum,
+        quantiles=column.quantiles,
+        quantiles_exact=column.quantiles_exact,
+        commonest=dict(islice(column.counts.items(), COMMONEST)) if column.kind != "numeric" else {},
+        commonest_exact=column.counts_exact,
+        levels=column.parsing.levels,
+        tells=None if is_target else evidence.tells.get(column.name),
+        notes=column.notes,
+        shape=tuple(shape),
+        varies=column.varies,
+    )
+
+
+def _findings(roles: Roles, progress: Progress) -> tuple[Finding, ...]:
+    """Switching a column off settles its findings, unless it still groups the rows."""
+    settled = set(roles.choices.ignore) - {roles.target.name, roles.group}
+
+    def as_it_stands(finding: Finding) -> Finding:
+        if not finding.left_out:
+            return finding
+        if (column := finding.columns[0]) in roles.left_out:
+            return replace(finding, message=f"{finding.message} It is left out.")
+        message = f"{finding.message} It is kept, as you asked."
+        return replace(finding, message=message, left_out="", fix=Fix("ignore", column))
+
+    open_ones = (as_it_stands(f) for f in roles.examined.findings(progress) if settled.isdisjoint(f.columns))
+    return tuple(sorted(open_ones, key=lambda finding: -SEVERITIES.index(finding.severity)))

@@ -1,0 +1,181 @@
+"""Page through, filter and search the rows of the whole file, as they are written in it."""
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from tabscout.core.display import Displayed
+from tabscout.core.errors import TabscoutError
+from tabscout.core.progress import Progress, Step, silent
+from tabscout.profiling.column import ColumnProfile
+from tabscout.profiling.where import Where, as_compared, matches
+from tabscout.reading.parsing import Kind, parse
+from tabscout.workflows.data.about import About
+from tabscout.workflows.data.dataset import Dataset, Source, as_dataset
+
+CONDITION = re.compile(r"\s*(!=|<=|>=|=|<|>|~)\s*")
+Batch = tuple[NDArray[np.intp], pl.DataFrame]
+
+
+@dataclass(frozen=True)
+class RowPage(Displayed):
+    """`numbers` count the table's rows from 1. `matching` counts all that pass the filter, if asked for."""
+
+    about: About
+    columns: tuple[str, ...]
+    kinds: tuple[Kind, ...]
+    numbers: tuple[int, ...]
+    cells: tuple[tuple[str | None, ...], ...]
+    matching: int | None
+
+
+def rows(
+    source: Source,
+    progress: Progress = silent,
+    *,
+    where: Sequence[Where | str] = (),
+    start: int = 0,
+    count: int = 20,
+    count_all: bool = True,
+) -> RowPage:
+    """`count` rows after the first `start` of those that pass `where`, whose text `condition` reads."""
+    dataset = as_dataset(source)
+    profile = dataset.profile(progress)
+    numbers: list[int] = []
+    cells: list[tuple[str | None, ...]] = []
+    seen = 0
+    if where:
+        for batch_numbers, batch in _passing(dataset, where, progress):
+            wanted = slice(max(0, start - seen), max(0, start + count - seen))
+            numbers += batch_numbers[wanted].tolist()
+            cells += batch[wanted].rows()
+            seen += len(batch)
+            if seen >= start + count and not count_all:
+                break
+    else:
+        cells = dataset.table(progress).slice(start, count, progress).rows() if start < profile.rows else []
+        numbers, seen = list(range(start, start + len(cells))), profile.rows
+    return RowPage(
+        dataset.about(progress),
+        tuple(column.name for column in profile.columns),
+        tuple(column.kind for column in profile.columns),
+        tuple(number + 1 for number in numbers),
+        tuple(cells),
+        seen if count_all else None,
+    )
+
+
+def find_row(
+    source: Source,
+    text: str,
+    progress: Progress = silent,
+    *,
+    where: Sequence[Where | str] = (),
+    after: int = -1,
+    backwards: bool = False,
+) -> int:
+    """The place, among the rows that pass `where`, of the next one that holds `text`. It wraps around."""
+    dataset, seen = as_dataset(source), 0
+    ends: list[int] = []  # Of each batch's matches, those that could be the answer.
+    for numbers, batch in _passing(dataset, where, progress):
+        found = seen + np.flatnonzero(_test(dataset, Where(contains=text), numbers, batch))
+        seen += len(batch)
+        ends += [*found[:1], *found[found < after][-1:], *found[found > after][:1], *found[-1:]]
+        onward = [place for place in ends if (place < after if backwards else place > after)]
+        if onward and (seen >= after or not backwards):
+            return int(max(onward) if backwards else min(onward))
+    if not ends:
+        raise TabscoutError(f"No row holds {text!r}.")
+    return int(max(ends) if backwards else min(ends))
+
+
+def condition(source: Source, text: str, progress: Progress = silent) -> Where:
+    """Read `COLUMN=VALUE`, `!=`, `<`, `<=`, `>`, `>=`, or `~` for contains. No value means missing.
+
+    Text without any of these is looked for in every column.
+    """
+    dataset = as_dataset(source)
+    signs = list(CONDITION.finditer(text))
+    if not signs:
+        return Where(contains=text.strip())
+    names = {column.name for column in dataset.profile(progress).columns}
+    match = next((sign for sign in signs if text[: sign.start()].strip() in names), signs[0])
+    name, sign, value = text[: match.start()].strip(), match[1], text[match.end() :].strip()
+    column = dataset.column(name, progress)
+    if sign == "~":
+        return Where(column.name, contains=value)
+    if sign in ("=", "!="):
+        return Where(column.name, (_value(column, value) if value else None,), negated=sign == "!=")
+    if column.kind == "ordinal" and value in column.parsing.levels:
+        levels = column.parsing.levels
+        cut = levels.index(value) + (sign in ("<=", ">"))
+        return Where(column.name, (levels[:cut] if "<" in sign else levels[cut:]) or ("",))
+    if isinstance(limit := _value(column, value), str):
+        raise TabscoutError(
+            f"{column.name} is {column.kind}, so {value!r} has no place in an order. Use = or ~."
+        )
+    edge = math.nextafter(limit, math.inf) if sign in ("<=", ">") else limit
+    return Where(column.name, high=edge) if "<" in sign else Where(column.name, low=edge)
+
+
+def like_cell(source: Source, column: str, cell: str) -> Where:
+    """The rows whose value is that of a cell, however it is written."""
+    parsing = as_dataset(source).column(column).parsing
+    values = parse(pl.DataFrame({column: [cell]}), {column: parsing})[column]
+    return Where(column, tuple(as_compared(values)))
+
+
+def _value(column: ColumnProfile, text: str) -> str | float:
+    try:
+        if column.kind == "datetime":
+            moment = datetime.fromisoformat(text)
+            return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+        return float(text) if column.kind == "numeric" else text
+    except ValueError:
+        example = "12.5" if column.kind == "numeric" else "2024-01-31"
+        raise TabscoutError(
+            f"{column.name} is {column.kind}, and {text!r} is not. Write it like {example}."
+        ) from None
+
+
+def _passing(dataset: Dataset, where: Sequence[Where | str], progress: Progress) -> Iterator[Batch]:
+    tests = [condition(dataset, test, progress) if isinstance(test, str) else test for test in where]
+    total, done = dataset.profile(progress).rows, 0
+
+    def scan() -> Iterator[Batch]:
+        nonlocal done
+        for batch in dataset.table(progress).text_batches():
+            numbers = np.arange(done, done := done + len(batch))
+            progress(Step("Looking through the rows", done, total, "rows"))
+            for test in tests:
+                passed = _test(dataset, test, numbers, batch)
+                numbers, batch = numbers[passed], batch.filter(passed)
+            yield numbers, batch
+
+    listed = next((test.rows for test in tests if test.rows), None)
+    if listed is None:
+        yield from scan()
+    else:  # They are few, and their order puts equal rows together.
+        numbers, batches = zip(*scan(), strict=True)
+        place = {number: at for at, number in enumerate(listed)}
+        order = np.argsort([place[number] for number in np.concatenate(numbers)]).astype(int)
+        yield np.concatenate(numbers)[order], pl.concat(batches)[order]
+
+
+def _test(
+    dataset: Dataset, where: Where, numbers: NDArray[np.intp], batch: pl.DataFrame
+) -> NDArray[np.bool_]:
+    if where.rows:
+        return np.isin(numbers, where.rows)
+    if where.column is not None and (where.values or where.low is not None or where.high is not None):
+        column = dataset.column(where.column)
+        return matches(parse(batch, {column.name: column.parsing})[column.name], where).to_numpy()
+    cells = batch if where.column is None else batch[where.column].to_frame()
+    holding = pl.all().str.contains("(?i)" + pl.escape_regex(where.contains)).fill_null(False)
+    return cells.select(pl.any_horizontal(holding)).to_series().to_numpy()

@@ -1,0 +1,1 @@
+"""Applying a model or rules to another table."""

@@ -1,0 +1,1 @@
+"""Fitting, measuring, storing and applying recipes."""

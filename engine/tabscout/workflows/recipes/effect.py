@@ -1,0 +1,171 @@
+"""What a recipe does to a model's cross-validated score, and a recipe of the steps that help."""
+
+from collections.abc import Iterator
+from concurrent.futures import Executor
+from dataclasses import dataclass, field, replace
+from typing import Unpack
+
+import numpy as np
+
+from tabscout.core.errors import TabscoutError
+from tabscout.core.jobs import Workers
+from tabscout.core.progress import Progress, Step, silent
+from tabscout.evaluation.outcome import Outcome
+from tabscout.evaluation.scoring import Scoring, ScoringOptions
+from tabscout.models.measuring import PRELOAD, Trial, run_trials
+from tabscout.models.model import Model
+from tabscout.preparing.recipe import Recipe, RecipeStep
+from tabscout.workflows.advice.recommend import recommend
+from tabscout.workflows.base.shelf import Shelf
+from tabscout.workflows.data.about import About
+from tabscout.workflows.data.dataset import Dataset, Source, as_dataset
+from tabscout.workflows.data.task import Task, make_task
+from tabscout.workflows.recipes.file import as_recipe
+
+SUGGESTION_ROWS = 5000
+LEAST_GAIN = 0.002
+# Of the steps in one line, at most the best is taken. Scaling is not tried: every model does its own.
+CANDIDATES = (
+    ("merge spelling", "merge rare"),
+    ("impute regression", "impute knn"),
+    ("discretize mdl", "discretize frequency=10"),
+    ("select cfs", "select info_gain"),
+)
+
+
+@dataclass(frozen=True)
+class Effect:
+    """Scores on the same folds. `standard_error` is that of their paired `difference`."""
+
+    about: About
+    model: str
+    metric: str
+    steps: tuple[str, ...]
+    without: float
+    score: float
+    difference: float
+    standard_error: float
+
+
+@dataclass(frozen=True)
+class Tried:
+    """A step's gain over the steps kept before it."""
+
+    step: str
+    difference: float
+    standard_error: float
+    kept: bool = False
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    """`effect` is that of the kept steps on fresh folds. If they do not help there, no step is suggested."""
+
+    about: About
+    model: str
+    steps: tuple[str, ...]
+    tried: tuple[Tried, ...]
+    effect: Effect | None
+    recipe: Recipe = field(repr=False)
+
+
+@dataclass(frozen=True)
+class _Bench:
+    task: Task
+    model: Model
+    workers: Executor
+    progress: Progress
+
+    def outcome(self, recipe: Recipe, seed: int) -> Outcome:
+        task = replace(self.task, recipe=recipe if recipe.steps else None, progress=self.progress)
+        trial = Trial(self.model, task.split(task.scoring.folds, seed), task.scoring.seed)
+
+        def tick(done: int, total: int) -> None:
+            self.progress(Step(f"Measuring {self.model.name} with {recipe}", done, total, "fits"))
+
+        _, outcome = next(run_trials([trial], self.workers, tick))
+        if isinstance(outcome, str):
+            raise TabscoutError(f"{self.model.name} failed with {recipe}: {outcome}. Name another model.")
+        return outcome
+
+    def gain(self, outcome: Outcome, over: Outcome) -> tuple[float, float]:
+        metric = self.task.scoring.metric
+        return outcome.score(metric) - over.score(metric), outcome.standard_error(metric, over)
+
+    def effect(self, recipe: Recipe, seed: int) -> Effect:
+        prepared, bare = self.outcome(recipe, seed), self.outcome(Recipe(), seed)
+        metric, steps = self.task.scoring.metric, tuple(map(str, recipe.steps))
+        scores = bare.score(metric), prepared.score(metric)
+        return Effect(self.task.about, self.model.name, metric, steps, *scores, *self.gain(prepared, bare))
+
+
+def measure_recipe(
+    source: Source,
+    model: str | None = None,
+    *,
+    progress: Progress = silent,
+    **options: Unpack[ScoringOptions],
+) -> Effect:
+    """Cross-validate a model, by default the advised one, with the `recipe` and without it."""
+    dataset, scoring = as_dataset(source), Scoring(**options)
+    recipe = as_recipe(scoring.recipe)
+    if not recipe.steps:
+        raise TabscoutError("The recipe has no steps, so there is nothing to measure. Add one first.")
+    with Workers(scoring.jobs, PRELOAD) as workers:
+        chosen = _model(dataset, model, options, progress)
+        bench = _Bench(make_task(dataset, scoring, progress), chosen, workers, progress)
+        return bench.effect(recipe, scoring.seed)
+
+
+def suggest_recipe(
+    source: Source,
+    model: str | None = None,
+    *,
+    progress: Progress = silent,
+    **options: Unpack[ScoringOptions],
+) -> Suggestion:
+    """Try steps for a model, by default the advised one. Keep those that gain beyond their error."""
+    dataset, scoring = as_dataset(source), Scoring(**options)
+    # A test file must play no part in choosing the steps that it will score.
+    scoring = replace(scoring, recipe=None, test=None, sample=options.get("sample", SUGGESTION_ROWS))
+    with Workers(scoring.jobs, PRELOAD) as workers:
+        chosen = _model(dataset, model, options, progress)
+        bench = _Bench(make_task(dataset, scoring, progress), chosen, workers, progress)
+        recipe, tried = Recipe(), []
+        current = bench.outcome(recipe, scoring.seed)
+        for rivals in CANDIDATES:
+            trials = {
+                str(step): (longer, bench.outcome(longer, scoring.seed))
+                for step, longer in _extensions(bench, recipe, rivals)
+            }
+            gains = [Tried(step, *bench.gain(outcome, current)) for step, (_, outcome) in trials.items()]
+            helpful = [gain for gain in gains if _helps(gain)]
+            if best := max(helpful, key=lambda gain: gain.difference, default=None):
+                recipe, current = trials[best.step]
+            tried += [replace(gain, kept=gain is best) for gain in gains]
+        effect = bench.effect(recipe, scoring.seed + 1) if recipe.steps else None
+    if effect is not None and not _helps(effect):
+        recipe = Recipe()
+    steps = tuple(map(str, recipe.steps))
+    return Suggestion(bench.task.about, chosen.name, steps, tuple(tried), effect, recipe)
+
+
+def _helps(gain: Effect | Tried) -> bool:
+    return gain.difference > max(gain.standard_error, LEAST_GAIN)
+
+
+def _extensions(bench: _Bench, recipe: Recipe, steps: tuple[str, ...]) -> Iterator[tuple[RecipeStep, Recipe]]:
+    """The recipe with each of the steps that would change anything."""
+    task = bench.task
+    for step in map(RecipeStep.parse, steps):
+        longer = Recipe(*recipe.steps, step)
+        *_, last = replace(task, recipe=longer).fitter(bench.progress).stages(task.examples, task.identities)
+        if not np.array_equal(last.before.X, last.after.X, equal_nan=True):
+            yield step, longer
+
+
+def _model(dataset: Dataset, name: str | None, options: ScoringOptions, progress: Progress) -> Model:
+    if name is None:
+        bare: ScoringOptions = {**options, "recipe": None}
+        name = recommend(dataset, progress=progress, **bare).ranking[0].model
+    return Shelf.load().model(name)

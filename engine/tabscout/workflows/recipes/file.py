@@ -1,0 +1,151 @@
+"""A recipe as a file: JSON, with a line for each thing that a step has learned of a column."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from tabscout.core.atomic import atomic_write
+from tabscout.core.errors import LimitError, ReadError, TabscoutError
+from tabscout.core.plain import to_plain
+from tabscout.preparing.recipe import Recipe, RecipeStep, steps_from_plain
+from tabscout.reading.parsing import Parsing
+
+if TYPE_CHECKING:
+    from tabscout.preparing.fitted import FittedRecipe
+    from tabscout.preparing.layout import Layout
+
+RecipeSource: TypeAlias = "Recipe | StoredRecipe | str | Path | None"
+
+FORMAT = "tabscout recipe"
+VERSION = 1
+SUFFIX = ".recipe"
+MOST_BYTES = 2**28
+# How many levels of each part are spread over lines.
+DEPTHS = {"steps": 3, "features": 1, "columns": 1}
+
+
+@dataclass(frozen=True)
+class StoredRecipe:
+    """A fitted recipe with all that it takes to read a new file as its own was read.
+
+    `fitted_on` and `written` are marks of the source and the output: see `origin`.
+    """
+
+    fitted: FittedRecipe
+    layout: Layout
+    parsings: Mapping[str, Parsing]
+    rename: Mapping[str, str]
+    cleaned: tuple[str, ...]
+    source: str
+    header: bool | None
+    fitted_on: tuple[str, ...] = ()
+    written: tuple[str, ...] = ()
+
+    def save(self, path: str | Path, inputs: Iterable[Path] = ()) -> None:
+        plain = {
+            "format": FORMAT,
+            "version": VERSION,
+            "written": self.written,
+            "source": self.source,
+            "fitted_on": self.fitted_on,
+            **self.fitted.to_plain(),
+            "feature_sources": self.layout.sources,
+            "header": self.header,
+            "rename": dict(self.rename),
+            "cleaned": self.cleaned,
+            "columns": to_plain(self.parsings),
+        }
+        parts = (f'  "{key}": {_spread(value, DEPTHS.get(key, 0), "  ")}' for key, value in plain.items())
+        with atomic_write(Path(path), inputs) as draft:
+            draft.write_text("{\n" + ",\n".join(parts) + "\n}\n", "utf-8", "backslashreplace")
+
+
+def as_recipe(source: RecipeSource) -> Recipe:
+    """The steps alone, to be fitted afresh."""
+    if isinstance(source, StoredRecipe):
+        return source.fitted.recipe
+    if source is None or isinstance(source, Recipe):
+        return source or Recipe()
+    return _read(source)[0]
+
+
+def with_step(source: RecipeSource, step: str) -> Recipe:
+    """The recipe with one more step, unless it has that step already."""
+    recipe, new = as_recipe(source), RecipeStep.parse(step)
+    return recipe if new in recipe.steps else recipe.adding([new])
+
+
+def load_recipe(path: str | Path) -> StoredRecipe | Recipe:
+    """A file that lists steps, but nothing that they learned, gives just those."""
+    from tabscout.preparing.fitted import DAMAGE, FittedRecipe
+    from tabscout.preparing.layout import Layout
+
+    recipe, plain = _read(path)
+    if "features" not in plain:
+        return recipe
+    try:
+        fitted = FittedRecipe.from_plain(plain)
+        parsings = {name: Parsing.from_plain(parsing) for name, parsing in plain["columns"].items()}
+        return StoredRecipe(
+            fitted,
+            Layout.from_plain(plain["features"], plain["feature_sources"], parsings),
+            parsings,
+            {str(old): str(new) for old, new in plain["rename"].items()},
+            tuple(name for name in parsings if name in plain["cleaned"]),
+            str(plain["source"]),
+            None if plain["header"] is None else bool(plain["header"]),
+            tuple(map(str, plain["fitted_on"])),
+            tuple(map(str, plain["written"])),
+        )
+    except (*DAMAGE, TabscoutError) as error:
+        reason = error if isinstance(error, ReadError) else f"it is damaged ({error})"
+        raise ReadError(f"Cannot apply {path}: {reason}. --refit learns its steps again.") from error
+
+
+def _read(path: str | Path) -> tuple[Recipe, dict[str, Any]]:
+    cure = "`tabscout prepare` writes one beside its output."
+    try:
+        with Path(path).open("rb") as file:
+            text = file.read(2**16)
+            if FORMAT.encode() in text.replace(b"\0", b""):
+                if Path(path).stat().st_size > MOST_BYTES:
+                    raise LimitError(f"{path} is over {MOST_BYTES >> 20} MB, the limit for a recipe. {cure}")
+                text += file.read(MOST_BYTES)
+        plain = json.loads(text) if text.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith(b"{") else {}
+    except OSError as error:
+        raise ReadError(f"Cannot read the recipe {path}: {error.strerror}. {cure}") from error
+    except (ValueError, RecursionError) as error:
+        raise ReadError(
+            f"The recipe {path} is not valid JSON: {error}. Mend it, or write it again."
+        ) from error
+    if plain.get("format") != FORMAT:
+        raise ReadError(f"{path} is not a recipe. {cure}")
+    if plain.get("version") != VERSION:
+        raise ReadError(
+            f"{path} is a recipe of version {plain.get('version')!r}, and only version {VERSION} is known. "
+            "Upgrade tabscout."
+        )
+    try:
+        return steps_from_plain(plain), plain
+    except (AttributeError, LookupError, TypeError) as error:
+        raise ReadError(f"{path}: each of its steps needs an action and a method. Mend them.") from error
+    except TabscoutError as error:
+        raise ReadError(f"{path}: {error}") from error
+
+
+def _spread(value: Any, depth: int, indent: str) -> str:
+    if not (depth and value and isinstance(value, dict | list)):
+        return json.dumps(value, ensure_ascii=False)
+    inner = indent + "  "
+    if isinstance(value, list):
+        items = [_spread(item, depth - 1, inner) for item in value]
+    else:
+        items = [
+            f"{_spread(key, 0, inner)}: {_spread(item, depth - 1, inner)}" for key, item in value.items()
+        ]
+    opening, closing = "[]" if isinstance(value, list) else "{}"
+    return f"{opening}\n{inner}" + f",\n{inner}".join(items) + f"\n{indent}{closing}"

@@ -1,0 +1,168 @@
+"""Takes out of results the values that could point at one row, before they go into a report."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from tabscout.profiling.where import Where
+from tabscout.rules.printer import condition_text, rule_text
+from tabscout.workflows.looking.detail import Bar, ColumnDetail
+
+if TYPE_CHECKING:
+    from tabscout.profiling.findings.finding import Finding
+    from tabscout.rules.base import Condition
+    from tabscout.workflows.comparing.results import Comparison
+    from tabscout.workflows.data.roles import Roles
+    from tabscout.workflows.looking.profile import ColumnSummary, TableProfile
+    from tabscout.workflows.rules.rules import RuleReport
+
+MIN_COUNT = 5
+WITHHELD = "(withheld)"
+OTHERS = "(others)"
+QUARTILES = (0.25, 0.5, 0.75)
+IDENTIFYING = ("identifier", "repeated_identifier")
+NOTED = "It looks like numbers, but is read as labels. The profile command says why."
+SAMPLE_CELL = re.compile(r", so that line [\d,]+ has .*(?=\. If )")  # In the note on the encoding.
+
+# Every check whose message quotes values, with what is said instead. These quote cells or extremes.
+QUOTING_CELLS = {
+    "outliers": "{column} has values far beyond the middle 90% of it.",
+    "unreadable_cells": "{column} is not {kind} in {unreadable:,} of the rows, which count as missing.",
+    "missing_as_number": "{column} holds {marker}, far from its other values: that may stand for missing.",
+}
+# These quote the labels of their column or of the class, so they stand if all of those may be named.
+QUOTING_LABELS = {"spellings": "{column} spells one category in several ways."}
+QUOTING_CLASSES = {
+    "rare_classes": "Some classes have so few rows that their scores are unsure.",
+    "imbalance": "The classes differ greatly in size, so judge by balanced accuracy.",
+    "missing_by_class": "{column} gives the class away by where it is missing.",
+    "telling_gaps": "{column} is missing mostly in some classes. "
+    "Check that it is not filled in once the class is known.",
+}
+
+
+class Discretion:
+    """A value is named only if `min_count` rows hold it, and never one of an identifier or of free text."""
+
+    def __init__(self, roles: Roles, min_count: int) -> None:
+        self._min_count, self._target = min_count, roles.target.name
+        self._columns = {column.name: column for column in roles.examined.profile.columns}
+        self._closed = {f.columns[0] for f in roles.examined.guards if f.check in IDENTIFYING}
+        self._closed |= {c.name for c in self._columns.values() if c.kind == "text" or c.present < min_count}
+        rare = (label for label in roles.target.counts if not self.may_name(self._target, label))
+        self._rare_classes = {label: f"(rare class {number})" for number, label in enumerate(rare, 1)}
+
+    def is_closed(self, column: str) -> bool:
+        return column in self._closed
+
+    def may_name(self, column: str, value: str | float | None) -> bool:
+        if value is None:
+            return True
+        return not self.is_closed(column) and self._columns[column].counts.get(value, 0) >= self._min_count
+
+    def profile(self, table: TableProfile) -> TableProfile:
+        return replace(
+            table,
+            columns=tuple(map(self._column, table.columns)),
+            findings=tuple(map(self._finding, table.findings)),
+            set_aside=tuple(replace(run, text="") for run in table.set_aside),
+            reading_notes=tuple(SAMPLE_CELL.sub("", note) for note in table.reading_notes),
+        )
+
+    def chart(self, detail: ColumnDetail) -> ColumnDetail:
+        """One bar takes the rows of all values that are withheld, or that had no bar."""
+        name = detail.column.name
+        bars = [
+            replace(bar, classes=self._by_class(bar.classes))
+            for bar in detail.bars
+            if all(self.may_name(name, value) for value in bar.rows.values)
+        ]
+        if (rest := 1 - sum(bar.share for bar in bars)) > 1e-9:
+            bars.append(Bar(Where(name, (OTHERS,)), rest, {}))
+        return replace(detail, column=self._column(detail.column), bars=tuple(bars))
+
+    def comparison(self, comparison: Comparison) -> Comparison:
+        if (details := comparison.details) is None:
+            return comparison
+        classes = tuple(replace(each, class_=self._class(each.class_)) for each in details.classes)
+        return replace(comparison, details=replace(details, classes=classes))
+
+    def rules(self, report: RuleReport) -> RuleReport:
+        rules = [
+            replace(
+                rule, conditions=tuple(map(self._condition, rule.conditions)), label=self._class(rule.label)
+            )
+            for rule in report.base.rules
+        ]
+        figures = (
+            replace(
+                old,
+                text=rule_text(rule),
+                conditions=tuple(map(condition_text, rule.conditions)),
+                class_=rule.label,
+            )
+            for old, rule in zip(report.rules, rules, strict=True)
+        )
+        return replace(
+            report,
+            rules=tuple(figures),
+            classes=tuple(map(self._class, report.classes)),
+            findings=tuple(finding for finding in report.findings if finding.check != "unknown_value"),
+        )
+
+    def _column(self, column: ColumnSummary) -> ColumnSummary:
+        """The least and the greatest value each belong to one row, so the quartiles give the range."""
+        name, profiled = column.name, self._columns[column.name]
+        if self.is_closed(name):
+            column = replace(column, mean=None, variance=None, quantiles={})
+        # A finding stands for the note on unreadable cells. The only other note on dates quotes none.
+        notes = column.notes[1:] if profiled.unreadable else column.notes
+        return replace(
+            column,
+            minimum=None,
+            maximum=None,
+            quantiles={share: value for share, value in column.quantiles.items() if share in QUARTILES},
+            commonest={value: rows for value, rows in column.commonest.items() if self.may_name(name, value)},
+            levels=tuple(level for level in column.levels if self.may_name(name, level)),
+            notes=(NOTED,) if notes and column.kind != "datetime" else notes,
+        )
+
+    def _finding(self, finding: Finding) -> Finding:
+        bare = replace(finding, fix=None, rows=None)
+        if not finding.columns:
+            return bare
+        column, check = self._columns[finding.columns[0]], finding.check
+        if check in QUOTING_LABELS and not all(self.may_name(column.name, label) for label in column.counts):
+            wording = QUOTING_LABELS[check]
+        else:
+            wording = (QUOTING_CELLS | QUOTING_CLASSES if self._rare_classes else QUOTING_CELLS).get(
+                check, ""
+            )
+        marker = finding.fix.values[0][0] if finding.fix and finding.fix.action == "missing" else ""
+        text = wording.format(
+            column=column.name, kind=column.kind, unreadable=column.unreadable, marker=marker
+        )
+        return replace(bare, message=text or finding.message)
+
+    def _condition(self, condition: Condition) -> Condition:
+        """A cut in a quantity is no row's value. A column that the table lacks is the rules' author's."""
+        column = self._columns.get(condition.column)
+        if column is None or not (column.parsing.holds_labels or self.is_closed(column.name)):
+            return condition
+
+        def shown(value: str) -> str:
+            return value if self.may_name(column.name, value) else WITHHELD
+
+        low, high = (end and replace(end, value=shown(end.value)) for end in (condition.low, condition.high))
+        return replace(
+            condition, values=tuple(dict.fromkeys(map(shown, condition.values))), low=low, high=high
+        )
+
+    def _class(self, label: str) -> str:
+        return self._rare_classes.get(label, str(label))
+
+    def _by_class(self, shares: Mapping[str, float]) -> dict[str, float]:
+        return {self._class(label): share for label, share in shares.items()}

@@ -1,0 +1,203 @@
+"""All that is known of a table, as one page to send to a colleague."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar, Unpack
+
+from tabscout.core.atomic import check_output, write_text
+from tabscout.core.display import Displayed, Format, rendered
+from tabscout.core.errors import TabscoutError
+from tabscout.core.progress import Progress, silent
+from tabscout.evaluation.scoring import Scoring, ScoringOptions
+from tabscout.workflows.advice.characterize import Characterization, characterize, sample_task
+from tabscout.workflows.advice.recommend import Advice, recommend
+from tabscout.workflows.comparing.compare import check_seconds, compare
+from tabscout.workflows.comparing.details import model_details
+from tabscout.workflows.data.about import About
+from tabscout.workflows.data.dataset import Dataset, Source, as_dataset
+from tabscout.workflows.looking.detail import ColumnDetail, column_detail
+from tabscout.workflows.looking.profile import TableProfile, profile
+from tabscout.workflows.looking.rows import RowPage
+from tabscout.workflows.looking.rows import rows as read_rows
+from tabscout.workflows.reporting.discretion import MIN_COUNT, Discretion
+from tabscout.workflows.rules.binding import RulesSource, as_rules
+from tabscout.workflows.rules.rules import RuleReport, check_rules, learn_rules
+
+if TYPE_CHECKING:
+    from tabscout.workflows.comparing.results import Comparison
+
+FORMATS: dict[str, Format] = {".html": "html", ".htm": "html", ".md": "markdown", ".markdown": "markdown"}
+MOST_CHARTS = 18
+MOST_ROWS = 1000
+Part = TypeVar("Part")
+
+
+@dataclass(frozen=True)
+class Origin:
+    """What makes the report again: its files, its `options` by their names in Python, and in a few words
+    each thing that shaped it and that no option can give.
+    """
+
+    files: tuple[str, ...]
+    output: str | None
+    options: Mapping[str, Any]
+    unsaid: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Report(Displayed):
+    """What it shows has been through `Discretion`, but for `raw_rows`. `problems` say why parts are None."""
+
+    about: About
+    profile: TableProfile
+    charts: tuple[ColumnDetail, ...]
+    characterization: Characterization | None
+    advice: Advice | None
+    comparison: Comparison | None
+    rules: RuleReport | None
+    raw_rows: RowPage | None
+    problems: tuple[str, ...]
+    min_count: int
+    origin: Origin
+
+
+def report(
+    source: Source,
+    output: str | Path | None = None,
+    *,
+    budget: float | None = None,
+    all: bool = False,
+    rules: RulesSource | None = None,
+    rows: int = 0,
+    min_count: int = MIN_COUNT,
+    characterization: Characterization | None = None,
+    advice: Advice | None = None,
+    comparison: Comparison | None = None,
+    progress: Progress = silent,
+    **options: Unpack[ScoringOptions],
+) -> Report:
+    """Profile, characterize, recommend, compare and learn rules. The ending of `output` picks the format.
+
+    `budget` and `all` are those of `compare`. `rules` are checked and shown instead of learned ones.
+    The first `rows` rows are included as they are; elsewhere a value must be in `min_count` rows to be named.
+    `characterization`, `advice` and `comparison` take results at hand, for the same table and options.
+    """
+    dataset, scoring = as_dataset(source), Scoring(**options)
+    inputs = dataset.files_read(rules, scoring.test, scoring.recipe)
+    check_seconds(budget=budget)
+    if not 0 <= rows <= MOST_ROWS:
+        raise TabscoutError(f"A report holds from 0 to {MOST_ROWS:,} raw rows, not {rows:,}.")
+    if output is not None:
+        _format(Path(output))
+        check_output(Path(output), inputs)
+    given_rules = None if rules is None else as_rules(rules)
+    began_with = dataset.settings, dataset.choices
+
+    table, discretion = profile(dataset, progress), Discretion(dataset.roles(progress), min_count)
+    charts = [column_detail(dataset, name, progress) for name in _charted(table, discretion)]
+    obstacle = _obstacle(dataset, scoring, progress)
+    problems = [obstacle] if obstacle else []
+
+    def attempt(what: str, work: Callable[[], Part]) -> Part | None:
+        try:
+            return None if obstacle else work()
+        except TabscoutError as error:
+            problems.append(f"No {what}: {error}")
+            return None
+
+    def race() -> Comparison:
+        if comparison is None:
+            return compare(
+                dataset, all, budget, details=None if budget else "best", progress=progress, **options
+            )
+        if comparison.best and comparison.state == "finished" and not comparison.details:
+            return replace(comparison, details=model_details(comparison, comparison.best, progress))
+        return comparison
+
+    if given_rules is None:
+        ruled = attempt("rules", lambda: learn_rules(dataset, progress=progress, **options))
+    else:
+        ruled = check_rules(dataset, given_rules, progress=progress, metric=scoring.metric)
+    described = characterization or attempt(
+        "meta-features", lambda: characterize(dataset, progress=progress, **options)
+    )
+    advised = advice or attempt("advice", lambda: recommend(dataset, progress=progress, **options))
+    raced = attempt("race", race)
+    if began_with != (dataset.settings, dataset.choices):
+        raise TabscoutError("The table's choices changed while the report was being made. Ask for it again.")
+
+    asked = {
+        "budget": budget,
+        "all": (not comparison.raced if comparison else all) or None,
+        "rules": rules,
+        "rows": rows or None,
+        "min_count": None if min_count == MIN_COUNT else min_count,
+    }
+    result = Report(
+        raced.about if raced else table.about,
+        discretion.profile(table),
+        tuple(map(discretion.chart, charts)),
+        described,
+        advised,
+        raced and discretion.comparison(raced),
+        ruled and discretion.rules(ruled),
+        read_rows(dataset, progress, count=rows) if rows else None,
+        tuple(problems),
+        min_count,
+        _origin(dataset, output, {**options, **asked}),
+    )
+    if output is not None:
+        write_text(Path(output), rendered(result, _format(Path(output))), inputs)
+    return result
+
+
+def _format(output: Path) -> Format:
+    if output.suffix.lower() not in FORMATS:
+        raise TabscoutError(f"Cannot tell the format of {output}. End its name in .html or .md.")
+    return FORMATS[output.suffix.lower()]
+
+
+def _charted(table: TableProfile, discretion: Discretion) -> list[str]:
+    """The class, then the columns in use that tell most of it."""
+    used = [c for c in table.columns if c.role != "ignored" and not discretion.is_closed(c.name)]
+    used.sort(key=lambda column: (column.role != "target", -(column.tells or 0)))
+    return [column.name for column in used[:MOST_CHARTS]]
+
+
+def _obstacle(dataset: Dataset, scoring: Scoring, progress: Progress) -> str | None:
+    """Why nothing can be modelled. A fault that may lie in the options is raised, for the user to mend."""
+    suspects: tuple[object, ...] = ()
+    try:
+        dataset.class_counts(progress)
+        dataset.features(progress)
+        suspects = scoring.group, scoring.time, scoring.test, scoring.recipe
+        sample_task(dataset, scoring, progress)
+    except TabscoutError as error:
+        if any(suspects):
+            raise
+        return str(error)
+    return None
+
+
+def _origin(dataset: Dataset, output: str | Path | None, asked: Mapping[str, Any]) -> Origin:
+    choices = dataset.choices.changes()
+    options = asdict(dataset.settings) | choices | dict(asked)
+    unsaid = [] if dataset.paths else ["the table, which was not read from a file"]
+    del options["markers"], options["merged"]
+    if choices["markers"] or choices["merged"]:
+        unsaid.append("the fixes that were made in the app, which are saved for the file")
+    else:
+        options["saved"] = False
+    for name in ("recipe", "rules"):
+        if not isinstance(options.get(name), str | Path | None):
+            del options[name]
+            unsaid.append(f"the {name} used here, which no file holds")
+    given = {
+        name: value
+        for name, value in options.items()
+        if value is not None and name != "jobs" and (value or name not in choices)
+    }
+    return Origin(tuple(map(str, dataset.paths)), str(output) if output else None, given, tuple(unsaid))

@@ -1,0 +1,1 @@
+"""Learning, checking and correcting a table's rules."""

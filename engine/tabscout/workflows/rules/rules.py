@@ -1,0 +1,171 @@
+"""Learn rules from a table, or check rules against one."""
+
+from collections import Counter
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Unpack
+
+import numpy as np
+
+from tabscout.core.atomic import check_output
+from tabscout.core.display import Displayed
+from tabscout.core.errors import TabscoutError
+from tabscout.core.progress import Progress, Step, silent
+from tabscout.evaluation.outcome import majority_score
+from tabscout.evaluation.scoring import Scoring, ScoringOptions
+from tabscout.reading.aside import left_out_notes
+from tabscout.reading.batch import Request, unnamed
+from tabscout.reading.unreadable import unreadable_notes
+from tabscout.rules.base import RuleBase
+from tabscout.rules.checking import Figures, Tally, confusion_score
+from tabscout.rules.exporting import write_rules
+from tabscout.rules.settings import Learning
+from tabscout.workflows.data.about import About
+from tabscout.workflows.data.dataset import Dataset, Source, as_dataset
+from tabscout.workflows.rules.binding import BoundRules, RulesSource, as_rules, bind_rules
+from tabscout.workflows.rules.learning import CurvePoint, RuleLearner
+from tabscout.workflows.rules.workbench import Correction, corrections
+
+
+@dataclass(frozen=True)
+class RuleReport(Figures, Displayed):
+    """Each rule's figures, and `table_score`, count all the table's rows.
+
+    For checked rules so do `score`, `accuracy` and `confusion`. For learned rules those three come from
+    rows that were `held_out`: "folds", "later rows" or "test file".
+    """
+
+    about: About
+    metric: str
+    score: float
+    accuracy: float
+    table_score: float
+    baseline: float
+    base: RuleBase = field(repr=False)
+    held_out: str | None = None
+    curve: tuple[CurvePoint, ...] = ()
+    corrections: tuple[Correction, ...] = ()
+
+
+def learn_rules(
+    source: Source,
+    output: str | Path | None = None,
+    *,
+    method: str = Learning.method,
+    detail: int = Learning.detail,
+    max_rules: int | None = None,
+    max_conditions: int = Learning.max_conditions,
+    pin: RulesSource | None = None,
+    curve: bool = False,
+    progress: Progress = silent,
+    **options: Unpack[ScoringOptions],
+) -> RuleReport:
+    """Learn rules from all the rows, and write them to `output`, whose ending picks the format.
+
+    The rules of `pin` that are marked PINNED, or all of them if none is, stay first.
+    """
+    dataset, scoring = as_dataset(source), Scoring(**options)
+    learning = Learning(method, detail, max_rules, max_conditions)
+    inputs = _inputs(dataset, output, pin, scoring.test, scoring.recipe)
+    given = () if pin is None else as_rules(pin).rules
+    pinned = [rule for rule in given if rule.pinned] or [
+        replace(r, pinned=True) for r in given if r.conditions
+    ]
+    learner = RuleLearner(dataset, scoring, progress)
+    progress(Step("Learning rules"))
+    base = learner.learn(learner.rows, learning, pinned)
+    holdouts = learner.holdouts(scoring.folds)
+    point, confusion = learner.validate(holdouts, learning, pinned, progress)
+    report = _streamed(
+        BoundRules(base, {name: name for name in base.parsings}), dataset, scoring.metric, progress
+    )
+    notes = ["If the pinned rules were made from these rows, the score is too high."] * bool(pinned)
+    report = replace(
+        report,
+        about=replace(learner.about, notes=(*learner.about.notes, *notes)),
+        score=point.score,
+        accuracy=point.accuracy,
+        classes=learner.classes,
+        confusion=confusion.tolist(),
+        # In a learned list, later rules count on the earlier ones to take their exceptions.
+        findings=tuple(finding for finding in report.findings if finding.check != "overlap"),
+        held_out="test file" if scoring.test else "later rows" if scoring.time else "folds",
+        curve=tuple(learner.curve(holdouts, learning, pinned, progress)) if curve else (),
+    )
+    if output is not None:
+        write_rules(report.base, Path(output), inputs)
+    return report
+
+
+def check_rules(
+    source: Source,
+    rules: RulesSource,
+    output: str | Path | None = None,
+    *,
+    propose: bool = False,
+    progress: Progress = silent,
+    **options: Unpack[ScoringOptions],
+) -> RuleReport:
+    """Run rules over a table of any size. `output` gets them with their new figures, or in another format.
+
+    `propose` also looks for corrections, on a sample.
+    """
+    dataset, scoring = as_dataset(source), Scoring(**options)
+    if scoring.test is not None or scoring.recipe is not None:
+        raise TabscoutError("Rules are checked on the file as it is. Leave out the test file and the recipe.")
+    inputs = _inputs(dataset, output, rules)
+    bound = bind_rules(rules, dataset, progress, with_class=True)
+    report = _streamed(bound, dataset, scoring.metric, progress)
+    if propose:
+        if (target := bound.names[report.about.target]) != dataset.about(progress).target:
+            raise TabscoutError(f"To propose corrections, name the class: --target {target}")
+        learner = RuleLearner(dataset, scoring, progress)
+        report = replace(report, corrections=tuple(corrections(learner, learner.rows, bound.base, progress)))
+    if output is not None:
+        write_rules(report.base, Path(output), inputs)
+    return report
+
+
+def _inputs(dataset: Dataset, output: str | Path | None, *others: object) -> list[Path]:
+    """All the files that are read. It is an error if the output is one of them."""
+    inputs = dataset.files_read(*others)
+    if output is not None:
+        check_output(Path(output), inputs)
+    return inputs
+
+
+def _streamed(bound: BoundRules, dataset: Dataset, metric: str, progress: Progress) -> RuleReport:
+    table, target = dataset.table(progress), str(bound.base.target)
+    tally, rows, unreadable = Tally(bound.base), 0, Counter[str]()
+    for cells in table.read(Request(list(dict.fromkeys(bound.names.values()))), progress):
+        typed = bound.typed(cells)
+        tally.add(typed.filter(unnamed(typed, target).is_not_null()))
+        rows += cells.height
+        unreadable.update(bound.unreadable(cells, typed))
+    confusion = tally.confusion
+    true = confusion.sum(axis=1)
+    if not true.any():
+        raise TabscoutError(
+            f"No row of {dataset.name} has a class in {target!r}. To apply rules, use predict."
+        )
+    if not true @ np.isin(tally.classes, tally.labels):
+        raise TabscoutError(
+            f"The rules give {tally.labels[0]!r}, but {target!r} holds none of their classes: it has "
+            f"{tally.classes[-1]!r}. Mend the rules, or name the class with --target."
+        )
+    notes = [*unreadable_notes(unreadable), *left_out_notes(table.set_aside)]
+    reason = "chosen" if dataset.choices.target else "of the rules"
+    about = About(
+        dataset.name, rows, target, reason, int((true > 0).sum()), rows - int(true.sum()), (), tuple(notes)
+    )
+    score = confusion_score(confusion, metric)
+    return RuleReport(
+        **vars(tally.figures()),
+        about=about,
+        metric=metric,
+        score=score,
+        accuracy=confusion_score(confusion, "accuracy"),
+        table_score=score,
+        baseline=majority_score(true, metric),
+        base=tally.recorded(),
+    )

@@ -1,0 +1,175 @@
+"""Correcting rules by hand. A part of the rows is reserved from all of it, to give the honest score."""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Unpack
+
+from tabscout.core.errors import TabscoutError
+from tabscout.core.progress import Progress, Step, silent
+from tabscout.evaluation.examples import Indices
+from tabscout.evaluation.scoring import Scoring, ScoringOptions
+from tabscout.reading.batch import pick, unnamed
+from tabscout.rules.applying import apply_rules
+from tabscout.rules.base import RuleBase, RulesError
+from tabscout.rules.checking import Figures, Tally
+from tabscout.rules.corrections import Corrector, nudged
+from tabscout.rules.exporting import write_rules
+from tabscout.rules.parser import parse_rules
+from tabscout.rules.settings import Learning
+from tabscout.workflows.data.dataset import Source, as_dataset
+from tabscout.workflows.rules.learning import CurvePoint, RuleLearner
+
+RESERVED_ONE_IN = 4
+CURVE_FOLDS = 3
+MOST_CORRECTIONS = 8
+MOST_SHOWN_CELLS = 100_000
+
+
+@dataclass(frozen=True)
+class Review:
+    """`figures` and `score` are those of the working rows."""
+
+    base: RuleBase
+    metric: str
+    figures: Figures
+    score: float
+    reserved_score: float
+    reserved_rows: int
+
+
+@dataclass(frozen=True)
+class Correction:
+    """`gain` is in the metric, on the rows that suggested it. `rule` numbers the changed or inserted rule."""
+
+    rule: int
+    description: str
+    gain: float
+
+
+@dataclass(frozen=True)
+class FiredRows:
+    """The first of `total` working rows, with the number of the rule that fired and the class it gave."""
+
+    total: int
+    fired: tuple[int | None, ...]
+    given: tuple[str | None, ...]
+    columns: tuple[str, ...]
+    cells: tuple[tuple[object, ...], ...]
+
+
+class Workbench:
+    """Every method takes a rule base and leaves it as it was, so undoing is keeping the earlier one.
+
+    The reserved rows are a quarter of all, the latest if there is a time column, or those of a test file.
+    """
+
+    def __init__(
+        self, source: Source, progress: Progress = silent, **options: Unpack[ScoringOptions]
+    ) -> None:
+        dataset, scoring = as_dataset(source), Scoring(**options)
+        self._inputs = dataset.files_read(scoring.test, scoring.recipe)
+        self.learner = learner = RuleLearner(dataset, scoring, progress)
+        holdout = learner.holdouts(RESERVED_ONE_IN)[-1]
+        self._rows, self._reserved = holdout.train, holdout.test
+        self._frame = learner.task.frame[holdout.train]
+
+    def learn(
+        self, learning: Learning, around: RuleBase | None = None, progress: Progress = silent
+    ) -> RuleBase:
+        """New rules, after the pinned ones of `around`."""
+        progress(Step("Learning rules"))
+        return self.learner.learn(self._rows, learning, around.pinned if around else ())
+
+    def curve(
+        self, learning: Learning, around: RuleBase | None = None, progress: Progress = silent
+    ) -> tuple[CurvePoint, ...]:
+        folds = self.learner.folds(self._rows, CURVE_FOLDS)
+        return tuple(self.learner.curve(folds, learning, around.pinned if around else (), progress))
+
+    def review(self, base: RuleBase) -> Review:
+        learner = self.learner
+        base = learner.declared(base)
+        working, reserved = (Tally(base, learner.classes).add(rows) for rows in (self._frame, self._reserved))
+        return Review(
+            working.recorded(),
+            learner.metric,
+            working.figures(),
+            learner.score(working.confusion),
+            learner.score(reserved.confusion, sampled=learner.task.test_frame is None),
+            self._reserved.height,
+        )
+
+    def fits(self, base: RuleBase) -> bool:
+        """Whether rules from another workbench are about this one's class and columns."""
+        with suppress(RulesError):
+            return self.learner.declared(base).target == base.target
+        return False
+
+    def write(self, base: RuleBase, path: str | Path) -> None:
+        """Write the rules with their figures on the working rows. The path's ending picks the format."""
+        write_rules(self.review(base).base, Path(path), self._inputs)
+
+    def written(self, base: RuleBase, position: int, text: str, *, replacing: bool) -> RuleBase:
+        """The base with the rules of `text` at `position`."""
+        rules = parse_rules(text).rules
+        if replacing:
+            old = base.rules[position]
+            first = old.edited(rules[0].conditions, rules[0].label)
+            rules = (
+                replace(first, pinned=(old.pinned or rules[0].pinned) and bool(first.conditions)),
+                *rules[1:],
+            )
+        elif not rules[-1].conditions:
+            position = len(base.rules)
+        return self.learner.declared(base.spliced(position, replacing, *rules))
+
+    def nudged(self, base: RuleBase, position: int, threshold: int, direction: int) -> RuleBase:
+        """The base with one of a rule's `thresholds` moved a step up (1) or down (-1)."""
+        rule = base.rules[position]
+        if not rule.thresholds:
+            raise TabscoutError("This rule has no threshold.")
+        index, side = rule.thresholds[threshold % len(rule.thresholds)]
+        moved = nudged(rule.conditions[index], side, direction, base, self._frame)
+        return base.spliced(
+            position, 1, rule.edited((*rule.conditions[:index], moved, *rule.conditions[index + 1 :]))
+        )
+
+    def corrections(self, base: RuleBase, progress: Progress = silent) -> dict[Correction, RuleBase]:
+        return corrections(self.learner, self._rows, base, progress)
+
+    def rows(self, base: RuleBase, wrong_of: int | None = None) -> FiredRows:
+        """The working rows, or those that the rule at a position gets wrong. Its columns come first."""
+        frame, answers = self._frame, apply_rules(base, self._frame)
+        leading = base.columns
+        if wrong_of is not None:
+            wrong = (answers["rule"] == wrong_of + 1) & (
+                answers["prediction"] != unnamed(frame, str(base.target))
+            )
+            frame, answers = frame.filter(wrong), answers.filter(wrong)
+            leading = [condition.column for condition in base.rules[wrong_of].conditions]
+        columns = tuple(dict.fromkeys([str(base.target), *map(str, leading), *frame.columns]))
+        shown = max(100, MOST_SHOWN_CELLS // len(columns))
+        cells = pick(frame.head(shown), columns)
+        fired, given = (tuple(answers[name].head(shown)) for name in ("rule", "prediction"))
+        return FiredRows(frame.height, fired, given, columns, tuple(cells.rows()))
+
+
+def corrections(
+    learner: RuleLearner, rows: Indices, base: RuleBase, progress: Progress
+) -> dict[Correction, RuleBase]:
+    """The best changes on these rows, each with the base that it gives. Each is meant on its own."""
+    task, base = learner.task, learner.declared(base)
+    frame = task.frame[rows]
+
+    def score(rules: RuleBase) -> float:
+        progress(Step("Scoring corrections"))
+        return learner.score(Tally(rules, learner.classes).add(frame).confusion)
+
+    now, found = score(base), {}
+    readable = replace(base, parsings=learner.parsings)
+    corrector = Corrector(readable, frame, task.examples.take(rows), task.layout, learner.weights(rows))
+    for change in corrector.changes(progress)[:MOST_CORRECTIONS]:
+        if (gain := score(change.base) - now) >= 0:
+            found[Correction(change.rule, change.description, gain)] = learner.declared(change.base)
+    return dict(sorted(found.items(), key=lambda item: -item[0].gain))

@@ -1,0 +1,52 @@
+"""The plain data in a model file from which it can be trained again."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from tabscout.core.plain import to_plain
+from tabscout.core.progress import Progress
+from tabscout.evaluation.scoring import Scoring, ScoringOptions
+from tabscout.models.model_file import opening, read_card
+from tabscout.preparing.recipe import steps_from_plain
+from tabscout.workflows.data.choices import Choices
+from tabscout.workflows.data.dataset import Dataset, reopened
+from tabscout.workflows.data.task import Task
+
+# A model's name, fixed members with their weights, or None to search.
+Plan = str | Mapping[str, float] | None
+
+
+def origin_of(dataset: Dataset, task: Task, progress: Progress) -> dict[str, Any]:
+    """The class and the columns in use are spelled out, so that no later version has to guess them."""
+    choices, table = dataset.choices, dataset.table(progress)
+    used = {choices.file_name(column.name): column.kind for column in task.columns}
+    kinds = {**used, **choices.kinds}
+    choices = replace(choices, target=choices.file_name(task.about.target), keep=tuple(used), kinds=kinds)
+    scoring = {
+        name: getattr(task.scoring, name) for name in ("metric", "folds", "group", "time", "seed", "sample")
+    }
+    origin = {
+        "files": dataset.paths,
+        "format": table.format,
+        "names": [choices.file_name(name) for name in table.names],
+        "settings": dataset.settings,
+        "detected": table.settings,
+        "choices": choices,
+        "scoring": scoring,
+    }
+    return dict(to_plain(origin))
+
+
+def recalled(path: Path, dataset: Dataset, options: ScoringOptions) -> tuple[Dataset, Scoring, Plan]:
+    """The dataset, scoring and members of a model file. What the caller has set comes first."""
+    card = read_card(path)
+    with opening(path):
+        origin, given = card["origin"], to_plain(dataset.settings)
+        settings = origin["settings"] | {name: value for name, value in given.items() if value is not None}
+        again = reopened(dataset.source, settings, dataset.choices.over(Choices(**origin["choices"])))
+        recipe = card["recipe"] and steps_from_plain(card["recipe"])
+        scoring = Scoring(**{**origin["scoring"], "recipe": recipe, **options})
+        weights = {str(name): float(weight) for name, weight in card["weights"].items()}
+        return again, scoring, "stacking" if origin["model"] == "stacking" else weights

@@ -1,0 +1,20 @@
+"""Export a model as a scikit-learn script."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from tabscout.core.atomic import write_text
+from tabscout.models.script import script_of
+from tabscout.models.trained import Trained
+from tabscout.workflows.predicting.predict import load_model
+
+
+def export_script(model: str | Path, output: str | Path) -> Path:
+    """Write a script that trains the model of a model file without tabscout."""
+    trained = load_model(Path(model))
+    return write_script(trained, Path(output), [Path(model), *map(Path, trained.origin["files"])])
+
+
+def write_script(model: Trained, path: Path, inputs: Iterable[Path]) -> Path:
+    write_text(path, script_of(model), inputs)
+    return path

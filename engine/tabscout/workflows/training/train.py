@@ -1,0 +1,64 @@
+"""Train the best model, or a named one, and store it."""
+
+from concurrent.futures import Executor
+from dataclasses import replace
+from pathlib import Path
+from typing import Unpack
+
+from tabscout.core.atomic import check_output
+from tabscout.core.errors import TabscoutError
+from tabscout.core.executors import open_executor
+from tabscout.core.progress import Progress, silent
+from tabscout.evaluation.scoring import Scoring, ScoringOptions
+from tabscout.workflows.comparing.compare import check_seconds
+from tabscout.workflows.data.dataset import Source, as_dataset
+from tabscout.workflows.training.results import Training
+
+
+def train(
+    source: Source,
+    output: str | Path,
+    model: str | None = None,
+    budget: float | None = None,
+    *,
+    like: str | Path | None = None,
+    script: str | Path | None = None,
+    cluster: str | Executor | None = None,
+    without_family: str | None = None,
+    progress: Progress = silent,
+    **options: Unpack[ScoringOptions],
+) -> Training:
+    """Search for the best model within `budget` seconds, or fit the named `model`, and write it to `output`.
+
+    `like` names a model file to train again, with its members, columns and options. `script` also writes the
+    model as a scikit-learn script.
+    """
+    dataset, scoring = as_dataset(source), Scoring(**options)
+    check_seconds(budget=budget)
+    if model is not None and like is not None:
+        raise TabscoutError("--model and --like each say what to train. Give one of them.")
+    inputs = dataset.files_read(scoring.test, scoring.recipe, like)
+    check_output(Path(output), inputs)
+    if script is not None:
+        check_output(Path(script), inputs)
+        if Path(script).resolve() == Path(output).resolve():
+            raise TabscoutError(f"{script} cannot be both the model and the script. Give each its own path.")
+    with open_executor(scoring.jobs, cluster) as executor:
+        # scikit-learn loads here and in the workers at the same time.
+        from tabscout.models.script import check_exportable
+        from tabscout.workflows.training.origin import Plan, recalled
+        from tabscout.workflows.training.run import Run
+
+        plan: Plan = model
+        if like is not None:
+            dataset, scoring, plan = recalled(Path(like), dataset, options)
+        if script is not None:
+            check_exportable([plan] if isinstance(plan, str) else plan or (), scoring.recipe)
+        run = Run(dataset, scoring, executor, budget, without_family, progress)
+        trained, training = run.train(plan, exportable=script is not None)
+    training = run.store(trained, training, Path(output), inputs)
+    if script is None:
+        return training
+    from tabscout.workflows.training.script import write_script
+
+    return replace(training, script=str(write_script(trained, Path(script), inputs)))
