@@ -136,3 +136,20 @@ def test_the_bundled_base_is_current_and_its_adviser_beats_the_best_fixed_model(
         held_out_merit(one, knowledge.table, silent) for one in (knowledge.learner, Average("regret"))
     )
     assert standing("forest", "", merit, fixed, knowledge.table).regret_ratio < 0.6
+
+
+def test_the_stand_ins_are_tried_once_until_what_they_are_given_changes():
+    dataset, steps = tabscout.Dataset(table(crossed, rows=60)), []
+
+    def tries(function, **options):
+        steps.clear()
+        result = function(dataset, progress=steps.append, **options)
+        return any(step.activity == "Landmarking" for step in steps), result
+
+    assert tries(tabscout.characterize, features=["tree_brier"])[0]
+    tried, advice = tries(tabscout.recommend, metric="accuracy")
+    afresh = tabscout.recommend(table(crossed, rows=60), metric="accuracy")
+    assert not tried
+    assert [r.expected_score for r in advice.ranking] == [r.expected_score for r in afresh.ranking]
+    dataset.choose(ignore=["a"])
+    assert tries(tabscout.recommend)[0] and tries(tabscout.recommend, seed=1)[0]

@@ -84,3 +84,21 @@ def test_a_round_threshold_moves_no_row(pair):
     low, high = sorted(pair)
     assert low <= roundest_cut(low, high) < high
     assert roundest_cut(low, math.nextafter(low, math.inf)) == low
+
+
+def test_screening_agrees_with_scipy_and_finds_what_tells():
+    from scipy.stats import chi2_contingency
+    from scipy.stats.contingency import crosstab
+
+    from tabscout.rules.screening import association, most_telling
+
+    random = np.random.default_rng(0)
+    y, bins = random.integers(0, 3, 300), random.integers(0, 6, (300, 4))
+    tests = [chi2_contingency(crosstab(column, y).count) for column in bins.T]
+    assert association(bins, y) == pytest.approx([(t.statistic - t.dof) / (2 * t.dof) ** 0.5 for t in tests])
+
+    X, hinted = random.normal(size=(300, 500)), (y == 1) & (random.random(300) < 0.3)
+    X[:, 7] = np.abs(X[:, 7] + 3) * (y == 0) * random.choice([-1, 1], 300)  # The classes' means are equal.
+    X[:, 20], X[:, 21], X[:, 22] = hinted, ~hinted, np.where(hinted, np.nan, X[:, 22])
+    X[:, 40], X[:, 41] = np.where(hinted, 33, random.integers(0, 30, 300)), np.nan
+    assert most_telling(X, y, np.arange(500) == 40, 5).tolist() == [7, 20, 21, 22, 40]

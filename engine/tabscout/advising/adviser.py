@@ -15,7 +15,7 @@ from tabscout.core.progress import Progress, Step, silent
 from tabscout.evaluation.examples import Floats, Indices
 
 # Raise it whenever a meta-learner changes, so that stored ones are trained again.
-VERSION = 1
+VERSION = 2
 CALIBRATION_FOLDS = 3
 FEWEST_ERRORS = 10
 INTERVAL = 0.8
@@ -43,12 +43,12 @@ class Adviser:
 
     @classmethod
     def train(cls, learner: MetaLearner, table: MetaTable, progress: Progress = silent) -> Self:
-        errors = []
+        errors, rough = [], learner.rough()
         folds = table.folds(CALIBRATION_FOLDS)
         for done, held in enumerate(folds if len(folds) > 1 else []):
             progress(Step("Training the adviser", done, len(folds) + 1))
             asked = table.take(held)
-            order, score = ranked(learner.forecast(learner.train(table.take(~held)), asked))
+            order, score = ranked(rough.forecast(rough.train(table.take(~held)), asked))
             scaled = np.take_along_axis((asked.scores - score) / _noise(score, asked), order, axis=1)
             # A partly measured dataset lends its last error to the places that it lacks.
             known = [row[np.isfinite(row)] for row in scaled]

@@ -12,7 +12,7 @@ from tabscout.advising.trees import contributions, flatten, leaves
 from tabscout.core.jobs import job_count
 from tabscout.evaluation.examples import Floats
 
-TREES = 100
+TREES, ROUGH_TREES = 100, 20
 # Evidence that moves a model's predicted root regret by less than this is not worth a sentence.
 NOTABLE = 0.003
 MOST_REASONS = 4
@@ -21,6 +21,12 @@ MOST_REASONS = 4
 class RegretForest(MetaLearner):
     name = "forest"
     description = "Extra trees that predict each model's regret from its stand-in and the table's traits"
+
+    def __init__(self, trees: int = TREES) -> None:
+        self.trees = trees
+
+    def rough(self) -> "RegretForest":
+        return RegretForest(ROUGH_TREES)
 
     def inputs(self, models: Sequence[str], metric: str) -> list[str]:
         return [
@@ -40,7 +46,7 @@ class RegretForest(MetaLearner):
         targets = np.column_stack([(np.sqrt(table.regrets) - centre).ravel(), gain.ravel()])
         known = np.isfinite(targets[:, 0])
         forest = ExtraTreesRegressor(
-            TREES, min_samples_leaf=7, max_features=0.7, random_state=0, n_jobs=job_count()
+            self.trees, min_samples_leaf=7, max_features=0.7, random_state=0, n_jobs=job_count()
         )
         weights = np.repeat(table.weights, len(table.models))
         forest.fit(filled(X, fills)[known], targets[known], weights[known])

@@ -34,6 +34,10 @@ class MetaLearner(ABC):
         """The meta-features that it needs, besides the thesis's twelve and those that the user added."""
         return []
 
+    def rough(self) -> "MetaLearner":
+        """A quicker likeness, which errs about as much."""
+        return self
+
     @abstractmethod
     def train(self, table: MetaTable) -> Arrays: ...
 

@@ -18,6 +18,10 @@ class Feature:
     kind: Literal["numeric", "categorical", "ordinal"] = "numeric"
     levels: tuple[str, ...] = ()
 
+    def __sklearn_clone__(self) -> Self:
+        """Copying a wide table's features would take longer than most fits."""
+        return self
+
 
 @dataclass(frozen=True)
 class Examples:

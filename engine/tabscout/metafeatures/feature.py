@@ -24,18 +24,18 @@ class Undefined(Exception):
 class Context:
     """A table as meta-features see it: exact figures of its feature columns and classes, and a sample.
 
-    `split(folds, seed)` divides the sample as the user wants models scored. A `metric` of None means that
-    landmarkers are wanted for all metrics.
+    `split(folds, seed)` divides the sample as the user wants models scored. `tried` outlives the context, and keeps
+    the stand-ins' latest outcomes for the next one.
     """
 
     columns: Sequence[ColumnProfile]
     class_counts: Mapping[str, int]
     examples: Examples
     split: Callable[[int, int], list[Split]]
-    metric: str | None = None
     seed: int = 0
     jobs: int | None = None
     progress: Progress = silent
+    tried: dict[bool, Any] = field(default_factory=dict, repr=False)
     _memory: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
 
     @property

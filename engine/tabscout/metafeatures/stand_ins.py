@@ -1,5 +1,6 @@
 """Landmarkers: each model's cheap stand-in, scored on a sample under a fold seed of its own."""
 
+import hashlib
 import math
 import warnings
 from collections.abc import Callable, Sequence
@@ -32,6 +33,7 @@ MOST_SPLITS = 10
 SLOPE_SPLITS, SLOPE_DOUBLINGS = 3, 2
 
 Reading = Callable[[tuple[Model, ...], str, Context], float]
+Tried = dict[str, list[Outcome] | str]  # Each model's outcome on each split, or why it failed.
 
 
 def landmark_splits(table: Context, effort: int = EFFORT, most_rows: int = MOST_TRAINED) -> list[Split]:
@@ -52,11 +54,27 @@ def landmark_splits(table: Context, effort: int = EFFORT, most_rows: int = MOST_
     ]
 
 
-def _try_stand_ins(
-    table: Context, models: tuple[Model, ...], smaller: bool
-) -> dict[str, list[Outcome] | str]:
-    """Each model's outcome on each split, or why it failed. The `smaller` fits are those for the slopes."""
-    splits, metric = table.shared(landmark_splits), table.metric
+def _digest(table: Context) -> str:
+    """Of all that the stand-ins are given."""
+    digest = hashlib.sha256(repr((table.seed, table.examples.features)).encode())
+    for split in table.shared(landmark_splits):
+        for side in (split.train, split.test):
+            for array in (side.X, side.y, side.class_counts):
+                digest.update(np.ascontiguousarray(array).data)
+    return digest.hexdigest()
+
+
+def _recall_or_try(table: Context, models: tuple[Model, ...], smaller: bool) -> Tried:
+    asked = table.shared(_digest), [(model.name, model.version) for model in models]
+    last: tuple[object, Tried] | None = table.tried.get(smaller)
+    if last is None or last[0] != asked:
+        last = table.tried[smaller] = asked, _try_stand_ins(table, models, smaller)
+    return last[1]
+
+
+def _try_stand_ins(table: Context, models: tuple[Model, ...], smaller: bool) -> Tried:
+    """The `smaller` fits are those for the slopes."""
+    splits, metric = table.shared(landmark_splits), None
     if smaller:
         splits = [split.head(max(2, len(split.train) >> SLOPE_DOUBLINGS)) for split in splits[:SLOPE_SPLITS]]
         metric = "accuracy"
@@ -93,7 +111,7 @@ def _try_stand_ins(
 
 
 def _outcomes(table: Context, models: tuple[Model, ...], name: str, smaller: bool = False) -> list[Outcome]:
-    outcomes = table.shared(_try_stand_ins, models, smaller)[name]
+    outcomes = table.shared(_recall_or_try, models, smaller)[name]
     if isinstance(outcomes, str):
         raise Undefined(f"the stand-in failed: {outcomes}")
     return outcomes

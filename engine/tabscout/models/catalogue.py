@@ -39,7 +39,7 @@ def _network(train: Examples, steps: int = 2000, rate: float = 0.003) -> Any:
     return MLPClassifier((64,), alpha=0.05, batch_size=batch, learning_rate_init=rate, max_iter=epochs)
 
 
-def _boosting(train: Examples, rounds: int = 100, most_trees: int = 600, **settings: Any) -> Any:
+def _boosting(train: Examples, rounds: int = 100, most_trees: int = 600, bins: int = 255) -> Any:
     # Each round grows a tree for every class, so many classes get fewer and longer steps.
     rounds = int(np.clip(most_trees // len(train.classes), rounds // 5, rounds))
     return HistGradientBoostingClassifier(
@@ -48,7 +48,7 @@ def _boosting(train: Examples, rounds: int = 100, most_trees: int = 600, **setti
         min_samples_leaf=int(np.clip(len(train) / len(train.classes) / 8, 2, 20)),
         l2_regularization=1.0,
         early_stopping=False,
-        **settings,
+        max_bins=int(np.clip(len(train), 2, bins)),  # Bins beyond the rows stay empty, and cost time.
     )
 
 
@@ -73,7 +73,7 @@ CATALOGUE = {
             "Ordered rules, by sequential covering",
             lambda train: RuleClassifier(train.features),
             lambda train: RuleClassifier(train.features, passes=0),
-            version="2",
+            version="3",
             readable=True,
             coarse=True,
             encoded=False,
@@ -117,7 +117,7 @@ CATALOGUE = {
             "gradient_boosting",
             "Histogram gradient boosting",
             _boosting,
-            lambda train: _boosting(train, rounds=20, most_trees=80, max_bins=63),
+            lambda train: _boosting(train, rounds=20, most_trees=80, bins=63),
         ),
     )
 }

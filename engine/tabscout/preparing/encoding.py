@@ -32,18 +32,17 @@ class Encoder(TransformerMixin, BaseEstimator):
         return self
 
     def fit_transform(self, X: Floats, y: Indices) -> NDArray[np.float32]:
-        coded = [i for i, feature in enumerate(self.features) if feature.kind == "categorical"]
-        gaps = np.isnan(X)
-        missing = gaps.mean(axis=0)
+        coded = np.flatnonzero([feature.kind == "categorical" for feature in self.features])
+        missing = np.isnan(X).mean(axis=0)
         self.numeric_ = np.setdiff1d(np.flatnonzero(missing < 1), coded)
         self.flagged_ = np.flatnonzero((missing >= FLAGGED_SHARE) & (missing < 1))
         numbers = X[:, self.numeric_]
-        self.fills_ = np.nanmedian(numbers, axis=0) if gaps.any() else np.median(numbers, axis=0)
+        self.fills_ = _medians(numbers)
         numbers = np.where(np.isnan(numbers), self.fills_, numbers)
         self.centres_ = numbers.mean(axis=0)
         self.scales_ = np.where(np.ptp(numbers, axis=0) > 0, numbers.std(axis=0), 1.0)
-        levels = [(i, level) for i in coded for level in _common_levels(X[~gaps[:, i], i])]
-        self.level_columns_, self.levels_ = np.array(levels, dtype=np.intp).reshape(-1, 2).T
+        places, self.levels_ = _common_levels(X[:, coded])
+        self.level_columns_ = coded[places]
         self.kept_: Indices | None = None
         encoded = self.transform(X)
         if encoded.shape[1] <= self.most_columns:
@@ -62,10 +61,25 @@ class Encoder(TransformerMixin, BaseEstimator):
         return np.ascontiguousarray(encoded if self.kept_ is None else encoded[:, self.kept_])
 
 
-def _common_levels(codes: Floats) -> Indices:
-    counts = np.bincount(codes.astype(np.intp))
-    ranked = np.argsort(-counts, kind="stable")[: min(np.count_nonzero(counts), MOST_LEVELS)]
-    return ranked[1:] if len(ranked) == 2 else np.sort(ranked)
+def _medians(X: Floats) -> Floats:
+    """Those of `np.nanmedian`, which goes column by column."""
+    ascending, present, columns = np.sort(X, axis=0), (~np.isnan(X)).sum(axis=0), np.arange(X.shape[1])
+    return np.asarray((ascending[(present - 1) // 2, columns] + ascending[present // 2, columns]) / 2)
+
+
+def _common_levels(codes: Floats) -> tuple[Indices, Indices]:
+    """The column and the level of each flag, in order. Of two levels, the rarer one says it all."""
+    levels = np.nan_to_num(codes, nan=-1).astype(np.intp) + 1  # Gaps are counted first, and then dropped.
+    sizes = levels.max(axis=0) + 1
+    starts = np.cumsum(sizes) - sizes
+    counts = np.bincount((levels + starts).ravel("K"))
+    counts[starts] = 0
+    seen = np.flatnonzero(counts)
+    column = np.repeat(np.arange(len(sizes)), sizes)[seen]
+    rank = np.empty(len(seen), np.intp)
+    rank[np.lexsort((-counts[seen], column))] = np.arange(len(seen)) - np.searchsorted(column, column)
+    kept = np.where(np.bincount(column)[column] == 2, rank == 1, rank < MOST_LEVELS)
+    return column[kept], (seen - starts[column] - 1)[kept]
 
 
 def _between_share(X: NDArray[np.float32], y: Indices) -> Floats:

@@ -8,11 +8,10 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from tabscout.core.entropy import contingency
 from tabscout.evaluation.examples import Feature, Floats, Indices
-from tabscout.preparing.association import chi_squared
 from tabscout.preparing.cutting import midpoints
 from tabscout.rules.matrix import Clause, Mask
+from tabscout.rules.screening import most_telling
 
 MAX_BINS = 48
 MAX_COLUMNS = 100
@@ -69,16 +68,12 @@ class Binning:
 
 def bin_columns(X: Floats, y: Indices, features: Sequence[Feature] | None) -> tuple[list[Binning], Codes]:
     """Cut the columns, keeping those that tell most of the class if there are many."""
+    nominal = np.array([f.kind == "categorical" for f in features] if features else [False] * X.shape[1])
     binnings = [
-        _binning(column, X[:, column], features is not None and features[column].kind == "categorical")
-        for column in range(X.shape[1])
+        _binning(column, X[:, column], bool(nominal[column]))
+        for column in most_telling(X, y, nominal, MAX_COLUMNS).tolist()
     ]
-    codes = encode(binnings, X)
-    if len(binnings) > MAX_COLUMNS:
-        evidence = [_association(contingency(bins, y)) for bins in codes.T]
-        kept = np.sort(np.argsort(np.negative(evidence), kind="stable")[:MAX_COLUMNS])
-        return [binnings[column] for column in kept], codes[:, kept]
-    return binnings, codes
+    return binnings, encode(binnings, X)
 
 
 def encode(binnings: Sequence[Binning], X: Floats) -> Codes:
@@ -95,12 +90,3 @@ def _binning(column: int, cells: Floats, nominal: bool) -> Binning:
         rank = np.cumsum(np.minimum(counts, counts.sum() / MAX_BINS))
         below = np.unique(np.searchsorted(rank[:-2], rank[-1] * np.arange(1, MAX_BINS) / MAX_BINS))
     return Binning(column, False, midpoints(values[below], values[below + 1]))
-
-
-def _association(table: Indices) -> float:
-    """Chi-squared, in deviations above what chance gives a table of this shape."""
-    table = table[table.any(axis=1)][:, table.any(axis=0)]
-    freedom = (table.shape[0] - 1) * (table.shape[1] - 1)
-    if not freedom:
-        return -math.inf
-    return float((chi_squared(table.astype(float)) - freedom) / math.sqrt(2 * freedom))

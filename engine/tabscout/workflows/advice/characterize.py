@@ -102,13 +102,8 @@ def describe(
     dataset: Dataset, task: Task, features: Iterable[MetaFeature], progress: Progress
 ) -> dict[str, float | str]:
     """Each feature's value, or the reason why it has none."""
-    features, scoring = list(features), task.scoring
-    one_metric = all(feature.metric in (None, scoring.metric) for feature in features)
-    metric = scoring.metric if one_metric else None
-    counts = dataset.class_counts(progress)
-    table = Context(
-        task.columns, counts, task.examples, task.split, metric, scoring.seed, scoring.jobs, progress
-    )
+    seed, jobs, counts = task.scoring.seed, task.scoring.jobs, dataset.class_counts(progress)
+    table = Context(task.columns, counts, task.examples, task.split, seed, jobs, progress, dataset.stand_ins)
     return compute(features, table)
 
 

@@ -102,7 +102,9 @@ def evaluate(
         again = "Measuring every model on other folds"
         standings.append(standing("measuring", again, table.rescores, merits["average"], table))
     charted = [name for name in merits if name in (*CHARTED, learners[0])]
-    curves = {name: regret_curve(bases[name].learner, bases[name].table, progress) for name in charted}
+    curves = {
+        name: regret_curve(bases[name].learner.rough(), bases[name].table, progress) for name in charted
+    }
     large = int((table.columns(["n_rows"]) >= LARGE_ROWS).sum())
     return Evaluation(
         metric,

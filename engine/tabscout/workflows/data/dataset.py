@@ -59,6 +59,7 @@ class Dataset:
     ) -> None:
         self.source = source
         self.name = source_name(source)
+        self.stand_ins: dict[bool, Any] = {}  # How they last did, which several functions need.
         self._given_settings = Settings(**settings)
         self._given = Choices(target, ignore, keep, kinds, levels, rename)
         self._uses_saved_work = saved
