@@ -56,6 +56,22 @@ def test_the_advised_model_is_tried_at_full_size_and_the_family_stays_out(monkey
     assert by_model(raced)["lda"].rows == 4000 and raced.best not in ("lda", "logistic")
 
 
+def test_the_advice_counts_less_where_a_class_has_few_rows(monkeypatch):
+    def recommend(dataset, **options):
+        scores = {"knn": 0.95, "tree": 0.91}
+        ranking = [
+            SimpleNamespace(model=m, expected_score=s, low=s - 0.01, high=s) for m, s in scores.items()
+        ]
+        return SimpleNamespace(ranking=ranking, similar=())
+
+    monkeypatch.setattr(contest, "past_measurements", lambda *_: {"other": []})
+    monkeypatch.setattr(contest, "recommend", recommend)
+    table = rings(5000)
+    with_rare = table.with_columns(table["class"].clone().scatter([1, 2, 3], "rare"))
+    plain, rare = (compare(t, models=["knn", "tree"], cluster=Threads()) for t in (table, with_rare))
+    assert by_model(plain)["tree"].rows == 250 and by_model(rare)["tree"].rows > 3900
+
+
 def test_any_number_of_workers_gives_the_same_race():
     one, many = (compare(rings(600), models=QUICK, cluster=Threads(width)) for width in (1, 4))
     timeless = [[(r.model, r.status, r.score, r.rows, r.folds) for r in c.results] for c in (one, many)]

@@ -24,8 +24,8 @@ class Undefined(Exception):
 class Context:
     """A table as meta-features see it: exact figures of its feature columns and classes, and a sample.
 
-    `split(folds, seed)` divides the sample as the user wants models scored. `tried` outlives the context, and keeps
-    the stand-ins' latest outcomes for the next one.
+    `split(folds, seed)` divides the sample as the user wants models scored. `tried` outlives the context,
+    and keeps the stand-ins' latest outcomes for the next one.
     """
 
     columns: Sequence[ColumnProfile]

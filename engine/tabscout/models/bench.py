@@ -97,11 +97,19 @@ class Bench:
         self.rows, self.folds = max(len(split.train) for split in splits), len(splits)
         self._only = None if every_metric else metric
         self._waited = 0.0
-        self._loners = int(np.sum(np.bincount(np.r_[splits[0].train.y, splits[0].test.y]) < 2))
+        self._class_rows = np.bincount(np.r_[splits[0].train.y, splits[0].test.y])
         self.models: dict[str, Model] = {}
         self.outcomes: dict[tuple[str, int, int], Outcome] = {}
         self.failures: dict[str, str] = {}
         self._standings: dict[tuple[str, int, int], Standing] = {}
+
+    @property
+    def luck(self) -> float:
+        """How far chance can move a complete score. It is much where a class has few rows."""
+        rows = self._class_rows
+        if self.metric == "accuracy":
+            return float(rows.sum() ** -0.5)
+        return float(np.sqrt(np.sum(1 / rows[rows > 1])) / len(rows))
 
     def top(self, model: Model) -> int:
         """The most rows that the model is trained on."""
@@ -189,7 +197,9 @@ class Bench:
     def _standing(self, name: str, rows: int, folds: int) -> Standing:
         if (key := (name, rows, folds)) not in self._standings:
             outcome = Outcome.pooled([self.outcomes[name, rows, fold] for fold in range(folds)])
-            self._standings[key] = Standing(rows, folds, outcome, self.metric, self._loners)
+            self._standings[key] = Standing(
+                rows, folds, outcome, self.metric, int(np.sum(self._class_rows < 2))
+            )
         return self._standings[key]
 
     def _call(self, fit: Fit, timeout: float | None) -> Limited[tuple[Outcome, float]]:

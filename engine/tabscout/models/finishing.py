@@ -18,6 +18,9 @@ from tabscout.models.measuring import answer_of
 from tabscout.models.model import Model
 from tabscout.models.search import FITS_END
 
+# A fit that may not end in time has a spare, on this many times fewer rows.
+SPARE_SHARE = 4
+
 
 @dataclass(frozen=True)
 class Finished:
@@ -35,36 +38,47 @@ def finish(
     """
     bench = budget.bench
     ordered = sorted(models.values(), key=lambda model: -budget.cost(model, len(held.train)))
+    spare: dict[str, Finished] = {}
     scored: dict[str, Finished] = {}
     refitted: dict[str, Finished] = {}
+    stages = spare, scored, refitted
 
     def call(model: Model, train: Examples, test: Examples | None) -> Limited[Finished]:
         return Limited(partial(_fit, model, train, test, bench.seed, bench.metric), fit_patience(train))
 
-    def calls() -> Iterator[tuple[tuple[str, bool], Limited[Finished]]]:
+    def calls() -> Iterator[tuple[tuple[str, int], Limited[Finished]]]:
         for model in ordered:
             rows = budget.affordable_rows(model, len(held.train), FITS_END)
-            yield (model.name, False), call(model, held.head(rows).train, held.test)
+            if _may_overrun(model, rows, budget):
+                yield (model.name, 0), call(model, held.head(rows // SPARE_SHARE).train, held.test)
+            yield (model.name, 1), call(model, held.head(rows).train, held.test)
         for model in ordered:
             if everything is not None and budget.cost(model, len(everything)) <= budget.left(0.95):
-                yield (model.name, True), call(model, everything, None)
+                yield (model.name, 2), call(model, everything, None)
 
     def tick() -> None:
         bench.tick()
-        ready = len(scored) >= (len(models) if all_needed else 1)
+        ready = len(spare | scored)
         # A member is worth a little of the time that is kept for saving, but a refit is not.
-        if ready and budget.left(0.95 if len(scored) == len(models) else 1.02) < 0:
+        late = budget.left(0.95 if ready == len(models) else 1.02) < 0
+        if late and ready >= (len(models) if all_needed else 1):
             raise OutOfTime
 
     with suppress(OutOfTime):
-        for (name, again), future in run_calls(bench.executor, calls(), tick, width(bench.executor)):
+        for (name, stage), future in run_calls(bench.executor, calls(), tick, width(bench.executor)):
             if not isinstance(answer := answer_of(future), str):
-                (refitted if again else scored)[name] = answer
+                stages[stage][name] = answer
                 continue
             bench.failures[name] = answer
             if all_needed or models.keys() <= bench.failures.keys():
                 raise TabscoutError(f"{name} failed: {answer}. Name another model with --model.")
-    return scored, refitted
+    return spare | scored, refitted
+
+
+def _may_overrun(model: Model, rows: int, budget: Budget) -> bool:
+    """A cost that is scaled up from far fewer rows can be several times too low."""
+    largest = max(budget.bench.sizes(model.name), default=rows)
+    return rows > 2 * SPARE_SHARE * largest and SPARE_SHARE * budget.cost(model, rows) > budget.left()
 
 
 def _fit(model: Model, train: Examples, test: Examples | None, seed: int, metric: str) -> Finished:

@@ -27,6 +27,8 @@ ROUND = 1.5
 SAMPLE_COST, FLAT = 0.3, 0.5
 # The share of a curve's doubt, and of its surprises, that all models have in common.
 SHARED = 0.5
+# On a large table, what counts against the advice: this share of its own spread, and of the luck of the rows.
+OWN_DOUBT, LUCK = 0.5, 0.55
 
 
 def expected_gain(lead: Estimate) -> float:
@@ -55,7 +57,12 @@ class Race:
         """The advised model joins the favourites, which are tried at full size whatever happens."""
         places = {name: place for place, name in enumerate(order)}
         self.models = sorted(self.models, key=lambda model: places.get(model.name, len(places)))
-        self.advice = expected
+        self.advice = {
+            name: Estimate(
+                mean, spread if self.small else math.hypot(OWN_DOUBT * spread, LUCK * self.bench.luck)
+            )
+            for name, (mean, spread) in expected.items()
+        }
         self.favourites += [model for model in self.models[:1] if model not in self.favourites]
 
     def small_fits(self) -> list[Fit]:
@@ -142,6 +149,7 @@ class Race:
             return top
         doublings = (now.rows * 2**times for times in range(2, top.bit_length()))
         sizes = [n for n in doublings if 3 * n < top and self._cost([Fit(model, n)]) <= SAMPLE_COST * whole]
+        sizes = [n for n in sizes if n > SMALL_ROWS or not self.advice]  # The stand-in has had as many.
         doubt = self._gain(model, now.score, now.rows).spread
         flat = (n for n in sizes if self._gain(model, now.score, n).spread <= FLAT * doubt)
         return next(flat, sizes[-1] if sizes else top)
