@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import fields, is_dataclass
+from functools import cache
 from typing import Any
 
 
@@ -12,18 +13,23 @@ def to_plain(value: Any) -> Any:
     A dataclass field loses a trailing underscore (`class_`) and is left out if it has `repr=False`.
     The fields of one named `about` are merged into its owner, so that scripts find `target` at the top.
     """
-    if value is None or isinstance(value, str | int):
+    if value is None or isinstance(value, (str, int)):
         return value
     if isinstance(value, float):
         return float(value) if math.isfinite(value) else None
-    if is_dataclass(value) and not isinstance(value, type):
-        plain = {f.name.removesuffix("_"): to_plain(getattr(value, f.name)) for f in fields(value) if f.repr}
-        return {**(plain.pop("about", None) or {}), **plain}
-    if isinstance(value, Mapping):
+    if isinstance(value, (list, tuple)):
+        return [*map(to_plain, value)]
+    if isinstance(value, (dict, Mapping)):
         return {str(key): to_plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [to_plain(item) for item in value]
+    if is_dataclass(value) and not isinstance(value, type):
+        plain = {key: to_plain(getattr(value, name)) for key, name in _keys(type(value))}
+        return {**(plain.pop("about", None) or {}), **plain}
     return to_plain(value.tolist()) if hasattr(value, "tolist") else str(value)
+
+
+@cache
+def _keys(kind: Any) -> list[tuple[str, str]]:
+    return [(f.name.removesuffix("_"), f.name) for f in fields(kind) if f.repr]
 
 
 def as_text(value: Any) -> str:

@@ -121,21 +121,16 @@ class Survey:
     def _matrix(self, columns: Mapping[str, pl.Series], height: int) -> Floats:
         matrix = np.empty((len(self.valued), height))
         for parsing, names, cells in stacked_groups(columns, self._groups):
-            # Numbers that came as numbers need no parsing, unless one of them marks a missing value.
-            values = (
-                cells
-                if cells.dtype == pl.Float64 and not marked_numbers(parsing)
-                else parse_cells(cells, parsing)
-            )
+            values = parse_cells(cells, parsing)
             if values.null_count() > cells.null_count() and cells.dtype == pl.String:
                 self._reject(names, cells, (values.is_null() & cells.is_not_null()).to_numpy())
             if cells.dtype == pl.String and parsing.kind == "numeric":
                 self._find_padded(names, cells.rechunk())
             numbers = values.dt.epoch("us") / 1e6 if values.dtype == DATETIME else values
-            # Equal values need equal bits. Adding 0 turns -0.0 into 0.0; NaN is made uniform below.
-            for name, row in zip(names, numbers.to_numpy().reshape(len(names), -1), strict=True):
+            rows = numbers.fill_null(np.nan).to_numpy().reshape(len(names), -1)
+            # Equal values need equal bits, and adding 0 turns -0.0 into 0.0.
+            for name, row in zip(names, rows, strict=True):
                 np.add(row, 0.0, out=matrix[self._positions[name]])
-        matrix.put(np.flatnonzero(np.isnan(matrix)), np.nan)
         return matrix
 
     def _find_padded(self, names: Sequence[str], stacked: pl.Series) -> None:

@@ -8,6 +8,7 @@ Counts = NDArray[np.int64]
 
 _NO_HASHES, _NO_COUNTS = np.empty(0, np.uint64), np.empty(0, np.int64)
 _CACHED = 2**15  # Keys that fit the processor's cache.
+_WAITING = 3  # Times the capacity. Merging costs more than sorting, so it is put off.
 _FACTORS = (0xBF58476D1CE4E5B9, 0x94D049BB133111EB)
 _INVERSES = tuple(pow(factor, -1, 2**64) for factor in reversed(_FACTORS))
 
@@ -59,7 +60,7 @@ class Tally:
             hashes = hashes.compress(hashes < self._threshold)
         self._waiting.append(hashes)
         self._waiting_size += len(hashes)
-        if self._waiting_size > capacity or len(self._hashes) > capacity:
+        if self._waiting_size > _WAITING * capacity or len(self._hashes) > capacity:
             self._settle(capacity)
 
     def _settle(self, capacity: int) -> None:
