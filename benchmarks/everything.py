@@ -1,18 +1,19 @@
 """Time every feature through the command, Python and the app, on a small, a long and a wide table.
 
-python benchmarks/everything.py [--scale 10] [--only WORD ...]
+python benchmarks/everything.py [--scales 1 10] [--only WORD ...] [--seed N]
 
-A WORD is a feature, a table or a way: `--only profile rules wide app` leaves two figures.
+A WORD is a feature, a table or a way: `--only profile rules wide app --scales 1` leaves two figures.
 
-Every run starts without saved work, so it includes reading the table. A command is a fresh process, and its
-ratio is to a fresh process that reads the file with polars. Python and the app run in this process, after
-the imports, and theirs is to the same read here. The app runs headless, from its start until the screen has
-its result. Features that fit many models get --sample rows, times the scale, and `train` gets --budget.
+Every run has default options and no saved work, so it includes reading the table. Its home holds the bundled
+base and the adviser trained on it. A command is a fresh process, and its ratio is to a fresh process that
+reads the file with polars. Python and the app run in this process, after the imports. The app runs headless,
+from its start until the screen has its result.
 """
 
 import argparse
 import asyncio
 import os
+import shutil
 import sys
 import tempfile
 import time
@@ -40,7 +41,6 @@ class Case:
     model: Path  # Trained beforehand, for `predict`.
     out: Path  # Without an ending.
     budget: float
-    scoring: dict
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,6 @@ class Feature:
     command: str
     call: Callable[[Case], object]
     keys: str
-    is_sampled: bool = False
     dialog: Callable[[object], None] = lambda page: None
 
 
@@ -64,7 +63,7 @@ FEATURES = {
     "associations": Feature("associations {table}", lambda c: tabscout.associations(c.table), "2 a"),
     "characterize": Feature("characterize {table}", lambda c: tabscout.characterize(c.table), "3"),
     "recommend": Feature("recommend {table}", lambda c: tabscout.recommend(c.table), "4"),
-    "compare": Feature("compare {table}", lambda c: tabscout.compare(c.table, **c.scoring), "5", True),
+    "compare": Feature("compare {table}", lambda c: tabscout.compare(c.table), "5"),
     "learn": Feature(
         "learn {table} --best tree",
         lambda c: tabscout.learn(c.table, best="tree"),
@@ -76,7 +75,7 @@ FEATURES = {
         lambda c: tabscout.prepare(c.table, f"{c.out}.csv", ["discretize mdl"]),
         "6 a =mdl w ={out}.csv",
     ),
-    "rules": Feature("rules {table}", lambda c: tabscout.learn_rules(c.table, **c.scoring), "7", True),
+    "rules": Feature("rules {table}", lambda c: tabscout.learn_rules(c.table), "7"),
     "train": Feature(
         "train {table} --budget {budget} -o {out}.model",
         lambda c: tabscout.train(c.table, f"{c.out}.model", budget=c.budget),
@@ -91,19 +90,18 @@ FEATURES = {
     ),
     "report": Feature(
         "report {table} -o {out}.html",
-        lambda c: tabscout.report(c.table, f"{c.out}.html", **c.scoring),
+        lambda c: tabscout.report(c.table, f"{c.out}.html"),
         "P ={out}.html",
-        True,
     ),
 }
 
 
-def generate(path, rows, width):
+def generate(path, rows, width, seed=0):
     """Decimals, counts and categories with 3% missing, and three classes that the first columns tell of."""
     import numpy as np
     import polars as pl
 
-    random = np.random.default_rng(0)
+    random = np.random.default_rng(seed)
     y, columns = random.integers(0, 3, rows), {}
     for position in range(width - 1):
         values = random.normal(size=rows) + (y == position % 3) * 2 / (1 + position / 2)
@@ -121,8 +119,7 @@ def words(text, case):
 
 
 def by_command(feature, case):
-    options = [f"--{name}={value}" for name, value in case.scoring.items()]
-    return run([TABSCOUT, *words(feature.command, case), *options], os.environ).wall
+    return run([TABSCOUT, *words(feature.command, case)], os.environ).wall
 
 
 def by_python(feature, case):
@@ -132,7 +129,7 @@ def by_python(feature, case):
 def by_app(feature, case):
     async def use():
         start = time.perf_counter()
-        async with helpers.running(case.table, scoring=case.scoring) as user:
+        async with helpers.running(case.table) as user:
             feature.dialog(user.page)
             await user.settle()
             for word in words(feature.keys, case):
@@ -160,46 +157,56 @@ def chosen(options, only):
     return {name: options[name] for name in options if name in only} or options
 
 
-def measure(folder, given):
+def sizes(given):
+    for name, (rows, width) in chosen(TABLES, given.only).items():
+        for scale in given.scales:
+            yield (rows, round(width * scale)) if name == "wide" else (round(rows * scale), width)
+
+
+def timed(feature, way, table, budget):
+    """In a copy of the home that `table` lies in."""
+    with tempfile.TemporaryDirectory(dir=table.parent) as home:
+        os.environ["TABSCOUT_HOME"] = home
+        shutil.copy(table.with_name("knowledge.db"), home)
+        seconds = WAYS[way](feature, Case(table, table.with_suffix(".model"), Path(home, "out"), budget))
+        check(feature, way, Path(home))
+    return seconds
+
+
+def measure(folder, rows, width, given):
+    """Yields the bare read, and then each feature's seconds through each way."""
     import polars as pl
 
+    os.environ["TABSCOUT_HOME"] = str(folder)
     ways, features = chosen(WAYS, given.only), chosen(FEATURES, given.only)
-    for name, (rows, width) in chosen(TABLES, given.only).items():
-        if name == "wide":
-            width = max(10, round(width * given.scale))
-        else:
-            rows = max(100, round(rows * given.scale))
-        table, model = generate(folder / f"{name}.csv", rows, width), folder / f"{name}.model"
-        if "predict" in features:
-            tabscout.train(tabscout.Dataset(table, saved=False), model, "tree", sample=1000)
-        bare = dict.fromkeys(ways, quickest(partial(pl.read_csv, table)))
-        bare["command"] = run([sys.executable, "-c", READ, table], repeats=3).wall
-        yield f"{rows:,} by {width:,}", "bare polars read", *(f"{bare[way]:.3f} s" for way in ways)
-        for title, feature in features.items():
-            scoring = {"sample": max(100, round(given.sample * given.scale))} if feature.is_sampled else {}
-            cells = []
-            for way, work in ways.items():
-                with tempfile.TemporaryDirectory(dir=folder) as home:
-                    os.environ["TABSCOUT_HOME"] = home
-                    seconds = work(feature, Case(table, model, Path(home, "out"), given.budget, scoring))
-                    check(feature, way, Path(home))
-                cells.append(f"{seconds:.2f} s, {seconds / bare[way]:,.1f}x")
-            yield "", title, *cells
+    table = generate(folder / "table.csv", rows, width, given.seed)
+    tabscout.train(tabscout.Dataset(table, saved=False), table.with_suffix(".model"), "tree", sample=1000)
+    bare = run([sys.executable, "-c", READ, table], repeats=3).wall
+    here = quickest(partial(pl.read_csv, table))
+    yield "a bare polars read", *(bare if way == "command" else f"{here:.3f}" for way in ways)
+    for title, feature in features.items():
+        seconds = {way: timed(feature, way, table, given.budget) for way in ways}
+        yield title, *(f"{s:.2f} ({s / bare:.0f}x)" if way == "command" else s for way, s in seconds.items())
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--scale", type=float, default=1, help="times the rows, or the wide table's columns")
+    parser.add_argument(
+        "--scales", type=float, nargs="+", default=(1, 10), help="times the rows, or the wide table's columns"
+    )
     parser.add_argument("--only", nargs="+", default=(), choices=[*FEATURES, *TABLES, *WAYS], metavar="WORD")
-    parser.add_argument("--sample", type=int, default=1000, help="rows for compare, rules and report")
-    parser.add_argument("--budget", type=float, default=2, help="seconds for train")
+    parser.add_argument("--seed", type=int, default=0, help="for the tables")
+    parser.add_argument("--budget", type=float, default=5, help="seconds for train")
     given = parser.parse_args()
     helpers.PATIENCE_SECONDS = None
     for name in tabscout.__all__:
         getattr(tabscout, name)
     with tempfile.TemporaryDirectory() as folder:
         os.environ["TABSCOUT_HOME"] = folder
-        print_table(("table", "feature", *chosen(WAYS, given.only)), measure(Path(folder), given))
+        tabscout.recommend(tabscout.Dataset(generate(Path(folder, "first.csv"), 100, 4), saved=False))
+        for rows, width in sizes(given):
+            header = f"{rows:,} by {width:,}, seconds", *chosen(WAYS, given.only)
+            print_table(header, measure(Path(folder), rows, width, given))
 
 
 if __name__ == "__main__":
