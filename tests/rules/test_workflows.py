@@ -16,6 +16,7 @@ from tabscout.rules.parser import parse_rules
 from tabscout.rules.printer import rule_text
 from tabscout.rules.settings import Learning
 from tabscout.workflows.data.dataset import Dataset
+from tabscout.workflows.rules import learning
 from tabscout.workflows.rules.binding import bind_rules
 from tabscout.workflows.rules.rules import check_rules, learn_rules
 from tabscout.workflows.rules.workbench import Workbench
@@ -224,3 +225,10 @@ def test_a_recipe_gives_its_intervals_and_rules_keep_the_file_s_units(tmp_path):
     base = learn_rules(table, recipe=tmp_path / "out.recipe", folds=2, detail=7).base
     cuts = {float(limit.value) for c in base.conditions if c.column == "income" for limit in c.limits}
     assert cuts and all(980 < cut < 1020 for cut in cuts)
+
+
+def test_processes_learn_the_same_rules_as_one_thread(fixtures, monkeypatch):
+    alone = learn_rules(fixtures / "iris.csv", folds=2)
+    monkeypatch.setattr(learning, "WORTH_PROCESSES", 0)
+    monkeypatch.setattr(learning, "ThreadPoolExecutor", None)
+    assert learn_rules(fixtures / "iris.csv", folds=2, jobs=2) == alone

@@ -38,7 +38,7 @@ class Layout:
                 parts = [p for p, of in DATE_PARTS.items() if p == "days" or of(unnamed(frame, name)).var()]
                 entries += [(Feature(f"{name} ({part})"), (name, part)) for part in parts]
             else:
-                seen = unnamed(frame, name).drop_nulls().unique().sort().to_list()
+                seen = sorted(set(unnamed(frame, name).unique().to_list()) - {None})
                 levels = tuple(dict.fromkeys([*parsing.levels, *seen]))
                 feature = Feature(name, "ordinal" if parsing.kind == "ordinal" else "categorical", levels)
                 entries.append((feature, (name, None)))

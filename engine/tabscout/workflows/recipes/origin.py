@@ -35,7 +35,8 @@ class Origin:
 
 
 def marks_of(table: Table, progress: Progress) -> tuple[str, ...]:
-    head = json.dumps(table.first_batch(progress).head(HEAD_ROWS).fill_null("").rows())
+    rows = table.first_batch(progress).head(HEAD_ROWS).rows()
+    head = json.dumps([[cell or "" for cell in row] for row in rows])
     return (*_file_marks(table.paths), _mark("rows", head.encode()))
 
 

@@ -1,12 +1,16 @@
 """Learns named rules from a task's rows, and scores that way of learning on rows it has not seen."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import polars as pl
 
 from tabscout.core.errors import TabscoutError
+from tabscout.core.executors import open_executor
+from tabscout.core.jobs import WorkerLost, run_calls, width
 from tabscout.core.progress import Progress, Step, silent
 from tabscout.evaluation.examples import Floats, Indices
 from tabscout.evaluation.folds import forward_splits, stratified_splits
@@ -14,9 +18,9 @@ from tabscout.evaluation.scoring import Scoring
 from tabscout.rules.applying import fired_rules
 from tabscout.rules.base import Rule, RuleBase
 from tabscout.rules.checking import Tally, confusion_score
+from tabscout.rules.fitting import named_rules
 from tabscout.rules.learner import RuleClassifier
-from tabscout.rules.naming import named_rule
-from tabscout.rules.recipes import between_intervals, coarsened
+from tabscout.rules.recipes import coarsened
 from tabscout.rules.settings import DETAILS, Learning
 from tabscout.workflows.data.dataset import Dataset
 from tabscout.workflows.data.task import make_task
@@ -25,6 +29,10 @@ from tabscout.workflows.rules.binding import checked, find_column, refuse_class
 # How far each metric evens out the classes: 0 leaves them as they are, and 1 makes them weigh the same.
 BALANCE = {"accuracy": 0.0, "f1_macro": 0.5, "balanced_accuracy": 1.0, "roc_auc": 1.0}
 RECIPE_NOTE = "Rules take the recipe's columns and intervals. They keep the file's units and missing cells."
+# In rows: what learning a list costs whatever its size, and the work that outweighs starting processes.
+FIXED_COST, WORTH_PROCESSES = 3000, 75_000
+
+Wanted = tuple[Indices, Learning]  # From which of the task's rows, and how.
 
 
 @dataclass(frozen=True)
@@ -79,8 +87,23 @@ class RuleLearner:
         weights = by_class[self.task.examples.y[rows]]
         return np.asarray(weights / weights.mean())
 
-    def learn(self, rows: Indices, learning: Learning, pinned: Sequence[Rule] = ()) -> RuleBase:
-        """The pinned rules come first, and the rest are learned from the rows that they leave."""
+    def learn(self, wanted: Sequence[Wanted], pinned: Sequence[Rule], progress: Progress) -> list[RuleBase]:
+        """A list for each that is wanted. The pinned rules come first, and leave the rows for the rest."""
+        learned: dict[int, list[Rule]] = {}
+        calls = ((index, self._call(*one, pinned)) for index, one in enumerate(wanted))
+        long = len(wanted) > 1 and sum(FIXED_COST + len(rows) for rows, _ in wanted) > WORTH_PROCESSES
+
+        def tick() -> None:
+            progress(Step("Learning rules", len(learned), len(wanted) if len(wanted) > 1 else None, "lists"))
+
+        with open_executor(self.task.scoring.jobs) if long else ThreadPoolExecutor(1) as executor:
+            for index, future in run_calls(executor, calls, tick, width(executor) if long else 1):
+                if isinstance(error := future.exception(), WorkerLost):
+                    raise TabscoutError(f"No rules were learned: {error}. Use fewer rows with --sample.")
+                learned[index] = future.result()
+        return [self.declared(RuleBase((*pinned, *learned[index]))) for index in range(len(wanted))]
+
+    def _call(self, rows: Indices, learning: Learning, pinned: Sequence[Rule]) -> Callable[[], list[Rule]]:
         room = learning.max_rules and learning.max_rules - len(pinned)
         if room is not None and room < 1:
             raise TabscoutError(
@@ -89,7 +112,7 @@ class RuleLearner:
         if pinned:
             left = fired_rules(self.declared(RuleBase(tuple(pinned))), self.task.frame[rows]) == len(pinned)
             rows, room = (rows[left], room) if left.any() else (rows, 1)
-        examples = self.task.examples.take(rows)
+        examples, coarse = self.task.examples.take(rows), None
         model = RuleClassifier(
             examples.features,
             self.task.scoring.seed,
@@ -98,17 +121,12 @@ class RuleLearner:
             max_rules=room,
             max_conditions=learning.max_conditions,
         )
-        X = examples.X
         if self.task.scoring.recipe is not None:
             fitted = self.task.fitter(silent).fit(examples, self.task.identities[rows])[0]
-            X = coarsened(X, examples.features, fitted.transform(X), fitted.features_out)
-        rules = model.fit(X, examples.y, self.weights(rows)).rules_
-        if X is not examples.X:
-            rules = between_intervals(rules, X, examples.X)
-        classes = tuple(self.classes[code] for code in model.classes_)
-        return self.declared(
-            RuleBase((*pinned, *(named_rule(rule, self.task.layout, classes) for rule in rules)))
-        )
+            coarse = coarsened(
+                examples.X, examples.features, fitted.transform(examples.X), fitted.features_out
+            )
+        return partial(named_rules, model, examples, coarse, self.weights(rows), self.task.layout)
 
     def holdouts(self, folds: int) -> list[Holdout]:
         """The splits that every model gets."""
@@ -134,30 +152,20 @@ class RuleLearner:
         return confusion_score(confusion[:size] * weights, metric or self.metric)
 
     def validate(
-        self, holdouts: Sequence[Holdout], learning: Learning, pinned: Sequence[Rule], progress: Progress
+        self, holdouts: Sequence[Holdout], bases: Sequence[RuleBase], detail: int
     ) -> tuple[CurvePoint, Indices]:
-        """Also gives the confusion matrix of all the held-out rows."""
-        size, sizes = len(self.classes), []
-        confusion = np.zeros((size, size), dtype=np.intp)
-        for done, holdout in enumerate(holdouts):
-            progress(Step("Scoring on held-out rows", done, len(holdouts), "folds"))
-            base = self.learn(holdout.train, learning, pinned)
-            confusion += Tally(base, self.classes).add(holdout.test).confusion[:size, :size]
-            sizes.append((len(base.rules), len(base.conditions)))
+        """Score each list on its held-out rows. Also gives the confusion matrix of them all."""
+        size = len(self.classes)
+        tallies = (Tally(base, self.classes).add(h.test) for base, h in zip(bases, holdouts, strict=True))
+        confusion = np.sum([tally.confusion[:size, :size] for tally in tallies], axis=0)
+        sizes = np.mean([(len(base.rules), len(base.conditions)) for base in bases], axis=0)
         sampled = holdouts[0].test is not self.task.test_frame
         scores = (self.score(confusion, metric, sampled=sampled) for metric in (self.metric, "accuracy"))
-        return CurvePoint(learning.detail, *np.mean(sizes, axis=0).tolist(), *scores), confusion
+        return CurvePoint(detail, *sizes.tolist(), *scores), confusion
 
     def curve(
         self, holdouts: Sequence[Holdout], learning: Learning, pinned: Sequence[Rule], progress: Progress
-    ) -> Iterator[CurvePoint]:
-        for done, detail in enumerate(DETAILS):
-
-            def tick(step: Step, done: int = done) -> None:
-                progress(
-                    Step(
-                        "Trying sizes", done * len(holdouts) + step.done, len(DETAILS) * len(holdouts), "fits"
-                    )
-                )
-
-            yield self.validate(holdouts, replace(learning, detail=detail), pinned, tick)[0]
+    ) -> tuple[CurvePoint, ...]:
+        wanted = [(h.train, replace(learning, detail=detail)) for detail in DETAILS for h in holdouts]
+        bases = iter(self.learn(wanted, pinned, progress))
+        return tuple(self.validate(holdouts, [next(bases) for _ in holdouts], d)[0] for d in DETAILS)

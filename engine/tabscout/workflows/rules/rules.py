@@ -10,7 +10,7 @@ import numpy as np
 from tabscout.core.atomic import check_output
 from tabscout.core.display import Displayed
 from tabscout.core.errors import TabscoutError
-from tabscout.core.progress import Progress, Step, silent
+from tabscout.core.progress import Progress, silent
 from tabscout.evaluation.outcome import majority_score
 from tabscout.evaluation.scoring import Scoring, ScoringOptions
 from tabscout.reading.aside import left_out_notes
@@ -72,10 +72,10 @@ def learn_rules(
         replace(r, pinned=True) for r in given if r.conditions
     ]
     learner = RuleLearner(dataset, scoring, progress)
-    progress(Step("Learning rules"))
-    base = learner.learn(learner.rows, learning, pinned)
     holdouts = learner.holdouts(scoring.folds)
-    point, confusion = learner.validate(holdouts, learning, pinned, progress)
+    wanted = [(rows, learning) for rows in (learner.rows, *(holdout.train for holdout in holdouts))]
+    base, *of_folds = learner.learn(wanted, pinned, progress)
+    point, confusion = learner.validate(holdouts, of_folds, detail)
     report = _streamed(
         BoundRules(base, {name: name for name in base.parsings}), dataset, scoring.metric, progress
     )
@@ -90,7 +90,7 @@ def learn_rules(
         # In a learned list, later rules count on the earlier ones to take their exceptions.
         findings=tuple(finding for finding in report.findings if finding.check != "overlap"),
         held_out="test file" if scoring.test else "later rows" if scoring.time else "folds",
-        curve=tuple(learner.curve(holdouts, learning, pinned, progress)) if curve else (),
+        curve=learner.curve(holdouts, learning, pinned, progress) if curve else (),
     )
     if output is not None:
         write_rules(report.base, Path(output), inputs)

@@ -78,14 +78,13 @@ class Workbench:
         self, learning: Learning, around: RuleBase | None = None, progress: Progress = silent
     ) -> RuleBase:
         """New rules, after the pinned ones of `around`."""
-        progress(Step("Learning rules"))
-        return self.learner.learn(self._rows, learning, around.pinned if around else ())
+        return self.learner.learn([(self._rows, learning)], around.pinned if around else (), progress)[0]
 
     def curve(
         self, learning: Learning, around: RuleBase | None = None, progress: Progress = silent
     ) -> tuple[CurvePoint, ...]:
         folds = self.learner.folds(self._rows, CURVE_FOLDS)
-        return tuple(self.learner.curve(folds, learning, around.pinned if around else (), progress))
+        return self.learner.curve(folds, learning, around.pinned if around else (), progress)
 
     def review(self, base: RuleBase) -> Review:
         learner = self.learner

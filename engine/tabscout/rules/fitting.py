@@ -1,0 +1,19 @@
+"""From examples to named rules, in one call that another process can make."""
+
+from tabscout.evaluation.examples import Examples, Floats
+from tabscout.preparing.layout import Layout
+from tabscout.rules.base import Rule
+from tabscout.rules.learner import RuleClassifier
+from tabscout.rules.naming import named_rule
+from tabscout.rules.recipes import between_intervals
+
+
+def named_rules(
+    model: RuleClassifier, examples: Examples, coarse: Floats | None, weights: Floats, layout: Layout
+) -> list[Rule]:
+    """Fit the model, on the `coarse` cells that a recipe has made of the examples' if there are any."""
+    rules = model.fit(examples.X if coarse is None else coarse, examples.y, weights).rules_
+    if coarse is not None:
+        rules = between_intervals(rules, coarse, examples.X)
+    classes = tuple(examples.classes[code] for code in model.classes_)
+    return [named_rule(rule, layout, classes) for rule in rules]
