@@ -102,3 +102,15 @@ async def test_a_choice_by_hand_is_taught_after_the_advice_was_stopped(fixtures)
         await user.press("ctrl+c", "b")
         await user.answer("knn")
         assert "Saved to the base" in user.message
+
+
+async def test_a_recipe_comes_back_once_after_a_signal(fixtures):
+    async with running(fixtures / "iris.csv") as user:
+        await user.press("6", "a")
+        await user.answer("zscore")
+        user.app.end_by_signal(signal.SIGTERM)
+    for recipe in (Recipe("scale zscore"), None):
+        async with running(fixtures / "iris.csv") as user:
+            await user.press("6")
+            assert user.session.recipe == recipe
+            assert ("cut off" in user.message) == ("1. scale zscore" in user.text) == bool(recipe)

@@ -17,6 +17,7 @@ from tabscout.evaluation.copies import join_copies
 from tabscout.evaluation.decider import Decider
 from tabscout.evaluation.examples import Examples, Feature
 from tabscout.evaluation.folds import assign_folds, stratified_order, stratified_splits
+from tabscout.evaluation.influence import influence
 from tabscout.evaluation.outcome import Outcome, majority_score
 from tabscout.evaluation.scoring import METRICS, Scoring
 from tabscout.evaluation.validation import cross_validate
@@ -68,7 +69,8 @@ def test_the_standard_error_is_near_the_binomial_one():
     random = np.random.default_rng(0)
     y = random.integers(2, size=2000)
     answers = [np.eye(2)[np.where(random.random(2000) < 0.8, y, 1 - y)] for _ in range(30)]
-    errors = [Outcome(y, Beliefs(p, p), np.bincount(y)).standard_error("accuracy") for p in answers]
+    outcomes = [Outcome(y, Beliefs(p, p), np.bincount(y)) for p in answers]
+    errors = [np.linalg.norm(influence(outcome, "accuracy")) for outcome in outcomes]
     assert np.mean(errors) == pytest.approx(np.sqrt(0.8 * 0.2 / 2000), rel=0.1)
 
 

@@ -1,3 +1,4 @@
+import polars as pl
 import pytest
 
 from tabscout.core.errors import TabscoutError
@@ -18,6 +19,23 @@ def test_a_test_file_with_another_decimal_mark_is_refused(tmp_path):
     train, test = table(tmp_path / "train.csv"), table(tmp_path / "test.csv", ".")
     with pytest.raises(TabscoutError, match="'x' is not written as it is in train"):
         make_task(Dataset(train), Scoring(test=test))
+
+
+def test_a_typed_test_file_goes_with_decimal_commas(tmp_path):
+    test = pl.read_csv(table(tmp_path / "test.csv", "."), separator=";")
+    test.write_parquet(tmp_path / "test.parquet")
+    task = make_task(Dataset(table(tmp_path / "train.csv")), Scoring(test=tmp_path / "test.parquet"))
+    assert task.test.X[:, 0].tolist() == test["x"].to_list()
+
+
+def test_a_score_says_where_the_file_can_be_read_in_two_ways(tmp_path):
+    lines = [
+        f"{1 + n % 7}.{n * 37 % 1000:03};0{1 + n % 4}/0{5 + n % 3}/2024;{'ab'[n % 5 % 2]}" for n in range(60)
+    ]
+    (path := tmp_path / "doubtful.csv").write_text("\n".join(["x;day;class", *lines]))
+    numbers, dates = make_task(Dataset(path), Scoring()).about.doubts
+    assert "--decimal" in numbers and "-first" in dates
+    assert not make_task(Dataset(path, decimal=".", day_first=True), Scoring()).about.doubts
 
 
 def test_what_a_test_file_loses_is_said(tmp_path):

@@ -9,10 +9,10 @@ from models.racing import QUICK, Threads, add_models, rings
 from tabscout.core.errors import Stopped, TabscoutError
 from tabscout.core.plain import to_plain
 from tabscout.evaluation.beliefs import Beliefs
+from tabscout.evaluation.influence import influence
 from tabscout.evaluation.outcome import Outcome
 from tabscout.evaluation.scoring import METRICS
 from tabscout.models.curves import Curves
-from tabscout.models.influence import influence
 from tabscout.models.measurement import Measurement
 from tabscout.workflows.comparing import contest
 from tabscout.workflows.comparing.compare import compare

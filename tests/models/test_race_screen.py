@@ -8,7 +8,7 @@ from models.racing import Threads, only, rings
 
 @pytest.fixture
 def table(tmp_path, monkeypatch):
-    for module in ("compare", "compare_details", "train"):
+    for module in ("comparing.compare", "comparing.details", "training.train"):
         monkeypatch.setattr(f"tabscout.workflows.{module}.open_executor", lambda *_: nullcontext(Threads()))
     monkeypatch.setattr("tabscout.workflows.comparing.contest.past_measurements", lambda *_: {})
     monkeypatch.chdir(tmp_path)

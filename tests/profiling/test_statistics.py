@@ -19,7 +19,7 @@ from tabscout.profiling.stored import dump_profile, load_profile
 from tabscout.reading import columnar, delimited
 from tabscout.reading.table import open_table
 
-ROWS = 20_000
+ROWS = 30_000
 
 
 @given(

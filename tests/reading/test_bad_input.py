@@ -1,11 +1,13 @@
 """What cannot be read gets a message with the cause, and a long read can be stopped."""
 
 import gzip
+import io
 import random
 import sqlite3
 import zipfile
 from contextlib import closing
 
+import polars as pl
 import pytest
 
 from tabscout.core.errors import LimitError, ReadError, Stopped, TabscoutError
@@ -103,3 +105,11 @@ def test_progress_counts_bytes_and_can_stop_the_pass(write, small_blocks):
     with pytest.raises(Stopped):
         profile_table(table, progress=stop_halfway)
     assert profile_table(table).rows == 2000
+
+
+def test_a_parquet_file_that_lacks_its_last_rows_is_not_taken_for_a_shorter_one(write):
+    pl.DataFrame({"x": range(20_000)}).write_parquet(file := io.BytesIO(), row_group_size=2000)
+    whole = file.getvalue()
+    footer = int.from_bytes(whole[-8:-4], "little") + 8
+    with pytest.raises(ReadError, match="damaged or cut short"):
+        profile_table(open_table(write(whole[: len(whole) // 10] + whole[-footer:], "cut.parquet")))

@@ -23,6 +23,7 @@ from tabscout.core import atomic, executors, jobs
 from tabscout.store import schema
 from tabscout.store.knowledge import KnowledgeBase
 from tabscout.workflows.predicting.predict import load_model
+from tabscout.workflows.recipes.file import StoredRecipe
 from tabscout_tui.commands import output
 
 ENDINGS = (signal.SIGKILL, signal.SIGHUP)
@@ -115,6 +116,14 @@ def test_an_output_is_the_old_one_or_the_whole_new_one(reset, command, line, con
         assert out.read_bytes() == b"old" or content(out) == whole
         assert command(line).exit_code == 0
         assert content(out) == whole and not drafts()
+
+
+def test_a_table_is_not_replaced_if_its_recipe_cannot_be(command, monkeypatch):
+    assert command("prepare iris.csv --scale zscore -o out.csv").exit_code == 0
+    before = Path("out.csv").read_bytes()
+    monkeypatch.setattr(StoredRecipe, "save", lambda *_: sys.exit(9))
+    assert command("prepare iris.csv --discretize mdl -o out.csv").exit_code == 9
+    assert Path("out.csv").read_bytes() == before and not drafts()
 
 
 def later_release(db):

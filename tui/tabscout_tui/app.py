@@ -139,9 +139,9 @@ class Tabscout(App[None], inherit_bindings=False):
     def end_by_signal(self, number: int) -> None:
         if number == signal.SIGHUP:
             terminal.mute()
-        for page in self.query_pages():
+        for rescue in (self.session.rescue_recipe, *(page.rescue for page in self.query_pages())):
             with suppress(TabscoutError, OSError):  # Nobody is there to be told.
-                page.rescue()
+                rescue()
         self.exit(return_code=128 + number)
 
     def changed(self) -> None:

@@ -26,6 +26,7 @@ class Session:
 
     scoring: dict[str, Any] = field(default_factory=dict)
     advising: dict[str, Any] = field(default_factory=dict)  # Likewise for `recommend`'s own options.
+    extras: dict[str, Any] = field(default_factory=dict)  # And for those of `compare`, `learn` and `report`.
     defaults: dict[str, Any] = field(default_factory=dict)  # Options for every table that is opened.
     folder: Path | None = None
     about: About | None = None  # None until the table has been read.
@@ -58,6 +59,17 @@ class Session:
     @property
     def has_unwritten_recipe(self) -> bool:
         return isinstance(self.recipe, Recipe) and self.recipe not in self.filed_recipes
+
+    def rescue_recipe(self) -> None:
+        """Keep it for the Prepare screen's next start, since the app is ending and cannot ask."""
+        if self.has_unwritten_recipe:
+            from tabscout.workflows.data.drafts import new_draft
+            from tabscout.workflows.recipes.file import SUFFIX, as_recipe, save_steps
+
+            save_steps(as_recipe(self.recipe), new_draft(self.dataset, SUFFIX))
+
+    def extras_of(self, *names: str) -> dict[str, Any]:
+        return {name: self.extras[name] for name in names if name in self.extras}
 
     @property
     def reading(self) -> tuple[object, ...]:

@@ -22,3 +22,12 @@ def literal(text: str) -> Any:
         return json.loads({"True": "true", "False": "false", "None": "null"}.get(text, text))
     except ValueError:
         return text
+
+
+def seconds(text: str) -> float | None:
+    try:
+        return float(text) if text.strip() else None
+    except ValueError:
+        raise TabscoutError(
+            f"{text!r} is not a number of seconds. Give one such as 30, or nothing."
+        ) from None

@@ -6,7 +6,7 @@ import secrets
 import shutil
 import time
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -35,8 +35,13 @@ def check_output(path: Path, inputs: Iterable[Path] = ()) -> None:
 
 
 @contextmanager
-def atomic_write(path: Path, inputs: Iterable[Path] = ()) -> Iterator[Path]:
-    """Yield a draft beside `path`, which takes its place once the block has succeeded."""
+def atomic_write(
+    path: Path, inputs: Iterable[Path] = (), last: Callable[[Path], None] = lambda draft: None
+) -> Iterator[Path]:
+    """Yield a draft beside `path`, which takes its place once the block has succeeded.
+
+    `last` is given the finished draft just before that, to write what must change together with it.
+    """
     check_output(path, inputs)
     final = _followed(path)
     _remove_abandoned_drafts(final.parent)
@@ -49,6 +54,7 @@ def atomic_write(path: Path, inputs: Iterable[Path] = ()) -> Iterator[Path]:
             yield draft
             with draft.open("rb") as written:
                 os.fsync(written.fileno())
+            last(draft)
             draft.replace(final)
     finally:
         with suppress(OSError):

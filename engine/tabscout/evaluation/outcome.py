@@ -1,7 +1,7 @@
 """What a model answered on rows that it had not seen, and the scores that follow."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -10,8 +10,6 @@ from tabscout.core.entropy import contingency
 from tabscout.evaluation.beliefs import Beliefs
 from tabscout.evaluation.examples import Floats, Indices
 from tabscout.evaluation.scoring import METRICS
-
-JACKKNIFE_BLOCKS = 20
 
 
 @dataclass(frozen=True)
@@ -49,10 +47,6 @@ class Outcome:
         scored = np.bincount(self.y, minlength=len(self.class_counts))
         return np.asarray(self.class_counts / scored.clip(1))
 
-    def take(self, rows: Indices) -> Self:
-        beliefs = Beliefs(self.beliefs.natural[rows], self.beliefs.balanced[rows])
-        return replace(self, y=self.y[rows], beliefs=beliefs)
-
     def confusion(self, metric: str) -> Indices:
         """Scored rows by true class (down) and by the class decided for `metric` (across)."""
         table = contingency(self.y, self.beliefs.decide(metric))
@@ -86,18 +80,6 @@ class Outcome:
         errors[np.arange(len(self.y)), self.y] -= 1
         weights = self.class_weights[self.y]
         return float(np.average((errors**2).sum(axis=1), weights=weights) / 2)
-
-    def standard_error(self, metric: str, against: Self | None = None) -> float:
-        """Of the score, or of its paired difference from another model's on the same rows (a jackknife)."""
-        blocks = min(JACKKNIFE_BLOCKS, len(self.y))
-        if blocks < 2:
-            return 0.0
-        block = np.argsort(np.argsort(self.y, kind="stable")) % blocks
-        rests = [np.flatnonzero(block != left_out) for left_out in range(blocks)]
-        scores = np.array([self.take(rest).score(metric) for rest in rests])
-        if against is not None:
-            scores -= [against.take(rest).score(metric) for rest in rests]
-        return float(scores.std() * np.sqrt(blocks - 1))
 
 
 def majority_score(class_counts: Floats, metric: str) -> float:

@@ -13,8 +13,8 @@ import numpy as np
 from tabscout.core.jobs import HANG_SECONDS, Limited, run_calls, width
 from tabscout.evaluation.examples import Examples, Floats
 from tabscout.evaluation.folds import Split
+from tabscout.evaluation.influence import influence
 from tabscout.evaluation.outcome import Outcome
-from tabscout.models.influence import influence
 from tabscout.models.measurement import Measurement
 from tabscout.models.measuring import SMALLEST_CURVE_ROWS, Trial, answer_of
 from tabscout.models.model import Model

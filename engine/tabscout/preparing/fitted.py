@@ -76,7 +76,8 @@ class FittedRecipe:
             probe = np.array([[np.nan], [UNSEEN], [np.nan]]).repeat(len(features), axis=1)
             probe[1, ::2] = probe[2, 1::2] = np.nan
             with np.errstate(all="raise", under="ignore"):
-                fitted.run(probe, None, np.zeros(len(probe), dtype=bool))
+                if np.isinf(fitted.run(probe, None, np.zeros(len(probe), dtype=bool))[0]).any():
+                    raise ValueError("it gives infinite numbers")
             for preparer in fitted.preparers:
                 list(map(preparer.explain, preparer.learned_.values()))
             if not fitted.features_out:

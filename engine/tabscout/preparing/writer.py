@@ -90,12 +90,14 @@ def write_table(
     parsings: Mapping[str, Parsing] = {},
     like: Settings | None = None,
     numbers: Collection[str] = (),
+    last: Callable[[Path, int], None] = lambda draft, rows: None,
 ) -> Written:
     """Write batches with the same columns, in the format that the path's ending names. A stream gets CSV.
 
     Text cells keep their text in CSV, which takes its decimal mark from `like`, the settings that they were
     read with. Parquet and ARFF have types, so there the text columns named in `parsings` are parsed.
     Text columns that are known to hold only `numbers` are not searched for formulas.
+    `last` is that of `atomic_write`, and is also told the number of rows.
     """
     job = _Job(parsings, like or Settings(), numbers)
     counted = job.counted(batches)
@@ -104,7 +106,7 @@ def write_table(
         return Written(None, "csv", job.rows, job.escaped)
     path = Path(output)
     job.name, (kind, write) = path.stem, FORMATS[_ending(path)]
-    with atomic_write(path, inputs) as draft, draft.open("wb") as file:
+    with atomic_write(path, inputs, lambda draft: last(draft, job.rows)) as draft, draft.open("wb") as file:
         write(chain([next(counted, pl.DataFrame())], counted), file, job)
     return Written(str(path), kind, job.rows, job.escaped, job.unreadable)
 

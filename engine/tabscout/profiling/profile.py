@@ -37,6 +37,11 @@ class Profile:
     set_aside: tuple[SetAside, ...] = ()
     notes: tuple[str, ...] = ()
 
+    @property
+    def doubts(self) -> list[str]:
+        """The notes, but for those on lines that are not rows."""
+        return [note for note in self.notes if note not in _set_aside_notes(self.set_aside)]
+
 
 def profile_table(
     table: Table, kinds: Mapping[str, Choice] = {}, seed: int = 0, progress: Progress = silent

@@ -53,6 +53,8 @@ class Columnar(Reader):
                 }
                 yield Batch(pl.DataFrame(cells), (row, 0), (row + frame.height) / max(1, self._rows))
                 row += frame.height
+        if row < self._rows:  # After a panic in one of its threads, polars just ends the batches.
+            raise damaged(self._name, OSError(f"only {row:,} of its {self._rows:,} rows can be read"))
 
 
 def _is_exact(column: pl.Series) -> bool:

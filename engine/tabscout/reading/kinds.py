@@ -1,12 +1,12 @@
 """Guess a column's parsing from its cells, which come trimmed, without empty ones, and with their weights."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from unicodedata import normalize
 
 from tabscout.reading.dates import date_format, is_date
-from tabscout.reading.numbers import is_number, number_format, number_pattern
+from tabscout.reading.numbers import is_number, narrowed, number_format, number_pattern
 from tabscout.reading.parsing import Kind, Parsing
 from tabscout.reading.settings import Settings
 
@@ -61,16 +61,23 @@ def guess_values(
     """The format of numbers or dates that leaves at most a share `tolerance` unread, if there is one."""
     markers, decimal = value_markers(settings), settings.decimal or "."
     values = {cell: weight for cell, weight in cells.items() if cell not in markers}
+    numbers: dict[str, float] = defaultdict(float)
+    for cell, weight in values.items():
+        numbers[narrowed(cell)] += weight
     if kind == "numeric":
-        return number_format(values, decimal)[0]
+        return number_format(numbers, decimal)[0]
     if kind == "datetime":
         return date_format(values, settings.day_first, decimal)[0]
     allowed = tolerance * sum(values.values())
-    if kind or not values or sum(weight for cell, weight in values.items() if not _HAS_DIGIT(cell)) > allowed:
+    if (
+        kind
+        or not values
+        or sum(weight for cell, weight in numbers.items() if not _HAS_DIGIT(cell)) > allowed
+    ):
         return None
-    parsing, failed = number_format(values, decimal)
+    parsing, failed = number_format(numbers, decimal)
     if failed <= allowed:
-        return None if is_padded(values) or is_too_long(values) else parsing
+        return None if is_padded(numbers) or is_too_long(numbers) else parsing
     if not any(map(is_date, values)):
         return None
     parsing, failed = date_format(values, settings.day_first, decimal)

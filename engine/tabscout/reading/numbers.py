@@ -13,6 +13,13 @@ _MARKS = ((".", ""), (".", ","), (".", " "), (".", "'"), (",", ""), (",", "."), 
 _LOOKALIKES = {" ": "[ \u00a0\u202f\u2009]", "'": "['’]"}
 _SYMBOL = re.compile(r"(?:US|[RACS])?\$|[€£¥￥₹₽₩₺₪₴%‰]|\b(?:Kč|zł|kr|Ft|USD|EUR|GBP|CHF|CZK|PLN|JPY)\b")
 _AMBIGUOUS = re.compile(r"\D*[1-9][0-9]{0,2}[.,][0-9]{3}\D*")
+# East Asian keyboards type these.
+FULL_WIDTH = dict(zip("０１２３４５６７８９．，－＋％", "0123456789.,-+%", strict=True))
+_NARROW = str.maketrans(FULL_WIDTH)
+
+
+def narrowed(cell: str) -> str:
+    return cell if cell.isascii() else cell.translate(_NARROW)
 
 
 def thousands_pattern(mark: str) -> str:
@@ -36,7 +43,7 @@ def number_pattern(decimal: str = ".", thousands: str = "", symbol: str = "") ->
 
 def is_number(cell: str) -> bool:
     """Whether a trimmed cell is a number in any format."""
-    if number_pattern().match(cell):
+    if number_pattern().match(cell := narrowed(cell)):
         return True
     bare = _SYMBOL.sub("", cell, count=1).strip()
     return bare[-1:] in "0123456789)" and any(number_pattern(*marks).match(bare) for marks in _MARKS[1:])

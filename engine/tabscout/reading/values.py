@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import polars as pl
 
 from tabscout.core.errors import unknown
-from tabscout.reading.numbers import marked_numbers, number_pattern, thousands_pattern
+from tabscout.reading.numbers import FULL_WIDTH, marked_numbers, number_pattern, thousands_pattern
 from tabscout.reading.parsing import Parsing
 
 DATETIME = pl.Datetime("us")
@@ -88,7 +88,10 @@ def _numbers(cells: pl.Series, parsing: Parsing) -> pl.Series:
 
 def _formatted_numbers(cells: pl.Series, parsing: Parsing) -> pl.Series:
     text = cells.str.strip_chars()
-    fits = text.str.contains(number_pattern(parsing.decimal, parsing.thousands, parsing.symbol).pattern)
+    pattern = number_pattern(parsing.decimal, parsing.thousands, parsing.symbol).pattern
+    if (others := (~(fits := text.str.contains(pattern))).arg_true()).len():
+        text = text.scatter(others, narrow := text.gather(others).str.replace_many(FULL_WIDTH))
+        fits = fits.scatter(others, narrow.str.contains(pattern))
     if parsing.symbol:
         text = text.str.replace_all(parsing.symbol, "", literal=True).str.strip_chars()
     if parsing.thousands:

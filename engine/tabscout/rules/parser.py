@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from tabscout.core.errors import LimitError, ReadError, unknown
+from tabscout.reading.dates import ISO_DATES
 from tabscout.reading.parsing import KINDS, Parsing
 from tabscout.rules.base import DATE_PARTS, Condition, Limit, Rule, RuleBase, RulesError, placed
 from tabscout.rules.words import Words
@@ -12,7 +13,6 @@ from tabscout.rules.words import Words
 VERSION = 1
 MAX_BYTES = 4 * 2**20
 MAX_RULES = 2000
-ISO_DATES = ("%Y-%m-%d %H:%M:%S%.f", "%Y-%m-%dT%H:%M:%S%.f", "%Y-%m-%d")
 ORDERS = ("<=", ">=", "<", ">")
 # A field of `Parsing`, by its keyword in a COLUMN statement.
 SINGLE_FIELDS = {"DECIMAL": "decimal", "THOUSANDS": "thousands", "SYMBOL": "symbol"}

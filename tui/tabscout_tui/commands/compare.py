@@ -2,30 +2,17 @@ from typing import Any
 
 import click
 
-from tabscout_tui.commands.completion import model_names
-from tabscout_tui.commands.options import with_dataset, with_json, with_scoring
+from tabscout_tui.commands.options import model_option, with_cluster, with_dataset, with_json, with_scoring
 from tabscout_tui.commands.output import progress_line, show
 
 
 @click.command()
 @click.option("--all", is_flag=True, help="Measure every model on every fold, with no race.")
 @click.option("--budget", type=float, metavar="SECONDS", help="Stop then, with the best answer so far.")
-@click.option(
-    "--model",
-    "models",
-    shell_complete=model_names,
-    metavar="NAME",
-    multiple=True,
-    help="Compare only this model. Repeatable.",
-)
-@click.option(
-    "--details",
-    shell_complete=model_names,
-    metavar="NAME",
-    help="Add a model's confusions and importances; `best` will do.",
-)
+@model_option("--model", "models", multiple=True, help="Compare only this model. Repeatable.")
+@model_option("--details", help="Add a model's confusions and importances; `best` will do.")
 @click.option("--timeout", type=float, metavar="SECONDS", help="Drop a model when one fit takes this long.")
-@click.option("--cluster", metavar="ADDRESS", help="Run the fits on this Dask scheduler.")
+@with_cluster
 @with_dataset
 @with_scoring
 @with_json

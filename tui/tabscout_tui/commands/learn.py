@@ -2,30 +2,18 @@ from typing import Any
 
 import click
 
-from tabscout_tui.commands.completion import model_names
-from tabscout_tui.commands.options import with_json, with_reading, with_scoring
+from tabscout_tui.commands.options import model_option, with_cluster, with_json, with_reading, with_scoring
 from tabscout_tui.commands.output import progress_line, show
 
 
 @click.command()
 @click.argument("paths", metavar="PATH...", nargs=-1, type=click.Path(readable=False))
-@click.option(
-    "--best", shell_complete=model_names, metavar="MODEL", help="Name the best model instead of measuring."
-)
+@model_option("--best", metavar="MODEL", help="Name the best model instead of measuring.")
 @click.option("--manifest", metavar="CSV", type=click.Path(), help="Lists files with their class and family.")
 @click.option("--refresh", is_flag=True, help="Measure again whatever is stale in your entries.")
-@click.option(
-    "--model",
-    "models",
-    shell_complete=model_names,
-    metavar="NAME",
-    multiple=True,
-    help="Measure only this model. Repeatable.",
-)
-@click.option(
-    "--repeats", metavar="N", type=click.IntRange(1, 20), default=1, help="Measure on N sets of folds."
-)
-@click.option("--cluster", metavar="ADDRESS", help="Run the fits on this Dask scheduler.")
+@model_option("--model", "models", multiple=True, help="Measure only this model. Repeatable.")
+@click.option("--repeats", metavar="N", type=int, default=1, help="Measure on N sets of folds.")
+@with_cluster
 @with_reading
 @with_scoring
 @with_json

@@ -9,6 +9,7 @@ import click
 from click.core import ParameterSource
 
 from tabscout.evaluation.scoring import METRICS, Scoring
+from tabscout_tui.commands.completion import model_names
 
 Command = Callable[..., Any]
 Decorator = Callable[[Command], Command]
@@ -90,6 +91,12 @@ with_scoring = _gathered(
 )
 
 with_json = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+with_cluster = click.option("--cluster", metavar="ADDRESS", help="Run the fits on this Dask scheduler.")
+
+
+def model_option(*names: str, help: str, metavar: str = "NAME", multiple: bool = False) -> Decorator:
+    """An option that names a model, which Tab completes."""
+    return click.option(*names, metavar=metavar, multiple=multiple, help=help, shell_complete=model_names)
 
 
 def as_source(files: Sequence[str]) -> Any:

@@ -4,8 +4,13 @@ import click
 
 from tabscout.preparing.methods import METHODS
 from tabscout.preparing.recipe import Recipe, RecipeStep
-from tabscout_tui.commands.completion import model_names
-from tabscout_tui.commands.options import Command, with_dataset, with_json, with_scoring
+from tabscout_tui.commands.options import (
+    Command,
+    model_option,
+    with_dataset,
+    with_json,
+    with_scoring,
+)
 from tabscout_tui.commands.output import progress_line, show
 
 ACTIONS = ("merge", "impute", "discretize", "scale", "select")
@@ -40,12 +45,7 @@ def with_actions(command: Command) -> Command:
 @click.option("--refit", is_flag=True, help="Learn the steps of --recipe again, from this file.")
 @click.option("--measure", is_flag=True, help="Cross-validate a model with the steps and without them.")
 @click.option("--suggest", is_flag=True, help="Find the steps that help a model.")
-@click.option(
-    "--model",
-    shell_complete=model_names,
-    metavar="NAME",
-    help="The model to measure or suggest for. Default: the advised one.",
-)
+@model_option("--model", help="The model to measure or suggest for. Default: the advised one.")
 @with_dataset
 @with_scoring
 @with_json

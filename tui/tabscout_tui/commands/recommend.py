@@ -2,8 +2,8 @@ from typing import Any
 
 import click
 
-from tabscout_tui.commands.completion import learner_names, model_names
-from tabscout_tui.commands.options import with_dataset, with_json, with_scoring
+from tabscout_tui.commands.completion import learner_names
+from tabscout_tui.commands.options import model_option, with_dataset, with_json, with_scoring
 from tabscout_tui.commands.output import progress_line, show
 
 
@@ -17,13 +17,7 @@ from tabscout_tui.commands.output import progress_line, show
 )
 @click.option("--time-weight", default=0.0, metavar="POINTS", help="Score to give for training 10x as fast.")
 @click.option("--readable", is_flag=True, help="Rank only models that a person can read.")
-@click.option(
-    "--exclude",
-    shell_complete=model_names,
-    metavar="MODEL",
-    multiple=True,
-    help="Leave a model out. Repeatable.",
-)
+@model_option("--exclude", metavar="MODEL", multiple=True, help="Leave a model out. Repeatable.")
 @click.option("--steer", metavar="RULES", type=click.Path(), help="Rules that prefer or exclude models.")
 @click.option("--without-family", metavar="NAME", help="Hide a family of known datasets from the adviser.")
 @with_dataset

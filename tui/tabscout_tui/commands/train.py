@@ -2,22 +2,17 @@ from typing import Any
 
 import click
 
-from tabscout_tui.commands.completion import model_names
-from tabscout_tui.commands.options import with_dataset, with_json, with_scoring
+from tabscout_tui.commands.options import model_option, with_cluster, with_dataset, with_json, with_scoring
 from tabscout_tui.commands.output import progress_line, show
 
 
 @click.command()
 @click.option("-o", "--output", metavar="MODEL", required=True, type=click.Path(), help="The file to write.")
-@click.option(
-    "--model",
-    shell_complete=model_names,
-    metavar="NAME",
-    help="Fit this model, or voting, stacking, bagging or adaboost.",
-)
+@model_option("--model", help="Fit this model, or voting, stacking, bagging or adaboost.")
 @click.option("--budget", type=float, metavar="SECONDS", help="The time to spend, once the table is read.")
 @click.option("--like", metavar="MODEL", type=click.Path(), help="Train this model file's model again.")
 @click.option("--script", metavar="FILE", type=click.Path(), help="Also write it as a scikit-learn script.")
+@with_cluster
 @with_dataset
 @with_scoring
 @with_json

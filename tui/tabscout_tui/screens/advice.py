@@ -12,7 +12,7 @@ from tabscout.core.errors import TabscoutError
 from tabscout.core.progress import Progress
 from tabscout_tui.keys import bind
 from tabscout_tui.screens.base import Page
-from tabscout_tui.screens.options import ask_file
+from tabscout_tui.screens.options import ask_file, with_value
 from tabscout_tui.screens.teaching import choose_best, with_models
 from tabscout_tui.views.about import about_view
 from tabscout_tui.views.advice import advice_view, ranking_grid, reasons_view, similar_grid, verdict_view
@@ -144,9 +144,7 @@ class AdviceScreen(Page):
 
 def wish(page: Page, name: str, value: Any) -> None:
     """Set an option of the advice. An empty value takes it back."""
-    page.session.advising = {
-        key: given for key, given in {**page.session.advising, name: value}.items() if given
-    }
+    page.session.advising = with_value(page.session.advising, name, value or None)
     page.changed()
 
 

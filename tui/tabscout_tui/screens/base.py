@@ -58,7 +58,7 @@ class Page(Screen[None], inherit_bindings=False):
         bind("tab", "app.focus_next", "Move to the next pane"),
         bind("ctrl+c", "app.stop", "Stop the running work"),
         bind("ctrl+r", "reload", "Work this screen out again"),
-        bind("o", "options", "Scoring options: metric, folds, groups, test file, seed"),
+        bind("o", "options", "Options: metric, folds, groups, test file, seed, budget, cluster"),
         bind("m", "options('metric')", "Change the metric"),
         bind("P", "write_report", "Write a one-page report on the table, as HTML or Markdown"),
         bind("question_mark,f1", "help", "Show the keys that work here"),
@@ -259,12 +259,12 @@ class Page(Screen[None], inherit_bindings=False):
         self.shell.go(TABS[(TABS.index(self.app.current_mode) + 1) % len(TABS)])
 
     def action_options(self, name: str | None = None) -> None:
-        from tabscout_tui.screens.options import edit_option, edit_scoring
+        from tabscout_tui.screens.options import edit_option, edit_options
 
         if name:
             edit_option(self, name)
         else:
-            edit_scoring(self)
+            edit_options(self)
 
     def action_write_report(self) -> None:
         from tabscout_tui.screens.reporting import ask_report

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from textual.app import ComposeResult
 
+import tabscout
 from tabscout.core.errors import TabscoutError
-from tabscout.core.progress import Progress
 from tabscout_tui.keys import bind
 from tabscout_tui.screens.base import Page
 from tabscout_tui.screens.compare_details import DetailsScreen
@@ -30,7 +30,8 @@ class CompareScreen(Page):
     """Compare: the models race on the same folds, and only those that can still win get more rows.
 
     The gap is a model's distance from the best, in points, on the rows that scored both. ctrl+c stops and
-    keeps the scores so far. What you save to the base shapes later advice.
+    keeps the scores so far. What you save to the base shapes later advice. `o` sets a budget, the models
+    or a cluster.
     """
 
     BINDINGS = [
@@ -57,20 +58,22 @@ class CompareScreen(Page):
         yield from (self.table, self.rule, self.notes)
 
     def inputs(self) -> object:
-        return (self.session.table, dict(self.session.scoring), self.session.model_edits, self.everything)
+        return (self.session.table, self._options, self.session.model_edits, self.everything)
+
+    @property
+    def _options(self) -> dict[str, Any]:
+        return self.session.scoring | self.session.extras_of("budget", "models", "timeout", "cluster")
 
     def load(self) -> None:
-        dataset, scoring, everything = self.session.dataset, dict(self.session.scoring), self.everything
+        dataset, options, everything = self.session.dataset, self._options, self.everything
         self.comparison = None
         self.table.reset()
         self.notes.show(())
-
-        def work(progress: Progress) -> Comparison:
-            from tabscout.workflows.comparing.compare import compare
-
-            return compare(dataset, everything, progress=progress, **scoring)
-
-        self.start(work, self._show, partial=self._show)
+        self.start(
+            lambda progress: tabscout.compare(dataset, everything, progress=progress, **options),
+            self._show,
+            partial=self._show,
+        )
 
     @property
     def model(self) -> str | None:

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from tabscout.core.errors import TabscoutError
+import tabscout
 from tabscout.core.progress import Progress
 from tabscout.reading.sources import source_paths
 from tabscout_tui.screens.base import Page
+from tabscout_tui.typed import seconds
 from tabscout_tui.views.blocks import Line
 from tabscout_tui.views.prediction import prediction_view
 from tabscout_tui.views.training import training_view
@@ -26,38 +27,42 @@ COMBINATIONS = {
     "adaboost": "small trees, each on the mistakes of those before",
 }
 USUAL_BUDGET = "30"
+LIKE = "like a model file"
 
 
 def ask_train(page: Page, models: Sequence[str], trained: Callable[[Path], None]) -> None:
-    dataset, scoring = page.session.dataset, dict(page.session.scoring)
+    dataset, given = page.session.dataset, page.session.scoring | page.session.extras_of("cluster")
 
-    def run(model: str | None, budget: float | None, path: Path) -> None:
-        def work(progress: Progress) -> Training:
-            from tabscout.workflows.training.train import train
-
-            return train(dataset, path, model, budget, progress=progress, **scoring)
-
+    def run(path: Path, plan: dict[str, Any]) -> None:
         def done(training: Training) -> None:
             trained(path)
             page.read([*training_view(training), Line("Here, p on Compare applies it.", "dim")])
 
-        page.start(work, done, group="train")
+        page.start(
+            lambda progress: tabscout.train(dataset, path, progress=progress, **plan, **given),
+            done,
+            group="train",
+        )
 
-    def ask_where(model: str | None, budget: float | None = None) -> None:
-        page.ask_output("Write the model to", lambda path: run(model, budget, path), f"{dataset.stem}.model")
+    def ask_where(**plan: Any) -> None:
+        page.ask_output("Write the model to", lambda path: run(path, plan), f"{dataset.stem}.model")
+
+    def like(model: Path) -> None:
+        require_files(model)
+        ask_where(like=model)
 
     def chosen(model: str | None) -> None:
         if model is None:
-            page.ask(
-                "Seconds to spend (empty for no limit)",
-                lambda text: ask_where(None, _seconds(text)),
-                USUAL_BUDGET,
-            )
+            question = "Seconds to spend (empty for no limit)"
+            page.ask(question, lambda text: ask_where(budget=seconds(text)), USUAL_BUDGET)
+        elif model == LIKE:
+            page.ask_path("Model file to train again", like)
         else:
-            ask_where(model)
+            ask_where(model=model)
 
     options: dict[str | None, tuple[str, str]] = {None: ("the best", "search models, settings and blends")}
     options |= {name: (name, COMBINATIONS.get(name, "")) for name in (*models, *COMBINATIONS)}
+    options[LIKE] = LIKE, "its members, columns and options, on this table"
     page.pick("Train", options, chosen)
 
 
@@ -111,12 +116,3 @@ def ask_export(page: Page, trained: Path | None) -> None:
         page.ask_output("Write the script to", lambda script: run(model, script), f"train_{model.stem}.py")
 
     page.ask_path("Model file (w trains one)", ask_where, str(trained or ""))
-
-
-def _seconds(text: str) -> float | None:
-    try:
-        return float(text) if text.strip() else None
-    except ValueError:
-        raise TabscoutError(
-            f"{text!r} is not a number of seconds. Give one such as 30, or nothing."
-        ) from None

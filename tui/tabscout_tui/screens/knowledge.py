@@ -41,6 +41,7 @@ class KnowledgeScreen(Page):
         bind("w", "export", "Export the base to a file", "export"),
         bind("r", "import", "Import an exported base, or a table of meta-features"),
         bind("t", "teach", "Teach the base a table, or a folder of them, by measuring the models", "teach"),
+        bind("T", "manifest", "Teach the base the tables that a manifest lists"),
         bind("M", "models", "Switch models on or off, or add one", "models"),
         bind("F", "features", "Switch meta-features on or off, or add one", "features"),
         bind("c", "columns", "Choose the meta-features that are shown"),
@@ -108,6 +109,9 @@ class KnowledgeScreen(Page):
 
     def action_teach(self) -> None:
         self.ask_path("Table or folder to teach", lambda path: teach_files(self, path))
+
+    def action_manifest(self) -> None:
+        self.ask_path("Manifest", lambda path: teach_files(self, manifest=path))
 
     def action_refresh_entries(self) -> None:
         teach_files(self, refresh=True)

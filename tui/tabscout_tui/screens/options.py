@@ -1,13 +1,14 @@
-"""The dialogs that edit how models are scored."""
+"""The dialogs that edit how models are scored, raced, taught and reported."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from tabscout.evaluation.scoring import METRICS, Scoring
+from tabscout.evaluation.scoring import METRICS, Scoring, ScoringOptions
 from tabscout_tui.screens.base import Page
-from tabscout_tui.typed import whole_number
+from tabscout_tui.screens.teaching import with_models
+from tabscout_tui.typed import seconds, whole_number
 from tabscout_tui.widgets.paths import complete_path, require_files, typed_path
 
 Setter = Callable[[Any], None]
@@ -19,6 +20,23 @@ def _ask_metric(page: Page, name: str, current: Any, then: Setter) -> None:
 
 def _ask_number(page: Page, name: str, current: Any, then: Setter) -> None:
     page.ask(f"{name.capitalize()} (nothing for the default)", lambda text: then(whole_number(text)))
+
+
+def _ask_seconds(page: Page, name: str, current: Any, then: Setter) -> None:
+    page.ask(f"{name.capitalize()} in seconds (nothing for the default)", lambda text: then(seconds(text)))
+
+
+def _ask_models(page: Page, name: str, current: Any, then: Setter) -> None:
+    def offer(models: dict[str, tuple[str, str]]) -> None:
+        page.pick_many("Models (none for all)", models, lambda names: then(names or None), current or ())
+
+    with_models(page, offer)
+
+
+def _ask_cluster(page: Page, name: str, current: Any, then: Setter) -> None:
+    page.ask(
+        "Dask scheduler (nothing for this machine)", lambda text: then(text.strip() or None), current or ""
+    )
 
 
 def ask_file(page: Page, name: str, current: Any, then: Setter) -> None:
@@ -57,32 +75,57 @@ OPTIONS = {
     "sample": Option("the most rows that are modelled", _ask_number),
     "seed": Option("seeds samples, folds and models", _ask_number),
     "jobs": Option("cores to use", _ask_number, "automatic"),
+    "budget": Option("seconds after which the race stops", _ask_seconds),
+    "models": Option("those that race, or are taught", _ask_models, "all"),
+    "timeout": Option("seconds after which one fit counts as hung", _ask_seconds, "automatic"),
+    "cluster": Option("a Dask scheduler that runs the fits", _ask_cluster),
+    "repeats": Option("sets of folds that teaching files measures", _ask_number, "default"),
+    "rows": Option("raw rows in the report", _ask_number),
+    "min_count": Option("rows that a value needs, to be named in the report", _ask_number, "default"),
 }
 
 
-def edit_scoring(page: Page) -> None:
-    scoring = Scoring(**page.session.scoring)
+def edit_options(page: Page) -> None:
+    now = _values(page)
     labels = {
-        name: (f"{name:7} {_shown(getattr(scoring, name), option)}", option.meaning)
+        name: (f"{name:9} {_shown(now.get(name), option)}", option.meaning)
         for name, option in OPTIONS.items()
     }
-    page.pick("Scoring option", labels, lambda name: edit_option(page, name))
+    page.pick("Option", labels, lambda name: edit_option(page, name))
 
 
 def edit_option(page: Page, name: str) -> None:
+    session = page.session
+
     def change(value: Any) -> None:
-        changed = {
-            key: given for key, given in {**page.session.scoring, name: value}.items() if given is not None
-        }
-        shown = _shown(getattr(Scoring(**changed), name), OPTIONS[name])
-        page.session.scoring = changed
-        page.say(f"{name.capitalize()}: {shown}.")
+        if name in ScoringOptions.__annotations__:
+            Scoring(**with_value(session.scoring, name, value))  # It refuses a bad one.
+            session.scoring = with_value(session.scoring, name, value)
+        else:
+            session.extras = with_value(session.extras, name, value)
+        page.say(f"{name.capitalize()}: {_shown(_values(page).get(name), OPTIONS[name])}.")
         page.changed()
 
-    OPTIONS[name].ask(page, name, getattr(Scoring(**page.session.scoring), name), change)
+    OPTIONS[name].ask(page, name, _values(page).get(name), change)
+
+
+def with_value(options: dict[str, Any], name: str, value: Any) -> dict[str, Any]:
+    """None takes an option back."""
+    return {key: given for key, given in {**options, name: value}.items() if given is not None}
+
+
+def _values(page: Page) -> dict[str, Any]:
+    return vars(Scoring(**page.session.scoring)) | page.session.extras
 
 
 def _shown(value: Any, option: Option) -> str:
-    if isinstance(value, int):
-        return f"{value:,}"
-    return option.unset if value is None else str(value) if isinstance(value, str | Path) else "from Prepare"
+    match value:
+        case None:
+            return option.unset
+        case int() | float():
+            return f"{value:,.10g}"
+        case list():
+            return ", ".join(value)
+        case str() | Path():
+            return str(value)
+    return "from Prepare"

@@ -13,6 +13,7 @@ from tabscout.core.errors import TabscoutError
 from tabscout.core.progress import Progress
 from tabscout.preparing.methods import METHODS, Method
 from tabscout.preparing.recipe import Recipe, RecipeStep
+from tabscout.workflows.data.drafts import found_draft
 from tabscout.workflows.recipes.file import SUFFIX, as_recipe
 from tabscout_tui.keys import bind
 from tabscout_tui.screens.base import Page
@@ -21,13 +22,14 @@ from tabscout_tui.views import prepared
 from tabscout_tui.views.blocks import Line, View
 from tabscout_tui.views.prepare_detail import step_detail_view
 from tabscout_tui.widgets.lines import Rule
+from tabscout_tui.widgets.paths import require_files
 from tabscout_tui.widgets.table import Table
 from tabscout_tui.widgets.viewer import Viewer
 
 if TYPE_CHECKING:
     from tabscout.workflows.recipes.changes import ColumnChange
     from tabscout.workflows.recipes.effect import Suggestion
-    from tabscout.workflows.recipes.prepare import Preparation
+    from tabscout.workflows.recipes.results import Preparation
 
 MOST_STEPS_SHOWN = 4
 INVITATION = Line("No steps yet. Press a to add one, or s for a suggestion. Your file is never changed.")
@@ -55,6 +57,7 @@ class PrepareScreen(Page):
         bind("M", "model", "Choose the model to measure and suggest for"),
         bind("W", "save", "Write just the recipe"),
         bind("r", "open", "Read a recipe file's steps"),
+        bind("A", "apply", "Apply a recipe file as it was learned, and write the table"),
     ]
 
     def __init__(self) -> None:
@@ -79,6 +82,9 @@ class PrepareScreen(Page):
         if self._reading != self.session.reading:
             self._reading = self.session.reading
             self.undo.clear()
+            if not self.recipe.steps and (draft := found_draft(self.session.dataset, SUFFIX)):
+                self._take_draft(draft)
+                return
         self.result = self._listed = None
         self._list_steps()
         if not self.recipe.steps:
@@ -95,6 +101,11 @@ class PrepareScreen(Page):
             self._show_only([Line(self.shell.explain(error), "warning"), Line("U undoes the last change.")])
 
         self.start(work, self._show, failed=failed)
+
+    def _take_draft(self, draft: Path) -> None:
+        self._set(as_recipe(draft), "take the recipe that was cut off", 0)
+        draft.unlink()
+        self.say("This is the recipe that you had when the app was cut off. U takes it away.")
 
     def _show(self, result: Preparation) -> None:
         self.result = result
@@ -248,15 +259,26 @@ class PrepareScreen(Page):
         self.start(work, done, group="score")
 
     def action_write(self) -> None:
-        name = f"{self.session.dataset.stem}-prepared.csv"
-        self.ask_output(
-            "Write the table (.csv, .parquet or .arff) to", lambda path: self._write(output=path), name
+        self._ask_where(self.recipe)
+
+    def action_apply(self) -> None:
+        def named(recipe: Path) -> None:
+            require_files(recipe)
+            self._ask_where(recipe)
+
+        self.ask_path("Recipe file", named)
+
+    def _ask_where(self, recipe: Recipe | Path) -> None:
+        question, name = (
+            "Write the table (.csv, .parquet or .arff) to",
+            f"{self.session.dataset.stem}-prepared.csv",
         )
+        self.ask_output(question, lambda path: self._write(recipe, output=path), name)
 
     def action_save(self) -> None:
         self.ask_output(
             "Write the recipe to",
-            lambda path: self._write(save_recipe=path),
+            lambda path: self._write(self.recipe, save_recipe=path),
             self.session.dataset.stem + SUFFIX,
         )
 
@@ -267,8 +289,8 @@ class PrepareScreen(Page):
 
         self.ask_path("Recipe file", read)
 
-    def _write(self, **where: Path) -> None:
-        dataset, options = self.session.dataset, {**self.session.scoring, "recipe": self.recipe, **where}
+    def _write(self, recipe: Recipe | Path, **where: Path) -> None:
+        dataset, options = self.session.dataset, {**self.session.scoring, "recipe": recipe, **where}
 
         def work(progress: Progress) -> Preparation:
             from tabscout.workflows.recipes.prepare import prepare
@@ -276,7 +298,7 @@ class PrepareScreen(Page):
             return prepare(dataset, progress=progress, **options)
 
         def done(result: Preparation) -> None:
-            self.session.filed_recipes.append(options["recipe"])
+            self.session.filed_recipes += [recipe] if isinstance(recipe, Recipe) else []
             self.say(" ".join(line.text for line in prepared.output_view(result)))
 
         self.start(work, done, group="write")

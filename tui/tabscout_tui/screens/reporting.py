@@ -17,7 +17,8 @@ def ask_report(page: Page) -> None:
     shell, dataset = page.shell, page.session.dataset
 
     def write(path: Path) -> None:
-        options = page.session.scoring | _at_hand(shell.query_pages())
+        extras = page.session.extras_of("budget", "rows", "min_count")
+        options = page.session.scoring | extras | _at_hand(shell.query_pages())
 
         def work(progress: Progress) -> Any:
             return tabscout.report(dataset, path, progress=progress, **options)

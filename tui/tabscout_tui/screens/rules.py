@@ -14,6 +14,7 @@ from tabscout.rules.base import RuleBase
 from tabscout.rules.parser import read_rules
 from tabscout.rules.printer import rule_text
 from tabscout.rules.settings import METHOD_NAMES, Learning
+from tabscout.workflows.data.drafts import found_draft, new_draft
 from tabscout_tui.keys import bind
 from tabscout_tui.screens.rules_editing import EditingPage, Version
 from tabscout_tui.screens.rules_pages import CurveScreen, FiredRowsScreen
@@ -77,15 +78,15 @@ class RulesScreen(EditingPage):
         self.detail.show([])
 
         def work(progress: Progress) -> tuple[Workbench, Version]:
-            from tabscout.workflows.rules.draft import read_draft
             from tabscout.workflows.rules.workbench import Workbench
 
             bench = Workbench(dataset, progress, **scoring)
             # Work done by hand outlives a change of options, and waits while it does not fit the table.
             if handmade and bench.fits(handmade.base):
                 return bench, replace(handmade, foreign=True)
-            if not handmade and (draft := read_draft(dataset)) and bench.fits(draft):
-                return bench, Version(draft, learning, by_hand=True, foreign=True)
+            draft = None if handmade else found_draft(dataset, ".rules")
+            if draft and bench.fits(rescued := read_rules(draft)):
+                return bench, Version(rescued, learning, by_hand=True, foreign=True)
             return bench, Version(bench.learn(learning, progress=progress), learning)
 
         def show(loaded: tuple[Workbench, Version]) -> None:
@@ -102,9 +103,8 @@ class RulesScreen(EditingPage):
         self.start(work, show)
 
     def _take_draft(self) -> None:
-        from tabscout.workflows.rules.draft import drop_draft
-
-        drop_draft(self.session.dataset)
+        if draft := found_draft(self.session.dataset, ".rules"):
+            draft.unlink()
         self.say("These are the rules that you were editing when the app was cut off. L learns new ones.")
 
     def _unwritten_rules(self) -> RuleBase | None:
@@ -116,9 +116,9 @@ class RulesScreen(EditingPage):
 
     def rescue(self) -> None:
         if (base := self._unwritten_rules()) and self._edited_on:
-            from tabscout.workflows.rules.draft import keep_draft
+            from tabscout.rules.exporting import write_rules
 
-            keep_draft(self._edited_on, base)
+            write_rules(base, new_draft(self._edited_on, ".rules"))
 
     def present(self) -> None:
         bench, base = self.bench, self.version.base

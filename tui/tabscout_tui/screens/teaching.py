@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import tabscout
 from tabscout.core.progress import Progress
@@ -37,15 +37,14 @@ def teach_base(page: Page, comparison: Comparison | None = None, best: str | Non
     page.start(work, taught, group="teach")
 
 
-def teach_files(page: Page, *paths: Path, refresh: bool = False) -> None:
+def teach_files(page: Page, *paths: Path, **sources: Any) -> None:
     """Measure and save tables that need not be open, as `tabscout learn` does."""
     shell, reading = page.shell, dict(page.session.defaults)
     scoring = {name: value for name, value in page.session.scoring.items() if name not in TABLE_OPTIONS}
+    options = scoring | sources | page.session.extras_of("models", "cluster", "repeats")
 
     def work(progress: Progress) -> View:
-        return learning_view(
-            tabscout.learn(*paths, refresh=refresh, reading=reading, progress=progress, **scoring)
-        )
+        return learning_view(tabscout.learn(*paths, reading=reading, progress=progress, **options))
 
     def taught(view: View) -> None:
         page.session.base_edits += 1

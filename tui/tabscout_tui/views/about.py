@@ -18,6 +18,7 @@ def about_view(about: About) -> View:
         lines.append(Line(f"Left out: {_some(found)}. --keep COLUMN brings one back.", "warning"))
     if others := [f"{out.column} ({out.reason})" for out in about.left_out if not out.automatic]:
         lines.append(Line(f"Not used: {_some(others)}.", "dim"))
+    lines += [Line(doubt, "warning") for doubt in about.doubts]
     return [*lines, *(Line(note, "dim") for note in about.notes)]
 
 

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from tabscout.preparing.writer import Written
     from tabscout.workflows.recipes.changes import ColumnChange, Look, StepReport
     from tabscout.workflows.recipes.effect import Effect, Suggestion
-    from tabscout.workflows.recipes.prepare import Preparation
+    from tabscout.workflows.recipes.results import Preparation
 
 MOST_COLUMNS = 40
 LONGEST_SUMMARY = 120

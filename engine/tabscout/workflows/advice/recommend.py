@@ -223,7 +223,8 @@ def _extrapolations(table: MetaTable, asked: MetaTable) -> Iterator[str]:
     }
     for what, (name, known) in sizes.items():
         if asked.columns([name])[0, 0] > (most := np.fmax.reduce(known, axis=None)):
-            yield f"Nothing in the base was measured on over {most:,.0f} {what}, so the advice extrapolates."
+            most = float(f"{most:.3g}")
+            yield f"The base was measured on up to about {most:,.0f} {what}, so the advice extrapolates."
 
 
 def _similar(knowledge: Knowledge, row: int, distance: float) -> Similar:

@@ -21,6 +21,8 @@ from tabscout.workflows.base.teach import Lesson, Pupil
 from tabscout.workflows.data.dataset import Dataset, Source
 from tabscout.workflows.data.task import make_task
 
+MOST_REPEATS = 20
+
 
 @dataclass(frozen=True)
 class Learning(Displayed):
@@ -47,6 +49,8 @@ def learn(
     brings the user's stale entries up to date.
     """
     scoring, shelf = Scoring(**options), Shelf.load()
+    if not 1 <= repeats <= MOST_REPEATS:
+        raise TabscoutError(f"repeats is {repeats}, but must be from 1 to {MOST_REPEATS}.")
     picked = shelf.pick_models([best] if best else models)
     lessons: list[Lesson] = []
 

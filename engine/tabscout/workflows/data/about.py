@@ -14,7 +14,10 @@ class LeftOut:
 
 @dataclass(frozen=True)
 class About:
-    """`rows` counts the whole table. `notes` are sentences on what else shaped the result."""
+    """`rows` counts the whole table. `notes` are sentences on what else shaped the result.
+
+    `doubts` say where the file could be read in another way. They may quote cells.
+    """
 
     name: str
     rows: int
@@ -24,3 +27,4 @@ class About:
     rows_without_class: int = 0
     left_out: tuple[LeftOut, ...] = ()
     notes: tuple[str, ...] = ()
+    doubts: tuple[str, ...] = ()

@@ -1,6 +1,6 @@
 """A dataset and the scoring options become examples and the splits that every model shares."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 
@@ -22,6 +22,7 @@ from tabscout.preparing.layout import Layout, codes
 from tabscout.preparing.recipe import Recipe
 from tabscout.profiling.coded import level_codes
 from tabscout.profiling.column import ColumnProfile
+from tabscout.profiling.profile import Profile
 from tabscout.reading.aside import left_out_notes
 from tabscout.reading.batch import unnamed
 from tabscout.workflows.base.shelf import Shelf
@@ -37,6 +38,7 @@ MOST_CELLS = 5_000_000
 # A recipe that is to be written learns from every row of a table up to this size.
 MOST_FITTED_CELLS = 25_000_000
 FEWEST_ROWS_OF_WIDE_TABLES = 2000
+MOST_DOUBTS = 3
 
 
 @dataclass(frozen=True)
@@ -161,8 +163,16 @@ def make_task(
     already = {out.column for out in about.left_out}
     left_out = [LeftOut(name, role) for name, role in reserved.items() if name not in already]
     about = replace(about, left_out=(*about.left_out, *left_out), notes=(*about.notes, *notes))
+    about = replace(about, doubts=_doubts(dataset.profile(progress), [*columns, *given.values()]))
     task = Task(about, scoring, columns, layout, examples, frame, times, test, tested)
     return replace(task, recipe=recipe, progress=progress) if recipe.steps else task
+
+
+def _doubts(profile: Profile, used: Sequence[ColumnProfile]) -> tuple[str, ...]:
+    doubts = [*profile.doubts, *(note for column in used for note in column.notes)]
+    if (more := len(doubts) - MOST_DOUBTS) > 0:
+        doubts[MOST_DOUBTS:] = [f"The profile has more notes on how the file was read: {more:,}."]
+    return tuple(doubts)
 
 
 def _examples(frame: pl.DataFrame, layout: Layout, target: str, counts: Mapping[str, float]) -> Examples:

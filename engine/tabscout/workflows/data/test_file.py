@@ -10,6 +10,7 @@ import polars as pl
 from tabscout.core.errors import TabscoutError
 from tabscout.core.progress import Progress
 from tabscout.evaluation.scoring import Scoring
+from tabscout.reading.adapting import adapted, for_cells
 from tabscout.reading.aside import left_out_notes
 from tabscout.reading.batch import Request, unnamed
 from tabscout.reading.parsing import Parsing, parse
@@ -32,9 +33,10 @@ def read_test_rows(
     kept, lots = pl.DataFrame(), np.empty(0)
     read, unreadable = Counter[str](), Counter[str]()
     for cells in table.read(Request(list(parsings)), progress):
-        batch = parse(cells, parsings)
+        theirs = for_cells({name: adapted(parsing) for name, parsing in parsings.items()}, cells, table)
+        batch = parse(cells, theirs)
         read.update({column.name: len(column) - column.null_count() for column in batch})
-        unreadable.update(count_unreadable(cells, batch, parsings))
+        unreadable.update(count_unreadable(cells, batch, theirs))
         labelled = batch.filter(unnamed(batch, target).is_not_null())
         lots = np.r_[lots, random.random(labelled.height)]
         drawn = np.sort(np.argsort(lots)[:most])

@@ -3,17 +3,16 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import replace
 
 import polars as pl
 
 from tabscout.core.errors import TabscoutError, unknown
 from tabscout.models.trained import Trained
+from tabscout.reading.adapting import adapted, for_cells
 from tabscout.reading.batch import unnamed
 from tabscout.reading.parsing import Parsing, parse
 from tabscout.reading.table import Table
 from tabscout.reading.unreadable import MISREAD_CELLS, unreadable_cells
-from tabscout.rules.parser import ISO_DATES
 
 MOST_NOTES = 8
 
@@ -45,7 +44,7 @@ class Columns:
     def __init__(self, model: Trained, table: Table, rename: Mapping[str, str], decimal: str | None) -> None:
         wanted = {name: model.file_names.get(name, name) for name in model.parsings}
         self.table, self.names = table, find_names(wanted, table, rename, optional=model.target)
-        self.parsings = {name: _adapted(model.parsings[name], decimal) for name in self.names}
+        self.parsings = {name: adapted(model.parsings[name], decimal) for name in self.names}
         self.levels = {f.name: f.levels for f in model.layout.features if f.kind != "numeric"}
         self.levels[model.target] = model.classes
         self.read, self.misread, self.unusable = Counter[str](), Counter[str](), Counter[str]()
@@ -53,9 +52,7 @@ class Columns:
 
     def typed(self, cells: pl.DataFrame) -> pl.DataFrame:
         text = pl.DataFrame({name: cells.get_column(theirs) for name, theirs in self.names.items()})
-        parsings = self.parsings
-        if self.table.settings.separator is None:  # A file with types writes its numbers plainly.
-            parsings = {name: _for_typed(parsing, unnamed(text, name)) for name, parsing in parsings.items()}
+        parsings = for_cells(self.parsings, text, self.table)
         columns = {name: column.alias("") for name, column in parse(text, parsings).to_dict().items()}
         for name, values in columns.items():
             if parsings[name].holds_labels:
@@ -114,20 +111,3 @@ def _key(label: str, parsing: Parsing) -> float | str:
     with suppress(ValueError):
         return float(label.replace(parsing.decimal, "."))
     return label.casefold()
-
-
-def _adapted(parsing: Parsing, decimal: str | None) -> Parsing:
-    """ISO dates mean one thing only, so they are always understood."""
-    if parsing.kind == "datetime":
-        return replace(parsing, date_formats=tuple(dict.fromkeys([*parsing.date_formats, *ISO_DATES])))
-    if decimal in (None, parsing.decimal) or parsing.kind != "numeric":
-        return parsing
-    thousands = parsing.decimal if parsing.thousands == decimal else parsing.thousands
-    return replace(parsing, decimal=decimal or ".", thousands=thousands)
-
-
-def _for_typed(parsing: Parsing, text: pl.Series) -> Parsing:
-    if parsing.kind != "numeric" or parsing.is_plain_number:
-        return parsing
-    plain = text.cast(pl.Float64, strict=False).null_count() == text.null_count()
-    return Parsing("numeric", parsing.missing) if plain else parsing

@@ -10,6 +10,7 @@ import numpy as np
 from tabscout.core.errors import TabscoutError
 from tabscout.core.jobs import Workers
 from tabscout.core.progress import Progress, Step, silent
+from tabscout.evaluation.influence import influence
 from tabscout.evaluation.outcome import Outcome
 from tabscout.evaluation.scoring import Scoring, ScoringOptions
 from tabscout.models.measuring import PRELOAD, Trial, run_trials
@@ -90,7 +91,8 @@ class _Bench:
 
     def gain(self, outcome: Outcome, over: Outcome) -> tuple[float, float]:
         metric = self.task.scoring.metric
-        return outcome.score(metric) - over.score(metric), outcome.standard_error(metric, over)
+        error = np.linalg.norm(influence(outcome, metric) - influence(over, metric))
+        return outcome.score(metric) - over.score(metric), float(error)
 
     def effect(self, recipe: Recipe, seed: int) -> Effect:
         prepared, bare = self.outcome(recipe, seed), self.outcome(Recipe(), seed)

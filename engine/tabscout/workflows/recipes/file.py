@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from tabscout.core.atomic import atomic_write
+from tabscout.core.atomic import atomic_write, write_text
 from tabscout.core.errors import LimitError, ReadError, TabscoutError
 from tabscout.core.plain import to_plain
 from tabscout.preparing.recipe import Recipe, RecipeStep, steps_from_plain
@@ -62,6 +62,11 @@ class StoredRecipe:
         parts = (f'  "{key}": {_spread(value, DEPTHS.get(key, 0), "  ")}' for key, value in plain.items())
         with atomic_write(Path(path), inputs) as draft:
             draft.write_text("{\n" + ",\n".join(parts) + "\n}\n", "utf-8", "backslashreplace")
+
+
+def save_steps(recipe: Recipe, path: Path) -> None:
+    """A file that lists the steps, and nothing that they have learned."""
+    write_text(path, json.dumps({"format": FORMAT, "version": VERSION, **to_plain(recipe)}))
 
 
 def as_recipe(source: RecipeSource) -> Recipe:

@@ -1,59 +1,33 @@
 """Fit a recipe on a table, or take a stored one, and write the prepared table."""
 
-import shlex
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Unpack
 
 import numpy as np
 
 from tabscout.core.atomic import check_output
-from tabscout.core.display import Displayed
-from tabscout.core.errors import StoreError, TabscoutError
+from tabscout.core.errors import StoreError
 from tabscout.core.progress import Progress, silent
 from tabscout.evaluation.examples import Floats
 from tabscout.evaluation.scoring import Scoring, ScoringOptions
-from tabscout.preparing.applying import Applier
 from tabscout.preparing.fitted import FittedRecipe
-from tabscout.preparing.fitting import Stage
 from tabscout.preparing.recipe import Recipe, RecipeStep
-from tabscout.preparing.writer import Written, check_table_output, keeps_text, write_table
+from tabscout.preparing.writer import check_table_output
 from tabscout.profiling.column import ColumnProfile
-from tabscout.reading.aside import left_out_notes
-from tabscout.reading.parsing import Kind, Parsing
-from tabscout.reading.table import Table, open_table
-from tabscout.workflows.data.about import About
+from tabscout.reading.parsing import Parsing
 from tabscout.workflows.data.dataset import Dataset, Source, as_dataset
 from tabscout.workflows.data.task import Task, make_task
-from tabscout.workflows.recipes import origin as recipe_origin
-from tabscout.workflows.recipes.changes import StepReport, step_report
-from tabscout.workflows.recipes.effect import Effect, Suggestion, measure_recipe, suggest_recipe
+from tabscout.workflows.recipes.changes import step_report
+from tabscout.workflows.recipes.effect import measure_recipe, suggest_recipe
 from tabscout.workflows.recipes.file import SUFFIX, StoredRecipe, as_recipe, load_recipe
+from tabscout.workflows.recipes.results import Preparation
+from tabscout.workflows.recipes.writing import write_prepared
 
 PREVIEW_ROWS = 20_000
 ALL_ROWS = 10**9
 EXACT_INTEGERS = 2**53
-
-
-@dataclass(frozen=True)
-class Preparation(Displayed):
-    """`about` is None when a stored recipe was applied, since the table is then not examined.
-
-    `saw_class` says that the output must not be scored. `rows_dropped` counts those left out of it.
-    """
-
-    about: About | None
-    steps: tuple[StepReport, ...]
-    recipe: StoredRecipe = field(repr=False, compare=False)
-    output: Written | None = None
-    recipe_file: str | None = None
-    rows_dropped: int = 0
-    saw_class: bool = False
-    warnings: tuple[str, ...] = ()
-    effect: Effect | None = None
-    suggestion: Suggestion | None = None
-    stages: tuple[Stage, ...] = field(default=(), repr=False, compare=False)
 
 
 def prepare(
@@ -107,12 +81,12 @@ def prepare(
     else:
         scoring = replace(Scoring(**options), sample=options.get("sample", ALL_ROWS))
         result = _fit(dataset, scoring, progress)
+    result = replace(result, recipe_file=None if save_recipe is None else str(save_recipe))
     if output is not None:
-        recipe_path = str(save_recipe or next(iter(recipe_paths), "RECIPE"))
-        result = _write(dataset, result, Path(output), inputs, recipe_path, progress)
-    if save_recipe is not None:
+        recipe_path = Path(save_recipe or next(iter(recipe_paths), "RECIPE"))
+        result = write_prepared(dataset, result, Path(output), inputs, recipe_path, progress)
+    elif save_recipe is not None:
         result.recipe.save(save_recipe, inputs)
-        result = replace(result, recipe_file=str(save_recipe))
     return replace(result, effect=effect, suggestion=suggestion)
 
 
@@ -164,92 +138,3 @@ def _lossless(column: ColumnProfile) -> Parsing:
     """A column that no model uses stays text, if a number could not hold it."""
     large = max(abs(column.minimum or 0), abs(column.maximum or 0)) >= EXACT_INTEGERS
     return Parsing("text") if column.unreadable or large else column.parsing
-
-
-def _write(
-    dataset: Dataset,
-    result: Preparation,
-    output: Path,
-    inputs: Sequence[Path],
-    recipe_path: str,
-    progress: Progress,
-) -> Preparation:
-    stored, own = result.recipe, result.about
-    table = dataset.table(progress)
-    if rename := {old: new for old, new in stored.rename.items() if new not in table.names}:
-        table = table.renamed(rename)
-    parsings = {
-        name: _as_held(stored.parsings[name], table.declared.get(name))
-        for name in table.names
-        if name in stored.parsings
-    }
-    target = own.target if own else None
-    applier = Applier(stored.fitted, stored.layout, parsings, stored.cleaned, target, not keeps_text(output))
-    _check_columns(table, applier)
-    written = write_table(
-        map(applier.prepare, table.read(applier.request(table.names), progress)),
-        output,
-        inputs=inputs,
-        parsings={name: parsing for name, parsing in parsings.items() if name not in applier.touched},
-        like=table.settings,
-        numbers=applier.all_numbers,
-    )
-    warnings = list(_warnings(table, applier))
-
-    source_marks = recipe_origin.marks_of(table, silent)
-    marks = [mark for mark in _marks_of_output(output, written) if mark not in source_marks]
-    seen = own is not None or not set(source_marks).isdisjoint(stored.fitted_on)
-    origin = recipe_origin.origin_of(dataset, silent)
-    if origin is None and marks and seen and any(step.sees_class for step in result.steps):
-        source = shlex.join(str(path.absolute()) for path in dataset.paths) or "SOURCE"
-        origin = recipe_origin.Origin(source, str(Path(recipe_path).absolute()))
-    try:
-        recipe_origin.remember(marks, origin) if origin else recipe_origin.forget(marks)
-    except (OSError, StoreError) as error:
-        warnings.append(f"A copy of the output will be recognised only beside its recipe: {error}")
-    if own:
-        stored = replace(stored, fitted_on=source_marks, written=tuple(marks) if origin else ())
-    return replace(
-        result,
-        recipe=stored,
-        output=written,
-        rows_dropped=applier.dropped,
-        saw_class=origin is not None,
-        warnings=tuple(warnings),
-    )
-
-
-def _as_held(parsing: Parsing, declared: Kind | Parsing | None) -> Parsing:
-    """A file with types of its own spells numbers and dates in its own way."""
-    declared = Parsing(declared) if declared == "numeric" else declared
-    if (
-        isinstance(declared, Parsing)
-        and declared.kind == parsing.kind
-        and parsing.kind in ("numeric", "datetime")
-    ):
-        return replace(declared, missing=parsing.missing)
-    return parsing
-
-
-def _marks_of_output(output: Path, written: Written) -> tuple[str, ...]:
-    return recipe_origin.marks_of(open_table(output), silent) if written.rows else ()
-
-
-def _check_columns(table: Table, applier: Applier) -> None:
-    used = {column for column, _ in applier.layout.sources} - applier.removed
-    if absent := sorted((applier.needed | used).difference(table.names)):
-        raise TabscoutError(
-            f"{table.name} lacks columns that the recipe needs: {', '.join(absent[:6])}"
-            f"{', ...' * (len(absent) > 6)}. Check its header and separator, or use --rename."
-        )
-    if taken := [name for name in applier.added if name in table.names]:
-        raise TabscoutError(f"{table.name} already has a column {taken[0]!r}. Free that name with --rename.")
-
-
-def _warnings(table: Table, applier: Applier) -> list[str]:
-    warnings = []
-    if applier.unreadable:
-        warnings.append(f"Cells that hold no finite number were taken as missing: {applier.unreadable:,}.")
-    if dates := [name for name in table.names if name in applier.needed - applier.removed - applier.touched]:
-        warnings.append(f"Dates are written as they are: {', '.join(dates[:6])}.")
-    return warnings + left_out_notes(table.set_aside)

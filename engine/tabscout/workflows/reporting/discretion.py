@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from tabscout.profiling.where import Where
 from tabscout.rules.printer import condition_text, rule_text
@@ -19,13 +19,16 @@ if TYPE_CHECKING:
     from tabscout.workflows.looking.profile import ColumnSummary, TableProfile
     from tabscout.workflows.rules.rules import RuleReport
 
+Result = TypeVar("Result")
+
 MIN_COUNT = 5
 WITHHELD = "(withheld)"
 OTHERS = "(others)"
 QUARTILES = (0.25, 0.5, 0.75)
 IDENTIFYING = ("identifier", "repeated_identifier")
 NOTED = "It looks like numbers, but is read as labels. The profile command says why."
-SAMPLE_CELL = re.compile(r", so that line [\d,]+ has .*(?=\. If )")  # In the note on the encoding.
+# In the notes on the encoding and on the decimal mark.
+SAMPLE_CELL = re.compile(r", so that line [\d,]+ has .*(?=\. If )| such as .*(?= are ambiguous: )")
 
 # Every check whose message quotes values, with what is said instead. These quote cells or extremes.
 QUOTING_CELLS = {
@@ -42,6 +45,12 @@ QUOTING_CLASSES = {
     "telling_gaps": "{column} is missing mostly in some classes. "
     "Check that it is not filled in once the class is known.",
 }
+
+
+def without_doubts(result: Result) -> Result:
+    """A report gives them from its profile instead."""
+    changed: Any = result
+    return result and replace(changed, about=replace(changed.about, doubts=()))
 
 
 class Discretion:

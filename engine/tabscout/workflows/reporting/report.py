@@ -22,7 +22,7 @@ from tabscout.workflows.looking.detail import ColumnDetail, column_detail
 from tabscout.workflows.looking.profile import TableProfile, profile
 from tabscout.workflows.looking.rows import RowPage
 from tabscout.workflows.looking.rows import rows as read_rows
-from tabscout.workflows.reporting.discretion import MIN_COUNT, Discretion
+from tabscout.workflows.reporting.discretion import MIN_COUNT, Discretion, without_doubts
 from tabscout.workflows.rules.binding import RulesSource, as_rules
 from tabscout.workflows.rules.rules import RuleReport, check_rules, learn_rules
 
@@ -90,6 +90,8 @@ def report(
     check_seconds(budget=budget)
     if not 0 <= rows <= MOST_ROWS:
         raise TabscoutError(f"A report holds from 0 to {MOST_ROWS:,} raw rows, not {rows:,}.")
+    if min_count < 1:
+        raise TabscoutError(f"min_count is {min_count}, but must be 1 or more.")
     if output is not None:
         _format(Path(output))
         check_output(Path(output), inputs)
@@ -129,6 +131,8 @@ def report(
     if began_with != (dataset.settings, dataset.choices):
         raise TabscoutError("The table's choices changed while the report was being made. Ask for it again.")
 
+    described, advised = without_doubts(described), without_doubts(advised)
+    raced, ruled = without_doubts(raced), without_doubts(ruled)
     asked = {
         "budget": budget,
         "all": (not comparison.raced if comparison else all) or None,

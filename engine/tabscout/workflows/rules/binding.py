@@ -9,12 +9,13 @@ import polars as pl
 from tabscout.core.errors import unknown
 from tabscout.core.progress import Progress, silent
 from tabscout.profiling.profile import reprofile
+from tabscout.reading.dates import ISO_DATES
 from tabscout.reading.parsing import Kind, Parsing, parse
 from tabscout.reading.unreadable import count_unreadable
 from tabscout.rules.applying import apply_rules
 from tabscout.rules.base import RuleBase, RulesError, placed
 from tabscout.rules.meaning import implied_kind, meaning
-from tabscout.rules.parser import ISO_DATES, read_rules
+from tabscout.rules.parser import read_rules
 from tabscout.workflows.data.dataset import Dataset
 
 RulesSource = str | Path | RuleBase

@@ -1,7 +1,4 @@
-"""Each scored row's pull on a score. Two models' pulls on the same rows give a paired standard error.
-
-It agrees with `Outcome.standard_error`, and takes one pass, which matters in a race.
-"""
+"""Each scored row's pull on a score. Two models' pulls on the same rows give a paired standard error."""
 
 import numpy as np
 

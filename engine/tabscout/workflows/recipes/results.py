@@ -1,0 +1,31 @@
+"""What preparing gives."""
+
+from dataclasses import dataclass, field
+
+from tabscout.core.display import Displayed
+from tabscout.preparing.fitting import Stage
+from tabscout.preparing.writer import Written
+from tabscout.workflows.data.about import About
+from tabscout.workflows.recipes.changes import StepReport
+from tabscout.workflows.recipes.effect import Effect, Suggestion
+from tabscout.workflows.recipes.file import StoredRecipe
+
+
+@dataclass(frozen=True)
+class Preparation(Displayed):
+    """`about` is None when a stored recipe was applied, since the table is then not examined.
+
+    `saw_class` says that the output must not be scored. `rows_dropped` counts those left out of it.
+    """
+
+    about: About | None
+    steps: tuple[StepReport, ...]
+    recipe: StoredRecipe = field(repr=False, compare=False)
+    output: Written | None = None
+    recipe_file: str | None = None
+    rows_dropped: int = 0
+    saw_class: bool = False
+    warnings: tuple[str, ...] = ()
+    effect: Effect | None = None
+    suggestion: Suggestion | None = None
+    stages: tuple[Stage, ...] = field(default=(), repr=False, compare=False)
