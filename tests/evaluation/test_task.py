@@ -1,12 +1,18 @@
+import numpy as np
 import polars as pl
 import pytest
+from scipy.stats import entropy
 
 from tabscout.core.errors import TabscoutError
 from tabscout.evaluation.scoring import Scoring
+from tabscout.reading.table import Table
+from tabscout.rules.parser import parse_rules
+from tabscout.workflows.advice.characterize import characterize
 from tabscout.workflows.data.dataset import Dataset
 from tabscout.workflows.data.task import make_task
 from tabscout.workflows.predicting.predict import predict
 from tabscout.workflows.rules.rules import check_rules
+from tabscout.workflows.rules.workbench import Workbench
 
 
 def table(path, mark=",", header="x;g;class", extra=(), between="\n", rows=60):
@@ -72,3 +78,34 @@ def test_a_test_file_is_read_with_the_options_that_were_given(tmp_path):
 def test_scoring_says_which_lines_of_the_table_are_not_rows(tmp_path):
     task = make_task(Dataset(table(tmp_path / "train.csv", extra=["1,5;1;a;too;long"])), Scoring())
     assert any("are not rows are left out: 1, from line 32" in note for note in task.about.notes)
+
+
+def clicks(rows=200_000):
+    """One row in 200 is a hit. Nine in ten hits have x above 0.9, where 4.5% of all rows are hits."""
+    random = np.random.default_rng(0)
+    x = random.random(rows).round(4)
+    hit = random.random(rows) < np.where(x > 0.9, 0.045, 0.0005 / 0.9)
+    return pl.DataFrame({"x": x, "z": random.random(rows).round(4), "class": np.where(hit, "hit", "miss")})
+
+
+def test_one_scan_gathers_a_rare_class_and_no_sample_depends_on_an_earlier_one(monkeypatch):
+    monkeypatch.setattr("tabscout.profiling.sampling.SAMPLE_ROWS", 10_000)
+    dataset, scans, batches = Dataset(clicks()), [], Table.batches
+    monkeypatch.setattr(Table, "batches", lambda *arguments: scans.append(1) or batches(*arguments))
+    large, small = (make_task(dataset, Scoring(sample=n)) for n in (10_000, 8000))
+    assert np.bincount(large.examples.y).tolist() == [500, 9500]
+    assert "extra rows of rare classes" in large.about.notes[0]
+    assert len(scans) == 1
+    assert small.frame.equals(make_task(Dataset(clicks()), Scoring(sample=8000)).frame)
+
+
+def test_extra_rows_of_a_rare_class_flatter_no_figure():
+    table = clicks()
+    dataset, options = Dataset(table), {"sample": 20_000, "metric": "accuracy"}
+    rules = parse_rules("IF x > 0.9 THEN hit ELSE miss")
+    review = Workbench(dataset, **options).review(rules)
+    right = ((table["x"] > 0.9) == (table["class"] == "hit")).mean()
+    assert review.reserved_score == pytest.approx(right, abs=0.01)
+    assert review.figures.rules[0].correct / review.figures.rules[0].covered == pytest.approx(0.045, abs=0.01)
+    measured = characterize(dataset, ["mut_inf_mean"], **options).meta_features["mut_inf_mean"]
+    assert 0 < measured < entropy(table["class"].value_counts()["count"], base=2) / 2

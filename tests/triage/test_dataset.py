@@ -79,7 +79,7 @@ def test_a_sample_comes_from_the_whole_file_with_rare_classes_topped_up():
     position = np.arange(300_000) + 0.5
     dataset = Dataset(pl.DataFrame({"x": position, "y2": np.where(position % 3000 < 1, "rare", "common")}))
     sample = dataset.sample(2000)
-    assert dict(sample["y2"].value_counts().rows()) == {"common": 1999, "rare": 50}
+    assert dict(sample["y2"].value_counts().rows()) == {"common": 1950, "rare": 50}
     assert sample["x"].is_sorted()
     assert sample["x"].mean() == pytest.approx(150_000, rel=0.05)
     assert sample.equals(dataset.sample(2000))

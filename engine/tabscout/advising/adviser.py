@@ -20,6 +20,8 @@ CALIBRATION_FOLDS = 3
 FEWEST_ERRORS = 10
 INTERVAL = 0.8
 NEAR_BEST = 0.01
+# With this power, the classes' evenness comes near 4p(1 - p) for two of them.
+EVENNESS_POWER = 1.25
 
 
 @dataclass(frozen=True)
@@ -88,5 +90,8 @@ def ranked(forecast: Forecast) -> tuple[Indices, Floats]:
 def _noise(score: Floats, asked: MetaTable) -> Floats:
     """Errors are smaller near a perfect score, and on more rows, up to what the stand-ins are scored on."""
     rows = filled(asked.columns(["n_rows"]), 1000).clip(20, 1000)
+    if asked.metric != "accuracy":  # The score rests on the rare classes' rows.
+        entropy, classes = asked.columns(["class_entropy", "n_classes"]).T[:, :, None]
+        rows = (rows * filled(entropy / np.log2(classes.clip(2)), 1).clip(0, 1) ** EVENNESS_POWER).clip(10)
     spread = row_max(score) - score
     return np.asarray(np.sqrt((score * (1 - score) + 0.01) / rows) + 0.05 * spread)

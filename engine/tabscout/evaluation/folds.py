@@ -7,6 +7,7 @@ import numpy as np
 
 from tabscout.core.errors import TabscoutError
 from tabscout.evaluation.examples import Examples, Floats, Indices
+from tabscout.profiling.findings.evidence import RARE_CLASS_ROWS
 
 
 @dataclass(frozen=True)
@@ -27,12 +28,24 @@ class Split:
 
 def stratified_order(y: Indices, seed: int, least: int = 2) -> Indices:
     """A shuffle that starts with `least` rows of each class, and then keeps the classes' shares."""
-    shuffled = np.random.default_rng(seed).permutation(len(y))
-    by_class = shuffled[np.argsort(y[shuffled], kind="stable")]
-    sizes = np.bincount(y)
-    rank = np.arange(len(y)) - (np.cumsum(sizes) - sizes)[y[by_class]]
-    place = np.where(rank < least, rank - least, (rank + 0.5) / sizes[y[by_class]])
+    by_class, rank = _shuffled_by_class(y, seed)
+    place = np.where(rank < least, rank - least, (rank + 0.5) / np.bincount(y)[y[by_class]])
     return by_class[np.argsort(place, kind="stable")]
+
+
+def rows_in_shares(examples: Examples, seed: int) -> Indices:
+    """The rows, in order, less most of those that a sample has added to the rare classes."""
+    have, counts = np.bincount(examples.y, minlength=len(examples.classes)), examples.class_counts
+    due = np.maximum(RARE_CLASS_ROWS, np.round(counts * have[counts.argmax()] / counts.max()))
+    by_class, rank = _shuffled_by_class(examples.y, seed)
+    return np.sort(by_class[rank < np.where(have > 1.1 * due, due, have)[examples.y[by_class]]])
+
+
+def _shuffled_by_class(y: Indices, seed: int) -> tuple[Indices, Indices]:
+    """The rows class by class, and each one's place in its class."""
+    shuffled = np.random.default_rng(seed).permutation(len(y))
+    by_class, sizes = shuffled[np.argsort(y[shuffled], kind="stable")], np.bincount(y)
+    return by_class, np.arange(len(y)) - (np.cumsum(sizes) - sizes)[y[by_class]]
 
 
 def assign_folds(examples: Examples, folds: int, seed: int) -> Indices:

@@ -5,6 +5,7 @@ import numpy as np
 from tabscout.evaluation.examples import Floats
 from tabscout.metafeatures.family import Family, some
 from tabscout.metafeatures.feature import Context, Undefined
+from tabscout.metafeatures.sample import in_shares
 from tabscout.metafeatures.thesis import numeric_columns
 
 GENERAL = Family("general")
@@ -69,4 +70,4 @@ def incomplete_attr_ratio(table: Context) -> float:
 
 @GENERAL.measure("Share of rows with a missing cell")
 def incomplete_inst_ratio(table: Context) -> float:
-    return float(np.isnan(table.examples.X.max(axis=1)).mean())
+    return float(np.isnan(table.shared(in_shares).X.max(axis=1)).mean())

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from tabscout.evaluation.examples import Examples, Floats, Indices
-from tabscout.evaluation.folds import stratified_order
+from tabscout.evaluation.folds import rows_in_shares, stratified_order
 from tabscout.metafeatures.feature import Context, Undefined
 from tabscout.preparing.encoding import Encoder
 
@@ -33,9 +33,14 @@ def narrowed(examples: Examples, seed: int) -> Examples:
     return replace(examples, X=examples.X[:, kept], features=tuple(examples.features[i] for i in kept))
 
 
+def in_shares(table: Context) -> Examples:
+    rows = rows_in_shares(table.examples, table.seed)
+    return table.examples if len(rows) == len(table.examples) else table.examples.take(rows)
+
+
 def sample(table: Context) -> Examples:
     """Cells as they are, gaps and category codes included."""
-    examples = narrowed(table.examples, table.seed)
+    examples = narrowed(table.shared(in_shares), table.seed)
     return examples.take(
         at_most_rows(min(MOST_ROWS, MOST_CELLS // len(examples.features)), examples.y, table.seed)
     )

@@ -111,7 +111,8 @@ class Race:
         difference, error = ours.lead_over(theirs)
         if self._is_grown(model) and self._is_grown(other):
             lead = Estimate(difference, error * math.sqrt(1 - ours.folds / self.bench.folds))
-            return self._with_advice(lead, model, other)
+            advised = self._with_advice(lead, model, other)
+            return lead if advised.mean * difference < 0 else advised  # Only more folds can overturn it.
         up, down = self._gain(model, ours.score, ours.rows), self._gain(other, theirs.score, theirs.rows)
         surprise = self._surprise(other, ours.rows) - self._surprise(model, theirs.rows)
         doubt = math.hypot(up.spread, down.spread) * math.sqrt(1 - SHARED)

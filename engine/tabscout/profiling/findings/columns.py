@@ -43,7 +43,8 @@ def many_levels(evidence: Evidence) -> Iterator[Finding]:
     for column in evidence.candidates():
         if column.kind == "categorical" and column.distinct > MANY_LEVELS:
             each = column.present / column.distinct
-            message = f"{column.name} has {column.distinct:,} levels, with {each:,.1f} rows each on average."
+            rows = f"{each:,.0f}" if each >= 10 else f"{each:.1f}"
+            message = f"{column.name} has {column.distinct:,} levels, with {rows} rows each on average."
             yield switch_off(column.name, message)
 
 

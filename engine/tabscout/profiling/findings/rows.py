@@ -54,7 +54,7 @@ def drift(evidence: Evidence) -> Iterator[Finding]:
     for column in (*evidence.candidates(), evidence.target):
         if (strength := strengths[evidence.place[column.name]]) >= DRIFT + 1 / math.sqrt(rows):
             cure = " If rows are in time order, score with --time." * (column.kind == "datetime")
-            message = f"{column.name} drifts along the file: its association with position is {strength:.2f}."
+            message = f"{column.name} drifts along the file: it goes with the row number by {strength:.2f}."
             yield Finding(message + cure, (column.name,))
 
 

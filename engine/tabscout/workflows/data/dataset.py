@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from tabscout.reading.table import Table
     from tabscout.workflows.data.passes import Passes
     from tabscout.workflows.data.roles import Examined, Roles
+    from tabscout.workflows.data.sampling import Samples
 
 Source: TypeAlias = "TableSource | Dataset"
 
@@ -69,6 +70,7 @@ class Dataset:
         self._saving = threading.Lock()
         self._passes: Passes | None = None
         self._examined: tuple[Profile, object, Examined] | None = None
+        self._samples: tuple[Examined, Samples] | None = None
 
     def __repr__(self) -> str:
         return f"Dataset({self.name!r})"
@@ -200,14 +202,20 @@ class Dataset:
             )
         return {str(label): rows for label, rows in sorted(roles.target.counts.items())}
 
-    def sample(self, rows: int, progress: Progress = silent, seed: int = 0) -> pl.DataFrame:
-        """About `rows` typed rows that have a class, in the file's order, with rare classes topped up."""
-        from tabscout.workflows.data.sampling import draw_sample
+    def sample(
+        self, rows: int, progress: Progress = silent, seed: int = 0, enriched: bool = False
+    ) -> pl.DataFrame:
+        """About `rows` typed rows that have a class, in the file's order, with rare classes topped up.
+
+        An `enriched` one has many more of those, and is for work that weights the classes back.
+        """
+        from tabscout.workflows.data.sampling import Samples
 
         with self._work(progress):
             roles, counts = self.roles(progress), self.class_counts(progress)
-            profile, target = roles.examined.profile, roles.target.name
-            return draw_sample(profile, lambda: self.table(progress), target, counts, rows, seed, progress)
+            if self._samples is None or self._samples[0] is not roles.examined:
+                self._samples = roles.examined, Samples(roles.examined.profile, roles.target.name, counts)
+            return self._samples[1].draw(lambda: self.table(progress), rows, seed, enriched, progress)
 
     def group_column(self, progress: Progress = silent) -> str | None:
         """A repeated identifier, whose rows must share a fold."""

@@ -1,5 +1,6 @@
 """Rows for modelling: each class's share of them, drawn from the whole file."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Iterable, Mapping
 
 import numpy as np
@@ -11,48 +12,78 @@ from tabscout.profiling.findings.evidence import RARE_CLASS_ROWS
 from tabscout.profiling.profile import Profile
 from tabscout.reading.table import Table
 
+Counts = NDArray[np.int64]
+
 FEWEST_CLASS_ROWS = 10
+# A model learns a rare class only from enough of its rows. So each class gets this much of an even share,
+# and the file is scanned for one that has under `SCARCE` of that at hand.
+ENRICHED, SCARCE = 0.1, 0.2
 ENOUGH = 0.9  # A profile's sample that falls short by less than this is not worth a scan.
 
 
-def draw_sample(
-    profile: Profile,
-    table: Callable[[], Table],
-    target: str,
-    counts: Mapping[str, int],
-    rows: int,
-    seed: int,
-    progress: Progress,
-) -> pl.DataFrame:
-    sizes = np.array(list(counts.values()))
-    fewest = np.clip(rows // len(counts), FEWEST_CLASS_ROWS, RARE_CLASS_ROWS)
-    quotas = np.minimum(sizes, np.maximum(fewest, np.round(sizes * min(1, rows / sizes.sum())).astype(int)))
-    at_hand = np.bincount(_places(profile.sample[target], counts), minlength=len(counts) + 1)[:-1]
-    if (at_hand >= np.where(quotas == sizes, sizes, quotas * ENOUGH)).all():
-        batches: Iterable[pl.DataFrame] = [profile.sample]
-        sizes, quotas = at_hand, np.minimum(quotas, at_hand)
-    else:
-        batches = table().batches({column.name: column.parsing for column in profile.columns})
+class Samples:
+    """Draws from the profile's sample where that will do, and else from rows that one scan has gathered."""
 
-    # Number the rows class by class, and draw numbers: the result is the same for any size of batch.
-    random, next_number = np.random.default_rng(seed), np.r_[0, sizes.cumsum()]
-    draws = zip(next_number, sizes, quotas, strict=False)
-    drawn = np.sort(
-        np.concatenate([first + random.choice(size, quota, False) for first, size, quota in draws])
-    )
-    parts, done = [], 0
-    for batch in batches:
-        places = _places(batch[target], counts)
-        turns = pl.DataFrame({"class": places}).select(pl.int_range(pl.len()).over("class")).to_series()
-        numbers = next_number[places] + turns.to_numpy()
-        parts.append(batch.filter(drawn.take(drawn.searchsorted(numbers), mode="clip") == numbers))
-        next_number += np.bincount(places, minlength=len(next_number))
-        done += len(batch)
-        progress(Step("Drawing a sample", done, profile.rows, "rows"))
-    return pl.concat(parts, rechunk=True)
+    def __init__(self, profile: Profile, target: str, counts: Mapping[str, int]) -> None:
+        self.profile, self._target, self._classes = profile, target, list(counts)
+        self._sizes = np.array(list(counts.values()))
+        self._gathered: tuple[object, pl.DataFrame] | None = None
 
+    def draw(
+        self, table: Callable[[], Table], rows: int, seed: int, enriched: bool, progress: Progress
+    ) -> pl.DataFrame:
+        pool, quotas = self.profile.sample, self._quotas(rows, ENRICHED * enriched)
+        needed = np.minimum(quotas, self._quotas(rows, SCARCE * ENRICHED * enriched))
+        if (self._count(pool) < np.where(needed == self._sizes, needed, needed * ENOUGH)).any():
+            most = max(rows, len(pool))  # So that one scan serves the smaller samples too.
+            if self._gathered is None or self._gathered[0] != (most, seed, enriched):
+                batches = table().batches({column.name: column.parsing for column in self.profile.columns})
+                wanted = self._quotas(most, ENRICHED * enriched)
+                self._gathered = (
+                    (most, seed, enriched),
+                    self._take(batches, self._sizes, wanted, seed, progress),
+                )
+            pool = self._gathered[1]
+        at_hand = self._count(pool)
+        return self._take([pool], at_hand, np.minimum(quotas, at_hand), seed, progress)
 
-def _places(labels: pl.Series, counts: Mapping[str, int]) -> NDArray[np.int64]:
-    """Each label's place among the classes. Rows without one come after them all."""
-    places = labels.alias("").cast(pl.Enum(list(counts)), strict=False).to_physical().cast(pl.Int64)
-    return places.fill_null(len(counts)).to_numpy()
+    def _quotas(self, rows: int, even_share: float) -> Counts:
+        """The rare classes are topped up, and the others share the rest of the rows."""
+        sizes, even = self._sizes, rows // len(self._sizes)
+        fewest = max(np.clip(even, FEWEST_CLASS_ROWS, RARE_CLASS_ROWS), round(even_share * even))
+
+        def among(shared: int) -> Counts:
+            return np.minimum(sizes, np.maximum(fewest, np.round(sizes * shared / sizes.sum()).astype(int)))
+
+        rows = min(rows, int(sizes.sum()))
+        if (sizes * rows / sizes.sum() >= np.minimum(sizes, fewest)).all():
+            return among(rows)
+        return among(bisect_left(range(rows), rows, key=lambda shared: among(shared).sum()))
+
+    def _take(
+        self, batches: Iterable[pl.DataFrame], sizes: Counts, quotas: Counts, seed: int, progress: Progress
+    ) -> pl.DataFrame:
+        # Number the rows class by class, and draw numbers: the result is the same for any size of batch.
+        random, next_number = np.random.default_rng(seed), np.r_[0, sizes.cumsum()]
+        draws = zip(next_number, sizes, quotas, strict=False)
+        drawn = np.sort(
+            np.concatenate([first + random.choice(size, quota, False) for first, size, quota in draws])
+        )
+        parts, done = [], 0
+        for batch in batches:
+            places = self._places(batch)
+            turns = pl.DataFrame({"class": places}).select(pl.int_range(pl.len()).over("class")).to_series()
+            numbers = next_number[places] + turns.to_numpy()
+            parts.append(batch.filter(drawn.take(drawn.searchsorted(numbers), mode="clip") == numbers))
+            next_number += np.bincount(places, minlength=len(next_number))
+            done += len(batch)
+            progress(Step("Drawing a sample", done, self.profile.rows, "rows"))
+        return pl.concat(parts, rechunk=True)
+
+    def _count(self, rows: pl.DataFrame) -> Counts:
+        return np.bincount(self._places(rows), minlength=len(self._classes) + 1)[:-1]
+
+    def _places(self, rows: pl.DataFrame) -> Counts:
+        """Each row's place among the classes. Rows without one come after them all."""
+        places = rows[self._target].alias("").cast(pl.Enum(self._classes), strict=False).to_physical()
+        return places.cast(pl.Int64).fill_null(len(self._classes)).to_numpy()

@@ -12,7 +12,13 @@ from tabscout.core.errors import TabscoutError
 from tabscout.core.progress import Progress, silent
 from tabscout.evaluation.copies import join_copies
 from tabscout.evaluation.examples import Examples, Floats, Indices
-from tabscout.evaluation.folds import Split, forward_splits, stratified_order, stratified_splits
+from tabscout.evaluation.folds import (
+    Split,
+    forward_splits,
+    rows_in_shares,
+    stratified_order,
+    stratified_splits,
+)
 from tabscout.evaluation.scoring import Scoring
 from tabscout.evaluation.validation import Trainer
 from tabscout.preparing.applying import row_hashes
@@ -131,10 +137,9 @@ def make_task(
     rows = min(scoring.sample, max(FEWEST_ROWS_OF_WIDE_TABLES, MOST_CELLS // len(columns)))
     if not scored and about.rows * (len(columns) + len(about.left_out)) <= MOST_FITTED_CELLS:
         rows = scoring.sample
-    frame = dataset.sample(rows, progress, scoring.seed)
-    seers = "Models" if scored else "The steps"
-    notes = [f"{seers} see a sample of {frame.height:,} rows."] if frame.height < sum(counts.values()) else []
-    notes += left_out_notes(dataset.profile(progress).set_aside) if scored else []
+    frame = dataset.sample(rows, progress, scoring.seed, enriched=scored)
+    notes = left_out_notes(dataset.profile(progress).set_aside) if scored else []
+    is_sample = frame.height < sum(counts.values())
     times = None
     if time_column is not None:
         if undated := frame[time_column.name].null_count():
@@ -145,6 +150,8 @@ def make_task(
     parsings = {column.name: column.parsing for column in columns}
     layout = Layout.of(frame, parsings)
     examples = _examples(frame, layout, about.target, counts)
+    if is_sample:
+        notes.insert(0, _sample_note(examples, scored))
     group = group_column.name if group_column else None if time_column else dataset.group_column(progress)
     if group is not None:
         examples = replace(examples, groups=_groups(unnamed(frame, group)))
@@ -166,6 +173,12 @@ def make_task(
     about = replace(about, doubts=_doubts(dataset.profile(progress), [*columns, *given.values()]))
     task = Task(about, scoring, columns, layout, examples, frame, times, test, tested)
     return replace(task, recipe=recipe, progress=progress) if recipe.steps else task
+
+
+def _sample_note(examples: Examples, scored: bool) -> str:
+    note = f"{'Models' if scored else 'The steps'} see a sample of {len(examples):,} rows"
+    is_enriched = len(rows_in_shares(examples, 0)) < len(examples)
+    return note + (", with extra rows of rare classes, which scores allow for." if is_enriched else ".")
 
 
 def _doubts(profile: Profile, used: Sequence[ColumnProfile]) -> tuple[str, ...]:

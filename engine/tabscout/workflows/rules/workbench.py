@@ -8,6 +8,7 @@ from typing import Unpack
 from tabscout.core.errors import TabscoutError
 from tabscout.core.progress import Progress, Step, silent
 from tabscout.evaluation.examples import Indices
+from tabscout.evaluation.folds import rows_in_shares
 from tabscout.evaluation.scoring import Scoring, ScoringOptions
 from tabscout.reading.batch import pick, unnamed
 from tabscout.rules.applying import apply_rules
@@ -73,6 +74,9 @@ class Workbench:
         holdout = learner.holdouts(RESERVED_ONE_IN)[-1]
         self._rows, self._reserved = holdout.train, holdout.test
         self._frame = learner.task.frame[holdout.train]
+        # A sample's extra rows of rare classes would make their rules look far more often right.
+        counted = rows_in_shares(learner.task.examples.take(holdout.train), scoring.seed)
+        self._counted = self._frame if len(counted) == self._frame.height else self._frame[counted]
 
     def learn(
         self, learning: Learning, around: RuleBase | None = None, progress: Progress = silent
@@ -90,10 +94,11 @@ class Workbench:
         learner = self.learner
         base = learner.declared(base)
         working, reserved = (Tally(base, learner.classes).add(rows) for rows in (self._frame, self._reserved))
+        counted = working if self._counted is self._frame else Tally(base, learner.classes).add(self._counted)
         return Review(
-            working.recorded(),
+            counted.recorded(),
             learner.metric,
-            working.figures(),
+            counted.figures(),
             learner.score(working.confusion),
             learner.score(reserved.confusion, sampled=learner.task.test_frame is None),
             self._reserved.height,
@@ -139,7 +144,7 @@ class Workbench:
 
     def rows(self, base: RuleBase, wrong_of: int | None = None) -> FiredRows:
         """The working rows, or those that the rule at a position gets wrong. Its columns come first."""
-        frame, answers = self._frame, apply_rules(base, self._frame)
+        frame, answers = self._counted, apply_rules(base, self._counted)
         leading = base.columns
         if wrong_of is not None:
             wrong = (answers["rule"] == wrong_of + 1) & (
