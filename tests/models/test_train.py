@@ -17,7 +17,7 @@ from models.racing import QUICK, Threads, add_models, only, rings
 from tabscout.core.errors import ReadError, TabscoutError
 from tabscout.evaluation.beliefs import Beliefs
 from tabscout.evaluation.outcome import Outcome
-from tabscout.evaluation.scoring import Scoring
+from tabscout.evaluation.scoring import METRICS, Scoring
 from tabscout.models.catalogue import CATALOGUE
 from tabscout.models.combining import best_combination
 from tabscout.models.finishing import finish
@@ -210,3 +210,17 @@ def test_a_last_fit_that_overruns_gives_way_to_its_spare():
     scored, _ = finish({"slow": Model("slow", "", make)}, split, None, budget, all_needed=True)
     released.set()
     assert scored["slow"].rows == len(split.train) // 4 and scored["slow"].outcome.score("accuracy") > 0.8
+
+
+@pytest.mark.parametrize("metric", METRICS)
+def test_the_script_allows_for_extra_rows_of_a_rare_class(fit, metric, tmp_path, monkeypatch, capsys):
+    random = np.random.default_rng(0)
+    rare = random.random(60_000) < 0.01
+    table = pl.DataFrame({"x": (random.normal(size=len(rare)) + 2 * rare).round(3), "class": rare})
+    table.write_csv(tmp_path / "rare.csv")
+    training = fit(tmp_path / "rare.csv", "lda", metric=metric, sample=5000, script=tmp_path / "a.py")
+    monkeypatch.setattr(sys, "argv", ["a.py"])
+    assert runpy.run_path(training.script)["counts"].min() == 250
+    # What the ideal thresholds score, for two unit normals that are 2 apart.
+    best = {"accuracy": 0.9905, "balanced_accuracy": 0.841, "f1_macro": 0.641, "roc_auc": 0.921}[metric]
+    assert float(capsys.readouterr().out.split()[-1]) == pytest.approx(best, abs=(1 - best) / 5)

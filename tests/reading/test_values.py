@@ -202,3 +202,10 @@ def test_ambiguous_dates_are_named_and_can_be_settled(read):
 def test_a_stored_parsing_is_not_guessed_afresh(read):
     parsing = read(["1.234,5", "2,5"])[0].parsing
     assert parse(pl.DataFrame({"x": ["1.234"]}), {"x": parsing}).item() == 1234
+
+
+@pytest.mark.parametrize(("sign", "doubted"), [("￥", False), ("$", False), ("R$", True), ("", True)])
+def test_a_currency_can_settle_what_a_comma_means(profile, sign, doubted):
+    found = profile(f'row,price\n1,"{sign}4,789"\n2,"{sign}13,522"\n')
+    assert found.sample["price"].to_list() == [4789, 13522]
+    assert any("ambiguous" in note for note in found.notes) == doubted

@@ -102,3 +102,13 @@ def test_screening_agrees_with_scipy_and_finds_what_tells():
     X[:, 20], X[:, 21], X[:, 22] = hinted, ~hinted, np.where(hinted, np.nan, X[:, 22])
     X[:, 40], X[:, 41] = np.where(hinted, 33, random.integers(0, 30, 300)), np.nan
     assert most_telling(X, y, np.arange(500) == 40, 5).tolist() == [7, 20, 21, 22, 40]
+
+
+def test_weighted_noise_earns_no_rules_of_its_own():
+    sizes = []
+    for seed in range(4):
+        random = np.random.default_rng(seed)
+        X = random.random((2500, 6))
+        y = ((X[:, 0] < 0.33) & (X[:, 1] < 0.33) | (random.random(2500) < 0.1)).astype(int)
+        sizes.append(len(RuleClassifier().fit(X, y, 1 / np.bincount(y)[y]).rules_))
+    assert np.median(sizes) <= 3

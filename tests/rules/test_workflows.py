@@ -10,13 +10,13 @@ from scipy.stats import binomtest
 from sklearn import metrics
 
 from rules.tables import WEATHER, planted, saved, write
+from tabscout.core import executors
 from tabscout.core.errors import TabscoutError
 from tabscout.rules.checking import confusion_score, wilson
 from tabscout.rules.parser import parse_rules
 from tabscout.rules.printer import rule_text
 from tabscout.rules.settings import Learning
 from tabscout.workflows.data.dataset import Dataset
-from tabscout.workflows.rules import learning
 from tabscout.workflows.rules.binding import bind_rules
 from tabscout.workflows.rules.rules import check_rules, learn_rules
 from tabscout.workflows.rules.workbench import Workbench
@@ -229,6 +229,7 @@ def test_a_recipe_gives_its_intervals_and_rules_keep_the_file_s_units(tmp_path):
 
 def test_processes_learn_the_same_rules_as_one_thread(fixtures, monkeypatch):
     alone = learn_rules(fixtures / "iris.csv", folds=2)
-    monkeypatch.setattr(learning, "WORTH_PROCESSES", 0)
-    monkeypatch.setattr(learning, "ThreadPoolExecutor", None)
-    assert learn_rules(fixtures / "iris.csv", folds=2, jobs=2) == alone
+    opened, open_executor = [], executors.open_executor
+    monkeypatch.setattr(executors, "WORTH_PROCESSES", 0)
+    monkeypatch.setattr(executors, "open_executor", lambda jobs: opened.append(jobs) or open_executor(jobs))
+    assert learn_rules(fixtures / "iris.csv", folds=2, jobs=2) == alone and opened == [2]

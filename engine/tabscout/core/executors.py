@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterator
-from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
 from functools import partial
 from importlib.metadata import version
@@ -11,10 +11,11 @@ from typing import Any
 import cloudpickle
 
 from tabscout.core.errors import TabscoutError
-from tabscout.core.jobs import Result, WorkerLost, Workers, patience
+from tabscout.core.jobs import Key, Result, WorkerLost, Workers, job_count, patience, run_calls, width
 
 # What a worker imports while the table is still being read.
 PRELOAD = "tabscout.models.catalogue tabscout.evaluation.validation"
+WORTH_PROCESSES = 1.5  # Seconds of work that outweigh their start.
 CONNECT_SECONDS = 10
 SHARED_PACKAGES = ("tabscout", "scikit-learn")
 
@@ -31,6 +32,24 @@ def open_executor(jobs: int | None = None, cluster: str | Executor | None = None
         return
     with Workers(jobs, PRELOAD) if cluster is None else Cluster(cluster) as executor:
         yield executor
+
+
+def run_here_or_spread(
+    calls: Iterator[tuple[Key, Callable[[], Result]]], count: int, jobs: int | None, tick: Callable[[], None]
+) -> Iterator[tuple[Key, Future[Result]]]:
+    """`run_calls` for `count` like calls: in one thread, unless the first shows that processes would pay."""
+    thread, (key, call) = ThreadPoolExecutor(1), next(calls)
+    try:
+        first = thread.submit(call)
+        if count > 2 and job_count(jobs) > 1 and not wait([first], WORTH_PROCESSES / (count - 1)).done:
+            with open_executor(jobs) as workers:
+                yield from run_calls(workers, calls, tick, width(workers))
+        while not wait([first], 0.1).done:
+            tick()
+        yield key, first
+        yield from run_calls(thread, calls, tick, 1)
+    finally:
+        thread.shutdown(wait=False)
 
 
 class Cluster(Executor):

@@ -73,7 +73,7 @@ CATALOGUE = {
             "Ordered rules, by sequential covering",
             lambda train: RuleClassifier(train.features),
             lambda train: RuleClassifier(train.features, passes=0),
-            version="3",
+            version="4",
             readable=True,
             coarse=True,
             encoded=False,

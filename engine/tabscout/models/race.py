@@ -21,6 +21,8 @@ TOLERANCE = 0.004
 SMALL_ROWS, SMALL_TOLERANCE = 3000, 0.0005
 # No step counts as cheaper than this, and a winner that is as cheap has every fold too.
 CHEAP = 0.1
+# So has one whose score has a larger standard error than this.
+SHAKY = 0.025
 # A round is full at this many times the cost of its longest fit.
 ROUND = 1.5
 # A sample is worth a fit if it costs at most this share of all rows. It is flat if it halves the doubt.
@@ -84,7 +86,8 @@ class Race:
                 break
             fits = {fit.model.name: fit for fit in self._duel(model, leader)} | fits
         cheap = self.small or self._cost([self._whole(leader)]) < CHEAP * self.unit
-        if not fits and cheap and not self.bench.is_complete(leader.name):
+        shaky = self._standing(leader).standard_error > SHAKY
+        if not fits and (cheap or shaky) and not self.bench.is_complete(leader.name):
             return self.bench.completing(leader)
         return sorted(fits.values(), key=lambda fit: -self._cost([fit]))
 

@@ -26,10 +26,10 @@ TEMPLATE = Path(__file__).with_name("script.template")
 # The power of the class shares that probabilities are divided by, before the largest is taken.
 BALANCE = {"balanced_accuracy": 1, "f1_macro": 0.5}
 SCORES = {
-    "accuracy": "metrics.accuracy_score(y, decide(chances))",
+    "accuracy": "metrics.accuracy_score(y, decide(chances), sample_weight=weights)",
     "balanced_accuracy": "metrics.balanced_accuracy_score(y, decide(chances))",
-    "f1_macro": 'metrics.f1_score(y, decide(chances), average="macro")',
-    "roc_auc": "np.mean([metrics.roc_auc_score(y == c, p) for c, p in zip(classes, chances.T)])",
+    "f1_macro": 'metrics.f1_score(y, decide(chances), average="macro", sample_weight=weights)',
+    "roc_auc": "metrics.roc_auc_score(y[:, None] == classes, chances, sample_weight=weights)",
 }
 SOFT_SVC = '''
 class SoftSVC(SVC):

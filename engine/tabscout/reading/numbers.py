@@ -12,6 +12,7 @@ from tabscout.reading.settings import Guess
 _MARKS = ((".", ""), (".", ","), (".", " "), (".", "'"), (",", ""), (",", "."), (",", " "), (",", "'"))
 _LOOKALIKES = {" ": "[ \u00a0\u202f\u2009]", "'": "['’]"}
 _SYMBOL = re.compile(r"(?:US|[RACS])?\$|[€£¥￥₹₽₩₺₪₴%‰]|\b(?:Kč|zł|kr|Ft|USD|EUR|GBP|CHF|CZK|PLN|JPY)\b")
+_POINT_CURRENCY = re.compile(r"(?<!R)\$|[£¥￥₹₩]")  # These go with a decimal point, not a comma.
 _AMBIGUOUS = re.compile(r"\D*[1-9][0-9]{0,2}[.,][0-9]{3}\D*")
 # East Asian keyboards type these.
 FULL_WIDTH = dict(zip("０１２３４５６７８９．，－＋％", "0123456789.,-+%", strict=True))
@@ -76,6 +77,8 @@ def detect_decimal(cells: Iterable[str], separator: str) -> tuple[Guess, str | N
         if ("." in cell or "," in cell) and is_number(cell):
             bare = _SYMBOL.sub("", cell).strip()
             points = {marks[0] for marks in _MARKS if number_pattern(*marks).match(bare)}
+            if "," in cell and _POINT_CURRENCY.search(cell) and "." in points:
+                points = {"."}
             if len(points) == 1:
                 votes.update(points)
             elif "," in cell or (separator == ";" and not doubtful):

@@ -3,7 +3,9 @@
 The aim is the reward of the classes given, less a price for each rule and each condition.
 """
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -21,6 +23,8 @@ CAUTION = 9.0
 # How many of the worst-served classes are offered a new rule in each pass.
 NEEDY_CLASSES = 4
 MAX_RULES = 400
+# A list with another default wins only if it does so at this share of the price, so it must lose few rows.
+RIVAL_PRICE = 0.6
 
 
 @dataclass(frozen=True)
@@ -77,6 +81,8 @@ class RuleList:
             self.revise()
             self.add()
             self.reorder()
+        if self.problem.passes:
+            self.try_another_default()
         while self.problem.passes and len(self.rules) > self.limit:
             # In steps, so that the rules that stay can spread over the rows of those that go.
             self.shrink(max(self.limit, len(self.rules) * 2 // 3))
@@ -97,8 +103,9 @@ class RuleList:
         """The class that each row gets."""
         return self._labels()[self._fired()]
 
-    def worth(self) -> float:
-        return float(self._earned(self._fired()).sum()) - sum(self._price_of(r.terms) for r in self.rules)
+    def worth(self, price_share: float = 1.0) -> float:
+        price = sum(self._price_of(rule.terms) for rule in self.rules)
+        return float(self._earned(self._fired()).sum()) - price_share * price
 
     def coded(self) -> list[CodedRule]:
         rules = (coded_rule(rule.terms, rule.label, self.problem.binnings) for rule in self.rules)
@@ -190,6 +197,19 @@ class RuleList:
         if worth > TINY:
             self.rules.insert(position, self._draft(terms, label))
         return worth > TINY
+
+    def try_another_default(self) -> None:
+        """Many rules of one class may only be carving noise out of what a default would take whole."""
+        self.shrink(MAX_RULES)
+        label, rules = Counter(rule.label for rule in self.rules).most_common(1)[0] if self.rules else (0, 0)
+        if rules < 2:
+            return
+        rival = copy(self)
+        rival.rules, rival.default = [rule for rule in self.rules if rule.label != label], label
+        rival.revise()
+        rival.shrink(MAX_RULES)
+        if rival.worth(RIVAL_PRICE) > self.worth(RIVAL_PRICE):
+            self.rules, self.default = rival.rules, rival.default
 
     def reorder(self) -> None:
         """Move each rule to where it earns most."""

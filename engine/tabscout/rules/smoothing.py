@@ -10,7 +10,6 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import sparse
 from sklearn.ensemble import ExtraTreesClassifier
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 
 from tabscout.evaluation.examples import Floats, Indices
@@ -34,7 +33,7 @@ def smooth(problem: Problem, error: float) -> tuple[Codes, Floats]:
     forest = ExtraTreesClassifier(
         30, min_samples_leaf=1 + int(LEAF_PER_ERROR * error), max_features=0.6, random_state=seed
     )
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+    with warnings.catch_warnings(action="ignore"):  # It need not converge.
         linear = LogisticRegression(C=0.3, tol=1e-2, max_iter=40).fit(_design(binnings, codes), y)
     chances = np.zeros((NEIGHBOURS, classes))
     chances[:, linear.classes_] = (1 - LINEAR_SHARE) * forest.fit(codes, y).predict_proba(neighbours)

@@ -8,6 +8,7 @@ import io
 import os
 import signal
 import sys
+import warnings
 from typing import Any
 
 import click
@@ -44,7 +45,7 @@ def open_app(files: tuple[str, ...], example: bool, reading: dict[str, Any], sco
     """Open the app. The word `open` may be left out."""
     if not sys.stdout.isatty():
         raise TabscoutError("The app needs a terminal. For text output use a command: see `tabscout --help`.")
-    from tabscout_tui.app import run
+    from tabscout_tui.launch import run
 
     run(as_source(files) if files else None, reading, scoring, example=example)
 
@@ -103,6 +104,9 @@ def main() -> None:
             signal.signal(ending, lambda number, _: sys.exit(128 + number))
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
+    if not sys.warnoptions:
+        # A library's warnings are not for the user, and filters do not hold across threads.
+        warnings.showwarning = lambda *_, **__: None
     # Imports and wide tables make many objects and few cycles, so collecting often, or at exit, is wasted.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)

@@ -2,8 +2,7 @@
 
 import textwrap
 import time
-from collections.abc import Callable, Collection, Iterable, Mapping
-from pathlib import Path
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar, cast
 
 from textual.actions import parse
@@ -11,32 +10,29 @@ from textual.app import ComposeResult
 from textual.binding import ActiveBinding
 from textual.containers import Container
 from textual.message import Message
-from textual.screen import Screen
 from textual.strip import Strip
 
 from tabscout.core.progress import Progress
 from tabscout_tui.keys import bind, declared_bindings, key_name, keys_grid
+from tabscout_tui.screens.asking import Asking
 from tabscout_tui.screens.registry import SCREENS, TABS
 from tabscout_tui.session import Session
 from tabscout_tui.views.blocks import Line, Tone, View
-from tabscout_tui.widgets.dialogs import Confirm, ManyPicker, Picker, Prompt
 from tabscout_tui.widgets.frame import footer_line, progress_line, tab_line, title_line
 from tabscout_tui.widgets.lines import Lines, piece, spread
-from tabscout_tui.widgets.paths import complete_path, typed_path
 from tabscout_tui.widgets.table import Table
 
 if TYPE_CHECKING:
     from tabscout_tui.app import Tabscout
 
 Value = TypeVar("Value")
-Options = Mapping[Value, str | tuple[str, str]] | Iterable[Value]
 MOST_MESSAGE_LINES = 6
 WRITING_GROUPS = ("train", "predict", "teach", "write")
 CUT_SHORT = "That change stopped a job before it had written its result. Start the job again."
 QUIET_SECONDS = 0.2  # A job that is over sooner shows no progress.
 
 
-class Page(Screen[None], inherit_bindings=False):
+class Page(Asking, inherit_bindings=False):
     """A title, the tabs, a body, a status line and a footer.
 
     A screen yields its widgets from `body`, lists its keys with `keys.bind`, and starts its work in `load`,
@@ -143,52 +139,6 @@ class Page(Screen[None], inherit_bindings=False):
         """Show an error until the screen is loaded again."""
         self.warn(error)
         self.trouble = self.message.text
-
-    def ask(
-        self,
-        question: str,
-        then: Callable[[str], object],
-        text: str = "",
-        complete: Callable[[str], list[str]] | None = None,
-    ) -> None:
-        self.app.push_screen(Prompt(question, then, text, complete))
-
-    def ask_path(self, question: str, then: Callable[[Path], object], text: str = "") -> None:
-        """Ask for a file's name, with completion on Tab. An empty answer does nothing."""
-        self.ask(question, lambda answer: answer.strip() and then(typed_path(answer)), text, complete_path)
-
-    def ask_output(self, question: str, then: Callable[[Path], object], text: str = "") -> None:
-        """Ask where to write, and ask again before a file is replaced."""
-
-        def answered(path: Path) -> None:
-            if path.is_file():
-                self.confirm(f"Replace {path.name}?", lambda: then(path))
-            else:
-                then(path)
-
-        self.ask_path(question, answered, text)
-
-    def pick(
-        self,
-        question: str,
-        options: Options[Value],
-        then: Callable[[Value], object],
-        current: Value | None = None,
-    ) -> None:
-        """Offer `options`: values, or a mapping from each value to its label or (label, note)."""
-        self.app.push_screen(Picker(question, options, then, current))
-
-    def pick_many(
-        self,
-        question: str,
-        options: Options[Value],
-        then: Callable[[list[Value]], object],
-        marked: Collection[Value] = (),
-    ) -> None:
-        self.app.push_screen(ManyPicker(question, options, then, marked))
-
-    def confirm(self, question: str, then: Callable[[], object]) -> None:
-        self.app.push_screen(Confirm(question, then))
 
     def read(self, view: View) -> None:
         """Show a view on a page of its own, which Esc closes."""

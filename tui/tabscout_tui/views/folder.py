@@ -1,9 +1,9 @@
 """The tables of a folder."""
 
 from tabscout.workflows.looking.folder import FolderEntry, FolderProfile
-from tabscout_tui.views.blocks import Grid, Line, Number, View
+from tabscout_tui.views.blocks import Grid, Line, View
 from tabscout_tui.views.findings import SIGNS, findings_view
-from tabscout_tui.views.numbers import count
+from tabscout_tui.views.numbers import count, size
 
 
 def folder_view(result: FolderProfile) -> View:
@@ -22,7 +22,7 @@ def folder_grid(result: FolderProfile) -> Grid:
     rows = [
         (
             entry.path.name,
-            _size(entry.bytes),
+            size(entry.bytes),
             count(entry.rows),
             count(entry.columns),
             "" if entry.target is None else f"{entry.target} ({entry.classes:,})",
@@ -37,10 +37,3 @@ def entry_view(entry: FolderEntry) -> View:
     if entry.problem:
         return [Line(entry.problem, "warning")]
     return [Line("Not profiled yet.", "dim")] if entry.rows is None else findings_view(entry.findings)
-
-
-def _size(size: int) -> Number:
-    scale, unit = next(
-        (s, u) for s, u in ((1e9, "GB"), (1e6, "MB"), (1e3, "kB"), (1, "B")) if size >= s or s == 1
-    )
-    return Number(size, f"{size / scale:.{int(scale > 1 and size < 10 * scale)}f} {unit}")

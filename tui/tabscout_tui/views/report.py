@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from importlib.metadata import version
 from typing import TYPE_CHECKING
 
-from tabscout_tui.views.about import about_view
 from tabscout_tui.views.advice import EXPLAINED, ranking_grid, reasons_view, similar_grid
 from tabscout_tui.views.blocks import Block, Cell, Grid, Line, View
 from tabscout_tui.views.command import command_text
@@ -17,7 +16,7 @@ from tabscout_tui.views.page_blocks import Code, Folded, Meter, Title
 from tabscout_tui.views.report_columns import columns_view
 from tabscout_tui.views.report_summary import counted, headline_tiles, numbered_rules, summary_view
 from tabscout_tui.views.rows import rows_view
-from tabscout_tui.views.rules import rules_view
+from tabscout_tui.views.rules import judgement_view
 from tabscout_tui.views.scores import METRIC_NAMES
 
 if TYPE_CHECKING:
@@ -97,9 +96,7 @@ def _race(comparison: Comparison) -> Iterator[Block]:
 
 
 def _rules(rules: RuleReport) -> View:
-    """As the `rules` command shows them, but with the rules themselves as one list."""
-    listed = len(about_view(rules.about)) + 1 + 2 * len(rules.rules)
-    return [numbered_rules(rules.rules), *rules_view(rules)[listed:]]
+    return [numbered_rules(rules.rules), *judgement_view(rules)]
 
 
 def _repeating(report: Report) -> Iterator[Block]:

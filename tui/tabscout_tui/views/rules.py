@@ -22,7 +22,12 @@ MOST_CONFUSIONS = 10
 
 
 def rules_view(report: RuleReport) -> View:
-    view: list[Block] = [*about_view(report.about), Line(), *figures_view(report), Line(), *_scores(report)]
+    return [*about_view(report.about), Line(), *rule_lines(report), *judgement_view(report)]
+
+
+def judgement_view(report: RuleReport) -> View:
+    """All that follows the rules themselves."""
+    view: list[Block] = [*_remarks(report), Line(), *_scores(report)]
     view += [Line(), *confusion_view(report)]
     if report.curve:
         view += [Line(), curve_chart(report.curve, report.metric), curve_grid(report.curve, report.metric)]
@@ -35,18 +40,25 @@ def rules_view(report: RuleReport) -> View:
 
 
 def figures_view(figures: Figures) -> View:
+    return [*rule_lines(figures), *_remarks(figures)]
+
+
+def rule_lines(figures: Figures) -> View:
     """A rule is never cut short, so it has a line of its own above its figures."""
     view: list[Block] = []
     width = len(str(len(figures.rules)))
     for rule in figures.rules:
         view.append(Line(f"{rule.number:>{width}}  {'PINNED ' * rule.pinned}{rule.text}"))
         view.append(Line(f"{'':{width}}    {record_text(rule)}", "dim"))
+    return view
+
+
+def _remarks(figures: Figures) -> View:
+    left = Line(f"Rows left to the default: {figures.default_rows:,}.")
     if figures.rules[-1].conditions:
         text = f"Rows that no rule covers count as wrong: {figures.default_rows:,}. ELSE gives them a class."
-        view.append(Line(text, "warning" if figures.default_rows else "dim"))
-    else:
-        view.append(Line(f"Rows left to the default: {figures.default_rows:,}."))
-    return [*view, *findings_view(figures.findings)]
+        left = Line(text, "warning" if figures.default_rows else "dim")
+    return [left, *findings_view(figures.findings)]
 
 
 def record_text(rule: RuleFigures) -> str:

@@ -1,7 +1,6 @@
 """Learns named rules from a task's rows, and scores that way of learning on rows it has not seen."""
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -9,8 +8,8 @@ import numpy as np
 import polars as pl
 
 from tabscout.core.errors import TabscoutError
-from tabscout.core.executors import open_executor
-from tabscout.core.jobs import WorkerLost, run_calls, width
+from tabscout.core.executors import run_here_or_spread
+from tabscout.core.jobs import WorkerLost
 from tabscout.core.progress import Progress, Step, silent
 from tabscout.evaluation.examples import Floats, Indices
 from tabscout.evaluation.folds import forward_splits, stratified_splits
@@ -29,8 +28,6 @@ from tabscout.workflows.rules.binding import checked, find_column, refuse_class
 # How far each metric evens out the classes: 0 leaves them as they are, and 1 makes them weigh the same.
 BALANCE = {"accuracy": 0.0, "f1_macro": 0.5, "balanced_accuracy": 1.0, "roc_auc": 1.0}
 RECIPE_NOTE = "Rules take the recipe's columns and intervals. They keep the file's units and missing cells."
-# In rows: what learning a list costs whatever its size, and the work that outweighs starting processes.
-FIXED_COST, WORTH_PROCESSES = 3000, 75_000
 
 Wanted = tuple[Indices, Learning]  # From which of the task's rows, and how.
 
@@ -91,16 +88,14 @@ class RuleLearner:
         """A list for each that is wanted. The pinned rules come first, and leave the rows for the rest."""
         learned: dict[int, list[Rule]] = {}
         calls = ((index, self._call(*one, pinned)) for index, one in enumerate(wanted))
-        long = len(wanted) > 1 and sum(FIXED_COST + len(rows) for rows, _ in wanted) > WORTH_PROCESSES
 
         def tick() -> None:
             progress(Step("Learning rules", len(learned), len(wanted) if len(wanted) > 1 else None, "lists"))
 
-        with open_executor(self.task.scoring.jobs) if long else ThreadPoolExecutor(1) as executor:
-            for index, future in run_calls(executor, calls, tick, width(executor) if long else 1):
-                if isinstance(error := future.exception(), WorkerLost):
-                    raise TabscoutError(f"No rules were learned: {error}. Use fewer rows with --sample.")
-                learned[index] = future.result()
+        for index, future in run_here_or_spread(calls, len(wanted), self.task.scoring.jobs, tick):
+            if isinstance(error := future.exception(), WorkerLost):
+                raise TabscoutError(f"No rules were learned: {error}. Use fewer rows with --sample.")
+            learned[index] = future.result()
         return [self.declared(RuleBase((*pinned, *learned[index]))) for index in range(len(wanted))]
 
     def _call(self, rows: Indices, learning: Learning, pinned: Sequence[Rule]) -> Callable[[], list[Rule]]:

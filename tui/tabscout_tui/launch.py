@@ -1,0 +1,39 @@
+"""Start the app in this process's terminal."""
+
+import asyncio
+import signal
+import sys
+from collections.abc import Mapping
+from typing import Any
+
+from tabscout.core.errors import TabscoutError
+from tabscout_tui import terminal
+from tabscout_tui.app import Tabscout
+
+
+def run(
+    source: str | list[str] | None = None,
+    dataset_options: Mapping[str, Any] | None = None,
+    scoring: Mapping[str, Any] | None = None,
+    *,
+    example: bool = False,
+) -> None:
+    """Run the app on a file, a folder, the bundled example or nothing, until the user or a signal ends it."""
+    if example:
+        from tabscout_tui.examples.catalogue import FIRST
+
+        source = str(FIRST.path)
+    if not sys.stderr.isatty():
+        raise TabscoutError(terminal.NO_TERMINAL)
+    sys.setswitchinterval(0.001)  # A key press waits this long for a busy job, several times over.
+    terminal.take_keyboard()
+    app = Tabscout(source, dataset_options, scoring)
+
+    async def serve() -> None:
+        for number in (signal.SIGHUP, signal.SIGTERM, signal.SIGINT):
+            asyncio.get_running_loop().add_signal_handler(number, app.end_by_signal, number)
+        await app.run_async()
+
+    asyncio.run(serve())
+    if app.return_code:
+        sys.exit(app.return_code)
