@@ -54,7 +54,7 @@ class Database(Reader):
         address = f"{self._path.resolve().as_uri()}?mode=ro"
         try:
             with closing(
-                sqlite3.connect(address, _BUSY_SECONDS, uri=True, check_same_thread=False)
+                sqlite3.connect(address, timeout=_BUSY_SECONDS, uri=True, check_same_thread=False)
             ) as database:
                 database.execute("pragma trusted_schema = off")
                 yield database

@@ -90,9 +90,8 @@ class Text:
         if length > len(self._head) == self._asked:
             self._head, self._asked = self.file.head(length), length
         is_whole = len(self._head) < min(length, self._asked)
-        text = self._decode(self._decoder("replace"), self._head[:length], length, is_whole).removeprefix(
-            "\ufeff"
-        )
+        raw = self._head[:length]
+        text = self._decode(self._decoder("replace"), raw, len(raw), is_whole).removeprefix("\ufeff")
         return (text.removesuffix("\x1a") if is_whole else text), is_whole
 
     def chunks(self, length: int, start: int = 0) -> Iterator[tuple[bytes, int]]:

@@ -53,7 +53,8 @@ class Samples:
         fewest = max(np.clip(even, FEWEST_CLASS_ROWS, RARE_CLASS_ROWS), round(even_share * even))
 
         def among(shared: int) -> Counts:
-            return np.minimum(sizes, np.maximum(fewest, np.round(sizes * shared / sizes.sum()).astype(int)))
+            shares = np.round(sizes * shared / sizes.sum())
+            return np.asarray(np.minimum(sizes, np.maximum(fewest, shares)), np.int64)
 
         rows = min(rows, int(sizes.sum()))
         if (sizes * rows / sizes.sum() >= np.minimum(sizes, fewest)).all():
