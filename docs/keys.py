@@ -29,9 +29,10 @@ TERMINALS = """## Over SSH and in tmux
 - The app uses the terminal's own sixteen colours, and each colour has a word or sign beside it. \
 `NO_COLOR=1` turns them off.
 - In a locale that is not UTF-8, bars and rules are drawn in ASCII, and characters that it lacks as `?`.
-- Choices are saved as they are made. Quitting asks first if edited rules or a recipe are not written.
-- A dropped connection, or SIGTERM, stops all work and ends the app. Edited rules come back with their \
-table. Run it inside tmux to let a long job outlive the connection.
+- Choices about a file and its columns are saved as they are made; the options of `o` last until you quit. \
+Quitting asks first if edited rules or a recipe are not written.
+- A dropped connection, or SIGTERM, stops all work and ends the app. Edited rules and a recipe come back \
+with their table. Run it inside tmux to let a long job outlive the connection.
 - With a command on the `ssh` line, ask for a terminal: `ssh -t host tabscout data.csv`.
 - A table can come on standard input, as in `zcat big.csv.gz | tabscout -`. The keyboard still works.
 - Keys typed ahead over a slow link are kept in order. An idle app sends nothing.

@@ -64,8 +64,8 @@ async def test_a_setting_that_cannot_work_is_refused_and_not_saved(czech):
     async with running(czech) as user:
         await user.press("E")
         await user.answer("klingon")
-        assert "no encoding named 'klingon'" in user.message
-        await user.press("a")
+        assert user.line("no encoding named 'klingon'")
+        await user.press("escape", "a")
         await user.answer("5000")
         assert user.page.message.tone == "warning"
         assert user.session.dataset.settings.skip_rows is None

@@ -34,8 +34,9 @@ async def test_the_race_takes_models_a_budget_and_a_cluster(fixtures, monkeypatc
         await only_lda(user)
         await set_option(user, "cluster", "tcp://cluster:8786")
         await set_option(user, "budget", "soon")
-        assert "not a number of seconds" in user.message
-        await set_option(user, "budget", "60")
+        assert user.line("not a number of seconds") and user.line("default): soon")
+        await user.answer("60")
+        assert "with budget, models" in user.lines[0]
         await user.press("5")
         assert [result.model for result in user.page.comparison.results] == ["lda"]
     assert calls == [("tcp://cluster:8786", 60)]
@@ -73,3 +74,12 @@ async def test_a_stored_recipe_is_applied_as_it_was_learned(fixtures, tmp_path):
         await user.answer(str(tmp_path / "all.recipe"))
         await user.answer(str(tmp_path / "out.csv"))
     assert pl.read_csv(tmp_path / "out.csv").equals(pl.read_csv(tmp_path / "all.csv").gather_every(7))
+
+
+async def test_messages_name_the_key_and_not_the_option(tmp_path):
+    lines = [f"{n},{['Plzeň', 'Děčín', 'Žďár nad Sázavou'][n % 3]},{n * 7 % 11},{n % 2}" for n in range(60)]
+    (tmp_path / "towns.csv").write_text("\n".join(["id,město,x,class", *lines]), "cp1250")
+    async with running(tmp_path / "towns.csv") as user:
+        assert "e on Import" in " ".join(user.text.split()) and "--" not in user.text
+        await user.press("2", "i")
+        assert "Space on Columns" in " ".join(user.text.split()) and "--" not in user.text

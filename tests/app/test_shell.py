@@ -176,9 +176,10 @@ async def test_a_job_shows_progress_and_ctrl_c_ends_it_with_its_partial_result()
 
 async def test_scoring_options_are_checked_before_they_are_taken():
     async with running() as user:
-        for answer in ("3", "1", "many"):
-            await user.press("o")
-            await user.answer("folds")
+        for answer in ("folds", "3", "folds"):
+            await user.press(*"o" * (answer == "folds"))
             await user.answer(answer)
-            assert user.session.scoring == {"folds": 3}
-        assert "not a whole number" in user.message
+        assert user.line("default): 3")
+        for answer, mistake in (("1", "must be from 2"), ("many", "not a whole number")):
+            await user.answer(answer)
+            assert user.line(mistake) and user.session.scoring == {"folds": 3}

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 import tabscout_tui.examples.catalogue as examples
-from app.console import Console
+from app.console import PROGRAM, Console
 from tabscout.workflows.data.dataset import Dataset
 
 
@@ -78,6 +78,15 @@ def test_a_piped_table_in_a_plain_terminal_has_no_colour_only_ascii_and_a_keyboa
         assert console.listen(1) == 0
         console.send("Q")
         assert console.exit_code() == 0
+
+
+def test_the_adviser_is_trained_in_the_app_under_any_start_method(fixtures, monkeypatch):
+    first = "import multiprocessing; multiprocessing.set_start_method('forkserver')"
+    monkeypatch.setattr("app.console.PROGRAM", [*PROGRAM[:2], f"{first}; {PROGRAM[2]}"])
+    with Console(fixtures / "iris.csv") as console:
+        console.expect("setosa")
+        console.send("4")
+        console.expect("80% interval")
 
 
 def test_a_slow_pipe_loses_no_row_to_a_stop():

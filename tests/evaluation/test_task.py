@@ -1,13 +1,17 @@
+from datetime import date
+
 import numpy as np
 import polars as pl
 import pytest
 from scipy.stats import entropy
 
+from models.racing import Threads
 from tabscout.core.errors import TabscoutError
 from tabscout.evaluation.scoring import Scoring
 from tabscout.reading.table import Table
 from tabscout.rules.parser import parse_rules
 from tabscout.workflows.advice.characterize import characterize
+from tabscout.workflows.comparing.compare import compare
 from tabscout.workflows.data.dataset import Dataset
 from tabscout.workflows.data.task import make_task
 from tabscout.workflows.predicting.predict import predict
@@ -109,3 +113,35 @@ def test_extra_rows_of_a_rare_class_flatter_no_figure():
     assert review.figures.rules[0].correct / review.figures.rules[0].covered == pytest.approx(0.045, abs=0.01)
     measured = characterize(dataset, ["mut_inf_mean"], **options).meta_features["mut_inf_mean"]
     assert 0 < measured < entropy(table["class"].value_counts()["count"], base=2) / 2
+
+
+def test_a_time_column_keeps_its_calendar_but_not_its_place_in_time():
+    days = pl.date_range(date(2024, 1, 1), date(2024, 12, 31), eager=True)
+    table = pl.DataFrame({"day": days, "x": np.arange(366) % 11, "class": np.arange(366) % 5 < 2})
+    task = make_task(Dataset(table), Scoring(time="day"))
+    assert [f.name for f in task.examples.features] == ["day (month)", "day (weekday)", "x"]
+    assert not task.about.left_out
+
+
+def visits(patients, seed=0):
+    """Ten rows for each patient, whose class is a coin's."""
+    random = np.random.default_rng(seed)
+    who = random.permutation(np.repeat(np.arange(patients), 10))
+    own = random.normal(size=(2, patients)).round(2)
+    columns = {"height": own[0][who], "weight": own[1][who], "pulse": random.normal(size=len(who)).round(3)}
+    return pl.DataFrame(columns | {"class": random.integers(2, size=patients)[who]})
+
+
+def test_rows_of_one_unnamed_patient_share_a_fold_and_count_once():
+    results = [
+        compare(visits(100, seed), True, models=["tree"], cluster=Threads()).results[0] for seed in range(12)
+    ]
+    scores = [result.score for result in results]
+    assert np.mean(scores) == pytest.approx(0.5, abs=0.05)
+    assert np.mean([result.standard_error for result in results]) == pytest.approx(np.std(scores), rel=0.4)
+
+
+def test_columns_that_merely_settle_the_class_make_no_groups():
+    a, b = np.random.default_rng(0).integers(30, size=(2, 4000))
+    table = pl.DataFrame({"a": a, "b": b, "c": np.arange(4000) * 37 % 3001 / 7, "class": a > b})
+    assert make_task(Dataset(table), Scoring()).examples.groups is None

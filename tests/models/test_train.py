@@ -224,3 +224,36 @@ def test_the_script_allows_for_extra_rows_of_a_rare_class(fit, metric, tmp_path,
     # What the ideal thresholds score, for two unit normals that are 2 apart.
     best = {"accuracy": 0.9905, "balanced_accuracy": 0.841, "f1_macro": 0.641, "roc_auc": 0.921}[metric]
     assert float(capsys.readouterr().out.split()[-1]) == pytest.approx(best, abs=(1 - best) / 5)
+
+
+def shops(rows, seed, noise=0.1):
+    """Each of 300 shops has a class of its own, but for the `noise`."""
+    random = np.random.default_rng(seed)
+    shop = random.integers(300, size=rows)
+    good = np.random.default_rng(9).random(300)[shop] < 0.5
+    x = random.normal(size=rows).round(3)
+    return pl.DataFrame(
+        {"shop": [f"s{n}" for n in shop], "x": x, "class": good ^ (random.random(rows) < noise)}
+    )
+
+
+@pytest.mark.parametrize(("model", "noise"), [("logistic", 0.1), ("tree", 0.1), ("tree", 0.5)])
+def test_a_category_of_many_levels_is_learned_and_gives_nothing_away(fit, model, noise):
+    training = fit(shops(4000, 0, noise), model)
+    fresh = predict(training.path, shops(3000, 1, noise), io.BytesIO()).score
+    assert (training.score, fresh) == pytest.approx((1 - noise, 1 - noise), abs=0.045)
+
+
+def test_a_few_gaps_that_tell_of_the_class_get_a_flag(fit):
+    random = np.random.default_rng(0)
+    rare, lab = random.random(6000) < 0.015, random.normal(size=6000).round(3)
+    gaps = random.random(6000) < np.where(rare, 0.7, 0.003)
+    table = pl.DataFrame({"lab": pl.Series(lab).scatter(np.flatnonzero(gaps), None), "class": rare})
+    assert fit(table, "logistic").score > 0.75
+
+
+def test_a_rare_class_of_a_long_table_keeps_enough_rows_to_be_scored():
+    table = pl.DataFrame({"x": np.arange(40_000) * 37 % 39_989 / 7, "class": np.arange(40_000) % 400 == 0})
+    inner, held = set_aside(make_task(Dataset(table, keep=["x"]), Scoring()))
+    assert np.bincount(held.y)[1] >= 18 and len(held) < 2600
+    assert (inner.examples.class_counts + held.class_counts).tolist() == pytest.approx([39_900, 100])

@@ -100,7 +100,7 @@ def test_screening_agrees_with_scipy_and_finds_what_tells():
     X, hinted = random.normal(size=(300, 500)), (y == 1) & (random.random(300) < 0.3)
     X[:, 7] = np.abs(X[:, 7] + 3) * (y == 0) * random.choice([-1, 1], 300)  # The classes' means are equal.
     X[:, 20], X[:, 21], X[:, 22] = hinted, ~hinted, np.where(hinted, np.nan, X[:, 22])
-    X[:, 40], X[:, 41] = np.where(hinted, 33, random.integers(0, 30, 300)), np.nan
+    X[:, 40], X[:, 41] = random.integers(0, 15, 300) + 15 * (y == 1), np.nan
     assert most_telling(X, y, np.arange(500) == 40, 5).tolist() == [7, 20, 21, 22, 40]
 
 

@@ -170,3 +170,25 @@ def test_spellings_are_merged_but_signs_are_not():
 def test_every_check_is_documented(fixtures):
     page = (fixtures.parent / "docs" / "findings.md").read_text()
     assert [c.name for c in (*GUARDS, *REMARKS) if f"| `{c.name}` | {c.severity} |" not in page] == []
+
+
+def test_a_category_of_many_levels_tells_what_it_knows():
+    random = np.random.default_rng(0)
+    shop, other = random.integers(600, size=(2, 20_000))
+    good = (random.random(600) < 0.5)[shop] ^ (random.random(20_000) < 0.11)
+    table = pl.DataFrame({"shop": [f"s{n}" for n in shop], "other": [f"o{n}" for n in other], "class": good})
+    told = {column.name: column.tells for column in profile(table).columns}
+    assert (told["shop"], told["other"]) == pytest.approx(
+        (0.5, 0), abs=0.03
+    )  # 11% of noise leaves half a bit.
+
+
+def test_a_leak_by_gaps_is_found_in_a_class_that_the_sample_hardly_holds(monkeypatch):
+    monkeypatch.setattr("tabscout.profiling.sampling.SAMPLE_ROWS", 5000)
+    random = np.random.default_rng(0)
+    fraud = np.arange(60_000) % 800 == 7
+    table = pl.DataFrame(
+        {"x": random.random(60_000), "case": gaps(["open"] * 60_000, ~fraud), "class": fraud}
+    )
+    dataset = Dataset(table)
+    assert 3 <= dataset.profile().sample["case"].count() < 10 and used(dataset) == ["x"]

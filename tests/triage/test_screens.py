@@ -36,8 +36,7 @@ async def test_kind_name_order_and_class(leaky):
         await user.answer("categorical")
         await user.press("j", "r")
         await user.answer("income")
-        assert "taken" in user.message
-        await user.press("r")
+        assert user.line("taken")
         await user.answer("why [b]")
         await user.press("O", "J", "enter")
         assert "ordinal" in user.line("why [b]")

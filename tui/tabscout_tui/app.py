@@ -18,6 +18,8 @@ from textual.filter import LineFilter
 from tabscout.core.errors import TabscoutError
 from tabscout.core.progress import Progress
 from tabscout.workflows.data.about import About
+from tabscout.workflows.data.drafts import found_draft
+from tabscout.workflows.recipes.file import SUFFIX
 from tabscout_tui import terminal
 from tabscout_tui.jobs import Job
 from tabscout_tui.runner import Runner
@@ -184,6 +186,8 @@ class Tabscout(App[None], inherit_bindings=False):
 
     def _was_read(self, about: About) -> None:
         self.session.about = about
+        if self.page and self.session.recipe is None and found_draft(self.session.dataset, SUFFIX):
+            self.page.say("A recipe was cut off with the last connection. Prepare, on 6, brings it back.")
 
     def _was_not_read(self, error: BaseException) -> None:
         self.session.about = None

@@ -1,6 +1,7 @@
 """Start the app in this process's terminal."""
 
 import asyncio
+import multiprocessing
 import signal
 import sys
 from collections.abc import Mapping
@@ -26,6 +27,8 @@ def run(
     if not sys.stderr.isatty():
         raise TabscoutError(terminal.NO_TERMINAL)
     sys.setswitchinterval(0.001)  # A key press waits this long for a busy job, several times over.
+    # From Python 3.14 even a pool of threads would start a helper process, which cannot be done in the app.
+    multiprocessing.set_start_method("fork", force=True)
     terminal.take_keyboard()
     app = Tabscout(source, dataset_options, scoring)
 

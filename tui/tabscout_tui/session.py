@@ -2,16 +2,16 @@
 
 from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from tabscout.core.errors import TabscoutError
 from tabscout.evaluation.scoring import Scoring
 from tabscout.preparing.recipe import Recipe
 from tabscout.reading.settings import Settings
 from tabscout.workflows.data.about import About
-
-if TYPE_CHECKING:
-    from tabscout.workflows.data.dataset import Dataset
+from tabscout.workflows.data.dataset import Dataset
+from tabscout.workflows.data.drafts import new_draft
+from tabscout.workflows.recipes.file import SUFFIX, as_recipe, save_steps
 
 TABLE_OPTIONS = ("group", "time", "test", "recipe")  # The scoring options that hold for one table alone.
 
@@ -34,11 +34,11 @@ class Session:
     model_edits: int = 0  # Add one after adding a model, or switching one on or off.
     given: Settings = field(default_factory=Settings)  # The reading settings that it was opened with.
     rereads: int = 0  # Add one after changing the reading settings.
-    opened: "Dataset | None" = None
-    filed_recipes: list[Recipe] = field(default_factory=list)  # Those read from a file, or written to one.
+    opened: Dataset | None = None
+    filed_recipes: dict[Recipe, Path] = field(default_factory=dict)  # Those read from a file, or written.
 
     @property
-    def dataset(self) -> "Dataset":
+    def dataset(self) -> Dataset:
         if self.opened is None:
             raise TabscoutError("No table is open. Press 0 to open one.")
         return self.opened
@@ -63,9 +63,6 @@ class Session:
     def rescue_recipe(self) -> None:
         """Keep it for the Prepare screen's next start, since the app is ending and cannot ask."""
         if self.has_unwritten_recipe:
-            from tabscout.workflows.data.drafts import new_draft
-            from tabscout.workflows.recipes.file import SUFFIX, as_recipe, save_steps
-
             save_steps(as_recipe(self.recipe), new_draft(self.dataset, SUFFIX))
 
     def extras_of(self, *names: str) -> dict[str, Any]:
@@ -82,8 +79,6 @@ class Session:
         return () if self.opened is None else (*self.reading, self.opened.choices)
 
     def open(self, source: Any, **options: Any) -> None:
-        from tabscout.workflows.data.dataset import Dataset
-
         dataset = Dataset(source, **options)
         if self.opened is not None:
             for option in TABLE_OPTIONS:

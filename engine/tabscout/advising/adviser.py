@@ -89,9 +89,11 @@ def ranked(forecast: Forecast) -> tuple[Indices, Floats]:
 
 def _noise(score: Floats, asked: MetaTable) -> Floats:
     """Errors are smaller near a perfect score, and on more rows, up to what the stand-ins are scored on."""
-    rows = filled(asked.columns(["n_rows"]), 1000).clip(20, 1000)
+    rows = filled(asked.columns(["n_rows"]), 1000).clip(1, 1000)
     if asked.metric != "accuracy":  # The score rests on the rare classes' rows.
         entropy, classes = asked.columns(["class_entropy", "n_classes"]).T[:, :, None]
-        rows = (rows * filled(entropy / np.log2(classes.clip(2)), 1).clip(0, 1) ** EVENNESS_POWER).clip(10)
+        rows = (rows * filled(entropy / np.log2(classes.clip(2)), 1).clip(0, 1) ** EVENNESS_POWER).clip(
+            min=np.minimum(rows, 10)
+        )
     spread = row_max(score) - score
     return np.asarray(np.sqrt((score * (1 - score) + 0.01) / rows) + 0.05 * spread)

@@ -6,6 +6,7 @@ from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecu
 from contextlib import contextmanager, suppress
 from functools import partial
 from importlib.metadata import version
+from threading import Thread
 from typing import Any
 
 import cloudpickle
@@ -38,18 +39,30 @@ def run_here_or_spread(
     calls: Iterator[tuple[Key, Callable[[], Result]]], count: int, jobs: int | None, tick: Callable[[], None]
 ) -> Iterator[tuple[Key, Future[Result]]]:
     """`run_calls` for `count` like calls: in one thread, unless the first shows that processes would pay."""
-    thread, (key, call) = ThreadPoolExecutor(1), next(calls)
-    try:
-        first = thread.submit(call)
-        if count > 2 and job_count(jobs) > 1 and not wait([first], WORTH_PROCESSES / (count - 1)).done:
+    for done, (key, call) in enumerate(calls):
+        here = _in_background(call)
+        may_spread = not done and count > 2 and job_count(jobs) > 1
+        if may_spread and not wait([here], WORTH_PROCESSES / (count - 1)).done:
             with open_executor(jobs) as workers:
                 yield from run_calls(workers, calls, tick, width(workers))
-        while not wait([first], 0.1).done:
+        tick()
+        while not wait([here], 0.1).done:
             tick()
-        yield key, first
-        yield from run_calls(thread, calls, tick, 1)
-    finally:
-        thread.shutdown(wait=False)
+        yield key, here
+
+
+def _in_background(call: Callable[[], Result]) -> Future[Result]:
+    """In a daemon, since a pool's thread would keep a stopped program from ending."""
+    future: Future[Result] = Future()
+
+    def run() -> None:
+        try:
+            future.set_result(call())
+        except BaseException as error:
+            future.set_exception(error)
+
+    Thread(target=run, daemon=True).start()
+    return future
 
 
 class Cluster(Executor):

@@ -7,7 +7,7 @@ from tabscout.evaluation.outcome import Outcome
 
 
 def influence(outcome: Outcome, metric: str) -> Floats:
-    """The norm of the result is the score's standard error."""
+    """There is one for each row, or else for each group. Their norm is the score's standard error."""
     y, classes = outcome.y, len(outcome.class_counts)
     scored = np.bincount(y, minlength=classes)
     weights = outcome.class_weights[y]
@@ -26,7 +26,10 @@ def influence(outcome: Outcome, metric: str) -> Floats:
             f1 = 2 * np.bincount(y, weights * right, classes) / sizes
             pull = weights * (2 * right / sizes[y] - (f1 / sizes)[decided]) / np.count_nonzero(scored)
     # Folds are stratified, so only what varies within a class counts.
-    return np.asarray(pull - (np.bincount(y, pull, classes) / scored.clip(1))[y])
+    pull = pull - (np.bincount(y, pull, classes) / scored.clip(1))[y]
+    if outcome.groups is not None:
+        pull = np.bincount(np.unique(outcome.groups, return_inverse=True)[1], pull)
+    return np.asarray(pull)
 
 
 def _on_area(scores: Floats, positive: np.ndarray, weights: Floats) -> Floats:

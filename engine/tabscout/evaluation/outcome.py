@@ -25,10 +25,12 @@ class Outcome:
     train_rows: int = 0
     fit_seconds: float = 0.0
     predict_seconds: float = 0.0
+    groups: Indices | None = None  # Rows of one group are no independent evidence.
 
     @classmethod
     def pooled(cls, outcomes: Sequence[Self]) -> Self:
         """Folds are scored as one, so that a class missing from some of them does no harm."""
+        groups = [outcome.groups for outcome in outcomes if outcome.groups is not None]
         return cls(
             np.concatenate([outcome.y for outcome in outcomes]),
             Beliefs(
@@ -39,6 +41,7 @@ class Outcome:
             round(float(np.mean([outcome.train_rows for outcome in outcomes]))),
             float(np.mean([outcome.fit_seconds for outcome in outcomes])),
             float(np.mean([outcome.predict_seconds for outcome in outcomes])),
+            np.concatenate(groups) if groups else None,
         )
 
     @property

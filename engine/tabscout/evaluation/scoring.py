@@ -7,6 +7,8 @@ from typing import Any, TypedDict
 from tabscout.core.errors import TabscoutError, unknown
 
 METRICS = ("balanced_accuracy", "accuracy", "f1_macro", "roc_auc")
+# The power of the class shares that a metric's decisions divide probabilities by.
+BALANCE = {"balanced_accuracy": 1.0, "accuracy": 0.0, "f1_macro": 0.5, "roc_auc": 0.0}
 MOST_FOLDS = 100
 
 

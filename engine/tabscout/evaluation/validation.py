@@ -27,7 +27,9 @@ def try_split(trainer: Trainer, split: Split) -> Outcome:
         trained = time.thread_time()
         beliefs = fitted.beliefs(split.test.X)
     seconds = trained - began, time.thread_time() - trained
-    return Outcome(split.test.y, beliefs, split.test.class_counts, len(split.train), *seconds)
+    return Outcome(
+        split.test.y, beliefs, split.test.class_counts, len(split.train), *seconds, split.test.groups
+    )
 
 
 def cross_validate(trainer: Trainer, splits: Iterable[Split]) -> Outcome:

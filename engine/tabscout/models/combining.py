@@ -10,6 +10,7 @@ from tabscout.evaluation.beliefs import Beliefs
 from tabscout.evaluation.decider import Decider
 from tabscout.evaluation.examples import Floats
 from tabscout.evaluation.outcome import Outcome
+from tabscout.evaluation.scoring import BALANCE
 from tabscout.models.bench import Standing
 
 VOTES = 12
@@ -94,8 +95,8 @@ def _errors(outcome: Outcome, metric: str) -> Floats:
     """Probabilities less the truth, so scaled that their squares count each class as the metric does."""
     errors, y = outcome.beliefs.suited_to(metric).copy(), outcome.y
     errors[np.arange(len(y)), y] -= 1
-    balance = {"balanced_accuracy": 0.0, "f1_macro": 0.5}.get(metric, 1.0)
-    return np.asarray(errors * np.sqrt(outcome.class_counts[y] ** balance / np.bincount(y)[y])[:, None])
+    weights = outcome.class_counts[y] ** (1 - BALANCE[metric]) / np.bincount(y)[y]
+    return np.asarray(errors * np.sqrt(weights)[:, None])
 
 
 def _side_by_side(members: Sequence[Beliefs]) -> Floats:

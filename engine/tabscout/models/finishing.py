@@ -84,5 +84,9 @@ def _may_overrun(model: Model, rows: int, budget: Budget) -> bool:
 def _fit(model: Model, train: Examples, test: Examples | None, seed: int, metric: str) -> Finished:
     with warnings.catch_warnings(action="ignore"):
         decider = model.fit(train, seed, metric)
-        outcome = None if test is None else Outcome(test.y, decider.beliefs(test.X), test.class_counts)
+        outcome = (
+            None
+            if test is None
+            else Outcome(test.y, decider.beliefs(test.X), test.class_counts, groups=test.groups)
+        )
     return Finished(decider, min(len(train), model.most_rows or len(train)), outcome)

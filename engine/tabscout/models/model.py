@@ -8,7 +8,8 @@ from sklearn.pipeline import Pipeline
 
 from tabscout.evaluation.decider import Decider
 from tabscout.evaluation.examples import Examples
-from tabscout.preparing.encoding import MOST_COLUMNS, Encoder
+from tabscout.preparing.encoding import MOST_COLUMNS, MOST_LEVELS, Encoder
+from tabscout.preparing.rates import LevelRates
 
 STAND_IN_COLUMNS = 120
 
@@ -40,5 +41,11 @@ class Model:
         estimator.set_params(**dict.fromkeys(seeds, seed))
         if self.encoded:
             encoder = Encoder(train.features, STAND_IN_COLUMNS if cheap else MOST_COLUMNS)
-            estimator = Pipeline([("encode", encoder), ("model", estimator)])
+            many = tuple(
+                at
+                for at, f in enumerate(train.features)
+                if f.kind == "categorical" and len(f.levels) > MOST_LEVELS
+            )
+            rates = [("rate", LevelRates(many))] if many else []
+            estimator = Pipeline([*rates, ("encode", encoder), ("model", estimator)])
         return Decider(estimator, train.priors, metric, self.coarse).fit(train.X, train.y)

@@ -44,6 +44,7 @@ TRUSTED = (
     "tabscout.evaluation.decider.Decider",
     "tabscout.evaluation.examples.Feature",
     "tabscout.preparing.encoding.Encoder",
+    "tabscout.preparing.rates.LevelRates",
     "tabscout.rules.learner.RuleClassifier",
     "tabscout.rules.matrix.Clause",
     "tabscout.rules.matrix.CodedRule",
@@ -160,5 +161,5 @@ def _lean(decider: Decider) -> Decider:
     lean.estimator = None
     for fitted in (lean.fitted_, lean.weighted_):
         if isinstance(fitted, Pipeline):
-            fitted[0].features = ()
+            fitted["encode"].features = ()
     return lean

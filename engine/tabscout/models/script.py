@@ -18,13 +18,12 @@ from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
 
 from tabscout.core.errors import TabscoutError
+from tabscout.evaluation.scoring import BALANCE
 from tabscout.models.catalogue import CATALOGUE
 from tabscout.models.trained import Trained
 from tabscout.reading.parsing import Parsing
 
 TEMPLATE = Path(__file__).with_name("script.template")
-# The power of the class shares that probabilities are divided by, before the largest is taken.
-BALANCE = {"balanced_accuracy": 1, "f1_macro": 0.5}
 SCORES = {
     "accuracy": "metrics.accuracy_score(y, decide(chances), sample_weight=weights)",
     "balanced_accuracy": "metrics.balanced_accuracy_score(y, decide(chances))",
@@ -87,7 +86,7 @@ def script_of(model: Trained) -> str:
         helpers=SOFT_SVC.format(rows=CATALOGUE["svm"].most_rows) if soft else "",
         classifier=classifier,
         sample=int(scoring["sample"]),
-        balance=BALANCE.get(model.metric, 0),
+        balance=BALANCE[model.metric],
         metric=repr(model.metric),
         score=SCORES[model.metric],
     )

@@ -4,14 +4,15 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import chdtrc
 from sklearn.base import BaseEstimator, TransformerMixin
 
 from tabscout.evaluation.examples import Feature, Floats, Indices
 
 MOST_LEVELS = 40
 MOST_COLUMNS = 500
-# A column gets a was-missing flag once this share of it is missing.
-FLAGGED_SHARE = 0.02
+# A column gets a was-missing flag for this share of gaps, or for this many if they tell of the class.
+FLAGGED_SHARE, FLAGGED_CELLS = 0.02, 10
 # Standard deviations; keeps a wild value in a new file within single precision.
 FURTHEST = 1e6
 
@@ -33,9 +34,10 @@ class Encoder(TransformerMixin, BaseEstimator):
 
     def fit_transform(self, X: Floats, y: Indices) -> NDArray[np.float32]:
         coded = np.flatnonzero([feature.kind == "categorical" for feature in self.features])
-        missing = np.isnan(X).mean(axis=0)
+        gaps = np.isnan(X)
+        missing = gaps.mean(axis=0)
         self.numeric_ = np.setdiff1d(np.flatnonzero(missing < 1), coded)
-        self.flagged_ = np.flatnonzero((missing >= FLAGGED_SHARE) & (missing < 1))
+        self.flagged_ = np.flatnonzero(_worth_a_flag(gaps, missing, y))
         numbers = X[:, self.numeric_]
         self.fills_ = _medians(numbers)
         numbers = np.where(np.isnan(numbers), self.fills_, numbers)
@@ -59,6 +61,14 @@ class Encoder(TransformerMixin, BaseEstimator):
         if not encoded.shape[1]:
             return np.zeros((len(X), 1), dtype=np.float32)
         return np.ascontiguousarray(encoded if self.kept_ is None else encoded[:, self.kept_])
+
+
+def _worth_a_flag(gaps: NDArray[np.bool_], missing: Floats, y: Indices) -> NDArray[np.bool_]:
+    flagged = (missing >= FLAGGED_SHARE) & (missing < 1)
+    if (few := (missing < FLAGGED_SHARE) & (missing * len(y) >= FLAGGED_CELLS)).any():
+        chi_squared = len(y) * _between_share(gaps[:, few].astype(np.float32), y)
+        flagged[few] = chdtrc(max(1, len(np.unique(y)) - 1), chi_squared) < 1e-6
+    return flagged
 
 
 def _medians(X: Floats) -> Floats:

@@ -58,6 +58,10 @@ class Layout:
                 raise ValueError(f"{name} is described in two ways")
         return layout
 
+    def without(self, column: str, part: str) -> Self:
+        kept = [at for at, source in enumerate(self.sources) if source != (column, part)]
+        return type(self)(tuple(self.features[at] for at in kept), tuple(self.sources[at] for at in kept))
+
     def matrix(self, frame: pl.DataFrame) -> Floats:
         """An infinite number, or a level that the layout has not seen, is missing."""
         X = np.empty((frame.height, len(self.features)), order="F")

@@ -15,7 +15,7 @@ ALL_PAIRS_UP_TO = 300
 PARTNERS = 10
 
 
-def cross_tables(codes: NDArray[np.uint8], other: NDArray[Any]) -> Iterator[NDArray[np.intp]]:
+def cross_tables(codes: NDArray[Any], other: NDArray[Any]) -> Iterator[NDArray[np.intp]]:
     """Each coded column's contingency table with `other`, a stack of some columns at a time."""
     height, width = int(codes.max(initial=0)) + 1, int(other.max(initial=0)) + 1
     step = max(1, CELLS_AT_ONCE // max(len(other), height * width))
@@ -25,7 +25,7 @@ def cross_tables(codes: NDArray[np.uint8], other: NDArray[Any]) -> Iterator[NDAr
         yield np.bincount(cells.ravel(), minlength=len(part) * height * width).reshape(-1, height, width)
 
 
-def tells(codes: NDArray[np.uint8], classes: NDArray[np.intp]) -> Floats:
+def tells(codes: NDArray[Any], classes: NDArray[np.intp]) -> Floats:
     """The share of the class's entropy that each column removes, beyond what it does for a shuffled class."""
 
     def remaining(labels: NDArray[np.intp]) -> Floats:

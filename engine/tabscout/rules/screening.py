@@ -6,8 +6,9 @@ from tabscout.evaluation.examples import Floats, Indices
 from tabscout.rules.matrix import Mask
 
 QUANTILES = np.arange(1, 8) / 8
-# A bin for each quantile and each stretch beside one, so that a very common value stands alone; and for gaps.
-BINS = 2 * len(QUANTILES) + 2
+# A number has a bin for each quantile and each stretch beside one, so that a very common value stands alone.
+# A category's levels have one each, up to about as many as a rule tells apart. The last holds the gaps.
+BINS = 54
 CELLS_AT_ONCE = 1_000_000
 
 

@@ -18,6 +18,7 @@ from tabscout_tui.screens.asking import Asking
 from tabscout_tui.screens.registry import SCREENS, TABS
 from tabscout_tui.session import Session
 from tabscout_tui.views.blocks import Line, Tone, View
+from tabscout_tui.widgets.cures import with_keys
 from tabscout_tui.widgets.frame import footer_line, progress_line, tab_line, title_line
 from tabscout_tui.widgets.lines import Lines, piece, spread
 from tabscout_tui.widgets.table import Table
@@ -261,7 +262,7 @@ class Page(Asking, inherit_bindings=False):
             place = f"{len(table.selected):,} selected " if table.selected else ""
             place += f" {table.position + 1:,}/{table.length:,} " if table.length > table.page_length else ""
         message = self.message if self.message.text else Line(self.trouble, "warning")
-        texts = textwrap.wrap(message.text, max(20, width - 2), max_lines=MOST_MESSAGE_LINES)
+        texts = textwrap.wrap(with_keys(message.text), max(20, width - 2), max_lines=MOST_MESSAGE_LINES)
         lines = [Strip([piece(f" {text}", message.tone)]) for text in texts]
         jobs = [job for job in self.shell.jobs_in_sight() if time.monotonic() - job.started > QUIET_SECONDS]
         if jobs:

@@ -34,7 +34,7 @@ if TYPE_CHECKING:
 class ColumnsScreen(ChoosingPage):
     """One line a column: * marks the class, and - a column that is not used.
 
-    `tells` is the share of the class that a column explains. !! marks an error, ! a warning and i a remark.
+    `tells` is the share of the class that a column explains. !! marks an error, ! a warning and i info.
     Changes apply to the selected columns, or else to the cursor's, and are saved for this file.
     """
 

@@ -138,7 +138,7 @@ class CompareScreen(Page):
             self.trained = path
 
         names = [result.model for result in self.comparison.results] if self.comparison else []
-        ask_train(self, names, remember)
+        ask_train(self, names, remember, self.trained)
 
     def action_predict(self) -> None:
         ask_predict(self, self.trained)

@@ -26,11 +26,13 @@ COMBINATIONS = {
     "bagging": "trees on bootstrap samples",
     "adaboost": "small trees, each on the mistakes of those before",
 }
-USUAL_BUDGET = "30"
+USUAL_BUDGET = 30
 LIKE = "like a model file"
 
 
-def ask_train(page: Page, models: Sequence[str], trained: Callable[[Path], None]) -> None:
+def ask_train(
+    page: Page, models: Sequence[str], trained: Callable[[Path], None], last: Path | None = None
+) -> None:
     dataset, given = page.session.dataset, page.session.scoring | page.session.extras_of("cluster")
 
     def run(path: Path, plan: dict[str, Any]) -> None:
@@ -45,7 +47,8 @@ def ask_train(page: Page, models: Sequence[str], trained: Callable[[Path], None]
         )
 
     def ask_where(**plan: Any) -> None:
-        page.ask_output("Write the model to", lambda path: run(path, plan), f"{dataset.stem}.model")
+        name = f"{dataset.stem}{'-again' * ('like' in plan)}.model"
+        page.ask_output("Write the model to", lambda path: run(path, plan), name)
 
     def like(model: Path) -> None:
         require_files(model)
@@ -54,9 +57,13 @@ def ask_train(page: Page, models: Sequence[str], trained: Callable[[Path], None]
     def chosen(model: str | None) -> None:
         if model is None:
             question = "Seconds to spend (empty for no limit)"
-            page.ask(question, lambda text: ask_where(budget=seconds(text)), USUAL_BUDGET)
+            page.ask(
+                question,
+                lambda text: ask_where(budget=seconds(text)),
+                f"{page.session.extras.get('budget', USUAL_BUDGET):g}",
+            )
         elif model == LIKE:
-            page.ask_path("Model file to train again", like)
+            page.ask_path("Model file to train again", like, str(last or ""))
         else:
             ask_where(model=model)
 
@@ -97,7 +104,9 @@ def ask_predict(page: Page, trained: Path | None) -> None:
 
     def ask_table(model: Path) -> None:
         require_files(model)
-        page.ask_path("Table to predict", lambda table: ask_where(model, table))
+        page.ask_path(
+            "Table to predict", lambda table: ask_where(model, table), "".join(map(str, dataset.paths[:1]))
+        )
 
     page.ask_path("Model or rules file", ask_table, str(trained or ""))
 

@@ -14,7 +14,7 @@ from tabscout_tui.widgets.viewer import Viewer
 
 
 class FolderScreen(Page):
-    """Every table in a folder. Its findings count errors (!!), warnings (!) and remarks (i)."""
+    """Every table in a folder. Its findings count errors (!!), warnings (!) and info (i)."""
 
     NEEDS_TABLE = False
     BINDINGS = [bind("enter", "open", "Open the table", "open")]

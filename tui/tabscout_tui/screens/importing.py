@@ -41,18 +41,24 @@ class Control:
     usual: Sequence[Any] | None = None
     parse: Callable[[str], Any] | None = None
     unset: str = "auto"
+    noun: str = ""  # For the help, where the label is none.
 
 
 CONTROLS = {
     "separator": Control("s", "separator", (",", ";", "\t", "|", " "), str),
     "encoding": Control("e", "encoding", ENCODINGS, str.strip),
     "quote": Control("u", "quote", ('"', "'", ""), str),
-    "header": Control("t", "header", (True, False)),
-    "decimal": Control("d", "decimal", (".", ",")),
-    "day_first": Control("f", "day first", (True, False)),
+    "header": Control("t", "header", (True, False), noun="reading of the first row"),
+    "decimal": Control("d", "decimal", (".", ","), noun="decimal mark"),
+    "day_first": Control("f", "day first", (True, False), noun="order of day and month"),
     "sheet": Control("w", "sheet", ()),
-    "skip_rows": Control("a", "skip lines", parse=whole_number),
-    "missing": Control("m", "missing", parse=lambda text: tuple(part.strip() for part in text.split(","))),
+    "skip_rows": Control("a", "skip lines", parse=whole_number, noun="number of lines to skip"),
+    "missing": Control(
+        "m",
+        "missing",
+        parse=lambda text: tuple(part.strip() for part in text.split(",")),
+        noun="missing markers",
+    ),
     "max_rows": Control("r", "row limit", parse=whole_number, unset="none"),
 }
 
@@ -67,12 +73,16 @@ class ImportScreen(Page):
     BINDINGS = [
         bind("enter", "next", "Go on to the columns", "columns"),
         *(
-            bind(control.key, f"cycle({name!r})", f"Try the next {control.label}")
+            bind(control.key, f"cycle({name!r})", f"Try another {control.noun or control.label}")
             for name, control in CONTROLS.items()
             if control.usual is not None
         ),
         *(
-            bind(c.key if c.usual is None else c.key.upper(), f"type({name!r})", f"Type the {c.label}")
+            bind(
+                c.key if c.usual is None else c.key.upper(),
+                f"type({name!r})",
+                f"Type the {c.noun or c.label}",
+            )
             for name, c in CONTROLS.items()
             if c.parse
         ),

@@ -14,16 +14,29 @@ from tabscout_tui.widgets.paths import complete_path, require_files, typed_path
 Setter = Callable[[Any], None]
 
 
+def _typed(page: Page, name: str) -> str:
+    value = (page.session.scoring | page.session.extras).get(name)
+    return "" if value is None else f"{value:.10g}"
+
+
 def _ask_metric(page: Page, name: str, current: Any, then: Setter) -> None:
     page.pick("Metric", METRICS, then, current)
 
 
 def _ask_number(page: Page, name: str, current: Any, then: Setter) -> None:
-    page.ask(f"{name.capitalize()} (nothing for the default)", lambda text: then(whole_number(text)))
+    page.ask(
+        f"{name.capitalize()} (nothing for the default)",
+        lambda text: then(whole_number(text)),
+        _typed(page, name),
+    )
 
 
 def _ask_seconds(page: Page, name: str, current: Any, then: Setter) -> None:
-    page.ask(f"{name.capitalize()} in seconds (nothing for the default)", lambda text: then(seconds(text)))
+    page.ask(
+        f"{name.capitalize()} in seconds (nothing for the default)",
+        lambda text: then(seconds(text)),
+        _typed(page, name),
+    )
 
 
 def _ask_models(page: Page, name: str, current: Any, then: Setter) -> None:
@@ -75,8 +88,8 @@ OPTIONS = {
     "sample": Option("the most rows that are modelled", _ask_number),
     "seed": Option("seeds samples, folds and models", _ask_number),
     "jobs": Option("cores to use", _ask_number, "automatic"),
-    "budget": Option("seconds after which the race stops", _ask_seconds),
-    "models": Option("those that race, or are taught", _ask_models, "all"),
+    "budget": Option("seconds for the race, and offered for training", _ask_seconds),
+    "models": Option("those that Compare measures, or Base teaches", _ask_models, "all"),
     "timeout": Option("seconds after which one fit counts as hung", _ask_seconds, "automatic"),
     "cluster": Option("a Dask scheduler that runs the fits", _ask_cluster),
     "repeats": Option("sets of folds that teaching files measures", _ask_number, "default"),

@@ -241,7 +241,7 @@ class PrepareScreen(Page):
 
             return prepared.effect_text(measure_recipe(dataset, model, progress=progress, **options))
 
-        self.start(work, self.say, group="score")
+        self.start(work, lambda text: self.say(f"{text} M chooses the model."), group="score")
 
     def action_suggest(self) -> None:
         dataset, options, model = self.session.dataset, dict(self.session.scoring), self.model
@@ -266,7 +266,7 @@ class PrepareScreen(Page):
             require_files(recipe)
             self._ask_where(recipe)
 
-        self.ask_path("Recipe file", named)
+        self.ask_path("Recipe file", named, str(next(reversed(self.session.filed_recipes.values()), "")))
 
     def _ask_where(self, recipe: Recipe | Path) -> None:
         question, name = (
@@ -284,7 +284,7 @@ class PrepareScreen(Page):
 
     def action_open(self) -> None:
         def read(path: Path) -> None:
-            self.session.filed_recipes.append(recipe := as_recipe(path))
+            self.session.filed_recipes[recipe := as_recipe(path)] = path
             self._set(recipe, f"read {path.name}", 0)
 
         self.ask_path("Recipe file", read)
@@ -298,7 +298,8 @@ class PrepareScreen(Page):
             return prepare(dataset, progress=progress, **options)
 
         def done(result: Preparation) -> None:
-            self.session.filed_recipes += [recipe] if isinstance(recipe, Recipe) else []
+            if isinstance(recipe, Recipe) and result.recipe_file:
+                self.session.filed_recipes[recipe] = Path(result.recipe_file)
             self.say(" ".join(line.text for line in prepared.output_view(result)))
 
         self.start(work, done, group="write")

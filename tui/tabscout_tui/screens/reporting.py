@@ -5,7 +5,7 @@ from typing import Any
 
 import tabscout
 from tabscout.core.progress import Progress
-from tabscout.rules.settings import Learning
+from tabscout.preparing.recipe import Recipe
 from tabscout_tui.screens.advice import AdviceScreen
 from tabscout_tui.screens.base import Page
 from tabscout_tui.screens.compare import CompareScreen
@@ -19,6 +19,10 @@ def ask_report(page: Page) -> None:
     def write(path: Path) -> None:
         extras = page.session.extras_of("budget", "rows", "min_count")
         options = page.session.scoring | extras | _at_hand(shell.query_pages())
+        if isinstance(recipe := page.session.recipe, Recipe):
+            options["recipe"] = page.session.filed_recipes.get(
+                recipe, recipe
+            )  # So that a command can name it.
 
         def work(progress: Progress) -> Any:
             return tabscout.report(dataset, path, progress=progress, **options)
@@ -43,7 +47,7 @@ def _at_hand(screens: list[Page]) -> dict[str, Any]:
                 results["advice"] = screen.advice
             case CompareScreen() if screen.comparison and screen.comparison.best:
                 results["comparison"] = screen.comparison
-            # Rules that the user has not shaped are better learned again, from all the rows.
-            case RulesScreen() if (now := screen.current) and (now.by_hand or now.learning != Learning()):
-                results["rules"] = now.base
+            # Rules that the user has neither shaped nor written are better learned again, from all the rows.
+            case RulesScreen() if screen.are_users_own:
+                results["rules"] = screen.version.base
     return results

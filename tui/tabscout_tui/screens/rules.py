@@ -107,6 +107,11 @@ class RulesScreen(EditingPage):
             draft.unlink()
         self.say("These are the rules that you were editing when the app was cut off. L learns new ones.")
 
+    @property
+    def are_users_own(self) -> bool:
+        now = self.current
+        return bool(now and (now.by_hand or now.learning != Learning() or _wording(now.base) in self._filed))
+
     def _unwritten_rules(self) -> RuleBase | None:
         mine = (version.base for version in (self.current, self._handmade) if version and version.by_hand)
         return next((base for base in mine if _wording(base) not in self._filed), None)

@@ -2,11 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
-
-from textual.strip import Strip
 
 from tabscout.core.errors import TabscoutError
 from tabscout.rules.base import Rule, RuleBase
@@ -16,7 +13,6 @@ from tabscout.rules.words import written
 from tabscout_tui.keys import bind
 from tabscout_tui.screens.base import Page
 from tabscout_tui.undo import Undo
-from tabscout_tui.widgets.dialogs import Prompt, warning_lines
 from tabscout_tui.widgets.table import Table
 
 if TYPE_CHECKING:
@@ -106,29 +102,16 @@ class EditingPage(Page):
         self.become(version)
         self.say(f"Undone: {words}.")
 
-    def _ask_until_right(self, question: str, text: str, use: Callable[[str], None]) -> None:
-        """After a mistake the text comes back as it was typed."""
-
-        def answered(answer: str) -> None:
-            try:
-                use(answer)
-            except TabscoutError as error:
-                self.app.push_screen(Retry(question, answered, answer, str(error)))
-
-        self.ask(question, answered, text)
-
     def _write(self, text: str, words: str, *, replacing: bool = True) -> None:
         self.change(self.bench.written(self.version.base, self.position, text, replacing=replacing), words)
 
     def action_edit(self) -> None:
         words = f"edit rule {self.position + 1}"
-        self._ask_until_right("Rule", rule_text(self.rule), lambda text: self._write(text, words))
+        self.ask("Rule", lambda text: self._write(text, words), rule_text(self.rule))
 
     def action_add(self) -> None:
         assert self.bench
-        self._ask_until_right(
-            "New rule", "IF ", lambda text: self._write(text, "add a rule", replacing=False)
-        )
+        self.ask("New rule", lambda text: self._write(text, "add a rule", replacing=False), "IF ")
 
     def action_condition(self) -> None:
         rule = self.rule
@@ -146,9 +129,7 @@ class EditingPage(Page):
             self._write(f"IF {conditions} THEN {written(rule.label)}", f"edit rule {self.position + 1}")
 
         def chosen(index: int) -> None:
-            self._ask_until_right(
-                "Condition (none removes it)", texts[index], lambda text: rewrite(index, text)
-            )
+            self.ask("Condition (none removes it)", lambda text: rewrite(index, text), texts[index])
 
         self.pick("Condition", {index: text or "(a new one)" for index, text in enumerate(texts)}, chosen)
 
@@ -176,14 +157,3 @@ class EditingPage(Page):
             raise TabscoutError("The default cannot be pinned: it takes whatever the other rules leave.")
         base = self.version.base.spliced(self.position, 1, replace(rule, pinned=not rule.pinned))
         self.change(base, f"{'unpin' if rule.pinned else 'pin'} rule {self.position + 1}")
-
-
-class Retry(Prompt):
-    """Asks again, with the mistake above the text."""
-
-    def __init__(self, question: str, then: Callable[[str], object], text: str, mistake: str) -> None:
-        super().__init__(question, then, text)
-        self.mistake = mistake
-
-    def body(self, width: int) -> list[Strip]:
-        return warning_lines(self.mistake, width)

@@ -45,6 +45,11 @@ def _seconds(seconds: float | None) -> Number:
     return ABSENT if seconds is None else duration(seconds)
 
 
+def beats_baseline(comparison: Comparison) -> bool:
+    best = comparison.results[0]
+    return (best.score or 0) - comparison.baseline > 2 * (best.standard_error or 0)
+
+
 def verdict(comparison: Comparison) -> View:
     metric, results = METRIC_NAMES[comparison.metric], comparison.results
     baseline = f"Always answering the commonest class scores {comparison.baseline:.1%}."
@@ -62,6 +67,8 @@ def verdict(comparison: Comparison) -> View:
     text += " (selected on these folds, so a little high)." if comparison.selected else "."
     text += f" Tied with it: {', '.join(tied)}." if tied else ""
     lines = [Line(f"{text} {baseline}"), *failures]
+    if comparison.state != "running" and not beats_baseline(comparison):
+        lines.insert(0, Line("No model clearly beats always answering the commonest class.", "warning"))
     if comparison.state in ("stopped", "out of time"):
         lines.append(Line(f"{comparison.state.capitalize()} before the end.", "warning"))
     if any(r.score is not None and not r.complete for r in results):

@@ -111,7 +111,7 @@ def bar(share: float, width: int) -> str:
 
 
 def _split(each: Bar) -> str:
-    return "  ".join(f"{label} {share:.0%}" for label, share in list(each.classes.items())[:3])
+    return "  ".join(f"{label}: {share:.0%}" for label, share in list(each.classes.items())[:3])
 
 
 def _missing(missing: int, rows: int) -> Number:

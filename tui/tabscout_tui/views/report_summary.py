@@ -10,7 +10,7 @@ from tabscout.profiling.findings.finding import Finding, at_least
 from tabscout_tui.views.about import about_view
 from tabscout_tui.views.advice import verdict_view
 from tabscout_tui.views.blocks import Block, Line, View
-from tabscout_tui.views.comparison import verdict
+from tabscout_tui.views.comparison import beats_baseline, verdict
 from tabscout_tui.views.findings import SIGNS, findings_view
 from tabscout_tui.views.page_blocks import Flagged, Numbered, Tiles
 from tabscout_tui.views.profile import reading_view
@@ -43,7 +43,7 @@ def headline_tiles(report: Report) -> Tiles:
     tiles = [
         ("Table", counted(about.rows, "row"), counted(len(report.profile.columns), "column")),
         (
-            "Faults",
+            "Findings",
             f"{grave.total():,}" if grave else "none found",
             ", ".join(counted(n, severity) for severity, n in grave.items()),
         ),
@@ -111,11 +111,9 @@ def _model(report: Report) -> Iterator[Block]:
         yield from verdict_view(advice) if advice else ()
         return
     error, metric = race.results[0].standard_error or 0, METRIC_NAMES[race.metric]
-    if is_clear := score - race.baseline > 2 * error:
+    if is_clear := beats_baseline(race):
         doubt = f", with a standard error of {100 * error:.1f} points" * (error > 0)
         yield Line(f"Use {race.best}. Expect about {score:.1%} {metric} on rows like these{doubt}.", "good")
-    else:
-        yield Line("No model clearly beats always answering the commonest class.", "warning")
     yield from (line for line in verdict(race) if isinstance(line, Line) and line.tone != "dim")
     if is_clear and race.best != "rules" and rules and rules.held_out and rules.score >= score - error:
         yield Line("The rules below do about as well, and a person can read them.")

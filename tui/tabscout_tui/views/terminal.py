@@ -77,13 +77,13 @@ def _chart(chart: Chart, width: int) -> Text:
     plotext.limit_size(False, False)
     plotext.plot_size(width, chart.height)
     key = Text()
-    for index, (name, points) in enumerate(series.items()):
+    for index, (name, points) in reversed([*enumerate(series.items())]):  # The first goes on top.
         mark, colour = marks[index % len(marks)], colours[index % len(colours)]
         xs, ys = zip(*points, strict=True)
         ink = "orange" if colour == "yellow" else colour
         plotext.plot(xs, ys, marker="·", color=ink)
         plotext.scatter(xs, ys, marker=mark, color=ink)
-        key.append(f"{mark} {plain(name)}  ", colour)
+        key = Text.assemble((f"{mark}:{plain(name)}  ", colour), key)
     ticks = sorted({x for points in series.values() for x, _ in points})
     if chart.log_x:
         plotext.xscale("log")

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from tabscout.workflows.training.results import Training
 
 FEW_ROWS = 30
+NO_BETTER = "This model does no better than that. Check the class, and the columns that are not used."
 
 
 def training_view(training: Training) -> View:
@@ -33,6 +34,7 @@ def training_view(training: Training) -> View:
         Line(f"On {t.scored_rows:,} held-out rows, which had no say in the choice: {score}.", "good"),
         *([Line("So few rows prove little, whatever the ± says.", "warning")] * (t.scored_rows < FEW_ROWS)),
         Line(f"Always answering the commonest class scores {t.baseline:.1%}."),
+        *([Line(NO_BETTER, "warning")] * (t.score - t.baseline <= t.standard_error)),
         Line(f"Wrote {t.path}{f' and {t.script}' if t.script else ''}."),
         Line(f"Apply it: tabscout predict {shlex.quote(t.path)} FILE -o OUT", "dim"),
     ]

@@ -11,8 +11,10 @@ from textual.app import ComposeResult
 from textual.screen import ModalScreen
 from textual.strip import Strip
 
+from tabscout.core.errors import TabscoutError
 from tabscout_tui.keys import bind
 from tabscout_tui.widgets.cells import fit, width_of
+from tabscout_tui.widgets.cures import with_keys
 from tabscout_tui.widgets.lines import CURSOR, KEY, Lines, piece, spread
 
 Value = TypeVar("Value")
@@ -20,7 +22,7 @@ MOST_OPTIONS = 12
 
 
 def warning_lines(text: str, width: int) -> list[Strip]:
-    lines = textwrap.wrap(text, max(20, width - 2), max_lines=4)
+    lines = textwrap.wrap(with_keys(text), max(20, width - 2), max_lines=4)
     return [Strip([piece(f" {line}", "warning")]) for line in lines]
 
 
@@ -89,7 +91,7 @@ class Dialog(ModalScreen[None]):
 
 
 class Prompt(Dialog):
-    """Asks for text. Tab completes it from `complete(text)`."""
+    """Asks for text, which Tab completes from `complete(text)`. After a mistake it comes back as typed."""
 
     BINDINGS = [bind("tab", "complete", "Complete the name")]
 
@@ -99,9 +101,10 @@ class Prompt(Dialog):
         then: Callable[[str], object],
         text: str = "",
         complete: Callable[[str], Sequence[str]] | None = None,
+        problem: str = "",
     ) -> None:
         super().__init__(question, text)
-        self._then, self._complete = then, complete
+        self._then, self._complete, self.problem = then, complete, problem
         self._offers: Sequence[str] = ()
 
     def action_complete(self) -> None:
@@ -111,11 +114,22 @@ class Prompt(Dialog):
 
     def action_accept(self) -> None:
         self.app.pop_screen()
-        self._then(self.text)
+        try:
+            self._then(self.text)
+        except TabscoutError as error:
+            self.app.push_screen(Prompt(self.question, self._then, self.text, self._complete, str(error)))
 
     def body(self, width: int) -> list[Strip]:
         offers = self._offers[:MOST_OPTIONS] if len(self._offers) > 1 else ()
-        return [Strip([piece(f"   {offer}", "dim")]) for offer in offers]
+        return [*warning_lines(self.problem, width), *(Strip([piece(f"   {o}", "dim")]) for o in offers)]
+
+
+class Search(Prompt):
+    """A text that is not found is no mistake, so the question does not come back."""
+
+    def action_accept(self) -> None:
+        self.app.pop_screen()
+        self._then(self.text)
 
 
 class Confirm(Dialog):
@@ -192,13 +206,21 @@ class Picker(Dialog, Generic[Value]):
             self._then(self.matches[self.position])
 
     def body(self, width: int) -> list[Strip]:
-        height = max(1, min(len(self.options), MOST_OPTIONS, self.app.size.height - 3))
+        height = max(1, min(len(self.options), MOST_OPTIONS, self.app.size.height - 7))
         self._top = max(self.position - height + 1, min(self._top, self.position))
         lines = [self._option(at, width) for at in range(len(self.matches))[self._top : self._top + height]]
         lines = lines or [Strip([piece("   Nothing matches.", "dim")])]
-        if (below := len(self.matches) - self._top - height) > 0:
-            lines[-1] = spread(lines[-1], [piece(f" {below:,} more ↓ ", "dim")], width)
-        return lines + [Strip([])] * (height - len(lines))
+        lines += [Strip([])] * (height - len(lines))
+        if len(self.options) > height:
+            below = len(self.matches) - self._top - height
+            lines.append(Strip([piece(f"   {below:,} more ↓" * (below > 0), "dim")]))
+        return lines + (self._in_full(width) if self._label_width > width - 4 else [])
+
+    def _in_full(self, width: int) -> list[Strip]:
+        """The current label, where the list cuts it short."""
+        label = self.options[self.matches[self.position]][0] if self.matches else ""
+        texts = textwrap.wrap(label, max(20, width - 4), max_lines=3) if width_of(label) > width - 4 else []
+        return [Strip([piece(f"   {text}", "heading")]) for text in [*texts, "", "", ""][:3]]
 
     def _option(self, position: int, width: int) -> Strip:
         value, current = self.matches[position], position == self.position

@@ -30,7 +30,11 @@ def title_line(session: Session, width: int) -> Strip:
         facts = f"  {about.rows:,} row{'s' * (about.rows != 1)}  class: {about.target} ({about.classes:,})"
         facts += f"  {len(about.left_out):,} left out" if about.left_out else ""
     # These change every score, so they stay in sight.
-    if options := [option for option in TABLE_OPTIONS if option in session.scoring]:
+    if options := [
+        option
+        for option in (*TABLE_OPTIONS, "budget", "models")
+        if option in session.scoring | session.extras
+    ]:
         facts += f"  with {', '.join(options)}"
     name = session.opened.name
     name = fit(name, min(width_of(name), max(width // 3, width - cell_len(facts) - 2)))

@@ -9,7 +9,7 @@ from textual.strip import Strip
 
 from tabscout.core.errors import TabscoutError
 from tabscout_tui.keys import bind
-from tabscout_tui.widgets.dialogs import Prompt
+from tabscout_tui.widgets.dialogs import Search
 from tabscout_tui.widgets.lines import Lines
 
 
@@ -63,7 +63,7 @@ class Pane(Lines, can_focus=True):
             self.sought = text or self.sought
             self._find_among(chain(range(self.position, self.length), range(self.position)))
 
-        self.app.push_screen(Prompt("Find", find))
+        self.app.push_screen(Search("Find", find))
 
     def action_find_next(self, direction: int) -> None:
         self._find_among(

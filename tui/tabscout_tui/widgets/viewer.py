@@ -1,10 +1,13 @@
 """Shows a view: its text, small tables and charts."""
 
+from dataclasses import replace
+
 from textual.geometry import Size
 from textual.strip import Strip
 
-from tabscout_tui.views.blocks import View
+from tabscout_tui.views.blocks import Line, View
 from tabscout_tui.views.terminal import render
+from tabscout_tui.widgets.cures import with_keys
 from tabscout_tui.widgets.lines import piece, spread, tinted
 from tabscout_tui.widgets.pane import Pane
 
@@ -17,7 +20,8 @@ class Viewer(Pane):
     _match: int | None = None
 
     def show(self, view: View, *, keep_place: bool = False) -> None:
-        self._view, self._rendered, self._match = view, None, None
+        self._view = [replace(b, text=with_keys(b.text)) if isinstance(b, Line) else b for b in view]
+        self._rendered, self._match = None, None
         self.position = self.position if keep_place else 0
         if self.styles.is_auto_height:
             self.refresh(layout=True)

@@ -5,11 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from tabscout.profiling.associations import cramers_v
-from tabscout.profiling.findings.evidence import Evidence
+from tabscout.profiling.findings.evidence import MANY_LEVELS, Evidence
 from tabscout.profiling.findings.finding import Finding, switch_off
 from tabscout.profiling.where import Where
 
-MANY_LEVELS = 50
 NEAR_DUPLICATE = 0.99
 COMPARED_AT_ONCE = 500
 
@@ -45,7 +44,8 @@ def many_levels(evidence: Evidence) -> Iterator[Finding]:
             each = column.present / column.distinct
             rows = f"{each:,.0f}" if each >= 10 else f"{each:.1f}"
             message = f"{column.name} has {column.distinct:,} levels, with {rows} rows each on average."
-            yield switch_off(column.name, message)
+            is_useful = evidence.tells.get(column.name, 0) >= 0.01
+            yield Finding(message, (column.name,)) if is_useful else switch_off(column.name, message)
 
 
 def duplicate_columns(evidence: Evidence) -> Iterator[Finding]:

@@ -15,6 +15,8 @@ from tabscout.profiling.profile import Profile
 MOST_CLASSES = 1000
 RARE_CLASS_ROWS = 50
 FIRST_COMPARED = 50  # Rows that all differ in so many columns need no look at the others.
+MANY_LEVELS = 50
+MOST_TABLE_CELLS = 1_000_000
 SCREENED_CELLS = 1_000_000
 SCREENED_ROWS = (500, 3000)
 
@@ -90,7 +92,16 @@ class Evidence:
         """How much each column tells of the class, from 0 to 1."""
         if not self.has_classes:
             return {}
-        return dict(zip(self.place, tells(*self.screened_by_class).tolist(), strict=True))
+        told = dict(zip(self.place, tells(*self.screened_by_class).tolist(), strict=True))
+        for column in filter(self._has_thin_levels, self.columns):
+            codes = level_codes(self.values(column))[None, self.labelled]
+            told[column.name] = float(tells(codes, self.classes[self.labelled])[0])
+        return told
+
+    def _has_thin_levels(self, column: ColumnProfile) -> bool:
+        """Screening takes such levels for one, but the whole sample has a few rows of each."""
+        most = min(len(self.classes) // 4, MOST_TABLE_CELLS // self.target.distinct)
+        return column.kind == "categorical" and MANY_LEVELS < column.distinct <= most
 
     @cached_property
     def sorted_by_class(self) -> bool:

@@ -175,9 +175,14 @@ def _missing_by_class(evidence: Evidence) -> Iterator[tuple[ColumnProfile, float
     ):
         lacking = missing > present
         inside, outside = (missing + present)[lacking].sum(), (missing + present)[~lacking].sum()
-        if min(inside, outside) < 10:
+        names = [evidence.class_labels[number - 1] for number in np.flatnonzero(lacking)]
+        # A few sampled rows will do, if the whole table has just as many gaps as those classes have rows.
+        unexplained = abs(
+            column.missing - evidence.target.missing - sum(evidence.target.counts[n] for n in names)
+        )
+        adds_up = 30 * unexplained + 10 <= min(column.missing, column.present)
+        if min(inside, outside) < (3 if adds_up else 10):
             continue
         share = (missing[lacking].sum() / inside + present[~lacking].sum() / outside) / 2
         if share >= 0.8:
-            names = [evidence.class_labels[number - 1] for number in np.flatnonzero(lacking)]
             yield column, float(share), " or ".join(names[:3]) + (", among others" if names[3:] else "")

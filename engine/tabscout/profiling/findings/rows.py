@@ -78,8 +78,9 @@ def _equal_rows_are_natural(evidence: Evidence) -> bool:
     """Whether independent columns with these frequencies would give over 1% of the rows a twin."""
     log_chance = math.log(max(1, evidence.profile.rows))
     for column in evidence.candidates():
-        shares = np.bincount(evidence.coded.codes[evidence.place[column.name]]) / len(evidence.screened)
-        log_chance += math.log((shares**2).sum() if column.distinct <= 16 else 1 / column.distinct)
+        counts = evidence.values(column).unique_counts().to_numpy().astype(float)
+        equal_pairs = counts @ (counts - 1) / max(1, counts.sum() * (counts.sum() - 1))
+        log_chance += math.log(max(equal_pairs, 1 / (column.distinct + 1)))
         if log_chance < math.log(0.01):
             return False
     return True

@@ -26,6 +26,7 @@ from tabscout.workflows.data.about import About
 from tabscout.workflows.data.dataset import Source, as_dataset
 
 SIMILAR = 5
+FEWEST_TELLING_ROWS = 30
 
 
 @dataclass(frozen=True)
@@ -130,6 +131,8 @@ def recommend(
         warnings.append(f"No model clearly beats always answering the commonest class ({baseline:.1%}).")
     if not tried and adviser.learner.inputs(table.models, scoring.metric):
         warnings.append("The landmarkers are switched off, so this advice is little better than a guess.")
+    if rows < FEWEST_TELLING_ROWS:
+        warnings.append(f"{rows} rows cannot tell the models apart, so this ranking is mostly chance.")
     warnings += _extrapolations(table, asked)
     if is_unusual(known, table, apart.min()):
         warnings.append("This table is unlike any in the base, so the advice extrapolates.")

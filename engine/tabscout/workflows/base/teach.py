@@ -67,7 +67,7 @@ def teach(
     leaders = [r.model for r in comparison.results if r.tied or r.model in complete]
     with open_executor(scoring.jobs) as executor:
         pupil.measure(comparison.task, pupil.shelf.pick_models(leaders), executor)
-    return pupil.save(best)
+    return pupil.save(best, comparison.best)
 
 
 class Pupil:
@@ -116,12 +116,15 @@ class Pupil:
                 self._store()
             raise
 
-    def save(self, best: str | None = None) -> Lesson:
+    def save(self, best: str | None = None, winner: str | None = None) -> Lesson:
+        """`best` is chosen by hand. A tie in the scores goes to the race's `winner`."""
         if best is not None:
             self.entry = replace(self.entry, best_model=self.shelf.model(best).name)
         self._characterize()
         entry, metric = self.entry, self.sample.scoring.metric
         scores = {m.model: m.scores[metric] for m in entry.measurements if m.complete and not m.repeat}
+        if winner in scores and scores[winner] == max(scores.values()):
+            scores = {winner: scores[winner]}
         if entry != self.known:
             self._store()
         return Lesson(

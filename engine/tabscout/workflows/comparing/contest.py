@@ -180,7 +180,9 @@ class Contest:
             standing.score,
             standing.standard_error,
             gap,
-            standing.outcome.train_rows if standing.rows == bench.rows else standing.rows,
+            standing.outcome.train_rows
+            if standing.rows == bench.rows and self.task.times is None
+            else standing.rows,
             standing.folds,
             complete,
             bench.seconds(name),

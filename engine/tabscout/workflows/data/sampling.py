@@ -27,34 +27,36 @@ class Samples:
     def __init__(self, profile: Profile, target: str, counts: Mapping[str, int]) -> None:
         self.profile, self._target, self._classes = profile, target, list(counts)
         self._sizes = np.array(list(counts.values()))
-        self._gathered: tuple[object, pl.DataFrame] | None = None
+        self._gathered: dict[float, tuple[object, pl.DataFrame]] = {}
 
     def draw(
         self, table: Callable[[], Table], rows: int, seed: int, enriched: bool, progress: Progress
     ) -> pl.DataFrame:
-        pool, quotas = self.profile.sample, self._quotas(rows, ENRICHED * enriched)
-        needed = np.minimum(quotas, self._quotas(rows, SCARCE * ENRICHED * enriched))
-        if (self._count(pool) < np.where(needed == self._sizes, needed, needed * ENOUGH)).any():
-            most = max(rows, len(pool))  # So that one scan serves the smaller samples too.
-            if self._gathered is None or self._gathered[0] != (most, seed, enriched):
-                batches = table().batches({column.name: column.parsing for column in self.profile.columns})
-                wanted = self._quotas(most, ENRICHED * enriched)
-                self._gathered = (
-                    (most, seed, enriched),
-                    self._take(batches, self._sizes, wanted, seed, progress),
-                )
-            pool = self._gathered[1]
+        pool, sizes, share = self.profile.sample, self._sizes, ENRICHED * enriched
+        needed = np.minimum(self._quotas(rows, share, sizes), self._quotas(rows, SCARCE * share, sizes))
+        if (self._count(pool) < np.where(needed == sizes, needed, needed * ENOUGH)).any():
+            pool = self._gather(table, max(rows, len(pool)), seed, share, progress)
         at_hand = self._count(pool)
-        return self._take([pool], at_hand, np.minimum(quotas, at_hand), seed, progress)
+        return self._take([pool], at_hand, self._quotas(rows, share, at_hand), seed, progress)
 
-    def _quotas(self, rows: int, even_share: float) -> Counts:
-        """The rare classes are topped up, and the others share the rest of the rows."""
+    def _gather(
+        self, table: Callable[[], Table], rows: int, seed: int, share: float, progress: Progress
+    ) -> pl.DataFrame:
+        """One scan, which serves smaller samples too."""
+        if share not in self._gathered or self._gathered[share][0] != (rows, seed):
+            batches = table().batches({column.name: column.parsing for column in self.profile.columns})
+            quotas = self._quotas(rows, share, self._sizes)
+            self._gathered[share] = (rows, seed), self._take(batches, self._sizes, quotas, seed, progress)
+        return self._gathered[share][1]
+
+    def _quotas(self, rows: int, even_share: float, most: Counts) -> Counts:
+        """The rare classes are topped up, as far as the `most` allow, and the others share the rest."""
         sizes, even = self._sizes, rows // len(self._sizes)
         fewest = max(np.clip(even, FEWEST_CLASS_ROWS, RARE_CLASS_ROWS), round(even_share * even))
 
         def among(shared: int) -> Counts:
             shares = np.round(sizes * shared / sizes.sum())
-            return np.asarray(np.minimum(sizes, np.maximum(fewest, shares)), np.int64)
+            return np.asarray(np.minimum(most, np.maximum(fewest, shares)), np.int64)
 
         rows = min(rows, int(sizes.sum()))
         if (sizes * rows / sizes.sum() >= np.minimum(sizes, fewest)).all():

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from tabscout.core.errors import TabscoutError
 from tabscout.core.progress import Progress, silent
 from tabscout.evaluation.copies import join_copies
+from tabscout.evaluation.entities import find_entities
 from tabscout.evaluation.examples import Examples, Floats, Indices
 from tabscout.evaluation.folds import (
     Split,
@@ -71,14 +72,19 @@ class Task:
         return self.split(self.scoring.folds, self.scoring.seed)
 
     def split(self, folds: int, seed: int) -> list[Split]:
-        splits = self._divide(self.examples, folds, seed)
+        splits = self._divide(self.examples, self.times, folds, seed)
         if self.recipe is None:
             return splits
-        # The same division of the row numbers tells which rows each split trains on.
-        numbered = replace(self.examples, X=np.arange(len(self.examples), dtype=float)[:, None])
-        rows = (split.train.X[:, 0].astype(np.intp) for split in self._divide(numbered, folds, seed))
+        rows = (
+            row_numbers(split.train) for split in self.row_splits(np.arange(len(self.examples)), folds, seed)
+        )
         fitter = self.fitter(self.progress)
         return [fitter.split(split, self.identities[own]) for split, own in zip(splits, rows, strict=True)]
+
+    def row_splits(self, rows: Indices, folds: int, seed: int) -> list[Split]:
+        """The splits of these rows, with each row's number in place of its cells."""
+        numbered = replace(self.examples, X=np.arange(len(self.examples), dtype=float)[:, None]).take(rows)
+        return self._divide(numbered, None if self.times is None else self.times[rows], folds, seed)
 
     def prepared(self, progress: Progress = silent) -> tuple[FittedRecipe | None, Examples]:
         """All rows in the order of a `Split`'s, for a final fit, and the recipe that has prepared them."""
@@ -100,11 +106,11 @@ class Task:
         """Equal for rows that are the same in every column, those left out included."""
         return row_hashes(self.frame)
 
-    def _divide(self, examples: Examples, folds: int, seed: int) -> list[Split]:
+    def _divide(self, examples: Examples, times: Floats | None, folds: int, seed: int) -> list[Split]:
         if self.test is not None:
             return [Split(examples.take(stratified_order(examples.y, seed)), self.test)]
-        if self.times is not None:
-            return forward_splits(examples, self.times, folds, seed)
+        if times is not None:
+            return forward_splits(examples, times, folds, seed)
         return stratified_splits(examples, folds, seed)
 
     @property
@@ -114,6 +120,11 @@ class Task:
         kinds = [name for name in ("group", "time", "test", "recipe") if getattr(scoring, name) is not None]
         sizes = f"rows={len(self.examples)} folds={scoring.folds} seed={scoring.seed}"
         return " ".join([PROTOCOL_VERSION, sizes, *kinds])
+
+
+def row_numbers(side: Examples) -> Indices:
+    """Of a side of one of `Task.row_splits`."""
+    return side.X[:, 0].astype(np.intp)
 
 
 def make_task(
@@ -128,8 +139,11 @@ def make_task(
     given = {role: dataset.column(name, progress) for role, name in roles.items() if name is not None}
     group_column, time_column = given.get("gives the groups"), given.get("gives the time")
     reserved = {column.name: role for role, column in given.items()}
-    columns = tuple(column for column in dataset.features(progress) if column.name not in reserved)
-    if about.target in reserved or not columns:
+    features = dataset.features(progress)
+    # How late a row is may not be known to a model of earlier ones, but its weekday and month may.
+    calendar = next((c.name for c in features if c is time_column and c.kind == "datetime"), None)
+    columns = tuple(column for column in features if column.name not in reserved or column.name == calendar)
+    if about.target in reserved or all(column.name in reserved for column in columns):
         raise TabscoutError(
             "The group or time column cannot be the class or the only feature. Choose another."
         )
@@ -149,6 +163,9 @@ def make_task(
 
     parsings = {column.name: column.parsing for column in columns}
     layout = Layout.of(frame, parsings)
+    if calendar is not None:
+        layout = layout.without(calendar, "days")
+        notes.append(f"{calendar} {reserved.pop(calendar)}, so models see only its month, weekday and hour.")
     examples = _examples(frame, layout, about.target, counts)
     if is_sample:
         notes.insert(0, _sample_note(examples, scored))
@@ -162,6 +179,12 @@ def make_task(
         examples, test = _with_test(examples, tested, layout, about.target)
         notes += [*test_notes, f"Scored on {len(test):,} rows of {scoring.test}."]
     elif times is None and scored:
+        if group is None and (found := find_entities(examples)):
+            examples = replace(examples, groups=found[2])
+            notes.append(
+                f"Rows that agree in {found[0]} and {found[1]} also share their class, as those of one "
+                "person would, so they stay in one fold."
+            )
         ungrouped, examples = examples, join_copies(examples)
         notes += ["Copies of a row stay in one fold."] if examples is not ungrouped else []
     if scored and recipe.steps:
@@ -178,7 +201,9 @@ def make_task(
 def _sample_note(examples: Examples, scored: bool) -> str:
     note = f"{'Models' if scored else 'The steps'} see a sample of {len(examples):,} rows"
     is_enriched = len(rows_in_shares(examples, 0)) < len(examples)
-    return note + (", with extra rows of rare classes, which scores allow for." if is_enriched else ".")
+    return note + (
+        ", with extra rows of rare classes. Scores allow for them; counts do not." if is_enriched else "."
+    )
 
 
 def _doubts(profile: Profile, used: Sequence[ColumnProfile]) -> tuple[str, ...]:

@@ -12,8 +12,7 @@ from tabscout.core.executors import run_here_or_spread
 from tabscout.core.jobs import WorkerLost
 from tabscout.core.progress import Progress, Step, silent
 from tabscout.evaluation.examples import Floats, Indices
-from tabscout.evaluation.folds import forward_splits, stratified_splits
-from tabscout.evaluation.scoring import Scoring
+from tabscout.evaluation.scoring import BALANCE, Scoring
 from tabscout.rules.applying import fired_rules
 from tabscout.rules.base import Rule, RuleBase
 from tabscout.rules.checking import Tally, confusion_score
@@ -22,11 +21,11 @@ from tabscout.rules.learner import RuleClassifier
 from tabscout.rules.recipes import coarsened
 from tabscout.rules.settings import DETAILS, Learning
 from tabscout.workflows.data.dataset import Dataset
-from tabscout.workflows.data.task import make_task
+from tabscout.workflows.data.task import make_task, row_numbers
 from tabscout.workflows.rules.binding import checked, find_column, refuse_class
 
-# How far each metric evens out the classes: 0 leaves them as they are, and 1 makes them weigh the same.
-BALANCE = {"accuracy": 0.0, "f1_macro": 0.5, "balanced_accuracy": 1.0, "roc_auc": 1.0}
+# Rules give no chances, so their ROC AUC is their balanced accuracy.
+RULES_BALANCE = BALANCE | {"roc_auc": 1.0}
 RECIPE_NOTE = "Rules take the recipe's columns and intervals. They keep the file's units and missing cells."
 
 Wanted = tuple[Indices, Learning]  # From which of the task's rows, and how.
@@ -80,8 +79,8 @@ class RuleLearner:
 
     def weights(self, rows: Indices) -> Floats:
         """What each of the rows counts under the metric. Their mean is 1."""
-        by_class = self._stands_for / self.task.examples.class_counts.clip(1) ** BALANCE[self.metric]
-        weights = by_class[self.task.examples.y[rows]]
+        y, counts = self.task.examples.y[rows], self.task.examples.class_counts
+        weights = counts[y] ** (1 - RULES_BALANCE[self.metric]) / np.bincount(y)[y]
         return np.asarray(weights / weights.mean())
 
     def learn(self, wanted: Sequence[Wanted], pinned: Sequence[Rule], progress: Progress) -> list[RuleBase]:
@@ -130,15 +129,11 @@ class RuleLearner:
         return self.folds(self.rows, folds)
 
     def folds(self, rows: Indices, folds: int) -> list[Holdout]:
-        task = self.task
-        numbered = replace(task.examples, X=self.rows[:, None].astype(float)).take(rows)
-        if task.times is None:
-            splits = stratified_splits(numbered, folds, task.scoring.seed)
-        else:
-            splits = forward_splits(numbered, task.times[rows], folds, task.scoring.seed)
-        sides = ((split.train, split.test) for split in splits)
-        pairs = ([np.sort(side.X[:, 0]).astype(np.intp) for side in pair] for pair in sides)
-        return [Holdout(train, task.frame[test]) for train, test in pairs]
+        task = replace(self.task, test=None)
+        splits = task.row_splits(rows, folds, task.scoring.seed)
+        return [
+            Holdout(np.sort(row_numbers(s.train)), task.frame[np.sort(row_numbers(s.test))]) for s in splits
+        ]
 
     def score(self, confusion: Indices, metric: str | None = None, *, sampled: bool = True) -> float:
         """`sampled` rows are the task's own, and are weighted back to the whole table's class shares."""

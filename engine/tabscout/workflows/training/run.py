@@ -9,6 +9,7 @@ from itertools import islice
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tabscout.core.errors import TabscoutError, unknown
 from tabscout.core.jobs import Limited, run_calls
@@ -39,6 +40,7 @@ from tabscout.workflows.training.results import Member, Training
 
 HELD_SHARE = 0.2
 MOST_HELD_ROWS = 2500
+ENOUGH_OF_A_CLASS = 100
 FEWEST_ROWS = 6
 # On more rows than this, a short budget goes to more members, and not to fitting them again on all rows.
 REFITTED_ROWS = 5000
@@ -55,8 +57,7 @@ def set_aside(task: Task) -> tuple[Task, Examples]:
         )
     share = min(HELD_SHARE, MOST_HELD_ROWS / len(examples))
     if times is None:
-        fold = assign_folds(examples, round(1 / share), task.scoring.seed)
-        held = fold == fold.max()
+        held = _held_at_random(examples, share, task.scoring.seed)
     else:
         held = times >= np.quantile(times, 1 - share, method="higher")
     groups = examples.groups
@@ -70,6 +71,14 @@ def set_aside(task: Task) -> tuple[Task, Examples]:
         times=None if times is None else times[rows],
     )
     return inner, examples.part(np.flatnonzero(held))
+
+
+def _held_at_random(examples: Examples, share: float, seed: int) -> NDArray[np.bool_]:
+    """A class that would have few rows among the `share` gives up to the usual one."""
+    fold = assign_folds(examples, round(1 / share), seed)
+    wanted = (ENOUGH_OF_A_CLASS / np.bincount(examples.y).clip(1)).clip(share, HELD_SHARE)
+    held = fold > fold.max() - np.round(wanted / share)[examples.y]
+    return held if examples.groups is None else np.isin(examples.groups, examples.groups[held])
 
 
 class Run:

@@ -1,0 +1,53 @@
+"""Rows of one patient or machine must share a fold, also where no column names it."""
+
+from collections.abc import Iterator
+from itertools import combinations
+
+import numpy as np
+
+from tabscout.evaluation.examples import Examples, Indices
+
+MOST_COLUMNS = 12
+FEWEST_VALUES, FEWEST_ENTITIES, FEWEST_ROWS_EACH = 20, 50, 3
+# Independent columns would give this many times more pairs of values.
+LEAST_DEPENDENCE = 2.0
+# The share of the class's variety that may be left within entities.
+MOST_MIXING = 0.05
+
+
+def find_entities(examples: Examples) -> tuple[str, str, Indices] | None:
+    """Two numeric columns whose pairs of values recur far beyond chance and settle the class, and the groups.
+
+    A model that has seen one such row knows the class of the others, and nothing of a new entity.
+    """
+    y, rows = examples.y, len(examples)
+    shuffled = np.random.default_rng(0).permutation(rows)
+    variety = 1 - ((np.bincount(y) / rows) ** 2).sum()
+    columns = sorted(_recurring(examples), key=lambda column: -column[1].max())[:MOST_COLUMNS]
+    for (first, a), (second, b) in combinations(columns, 2):
+        pairs = a * (b.max() + 1) + b
+        entities = _distinct(pairs)
+        if not FEWEST_ENTITIES <= entities <= rows / FEWEST_ROWS_EACH:
+            continue
+        if _distinct(a * (b.max() + 1) + b[shuffled]) < LEAST_DEPENDENCE * entities:
+            continue
+        order = pairs.argsort(kind="stable")
+        if np.mean((np.diff(y[order]) != 0)[np.diff(pairs[order]) == 0]) <= MOST_MIXING * variety:
+            return first, second, np.unique(pairs, return_inverse=True)[1]
+    return None
+
+
+def _recurring(examples: Examples) -> Iterator[tuple[str, Indices]]:
+    """The names and value codes of the columns that could describe entities. No value has most rows."""
+    if len(examples) < FEWEST_ENTITIES * FEWEST_ROWS_EACH:
+        return
+    for feature, values in zip(examples.features[:200], examples.X.T, strict=False):
+        if feature.kind == "numeric" and FEWEST_VALUES <= _distinct(values) <= len(values) / FEWEST_ROWS_EACH:
+            _, codes, counts = np.unique(values, return_inverse=True, return_counts=True)
+            if counts.max() < len(values) / 5:
+                yield feature.name, codes
+
+
+def _distinct(values: np.ndarray) -> int:
+    ordered = np.sort(values)
+    return 1 + int(np.count_nonzero(ordered[1:] > ordered[:-1]))

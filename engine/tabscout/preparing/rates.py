@@ -1,0 +1,35 @@
+"""What a category of very many levels says of the class, as numbers that any model can use."""
+
+from typing import Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.model_selection import KFold
+from sklearn.preprocessing import TargetEncoder
+
+from tabscout.evaluation.examples import Floats, Indices
+
+FOLDS = 5
+
+
+class LevelRates(TransformerMixin, BaseEstimator):
+    """Appends, for each of the `columns`, the smoothed share of each class among the rows of a level.
+
+    A training row's shares come from the other folds, so that they do not hold its own class.
+    """
+
+    def __init__(self, columns: tuple[int, ...] = ()) -> None:
+        self.columns = columns
+
+    def fit(self, X: Floats, y: Indices) -> Self:
+        self.fit_transform(X, y)
+        return self
+
+    def fit_transform(self, X: Floats, y: Indices) -> Floats:
+        self.encoder_ = TargetEncoder(cv=KFold(min(FOLDS, len(X)), shuffle=True, random_state=0))
+        rates = self.encoder_.fit_transform(X[:, self.columns], y)
+        self.encoder_.cv = FOLDS  # A model file holds no splitter.
+        return np.hstack([X, rates])
+
+    def transform(self, X: Floats) -> Floats:
+        return np.hstack([X, self.encoder_.transform(X[:, self.columns])])
