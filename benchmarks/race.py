@@ -28,15 +28,15 @@ def measure(args, entry, folder, workers):
     dataset, family = dataset_of(entry, args.corpus / entry["file"]), entry["family"]
     options = {"metric": args.metric, "sample": args.sample, "jobs": args.jobs, "without_family": family}
     recommend(dataset, **options)  # Trains the adviser without the family, which a user finds ready.
-    began = time.perf_counter()
-    recommend(dataset, **options)
-    advising = time.perf_counter() - began
 
-    def timed(everything):
+    def timed(function, **more):
+        dataset.stand_ins.clear()  # Or the advice would come for free.
         began = time.perf_counter()
-        return compare(dataset, everything, cluster=workers, **options), time.perf_counter() - began
+        return function(dataset, **options, **more), time.perf_counter() - began
 
-    (raced, racing), (measured, measuring) = timed(False), timed(True)
+    advising = timed(recommend)[1]
+    raced, racing = timed(compare, cluster=workers)
+    measured, measuring = timed(compare, all=True, cluster=workers)
     scores, rows = {result.model: result.score for result in measured.results}, len(raced.task.examples)
     lazy = None
     if rows <= args.lazy_rows:

@@ -16,7 +16,7 @@ from tabscout.models.model import Model
 
 # Costs are counted in average fits at full size. A step must promise this much score times the root
 # of its cost.
-TOLERANCE = 0.004
+TOLERANCE = 0.009
 # Up to this many training rows fits are cheap: the race is stricter, and the winner has every fold.
 SMALL_ROWS, SMALL_TOLERANCE = 3000, 0.0005
 # No step counts as cheaper than this, and a winner that is as cheap has every fold too.
@@ -24,7 +24,7 @@ CHEAP = 0.1
 # So has one whose score has a larger standard error than this.
 SHAKY = 0.025
 # A round is full at this many times the cost of its longest fit.
-ROUND = 1.5
+ROUND = 3
 # A sample is worth a fit if it costs at most this share of all rows. It is flat if it halves the doubt.
 SAMPLE_COST, FLAT = 0.3, 0.5
 # The share of a curve's doubt, and of its surprises, that all models have in common.

@@ -83,7 +83,8 @@ def learn(
         ]
     elif not queue:
         raise TabscoutError("There is no table to learn from. Give files, a folder of them, or a manifest.")
-    with open_executor(scoring.jobs, cluster) as executor:
+    # A choice by hand needs no fits, so it is spared the start of processes.
+    with open_executor(scoring.jobs, cluster) if best is None or refresh else Executor() as executor:
         for name, work in queue:
             try:
                 lessons.append(work())

@@ -77,14 +77,16 @@ class Contest:
         advised = bool(past) and len(race.models) > 1
 
         def opening() -> Iterator[Fit]:
-            """These fits do not depend on the advice, so they run while it is worked out."""
+            """Cores that the advice leaves free make fits that do not depend on it. The rest follow it."""
             if self.budget is None and width(bench.executor) > 1:
                 yield from race.favourite_fits()
-            yield from race.small_fits()
+            if self.budget is not None or width(bench.executor) > 2:
+                yield from race.small_fits()
             if advised:
                 self._take_advice(without_family)
             if self.budget is None:
                 yield from race.favourite_fits()
+            yield from race.small_fits()
 
         def run() -> None:
             # Under a budget an answer comes first, and no model that hangs may use up the time.

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from concurrent.futures import Executor
+from contextlib import nullcontext
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, Unpack
@@ -10,6 +12,7 @@ from typing import TYPE_CHECKING, Any, TypeVar, Unpack
 from tabscout.core.atomic import check_output, write_text
 from tabscout.core.display import Displayed, Format, rendered
 from tabscout.core.errors import TabscoutError
+from tabscout.core.executors import open_executor
 from tabscout.core.progress import Progress, silent
 from tabscout.evaluation.scoring import Scoring, ScoringOptions
 from tabscout.workflows.advice.characterize import Characterization, characterize, sample_task
@@ -110,24 +113,23 @@ def report(
             problems.append(f"No {what}: {error}")
             return None
 
-    def race() -> Comparison:
+    def race(workers: Executor | None) -> Comparison:
         if comparison is None:
-            return compare(
-                dataset, all, budget, details=None if budget else "best", progress=progress, **options
-            )
+            details = None if budget else "best"
+            return compare(dataset, all, budget, None, workers, details=details, progress=progress, **options)
         if comparison.best and comparison.state == "finished" and not comparison.details:
             return replace(comparison, details=model_details(comparison, comparison.best, progress))
         return comparison
 
-    if given_rules is None:
-        ruled = attempt("rules", lambda: learn_rules(dataset, progress=progress, **options))
-    else:
-        ruled = check_rules(dataset, given_rules, progress=progress, metric=scoring.metric)
-    described = characterization or attempt(
-        "meta-features", lambda: characterize(dataset, progress=progress, **options)
-    )
-    advised = advice or attempt("advice", lambda: recommend(dataset, progress=progress, **options))
-    raced = attempt("race", race)
+    checked = given_rules and check_rules(dataset, given_rules, progress=progress, metric=scoring.metric)
+    # The race's processes start while the other parts are worked out.
+    with nullcontext() if obstacle or comparison else open_executor(scoring.jobs) as workers:
+        described = characterization or attempt(
+            "meta-features", lambda: characterize(dataset, progress=progress, **options)
+        )
+        advised = advice or attempt("advice", lambda: recommend(dataset, progress=progress, **options))
+        raced = attempt("race", lambda: race(workers))
+    ruled = checked or attempt("rules", lambda: learn_rules(dataset, progress=progress, **options))
     if began_with != (dataset.settings, dataset.choices):
         raise TabscoutError("The table's choices changed while the report was being made. Ask for it again.")
 
