@@ -183,3 +183,10 @@ async def test_scoring_options_are_checked_before_they_are_taken():
         for answer, mistake in (("1", "must be from 2"), ("many", "not a whole number")):
             await user.answer(answer)
             assert user.line(mistake) and user.session.scoring == {"folds": 3}
+
+
+async def test_a_message_in_wide_characters_is_wrapped_and_not_cut():
+    async with running() as user:
+        user.page.say("顧客 " * 40 + "[b]end")
+        await user.settle()
+        assert user.text.count("顧客") == 40 and "[b]end" in user.text

@@ -1,6 +1,5 @@
 """The frame that every screen is built in, and what it can ask of the app."""
 
-import textwrap
 import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar, cast
@@ -18,6 +17,7 @@ from tabscout_tui.screens.asking import Asking
 from tabscout_tui.screens.registry import SCREENS, TABS
 from tabscout_tui.session import Session
 from tabscout_tui.views.blocks import Line, Tone, View
+from tabscout_tui.widgets.cells import wrapped
 from tabscout_tui.widgets.cures import with_keys
 from tabscout_tui.widgets.frame import footer_line, progress_line, tab_line, title_line
 from tabscout_tui.widgets.lines import Lines, piece, spread
@@ -262,7 +262,7 @@ class Page(Asking, inherit_bindings=False):
             place = f"{len(table.selected):,} selected " if table.selected else ""
             place += f" {table.position + 1:,}/{table.length:,} " if table.length > table.page_length else ""
         message = self.message if self.message.text else Line(self.trouble, "warning")
-        texts = textwrap.wrap(with_keys(message.text), max(20, width - 2), max_lines=MOST_MESSAGE_LINES)
+        texts = wrapped(with_keys(message.text), width - 2, MOST_MESSAGE_LINES)
         lines = [Strip([piece(f" {text}", message.tone)]) for text in texts]
         jobs = [job for job in self.shell.jobs_in_sight() if time.monotonic() - job.started > QUIET_SECONDS]
         if jobs:

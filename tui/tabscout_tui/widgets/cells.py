@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from rich.cells import cell_len, set_cell_size
+from textual.content import Content
 
 from tabscout_tui.views.blocks import Cell, Line, Number
 from tabscout_tui.views.terminal import plain
@@ -40,3 +41,10 @@ def sorted_order(cells: Sequence[TableCell], descending: bool) -> list[int]:
 
     absent = [cell.value is None if isinstance(cell, Number) else not text_of(cell) for cell in cells]
     return sorted(sorted(range(len(cells)), key=key, reverse=descending), key=absent.__getitem__)
+
+
+def wrapped(text: str, width: int, most: int) -> list[str]:
+    """At most `most` lines, by the terminal's cells: `textwrap` takes a wide character for one."""
+    words, width = " ".join(map(plain, text.split())), max(20, width)
+    lines = [line.plain.rstrip() for line in Content(words).wrap(width)] if words else []
+    return lines if len(lines) <= most else [*lines[: most - 1], fit(" ".join(lines[most - 1 :]), width)]

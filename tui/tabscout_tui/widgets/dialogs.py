@@ -1,6 +1,5 @@
 """Questions at the foot of the screen. A page asks them with `ask`, `pick`, `pick_many` and `confirm`."""
 
-import textwrap
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from os.path import commonprefix
 from typing import Generic, TypeVar
@@ -13,7 +12,7 @@ from textual.strip import Strip
 
 from tabscout.core.errors import TabscoutError
 from tabscout_tui.keys import bind
-from tabscout_tui.widgets.cells import fit, width_of
+from tabscout_tui.widgets.cells import fit, width_of, wrapped
 from tabscout_tui.widgets.cures import with_keys
 from tabscout_tui.widgets.lines import CURSOR, KEY, Lines, piece, spread
 
@@ -22,7 +21,7 @@ MOST_OPTIONS = 12
 
 
 def warning_lines(text: str, width: int) -> list[Strip]:
-    lines = textwrap.wrap(with_keys(text), max(20, width - 2), max_lines=4)
+    lines = wrapped(with_keys(text), width - 2, 4)
     return [Strip([piece(f" {line}", "warning")]) for line in lines]
 
 
@@ -219,7 +218,7 @@ class Picker(Dialog, Generic[Value]):
     def _in_full(self, width: int) -> list[Strip]:
         """The current label, where the list cuts it short."""
         label = self.options[self.matches[self.position]][0] if self.matches else ""
-        texts = textwrap.wrap(label, max(20, width - 4), max_lines=3) if width_of(label) > width - 4 else []
+        texts = wrapped(label, width - 4, 3) if width_of(label) > width - 4 else []
         return [Strip([piece(f"   {text}", "heading")]) for text in [*texts, "", "", ""][:3]]
 
     def _option(self, position: int, width: int) -> Strip:
