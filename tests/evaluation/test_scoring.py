@@ -24,7 +24,7 @@ from tabscout.evaluation.validation import cross_validate
 from tabscout.models.bench import Standing
 from tabscout.models.catalogue import CATALOGUE
 from tabscout.preparing.encoding import Encoder
-from tabscout.workflows.data.task import make_task
+from tabscout.workflows.data.making import make_task
 
 seeds = st.integers(0, 10_000)
 

@@ -27,7 +27,7 @@ from tabscout.models.transfer import TABLE, transfer_order
 from tabscout.models.variants import ENSEMBLES, VARIANTS
 from tabscout.preparing.recipe import Recipe, RecipeStep
 from tabscout.workflows.data.dataset import Dataset
-from tabscout.workflows.data.task import make_task
+from tabscout.workflows.data.making import make_task
 from tabscout.workflows.predicting.predict import predict
 from tabscout.workflows.training import run as train_run
 from tabscout.workflows.training.run import set_aside

@@ -15,7 +15,8 @@ from tabscout.workflows.advice.knowledge import feature_value
 from tabscout.workflows.base.shelf import Shelf
 from tabscout.workflows.data.about import About
 from tabscout.workflows.data.dataset import Dataset, Source, as_dataset
-from tabscout.workflows.data.task import Task, make_task
+from tabscout.workflows.data.making import make_task
+from tabscout.workflows.data.task import Task
 
 SAMPLE_ROWS = 15_000
 STORED_PRECISION = 1e-5  # The base rounds its values, so those this close are equal.

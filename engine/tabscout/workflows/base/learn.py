@@ -19,7 +19,7 @@ from tabscout.workflows.base.refresh import reopen, stale_entries, stale_models
 from tabscout.workflows.base.shelf import Shelf
 from tabscout.workflows.base.teach import Lesson, Pupil
 from tabscout.workflows.data.dataset import Dataset, Source
-from tabscout.workflows.data.task import make_task
+from tabscout.workflows.data.making import make_task
 
 MOST_REPEATS = 20
 

@@ -22,7 +22,7 @@ from tabscout.workflows.advice.recommend import recommend
 from tabscout.workflows.base.shelf import Shelf
 from tabscout.workflows.comparing.results import Comparison, ModelResult, Status
 from tabscout.workflows.data.dataset import Dataset
-from tabscout.workflows.data.task import make_task
+from tabscout.workflows.data.making import make_task
 
 # A model within this many standard errors of the best is tied. One that was dropped has to be within one.
 TIED_ERRORS = 2.0

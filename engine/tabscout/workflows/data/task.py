@@ -1,6 +1,5 @@
-"""A dataset and the scoring options become examples and the splits that every model shares."""
+"""Examples, and the splits of them that every model shares."""
 
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 
@@ -8,44 +7,23 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from tabscout.core.errors import TabscoutError
 from tabscout.core.progress import Progress, silent
-from tabscout.evaluation.copies import join_copies
-from tabscout.evaluation.entities import find_entities
 from tabscout.evaluation.examples import Examples, Floats, Indices
-from tabscout.evaluation.folds import (
-    Split,
-    forward_splits,
-    rows_in_shares,
-    stratified_order,
-    stratified_splits,
-)
+from tabscout.evaluation.folds import Split, forward_splits, stratified_order, stratified_splits
 from tabscout.evaluation.scoring import Scoring
 from tabscout.evaluation.validation import Trainer
 from tabscout.preparing.applying import row_hashes
 from tabscout.preparing.fitted import FittedRecipe
 from tabscout.preparing.fitting import Fitter
-from tabscout.preparing.layout import Layout, codes
+from tabscout.preparing.layout import Layout
 from tabscout.preparing.recipe import Recipe
-from tabscout.profiling.coded import level_codes
 from tabscout.profiling.column import ColumnProfile
-from tabscout.profiling.profile import Profile
-from tabscout.reading.aside import left_out_notes
-from tabscout.reading.batch import unnamed
 from tabscout.workflows.base.shelf import Shelf
-from tabscout.workflows.data.about import About, LeftOut
-from tabscout.workflows.data.dataset import Dataset
-from tabscout.workflows.data.test_file import read_test_rows
+from tabscout.workflows.data.about import About
 from tabscout.workflows.recipes.file import as_recipe
-from tabscout.workflows.recipes.origin import refuse_if_leaky
 
 # Raise it whenever folds or metrics change, so that stored scores count as stale.
 PROTOCOL_VERSION = "1"
-MOST_CELLS = 5_000_000
-# A recipe that is to be written learns from every row of a table up to this size.
-MOST_FITTED_CELLS = 25_000_000
-FEWEST_ROWS_OF_WIDE_TABLES = 2000
-MOST_DOUBTS = 3
 
 
 @dataclass(frozen=True)
@@ -125,123 +103,3 @@ class Task:
 def row_numbers(side: Examples) -> Indices:
     """Of a side of one of `Task.row_splits`."""
     return side.X[:, 0].astype(np.intp)
-
-
-def make_task(
-    dataset: Dataset, scoring: Scoring, progress: Progress = silent, *, scored: bool = True
-) -> Task:
-    """A task that is not `scored` only serves to fit a recipe."""
-    recipe = as_recipe(scoring.recipe)
-    if scored:
-        refuse_if_leaky(dataset if scoring.test is None else Dataset(scoring.test, saved=False), progress)
-    counts, about = dataset.class_counts(progress), dataset.about(progress)
-    roles = {"gives the groups": scoring.group, "gives the time": scoring.time}
-    given = {role: dataset.column(name, progress) for role, name in roles.items() if name is not None}
-    group_column, time_column = given.get("gives the groups"), given.get("gives the time")
-    reserved = {column.name: role for role, column in given.items()}
-    features = dataset.features(progress)
-    # How late a row is may not be known to a model of earlier ones, but its weekday and month may.
-    calendar = next((c.name for c in features if c is time_column and c.kind == "datetime"), None)
-    columns = tuple(column for column in features if column.name not in reserved or column.name == calendar)
-    if about.target in reserved or all(column.name in reserved for column in columns):
-        raise TabscoutError(
-            "The group or time column cannot be the class or the only feature. Choose another."
-        )
-
-    rows = min(scoring.sample, max(FEWEST_ROWS_OF_WIDE_TABLES, MOST_CELLS // len(columns)))
-    if not scored and about.rows * (len(columns) + len(about.left_out)) <= MOST_FITTED_CELLS:
-        rows = scoring.sample
-    frame = dataset.sample(rows, progress, scoring.seed, enriched=scored)
-    notes = left_out_notes(dataset.profile(progress).set_aside) if scored else []
-    is_sample = frame.height < sum(counts.values())
-    times = None
-    if time_column is not None:
-        if undated := frame[time_column.name].null_count():
-            notes.append(f"Rows without a time are not used: {undated:,}.")
-            frame = frame.filter(unnamed(frame, time_column.name).is_not_null())
-        times = _times(frame, time_column)
-
-    parsings = {column.name: column.parsing for column in columns}
-    layout = Layout.of(frame, parsings)
-    if calendar is not None:
-        layout = layout.without(calendar, "days")
-        notes.append(f"{calendar} {reserved.pop(calendar)}, so models see only its month, weekday and hour.")
-    examples = _examples(frame, layout, about.target, counts)
-    if is_sample:
-        notes.insert(0, _sample_note(examples, scored))
-    group = group_column.name if group_column else None if time_column else dataset.group_column(progress)
-    if group is not None:
-        examples = replace(examples, groups=_groups(unnamed(frame, group)))
-    test = tested = None
-    if scoring.test is not None:
-        parsings[about.target] = dataset.column(about.target).parsing
-        tested, test_notes = read_test_rows(dataset, scoring, parsings, about.target, rows, progress)
-        examples, test = _with_test(examples, tested, layout, about.target)
-        notes += [*test_notes, f"Scored on {len(test):,} rows of {scoring.test}."]
-    elif times is None and scored:
-        if group is None and (found := find_entities(examples)):
-            examples = replace(examples, groups=found[2])
-            notes.append(
-                f"Rows that agree in {found[0]} and {found[1]} also share their class, as those of one "
-                "person would, so they stay in one fold."
-            )
-        ungrouped, examples = examples, join_copies(examples)
-        notes += ["Copies of a row stay in one fold."] if examples is not ungrouped else []
-    if scored and recipe.steps:
-        notes.append(f"Refitted on the training rows of each fold: {recipe}.")
-
-    already = {out.column for out in about.left_out}
-    left_out = [LeftOut(name, role) for name, role in reserved.items() if name not in already]
-    about = replace(about, left_out=(*about.left_out, *left_out), notes=(*about.notes, *notes))
-    about = replace(about, doubts=_doubts(dataset.profile(progress), [*columns, *given.values()]))
-    task = Task(about, scoring, columns, layout, examples, frame, times, test, tested)
-    return replace(task, recipe=recipe, progress=progress) if recipe.steps else task
-
-
-def _sample_note(examples: Examples, scored: bool) -> str:
-    note = f"{'Models' if scored else 'The steps'} see a sample of {len(examples):,} rows"
-    is_enriched = len(rows_in_shares(examples, 0)) < len(examples)
-    return note + (
-        ", with extra rows of rare classes. Scores allow for them; counts do not." if is_enriched else "."
-    )
-
-
-def _doubts(profile: Profile, used: Sequence[ColumnProfile]) -> tuple[str, ...]:
-    doubts = [*profile.doubts, *(note for column in used for note in column.notes)]
-    if (more := len(doubts) - MOST_DOUBTS) > 0:
-        doubts[MOST_DOUBTS:] = [f"The profile has more notes on how the file was read: {more:,}."]
-    return tuple(doubts)
-
-
-def _examples(frame: pl.DataFrame, layout: Layout, target: str, counts: Mapping[str, float]) -> Examples:
-    y = codes(frame[target], tuple(counts)).to_numpy().astype(np.intp)
-    return Examples(layout.matrix(frame), y, layout.features, tuple(counts), np.array([*counts.values()]))
-
-
-def _groups(values: pl.Series) -> Indices:
-    """A row without a value is a group of its own."""
-    ranks = level_codes(values)
-    return np.where(ranks > 0, ranks, len(ranks) + 1 + np.arange(len(ranks)))
-
-
-def _times(frame: pl.DataFrame, column: ColumnProfile) -> Floats:
-    if column.kind not in ("numeric", "datetime", "ordinal") or frame.is_empty():
-        raise TabscoutError(
-            f"The time column {column.name!r} has no order: it is read as {column.kind}. "
-            "Give it the kind datetime, numeric or ordinal, or choose another."
-        )
-    return Layout.of(frame, {column.name: column.parsing}).matrix(frame)[:, 0]
-
-
-def _with_test(
-    train: Examples, frame: pl.DataFrame, layout: Layout, target: str
-) -> tuple[Examples, Examples]:
-    """Both sides, with the same classes. Rows of a class that only the test file has count as mistakes."""
-    found = dict(frame[target].alias("class").value_counts().sort("class").iter_rows())
-    if found.keys().isdisjoint(train.classes):
-        raise TabscoutError(
-            f"The test file has none of the classes {', '.join(train.classes[:5])}. Check it."
-        )
-    test = _examples(frame, layout, target, dict.fromkeys(train.classes, 0) | found)
-    counts = np.pad(train.class_counts, (0, len(test.classes) - len(train.classes)))
-    return replace(train, classes=test.classes, class_counts=counts), test

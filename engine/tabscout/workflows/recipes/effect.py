@@ -20,7 +20,8 @@ from tabscout.workflows.advice.recommend import recommend
 from tabscout.workflows.base.shelf import Shelf
 from tabscout.workflows.data.about import About
 from tabscout.workflows.data.dataset import Dataset, Source, as_dataset
-from tabscout.workflows.data.task import Task, make_task
+from tabscout.workflows.data.making import make_task
+from tabscout.workflows.data.task import Task
 from tabscout.workflows.recipes.file import as_recipe
 
 SUGGESTION_ROWS = 5000

@@ -21,7 +21,8 @@ from tabscout.rules.learner import RuleClassifier
 from tabscout.rules.recipes import coarsened
 from tabscout.rules.settings import DETAILS, Learning
 from tabscout.workflows.data.dataset import Dataset
-from tabscout.workflows.data.task import make_task, row_numbers
+from tabscout.workflows.data.making import make_task
+from tabscout.workflows.data.task import row_numbers
 from tabscout.workflows.rules.binding import checked, find_column, refuse_class
 
 # Rules give no chances, so their ROC AUC is their balanced accuracy.

@@ -34,7 +34,8 @@ from tabscout.models.variants import ENSEMBLES, VARIANTS
 from tabscout.workflows.base.shelf import Shelf
 from tabscout.workflows.comparing.contest import past_measurements
 from tabscout.workflows.data.dataset import Dataset
-from tabscout.workflows.data.task import Task, make_task
+from tabscout.workflows.data.making import make_task
+from tabscout.workflows.data.task import Task
 from tabscout.workflows.training.origin import Plan, origin_of
 from tabscout.workflows.training.results import Member, Training
 
