@@ -85,6 +85,11 @@ class Outcome:
         return float(np.average((errors**2).sum(axis=1), weights=weights) / 2)
 
 
+def row_weights(y: Indices, class_counts: Floats, balance: float) -> Floats:
+    """What each row counts: a `balance` of 0 restores the table's class shares, and 1 makes them even."""
+    return np.asarray(class_counts[y] ** (1 - balance) / np.bincount(y)[y])
+
+
 def majority_score(class_counts: Floats, metric: str) -> float:
     """What always answering the commonest class scores."""
     classes, share = np.count_nonzero(class_counts), float(class_counts.max() / class_counts.sum())

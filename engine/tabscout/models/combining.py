@@ -9,7 +9,7 @@ from sklearn.linear_model import LogisticRegression
 from tabscout.evaluation.beliefs import Beliefs
 from tabscout.evaluation.decider import Decider
 from tabscout.evaluation.examples import Floats
-from tabscout.evaluation.outcome import Outcome
+from tabscout.evaluation.outcome import Outcome, row_weights
 from tabscout.evaluation.scoring import BALANCE
 from tabscout.models.bench import Standing
 
@@ -95,7 +95,7 @@ def _errors(outcome: Outcome, metric: str) -> Floats:
     """Probabilities less the truth, so scaled that their squares count each class as the metric does."""
     errors, y = outcome.beliefs.suited_to(metric).copy(), outcome.y
     errors[np.arange(len(y)), y] -= 1
-    weights = outcome.class_counts[y] ** (1 - BALANCE[metric]) / np.bincount(y)[y]
+    weights = row_weights(y, outcome.class_counts, BALANCE[metric])
     return np.asarray(errors * np.sqrt(weights)[:, None])
 
 

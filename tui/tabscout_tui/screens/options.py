@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,29 +15,24 @@ from tabscout_tui.widgets.paths import complete_path, require_files, typed_path
 Setter = Callable[[Any], None]
 
 
-def _typed(page: Page, name: str) -> str:
-    value = (page.session.scoring | page.session.extras).get(name)
-    return "" if value is None else f"{value:.10g}"
-
-
 def _ask_metric(page: Page, name: str, current: Any, then: Setter) -> None:
     page.pick("Metric", METRICS, then, current)
 
 
-def _ask_number(page: Page, name: str, current: Any, then: Setter) -> None:
-    page.ask(
-        f"{name.capitalize()} (nothing for the default)",
-        lambda text: then(whole_number(text)),
-        _typed(page, name),
-    )
+def _ask_number(
+    page: Page,
+    name: str,
+    current: Any,
+    then: Setter,
+    parse: Callable[[str], float | None] = whole_number,
+    unit: str = "",
+) -> None:
+    given = (page.session.scoring | page.session.extras).get(name)  # A default is not typed in.
+    question = f"{name.capitalize()}{unit} (nothing for the default)"
+    page.ask(question, lambda text: then(parse(text)), "" if given is None else f"{given:.10g}")
 
 
-def _ask_seconds(page: Page, name: str, current: Any, then: Setter) -> None:
-    page.ask(
-        f"{name.capitalize()} in seconds (nothing for the default)",
-        lambda text: then(seconds(text)),
-        _typed(page, name),
-    )
+_ask_seconds = partial(_ask_number, parse=seconds, unit=" in seconds")
 
 
 def _ask_models(page: Page, name: str, current: Any, then: Setter) -> None:

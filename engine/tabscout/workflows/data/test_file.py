@@ -32,8 +32,9 @@ def read_test_rows(
     random = np.random.default_rng(scoring.seed)
     kept, lots = pl.DataFrame(), np.empty(0)
     read, unreadable = Counter[str](), Counter[str]()
+    lenient = {name: adapted(parsing) for name, parsing in parsings.items()}
     for cells in table.read(Request(list(parsings)), progress):
-        theirs = for_cells({name: adapted(parsing) for name, parsing in parsings.items()}, cells, table)
+        theirs = for_cells(lenient, cells, table)
         batch = parse(cells, theirs)
         read.update({column.name: len(column) - column.null_count() for column in batch})
         unreadable.update(count_unreadable(cells, batch, theirs))

@@ -12,6 +12,7 @@ from tabscout.core.executors import run_here_or_spread
 from tabscout.core.jobs import WorkerLost
 from tabscout.core.progress import Progress, Step, silent
 from tabscout.evaluation.examples import Floats, Indices
+from tabscout.evaluation.outcome import row_weights
 from tabscout.evaluation.scoring import BALANCE, Scoring
 from tabscout.rules.applying import fired_rules
 from tabscout.rules.base import Rule, RuleBase
@@ -81,7 +82,7 @@ class RuleLearner:
     def weights(self, rows: Indices) -> Floats:
         """What each of the rows counts under the metric. Their mean is 1."""
         y, counts = self.task.examples.y[rows], self.task.examples.class_counts
-        weights = counts[y] ** (1 - RULES_BALANCE[self.metric]) / np.bincount(y)[y]
+        weights = row_weights(y, counts, RULES_BALANCE[self.metric])
         return np.asarray(weights / weights.mean())
 
     def learn(self, wanted: Sequence[Wanted], pinned: Sequence[Rule], progress: Progress) -> list[RuleBase]:
