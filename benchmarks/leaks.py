@@ -16,7 +16,7 @@ import polars as pl
 
 from tabscout.workflows.data.dataset import Dataset
 
-MOST_ROWS = 5000
+MAX_ROWS = 5000
 
 
 def mistaken(codes, share, random):
@@ -81,7 +81,7 @@ def main():
         if columns := left_out(path, target):
             lost[entry["name"]] = columns
         table = pl.read_csv(path, infer_schema=False) if arguments.trials else pl.DataFrame()
-        table = table[np.sort(random.permutation(len(table))[:MOST_ROWS])]
+        table = table[np.sort(random.permutation(len(table))[:MAX_ROWS])]
         for _ in range(arguments.trials):
             turn += 1
             identifier, leak = list(IDENTIFIERS)[turn % len(IDENTIFIERS)], list(LEAKS)[turn % len(LEAKS)]

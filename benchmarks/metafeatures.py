@@ -23,7 +23,7 @@ from harness import print_table
 from sklearn import datasets
 
 from tabscout.workflows.advice.characterize import characterize
-from tabscout.workflows.base.shelf import Shelf
+from tabscout.workflows.base.registry import Registry
 from tabscout.workflows.data.dataset import Dataset
 
 IN_THESIS = {"glass": "glass", "ecoli": "eboli", "letter": "chars", "bank-marketing": "bank"}
@@ -53,7 +53,7 @@ def in_pymfe(name):
 
 def ask_pymfe(python, path, groups):
     """Its seconds, and its values under tabscout's names, for the measures that both have."""
-    names = {in_pymfe(name): name for name in Shelf.load().features}
+    names = {in_pymfe(name): name for name in Registry.load().features}
     measures = ",".join({name.partition(".")[0] for name in names})
     command = [python, Path(__file__).with_name("pymfe_peer.py"), path, groups, measures]
     answer = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)

@@ -135,7 +135,7 @@ def shuffled(repeats):
     from tabscout.evaluation.validation import cross_validate
     from tabscout.models.catalogue import CATALOGUE
     from tabscout.preparing.recipe import Recipe
-    from tabscout.workflows.data.making import make_task
+    from tabscout.workflows.data.task_builder import make_task
 
     recipe, scores = Recipe("impute class_mean", "discretize mdl", "select forward"), []
     for seed in range(repeats):

@@ -18,7 +18,7 @@ import numpy as np
 from harness import print_table, quickest, run
 
 from tabscout.core.progress import silent
-from tabscout.evaluation.examples import Examples
+from tabscout.evaluation.examples import LabeledData
 from tabscout.evaluation.scoring import Scoring
 from tabscout.rules.settings import Learning
 from tabscout.workflows.data.dataset import Dataset
@@ -53,7 +53,7 @@ def ours(dataset: Dataset, seed: int) -> tuple[float, int, float]:
     return 100 * report.accuracy, len(report.rules), float(np.mean(conditions)) if conditions else np.nan
 
 
-def jrip(examples: Examples, jar: str, *options: str) -> str:
+def jrip(examples: LabeledData, jar: str, *options: str) -> str:
     """JRip's report. Categories are written as codes, at least two, since it fails on a lone one."""
     sizes = [
         *(len(f.levels) if f.kind == "categorical" else 0 for f in examples.features),

@@ -15,15 +15,15 @@ import polars as pl
 from threadpoolctl import threadpool_limits
 
 from tabscout.evaluation.copies import join_copies
-from tabscout.evaluation.examples import Examples
+from tabscout.evaluation.examples import LabeledData
 from tabscout.evaluation.folds import stratified_order, stratified_splits
 from tabscout.evaluation.validation import cross_validate
 from tabscout.models.catalogue import CATALOGUE
 from tabscout.models.variants import VARIANTS
-from tabscout.preparing.layout import Layout
+from tabscout.preparing.layout import FeatureLayout
 from tabscout.reading.parsing import Parsing
 
-MOST_ROWS = 900
+MAX_ROWS = 900
 
 
 def examples_of(corpus, entry):
@@ -32,11 +32,11 @@ def examples_of(corpus, entry):
     nominal = (entry["categorical"] or "").split("|")
     numeric = [name for name, dtype in frame.schema.items() if dtype.is_numeric() and name not in nominal]
     frame = frame.cast({name: float if name in numeric else str for name in frame.columns})
-    layout = Layout.of(
+    layout = FeatureLayout.of(
         frame, {n: Parsing("numeric" if n in numeric else "categorical") for n in frame.columns}
     )
-    examples = Examples(layout.matrix(frame), y, layout.features, tuple(classes), np.bincount(y))
-    return join_copies(examples.take(stratified_order(y, 0)[:MOST_ROWS]))
+    examples = LabeledData(layout.matrix(frame), y, layout.features, tuple(classes), np.bincount(y))
+    return join_copies(examples.take(stratified_order(y, 0)[:MAX_ROWS]))
 
 
 def measure(model, splits):

@@ -12,7 +12,7 @@ from tabscout.advising.simple import Average
 from tabscout.core.progress import silent
 from tabscout.models.catalogue import CATALOGUE
 from tabscout.workflows.advice.knowledge import Knowledge
-from tabscout.workflows.base.shelf import Shelf
+from tabscout.workflows.base.registry import Registry
 from tabscout_tui.commands.main import cli
 
 
@@ -130,7 +130,7 @@ def test_advice_goes_on_without_any_meta_feature(fixtures):
 @pytest.mark.parametrize("metric", ["accuracy", "balanced_accuracy"])
 def test_the_bundled_base_is_current_and_its_adviser_beats_the_best_fixed_model(whole_bundle, metric):
     assert {model.datasets for model in tabscout.list_models().models} == {360}
-    knowledge = Knowledge.load(Shelf.load(), "forest", metric)
+    knowledge = Knowledge.load(Registry.load(), "forest", metric)
     assert all(np.isfinite(values).mean() > 0.8 for values in knowledge.table.features.values())
     merit, fixed = (
         held_out_merit(one, knowledge.table, silent) for one in (knowledge.learner, Average("regret"))

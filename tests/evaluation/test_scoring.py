@@ -12,26 +12,28 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from tabscout import Dataset, TabscoutError
-from tabscout.evaluation.beliefs import Beliefs
 from tabscout.evaluation.copies import join_copies
 from tabscout.evaluation.decider import Decider
-from tabscout.evaluation.examples import Examples, Feature
+from tabscout.evaluation.examples import Feature, LabeledData
 from tabscout.evaluation.folds import assign_folds, stratified_order, stratified_splits
 from tabscout.evaluation.influence import influence
-from tabscout.evaluation.outcome import Outcome, majority_score
+from tabscout.evaluation.predictions import FoldPredictions, majority_score
+from tabscout.evaluation.probabilities import ClassProbabilities
 from tabscout.evaluation.scoring import METRICS, Scoring
 from tabscout.evaluation.validation import cross_validate
-from tabscout.models.bench import Standing
 from tabscout.models.catalogue import CATALOGUE
+from tabscout.models.fit_cache import Standing
 from tabscout.preparing.encoding import Encoder
-from tabscout.workflows.data.making import make_task
+from tabscout.workflows.data.task_builder import make_task
 
 seeds = st.integers(0, 10_000)
 
 
 def examples_of(X, y, groups=None, features=None):
     features = features or tuple(Feature(f"x{i}") for i in range(X.shape[1]))
-    return Examples(X.astype(float), y, features, tuple(map(str, range(y.max() + 1))), np.bincount(y), groups)
+    return LabeledData(
+        X.astype(float), y, features, tuple(map(str, range(y.max() + 1))), np.bincount(y), groups
+    )
 
 
 def numbered(y, groups=None):
@@ -46,7 +48,7 @@ def test_scores_equal_scikit_learns_under_sampling_weights(seed, k):
     p /= p.sum(axis=1, keepdims=True)
     per_class = random.uniform(1, 9, k)
     outcome, w, decided = (
-        Outcome(y, Beliefs(p, p), np.bincount(y) * per_class),
+        FoldPredictions(y, ClassProbabilities(p, p), np.bincount(y) * per_class),
         per_class[y],
         p.argmax(axis=1),
     )
@@ -69,7 +71,7 @@ def test_the_standard_error_is_near_the_binomial_one():
     random = np.random.default_rng(0)
     y = random.integers(2, size=2000)
     answers = [np.eye(2)[np.where(random.random(2000) < 0.8, y, 1 - y)] for _ in range(30)]
-    outcomes = [Outcome(y, Beliefs(p, p), np.bincount(y)) for p in answers]
+    outcomes = [FoldPredictions(y, ClassProbabilities(p, p), np.bincount(y)) for p in answers]
     errors = [np.linalg.norm(influence(outcome, "accuracy")) for outcome in outcomes]
     assert np.mean(errors) == pytest.approx(np.sqrt(0.8 * 0.2 / 2000), rel=0.1)
 
@@ -205,5 +207,5 @@ def test_bad_scoring_options_name_the_cure(visits, options, message):
 
 def test_a_perfect_score_on_three_rows_of_a_class_is_not_called_certain():
     y = np.repeat([0, 1], [300, 3])
-    perfect = Outcome(y, Beliefs(np.eye(2)[y], np.eye(2)[y]), np.bincount(y))
+    perfect = FoldPredictions(y, ClassProbabilities(np.eye(2)[y], np.eye(2)[y]), np.bincount(y))
     assert Standing(100, 1, perfect, "balanced_accuracy").standard_error > 0.1

@@ -13,7 +13,7 @@ from tabscout.rules.parser import parse_rules
 from tabscout.workflows.advice.characterize import characterize
 from tabscout.workflows.comparing.compare import compare
 from tabscout.workflows.data.dataset import Dataset
-from tabscout.workflows.data.making import make_task
+from tabscout.workflows.data.task_builder import make_task
 from tabscout.workflows.predicting.predict import predict
 from tabscout.workflows.rules.rules import check_rules
 from tabscout.workflows.rules.workbench import Workbench

@@ -10,7 +10,7 @@ from sklearn.naive_bayes import GaussianNB
 
 from tabscout.core.places import data_folder
 from tabscout.store.additions import Additions, write_additions
-from tabscout.workflows.base.shelf import Shelf
+from tabscout.workflows.base.registry import Registry
 
 QUICK = ["tree", "naive_bayes", "knn", "logistic", "lda"]
 
@@ -37,7 +37,7 @@ def rings(rows, seed=0):
 
 
 def only(*names):
-    shelf = Shelf.load()
+    shelf = Registry.load()
     shelf.base.switch("model", shelf.models.keys() - set(names), on=False)
 
 

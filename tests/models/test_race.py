@@ -8,20 +8,20 @@ from sklearn import metrics
 from models.racing import QUICK, Threads, add_models, rings
 from tabscout.core.errors import Stopped, TabscoutError
 from tabscout.core.plain import to_plain
-from tabscout.evaluation.beliefs import Beliefs
 from tabscout.evaluation.influence import influence
-from tabscout.evaluation.outcome import Outcome
+from tabscout.evaluation.predictions import FoldPredictions
+from tabscout.evaluation.probabilities import ClassProbabilities
 from tabscout.evaluation.scoring import METRICS
 from tabscout.models.curves import Curves
 from tabscout.models.measurement import Measurement
-from tabscout.workflows.comparing import contest
+from tabscout.workflows.comparing import run
 from tabscout.workflows.comparing.compare import compare
 
 
 @pytest.fixture(autouse=True)
 def without_advice(monkeypatch):
     """The race has to work from an empty base, and training the adviser is slow."""
-    monkeypatch.setattr(contest, "past_measurements", lambda *_: {})
+    monkeypatch.setattr(run, "past_measurements", lambda *_: {})
 
 
 def by_model(comparison):
@@ -50,8 +50,8 @@ def test_the_advised_model_is_tried_at_full_size_and_the_family_stays_out(monkey
         ]
         return SimpleNamespace(ranking=ranking, similar=())
 
-    monkeypatch.setattr(contest, "past_measurements", lambda *_: {"other": []})
-    monkeypatch.setattr(contest, "recommend", recommend)
+    monkeypatch.setattr(run, "past_measurements", lambda *_: {"other": []})
+    monkeypatch.setattr(run, "recommend", recommend)
     raced = compare(rings(5000), models=QUICK, cluster=Threads(), without_family="rings")
     assert by_model(raced)["lda"].rows == 4000 and raced.best not in ("lda", "logistic")
 
@@ -64,8 +64,8 @@ def test_the_advice_counts_less_where_a_class_has_few_rows(monkeypatch):
         ]
         return SimpleNamespace(ranking=ranking, similar=())
 
-    monkeypatch.setattr(contest, "past_measurements", lambda *_: {"other": []})
-    monkeypatch.setattr(contest, "recommend", recommend)
+    monkeypatch.setattr(run, "past_measurements", lambda *_: {"other": []})
+    monkeypatch.setattr(run, "recommend", recommend)
     table = rings(5000)
     with_rare = table.with_columns(table["class"].clone().scatter([1, 2, 3], "rare"))
     plain, rare = (compare(t, models=["knn", "tree"], cluster=Threads()) for t in (table, with_rare))
@@ -120,7 +120,7 @@ def test_the_standard_error_is_the_spread_of_scores_over_fresh_samples(metric):
     def draw():
         chances = np.exp(random.normal(size=(len(y), 3)) + 1.2 * np.eye(3)[y])
         chances /= chances.sum(axis=1, keepdims=True)
-        return Outcome(y, Beliefs(chances, chances), np.bincount(y).astype(float))
+        return FoldPredictions(y, ClassProbabilities(chances, chances), np.bincount(y).astype(float))
 
     spread = np.std([draw().score(metric) for _ in range(300)])
     assert np.linalg.norm(influence(draw(), metric)) == pytest.approx(spread, rel=0.2)

@@ -15,8 +15,8 @@ from sklearn.naive_bayes import GaussianNB
 
 from models.racing import QUICK, Threads, add_models, only, rings
 from tabscout.core.errors import ReadError, TabscoutError
-from tabscout.evaluation.beliefs import Beliefs
-from tabscout.evaluation.outcome import Outcome
+from tabscout.evaluation.predictions import FoldPredictions
+from tabscout.evaluation.probabilities import ClassProbabilities
 from tabscout.evaluation.scoring import METRICS, Scoring
 from tabscout.models.catalogue import CATALOGUE
 from tabscout.models.combining import best_combination
@@ -27,7 +27,7 @@ from tabscout.models.transfer import TABLE, transfer_order
 from tabscout.models.variants import ENSEMBLES, VARIANTS
 from tabscout.preparing.recipe import Recipe, RecipeStep
 from tabscout.workflows.data.dataset import Dataset
-from tabscout.workflows.data.making import make_task
+from tabscout.workflows.data.task_builder import make_task
 from tabscout.workflows.predicting.predict import predict
 from tabscout.workflows.training import run as train_run
 from tabscout.workflows.training.run import set_aside
@@ -95,7 +95,9 @@ def test_models_are_blended_only_where_that_is_better():
 
     def noisy(skill):
         chance = 1 / (1 + np.exp(-skill * (2 * y - 1) - random.normal(size=len(y))))
-        return Outcome(y, Beliefs(*[np.c_[1 - chance, chance]] * 2), np.array([500.0, 500.0]))
+        return FoldPredictions(
+            y, ClassProbabilities(*[np.c_[1 - chance, chance]] * 2), np.array([500.0, 500.0])
+        )
 
     def members(**outcomes):
         return set(best_combination(outcomes, "accuracy", lambda names: True).weights)

@@ -8,7 +8,7 @@ from sklearn.datasets import load_wine
 from sklearn.utils.estimator_checks import check_estimator
 
 from tabscout.evaluation.examples import Feature
-from tabscout.preparing.cutting import chi2_cuts, chimerge_cuts, mdl_cuts
+from tabscout.preparing.cut_points import chi2_cuts, chimerge_cuts, mdl_cuts
 from tabscout.preparing.fitted import make_preparer
 from tabscout.preparing.methods import METHODS
 from tabscout.preparing.recipe import RecipeStep

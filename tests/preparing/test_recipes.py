@@ -16,7 +16,7 @@ from tabscout.evaluation.validation import cross_validate
 from tabscout.models.catalogue import CATALOGUE
 from tabscout.preparing.applying import Seen
 from tabscout.preparing.recipe import Recipe, RecipeStep
-from tabscout.workflows.data.making import make_task
+from tabscout.workflows.data.task_builder import make_task
 from tabscout.workflows.recipes.effect import measure_recipe, suggest_recipe
 from tabscout.workflows.recipes.prepare import prepare
 from tabscout_tui.commands.main import cli

@@ -16,8 +16,8 @@ from tabscout.core.errors import LimitError
 from tabscout.reading.inputs import Input, zstd
 
 MB = 2**20
-MOST_GROWTH = 500 * MB
-MOST_CPU_SECONDS = 20
+MAX_GROWTH = 500 * MB
+MAX_CPU_SECONDS = 20
 
 
 @contextmanager
@@ -27,12 +27,12 @@ def capped():
     def peak():
         return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
 
-    resource.setrlimit(resource.RLIMIT_CPU, (MOST_CPU_SECONDS, MOST_CPU_SECONDS))
+    resource.setrlimit(resource.RLIMIT_CPU, (MAX_CPU_SECONDS, MAX_CPU_SECONDS))
     before = peak()
     try:
         yield
     finally:
-        assert peak() - before < MOST_GROWTH
+        assert peak() - before < MAX_GROWTH
 
 
 def packed(head, piece, times):

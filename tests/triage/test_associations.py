@@ -7,10 +7,10 @@ from scipy import stats
 
 from tabscout.profiling.associations import cramers_v
 from tabscout.profiling.coded import code_columns
-from tabscout.workflows.looking.associations import associations
-from tabscout.workflows.looking.detail import column_detail
-from tabscout.workflows.looking.profile import profile
-from tabscout.workflows.looking.rows import rows
+from tabscout.workflows.exploring.associations import associations
+from tabscout.workflows.exploring.detail import column_detail
+from tabscout.workflows.exploring.profile import profile
+from tabscout.workflows.exploring.rows import rows
 from triage.tables import loans, relabelled
 
 

@@ -5,7 +5,7 @@ import pytest
 from click.testing import CliRunner
 
 from tabscout.workflows.comparing.compare import compare
-from tabscout.workflows.looking.rows import find_row
+from tabscout.workflows.exploring.rows import find_row
 from tabscout_tui.commands.main import cli
 from triage.tables import counter, loans, relabelled, written
 

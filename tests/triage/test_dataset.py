@@ -11,7 +11,7 @@ import pytest
 from tabscout.core.errors import StoreError, TabscoutError
 from tabscout.reading.settings import Settings
 from tabscout.store import database, saved_work
-from tabscout.workflows.data import passes
+from tabscout.workflows.data import profile_cache
 from tabscout.workflows.data.dataset import Dataset
 from tabscout.workflows.data.recent import add_recent, recent_files
 from triage.tables import loans, written
@@ -27,7 +27,9 @@ def names(dataset):
 
 
 def forbid_reading(monkeypatch):
-    monkeypatch.setattr(passes, "open_table", lambda *arguments: pytest.fail("The file was read again."))
+    monkeypatch.setattr(
+        profile_cache, "open_table", lambda *arguments: pytest.fail("The file was read again.")
+    )
 
 
 def test_making_a_dataset_loads_no_heavy_library(path):
@@ -152,7 +154,7 @@ def test_a_changed_file_is_never_served_stale(path):
 
 
 def test_saved_work_is_private_bounded_and_survives_a_spoiled_sample(path, home, monkeypatch):
-    monkeypatch.setattr(saved_work, "MOST_PROFILES", 2)
+    monkeypatch.setattr(saved_work, "MAX_PROFILES", 2)
     for copy in [*(shutil.copy(path, path.with_name(f"{n}.csv")) for n in range(3)), path]:
         Dataset(copy).profile()
     samples = list(home.rglob("*.arrow"))
@@ -198,8 +200,8 @@ def test_saved_work_of_the_first_version_opens(fixtures, home, path):
 
 
 def test_threads_share_one_pass(path, monkeypatch):
-    made, real = [], passes.profile_table
-    monkeypatch.setattr(passes, "profile_table", lambda *arguments: made.append(1) or real(*arguments))
+    made, real = [], profile_cache.profile_table
+    monkeypatch.setattr(profile_cache, "profile_table", lambda *arguments: made.append(1) or real(*arguments))
     dataset = Dataset(path)
     with ThreadPoolExecutor(4) as pool:
         assert set(pool.map(lambda _: dataset.about().rows, range(4))) == {400}

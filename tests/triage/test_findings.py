@@ -8,8 +8,8 @@ from sklearn.datasets import load_breast_cancer, load_iris, load_wine
 from tabscout.profiling.findings.registry import GUARDS, REMARKS
 from tabscout.workflows.data.dataset import Dataset
 from tabscout.workflows.data.editing import fixed
-from tabscout.workflows.looking.profile import profile
-from tabscout.workflows.looking.rows import rows
+from tabscout.workflows.exploring.profile import profile
+from tabscout.workflows.exploring.rows import rows
 from triage.tables import counter, is_yes, loans, relabelled
 
 

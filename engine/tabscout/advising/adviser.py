@@ -17,7 +17,7 @@ from tabscout.evaluation.examples import Floats, Indices
 # Raise it whenever a meta-learner changes, so that stored ones are trained again.
 VERSION = 2
 CALIBRATION_FOLDS = 3
-FEWEST_ERRORS = 10
+MIN_ERRORS = 10
 INTERVAL = 0.8
 NEAR_BEST = 0.01
 # With this power, the classes' evenness comes near 4p(1 - p) for two of them.
@@ -59,7 +59,7 @@ class Adviser:
 
     def outlook(self, asked: MetaTable) -> Outlook:
         order, score = ranked(self.learner.forecast(self.learned, asked))
-        if len(self.errors) < FEWEST_ERRORS:
+        if len(self.errors) < MIN_ERRORS:
             unknown = np.full(score.shape, np.nan)
             return Outlook(order, score, unknown, unknown, unknown)
         replayed = (score + self.errors[:, np.argsort(order, axis=1)] * _noise(score, asked)).clip(0, 1)

@@ -15,7 +15,7 @@ from tabscout.evaluation.examples import Floats
 TREES, ROUGH_TREES = 100, 20
 # Evidence that moves a model's predicted root regret by less than this is not worth a sentence.
 NOTABLE = 0.003
-MOST_REASONS = 4
+MAX_REASONS = 4
 
 
 class RegretForest(MetaLearner):
@@ -69,7 +69,7 @@ class RegretForest(MetaLearner):
             pulls = {topic: pull[model] for topic, pull in by_topic.items()}
             notable = [topic for topic in pulls if topic == "score" or abs(pulls[topic]) >= NOTABLE]
             said = {topic: _evidence(topic, asked, model, projected[0]) for topic in notable}
-            strongest = sorted(filter(said.get, said), key=lambda topic: -abs(pulls[topic]))[:MOST_REASONS]
+            strongest = sorted(filter(said.get, said), key=lambda topic: -abs(pulls[topic]))[:MAX_REASONS]
             reasons.append([f"{'For' if pulls[t] < 0 else 'Against'}: {said[t]}." for t in strongest])
         return reasons
 

@@ -12,7 +12,7 @@ PENALTY = 0.02
 # Differences past these are tamed, so that one hopeless model does not set the weights.
 SCORE_RANGE, BRIER_RANGE = 0.1, 0.05
 # Each model has a weight for each of the first stand-ins, whose number this bounds.
-MOST_WITNESSES = 12
+MAX_WITNESSES = 12
 
 
 def fit_projection(table: MetaTable) -> Floats:
@@ -46,6 +46,6 @@ def _inputs(table: MetaTable) -> Floats:
     own = np.stack([3 * score, 3 * brier, 30 * score * noise, 30 * brier * noise, score * unseen], axis=2)
     sizes = [np.full(rows.shape, 0.05), 0.5 * noise, 0.02 * unseen, 0.05 * unseen * room]
     sizes.append(0.01 * unseen * np.log(classes.clip(1, 100)))
-    setting = np.hstack([0.5 * score[:, :MOST_WITNESSES], 0.5 * brier[:, :MOST_WITNESSES], *sizes])
+    setting = np.hstack([0.5 * score[:, :MAX_WITNESSES], 0.5 * brier[:, :MAX_WITNESSES], *sizes])
     by_model = np.einsum("mk,ds->dmks", np.eye(count), setting).reshape(len(table), count, -1)
     return np.concatenate([own, by_model], axis=2).reshape(len(table) * count, -1)

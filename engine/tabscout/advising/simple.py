@@ -9,7 +9,7 @@ from scipy.stats import rankdata
 from tabscout.advising.learner import Arrays, Forecast, MetaLearner, traits
 from tabscout.advising.similarity import distances, map_datasets
 from tabscout.advising.table import MetaTable, filled, known_mean, squashed
-from tabscout.evaluation.examples import Examples, Feature, Floats
+from tabscout.evaluation.examples import Feature, Floats, LabeledData
 from tabscout.evaluation.folds import Split
 from tabscout.evaluation.validation import try_split
 from tabscout.models.model import Model
@@ -103,8 +103,8 @@ class OverWinners(MetaLearner):
     def forecast(self, learned: Arrays, asked: MetaTable) -> Forecast:
         names = traits(asked)
         counts = np.bincount(learned["y"], minlength=len(asked.models))
-        known = Examples(learned["X"], learned["y"], tuple(map(Feature, names)), asked.models, counts)
-        new = Examples(squashed(asked.columns(names)), asked.chosen, known.features, asked.models, counts)
+        known = LabeledData(learned["X"], learned["y"], tuple(map(Feature, names)), asked.models, counts)
+        new = LabeledData(squashed(asked.columns(names)), asked.chosen, known.features, asked.models, counts)
         outcome = try_split(lambda train: self.model.fit(train, metric="accuracy"), Split(known, new))
         scores = learned["score"].repeat(len(asked), 0)
         return Forecast(outcome.beliefs.natural + 1e-6 * filled(scores, 0), scores)

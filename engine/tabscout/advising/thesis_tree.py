@@ -11,7 +11,7 @@ from tabscout.advising.table import MetaTable, filled, known_mean
 from tabscout.advising.trees import descend, flatten, leaves
 from tabscout.evaluation.examples import Floats
 
-MOST_LEAVES = 16
+MAX_LEAVES = 16
 
 
 class ThesisTree(MetaLearner):
@@ -22,7 +22,7 @@ class ThesisTree(MetaLearner):
         fills = filled(known_mean(_inputs(table), axis=0), 0)
         X = filled(_inputs(table), fills)
         tree = DecisionTreeClassifier(
-            criterion="entropy", min_samples_leaf=2, max_leaf_nodes=MOST_LEAVES, random_state=0
+            criterion="entropy", min_samples_leaf=2, max_leaf_nodes=MAX_LEAVES, random_state=0
         )
         learned = flatten([tree.fit(X, table.winners, table.weights)])
         inside = leaves(learned, X)[0] == np.arange(len(learned["feature"]))[:, None]

@@ -7,7 +7,7 @@ import numpy as np
 from tabscout.advising.table import MetaTable, filled
 from tabscout.evaluation.examples import Floats
 
-FEWEST_TIMINGS = 10
+MIN_TIMINGS = 10
 QUICKEST = 1e-4
 
 
@@ -26,7 +26,7 @@ def training_seconds(table: MetaTable, asked: MetaTable, rows: Floats, caps: Seq
             np.log(table.seconds[:, model].clip(QUICKEST) / known[:, model]),
         )
         timed = np.isfinite(ratio + measured)
-        if timed.sum() < FEWEST_TIMINGS:
+        if timed.sum() < MIN_TIMINGS:
             seconds[:, model] = here[:, model] * wanted / asked.columns(["landmark_rows"])[:, 0]
             continue
         powers = np.linalg.lstsq(sizes[timed], ratio[timed])[0]

@@ -4,14 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from tabscout.evaluation.examples import Examples, Floats, Indices
-from tabscout.profiling.tally import scramble
+from tabscout.evaluation.examples import Floats, Indices, LabeledData
+from tabscout.profiling.hash_counter import scramble
 
 # Equal rows are natural if independent columns would give at least this share of them.
 NATURAL_SHARE = 0.25
 
 
-def join_copies(examples: Examples) -> Examples:
+def join_copies(examples: LabeledData) -> LabeledData:
     """Put equal rows into one group, unless the columns have so few values that rows meet by chance."""
     cells = np.where(np.isnan(examples.X), np.inf, examples.X + 0.0)  # Equal values need equal bits.
     repeats = _repeats(cells)

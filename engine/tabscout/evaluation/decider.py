@@ -8,8 +8,8 @@ from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.dummy import DummyClassifier
 from sklearn.pipeline import Pipeline
 
-from tabscout.evaluation.beliefs import Beliefs, normalized
 from tabscout.evaluation.examples import Floats, Indices
+from tabscout.evaluation.probabilities import ClassProbabilities, normalized
 
 # Classes whose sizes differ by less than this are not worth a weighted fit.
 NEARLY_BALANCED = 1.25
@@ -45,12 +45,12 @@ class Decider(ClassifierMixin, BaseEstimator):
             self.weighted_ = clone(self.estimator).fit(X, y, **{f"{last}sample_weight": weights})
         return self
 
-    def beliefs(self, X: Floats) -> Beliefs:
+    def beliefs(self, X: Floats) -> ClassProbabilities:
         likelihood = self._probabilities(self.fitted_, X) / self.shares_
         natural = normalized(likelihood * self.priors)
         if self.weighted_ is not None:
-            return Beliefs(natural, self._probabilities(self.weighted_, X))
-        return Beliefs(natural, normalized(likelihood))
+            return ClassProbabilities(natural, self._probabilities(self.weighted_, X))
+        return ClassProbabilities(natural, normalized(likelihood))
 
     def predict_proba(self, X: Floats) -> Floats:
         return self.beliefs(X).natural

@@ -5,17 +5,17 @@ from itertools import combinations
 
 import numpy as np
 
-from tabscout.evaluation.examples import Examples, Indices
+from tabscout.evaluation.examples import Indices, LabeledData
 
-MOST_COLUMNS = 12
-FEWEST_VALUES, FEWEST_ENTITIES, FEWEST_ROWS_EACH = 20, 50, 3
+MAX_COLUMNS = 12
+MIN_VALUES, MIN_ENTITIES, MIN_ROWS_EACH = 20, 50, 3
 # Independent columns would give this many times more pairs of values.
 LEAST_DEPENDENCE = 2.0
 # The share of the class's variety that may be left within entities.
-MOST_MIXING = 0.05
+MAX_MIXING = 0.05
 
 
-def find_entities(examples: Examples) -> tuple[str, str, Indices] | None:
+def find_entities(examples: LabeledData) -> tuple[str, str, Indices] | None:
     """Two numeric columns whose pairs of values recur far beyond chance and settle the class, and the groups.
 
     A model that has seen one such row knows the class of the others, and nothing of a new entity.
@@ -23,26 +23,26 @@ def find_entities(examples: Examples) -> tuple[str, str, Indices] | None:
     y, rows = examples.y, len(examples)
     shuffled = np.random.default_rng(0).permutation(rows)
     variety = 1 - ((np.bincount(y) / rows) ** 2).sum()
-    columns = sorted(_recurring(examples), key=lambda column: -column[1].max())[:MOST_COLUMNS]
+    columns = sorted(_recurring(examples), key=lambda column: -column[1].max())[:MAX_COLUMNS]
     for (first, a), (second, b) in combinations(columns, 2):
         pairs = a * (b.max() + 1) + b
         entities = _distinct(pairs)
-        if not FEWEST_ENTITIES <= entities <= rows / FEWEST_ROWS_EACH:
+        if not MIN_ENTITIES <= entities <= rows / MIN_ROWS_EACH:
             continue
         if _distinct(a * (b.max() + 1) + b[shuffled]) < LEAST_DEPENDENCE * entities:
             continue
         order = pairs.argsort(kind="stable")
-        if np.mean((np.diff(y[order]) != 0)[np.diff(pairs[order]) == 0]) <= MOST_MIXING * variety:
+        if np.mean((np.diff(y[order]) != 0)[np.diff(pairs[order]) == 0]) <= MAX_MIXING * variety:
             return first, second, np.unique(pairs, return_inverse=True)[1]
     return None
 
 
-def _recurring(examples: Examples) -> Iterator[tuple[str, Indices]]:
+def _recurring(examples: LabeledData) -> Iterator[tuple[str, Indices]]:
     """The names and value codes of the columns that could describe entities. No value has most rows."""
-    if len(examples) < FEWEST_ENTITIES * FEWEST_ROWS_EACH:
+    if len(examples) < MIN_ENTITIES * MIN_ROWS_EACH:
         return
     for feature, values in zip(examples.features[:200], examples.X.T, strict=False):
-        if feature.kind == "numeric" and FEWEST_VALUES <= _distinct(values) <= len(values) / FEWEST_ROWS_EACH:
+        if feature.kind == "numeric" and MIN_VALUES <= _distinct(values) <= len(values) / MIN_ROWS_EACH:
             _, codes, counts = np.unique(values, return_inverse=True, return_counts=True)
             if counts.max() < len(values) / 5:
                 yield feature.name, codes

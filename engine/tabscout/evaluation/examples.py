@@ -24,7 +24,7 @@ class Feature:
 
 
 @dataclass(frozen=True)
-class Examples:
+class LabeledData:
     """Rows of a table that have a class. A missing cell is NaN.
 
     They may be a sample with extra rows of rare classes, so `class_counts` holds the whole table's.

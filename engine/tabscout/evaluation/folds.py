@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from tabscout.core.errors import TabscoutError
-from tabscout.evaluation.examples import Examples, Floats, Indices
+from tabscout.evaluation.examples import Floats, Indices, LabeledData
 from tabscout.profiling.findings.evidence import RARE_CLASS_ROWS
 
 
@@ -14,11 +14,11 @@ from tabscout.profiling.findings.evidence import RARE_CLASS_ROWS
 class Split:
     """The training rows are so ordered that any number of the first ones is a stratified sample."""
 
-    train: Examples
-    test: Examples
+    train: LabeledData
+    test: LabeledData
 
     @classmethod
-    def of(cls, examples: Examples, train: Indices, test: Indices, seed: int) -> Self:
+    def of(cls, examples: LabeledData, train: Indices, test: Indices, seed: int) -> Self:
         return cls(examples.part(train[stratified_order(examples.y[train], seed)]), examples.part(test))
 
     def head(self, rows: int) -> Self:
@@ -33,7 +33,7 @@ def stratified_order(y: Indices, seed: int, least: int = 2) -> Indices:
     return by_class[np.argsort(place, kind="stable")]
 
 
-def rows_in_shares(examples: Examples, seed: int) -> Indices:
+def rows_in_shares(examples: LabeledData, seed: int) -> Indices:
     """The rows, in order, less most of those that a sample has added to the rare classes."""
     have, counts = np.bincount(examples.y, minlength=len(examples.classes)), examples.class_counts
     due = np.maximum(RARE_CLASS_ROWS, np.round(counts * have[counts.argmax()] / counts.max()))
@@ -48,7 +48,7 @@ def _shuffled_by_class(y: Indices, seed: int) -> tuple[Indices, Indices]:
     return by_class, np.arange(len(y)) - (np.cumsum(sizes) - sizes)[y[by_class]]
 
 
-def assign_folds(examples: Examples, folds: int, seed: int) -> Indices:
+def assign_folds(examples: LabeledData, folds: int, seed: int) -> Indices:
     """Each row's fold. Groups are dealt out like cards, class by class and the largest first."""
     groups = np.arange(len(examples)) if examples.groups is None else examples.groups
     _, first, member, sizes = np.unique(groups, return_index=True, return_inverse=True, return_counts=True)
@@ -60,7 +60,7 @@ def assign_folds(examples: Examples, folds: int, seed: int) -> Indices:
     return fold[member]
 
 
-def stratified_splits(examples: Examples, folds: int, seed: int) -> list[Split]:
+def stratified_splits(examples: LabeledData, folds: int, seed: int) -> list[Split]:
     """Cross-validation. With fewer rows or groups than folds, each is a fold of its own."""
     fold = assign_folds(examples, folds, seed)
     return [
@@ -69,7 +69,7 @@ def stratified_splits(examples: Examples, folds: int, seed: int) -> list[Split]:
     ]
 
 
-def forward_splits(examples: Examples, times: Floats, folds: int, seed: int) -> list[Split]:
+def forward_splits(examples: LabeledData, times: Floats, folds: int, seed: int) -> list[Split]:
     """Each period but the first is scored by a model of all earlier rows, less any of its own groups."""
     edges = np.unique(np.quantile(times, np.linspace(0, 1, folds + 2)[1:-1], method="higher"))
     period = np.searchsorted(edges, times, side="right")

@@ -3,10 +3,10 @@
 import numpy as np
 
 from tabscout.evaluation.examples import Floats
-from tabscout.evaluation.outcome import Outcome
+from tabscout.evaluation.predictions import FoldPredictions
 
 
-def influence(outcome: Outcome, metric: str) -> Floats:
+def influence(outcome: FoldPredictions, metric: str) -> Floats:
     """There is one for each row, or else for each group. Their norm is the score's standard error."""
     y, classes = outcome.y, len(outcome.class_counts)
     scored = np.bincount(y, minlength=classes)

@@ -9,7 +9,7 @@ from tabscout.core.errors import TabscoutError, unknown
 METRICS = ("balanced_accuracy", "accuracy", "f1_macro", "roc_auc")
 # The power of the class shares that a metric's decisions divide probabilities by.
 BALANCE = {"balanced_accuracy": 1.0, "accuracy": 0.0, "f1_macro": 0.5, "roc_auc": 0.0}
-MOST_FOLDS = 100
+MAX_FOLDS = 100
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Scoring:
         if self.metric not in METRICS:
             raise unknown("metric", self.metric, METRICS)
         for name, value, least, most in (
-            ("folds", self.folds, 2, MOST_FOLDS),
+            ("folds", self.folds, 2, MAX_FOLDS),
             ("seed", self.seed, 0, 2**31 - 1),
             ("jobs", 1 if self.jobs is None else self.jobs, 1, 1024),
             ("sample", self.sample, 20, 10**9),

@@ -5,20 +5,20 @@ import warnings
 from collections.abc import Callable, Iterable
 from typing import Protocol
 
-from tabscout.evaluation.beliefs import Beliefs
-from tabscout.evaluation.examples import Examples, Floats
+from tabscout.evaluation.examples import Floats, LabeledData
 from tabscout.evaluation.folds import Split
-from tabscout.evaluation.outcome import Outcome
+from tabscout.evaluation.predictions import FoldPredictions
+from tabscout.evaluation.probabilities import ClassProbabilities
 
 
 class Fitted(Protocol):
-    def beliefs(self, X: Floats) -> Beliefs: ...
+    def beliefs(self, X: Floats) -> ClassProbabilities: ...
 
 
-Trainer = Callable[[Examples], Fitted]
+Trainer = Callable[[LabeledData], Fitted]
 
 
-def try_split(trainer: Trainer, split: Split) -> Outcome:
+def try_split(trainer: Trainer, split: Split) -> FoldPredictions:
     """Fit on one side of the split and answer for the other."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # Iterations are capped on purpose, and the score shows the effect.
@@ -27,13 +27,13 @@ def try_split(trainer: Trainer, split: Split) -> Outcome:
         trained = time.thread_time()
         beliefs = fitted.beliefs(split.test.X)
     seconds = trained - began, time.thread_time() - trained
-    return Outcome(
+    return FoldPredictions(
         split.test.y, beliefs, split.test.class_counts, len(split.train), *seconds, split.test.groups
     )
 
 
-def cross_validate(trainer: Trainer, splits: Iterable[Split]) -> Outcome:
-    return Outcome.pooled([try_split(trainer, split) for split in splits])
+def cross_validate(trainer: Trainer, splits: Iterable[Split]) -> FoldPredictions:
+    return FoldPredictions.pooled([try_split(trainer, split) for split in splits])
 
 
 def failure_reason(error: BaseException) -> str:

@@ -20,11 +20,11 @@ from tabscout.metafeatures.statistical import eigenvalues
 
 COMPLEXITY = Family("complexity")
 
-MOST_ROWS = 800
-MOST_PAIRS = 28
+MAX_ROWS = 800
+MAX_PAIRS = 28
 PAIRED_CLASSES = 40
 CELLS_OF_ALL_PAIRS = 150_000
-FEWEST_PAIR_ROWS = 60
+MIN_PAIR_ROWS = 60
 NEIGHBOUR_SHARE = 0.15
 RIDGE = 1e-9
 
@@ -70,8 +70,8 @@ def _pairs(table: Context) -> list[Pair]:
     X, y = table.shared(encoded)
     largest = np.sort(np.argsort(-np.bincount(y), kind="stable")[:PAIRED_CLASSES])
     every = np.array([*combinations(largest, 2)])
-    drawn = every[at_most(MOST_PAIRS, len(every), table.seed)]
-    most = int(np.clip(CELLS_OF_ALL_PAIRS // (len(drawn) * X.shape[1]), FEWEST_PAIR_ROWS, MOST_ROWS))
+    drawn = every[at_most(MAX_PAIRS, len(every), table.seed)]
+    most = int(np.clip(CELLS_OF_ALL_PAIRS // (len(drawn) * X.shape[1]), MIN_PAIR_ROWS, MAX_ROWS))
     pairs = []
     for first, second in drawn:
         rows = np.flatnonzero((y == first) | (y == second))
@@ -166,7 +166,7 @@ def l2(table: Context) -> list[float]:
 def _points(table: Context) -> tuple[Floats, Indices]:
     """Rows with every attribute scaled from 0 to 1, so that their Manhattan distance is Gower's."""
     X, y = table.shared(encoded)
-    rows = at_most_rows(MOST_ROWS, y, table.seed)
+    rows = at_most_rows(MAX_ROWS, y, table.seed)
     if len(np.unique(y[rows])) < 2:
         raise Undefined("the sample has only one class")
     return (X[rows] - X.min(axis=0)) / np.ptp(X, axis=0), y[rows]

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from tabscout.core.progress import Progress, silent
 
 if TYPE_CHECKING:
-    from tabscout.evaluation.examples import Examples
+    from tabscout.evaluation.examples import LabeledData
     from tabscout.evaluation.folds import Split
     from tabscout.profiling.column import ColumnProfile
 
@@ -30,7 +30,7 @@ class Context:
 
     columns: Sequence[ColumnProfile]
     class_counts: Mapping[str, int]
-    examples: Examples
+    examples: LabeledData
     split: Callable[[int, int], list[Split]]
     seed: int = 0
     jobs: int | None = None

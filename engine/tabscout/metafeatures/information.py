@@ -12,7 +12,7 @@ from tabscout.metafeatures.sample import at_most, sample
 
 INFORMATION = Family("information")
 
-MOST_LEVELS = 100
+MAX_LEVELS = 100
 PAIRED_ATTRIBUTES = 16
 NO_INFORMATION = 1e-12
 
@@ -25,7 +25,7 @@ def _bins(values: Floats, count: int) -> Indices:
 def _levels(values: Floats) -> Indices:
     """Places by frequency, with the rarest levels taken as one."""
     _, level, counts = np.unique(values, return_inverse=True, return_counts=True)
-    return np.minimum(np.argsort(np.argsort(-counts, kind="stable")), MOST_LEVELS)[level]
+    return np.minimum(np.argsort(np.argsort(-counts, kind="stable")), MAX_LEVELS)[level]
 
 
 def _codes(table: Context) -> Indices:

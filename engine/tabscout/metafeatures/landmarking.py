@@ -10,20 +10,20 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.tree import DecisionTreeClassifier
 
 from tabscout.evaluation.decider import Decider
-from tabscout.evaluation.examples import Examples, Floats
+from tabscout.evaluation.examples import Floats, LabeledData
 from tabscout.evaluation.folds import Split
 from tabscout.evaluation.validation import cross_validate
 from tabscout.metafeatures.family import Family
 from tabscout.metafeatures.feature import Context, MetaFeature
-from tabscout.metafeatures.sample import MOST_ENCODED, between_share, narrowed
-from tabscout.metafeatures.stand_ins import VERSION, landmark_splits, stand_in_outcome
+from tabscout.metafeatures.model_landmarkers import VERSION, landmark_splits, stand_in_outcome
+from tabscout.metafeatures.sample import MAX_ENCODED, between_share, narrowed
 from tabscout.models.model import Model
 from tabscout.preparing.encoding import Encoder
 
 LANDMARKING = Family("landmarking")
 
 RANKING_DEPTH = 6
-EFFORT, MOST_TRAINED, MOST_SPLITS = 3500, 2000, 5
+EFFORT, MAX_TRAINED, MAX_SPLITS = 3500, 2000, 5
 FOLDS = f"1.{VERSION}"  # These measures go stale with the stand-ins' folds.
 
 # A name, what the gain is due to, the model that has it, and one that has not.
@@ -52,14 +52,14 @@ def _recoded(split: Split, recode: Callable[[Floats], Any]) -> Split:
 def _folds(table: Context) -> list[Fold]:
     def fold(whole: Split) -> Fold:
         train, test = narrowed(whole.train, table.seed), narrowed(whole.test, table.seed)
-        encoder = Encoder(train.features, MOST_ENCODED).fit(train.X, train.y)
+        encoder = Encoder(train.features, MAX_ENCODED).fit(train.X, train.y)
         split = _recoded(Split(train, test), lambda X: np.nan_to_num(encoder.transform(X)))
         tree = DecisionTreeClassifier(max_depth=RANKING_DEPTH, random_state=table.seed)
         # The tree leaves many columns unused. Among those, the difference of the class means decides.
         tie_breaks = 1e-9 * between_share(split.train.X, train.y)
         return Fold(split, tree.fit(split.train.X, train.y).feature_importances_ + tie_breaks)
 
-    return [fold(split) for split in landmark_splits(table, EFFORT, MOST_TRAINED)[:MOST_SPLITS]]
+    return [fold(split) for split in landmark_splits(table, EFFORT, MAX_TRAINED)[:MAX_SPLITS]]
 
 
 def _accuracy(table: Context, learner: Any, pick: Callable[[Floats], Any] | None = None) -> float:
@@ -68,7 +68,7 @@ def _accuracy(table: Context, learner: Any, pick: Callable[[Floats], Any] | None
     def seen(fold: Fold) -> Split:
         return _recoded(fold.split, lambda X: X[:, [pick(fold.importances)]] if pick else X)
 
-    def fit(train: Examples) -> Decider:
+    def fit(train: LabeledData) -> Decider:
         return Decider(learner, train.priors, "accuracy").fit(train.X, train.y)
 
     return cross_validate(fit, map(seen, table.shared(_folds))).score("accuracy")

@@ -12,8 +12,8 @@ from tabscout.metafeatures.sample import at_most_rows, encoded
 
 MODEL_BASED = Family("model_based")
 
-MOST_CELLS = 300_000
-MOST_DEPTH = 60  # On noise, a tree peels off a few rows at a time, and its cost grows with their square.
+MAX_CELLS = 300_000
+MAX_DEPTH = 60  # On noise, a tree peels off a few rows at a time, and its cost grows with their square.
 
 
 @dataclass(frozen=True)
@@ -30,8 +30,8 @@ class Tree:
 def _grow(table: Context) -> Tree:
     X, y = table.shared(encoded)
     # Trying a threshold costs as much again for every 25 classes.
-    rows = at_most_rows(int(MOST_CELLS / X.shape[1] / max(1, y.max() / 25)) + 100, y, table.seed)
-    model = DecisionTreeClassifier(max_depth=MOST_DEPTH, random_state=table.seed).fit(X[rows], y[rows])
+    rows = at_most_rows(int(MAX_CELLS / X.shape[1] / max(1, y.max() / 25)) + 100, y, table.seed)
+    model = DecisionTreeClassifier(max_depth=MAX_DEPTH, random_state=table.seed).fit(X[rows], y[rows])
     grown = model.tree_
     depths, leaf = grown.compute_node_depths() - 1, grown.feature < 0
     return Tree(

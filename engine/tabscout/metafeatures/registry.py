@@ -15,7 +15,7 @@ from tabscout.metafeatures.general import GENERAL
 from tabscout.metafeatures.information import INFORMATION
 from tabscout.metafeatures.landmarking import LANDMARKING, relative_features
 from tabscout.metafeatures.model_based import MODEL_BASED
-from tabscout.metafeatures.stand_ins import stand_in_features
+from tabscout.metafeatures.model_landmarkers import stand_in_features
 from tabscout.metafeatures.statistical import STATISTICAL
 from tabscout.metafeatures.thesis import THESIS
 from tabscout.models.model import Model

@@ -4,15 +4,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from tabscout.evaluation.examples import Examples, Floats, Indices
+from tabscout.evaluation.examples import Floats, Indices, LabeledData
 from tabscout.evaluation.folds import rows_in_shares, stratified_order
 from tabscout.metafeatures.feature import Context, Undefined
 from tabscout.preparing.encoding import Encoder
 
-MOST_ATTRIBUTES = 200
-MOST_ROWS = 6000
-MOST_CELLS = 600_000
-MOST_ENCODED = 120
+MAX_ATTRIBUTES = 200
+MAX_ROWS = 6000
+MAX_CELLS = 600_000
+MAX_ENCODED = 120
 NO_NUMBERS = "no numeric attribute varies"
 
 
@@ -28,21 +28,21 @@ def at_most_rows(most: int, y: Indices, seed: int) -> Indices:
     return np.sort(stratified_order(y, seed, least)[:most])
 
 
-def narrowed(examples: Examples, seed: int) -> Examples:
-    kept = at_most(MOST_ATTRIBUTES, len(examples.features), seed)
+def narrowed(examples: LabeledData, seed: int) -> LabeledData:
+    kept = at_most(MAX_ATTRIBUTES, len(examples.features), seed)
     return replace(examples, X=examples.X[:, kept], features=tuple(examples.features[i] for i in kept))
 
 
-def in_shares(table: Context) -> Examples:
+def in_shares(table: Context) -> LabeledData:
     rows = rows_in_shares(table.examples, table.seed)
     return table.examples if len(rows) == len(table.examples) else table.examples.take(rows)
 
 
-def sample(table: Context) -> Examples:
+def sample(table: Context) -> LabeledData:
     """Cells as they are, gaps and category codes included."""
     examples = narrowed(table.shared(in_shares), table.seed)
     return examples.take(
-        at_most_rows(min(MOST_ROWS, MOST_CELLS // len(examples.features)), examples.y, table.seed)
+        at_most_rows(min(MAX_ROWS, MAX_CELLS // len(examples.features)), examples.y, table.seed)
     )
 
 
@@ -63,7 +63,7 @@ def encoded(table: Context) -> tuple[Floats, Indices]:
     """The sample as most models see it, standardized and without gaps or codes; and its classes from 0."""
     examples = table.shared(sample)
     y = np.unique(examples.y, return_inverse=True)[1]
-    X = varying(Encoder(examples.features, MOST_ENCODED).fit_transform(examples.X, y).astype(float))
+    X = varying(Encoder(examples.features, MAX_ENCODED).fit_transform(examples.X, y).astype(float))
     if not X.size:
         raise Undefined("no attribute varies")
     if not y.any():

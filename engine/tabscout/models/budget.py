@@ -5,8 +5,8 @@ import time
 from collections.abc import Iterable
 
 from tabscout.core.jobs import width
-from tabscout.models.bench import Bench
 from tabscout.models.curves import Curves
+from tabscout.models.fit_cache import FitCache
 from tabscout.models.model import Model
 
 # Until it has run, a variant is taken to cost this many times what its parent does.
@@ -16,7 +16,7 @@ VARIANT_COST = 2.0
 class Budget:
     """Costs are in seconds on the clock, scaled from the fits that the bench has seen."""
 
-    def __init__(self, bench: Bench, curves: Curves, seconds: float | None, began: float) -> None:
+    def __init__(self, bench: FitCache, curves: Curves, seconds: float | None, began: float) -> None:
         self.bench, self.curves, self.began = bench, curves, began
         self.seconds, self.limited = seconds or math.inf, seconds is not None
 

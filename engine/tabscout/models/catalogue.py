@@ -12,14 +12,14 @@ from sklearn.neural_network import MLPClassifier
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
-from tabscout.evaluation.examples import Examples
+from tabscout.evaluation.examples import LabeledData
 from tabscout.models.model import Model
 from tabscout.rules.learner import RuleClassifier
 
 THESIS_MODELS = ("tree", "naive_bayes", "neural_net", "rules", "knn")
 
 
-def _tree(train: Examples) -> Any:
+def _tree(train: LabeledData) -> Any:
     # A split must save more bits than it takes to state, which does the work of C4.5's pruning.
     bits = min(6.0, len(train) / 25)
     return DecisionTreeClassifier(
@@ -27,19 +27,19 @@ def _tree(train: Examples) -> Any:
     )
 
 
-def _neighbours(train: Examples) -> Any:
+def _neighbours(train: LabeledData) -> Any:
     per_class = len(train) // len(train.classes)
     k = min(len(train), int(np.clip(np.sqrt(per_class), 3, 15)))
     return KNeighborsClassifier(k, weights="distance", algorithm="brute")
 
 
-def _network(train: Examples, steps: int = 2000, rate: float = 0.003) -> Any:
+def _network(train: LabeledData, steps: int = 2000, rate: float = 0.003) -> Any:
     batch = min(len(train), 200)
     epochs = int(np.clip(steps * batch / len(train), 12, steps // 10))
     return MLPClassifier((64,), alpha=0.05, batch_size=batch, learning_rate_init=rate, max_iter=epochs)
 
 
-def _boosting(train: Examples, rounds: int = 100, most_trees: int = 600, bins: int = 255) -> Any:
+def _boosting(train: LabeledData, rounds: int = 100, most_trees: int = 600, bins: int = 255) -> Any:
     # Each round grows a tree for every class, so many classes get fewer and longer steps.
     rounds = int(np.clip(most_trees // len(train.classes), rounds // 5, rounds))
     return HistGradientBoostingClassifier(

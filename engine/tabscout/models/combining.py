@@ -6,15 +6,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
-from tabscout.evaluation.beliefs import Beliefs
 from tabscout.evaluation.decider import Decider
 from tabscout.evaluation.examples import Floats
-from tabscout.evaluation.outcome import Outcome, row_weights
+from tabscout.evaluation.predictions import FoldPredictions, row_weights
+from tabscout.evaluation.probabilities import ClassProbabilities
 from tabscout.evaluation.scoring import BALANCE
-from tabscout.models.bench import Standing
+from tabscout.models.fit_cache import Standing
 
 VOTES = 12
-MOST_MEMBERS = 5
+MAX_MEMBERS = 5
 
 
 @dataclass(frozen=True)
@@ -24,16 +24,16 @@ class Combination:
     weights: Mapping[str, float]
     stacker: Decider | None = None
 
-    def beliefs(self, members: Mapping[str, Beliefs]) -> Beliefs:
+    def beliefs(self, members: Mapping[str, ClassProbabilities]) -> ClassProbabilities:
         ordered, weights = [members[name] for name in self.weights], list(self.weights.values())
         if self.stacker is not None:
             return self.stacker.beliefs(_side_by_side(ordered))
-        return Beliefs(
+        return ClassProbabilities(
             np.average([beliefs.natural for beliefs in ordered], axis=0, weights=weights),
             np.average([beliefs.balanced for beliefs in ordered], axis=0, weights=weights),
         )
 
-    def outcome(self, members: Mapping[str, Outcome]) -> Outcome:
+    def outcome(self, members: Mapping[str, FoldPredictions]) -> FoldPredictions:
         beliefs = self.beliefs({name: members[name].beliefs for name in self.weights})
         return replace(members[next(iter(self.weights))], beliefs=beliefs)
 
@@ -43,11 +43,11 @@ class Combination:
         return replace(self, weights={name: weight / sum(kept.values()) for name, weight in kept.items()})
 
 
-def voting(outcomes: Mapping[str, Outcome]) -> Combination:
+def voting(outcomes: Mapping[str, FoldPredictions]) -> Combination:
     return Combination(dict.fromkeys(outcomes, 1 / len(outcomes)))
 
 
-def stacking(outcomes: Mapping[str, Outcome]) -> Combination:
+def stacking(outcomes: Mapping[str, FoldPredictions]) -> Combination:
     first = next(iter(outcomes.values()))
     stacker = Decider(LogisticRegression(max_iter=1000), first.class_counts / first.class_counts.sum())
     stacker.fit(_side_by_side([outcome.beliefs for outcome in outcomes.values()]), first.y)
@@ -58,7 +58,7 @@ COMBINERS = {"voting": voting, "stacking": stacking}
 
 
 def best_combination(
-    outcomes: Mapping[str, Outcome], metric: str, allowed: Callable[[Collection[str]], bool]
+    outcomes: Mapping[str, FoldPredictions], metric: str, allowed: Callable[[Collection[str]], bool]
 ) -> Combination:
     """A blend of models that may go together, if it is really better than one of them alone.
 
@@ -85,13 +85,13 @@ def _greedy_votes(errors: Mapping[str, Floats], allowed: Callable[[Collection[st
         ranked = np.argsort(2 * products[votes].sum(axis=0) + products.diagonal(), kind="stable")
         for candidate in map(int, ranked):
             members = {names[vote] for vote in (*votes, candidate)}
-            if candidate in votes or (len(members) <= MOST_MEMBERS and allowed(members)):
+            if candidate in votes or (len(members) <= MAX_MEMBERS and allowed(members)):
                 votes.append(candidate)
                 break
     return [names[vote] for vote in votes]
 
 
-def _errors(outcome: Outcome, metric: str) -> Floats:
+def _errors(outcome: FoldPredictions, metric: str) -> Floats:
     """Probabilities less the truth, so scaled that their squares count each class as the metric does."""
     errors, y = outcome.beliefs.suited_to(metric).copy(), outcome.y
     errors[np.arange(len(y)), y] -= 1
@@ -99,5 +99,5 @@ def _errors(outcome: Outcome, metric: str) -> Floats:
     return np.asarray(errors * np.sqrt(weights)[:, None])
 
 
-def _side_by_side(members: Sequence[Beliefs]) -> Floats:
+def _side_by_side(members: Sequence[ClassProbabilities]) -> Floats:
     return np.hstack([beliefs.natural for beliefs in members])

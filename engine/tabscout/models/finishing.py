@@ -9,11 +9,11 @@ from functools import partial
 from tabscout.core.errors import TabscoutError
 from tabscout.core.jobs import Limited, run_calls, width
 from tabscout.evaluation.decider import Decider
-from tabscout.evaluation.examples import Examples
+from tabscout.evaluation.examples import LabeledData
 from tabscout.evaluation.folds import Split
-from tabscout.evaluation.outcome import Outcome
-from tabscout.models.bench import OutOfTime, fit_patience
+from tabscout.evaluation.predictions import FoldPredictions
 from tabscout.models.budget import Budget
+from tabscout.models.fit_cache import OutOfTime, fit_patience
 from tabscout.models.measuring import answer_of
 from tabscout.models.model import Model
 from tabscout.models.search import FITS_END
@@ -26,11 +26,11 @@ SPARE_SHARE = 4
 class Finished:
     decider: Decider
     rows: int
-    outcome: Outcome | None = None
+    outcome: FoldPredictions | None = None
 
 
 def finish(
-    models: Mapping[str, Model], held: Split, everything: Examples | None, budget: Budget, all_needed: bool
+    models: Mapping[str, Model], held: Split, everything: LabeledData | None, budget: Budget, all_needed: bool
 ) -> tuple[dict[str, Finished], dict[str, Finished]]:
     """The fits on `held.train`, with their outcomes, and those on `everything` that there was time for.
 
@@ -43,7 +43,7 @@ def finish(
     refitted: dict[str, Finished] = {}
     stages = spare, scored, refitted
 
-    def call(model: Model, train: Examples, test: Examples | None) -> Limited[Finished]:
+    def call(model: Model, train: LabeledData, test: LabeledData | None) -> Limited[Finished]:
         return Limited(partial(_fit, model, train, test, bench.seed, bench.metric), fit_patience(train))
 
     def calls() -> Iterator[tuple[tuple[str, int], Limited[Finished]]]:
@@ -81,12 +81,12 @@ def _may_overrun(model: Model, rows: int, budget: Budget) -> bool:
     return rows > 2 * SPARE_SHARE * largest and SPARE_SHARE * budget.cost(model, rows) > budget.left()
 
 
-def _fit(model: Model, train: Examples, test: Examples | None, seed: int, metric: str) -> Finished:
+def _fit(model: Model, train: LabeledData, test: LabeledData | None, seed: int, metric: str) -> Finished:
     with warnings.catch_warnings(action="ignore"):
         decider = model.fit(train, seed, metric)
         outcome = (
             None
             if test is None
-            else Outcome(test.y, decider.beliefs(test.X), test.class_counts, groups=test.groups)
+            else FoldPredictions(test.y, decider.beliefs(test.X), test.class_counts, groups=test.groups)
         )
     return Finished(decider, min(len(train), model.most_rows or len(train)), outcome)

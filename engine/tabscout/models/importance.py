@@ -7,15 +7,15 @@ from dataclasses import replace
 import numpy as np
 from sklearn.feature_selection import f_classif
 
-from tabscout.evaluation.examples import Examples
+from tabscout.evaluation.examples import LabeledData
 from tabscout.evaluation.folds import Split, stratified_order
-from tabscout.evaluation.outcome import Outcome
-from tabscout.models.bench import Standing
+from tabscout.evaluation.predictions import FoldPredictions
 from tabscout.models.curves import Estimate
+from tabscout.models.fit_cache import Standing
 from tabscout.models.model import Model
 
-MOST_COLUMNS = 100
-MOST_ROWS = 2000
+MAX_COLUMNS = 100
+MAX_ROWS = 2000
 # Few rows are shuffled several times, so that about this many are scored.
 SHUFFLED_ROWS = 600
 
@@ -26,13 +26,13 @@ def permutation_losses(
     """The loss for each of the `groups`, whose columns move together. Of very many, only the likeliest."""
     warnings.simplefilter("ignore")
     fitted, random = model.fit(split.train, seed, metric), np.random.default_rng(seed)
-    test = split.test.take(stratified_order(split.test.y, seed, least=30)[:MOST_ROWS])
+    test = split.test.take(stratified_order(split.test.y, seed, least=30)[:MAX_ROWS])
     repeats = max(1, SHUFFLED_ROWS // len(test))
     repeated = test.take(np.tile(np.arange(len(test)), repeats))
 
-    def standing(rows: Examples) -> Standing:
+    def standing(rows: LabeledData) -> Standing:
         return Standing(
-            len(split.train), 1, Outcome(rows.y, fitted.beliefs(rows.X), rows.class_counts), metric
+            len(split.train), 1, FoldPredictions(rows.y, fitted.beliefs(rows.X), rows.class_counts), metric
         )
 
     whole, losses = standing(repeated), {}
@@ -45,8 +45,8 @@ def permutation_losses(
     return losses
 
 
-def _likeliest(train: Examples, groups: Sequence[Sequence[int]]) -> list[int]:
-    if len(groups) <= MOST_COLUMNS:
+def _likeliest(train: LabeledData, groups: Sequence[Sequence[int]]) -> list[int]:
+    if len(groups) <= MAX_COLUMNS:
         return list(range(len(groups)))
     strength = np.nan_to_num(f_classif(np.nan_to_num(train.X), train.y)[0])
-    return sorted(range(len(groups)), key=lambda index: -strength[list(groups[index])].max())[:MOST_COLUMNS]
+    return sorted(range(len(groups)), key=lambda index: -strength[list(groups[index])].max())[:MAX_COLUMNS]

@@ -10,7 +10,7 @@ from tabscout.core.executors import PRELOAD as PRELOAD
 from tabscout.core.executors import ClusterError
 from tabscout.core.jobs import Result, run_calls
 from tabscout.evaluation.folds import Split
-from tabscout.evaluation.outcome import Outcome
+from tabscout.evaluation.predictions import FoldPredictions
 from tabscout.evaluation.validation import failure_reason, try_split
 from tabscout.models.measurement import Measurement
 from tabscout.models.model import Model
@@ -29,10 +29,10 @@ class Trial:
     repeat: int = 0
     metric: str | None = None  # If only one is wanted, some models are spared a second fit.
 
-    def call(self, split: Split) -> Callable[[], Outcome]:
+    def call(self, split: Split) -> Callable[[], FoldPredictions]:
         return partial(try_split, partial(self.model.fit, seed=self.seed, metric=self.metric), split)
 
-    def measurement(self, outcome: Outcome) -> Measurement:
+    def measurement(self, outcome: FoldPredictions) -> Measurement:
         return Measurement(
             self.model.name,
             self.model.version,
@@ -65,12 +65,12 @@ def answer_of(future: Future[Result]) -> Result | str:
 
 def run_trials(
     trials: Sequence[Trial], executor: Executor, tick: Callable[[int, int], None]
-) -> Iterator[tuple[Trial, Outcome | str]]:
+) -> Iterator[tuple[Trial, FoldPredictions | str]]:
     """Yield each trial as it ends, with its pooled outcome or the reason why it failed.
 
     `tick` is told how many fits are done, and of how many. It may raise `Stopped`.
     """
-    finished: Mapping[Trial, dict[int, Outcome]] = defaultdict(dict)
+    finished: Mapping[Trial, dict[int, FoldPredictions]] = defaultdict(dict)
     failed: set[Trial] = set()
     done, total = 0, sum(len(trial.splits) for trial in trials)
     calls = (
@@ -94,4 +94,4 @@ def run_trials(
         outcomes = finished[trial]
         outcomes[fold] = outcome
         if len(outcomes) == len(trial.splits):
-            yield trial, Outcome.pooled([outcomes.pop(fold) for fold in sorted(outcomes)])
+            yield trial, FoldPredictions.pooled([outcomes.pop(fold) for fold in sorted(outcomes)])

@@ -7,8 +7,8 @@ from typing import Any
 from sklearn.pipeline import Pipeline
 
 from tabscout.evaluation.decider import Decider
-from tabscout.evaluation.examples import Examples
-from tabscout.preparing.encoding import MOST_COLUMNS, MOST_LEVELS, Encoder
+from tabscout.evaluation.examples import LabeledData
+from tabscout.preparing.encoding import MAX_COLUMNS, MAX_LEVELS, Encoder
 from tabscout.preparing.rates import LevelRates
 
 STAND_IN_COLUMNS = 120
@@ -24,8 +24,8 @@ class Model:
 
     name: str
     description: str
-    make: Callable[[Examples], Any]
-    stand_in: Callable[[Examples], Any] | None = None
+    make: Callable[[LabeledData], Any]
+    stand_in: Callable[[LabeledData], Any] | None = None
     version: str = "1"
     readable: bool = False
     coarse: bool = False  # See `Decider`.
@@ -33,18 +33,20 @@ class Model:
     most_rows: int | None = None  # Past this, it is trained on a stratified sample.
     most_stand_in_rows: int | None = None
 
-    def fit(self, train: Examples, seed: int = 0, metric: str | None = None, cheap: bool = False) -> Decider:
+    def fit(
+        self, train: LabeledData, seed: int = 0, metric: str | None = None, cheap: bool = False
+    ) -> Decider:
         """`train` is in a `Split`'s order. `cheap` fits the stand-in."""
         train = train.take(slice(self.most_rows)).take(slice(self.most_stand_in_rows if cheap else None))
         estimator = (self.stand_in if cheap and self.stand_in else self.make)(train)
         seeds = [name for name in estimator.get_params() if name.rpartition("__")[2] == "random_state"]
         estimator.set_params(**dict.fromkeys(seeds, seed))
         if self.encoded:
-            encoder = Encoder(train.features, STAND_IN_COLUMNS if cheap else MOST_COLUMNS)
+            encoder = Encoder(train.features, STAND_IN_COLUMNS if cheap else MAX_COLUMNS)
             many = tuple(
                 at
                 for at, f in enumerate(train.features)
-                if f.kind == "categorical" and len(f.levels) > MOST_LEVELS
+                if f.kind == "categorical" and len(f.levels) > MAX_LEVELS
             )
             rates = [("rate", LevelRates(many))] if many else []
             estimator = Pipeline([*rates, ("encode", encoder), ("model", estimator)])

@@ -28,7 +28,7 @@ from tabscout.evaluation.validation import failure_reason
 from tabscout.models.combining import Combination
 from tabscout.models.trained import Trained
 from tabscout.preparing.fitted import DAMAGE, FittedRecipe
-from tabscout.preparing.layout import Layout
+from tabscout.preparing.layout import FeatureLayout
 from tabscout.reading.parsing import Parsing
 
 FORMAT, VERSION = "tabscout-model", 1
@@ -143,7 +143,7 @@ def _trained(card: dict[str, Any], members: list[Decider], stacker: Decider | No
         card["metric"],
         parsings,
         {name: as_text(theirs) for name, theirs in card["file_names"].items()},
-        Layout.from_plain(card["layout"]["features"], card["layout"]["sources"], parsings),
+        FeatureLayout.from_plain(card["layout"]["features"], card["layout"]["sources"], parsings),
         card["recipe"] and FittedRecipe.from_plain(card["recipe"]),
         dict(zip(card["weights"], members, strict=True)),
         Combination(card["weights"], stacker),

@@ -9,8 +9,8 @@ from statistics import NormalDist
 
 import numpy as np
 
-from tabscout.models.bench import Bench, Fit, Standing
 from tabscout.models.curves import Curves, Estimate
+from tabscout.models.fit_cache import Fit, FitCache, Standing
 from tabscout.models.measuring import SMALLEST_CURVE_ROWS
 from tabscout.models.model import Model
 
@@ -47,7 +47,7 @@ def _fuse(first: Estimate, second: Estimate) -> Estimate:
 class Race:
     """It starts with `small_fits`, and goes on by `next_round`."""
 
-    def __init__(self, bench: Bench, models: Sequence[Model], curves: Curves) -> None:
+    def __init__(self, bench: FitCache, models: Sequence[Model], curves: Curves) -> None:
         self.bench, self.models, self.curves = bench, models, curves
         self.advice: Mapping[str, Estimate] = {}
         self.small = bench.rows <= SMALL_ROWS

@@ -6,10 +6,10 @@ from contextlib import suppress
 
 from tabscout.core.errors import TabscoutError
 from tabscout.core.jobs import width
-from tabscout.evaluation.outcome import Outcome
-from tabscout.models.bench import Bench, Fit, OutOfTime
+from tabscout.evaluation.predictions import FoldPredictions
 from tabscout.models.budget import Budget
 from tabscout.models.combining import Combination, best_combination
+from tabscout.models.fit_cache import Fit, FitCache, OutOfTime
 from tabscout.models.model import Model
 from tabscout.models.race import Race
 from tabscout.models.transfer import transfer_order
@@ -18,7 +18,7 @@ from tabscout.models.variants import VARIANTS
 PROBE_ROWS = 500
 PROBE_CELLS = 50_000
 # Folds are added until this many rows are scored, and under a budget at least until the fewer.
-ENOUGH_SCORED, FEWEST_SCORED = 4000, 500
+ENOUGH_SCORED, MIN_SCORED = 4000, 500
 FINALISTS = 3
 UNBUDGETED_TRANSFERS = 10
 # Shares of the budget: what all models on all the search's folds may cost, and when each stage ends.
@@ -29,7 +29,7 @@ class Search:
     """`final_rows` are the sizes at which the chosen models must still be fitted."""
 
     def __init__(
-        self, bench: Bench, budget: Budget, models: Sequence[Model], final_rows: Sequence[int]
+        self, bench: FitCache, budget: Budget, models: Sequence[Model], final_rows: Sequence[int]
     ) -> None:
         self.bench, self.budget, self.models, self.final_rows = bench, budget, models, final_rows
 
@@ -69,7 +69,7 @@ class Search:
         order = order if self.budget.limited else order[:UNBUDGETED_TRANSFERS]
         self._run(self._completing([offered[name] for name in order]), self._end())
 
-    def outcomes(self) -> dict[str, Outcome]:
+    def outcomes(self) -> dict[str, FoldPredictions]:
         """The out-of-fold predictions of the models that have had the most folds, the best first."""
         bench = self.bench
         names = [name for name in bench.models if name not in bench.failures]
@@ -82,7 +82,7 @@ class Search:
         ranked = sorted(standings, key=lambda name: -standings[name].score)
         return {name: standings[name].outcome for name in ranked if standings[name].folds == folds}
 
-    def combine(self, outcomes: Mapping[str, Outcome]) -> Combination:
+    def combine(self, outcomes: Mapping[str, FoldPredictions]) -> Combination:
         left = self.budget.left(FITS_END)
 
         def allowed(names: Collection[str]) -> bool:
@@ -95,7 +95,7 @@ class Search:
     def _fit_to_budget(self) -> None:
         """Give up folds, and then rows, until the models can be compared in their share of the time."""
         bench, budget, scored = self.bench, self.budget, len(self.bench.splits[0].test)
-        enough, fewest = (min(bench.folds, math.ceil(n / scored)) for n in (ENOUGH_SCORED, FEWEST_SCORED))
+        enough, fewest = (min(bench.folds, math.ceil(n / scored)) for n in (ENOUGH_SCORED, MIN_SCORED))
         least = max([1, *(rows for model in self.models for rows in bench.sizes(model.name))])
 
         def cost() -> float:

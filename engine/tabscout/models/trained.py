@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from tabscout.evaluation.beliefs import Beliefs
 from tabscout.evaluation.decider import Decider
 from tabscout.evaluation.examples import Floats
+from tabscout.evaluation.probabilities import ClassProbabilities
 from tabscout.models.combining import Combination
 from tabscout.preparing.fitted import FittedRecipe
-from tabscout.preparing.layout import Layout
+from tabscout.preparing.layout import FeatureLayout
 from tabscout.reading.parsing import Parsing
 
 
@@ -25,13 +25,13 @@ class Trained:
     metric: str
     parsings: Mapping[str, Parsing]
     file_names: Mapping[str, str]
-    layout: Layout
+    layout: FeatureLayout
     recipe: FittedRecipe | None
     members: Mapping[str, Decider]
     combination: Combination
     origin: Mapping[str, Any]
 
-    def beliefs(self, X: Floats) -> Beliefs:
+    def beliefs(self, X: Floats) -> ClassProbabilities:
         """`X` is a matrix of the layout."""
         prepared = X if self.recipe is None else self.recipe.transform(X)
         return self.combination.beliefs({name: fit.beliefs(prepared) for name, fit in self.members.items()})

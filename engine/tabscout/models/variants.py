@@ -10,12 +10,12 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import QuantileTransformer
 from sklearn.tree import DecisionTreeClassifier
 
-from tabscout.evaluation.examples import Examples
+from tabscout.evaluation.examples import LabeledData
 from tabscout.models.catalogue import CATALOGUE
 from tabscout.models.model import Model
 
 
-def _variant(parent: str, label: str, description: str, change: Callable[[Any, Examples], Any]) -> Model:
+def _variant(parent: str, label: str, description: str, change: Callable[[Any, LabeledData], Any]) -> Model:
     model = CATALOGUE[parent]
     return replace(
         model,
@@ -41,16 +41,16 @@ def _kernel(label: str, cost: float, reach: float) -> Model:
     )
 
 
-def _on_ranks(estimator: Any, train: Examples) -> Any:
+def _on_ranks(estimator: Any, train: LabeledData) -> Any:
     ranks = QuantileTransformer(n_quantiles=min(100, len(train)), output_distribution="uniform")
     return make_pipeline(ranks, estimator)
 
 
-def _longer(boosting: Any, train: Examples) -> Any:
+def _longer(boosting: Any, train: LabeledData) -> Any:
     return boosting.set_params(max_iter=2 * boosting.max_iter, max_leaf_nodes=63, max_features=0.5)
 
 
-def _quadratic(lda: Any, train: Examples) -> Any:
+def _quadratic(lda: Any, train: LabeledData) -> Any:
     return QuadraticDiscriminantAnalysis(solver="eigen", shrinkage=0.05, tol=0)
 
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from tabscout.evaluation.examples import Feature, Floats
 from tabscout.preparing.fitted import FittedRecipe
-from tabscout.preparing.layout import Layout, codes
+from tabscout.preparing.layout import FeatureLayout, codes
 from tabscout.preparing.preparer import UNSEEN, Mask
 from tabscout.reading.batch import Request, unnamed
 from tabscout.reading.parsing import Parsing, parse
@@ -47,7 +47,7 @@ class Applier:
     """
 
     fitted: FittedRecipe
-    layout: Layout
+    layout: FeatureLayout
     parsings: Mapping[str, Parsing]
     cleaned: Collection[str] = ()
     target: str | None = None
@@ -138,7 +138,7 @@ class Applier:
         X = np.zeros((rows, len(self.layout.features)), order="F")
         for place in self._places.values():
             feature = self.layout.features[place]
-            X[:, place] = Layout((feature,), (self.layout.sources[place],)).matrix(values)[:, 0]
+            X[:, place] = FeatureLayout((feature,), (self.layout.sources[place],)).matrix(values)[:, 0]
             if feature.kind != "numeric":
                 held = unnamed(values, feature.name).is_not_null().to_numpy()
                 X[held & np.isnan(X[:, place]), place] = UNSEEN

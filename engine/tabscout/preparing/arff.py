@@ -11,7 +11,7 @@ import polars as pl
 from tabscout.reading.parsing import Parsing
 
 # A column with more labels than this is declared as free text.
-MOST_LABELS = 10_000
+MAX_LABELS = 10_000
 ESCAPES = {"\\": "\\\\", "'": "\\'", "\n": "\\n", "\r": "\\r", "\t": "\\t"}
 
 
@@ -31,7 +31,7 @@ def write_arff(
                 if _declared(column.dtype) is None and name not in free:
                     seen = labels.setdefault(name, {})
                     seen |= dict.fromkeys(_labels(column))
-                    if len(seen) > MOST_LABELS:
+                    if len(seen) > MAX_LABELS:
                         free.add(name)
             cells = pl.DataFrame([_cells(column).alias(column.name) for column in columns])
             spool.write(cells.write_csv(include_header=False, quote_style="never", null_value="?").encode())

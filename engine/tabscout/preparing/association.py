@@ -5,9 +5,9 @@ from scipy.special import chdtrc, fdtrc
 
 from tabscout.core.entropy import contingency, entropy, mutual_information
 from tabscout.evaluation.examples import Feature, Floats, Indices
-from tabscout.preparing.cutting import intervals_of, mdl_cuts
+from tabscout.preparing.cut_points import intervals_of, mdl_cuts
 
-MOST_LEVELS = 1000
+MAX_LEVELS = 1000
 
 
 def discrete(values: Floats, y: Indices, feature: Feature) -> Indices:
@@ -17,7 +17,7 @@ def discrete(values: Floats, y: Indices, feature: Feature) -> Indices:
     if feature.kind != "numeric":
         labels = values[known].astype(np.intp)
         ranks = np.argsort(np.argsort(-np.bincount(labels), kind="stable"))
-        codes[known] = 1 + ranks.clip(0, MOST_LEVELS)[labels]
+        codes[known] = 1 + ranks.clip(0, MAX_LEVELS)[labels]
     elif known.any():
         values = values[known]
         codes[known] = 1 + intervals_of(values, mdl_cuts(values, y[known], by_candidates=True))

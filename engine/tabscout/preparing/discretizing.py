@@ -8,12 +8,12 @@ from itertools import pairwise
 import numpy as np
 
 from tabscout.evaluation.examples import Feature, Floats, Indices
-from tabscout.preparing.cutting import chi2_cuts, chimerge_cuts, cuts_at, intervals_of, mdl_cuts
+from tabscout.preparing.cut_points import chi2_cuts, chimerge_cuts, cuts_at, intervals_of, mdl_cuts
 from tabscout.preparing.preparer import Lesson, Preparer
 from tabscout.reading.numbers import number_text
 
 SHORT_DIGITS = 10
-FEWEST_DIGITS = 6
+MIN_DIGITS = 6
 
 
 def interval_labels(cuts: Sequence[float]) -> tuple[str, ...]:
@@ -33,7 +33,7 @@ def readable(cuts: Floats, values: Floats) -> list[float]:
     for cut, place in zip(cuts, np.searchsorted(bounded, cuts, side="right"), strict=True):
         short = _rounded(cut, SHORT_DIGITS)
         tries = [short] if short == _rounded(cut, 14) else []
-        tries += [_rounded(cut, digits) for digits in range(FEWEST_DIGITS, 18)]
+        tries += [_rounded(cut, digits) for digits in range(MIN_DIGITS, 18)]
         rounded.add(
             next(c for c in tries if bounded[place - 1] <= c < bounded[place] and abs(c - cut) <= slack)
         )

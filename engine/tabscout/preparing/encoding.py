@@ -9,8 +9,8 @@ from sklearn.base import BaseEstimator, TransformerMixin
 
 from tabscout.evaluation.examples import Feature, Floats, Indices
 
-MOST_LEVELS = 40
-MOST_COLUMNS = 500
+MAX_LEVELS = 40
+MAX_COLUMNS = 500
 # A column gets a was-missing flag for this share of gaps, or for this many if they tell of the class.
 FLAGGED_SHARE, FLAGGED_CELLS = 0.02, 10
 # Standard deviations; keeps a wild value in a new file within single precision.
@@ -24,7 +24,7 @@ class Encoder(TransformerMixin, BaseEstimator):
     most of a landmarker's. Past `most_columns`, it keeps those whose class means differ most.
     """
 
-    def __init__(self, features: tuple[Feature, ...] = (), most_columns: int = MOST_COLUMNS) -> None:
+    def __init__(self, features: tuple[Feature, ...] = (), most_columns: int = MAX_COLUMNS) -> None:
         self.features = features
         self.most_columns = most_columns
 
@@ -88,7 +88,7 @@ def _common_levels(codes: Floats) -> tuple[Indices, Indices]:
     column = np.repeat(np.arange(len(sizes)), sizes)[seen]
     rank = np.empty(len(seen), np.intp)
     rank[np.lexsort((-counts[seen], column))] = np.arange(len(seen)) - np.searchsorted(column, column)
-    kept = np.where(np.bincount(column)[column] == 2, rank == 1, rank < MOST_LEVELS)
+    kept = np.where(np.bincount(column)[column] == 2, rank == 1, rank < MAX_LEVELS)
     return column[kept], (seen - starts[column] - 1)[kept]
 
 

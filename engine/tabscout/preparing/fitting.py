@@ -9,13 +9,13 @@ from numpy.typing import NDArray
 
 from tabscout.core.errors import TabscoutError, unknown
 from tabscout.core.progress import Progress, Step, silent
-from tabscout.evaluation.examples import Examples, Floats
+from tabscout.evaluation.examples import Floats, LabeledData
 from tabscout.evaluation.folds import Split, stratified_order
 from tabscout.evaluation.validation import Trainer
 from tabscout.preparing.fitted import FittedRecipe, make_preparer
 from tabscout.preparing.preparer import Mask, Preparer
 from tabscout.preparing.recipe import Recipe, RecipeStep
-from tabscout.preparing.wrapping import ForwardSelector
+from tabscout.preparing.sequential_selection import ForwardSelector
 
 
 @dataclass(frozen=True)
@@ -24,8 +24,8 @@ class Stage:
 
     step: RecipeStep
     preparer: Preparer
-    before: Examples
-    after: Examples
+    before: LabeledData
+    after: LabeledData
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class Fitter:
     progress: Progress = silent
 
     def stages(
-        self, examples: Examples, identities: NDArray[Any], extremes: Floats | None = None
+        self, examples: LabeledData, identities: NDArray[Any], extremes: Floats | None = None
     ) -> Iterator[Stage]:
         """Fit the steps in turn. Rows with equal `identities` are duplicates.
 
@@ -65,7 +65,7 @@ class Fitter:
             examples, extremes = after, None if extremes is None else preparer.apply(extremes)
             known |= {feature.name: None for feature in after.features}
 
-    def fit(self, examples: Examples, identities: NDArray[Any]) -> tuple[FittedRecipe, Examples]:
+    def fit(self, examples: LabeledData, identities: NDArray[Any]) -> tuple[FittedRecipe, LabeledData]:
         """The fitted recipe and the prepared rows, which keep or regain the order of a `Split`'s."""
         learned, prepared = [], examples
         for stage in self.stages(examples, identities):
@@ -79,7 +79,7 @@ class Fitter:
         fitted, train = self.fit(split.train, identities)
         return Split(train, replace(split.test, X=fitted.transform(split.test.X), features=train.features))
 
-    def _preparer(self, step: RecipeStep, number: int, examples: Examples) -> Preparer:
+    def _preparer(self, step: RecipeStep, number: int, examples: LabeledData) -> Preparer:
         preparer = make_preparer(step, examples.features, examples.classes)
         preparer.tick = lambda: self.progress(
             Step(f"Fitting {step}", number, len(self.recipe.steps), "steps")

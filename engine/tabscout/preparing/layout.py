@@ -1,4 +1,4 @@
-"""How the columns of a typed frame become the matrix of `Examples`."""
+"""How the columns of a typed frame become the matrix of `LabeledData`."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -21,7 +21,7 @@ DATE_PARTS: dict[str, Callable[[pl.Series], pl.Series]] = {
 
 
 @dataclass(frozen=True)
-class Layout:
+class FeatureLayout:
     """For each feature, its `source`: a column, and for a date which part of it. Holds plain data only."""
 
     features: tuple[Feature, ...]

@@ -78,8 +78,8 @@ _ENTRIES: dict[str, list[tuple[Any, ...]]] = {
         ("constant", "a value of your own", "imputing.ConstantImputer", _FILL),
         ("class_mode", "the mode of the row's class", "imputing.ClassModeImputer"),
         ("class_mean", "the mean of the row's class", "imputing.ClassMeanImputer"),
-        ("regression", "estimated from the other columns", "estimating.RegressionImputer"),
-        ("knn", "from the nearest rows", "estimating.NeighbourImputer", _NEIGHBOURS),
+        ("regression", "estimated from the other columns", "model_imputers.RegressionImputer"),
+        ("knn", "from the nearest rows", "model_imputers.NeighbourImputer", _NEIGHBOURS),
     ],
     "discretize": [
         ("width", "intervals of equal width", "discretizing.WidthDiscretizer", _INTERVALS),
@@ -101,8 +101,13 @@ _ENTRIES: dict[str, list[tuple[Any, ...]]] = {
         ("gain_ratio", "by gain ratio", "selecting.GainRatioFilter", _KEEP),
         ("chi2", "by chi-squared", "selecting.Chi2Filter", _KEEP),
         ("cfs", "relevant and not redundant", "selecting.CfsSelector"),
-        ("forward", "add columns while a model gains", "wrapping.ForwardSelector", _MODEL),
-        ("backward", "drop columns while a model loses nothing", "wrapping.BackwardSelector", _MODEL),
+        ("forward", "add columns while a model gains", "sequential_selection.ForwardSelector", _MODEL),
+        (
+            "backward",
+            "drop columns while a model loses nothing",
+            "sequential_selection.BackwardSelector",
+            _MODEL,
+        ),
     ],
 }
 

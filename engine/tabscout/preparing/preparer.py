@@ -23,13 +23,13 @@ Result = TypeVar("Result")
 # The code of a label that is present, but was not among the training rows.
 UNSEEN = -1
 THREADED_ROWS = 100_000
-MOST_THREADS = 4
+MAX_THREADS = 4
 MATRIX: dict[str, Any] = {"dtype": np.float64, "ensure_all_finite": "allow-nan"}
 
 
 @dataclass(eq=False, repr=False)
 class Preparer(TransformerMixin, BaseEstimator):
-    """A transformer of the matrix of `Examples`, which applies nothing but its `learned_` lessons.
+    """A transformer of the matrix of `LabeledData`, which applies nothing but its `learned_` lessons.
 
     Without `features`, all columns are numbers. `columns` limits it to some, and `classes` names the codes
     in y. `tick` is called often while it learns, and may raise `Stopped`.
@@ -110,9 +110,9 @@ class Preparer(TransformerMixin, BaseEstimator):
         """The work's result for each chosen column. Long columns share the threads that polars may use."""
         if len(X) < THREADED_ROWS:
             return {feature.name: work(X[:, index], y, feature) for index, feature in self._chosen()}
-        with ThreadPoolExecutor(min(pl.thread_pool_size(), MOST_THREADS)) as threads:
+        with ThreadPoolExecutor(min(pl.thread_pool_size(), MAX_THREADS)) as threads:
             calls = ((f.name, partial(work, X[:, index], y, f)) for index, f in self._chosen())
-            done = dict(run_calls(threads, calls, self._tick, MOST_THREADS))
+            done = dict(run_calls(threads, calls, self._tick, MAX_THREADS))
         return {feature.name: done[feature.name].result() for _, feature in self._chosen()}
 
     def _learn_column(self, values: Floats, y: Indices, feature: Feature) -> Lesson | None:

@@ -14,7 +14,7 @@ from tabscout.profiling.where import as_compared
 
 BINS = 16
 SHAPE_BINS = 10
-MOST_LEVELS = 250
+MAX_LEVELS = 250
 CELLS_AT_ONCE = 250_000
 MISSING = 0
 
@@ -93,7 +93,7 @@ def _code(matrix: NDArray[np.float64], ordered: NDArray[np.bool_]) -> tuple[NDAr
 
     present = np.maximum(1, np.isfinite(matrix).sum(axis=1))
     rank = np.where(missing, 0.5, (offset + lengths / 2) / present[column])
-    common = ~missing & (lengths > max(1, width // MOST_LEVELS))
+    common = ~missing & (lengths > max(1, width // MAX_LEVELS))
     place = np.cumsum(common)
     level = np.where(common, 1 + place - (place - common)[offset == 0][column], 1)
     code = np.where(missing, MISSING, np.where(ordered[column], 1 + (rank * BINS).astype(int), level))

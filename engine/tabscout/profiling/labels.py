@@ -6,19 +6,19 @@ from collections.abc import Collection, Iterable, Iterator
 import numpy as np
 import polars as pl
 
-from tabscout.profiling.tally import Hashes, Tally
+from tabscout.profiling.hash_counter import HashCounter, Hashes
 
 _REMEMBERED = 100_000  # Cells whose text is kept by their hash.
 
 
-class LabelTally:
+class LabelCounter:
     """Counts every label while there are few. Past that, it counts only the watched ones exactly."""
 
     def __init__(self, watched: Collection[str]) -> None:
         self.counts: dict[str, int] = {}  # Of trimmed cells that are not empty.
         self.first_counts: dict[str, int] = {}  # What `counts` held when there came to be too many.
         self.filled = 0
-        self.others: Tally | None = None
+        self.others: HashCounter | None = None
         self._watched = watched
 
     def add_cells(self, cells: pl.Series, capacity: int) -> None:
@@ -39,7 +39,7 @@ class LabelTally:
                 self.filled += count
         if self.others is None and len(counts) > capacity:
             unwatched = [label for label in counts if label not in self._watched]
-            self.others, self.first_counts = Tally(), counts
+            self.others, self.first_counts = HashCounter(), counts
             self.others.add(pl.Series(unwatched, dtype=pl.String).hash().to_numpy(), capacity)
             self.counts = {label: counts[label] for label in self._watched if label in counts}
 

@@ -12,11 +12,11 @@ from tabscout.profiling.planning import Planner
 from tabscout.profiling.sampling import SameRows, Sampler, sample_size
 from tabscout.profiling.summary import summarize
 from tabscout.profiling.survey import Survey
-from tabscout.reading.aside import BLANK, SetAside
 from tabscout.reading.batch import Request, pick
 from tabscout.reading.kinds import value_markers
 from tabscout.reading.parsing import Choice, parse
 from tabscout.reading.settings import Settings
+from tabscout.reading.skipped_lines import BLANK, SkippedLine
 from tabscout.reading.table import Table, plain_numbers
 
 
@@ -34,7 +34,7 @@ class Profile:
     sample_rows: pl.Series = field(repr=False, compare=False)
     duplicates: int = 0  # Rows that repeat an earlier one.
     duplicates_exact: bool = True
-    set_aside: tuple[SetAside, ...] = ()
+    set_aside: tuple[SkippedLine, ...] = ()
     notes: tuple[str, ...] = ()
 
     @property
@@ -112,8 +112,8 @@ def _profile(
     return survey, columns, pl.DataFrame({name: sample[name] for name in names})
 
 
-def _set_aside_notes(entries: Sequence[SetAside]) -> list[str]:
-    by_reason: dict[str, list[SetAside]] = {}
+def _set_aside_notes(entries: Sequence[SkippedLine]) -> list[str]:
+    by_reason: dict[str, list[SkippedLine]] = {}
     for entry in entries:
         if not entry.reason.startswith(BLANK):
             by_reason.setdefault(entry.reason.partition(" (")[0], []).append(entry)

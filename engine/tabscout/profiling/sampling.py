@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from tabscout.profiling.hash_counter import Hashes, scramble
 from tabscout.profiling.moments import Floats
-from tabscout.profiling.tally import Hashes, scramble
 
 SAMPLE_ROWS = 50_000
 SAMPLE_BYTES = 56 * 2**20

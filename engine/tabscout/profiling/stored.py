@@ -10,9 +10,9 @@ import polars as pl
 
 from tabscout.profiling.column import ColumnProfile
 from tabscout.profiling.profile import Profile
-from tabscout.reading.aside import SetAside
 from tabscout.reading.parsing import Parsing
 from tabscout.reading.settings import Settings
+from tabscout.reading.skipped_lines import SkippedLine
 from tabscout.reading.values import stack, unstack
 
 # Raise it when the fields change or a file would be read differently. Older profiles are then made again.
@@ -56,7 +56,7 @@ def load_profile(plain: Mapping[str, Any], arrow: bytes) -> Profile:
         sample_rows=stacks.item(0, "row").alias("row"),
         duplicates=plain["duplicates"],
         duplicates_exact=plain["duplicates_exact"],
-        set_aside=tuple(SetAside(**entry) for entry in plain["set_aside"]),
+        set_aside=tuple(SkippedLine(**entry) for entry in plain["set_aside"]),
         notes=tuple(plain["notes"]),
     )
 

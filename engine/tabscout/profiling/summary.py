@@ -10,10 +10,10 @@ import numpy as np
 import polars as pl
 
 from tabscout.profiling.column import QUANTILES, ColumnProfile
+from tabscout.profiling.hash_counter import HashCounter, unscramble
 from tabscout.profiling.moments import Floats
 from tabscout.profiling.remarks import label_remarks, value_remarks
 from tabscout.profiling.survey import MAX_LEVELS, Survey
-from tabscout.profiling.tally import Tally, unscramble
 from tabscout.reading.kinds import count_cells, label_parsing
 from tabscout.reading.parsing import Choice, Parsing
 from tabscout.reading.settings import Settings
@@ -73,7 +73,7 @@ def _values(
         yield replace(column, notes=notes) if notes else column
 
 
-def _value_counts(tally: Tally) -> dict[str | float, int]:
+def _value_counts(tally: HashCounter) -> dict[str | float, int]:
     hashes, counts = tally.counted()
     pairs = zip(unscramble(hashes).view(np.float64).tolist(), counts.tolist(), strict=True)
     return _ranked({value: count for value, count in pairs if not math.isnan(value)})

@@ -8,10 +8,10 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from tabscout.profiling.labels import CellCounter, LabelTally
+from tabscout.profiling.hash_counter import HashCounter, Hashes, scramble
+from tabscout.profiling.labels import CellCounter, LabelCounter
 from tabscout.profiling.moments import Floats, Moments
 from tabscout.profiling.sampling import Rows, Sampler
-from tabscout.profiling.tally import Hashes, Tally, scramble
 from tabscout.reading.numbers import marked_numbers
 from tabscout.reading.parsing import Parsing
 from tabscout.reading.values import (
@@ -37,13 +37,13 @@ class Survey:
         self.plan, self.sampler, self.rows = plan, sampler, 0
         self.valued = {name: parsing for name, parsing in plan.items() if not parsing.holds_labels}
         self.moments = Moments(len(self.valued))
-        self.values = {name: Tally() for name in self.valued}
+        self.values = {name: HashCounter() for name in self.valued}
         self._markers = markers
         self.labels = {name: self._new_tally(name) for name in plan if name not in self.valued}
         self.padded: set[str] = set()  # Columns in which a number such as 007 was seen as text.
         # Cells that gave no number or date: missing markers and unreadable ones.
-        self._rejects: dict[str, LabelTally] = {}
-        self.row_hashes = Tally()
+        self._rejects: dict[str, LabelCounter] = {}
+        self.row_hashes = HashCounter()
         self._groups = by_parsing(self.valued)
         self._positions = {name: position for position, name in enumerate(self.valued)}
         self._weights = scramble(np.arange(1, len(plan) + 1, dtype=np.uint64)) | np.uint64(1)
@@ -99,9 +99,9 @@ class Survey:
                 columns[name] = (columns[name] * 1e6).round().cast(pl.Int64).cast(DATETIME)
         return columns
 
-    def _new_tally(self, name: str) -> LabelTally:
+    def _new_tally(self, name: str) -> LabelCounter:
         own = [marker for marker in self.plan[name].missing if marker not in self._markers]
-        return LabelTally({*self._markers, *own} if own else self._markers)
+        return LabelCounter({*self._markers, *own} if own else self._markers)
 
     def _count_labels(self, columns: Mapping[str, pl.Series]) -> Hashes:
         """Returns the cells' hashes, with a row for each column."""

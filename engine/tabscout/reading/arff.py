@@ -10,12 +10,12 @@ import polars as pl
 from tabscout.core.errors import ReadError
 from tabscout.core.limits import MAX_COLUMNS
 from tabscout.core.progress import Progress
-from tabscout.reading.aside import BLANK, TOO_LONG, Ledger, set_aside
 from tabscout.reading.batch import Reader, batch_rows
 from tabscout.reading.encoding import Text
 from tabscout.reading.layout import check_width, distinct_names
 from tabscout.reading.parsing import Choice, Kind, Parsing
 from tabscout.reading.settings import Guess, Settings
+from tabscout.reading.skipped_lines import BLANK, TOO_LONG, SkippedLines, set_aside
 from tabscout.reading.spool import Row, Spool, numbered_lines, text_frame
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
@@ -45,7 +45,7 @@ class _Attribute(NamedTuple):
 
 
 def open_arff(text: Text, settings: Settings, progress: Progress) -> Reader:
-    lines, ledger = numbered_lines(text, progress), Ledger()
+    lines, ledger = numbered_lines(text, progress), SkippedLines()
     attributes = list(islice(_attributes(text.file.name, lines), MAX_COLUMNS + 1))
     if not attributes:
         raise ReadError(f"{text.file.name} declares no @attribute before its @data. Export it again.")
@@ -99,7 +99,7 @@ def _frames(
     lines: Iterator[tuple[int, str]],
     names: Sequence[str],
     attributes: Sequence[_Attribute],
-    ledger: Ledger,
+    ledger: SkippedLines,
     step: int,
 ) -> Iterator[pl.DataFrame]:
     omitted, width = [attribute.omitted for attribute in attributes], len(names)

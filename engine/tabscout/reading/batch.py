@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from tabscout.core.errors import ReadError, unknown
-from tabscout.reading.aside import SetAside
 from tabscout.reading.parsing import Choice
 from tabscout.reading.settings import Guess
+from tabscout.reading.skipped_lines import SkippedLine
 
 Place = tuple[int, int]  # Where a batch starts, in a reader's own terms.
 START: Place = (0, 0)
@@ -19,7 +19,7 @@ class Batch:
     cells: pl.DataFrame
     place: Place
     done: float  # The share of the file that has been read.
-    set_aside: Sequence[SetAside] = ()
+    set_aside: Sequence[SkippedLine] = ()
 
 
 @dataclass(frozen=True)

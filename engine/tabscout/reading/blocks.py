@@ -13,9 +13,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tabscout.reading.aside import TOO_LONG, SetAside, set_aside
 from tabscout.reading.records import Dialect
-from tabscout.reading.sifting import Lines
+from tabscout.reading.row_filter import Lines
+from tabscout.reading.skipped_lines import TOO_LONG, SkippedLine, set_aside
 
 _NEWLINE, _RETURN = b"\n\r"
 
@@ -28,7 +28,7 @@ class Block:
     lines: Lines  # Where each record starts.
     unused: bytes  # The start of a record whose quote is still open.
     next_line: int
-    set_aside: Sequence[SetAside] = ()
+    set_aside: Sequence[SkippedLine] = ()
 
 
 def regular_block(text: bytes, dialect: Dialect, width: int, line: int, is_last: bool) -> Block | None:

@@ -13,8 +13,8 @@ from tabscout.reading.batch import START, Batch, Place, Reader, Request, unnamed
 from tabscout.reading.blocks import Block, regular_block, repaired_block
 from tabscout.reading.encoding import Text
 from tabscout.reading.head import line_too_long, read_head
+from tabscout.reading.row_filter import blank_rows, sift
 from tabscout.reading.settings import Guess, Settings
-from tabscout.reading.sifting import blank_rows, sift
 
 BLOCK_BYTES = 2**23
 

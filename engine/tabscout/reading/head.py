@@ -7,7 +7,7 @@ from tabscout.core.errors import LimitError
 from tabscout.core.limits import MAX_LINE_BYTES
 from tabscout.reading.dialect import detect_dialect
 from tabscout.reading.encoding import Text
-from tabscout.reading.layout import Layout, find_layout
+from tabscout.reading.layout import TableLayout, find_layout
 from tabscout.reading.numbers import detect_decimal
 from tabscout.reading.records import Dialect, Record
 from tabscout.reading.settings import Guess, Settings
@@ -18,7 +18,7 @@ JUDGED_RECORDS = 300
 @dataclass(frozen=True)
 class Head:
     dialect: Dialect
-    layout: Layout
+    layout: TableLayout
     guesses: dict[str, Guess]
     notes: tuple[str, ...]
 
@@ -62,7 +62,7 @@ def line_too_long(name: str, line: int) -> LimitError:
     )
 
 
-def guess_decimal(records: list[Record], layout: Layout, settings: Settings) -> tuple[Guess, str | None]:
+def guess_decimal(records: list[Record], layout: TableLayout, settings: Settings) -> tuple[Guess, str | None]:
     if settings.decimal:
         return Guess(settings.decimal, 1.0, ("," if settings.decimal == "." else ".",)), None
     cells = [cell for record in records if record.line >= layout.first_line for cell in record.cells]

@@ -8,11 +8,11 @@ import polars as pl
 
 from tabscout.core.errors import ReadError
 from tabscout.core.progress import Progress
-from tabscout.reading.aside import BLANK, Ledger, set_aside
 from tabscout.reading.batch import Reader
 from tabscout.reading.encoding import Text
 from tabscout.reading.layout import check_width
 from tabscout.reading.settings import Settings
+from tabscout.reading.skipped_lines import BLANK, SkippedLines, set_aside
 from tabscout.reading.spool import Spool, numbered_lines, text_frame
 
 _BATCH_CELLS = 500_000
@@ -21,7 +21,7 @@ _decode = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str).d
 
 
 def open_json_lines(text: Text, settings: Settings, progress: Progress) -> Reader:
-    ledger = Ledger()
+    ledger = SkippedLines()
     reader = Spool(
         "JSON lines", _frames(text, ledger, settings.max_rows, progress), ledger, settings.max_rows
     )
@@ -33,7 +33,9 @@ def open_json_lines(text: Text, settings: Settings, progress: Progress) -> Reade
     return reader
 
 
-def _frames(text: Text, ledger: Ledger, limit: int | None, progress: Progress) -> Iterator[pl.DataFrame]:
+def _frames(
+    text: Text, ledger: SkippedLines, limit: int | None, progress: Progress
+) -> Iterator[pl.DataFrame]:
     names: dict[str, Any] = {}
     rows: list[dict[str, str | None]] = []
     size = 0

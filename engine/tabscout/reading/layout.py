@@ -8,30 +8,30 @@ from itertools import pairwise
 
 from tabscout.core.errors import LimitError, ReadError
 from tabscout.core.limits import MAX_COLUMNS
-from tabscout.reading.aside import BLANK, SetAside, set_aside
 from tabscout.reading.dates import is_date
 from tabscout.reading.kinds import VALUE_MARKERS
 from tabscout.reading.numbers import is_number, number_pattern
 from tabscout.reading.records import Record
 from tabscout.reading.settings import Guess, Settings
+from tabscout.reading.skipped_lines import BLANK, SkippedLine, set_aside
 
 _JUDGED_COLUMNS = 60  # From each end of a wide table.
 _NUMBER_LIKE = re.compile(r"[<>~-]?[0-9.]++(?!/)").match
 
 
 @dataclass(frozen=True)
-class Layout:
+class TableLayout:
     names: tuple[str, ...]
     written_names: tuple[str, ...]  # The header's cells, trimmed; empty if there is none.
     spare: int  # Empty cells that trailing separators add to each row.
     header: Guess
     skip_rows: Guess
     first_line: int  # Where the rows start.
-    set_aside: tuple[SetAside, ...]
+    set_aside: tuple[SkippedLine, ...]
     notes: tuple[str, ...]
 
 
-def find_layout(name: str, records: Sequence[Record], settings: Settings, width: int = 0) -> Layout:
+def find_layout(name: str, records: Sequence[Record], settings: Settings, width: int = 0) -> TableLayout:
     """`width` is given where it is certain, as it is in a sheet."""
     rows = [
         record._replace(cells=[cell.strip() for cell in record.cells])
@@ -66,7 +66,7 @@ def find_layout(name: str, records: Sequence[Record], settings: Settings, width:
     first_line = taken[-1].line + taken[-1].lines if taken else top.line
     header_lines = {record.line for record in taken[:1]}
     above = [record for record in records if record.line < first_line and record.line not in header_lines]
-    return Layout(
+    return TableLayout(
         names=distinct_names(["row_label"] * labelled + written, width),
         written_names=tuple(written[:width]),
         spare=max(0, _usual([len(row.cells) for row in body]) - width),

@@ -6,16 +6,16 @@ from dataclasses import dataclass, replace
 from itertools import islice
 
 from tabscout.core.progress import Progress, silent
-from tabscout.reading.aside import BLANK, TOO_LONG, Ledger, SetAside, set_aside
 from tabscout.reading.encoding import HEAD_BYTES, Text
+from tabscout.reading.footers import JUDGED_ROWS, footer_reasons, stray_reason
 from tabscout.reading.formats import delimited_text
 from tabscout.reading.head import head_lines, read_head
 from tabscout.reading.inputs import open_inputs
 from tabscout.reading.kinds import count_cells, guess_parsing
 from tabscout.reading.parsing import Kind, kind_of
 from tabscout.reading.settings import DETECT, Guess, Settings
+from tabscout.reading.skipped_lines import BLANK, TOO_LONG, SkippedLine, SkippedLines, set_aside
 from tabscout.reading.sources import TableSource, is_frame, is_table
-from tabscout.reading.strays import JUDGED_ROWS, footer_reasons, stray_reason
 
 __all__ = ["Guess", "Preview", "is_table", "preview"]
 
@@ -37,7 +37,7 @@ class Preview:
     rows: tuple[tuple[str, ...], ...]
     raw_lines: tuple[Line, ...] = ()
     non_ascii_lines: tuple[Line, ...] = ()  # Only these can tell one encoding from another.
-    set_aside: tuple[SetAside, ...] = ()
+    set_aside: tuple[SkippedLine, ...] = ()
     notes: tuple[str, ...] = ()
 
 
@@ -79,7 +79,7 @@ def _preview_text(text: Text, settings: Settings, count: int) -> Preview:
             footer_reasons(trimmed, lines, lambda column, without: _sum(trimmed[:-without], column))
         ):
             aside.append(set_aside(lines.pop(), reason, rows.pop()))
-    ledger = Ledger()
+    ledger = SkippedLines()
     ledger.add(aside)
     settings = replace(settings, **{name: guess.value for name, guess in head.guesses.items()})
     shown = written.removesuffix("\n").split("\n")[: lines[count - 1] if 0 < count < len(lines) else None]

@@ -8,11 +8,11 @@ import polars as pl
 
 from tabscout.core.limits import MAX_LINE_BYTES
 from tabscout.core.progress import Progress, Step
-from tabscout.reading.aside import Ledger
 from tabscout.reading.batch import START, Batch, Place, Reader, Request
 from tabscout.reading.copies import Copy
 from tabscout.reading.encoding import Text
 from tabscout.reading.head import line_too_long
+from tabscout.reading.skipped_lines import SkippedLines
 
 Row = Sequence[str | None]
 
@@ -21,7 +21,7 @@ class Spool(Reader):
     """A column may be absent from some of the frames, and is then missing in their rows."""
 
     def __init__(
-        self, format: str, frames: Iterable[pl.DataFrame], ledger: Ledger, limit: int | None
+        self, format: str, frames: Iterable[pl.DataFrame], ledger: SkippedLines, limit: int | None
     ) -> None:
         self.format, self._ledger = format, ledger
         self._copy, self._parts = Copy(), list[tuple[int, int]]()

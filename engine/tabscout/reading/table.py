@@ -11,14 +11,14 @@ import polars as pl
 
 from tabscout.core.errors import ReadError, unknown
 from tabscout.core.progress import Progress, Step, silent
-from tabscout.reading.ahead import read_ahead
-from tabscout.reading.aside import Ledger, SetAside
 from tabscout.reading.batch import START, Batch, Place, Reader, Request, pick
 from tabscout.reading.columnar import Columnar
 from tabscout.reading.formats import open_reader
 from tabscout.reading.inputs import Input, open_inputs
 from tabscout.reading.parsing import Parsing, parse
+from tabscout.reading.prefetch import prefetch
 from tabscout.reading.settings import DETECT, Settings
+from tabscout.reading.skipped_lines import SkippedLine, SkippedLines
 from tabscout.reading.sources import TableSource, fingerprint, is_frame, source_name, source_paths
 
 
@@ -41,7 +41,7 @@ class Table:
         self.name = source_name(source)
         self.paths = source_paths(source)
         self.fingerprint = fingerprint(self.paths, settings) if self.paths else None
-        self.set_aside: tuple[SetAside, ...] = ()  # Known once a pass has reached the end.
+        self.set_aside: tuple[SkippedLine, ...] = ()  # Known once a pass has reached the end.
         self._given = settings
         self._files = files = [] if is_frame(source) else open_inputs(source, progress)
         with self._unchanged():
@@ -94,8 +94,8 @@ class Table:
         if self._whole is not None:
             yield pick(self._whole, request.columns or self.names)
             return
-        ledger, is_empty = Ledger(), True
-        batches = read_ahead(self._batches(request, self._marks[0]), lambda: progress(step))
+        ledger, is_empty = SkippedLines(), True
+        batches = prefetch(self._batches(request, self._marks[0]), lambda: progress(step))
         with self._unchanged(), closing(batches):
             for mark, batch in batches:
                 file = self._files[mark.file].name if len(self._files) > 1 else ""
@@ -114,9 +114,9 @@ class Table:
         if self._whole is not None:
             return self._whole
         self._check_unchanged()
-        ledger, step = Ledger(), Step(f"Reading {self.name}")
+        ledger, step = SkippedLines(), Step(f"Reading {self.name}")
         filled = (batch for _, batch in self._batches(Request(is_head=True), self._marks[0]))
-        with closing(read_ahead(_until_rows(filled), lambda: progress(step))) as batches:
+        with closing(prefetch(_until_rows(filled), lambda: progress(step))) as batches:
             cells, done = pl.DataFrame(), 0.0
             for batch in batches:
                 ledger.add(batch.set_aside)

@@ -12,14 +12,14 @@ import polars as pl
 from tabscout.core.errors import LimitError, ReadError
 from tabscout.core.limits import MAX_WORKBOOK_BYTES
 from tabscout.core.progress import Progress, Step
-from tabscout.reading.ahead import read_ahead
 from tabscout.reading.batch import START, Batch, Place, Reader, Request, batch_rows, choose_sheet, unnamed
 from tabscout.reading.head import JUDGED_RECORDS, guess_decimal
 from tabscout.reading.inputs import Input
 from tabscout.reading.layout import find_layout
+from tabscout.reading.prefetch import prefetch
 from tabscout.reading.records import Record
+from tabscout.reading.row_filter import sift, trimmed_rows
 from tabscout.reading.settings import Settings
-from tabscout.reading.sifting import sift, trimmed_rows
 
 _DTYPES: tuple[fastexcel.DType, ...] = ("string", "float")
 
@@ -32,7 +32,7 @@ class Workbook(Reader):
     def __init__(self, file: Input, settings: Settings, progress: Progress) -> None:
         # Loading cannot be interrupted, so it is done in a thread that a stopped job leaves behind.
         loading = (self._load(file, settings) for _ in range(1))
-        [sheet] = read_ahead(loading, lambda: progress(Step(f"Loading {file.name}")))
+        [sheet] = prefetch(loading, lambda: progress(Step(f"Loading {file.name}")))
         head = trimmed_rows(sheet.head((settings.skip_rows or 0) + JUDGED_RECORDS))
         records = [Record(line, cells) for line, cells in enumerate(head, 1)]
         layout = find_layout(file.name, records, settings, sheet.width)

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tabscout.evaluation.examples import Feature, Floats, Indices
-from tabscout.preparing.cutting import midpoints
+from tabscout.preparing.cut_points import midpoints
 from tabscout.rules.matrix import Clause, Mask
 from tabscout.rules.screening import most_telling
 

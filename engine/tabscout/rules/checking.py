@@ -69,7 +69,7 @@ class Figures:
     findings: tuple[RuleFinding, ...]
 
 
-class Tally:
+class RuleCounter:
     """Holds counts only, so a file of any size can pass through it."""
 
     def __init__(self, base: RuleBase, classes: Sequence[str] = ()) -> None:

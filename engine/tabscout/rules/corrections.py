@@ -8,8 +8,8 @@ import numpy as np
 import polars as pl
 
 from tabscout.core.progress import Progress, Step
-from tabscout.evaluation.examples import Examples, Floats, Indices
-from tabscout.preparing.layout import Layout
+from tabscout.evaluation.examples import Floats, Indices, LabeledData
+from tabscout.preparing.layout import FeatureLayout
 from tabscout.rules.applying import compared_values, fired_rules, passing_all
 from tabscout.rules.base import Condition, Rule, RuleBase, RulesError
 from tabscout.rules.bins import bin_columns
@@ -39,7 +39,12 @@ class Corrector:
     """`frame` and `examples` hold the same rows, and `weights` say what each one counts."""
 
     def __init__(
-        self, base: RuleBase, frame: pl.DataFrame, examples: Examples, layout: Layout, weights: Floats
+        self,
+        base: RuleBase,
+        frame: pl.DataFrame,
+        examples: LabeledData,
+        layout: FeatureLayout,
+        weights: Floats,
     ) -> None:
         self.base, self.layout = base, layout
         self.frame, self.examples, self.weights = frame, examples, weights

@@ -1,7 +1,7 @@
 """From examples to named rules, in one call that another process can make."""
 
-from tabscout.evaluation.examples import Examples, Floats
-from tabscout.preparing.layout import Layout
+from tabscout.evaluation.examples import Floats, LabeledData
+from tabscout.preparing.layout import FeatureLayout
 from tabscout.rules.base import Rule
 from tabscout.rules.learner import RuleClassifier
 from tabscout.rules.naming import named_rule
@@ -9,7 +9,11 @@ from tabscout.rules.recipes import between_intervals
 
 
 def named_rules(
-    model: RuleClassifier, examples: Examples, coarse: Floats | None, weights: Floats, layout: Layout
+    model: RuleClassifier,
+    examples: LabeledData,
+    coarse: Floats | None,
+    weights: Floats,
+    layout: FeatureLayout,
 ) -> list[Rule]:
     """Fit the model, on the `coarse` cells that a recipe has made of the examples' if there are any."""
     rules = model.fit(examples.X if coarse is None else coarse, examples.y, weights).rules_

@@ -2,7 +2,7 @@
 
 import math
 
-from tabscout.preparing.layout import Layout
+from tabscout.preparing.layout import FeatureLayout
 from tabscout.rules.base import Condition, Limit, Rule
 from tabscout.rules.matrix import Clause, CodedRule
 from tabscout.rules.meaning import quantity_text
@@ -10,11 +10,11 @@ from tabscout.rules.meaning import quantity_text
 DAY_SECONDS = 86_400
 
 
-def named_rule(rule: CodedRule, layout: Layout, classes: tuple[str, ...]) -> Rule:
+def named_rule(rule: CodedRule, layout: FeatureLayout, classes: tuple[str, ...]) -> Rule:
     return Rule(tuple(_condition(clause, layout) for clause in rule.clauses), classes[rule.label])
 
 
-def _condition(clause: Clause, layout: Layout) -> Condition:
+def _condition(clause: Clause, layout: FeatureLayout) -> Condition:
     levels, (column, part) = layout.features[clause.column].levels, layout.sources[clause.column]
     shown_part = None if part == "days" else part
     if clause.codes is not None:

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from tabscout.evaluation.examples import Floats
-from tabscout.preparing.cutting import midpoints
+from tabscout.preparing.cut_points import midpoints
 from tabscout.rules.matrix import Clause, CodedRule, first_match
 
 # A threshold may move past this share of the rows, which is a little more than one bin.

@@ -15,8 +15,8 @@ from tabscout.store.database import open_database, writing
 
 Plain = dict[str, Any]
 
-MOST_PROFILE_BYTES = 512 << 20
-MOST_PROFILES = 500
+MAX_PROFILE_BYTES = 512 << 20
+MAX_PROFILES = 500
 
 
 def saved_work_path() -> Path:
@@ -97,7 +97,7 @@ def _make_room(db: Database) -> None:
                SELECT path, sum(bytes) OVER newer AS total, count(*) OVER newer AS place
                FROM profiles WINDOW newer AS (ORDER BY saved DESC)
            ) WHERE total > ? OR place > ?""",
-        [MOST_PROFILE_BYTES, MOST_PROFILES],
+        [MAX_PROFILE_BYTES, MAX_PROFILES],
     )
     for (path,) in oldest.fetchall():
         _drop_profile(db, path)

@@ -15,7 +15,7 @@ from tabscout_tui.views.associations import associations_view
 @with_json
 def associations(dataset: Dataset, column: str | None, top: int, as_json: bool) -> None:
     """Show the pairs of columns, of any kinds, that go together."""
-    from tabscout.workflows.looking.associations import associations as find_pairs
+    from tabscout.workflows.exploring.associations import associations as find_pairs
 
     with progress_line() as progress:
         result = find_pairs(dataset, progress, column=column, top=top)

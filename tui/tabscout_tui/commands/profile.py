@@ -28,7 +28,7 @@ def profile(files: tuple[str, ...], fail_on: Severity | None, reading: dict[str,
     Given a folder, list its tables.
     """
     if len(files) == 1 and Path(files[0]).is_dir():
-        from tabscout.workflows.looking.folder import profile_folder
+        from tabscout.workflows.exploring.folder import profile_folder
         from tabscout_tui.views.folder import folder_view
 
         with progress_line() as progress:
@@ -39,7 +39,7 @@ def profile(files: tuple[str, ...], fail_on: Severity | None, reading: dict[str,
         findings = tuple(finding for entry in folder.tables for finding in entry.findings)
     else:
         from tabscout.workflows.data.dataset import Dataset
-        from tabscout.workflows.looking.profile import profile as profile_table
+        from tabscout.workflows.exploring.profile import profile as profile_table
         from tabscout_tui.views.profile import profile_view
 
         with progress_line() as progress:

@@ -23,7 +23,7 @@ from tabscout_tui.views.rows import rows_view
 @with_json
 def rows(dataset: Dataset, where: tuple[str, ...], start: int, count: int, as_json: bool) -> None:
     """Show a table's rows, or those that meet conditions."""
-    from tabscout.workflows.looking.rows import rows as read_rows
+    from tabscout.workflows.exploring.rows import rows as read_rows
 
     with progress_line() as progress:
         page = read_rows(dataset, progress, where=where, start=start - 1, count=count)

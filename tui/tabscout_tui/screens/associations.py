@@ -14,9 +14,9 @@ from tabscout_tui.widgets.table import Table
 from tabscout_tui.widgets.viewer import Viewer
 
 if TYPE_CHECKING:
-    from tabscout.workflows.looking.associations import Associations, Pair
+    from tabscout.workflows.exploring.associations import Associations, Pair
 
-MOST_PAIRS = 1000
+MAX_PAIRS = 1000
 
 
 class AssociationsScreen(Page):
@@ -40,9 +40,9 @@ class AssociationsScreen(Page):
         dataset = self.session.dataset
 
         def work(progress: Progress) -> Associations:
-            from tabscout.workflows.looking.associations import associations
+            from tabscout.workflows.exploring.associations import associations
 
-            return associations(dataset, progress, column=self.column, top=MOST_PAIRS)
+            return associations(dataset, progress, column=self.column, top=MAX_PAIRS)
 
         self.start(work, self._show)
 

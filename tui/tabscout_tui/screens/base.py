@@ -18,8 +18,8 @@ from tabscout_tui.screens.registry import SCREENS, TABS
 from tabscout_tui.session import Session
 from tabscout_tui.views.blocks import Line, Tone, View
 from tabscout_tui.widgets.cells import wrapped
-from tabscout_tui.widgets.cures import with_keys
 from tabscout_tui.widgets.frame import footer_line, progress_line, tab_line, title_line
+from tabscout_tui.widgets.hints import with_keys
 from tabscout_tui.widgets.lines import Lines, piece, spread
 from tabscout_tui.widgets.table import Table
 
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from tabscout_tui.app import Tabscout
 
 Value = TypeVar("Value")
-MOST_MESSAGE_LINES = 6
+MAX_MESSAGE_LINES = 6
 WRITING_GROUPS = ("train", "predict", "teach", "write")
 CUT_SHORT = "That change stopped a job before it had written its result. Start the job again."
 QUIET_SECONDS = 0.2  # A job that is over sooner shows no progress.
@@ -262,7 +262,7 @@ class Page(Asking, inherit_bindings=False):
             place = f"{len(table.selected):,} selected " if table.selected else ""
             place += f" {table.position + 1:,}/{table.length:,} " if table.length > table.page_length else ""
         message = self.message if self.message.text else Line(self.trouble, "warning")
-        texts = wrapped(with_keys(message.text), width - 2, MOST_MESSAGE_LINES)
+        texts = wrapped(with_keys(message.text), width - 2, MAX_MESSAGE_LINES)
         lines = [Strip([piece(f" {text}", message.tone)]) for text in texts]
         jobs = [job for job in self.shell.jobs_in_sight() if time.monotonic() - job.started > QUIET_SECONDS]
         if jobs:

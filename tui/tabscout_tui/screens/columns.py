@@ -27,8 +27,8 @@ from tabscout_tui.widgets.table import Table
 from tabscout_tui.widgets.viewer import Viewer
 
 if TYPE_CHECKING:
-    from tabscout.workflows.looking.detail import ColumnDetail
-    from tabscout.workflows.looking.profile import ColumnSummary, TableProfile
+    from tabscout.workflows.exploring.detail import ColumnDetail
+    from tabscout.workflows.exploring.profile import ColumnSummary, TableProfile
 
 
 class ColumnsScreen(ChoosingPage):
@@ -72,7 +72,7 @@ class ColumnsScreen(ChoosingPage):
             self.detail.show(())
 
         def work(progress: Progress) -> tuple[TableProfile, Grid]:
-            from tabscout.workflows.looking.profile import profile
+            from tabscout.workflows.exploring.profile import profile
 
             result = profile(dataset, progress)
             return result, columns_grid(result)
@@ -98,7 +98,7 @@ class ColumnsScreen(ChoosingPage):
         findings = self._findings_of(name)
 
         def work(progress: Progress) -> ColumnDetail:
-            from tabscout.workflows.looking.detail import column_detail
+            from tabscout.workflows.exploring.detail import column_detail
 
             return column_detail(dataset, name, progress)
 

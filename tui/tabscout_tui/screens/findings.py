@@ -36,7 +36,7 @@ class FindingsScreen(ChoosingPage):
         dataset = self.session.dataset
 
         def work(progress: Progress) -> tuple[Finding, ...]:
-            from tabscout.workflows.looking.profile import profile
+            from tabscout.workflows.exploring.profile import profile
 
             return profile(dataset, progress).findings
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from textual.app import ComposeResult
 
-from tabscout.workflows.looking.folder import FolderEntry, FolderProfile, profile_folder
+from tabscout.workflows.exploring.folder import FolderEntry, FolderProfile, profile_folder
 from tabscout_tui.keys import bind
 from tabscout_tui.screens.base import Page
 from tabscout_tui.views.folder import entry_view, folder_grid, folder_view

@@ -26,7 +26,7 @@ from tabscout_tui.views.preview import parsed_rows, raw_rows, repeating_command,
 from tabscout_tui.widgets.lines import KEY, Lines, Rule, flow, piece
 from tabscout_tui.widgets.table import Table
 
-PREVIEW_ROWS, MOST_PREVIEW_ROWS = 50, 10_000
+PREVIEW_ROWS, MAX_PREVIEW_ROWS = 50, 10_000
 SURE = 0.8
 SETTLE_SECONDS = 0.4  # The pass over the whole file waits for the settings to stand still.
 ENCODINGS = ("utf-8", "cp1252", "cp1250", "iso8859-2", "cp1251", "cp1253", "shift_jis", "gb18030", "utf-16")
@@ -264,10 +264,10 @@ class ImportScreen(Page):
 
     def action_length(self) -> None:
         def take(text: str) -> None:
-            self.length = max(1, min(whole_number(text) or PREVIEW_ROWS, MOST_PREVIEW_ROWS))
+            self.length = max(1, min(whole_number(text) or PREVIEW_ROWS, MAX_PREVIEW_ROWS))
             self._try(self.settings, self._touched)
 
-        self.ask(f"Rows in the preview (at most {MOST_PREVIEW_ROWS:,})", take)
+        self.ask(f"Rows in the preview (at most {MAX_PREVIEW_ROWS:,})", take)
 
     def action_detect(self) -> None:
         self._try(Settings(), "")

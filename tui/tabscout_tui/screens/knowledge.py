@@ -21,8 +21,8 @@ from tabscout_tui.widgets.table import Table
 from tabscout_tui.widgets.viewer import Caption
 
 if TYPE_CHECKING:
+    from tabscout.workflows.base.additions import Features
     from tabscout.workflows.base.entries import Change, Known, Listing
-    from tabscout.workflows.base.offer import Features
 
 EXPORTS = {"user": "your entries", None: "the whole base"}
 

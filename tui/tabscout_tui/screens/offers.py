@@ -20,7 +20,7 @@ from tabscout_tui.widgets.table import Table
 from tabscout_tui.widgets.viewer import Viewer
 
 if TYPE_CHECKING:
-    from tabscout.workflows.base.offer import Offered
+    from tabscout.workflows.base.additions import Offered
 
 
 class OfferPage(Page):

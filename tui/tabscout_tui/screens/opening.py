@@ -16,7 +16,7 @@ from tabscout_tui.views.blocks import Line
 from tabscout_tui.views.numbers import size
 from tabscout_tui.widgets.table import Table
 
-MOST_RECENT = 6
+MAX_RECENT = 6
 
 
 @dataclass(frozen=True)
@@ -103,7 +103,7 @@ def _recent() -> list[Offer]:
     from tabscout.workflows.data.recent import recent_files
 
     try:
-        files = recent_files(MOST_RECENT)
+        files = recent_files(MAX_RECENT)
     except StoreError:  # The Import screen says what is wrong with saved work; examples must still open.
         return []
     examples = {example.path.resolve() for example in EXAMPLES}

@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     from tabscout.workflows.recipes.effect import Suggestion
     from tabscout.workflows.recipes.results import Preparation
 
-MOST_STEPS_SHOWN = 4
+MAX_STEPS_SHOWN = 4
 INVITATION = Line("No steps yet. Press a to add one, or s for a suggestion. Your file is never changed.")
 
 
@@ -119,7 +119,7 @@ class PrepareScreen(Page):
         steps = self.recipe.steps
         does = map(prepared.step_summary, self.result.steps) if self.result else [""] * len(steps)
         rows = [(f"{n}. {step}", text) for n, (step, text) in enumerate(zip(steps, does, strict=False), 1)]
-        self.steps.styles.height = 2 + min(len(rows), MOST_STEPS_SHOWN) - (len(rows) >= MOST_STEPS_SHOWN)
+        self.steps.styles.height = 2 + min(len(rows), MAX_STEPS_SHOWN) - (len(rows) >= MAX_STEPS_SHOWN)
         self.steps.show_rows(("step", "does"), rows)
 
     def on_table_moved(self) -> None:
@@ -223,9 +223,9 @@ class PrepareScreen(Page):
 
     def action_model(self) -> None:
         def work(progress: Progress) -> list[str]:
-            from tabscout.workflows.base.shelf import Shelf
+            from tabscout.workflows.base.registry import Registry
 
-            return [model.name for model in Shelf.load().pick_models()]
+            return [model.name for model in Registry.load().pick_models()]
 
         def offer(names: list[str]) -> None:
             options = {name: name or "(the advised one)" for name in (None, *names)}

@@ -18,10 +18,10 @@ from tabscout_tui.widgets.lines import Lines, piece, spread
 from tabscout_tui.widgets.table import Table
 
 if TYPE_CHECKING:
-    from tabscout.workflows.looking.rows import RowPage
+    from tabscout.workflows.exploring.rows import RowPage
 
 BLOCK_CELLS = 100_000
-MOST_BLOCKS = 8
+MAX_BLOCKS = 8
 
 
 class Blocks:
@@ -38,7 +38,7 @@ class Blocks:
         return Row(self.pages[block], at) if block in self.pages else ()
 
     def add(self, block: int, page: RowPage) -> None:
-        nearest = sorted(self.pages, key=lambda other: abs(other - block))[: MOST_BLOCKS - 1]
+        nearest = sorted(self.pages, key=lambda other: abs(other - block))[: MAX_BLOCKS - 1]
         self.pages = {**{other: self.pages[other] for other in nearest}, block: page}
 
     def lacking(self, window: range) -> int | None:
@@ -85,7 +85,7 @@ class RowsScreen(Page):
         dataset = self.session.dataset
 
         def work(progress: Progress) -> Blocks:
-            from tabscout.workflows.looking.rows import rows
+            from tabscout.workflows.exploring.rows import rows
 
             size = max(100, BLOCK_CELLS // len(dataset.profile(progress).columns))
             return Blocks(rows(dataset, progress, where=where, count=size), size)
@@ -113,7 +113,7 @@ class RowsScreen(Page):
         self._fetching = block
 
         def work(progress: Progress) -> RowPage:
-            from tabscout.workflows.looking.rows import rows
+            from tabscout.workflows.exploring.rows import rows
 
             return rows(
                 dataset, progress, where=where, start=block * blocks.size, count=blocks.size, count_all=False
@@ -137,7 +137,7 @@ class RowsScreen(Page):
         self.ask("Rows where", lambda text: self._filter((*self.where, text)) if text.strip() else None, name)
 
     def action_like_this(self) -> None:
-        from tabscout.workflows.looking.rows import like_cell
+        from tabscout.workflows.exploring.rows import like_cell
 
         if not (at := self.table.column):
             raise TabscoutError("Move right, to a cell of the table.")
@@ -176,7 +176,7 @@ class RowsScreen(Page):
             raise TabscoutError("Press / and type what to find.")
 
         def work(progress: Progress) -> int:
-            from tabscout.workflows.looking.rows import find_row
+            from tabscout.workflows.exploring.rows import find_row
 
             return find_row(dataset, text, progress, where=where, after=after, backwards=backwards)
 

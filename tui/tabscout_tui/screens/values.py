@@ -19,9 +19,9 @@ from tabscout_tui.widgets.table import Table
 from tabscout_tui.widgets.viewer import Viewer
 
 if TYPE_CHECKING:
-    from tabscout.workflows.looking.detail import Bar, ColumnDetail
+    from tabscout.workflows.exploring.detail import Bar, ColumnDetail
 
-MOST_VALUES = 200
+MAX_VALUES = 200
 
 
 class ValuesScreen(Page):
@@ -45,9 +45,9 @@ class ValuesScreen(Page):
         dataset = self.session.dataset
 
         def work(progress: Progress) -> ColumnDetail:
-            from tabscout.workflows.looking.detail import column_detail
+            from tabscout.workflows.exploring.detail import column_detail
 
-            return column_detail(dataset, self.column, progress, bars=MOST_VALUES)
+            return column_detail(dataset, self.column, progress, bars=MAX_VALUES)
 
         self.start(work, self._show)
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from tabscout.workflows.data.about import About
 from tabscout_tui.views.blocks import Line, View
 
-MOST_NAMED = 6
+MAX_NAMED = 6
 
 
 def about_view(about: About) -> View:
@@ -23,5 +23,5 @@ def about_view(about: About) -> View:
 
 
 def _some(items: Sequence[str]) -> str:
-    more = len(items) - MOST_NAMED
-    return ", ".join(items[:MOST_NAMED]) + (f" and {more:,} more" if more > 0 else "")
+    more = len(items) - MAX_NAMED
+    return ", ".join(items[:MAX_NAMED]) + (f" and {more:,} more" if more > 0 else "")

@@ -10,7 +10,7 @@ from tabscout_tui.views.numbers import ABSENT
 from tabscout_tui.views.profile import bar
 
 if TYPE_CHECKING:
-    from tabscout.workflows.looking.associations import Associations
+    from tabscout.workflows.exploring.associations import Associations
 
 
 def associations_view(result: Associations) -> View:

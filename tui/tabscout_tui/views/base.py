@@ -12,8 +12,8 @@ from tabscout_tui.views.numbers import count, duration, figure, percent
 from tabscout_tui.views.scores import METRIC_NAMES
 
 if TYPE_CHECKING:
+    from tabscout.workflows.base.additions import Offered
     from tabscout.workflows.base.entries import Change, Known, Listing, Record
-    from tabscout.workflows.base.offer import Offered
 
 BRIEF = ("n_rows", "n_attributes", "n_classes")
 CHARTED = 4

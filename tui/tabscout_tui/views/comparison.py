@@ -12,9 +12,9 @@ from tabscout_tui.views.scores import METRIC_NAMES, points
 if TYPE_CHECKING:
     from tabscout.workflows.comparing.results import Comparison, Details, ModelResult
 
-MOST_CURVES = 6
-MOST_MATRIX_CLASSES = 12
-MOST_IMPORTANT = 25
+MAX_CURVES = 6
+MAX_MATRIX_CLASSES = 12
+MAX_IMPORTANT = 25
 BAR_WIDTH = 20
 
 
@@ -78,7 +78,7 @@ def verdict(comparison: Comparison) -> View:
 
 def curves(comparison: Comparison, chosen: str | None = None) -> View:
     """The leading models' curves, and that of the `chosen` one."""
-    leading = [r for r in comparison.results if r.curve][:MOST_CURVES]
+    leading = [r for r in comparison.results if r.curve][:MAX_CURVES]
     shown = leading + [r for r in comparison.results if r.model == chosen and r not in leading]
     series = {r.model: [(float(rows), 100 * score) for rows, score in r.curve] for r in shown}
     if len({rows for curve in series.values() for rows, _ in curve}) < 2:
@@ -90,7 +90,7 @@ def curves(comparison: Comparison, chosen: str | None = None) -> View:
 
 def details_view(details: Details) -> View:
     labels = [c.class_ for c in details.classes]
-    small = len(labels) <= MOST_MATRIX_CLASSES
+    small = len(labels) <= MAX_MATRIX_CLASSES
     rows: list[list[Cell]] = []
     for index, c in enumerate(details.classes):
         wrong, label = max((n * (at != index), labels[at]) for at, n in enumerate(c.confusion))
@@ -103,7 +103,7 @@ def details_view(details: Details) -> View:
         Line(f"{details.model}: scored rows by true class, and by the class predicted", "heading"),
         Grid(["class", "rows", "precision", "recall", *decided], rows),
     ]
-    if important := details.importance[:MOST_IMPORTANT]:
+    if important := details.importance[:MAX_IMPORTANT]:
         most = max(important[0].loss, 1e-9)
         losses: list[list[Cell]] = [
             [

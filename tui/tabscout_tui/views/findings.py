@@ -8,7 +8,7 @@ from tabscout.profiling.findings.finding import Finding, Fix
 from tabscout_tui.views.blocks import Grid, Line, Number, View
 
 SIGNS = {"error": "!!", "warning": "!", "info": "i"}
-MOST_OF_A_CHECK = 5
+MAX_OF_A_CHECK = 5
 
 
 def finding_line(finding: Finding) -> Line:
@@ -23,10 +23,10 @@ def findings_view(findings: Sequence[Finding]) -> View:
     lines = [Line(f"Findings: {tally(findings)}", "heading")]
     for finding in findings:
         shown[finding.check] += 1
-        if shown[finding.check] <= MOST_OF_A_CHECK:
+        if shown[finding.check] <= MAX_OF_A_CHECK:
             lines.append(finding_line(finding))
         elif shown[finding.check] == totals[finding.check]:
-            lines.append(Line(f"  and {totals[finding.check] - MOST_OF_A_CHECK:,} more of this kind.", "dim"))
+            lines.append(Line(f"  and {totals[finding.check] - MAX_OF_A_CHECK:,} more of this kind.", "dim"))
     return lines
 
 

@@ -1,6 +1,6 @@
 """The tables of a folder."""
 
-from tabscout.workflows.looking.folder import FolderEntry, FolderProfile
+from tabscout.workflows.exploring.folder import FolderEntry, FolderProfile
 from tabscout_tui.views.blocks import Grid, Line, View
 from tabscout_tui.views.findings import SIGNS, findings_view
 from tabscout_tui.views.numbers import count, size

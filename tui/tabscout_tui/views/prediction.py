@@ -12,19 +12,19 @@ from tabscout_tui.views.scores import METRIC_NAMES
 if TYPE_CHECKING:
     from tabscout.workflows.predicting.predict import Prediction
 
-MOST_CLASSES = 12
+MAX_CLASSES = 12
 
 
 def prediction_view(prediction: Prediction) -> View:
     p = prediction
-    commonest = sorted(p.predicted.items(), key=lambda item: -item[1])[:MOST_CLASSES]
+    commonest = sorted(p.predicted.items(), key=lambda item: -item[1])[:MAX_CLASSES]
     view: list[Line | Grid] = [
         Line(f"{p.name}: {p.rows:,} rows.", "heading"),
         *(Line(note, "warning") for note in p.notes),
         Grid([p.column, "rows", "share"], [[c, count(n), percent(n / max(1, p.rows))] for c, n in commonest]),
     ]
-    if len(p.predicted) > MOST_CLASSES:
-        view.append(Line(f"{len(p.predicted) - MOST_CLASSES:,} more classes.", "dim"))
+    if len(p.predicted) > MAX_CLASSES:
+        view.append(Line(f"{len(p.predicted) - MAX_CLASSES:,} more classes.", "dim"))
     if p.scores:
         ordered = sorted(p.scores, key=lambda metric: metric != p.metric)
         scores = ", ".join(f"{METRIC_NAMES[metric]} {p.scores[metric]:.1%}" for metric in ordered)

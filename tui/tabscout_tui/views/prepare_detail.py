@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from tabscout.workflows.recipes.detail import Rung, Spread, StepDetail
 
 HALF_WIDTH = 24
-MOST_RUNGS = 9
+MAX_RUNGS = 9
 
 
 def step_detail_view(detail: StepDetail, summary: str) -> View:
@@ -46,7 +46,7 @@ def _cut_histogram(detail: StepDetail) -> Grid:
 def _ladder(now: Rung, ladder: tuple[Rung, ...]) -> Grid:
     """Settings that give the same intervals are shown once."""
     rungs = {rung.intervals: rung for rung in (*ladder, now)}
-    nearest = sorted(sorted(rungs, key=lambda intervals: abs(intervals - now.intervals))[:MOST_RUNGS])
+    nearest = sorted(sorted(rungs, key=lambda intervals: abs(intervals - now.intervals))[:MAX_RUNGS])
     shown = [rungs[intervals] for intervals in nearest]
     bits: list[Cell] = [Number(rung.bits, f"{rung.bits:.3f}") for rung in shown]
     return Grid(

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from tabscout.workflows.recipes.effect import Effect, Suggestion
     from tabscout.workflows.recipes.results import Preparation
 
-MOST_COLUMNS = 40
+MAX_COLUMNS = 40
 LONGEST_SUMMARY = 120
 
 
@@ -40,9 +40,9 @@ def preparation_view(result: Preparation) -> View:
     for number, report in enumerate(result.steps, 1):
         blocks += [Line(), Line(f"{number}. {report.step}: {step_summary(report)}", "heading")]
         if result.about and (changes := notable_changes(report)):
-            blocks.append(changes_grid(report, changes[:MOST_COLUMNS]))
-            if len(changes) > MOST_COLUMNS:
-                blocks.append(Line(f"and {len(changes) - MOST_COLUMNS:,} more; --json has them all.", "dim"))
+            blocks.append(changes_grid(report, changes[:MAX_COLUMNS]))
+            if len(changes) > MAX_COLUMNS:
+                blocks.append(Line(f"and {len(changes) - MAX_COLUMNS:,} more; --json has them all.", "dim"))
     if result.effect:
         blocks += [Line(), Line(effect_text(result.effect))]
     return [*blocks, Line(), *output_view(result)]

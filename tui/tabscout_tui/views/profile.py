@@ -15,18 +15,18 @@ from tabscout_tui.views.rows import quantity, values_text
 
 if TYPE_CHECKING:
     from tabscout.profiling.findings.finding import Finding
-    from tabscout.workflows.looking.detail import Bar, ColumnDetail
-    from tabscout.workflows.looking.profile import ColumnSummary, TableProfile
+    from tabscout.workflows.exploring.detail import Bar, ColumnDetail
+    from tabscout.workflows.exploring.profile import ColumnSummary, TableProfile
 
 HEIGHTS = "▁▂▃▄▅▆▇█"
 EIGHTHS = " ▏▎▍▌▋▊▉"
-MOST_LISTED = 2500
+MAX_LISTED = 2500
 ROLE_MARKS = {"feature": "", "target": "*", "ignored": "-"}
 
 
 def profile_view(result: TableProfile) -> View:
-    shown = replace(result, columns=result.columns[:MOST_LISTED])
-    grid, more = columns_grid(shown), len(result.columns) - MOST_LISTED
+    shown = replace(result, columns=result.columns[:MAX_LISTED])
+    grid, more = columns_grid(shown), len(result.columns) - MAX_LISTED
     rows = [
         (ROLE_MARKS[column.role], *row[:-1], *_range_and_mean(column))
         for column, row in zip(shown.columns, grid.rows, strict=True)

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from tabscout.workflows.reporting.report import Report
     from tabscout.workflows.rules.rules import RuleReport
 
-MOST_UNUSUAL = 8
+MAX_UNUSUAL = 8
 
 
 def report_view(report: Report) -> View:
@@ -59,7 +59,7 @@ def _features(result: Characterization) -> Iterator[Block]:
         meter = ABSENT if share is None or isinstance(place, str) else Meter(share, place.text, share)
         rows[str(name)] = [name, value, meter, meaning]
     header = ("meta-feature", "value", "base", "meaning")
-    if unusual := sorted(standings, key=lambda name: -abs(standings[name] - 0.5))[:MOST_UNUSUAL]:
+    if unusual := sorted(standings, key=lambda name: -abs(standings[name] - 0.5))[:MAX_UNUSUAL]:
         yield Line(
             "The measures in which this table stands furthest from the datasets of the knowledge base:"
         )

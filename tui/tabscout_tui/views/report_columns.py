@@ -14,14 +14,14 @@ from tabscout_tui.views.report_summary import flagged, has_more_findings
 from tabscout_tui.views.rows import quantity, values_text
 
 if TYPE_CHECKING:
-    from tabscout.workflows.looking.detail import ColumnDetail
-    from tabscout.workflows.looking.profile import ColumnSummary, TableProfile
+    from tabscout.workflows.exploring.detail import ColumnDetail
+    from tabscout.workflows.exploring.profile import ColumnSummary, TableProfile
     from tabscout.workflows.reporting.report import Report
 
-MOST_OPEN = 30
-MOST_LISTED = 500
-MOST_NOTES = 20
-MOST_INKED_CLASSES = 7
+MAX_OPEN = 30
+MAX_LISTED = 500
+MAX_NOTES = 20
+MAX_INKED_CLASSES = 7
 
 
 def columns_view(report: Report) -> Iterator[Block]:
@@ -32,7 +32,7 @@ def columns_view(report: Report) -> Iterator[Block]:
         key += f" Shapes, charts, tells and findings rest on a sample of {table.sampled_rows:,} rows."
     yield Line(key, "dim")
     notes = [Line(f"{column.name}: {note}", "dim") for column in table.columns for note in column.notes]
-    yield from notes[:MOST_NOTES]
+    yield from notes[:MAX_NOTES]
     if has_more_findings(report):
         yield from (Line("Findings", "heading"), *flagged(table.findings))
     if report.charts:
@@ -46,9 +46,9 @@ def columns_view(report: Report) -> Iterator[Block]:
 def _listing(table: TableProfile) -> Grid:
     columns, total = table.columns, len(table.columns)
     summary = f"All {total:,} columns"
-    if total > MOST_LISTED:
-        columns = tuple(sorted(columns, key=lambda c: (c.role != "target", -(c.tells or 0)))[:MOST_LISTED])
-        summary = f"The {MOST_LISTED} columns that tell most, of {total:,}"
+    if total > MAX_LISTED:
+        columns = tuple(sorted(columns, key=lambda c: (c.role != "target", -(c.tells or 0)))[:MAX_LISTED])
+        summary = f"The {MAX_LISTED} columns that tell most, of {total:,}"
     uses = {table.about.target: "the class"} | {out.column: out.reason for out in table.about.left_out}
     common = columns_grid(replace(table, columns=columns))
     header = (*common.header[:4], "median", "shape", "tells", "not used")
@@ -64,7 +64,7 @@ def _listing(table: TableProfile) -> Grid:
         ]
         for column, row in zip(columns, common.rows, strict=True)
     ]
-    return Grid(header, rows) if total <= MOST_OPEN else Folded(header, rows, summary)
+    return Grid(header, rows) if total <= MAX_OPEN else Folded(header, rows, summary)
 
 
 def _inked_classes(charts: Sequence[ColumnDetail]) -> list[str]:
@@ -73,7 +73,7 @@ def _inked_classes(charts: Sequence[ColumnDetail]) -> list[str]:
     for bar in (bar for chart in charts for bar in chart.bars):
         for label, share in bar.classes.items():
             shares[label] = shares.get(label, 0) + share * bar.share
-    return sorted(shares, key=lambda label: -shares[label])[:MOST_INKED_CLASSES]
+    return sorted(shares, key=lambda label: -shares[label])[:MAX_INKED_CLASSES]
 
 
 def _spread(chart: ColumnDetail, classes: Sequence[str]) -> Spread:

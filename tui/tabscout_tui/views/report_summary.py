@@ -22,8 +22,8 @@ if TYPE_CHECKING:
     from tabscout.workflows.reporting.report import Report
     from tabscout.workflows.rules.rules import RuleReport
 
-MOST_FINDINGS = 8
-MOST_RULES = 6
+MAX_FINDINGS = 8
+MAX_RULES = 6
 SEVERITY_BY_SIGN = {sign: severity for severity, sign in SIGNS.items()}
 
 
@@ -73,7 +73,7 @@ def flagged(findings: Sequence[Finding]) -> Iterator[Line]:
 def has_more_findings(report: Report) -> bool:
     """Whether there are any that the conclusions leave out."""
     findings = report.profile.findings
-    return len(findings) > min(MOST_FINDINGS, len(at_least(findings, "warning")))
+    return len(findings) > min(MAX_FINDINGS, len(at_least(findings, "warning")))
 
 
 def _table(report: Report) -> View:
@@ -97,7 +97,7 @@ def _faults(report: Report) -> View:
     lines = list(flagged(grave))
     more = f"Findings in all: {len(report.profile.findings):,}. The report lists them with the columns."
     return [
-        *(lines[:MOST_FINDINGS] or [Line("No check gave an error or a warning.")]),
+        *(lines[:MAX_FINDINGS] or [Line("No check gave an error or a warning.")]),
         *reading_view(report.profile),
         *[Line(more, "dim")] * has_more_findings(report),
     ]
@@ -121,11 +121,11 @@ def _model(report: Report) -> Iterator[Block]:
 
 def _rules(rules: RuleReport) -> View:
     where = HELD_OUT.get(rules.held_out or "", "on this table, which they may have been made from")
-    score, more = f"{rules.score:.1%} {METRIC_NAMES[rules.metric]} {where}", len(rules.rules) - MOST_RULES
+    score, more = f"{rules.score:.1%} {METRIC_NAMES[rules.metric]} {where}", len(rules.rules) - MAX_RULES
     return [
         Line(f"The first rule that fits a row gives its class. Together they score {score}."),
         Line("Each rule's own record counts this table's rows.", "dim"),
-        numbered_rules(rules.rules[:MOST_RULES]),
+        numbered_rules(rules.rules[:MAX_RULES]),
         *[Line(f"and {more:,} more, which the report lists after the race.", "dim")] * (more > 0),
     ]
 

@@ -15,7 +15,7 @@ from tabscout_tui.views.profile import detail_view
 
 if TYPE_CHECKING:
     from tabscout.workflows.base.entries import Listing
-    from tabscout.workflows.looking.detail import ColumnDetail
+    from tabscout.workflows.exploring.detail import ColumnDetail
 
 # By name, so that showing one result does not import the workflows of all the others.
 VIEWS = {

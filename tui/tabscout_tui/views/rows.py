@@ -13,7 +13,7 @@ from tabscout_tui.views.blocks import Cell, Grid, Line, Number, View
 from tabscout_tui.views.numbers import count, figure
 
 if TYPE_CHECKING:
-    from tabscout.workflows.looking.rows import RowPage
+    from tabscout.workflows.exploring.rows import RowPage
 
 
 def rows_view(page: RowPage) -> View:

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 HELD_OUT = {"folds": "by cross-validation", "later rows": "on later rows", "test file": "on the test file"}
 WIDEST_MATRIX = 8
-MOST_CONFUSIONS = 10
+MAX_CONFUSIONS = 10
 
 
 def rules_view(report: RuleReport) -> View:
@@ -103,7 +103,7 @@ def confusion_view(figures: Figures) -> View:
         for given, n in enumerate(row)
         if n and true != given
     ]
-    commonest = sorted(mistakes, key=lambda mistake: -mistake[0])[:MOST_CONFUSIONS]
+    commonest = sorted(mistakes, key=lambda mistake: -mistake[0])[:MAX_CONFUSIONS]
     grid = Grid(
         ("true", "given", "rows"), [(classes[true], classes[given], count(n)) for n, true, given in commonest]
     )

@@ -9,7 +9,7 @@ from tabscout_tui.views.blocks import Chart
 from tabscout_tui.views.terminal import plain
 
 INKS = 7  # The style sheet has the classes ink0 to ink6.
-MOST_TICKS = 6
+MAX_TICKS = 6
 LEAST_TICK_GAP = 14  # In hundredths of the width.
 Scale = Callable[[float], float]
 
@@ -78,7 +78,7 @@ def _scale(start: float, end: float, bend: Scale) -> Scale:
 
 
 def _round_ticks(low: float, high: float) -> list[float]:
-    least = (high - low) / (MOST_TICKS - 1) or 1
+    least = (high - low) / (MAX_TICKS - 1) or 1
     power = 10.0 ** math.floor(math.log10(least))
     step = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= least)
     return [step * at for at in range(math.floor(low / step), math.ceil(high / step) + 1)]

@@ -13,11 +13,11 @@ from textual.strip import Strip
 from tabscout.core.errors import TabscoutError
 from tabscout_tui.keys import bind
 from tabscout_tui.widgets.cells import fit, width_of, wrapped
-from tabscout_tui.widgets.cures import with_keys
+from tabscout_tui.widgets.hints import with_keys
 from tabscout_tui.widgets.lines import CURSOR, KEY, Lines, piece, spread
 
 Value = TypeVar("Value")
-MOST_OPTIONS = 12
+MAX_OPTIONS = 12
 
 
 def warning_lines(text: str, width: int) -> list[Strip]:
@@ -119,7 +119,7 @@ class Prompt(Dialog):
             self.app.push_screen(Prompt(self.question, self._then, self.text, self._complete, str(error)))
 
     def body(self, width: int) -> list[Strip]:
-        offers = self._offers[:MOST_OPTIONS] if len(self._offers) > 1 else ()
+        offers = self._offers[:MAX_OPTIONS] if len(self._offers) > 1 else ()
         return [*warning_lines(self.problem, width), *(Strip([piece(f"   {o}", "dim")]) for o in offers)]
 
 
@@ -158,8 +158,8 @@ class Picker(Dialog, Generic[Value]):
     BINDINGS = [
         bind("down,tab", "step(1)", "Down"),
         bind("up,shift+tab", "step(-1)", "Up"),
-        bind("pagedown", f"step({MOST_OPTIONS})", "Page down"),
-        bind("pageup", f"step(-{MOST_OPTIONS})", "Page up"),
+        bind("pagedown", f"step({MAX_OPTIONS})", "Page down"),
+        bind("pageup", f"step(-{MAX_OPTIONS})", "Page up"),
     ]
     HINT = "↑↓ or type  enter choose  esc cancel"
 
@@ -205,7 +205,7 @@ class Picker(Dialog, Generic[Value]):
             self._then(self.matches[self.position])
 
     def body(self, width: int) -> list[Strip]:
-        height = max(1, min(len(self.options), MOST_OPTIONS, self.app.size.height - 7))
+        height = max(1, min(len(self.options), MAX_OPTIONS, self.app.size.height - 7))
         self._top = max(self.position - height + 1, min(self._top, self.position))
         lines = [self._option(at, width) for at in range(len(self.matches))[self._top : self._top + height]]
         lines = lines or [Strip([piece("   Nothing matches.", "dim")])]

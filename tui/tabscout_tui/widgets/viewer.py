@@ -7,7 +7,7 @@ from textual.strip import Strip
 
 from tabscout_tui.views.blocks import Line, View
 from tabscout_tui.views.terminal import render
-from tabscout_tui.widgets.cures import with_keys
+from tabscout_tui.widgets.hints import with_keys
 from tabscout_tui.widgets.lines import piece, spread, tinted
 from tabscout_tui.widgets.pane import Pane
 

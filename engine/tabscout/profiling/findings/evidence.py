@@ -12,11 +12,11 @@ from tabscout.profiling.coded import MISSING, Coded, code_columns, level_codes
 from tabscout.profiling.column import ColumnProfile
 from tabscout.profiling.profile import Profile
 
-MOST_CLASSES = 1000
+MAX_CLASSES = 1000
 RARE_CLASS_ROWS = 50
 FIRST_COMPARED = 50  # Rows that all differ in so many columns need no look at the others.
 MANY_LEVELS = 50
-MOST_TABLE_CELLS = 1_000_000
+MAX_TABLE_CELLS = 1_000_000
 SCREENED_CELLS = 1_000_000
 SCREENED_ROWS = (500, 3000)
 
@@ -30,8 +30,8 @@ def class_problem(target: ColumnProfile) -> str | None:
     if target.distinct > max(2, target.present / 2):
         about = "" if target.distinct_exact else "about "
         return f"has a value for nearly every row ({about}{target.distinct:,} in {target.present:,} rows)"
-    if target.distinct > MOST_CLASSES or not target.counts_exact:
-        return f"has more than {MOST_CLASSES:,} values"
+    if target.distinct > MAX_CLASSES or not target.counts_exact:
+        return f"has more than {MAX_CLASSES:,} values"
     return None
 
 
@@ -100,7 +100,7 @@ class Evidence:
 
     def _has_thin_levels(self, column: ColumnProfile) -> bool:
         """Screening takes such levels for one, but the whole sample has a few rows of each."""
-        most = min(len(self.classes) // 4, MOST_TABLE_CELLS // self.target.distinct)
+        most = min(len(self.classes) // 4, MAX_TABLE_CELLS // self.target.distinct)
         return column.kind == "categorical" and MANY_LEVELS < column.distinct <= most
 
     @cached_property

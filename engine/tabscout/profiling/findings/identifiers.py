@@ -13,10 +13,10 @@ from tabscout.profiling.findings.evidence import Evidence
 from tabscout.profiling.findings.finding import Finding, leave_out
 from tabscout.profiling.moments import Floats
 
-FEWEST_ROWS = 20
+MIN_ROWS = 20
 NEARLY_ALL = 0.95
-MOST_UNNAMED_KEYS = 2  # More columns like this are measurements given as ranks, or random numbers.
-MOST_TRIED = 50
+MAX_UNNAMED_KEYS = 2  # More columns like this are measurements given as ranks, or random numbers.
+MAX_TRIED = 50
 
 
 def identifiers(evidence: Evidence) -> Iterator[Finding]:
@@ -34,7 +34,7 @@ def identifiers(evidence: Evidence) -> Iterator[Finding]:
             reasons[column.name] = why
         elif not names.mentions(column.name, names.MEASURES) and _are_drawn_as_keys(numbers, evidence):
             unnamed[column.name] = "gives nearly every row a number of its own, as no measurement would"
-    for name, why in (reasons | unnamed if len(unnamed) <= MOST_UNNAMED_KEYS else reasons).items():
+    for name, why in (reasons | unnamed if len(unnamed) <= MAX_UNNAMED_KEYS else reasons).items():
         sorting = ", and the file is sorted by class" if evidence.sorted_by_class else ""
         yield leave_out(name, "identifier", f"{name} {why}{sorting}.")
 
@@ -47,7 +47,7 @@ def repeated_identifiers(evidence: Evidence) -> Iterator[Finding]:
         and (column.kind == "categorical" or _ends_are_whole(column))
     ]
     many_valued = [c for c in columns if c.distinct >= max(30, 10 * evidence.target.distinct)]
-    tried = {column.name for column in many_valued[:MOST_TRIED]}
+    tried = {column.name for column in many_valued[:MAX_TRIED]}
     for column in columns:
         if _reads_as_entities(column, evidence) or (column.name in tried and _shares_class(column, evidence)):
             yield leave_out(
@@ -89,7 +89,7 @@ def _is_a_label_key(column: ColumnProfile, evidence: Evidence) -> bool:
     labels = evidence.values(column)
     if column.kind == "text" and labels.str.contains(" ", literal=True).sum() > labels.count() / 2:
         return False
-    return column.present >= FEWEST_ROWS or names.names_a_key(column.name)
+    return column.present >= MIN_ROWS or names.names_a_key(column.name)
 
 
 def _why_a_plain_key(name: str, numbers: Floats) -> str | None:
@@ -98,7 +98,7 @@ def _why_a_plain_key(name: str, numbers: Floats) -> str | None:
         return "numbers the rows"
     if names.names_a_key(name) or names.names_an_entity(name):
         return "is named like a key, and has a different number in nearly every row"
-    if len(distinct := np.unique(numbers)) < FEWEST_ROWS or names.mentions(name, names.MEASURES):
+    if len(distinct := np.unique(numbers)) < MIN_ROWS or names.mentions(name, names.MEASURES):
         return None
     if max((steps > 0).mean(), (steps < 0).mean()) >= NEARLY_ALL and _is_evenly_spread(distinct):
         return "counts along the file"
@@ -107,7 +107,7 @@ def _why_a_plain_key(name: str, numbers: Floats) -> str | None:
 
 def _are_drawn_as_keys(numbers: Floats, evidence: Evidence) -> bool:
     """Numbers that avoid each other in a narrow range, or long ones that are spread without any shape."""
-    if len(distinct := np.unique(numbers)) < FEWEST_ROWS:
+    if len(distinct := np.unique(numbers)) < MIN_ROWS:
         return False
     # Measurements would be equal about once for every two that are one apart.
     ties_by_chance = np.count_nonzero(np.diff(distinct) == 1) / 2
@@ -134,7 +134,7 @@ def _reads_as_entities(column: ColumnProfile, evidence: Evidence) -> bool:
     name, rows_each = column.name, column.present / column.distinct
     if names.names_an_entity(name):
         return column.kind != "numeric" or _whole_numbers(column, evidence) is not None
-    if column.distinct < FEWEST_ROWS or rows_each > 50 or names.mentions(name, names.CATEGORIES):
+    if column.distinct < MIN_ROWS or rows_each > 50 or names.mentions(name, names.CATEGORIES):
         return False
     if column.kind == "numeric":
         return names.names_a_key(name) and _whole_numbers(column, evidence) is not None

@@ -16,7 +16,7 @@ from tabscout.profiling.findings.finding import Finding, leave_out, switch_off
 from tabscout.profiling.findings.names import words
 from tabscout.profiling.where import Where
 
-FEWEST_ROWS = 20
+MIN_ROWS = 20
 SUSPECT = 0.3  # How much a column must tell of the class to be looked at closely.
 STRONG = 0.7
 # Real features agree with two classes in up to 96% of rows, and in 99% if they have more values than it.
@@ -38,7 +38,7 @@ class Agreement:
     def of(cls, right: NDArray[np.bool_], classes: Indices) -> "Agreement":
         sizes = np.bincount(classes)
         # A class with a handful of rows says little either way.
-        weights = np.minimum(sizes, FEWEST_ROWS)
+        weights = np.minimum(sizes, MIN_ROWS)
         recalls = np.bincount(classes, right) / np.maximum(1, sizes)
         return cls(float(right.mean()), float(np.average(recalls, weights=weights)))
 
@@ -52,7 +52,7 @@ def copies_of_the_class(evidence: Evidence) -> Iterator[Finding]:
         values = evidence.values(column)
         known = evidence.labelled & values.is_not_null().to_numpy()
         classes = evidence.classes[known]
-        if len(classes) < max(FEWEST_ROWS, evidence.labelled.sum() / 4) or classes.min() == classes.max():
+        if len(classes) < max(MIN_ROWS, evidence.labelled.sum() / 4) or classes.min() == classes.max():
             continue
         levels = level_codes(values)[known]
         namesake = set(words(column.name)) >= set(words(evidence.target.name)) != set()

@@ -11,7 +11,7 @@ from tabscout.profiling.findings.evidence import Evidence
 from tabscout.profiling.findings.finding import Finding, share_text
 from tabscout.profiling.where import Where
 
-MOST_SHOWN = 2000
+MAX_SHOWN = 2000
 STRETCHES = 5
 DRIFT = 0.3
 
@@ -94,4 +94,4 @@ def _rows(evidence: Evidence) -> str:
 def _shown(rows: pl.DataFrame) -> Where | None:
     """Equal rows, next to each other."""
     together = rows.sort(pl.col("row").min().over("key"), "row")
-    return Where(rows=tuple(together["row"].head(MOST_SHOWN))) if len(rows) else None
+    return Where(rows=tuple(together["row"].head(MAX_SHOWN))) if len(rows) else None

@@ -12,11 +12,11 @@ from tabscout.evaluation.scoring import Scoring, ScoringOptions
 from tabscout.metafeatures.feature import Context, MetaFeature
 from tabscout.metafeatures.registry import compute
 from tabscout.workflows.advice.knowledge import feature_value
-from tabscout.workflows.base.shelf import Shelf
+from tabscout.workflows.base.registry import Registry
 from tabscout.workflows.data.about import About
 from tabscout.workflows.data.dataset import Dataset, Source, as_dataset
-from tabscout.workflows.data.making import make_task
 from tabscout.workflows.data.task import Task
+from tabscout.workflows.data.task_builder import make_task
 
 SAMPLE_ROWS = 15_000
 STORED_PRECISION = 1e-5  # The base rounds its values, so those this close are equal.
@@ -69,7 +69,7 @@ def characterize(
     **options: Unpack[ScoringOptions],
 ) -> Characterization:
     """Compute the named meta-features and families, or all that are switched on."""
-    dataset, scoring, shelf = as_dataset(source), Scoring(**options), Shelf.load()
+    dataset, scoring, shelf = as_dataset(source), Scoring(**options), Registry.load()
     features = [features] if isinstance(features, str) else features
     picked = shelf.pick_features(features, scoring.metric)
     listed = picked if features else replace(shelf, features_off=set()).pick_features(None, scoring.metric)

@@ -16,7 +16,7 @@ from tabscout.core.progress import Progress
 from tabscout.metafeatures.feature import MetaFeature
 from tabscout.models.model import Model
 from tabscout.store.entry import Entry
-from tabscout.workflows.base.shelf import Shelf
+from tabscout.workflows.base.registry import Registry
 from tabscout.workflows.data.task import PROTOCOL_VERSION
 
 # A user's next table is likelier to resemble their own than a public one.
@@ -27,14 +27,14 @@ USER_WEIGHT = 3.0
 class Knowledge:
     """The entries that say something about the models in use, in the order of the table's rows."""
 
-    shelf: Shelf
+    shelf: Registry
     learner: MetaLearner
     features: list[MetaFeature]
     entries: list[Entry]
     table: MetaTable
 
     @classmethod
-    def load(cls, shelf: Shelf, learner: str, metric: str, wanted: Callable[[Entry], bool] = bool) -> Self:
+    def load(cls, shelf: Registry, learner: str, metric: str, wanted: Callable[[Entry], bool] = bool) -> Self:
         chosen = pick_learner(shelf, learner)
         models = shelf.pick_models()
         names = [*THESIS_FEATURES, *shelf.formulas, *chosen.inputs([model.name for model in models], metric)]
@@ -66,14 +66,14 @@ class Knowledge:
         return adviser
 
 
-def pick_learner(shelf: Shelf, name: str) -> MetaLearner:
+def pick_learner(shelf: Registry, name: str) -> MetaLearner:
     learners = meta_learners(shelf.models.values())
     if name not in learners:
         raise unknown("meta-learner", name, learners)
     return learners[name]
 
 
-def feature_value(shelf: Shelf, entry: Entry, name: str) -> float:
+def feature_value(shelf: Registry, entry: Entry, name: str) -> float:
     """NaN if it is undefined, stale or was never computed. A formula is worked out from its stored parts."""
     if formula := shelf.formulas.get(name):
         value = formula({part: feature_value(shelf, entry, part) for part in formula.inputs})
@@ -88,7 +88,7 @@ def has_current_protocol(entry: Entry) -> bool:
 
 
 def _tabulate(
-    shelf: Shelf,
+    shelf: Registry,
     entries: Sequence[Entry],
     models: Sequence[Model],
     features: Sequence[MetaFeature],

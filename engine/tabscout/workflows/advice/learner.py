@@ -21,7 +21,7 @@ from tabscout.core.progress import Progress, silent
 from tabscout.evaluation.scoring import Scoring
 from tabscout.models.catalogue import THESIS_MODELS
 from tabscout.workflows.advice.knowledge import Knowledge, pick_learner
-from tabscout.workflows.base.shelf import Shelf
+from tabscout.workflows.base.registry import Registry
 
 SIDE_BY_SIDE = ("forest", "tree", "nearest", "ranking", "landmarker")
 CHARTED = ("forest", "tree", "nearest", "average")
@@ -57,7 +57,7 @@ class MetaTree(Displayed):
 def learner_choices() -> dict[str, str]:
     """The name and description of each meta-learner, the default first."""
     return {
-        name: learner.description for name, learner in meta_learners(Shelf.load().models.values()).items()
+        name: learner.description for name, learner in meta_learners(Registry.load().models.values()).items()
     }
 
 
@@ -72,7 +72,7 @@ def evaluate(
 
     `origin` narrows the base to its `bundled` or `user` entries.
     """
-    shelf, metric = Shelf.load(), Scoring(metric).metric
+    shelf, metric = Registry.load(), Scoring(metric).metric
     bases: dict[str, Knowledge] = {}
 
     def knowledge(name: str) -> Knowledge:
@@ -123,6 +123,6 @@ def evaluate(
 def meta_tree(*, metric: str = Scoring.metric, origin: str | None = None) -> MetaTree:
     """The thesis's decision tree, trained on the base as it is now."""
     knowledge = Knowledge.load(
-        Shelf.load(), "tree", Scoring(metric).metric, lambda e: origin in (None, e.origin)
+        Registry.load(), "tree", Scoring(metric).metric, lambda e: origin in (None, e.origin)
     )
     return MetaTree(metric, len(knowledge.table), tuple(tree_lines(knowledge.learner.train(knowledge.table))))

@@ -16,17 +16,17 @@ from tabscout.advising.timing import training_seconds
 from tabscout.core.display import Displayed
 from tabscout.core.errors import TabscoutError
 from tabscout.core.progress import Progress, silent
-from tabscout.evaluation.outcome import majority_score
+from tabscout.evaluation.predictions import majority_score
 from tabscout.evaluation.scoring import Scoring, ScoringOptions
 from tabscout.workflows.advice.characterize import describe, sample_task
 from tabscout.workflows.advice.knowledge import Knowledge
 from tabscout.workflows.base.identity import identify
-from tabscout.workflows.base.shelf import Shelf
+from tabscout.workflows.base.registry import Registry
 from tabscout.workflows.data.about import About
 from tabscout.workflows.data.dataset import Source, as_dataset
 
 SIMILAR = 5
-FEWEST_TELLING_ROWS = 30
+MIN_TELLING_ROWS = 30
 
 
 @dataclass(frozen=True)
@@ -95,7 +95,7 @@ def recommend(
     `steer` is a file of an expert's rules over meta-features, which prefer or exclude models.
     `without_family` hides a family of known datasets, to test the advice on one of them.
     """
-    dataset, scoring, shelf = as_dataset(source), Scoring(**options), Shelf.load()
+    dataset, scoring, shelf = as_dataset(source), Scoring(**options), Registry.load()
     allowed = _allowed(shelf, readable, exclude)
     if not 0 <= time_weight <= 100:
         raise TabscoutError(f"The time weight is {time_weight}, but must be from 0 to 100 points.")
@@ -131,7 +131,7 @@ def recommend(
         warnings.append(f"No model clearly beats always answering the commonest class ({baseline:.1%}).")
     if not tried and adviser.learner.inputs(table.models, scoring.metric):
         warnings.append("The landmarkers are switched off, so this advice is little better than a guess.")
-    if rows < FEWEST_TELLING_ROWS:
+    if rows < MIN_TELLING_ROWS:
         warnings.append(f"{rows} rows cannot tell the models apart, so this ranking is mostly chance.")
     warnings += _extrapolations(table, asked)
     if is_unusual(known, table, apart.min()):
@@ -152,7 +152,7 @@ def recommend(
     )
 
 
-def _allowed(shelf: Shelf, readable: bool, exclude: Sequence[str]) -> set[str]:
+def _allowed(shelf: Registry, readable: bool, exclude: Sequence[str]) -> set[str]:
     excluded = {shelf.model(name).name for name in ([exclude] if isinstance(exclude, str) else exclude)}
     if allowed := {m.name for m in shelf.pick_models() if m.readable or not readable} - excluded:
         return allowed

@@ -8,7 +8,7 @@ import polars as pl
 
 from tabscout.core.errors import ReadError, TabscoutError, unknown
 from tabscout.store.entry import Entry, Value
-from tabscout.workflows.base.shelf import Shelf
+from tabscout.workflows.base.registry import Registry
 from tabscout.workflows.data.dataset import Dataset
 from tabscout.workflows.data.records import key, read_records
 
@@ -16,7 +16,7 @@ LABELS = ("dataset", "best_model", "family", "source")
 TELLTALES = ("n_rows", "n_classes", "class_entropy")
 
 
-def entries_of_table(path: Path, shelf: Shelf) -> list[Entry]:
+def entries_of_table(path: Path, shelf: Registry) -> list[Entry]:
     records = read_records(path, needed=LABELS[:2])
     dataset = Dataset(path, saved=False)
     columns = {key(c.name): c for c in dataset.profile().columns if key(c.name) not in LABELS}

@@ -15,7 +15,7 @@ from tabscout.store.exchange import is_export, read_entries, write_entries
 from tabscout.store.knowledge import KnowledgeBase
 from tabscout.workflows.advice.knowledge import feature_value, has_current_protocol
 from tabscout.workflows.base.as_table import entries_of_table
-from tabscout.workflows.base.shelf import Shelf
+from tabscout.workflows.base.registry import Registry
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ def list_base(
     features: Sequence[str] = (), *, metric: str = Scoring.metric, origin: str | None = None
 ) -> Listing:
     """The datasets with the named meta-features and families, or else the thesis's twelve and the added."""
-    shelf, metric = Shelf.load(), Scoring(metric).metric
+    shelf, metric = Registry.load(), Scoring(metric).metric
     names = [
         feature.name
         for feature in shelf.pick_features(features or [*THESIS_FEATURES, *shelf.formulas], metric)
@@ -78,7 +78,7 @@ def list_base(
 
 def show_entry(name: str, *, metric: str = Scoring.metric) -> Record:
     """`name` is a dataset's name or id."""
-    shelf, metric = Shelf.load(), Scoring(metric).metric
+    shelf, metric = Registry.load(), Scoring(metric).metric
     found = _find(shelf.base, name)
     entry = next(e for e in shelf.base.relatives(found.fingerprint, found.outline) if _id(e) == _id(found))
     names = [feature.name for feature in shelf.pick_features(None, metric)]
@@ -117,7 +117,7 @@ def import_base(path: str | Path) -> Change:
 
     Data that the base already has is updated, never doubled, and copies of bundled entries are skipped.
     """
-    path, shelf = Path(path), Shelf.load()
+    path, shelf = Path(path), Registry.load()
     try:
         entries = read_entries(path) if is_export(path) else entries_of_table(path, shelf)
     except OSError as error:
@@ -148,12 +148,12 @@ def _find(base: KnowledgeBase, name: str, origin: str | None = None) -> Entry:
     return found[0]
 
 
-def _fresh(shelf: Shelf, entry: Entry) -> tuple[Measurement, ...]:
+def _fresh(shelf: Registry, entry: Entry) -> tuple[Measurement, ...]:
     current = {(model.name, model.version) for model in shelf.models.values() if has_current_protocol(entry)}
     return tuple(m for m in entry.measurements if (m.model, m.version) in current)
 
 
-def _known(shelf: Shelf, entry: Entry, features: Sequence[str], metric: str) -> Known:
+def _known(shelf: Registry, entry: Entry, features: Sequence[str], metric: str) -> Known:
     scores = {m.model: m.scores[metric] for m in _fresh(shelf, entry) if m.complete and not m.repeat}
     best = entry.best_model or shelf.best_of(scores)
     values = {name: feature_value(shelf, entry, name) for name in features}

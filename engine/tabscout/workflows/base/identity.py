@@ -11,7 +11,7 @@ from tabscout.workflows.data.dataset import Dataset
 from tabscout.workflows.data.task import Task
 
 FEW_VALUES = 50
-MOST_TIED_ROWS = 6000
+MAX_TIED_ROWS = 6000
 
 
 class Identity(NamedTuple):
@@ -25,7 +25,7 @@ def identify(dataset: Dataset, task: Task, progress: Progress) -> Identity:
     counts = dataset.class_counts(progress)
     outline = sorted(counts.values()), sorted(_outline(column) for column in task.columns)
     kinds = sorted(column.kind for column in task.columns)
-    whole = len(task.examples) == sum(counts.values()) <= MOST_TIED_ROWS
+    whole = len(task.examples) == sum(counts.values()) <= MAX_TIED_ROWS
     # A sample depends on the order of the rows, but columns that long tell tables apart on their own.
     return Identity(_digest(outline, kinds, _ties(task) if whole else None), _digest(outline))
 

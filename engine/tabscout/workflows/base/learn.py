@@ -16,12 +16,12 @@ from tabscout.reading.sources import is_table
 from tabscout.store.entry import Entry
 from tabscout.workflows.base.manifest import read_manifest
 from tabscout.workflows.base.refresh import reopen, stale_entries, stale_models
-from tabscout.workflows.base.shelf import Shelf
-from tabscout.workflows.base.teach import Lesson, Pupil
+from tabscout.workflows.base.registry import Registry
+from tabscout.workflows.base.teach import EntryBuilder, Lesson
 from tabscout.workflows.data.dataset import Dataset, Source
-from tabscout.workflows.data.making import make_task
+from tabscout.workflows.data.task_builder import make_task
 
-MOST_REPEATS = 20
+MAX_REPEATS = 20
 
 
 @dataclass(frozen=True)
@@ -48,9 +48,9 @@ def learn(
     manifest, the sources only narrow its list. More `repeats` measure again on other folds. `refresh` also
     brings the user's stale entries up to date.
     """
-    scoring, shelf = Scoring(**options), Shelf.load()
-    if not 1 <= repeats <= MOST_REPEATS:
-        raise TabscoutError(f"repeats is {repeats}, but must be from 1 to {MOST_REPEATS}.")
+    scoring, shelf = Scoring(**options), Registry.load()
+    if not 1 <= repeats <= MAX_REPEATS:
+        raise TabscoutError(f"repeats is {repeats}, but must be from 1 to {MAX_REPEATS}.")
     picked = shelf.pick_models([best] if best else models)
     lessons: list[Lesson] = []
 
@@ -60,14 +60,14 @@ def learn(
         )
 
     def study(dataset: Dataset, labels: dict[str, str]) -> Lesson:
-        pupil = Pupil(shelf, dataset, scoring, report, **labels)
+        pupil = EntryBuilder(shelf, dataset, scoring, report, **labels)
         if best is None:
             pupil.measure(make_task(dataset, scoring, report), picked, executor, repeats)
         return pupil.save(best)
 
     def revise(entry: Entry, provenance: dict[str, Any]) -> Lesson:
         dataset, as_then = reopen(provenance)
-        pupil = Pupil(shelf, dataset, as_then, report, name=entry.name, family=entry.family)
+        pupil = EntryBuilder(shelf, dataset, as_then, report, name=entry.name, family=entry.family)
         if entry.measurements:
             due = stale_models(shelf, pupil.entry) if pupil.known else picked
             pupil.measure(make_task(dataset, as_then, report), due, executor)

@@ -12,7 +12,7 @@ from tabscout.models.model import Model
 from tabscout.store.entry import Entry
 from tabscout.store.provenance import load_provenances, save_provenance
 from tabscout.workflows.advice.knowledge import has_current_protocol
-from tabscout.workflows.base.shelf import Shelf
+from tabscout.workflows.base.registry import Registry
 from tabscout.workflows.data.choices import Choices
 from tabscout.workflows.data.dataset import Dataset, reopened
 
@@ -35,7 +35,7 @@ def reopen(provenance: dict[str, Any]) -> tuple[Dataset, Scoring]:
     return dataset, Scoring(**provenance["scoring"])
 
 
-def stale_entries(shelf: Shelf) -> Iterator[tuple[Entry, dict[str, Any]]]:
+def stale_entries(shelf: Registry) -> Iterator[tuple[Entry, dict[str, Any]]]:
     """Each with its provenance. An entry that was imported, or taught from a frame, has no file to read."""
     provenances = load_provenances()
     for entry in shelf.base.entries():
@@ -48,13 +48,13 @@ def stale_entries(shelf: Shelf) -> Iterator[tuple[Entry, dict[str, Any]]]:
             yield entry, provenance
 
 
-def stale_features(shelf: Shelf, entry: Entry) -> list[MetaFeature]:
+def stale_features(shelf: Registry, entry: Entry) -> list[MetaFeature]:
     held = {(name, value.version) for name, value in entry.values.items()}
     wanted = (feature for feature in shelf.pick_features(None, None) if feature.name not in shelf.formulas)
     return [feature for feature in wanted if (feature.name, feature.version) not in held]
 
 
-def stale_models(shelf: Shelf, entry: Entry) -> list[Model]:
+def stale_models(shelf: Registry, entry: Entry) -> list[Model]:
     """An entry that was only chosen by hand needs no scores."""
     held = {(m.model, m.version) for m in entry.measurements if has_current_protocol(entry)}
     return [

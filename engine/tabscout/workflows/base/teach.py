@@ -16,7 +16,7 @@ from tabscout.store.entry import Entry, Value
 from tabscout.workflows.advice.characterize import describe, sample_task
 from tabscout.workflows.base.identity import identify
 from tabscout.workflows.base.refresh import remember_source, stale_features
-from tabscout.workflows.base.shelf import Shelf
+from tabscout.workflows.base.registry import Registry
 from tabscout.workflows.comparing.compare import Comparison
 from tabscout.workflows.data.about import About
 from tabscout.workflows.data.dataset import Dataset, Source, as_dataset
@@ -51,7 +51,7 @@ def teach(
     if comparison is None and best is None:
         raise TabscoutError("There is nothing to teach yet. Measure the models, or choose the best by hand.")
     scoring = comparison.task.scoring if comparison else Scoring(**options)
-    pupil = Pupil(Shelf.load(), as_dataset(source), scoring, progress)
+    pupil = EntryBuilder(Registry.load(), as_dataset(source), scoring, progress)
     if comparison is None:
         return pupil.save(best)
     if not comparison.measurements:
@@ -70,11 +70,11 @@ def teach(
     return pupil.save(best, comparison.best)
 
 
-class Pupil:
+class EntryBuilder:
     """A dataset on its way into the base. Only what its entry lacks, or holds stale, is worked out."""
 
     def __init__(
-        self, shelf: Shelf, dataset: Dataset, scoring: Scoring, progress: Progress, **labels: str
+        self, shelf: Registry, dataset: Dataset, scoring: Scoring, progress: Progress, **labels: str
     ) -> None:
         """`labels` may give the entry's name, family and source."""
         if scoring.recipe is not None:

@@ -35,15 +35,15 @@ def compare(
     check_seconds(budget=budget, timeout=timeout)
     with open_executor(scoring.jobs, cluster) as executor:
         # scikit-learn loads here and in the workers at the same time.
-        from tabscout.workflows.base.shelf import Shelf
-        from tabscout.workflows.comparing.contest import Contest
+        from tabscout.workflows.base.registry import Registry
         from tabscout.workflows.comparing.details import model_details
+        from tabscout.workflows.comparing.run import CompareRun
 
-        shelf = Shelf.load()
+        shelf = Registry.load()
         picked = shelf.pick_models(models)
         if details and details not in ("best", *(model.name for model in picked)):
             picked.append(shelf.model(details))
-        contest = Contest(as_dataset(source), scoring, picked, executor, progress, budget, timeout)
+        contest = CompareRun(as_dataset(source), scoring, picked, executor, progress, budget, timeout)
         comparison = contest.measure_all() if all else contest.race(shelf, without_family)
         if details and comparison.best and comparison.state != "stopped":
             name = comparison.best if details == "best" else details

@@ -11,7 +11,7 @@ from tabscout.core.errors import TabscoutError, unknown
 from tabscout.core.executors import open_executor
 from tabscout.core.jobs import run_calls
 from tabscout.core.progress import Progress, Step, silent
-from tabscout.models.bench import Standing
+from tabscout.models.fit_cache import Standing
 from tabscout.models.importance import permutation_losses
 from tabscout.models.measuring import answer_of
 from tabscout.workflows.comparing.results import ClassResult, Comparison, Details, Importance

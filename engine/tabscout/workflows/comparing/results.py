@@ -9,7 +9,7 @@ from tabscout.core.display import Displayed
 from tabscout.workflows.data.about import About
 
 if TYPE_CHECKING:
-    from tabscout.models.bench import Bench
+    from tabscout.models.fit_cache import FitCache
     from tabscout.models.measurement import Measurement
     from tabscout.workflows.data.task import Task
 
@@ -91,7 +91,7 @@ class Comparison(Displayed):
     state: Literal["running", "finished", "stopped", "out of time"]
     results: tuple[ModelResult, ...]
     task: Task = field(repr=False, compare=False)
-    bench: Bench = field(repr=False, compare=False)
+    bench: FitCache = field(repr=False, compare=False)
     details: Details | None = None
 
     @property

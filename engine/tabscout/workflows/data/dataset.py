@@ -22,7 +22,7 @@ from tabscout.reading.settings import Settings
 from tabscout.reading.sources import fingerprint, source_name, source_paths
 from tabscout.workflows.data.about import About
 from tabscout.workflows.data.choices import Choices
-from tabscout.workflows.data.memory import Memory
+from tabscout.workflows.data.saved_state import SavedState
 
 if TYPE_CHECKING:
     import polars as pl
@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     from tabscout.profiling.profile import Profile
     from tabscout.reading.sources import TableSource
     from tabscout.reading.table import Table
-    from tabscout.workflows.data.passes import Passes
+    from tabscout.workflows.data.profile_cache import ProfileCache
     from tabscout.workflows.data.roles import Examined, Roles
     from tabscout.workflows.data.sampling import Samples
 
@@ -68,7 +68,7 @@ class Dataset:
         self._recalled = False
         self._choosing, self._working = threading.RLock(), threading.RLock()
         self._saving = threading.Lock()
-        self._passes: Passes | None = None
+        self._passes: ProfileCache | None = None
         self._examined: tuple[Profile, object, Examined] | None = None
         self._samples: tuple[Examined, Samples] | None = None
 
@@ -140,7 +140,7 @@ class Dataset:
             return table.renamed(rename) if rename else table
 
     def roles(self, progress: Progress = silent) -> Roles:
-        from tabscout.workflows.data.passes import presented
+        from tabscout.workflows.data.profile_cache import presented
         from tabscout.workflows.data.roles import Examined, Roles
 
         with self._work(progress) as passes:
@@ -222,8 +222,10 @@ class Dataset:
         return self.roles(progress).group
 
     @cached_property
-    def _memory(self) -> Memory:
-        return Memory(self.paths if self._uses_saved_work and all(map(os.path.isfile, self.paths)) else ())
+    def _memory(self) -> SavedState:
+        return SavedState(
+            self.paths if self._uses_saved_work and all(map(os.path.isfile, self.paths)) else ()
+        )
 
     def _names(self) -> list[str]:
         """Once they are known they come without waiting, so a choice can be made while a job runs."""
@@ -248,7 +250,7 @@ class Dataset:
         if self._memory.note:
             yield self._memory.note
 
-    def _valid_choices(self, passes: Passes, progress: Progress) -> Choices:
+    def _valid_choices(self, passes: ProfileCache, progress: Progress) -> Choices:
         """An unknown column is an error in the arguments, but saved choices may outlive their columns."""
         names = passes.names(progress)
         known = set(names)
@@ -259,9 +261,9 @@ class Dataset:
         return choices
 
     @contextmanager
-    def _work(self, progress: Progress) -> Iterator[Passes]:
+    def _work(self, progress: Progress) -> Iterator[ProfileCache]:
         """One job at a time, on the file as it is now. A job that waits can still be stopped."""
-        from tabscout.workflows.data.passes import Passes
+        from tabscout.workflows.data.profile_cache import ProfileCache
 
         while not self._working.acquire(timeout=0.1):
             progress(Step("Waiting for the table"))
@@ -270,7 +272,7 @@ class Dataset:
             self._memory.raise_once()
             version = fingerprint(self.source, settings)
             if not self._passes or (self._passes.settings, self._passes.fingerprint) != (settings, version):
-                self._passes = Passes(self.source, settings, version, self._memory)
+                self._passes = ProfileCache(self.source, settings, version, self._memory)
             yield self._passes
         finally:
             self._working.release()

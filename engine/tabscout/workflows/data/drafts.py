@@ -6,7 +6,7 @@ from pathlib import Path
 
 from tabscout.core.places import data_folder
 from tabscout.workflows.data.dataset import Dataset
-from tabscout.workflows.data.memory import printable_path
+from tabscout.workflows.data.saved_state import printable_path
 
 
 def new_draft(dataset: Dataset, ending: str) -> Path:

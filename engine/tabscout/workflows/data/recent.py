@@ -5,7 +5,7 @@ from itertools import islice
 from pathlib import Path
 
 from tabscout.store.saved_work import mark_opened, opened_paths
-from tabscout.workflows.data.memory import printable_path
+from tabscout.workflows.data.saved_state import printable_path
 
 
 @dataclass(frozen=True)

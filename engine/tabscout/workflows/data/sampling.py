@@ -14,7 +14,7 @@ from tabscout.reading.table import Table
 
 Counts = NDArray[np.int64]
 
-FEWEST_CLASS_ROWS = 10
+MIN_CLASS_ROWS = 10
 # A model learns a rare class only from enough of its rows. So each class gets this much of an even share,
 # and the file is scanned for one that has under `SCARCE` of that at hand.
 ENRICHED, SCARCE = 0.1, 0.2
@@ -52,7 +52,7 @@ class Samples:
     def _quotas(self, rows: int, even_share: float, most: Counts) -> Counts:
         """The rare classes are topped up, as far as the `most` allow, and the others share the rest."""
         sizes, even = self._sizes, rows // len(self._sizes)
-        fewest = max(np.clip(even, FEWEST_CLASS_ROWS, RARE_CLASS_ROWS), round(even_share * even))
+        fewest = max(np.clip(even, MIN_CLASS_ROWS, RARE_CLASS_ROWS), round(even_share * even))
 
         def among(shared: int) -> Counts:
             shares = np.round(sizes * shared / sizes.sum())

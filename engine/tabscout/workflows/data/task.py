@@ -8,17 +8,17 @@ import polars as pl
 from numpy.typing import NDArray
 
 from tabscout.core.progress import Progress, silent
-from tabscout.evaluation.examples import Examples, Floats, Indices
+from tabscout.evaluation.examples import Floats, Indices, LabeledData
 from tabscout.evaluation.folds import Split, forward_splits, stratified_order, stratified_splits
 from tabscout.evaluation.scoring import Scoring
 from tabscout.evaluation.validation import Trainer
 from tabscout.preparing.applying import row_hashes
 from tabscout.preparing.fitted import FittedRecipe
 from tabscout.preparing.fitting import Fitter
-from tabscout.preparing.layout import Layout
+from tabscout.preparing.layout import FeatureLayout
 from tabscout.preparing.recipe import Recipe
 from tabscout.profiling.column import ColumnProfile
-from tabscout.workflows.base.shelf import Shelf
+from tabscout.workflows.base.registry import Registry
 from tabscout.workflows.data.about import About
 from tabscout.workflows.recipes.file import as_recipe
 
@@ -36,11 +36,11 @@ class Task:
     about: About
     scoring: Scoring
     columns: tuple[ColumnProfile, ...]
-    layout: Layout
-    examples: Examples
+    layout: FeatureLayout
+    examples: LabeledData
     frame: pl.DataFrame = field(repr=False)
     times: Floats | None = None
-    test: Examples | None = None
+    test: LabeledData | None = None
     test_frame: pl.DataFrame | None = field(default=None, repr=False)
     recipe: Recipe | None = None
     progress: Progress = field(default=silent, repr=False, compare=False)
@@ -64,7 +64,7 @@ class Task:
         numbered = replace(self.examples, X=np.arange(len(self.examples), dtype=float)[:, None]).take(rows)
         return self._divide(numbered, None if self.times is None else self.times[rows], folds, seed)
 
-    def prepared(self, progress: Progress = silent) -> tuple[FittedRecipe | None, Examples]:
+    def prepared(self, progress: Progress = silent) -> tuple[FittedRecipe | None, LabeledData]:
         """All rows in the order of a `Split`'s, for a final fit, and the recipe that has prepared them."""
         order = stratified_order(self.examples.y, self.scoring.seed)
         if self.recipe is None:
@@ -75,7 +75,7 @@ class Task:
         metric, seed = self.scoring.metric, self.scoring.seed
 
         def trainer_of(model: str) -> Trainer:
-            return partial(Shelf.load().model(model).fit, seed=seed, metric=metric, cheap=True)
+            return partial(Registry.load().model(model).fit, seed=seed, metric=metric, cheap=True)
 
         return Fitter(as_recipe(self.recipe), trainer_of, metric, seed, progress)
 
@@ -84,7 +84,7 @@ class Task:
         """Equal for rows that are the same in every column, those left out included."""
         return row_hashes(self.frame)
 
-    def _divide(self, examples: Examples, times: Floats | None, folds: int, seed: int) -> list[Split]:
+    def _divide(self, examples: LabeledData, times: Floats | None, folds: int, seed: int) -> list[Split]:
         if self.test is not None:
             return [Split(examples.take(stratified_order(examples.y, seed)), self.test)]
         if times is not None:
@@ -100,6 +100,6 @@ class Task:
         return " ".join([PROTOCOL_VERSION, sizes, *kinds])
 
 
-def row_numbers(side: Examples) -> Indices:
+def row_numbers(side: LabeledData) -> Indices:
     """Of a side of one of `Task.row_splits`."""
     return side.X[:, 0].astype(np.intp)

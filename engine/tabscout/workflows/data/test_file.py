@@ -11,9 +11,9 @@ from tabscout.core.errors import TabscoutError
 from tabscout.core.progress import Progress
 from tabscout.evaluation.scoring import Scoring
 from tabscout.reading.adapting import adapted, for_cells
-from tabscout.reading.aside import left_out_notes
 from tabscout.reading.batch import Request, unnamed
 from tabscout.reading.parsing import Parsing, parse
+from tabscout.reading.skipped_lines import left_out_notes
 from tabscout.reading.table import Table
 from tabscout.reading.unreadable import MISREAD_CELLS, count_unreadable, unreadable_notes
 from tabscout.workflows.data.dataset import Dataset

@@ -14,7 +14,7 @@ from tabscout.reading.parsing import Parsing, parse
 from tabscout.reading.table import Table
 from tabscout.reading.unreadable import MISREAD_CELLS, unreadable_cells
 
-MOST_NOTES = 8
+MAX_NOTES = 8
 
 
 def find_names(
@@ -64,13 +64,13 @@ class Columns:
         return pl.DataFrame(columns)
 
     def notes(self, target: str) -> Iterator[str]:
-        for name, cells in self.unusable.most_common(MOST_NOTES):
+        for name, cells in self.unusable.most_common(MAX_NOTES):
             fault = "were not seen in training" if name in self.levels else "cannot be read"
             effect = "are always predicted wrongly" if name == target else "count as missing"
             example = self.examples[name]
             yield f"Cells of {self.names[name]} that {fault}, such as {example[:40]!r}, {effect}: {cells:,}."
-        if len(self.unusable) > MOST_NOTES:
-            yield f"Other columns with such cells: {len(self.unusable) - MOST_NOTES:,}."
+        if len(self.unusable) > MAX_NOTES:
+            yield f"Other columns with such cells: {len(self.unusable) - MAX_NOTES:,}."
 
     def _known_labels(self, name: str, labels: pl.Series) -> pl.Series:
         """Programs save 1 as 1.0 and true as TRUE, so a stranger takes the one level that it equals."""

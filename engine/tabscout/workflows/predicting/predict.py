@@ -20,9 +20,9 @@ from tabscout.models.added import added_model, estimator_types, installed_models
 from tabscout.models.model_file import opening, read_model
 from tabscout.models.trained import Trained
 from tabscout.preparing.writer import Output, Written, check_table_output, write_table
-from tabscout.reading.aside import left_out_notes
 from tabscout.reading.batch import unnamed
 from tabscout.reading.parsing import Parsing
+from tabscout.reading.skipped_lines import left_out_notes
 from tabscout.reading.table import Table, open_table
 from tabscout.reading.unreadable import unreadable_notes
 from tabscout.store.additions import read_additions

@@ -12,7 +12,7 @@ from tabscout.preparing.layout import codes
 # For ROC AUC, probabilities are counted in this many bins of their log odds.
 BINS, WIDEST_ODDS = 4000, 12.0
 # A column with more labels than this is no class, and the rest are counted as one.
-MOST_STRANGERS = 1000
+MAX_STRANGERS = 1000
 
 
 class Scorer:
@@ -27,7 +27,7 @@ class Scorer:
             return
         pairs = pl.DataFrame({"true": true, "given": given}).drop_nulls("true")
         for actual, predicted, rows in pairs.group_by("true", "given").len().iter_rows():
-            known = actual in self.classes or actual in self.true or len(self.true) < MOST_STRANGERS
+            known = actual in self.classes or actual in self.true or len(self.true) < MAX_STRANGERS
             self.true[actual if known else ""] += rows
             self.given[predicted] += rows
             self.right[predicted] += rows * (actual == predicted)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from tabscout.evaluation.examples import Examples
+from tabscout.evaluation.examples import LabeledData
 from tabscout.preparing.fitting import Stage
 from tabscout.preparing.preparer import Preparer, present
 from tabscout.preparing.recipe import RecipeStep
@@ -68,7 +68,7 @@ def step_report(step: RecipeStep, preparer: Preparer, stage: Stage | None = None
     return StepReport(str(step), step.action, step.method, preparer.sees_class, columns, *rows)
 
 
-def _looks(examples: Examples, names: Mapping[str, object]) -> dict[str, Look]:
+def _looks(examples: LabeledData, names: Mapping[str, object]) -> dict[str, Look]:
     looks = {}
     for feature, values in zip(examples.features, examples.X.T, strict=True):
         if feature.name in names:

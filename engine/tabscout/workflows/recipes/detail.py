@@ -6,13 +6,13 @@ import numpy as np
 
 from tabscout.core.entropy import contingency, mutual_information
 from tabscout.core.progress import Progress, Step, silent
-from tabscout.evaluation.examples import Examples, Feature, Floats, Indices
+from tabscout.evaluation.examples import Feature, Floats, Indices, LabeledData
 from tabscout.preparing.fitted import make_preparer
 from tabscout.preparing.fitting import Stage
 
 BINS = 48
-MOST_CLASSES = 4
-MOST_LABELS = 6
+MAX_CLASSES = 4
+MAX_LABELS = 6
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ def step_detail(stage: Stage, name: str, progress: Progress = silent) -> StepDet
     return StepDetail(name, before, after, cut_bins, now, tuple(ladder))
 
 
-def _column(examples: Examples, name: str) -> tuple[Floats, Feature]:
+def _column(examples: LabeledData, name: str) -> tuple[Floats, Feature]:
     index = [feature.name for feature in examples.features].index(name)
     return examples.X[:, index], examples.features[index]
 
@@ -76,7 +76,7 @@ def _rung(codes: Floats, y: Indices) -> Rung:
     return Rung(len(table), mutual_information(table), int(table.sum(axis=1).min()))
 
 
-def _spread(examples: Examples, name: str, cuts: tuple[float, ...] = ()) -> Spread | None:
+def _spread(examples: LabeledData, name: str, cuts: tuple[float, ...] = ()) -> Spread | None:
     if all(feature.name != name for feature in examples.features):
         return None
     values, feature = _column(examples, name)
@@ -91,7 +91,7 @@ def _spread(examples: Examples, name: str, cuts: tuple[float, ...] = ()) -> Spre
         bins = _bins(values, low, high).clip(0, BINS - 1).astype(np.intp)
         return Spread(_by_class(bins, BINS, y, examples.classes), low, high)
     codes = values.astype(np.intp)
-    shown = np.sort(np.argsort(-np.bincount(codes), kind="stable")[:MOST_LABELS])
+    shown = np.sort(np.argsort(-np.bincount(codes), kind="stable")[:MAX_LABELS])
     counts = _by_class(codes, len(feature.levels), y, examples.classes)
     picked = {label: tuple(row[code] for code in shown) for label, row in counts.items()}
     return Spread(picked, labels=tuple(feature.levels[code] for code in shown))
@@ -104,7 +104,7 @@ def _bins(values: Floats, low: float, high: float) -> Floats:
 def _by_class(bins: Indices, size: int, y: Indices, classes: tuple[str, ...]) -> dict[str, tuple[int, ...]]:
     """The commonest classes, and the rest as one."""
     ranked = np.argsort(-np.bincount(y, minlength=len(classes)), kind="stable")
-    named = np.sort(ranked if len(classes) <= MOST_CLASSES else ranked[: MOST_CLASSES - 1])
+    named = np.sort(ranked if len(classes) <= MAX_CLASSES else ranked[: MAX_CLASSES - 1])
     members = {classes[code]: y == code for code in named}
     if len(named) < len(classes):
         members[f"{len(classes) - len(named)} others"] = ~np.isin(y, named)

@@ -11,17 +11,17 @@ from tabscout.core.errors import TabscoutError
 from tabscout.core.jobs import Workers
 from tabscout.core.progress import Progress, Step, silent
 from tabscout.evaluation.influence import influence
-from tabscout.evaluation.outcome import Outcome
+from tabscout.evaluation.predictions import FoldPredictions
 from tabscout.evaluation.scoring import Scoring, ScoringOptions
 from tabscout.models.measuring import PRELOAD, Trial, run_trials
 from tabscout.models.model import Model
 from tabscout.preparing.recipe import Recipe, RecipeStep
 from tabscout.workflows.advice.recommend import recommend
-from tabscout.workflows.base.shelf import Shelf
+from tabscout.workflows.base.registry import Registry
 from tabscout.workflows.data.about import About
 from tabscout.workflows.data.dataset import Dataset, Source, as_dataset
-from tabscout.workflows.data.making import make_task
 from tabscout.workflows.data.task import Task
+from tabscout.workflows.data.task_builder import make_task
 from tabscout.workflows.recipes.file import as_recipe
 
 SUGGESTION_ROWS = 5000
@@ -78,7 +78,7 @@ class _Bench:
     workers: Executor
     progress: Progress
 
-    def outcome(self, recipe: Recipe, seed: int) -> Outcome:
+    def outcome(self, recipe: Recipe, seed: int) -> FoldPredictions:
         task = replace(self.task, recipe=recipe if recipe.steps else None, progress=self.progress)
         trial = Trial(self.model, task.split(task.scoring.folds, seed), task.scoring.seed)
 
@@ -90,7 +90,7 @@ class _Bench:
             raise TabscoutError(f"{self.model.name} failed with {recipe}: {outcome}. Name another model.")
         return outcome
 
-    def gain(self, outcome: Outcome, over: Outcome) -> tuple[float, float]:
+    def gain(self, outcome: FoldPredictions, over: FoldPredictions) -> tuple[float, float]:
         metric = self.task.scoring.metric
         error = np.linalg.norm(influence(outcome, metric) - influence(over, metric))
         return outcome.score(metric) - over.score(metric), float(error)
@@ -171,4 +171,4 @@ def _model(dataset: Dataset, name: str | None, options: ScoringOptions, progress
     if name is None:
         bare: ScoringOptions = {**options, "recipe": None}
         name = recommend(dataset, progress=progress, **bare).ranking[0].model
-    return Shelf.load().model(name)
+    return Registry.load().model(name)

@@ -16,14 +16,14 @@ from tabscout.reading.parsing import Parsing
 
 if TYPE_CHECKING:
     from tabscout.preparing.fitted import FittedRecipe
-    from tabscout.preparing.layout import Layout
+    from tabscout.preparing.layout import FeatureLayout
 
 RecipeSource: TypeAlias = "Recipe | StoredRecipe | str | Path | None"
 
 FORMAT = "tabscout recipe"
 VERSION = 1
 SUFFIX = ".recipe"
-MOST_BYTES = 2**28
+MAX_BYTES = 2**28
 # How many levels of each part are spread over lines.
 DEPTHS = {"steps": 3, "features": 1, "columns": 1}
 
@@ -36,7 +36,7 @@ class StoredRecipe:
     """
 
     fitted: FittedRecipe
-    layout: Layout
+    layout: FeatureLayout
     parsings: Mapping[str, Parsing]
     rename: Mapping[str, str]
     cleaned: tuple[str, ...]
@@ -87,7 +87,7 @@ def with_step(source: RecipeSource, step: str) -> Recipe:
 def load_recipe(path: str | Path) -> StoredRecipe | Recipe:
     """A file that lists steps, but nothing that they learned, gives just those."""
     from tabscout.preparing.fitted import DAMAGE, FittedRecipe
-    from tabscout.preparing.layout import Layout
+    from tabscout.preparing.layout import FeatureLayout
 
     recipe, plain = _read(path)
     if "features" not in plain:
@@ -97,7 +97,7 @@ def load_recipe(path: str | Path) -> StoredRecipe | Recipe:
         parsings = {name: Parsing.from_plain(parsing) for name, parsing in plain["columns"].items()}
         return StoredRecipe(
             fitted,
-            Layout.from_plain(plain["features"], plain["feature_sources"], parsings),
+            FeatureLayout.from_plain(plain["features"], plain["feature_sources"], parsings),
             parsings,
             {str(old): str(new) for old, new in plain["rename"].items()},
             tuple(name for name in parsings if name in plain["cleaned"]),
@@ -117,9 +117,9 @@ def _read(path: str | Path) -> tuple[Recipe, dict[str, Any]]:
         with Path(path).open("rb") as file:
             text = file.read(2**16)
             if FORMAT.encode() in text.replace(b"\0", b""):
-                if Path(path).stat().st_size > MOST_BYTES:
-                    raise LimitError(f"{path} is over {MOST_BYTES >> 20} MB, the limit for a recipe. {cure}")
-                text += file.read(MOST_BYTES)
+                if Path(path).stat().st_size > MAX_BYTES:
+                    raise LimitError(f"{path} is over {MAX_BYTES >> 20} MB, the limit for a recipe. {cure}")
+                text += file.read(MAX_BYTES)
         plain = json.loads(text) if text.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith(b"{") else {}
     except OSError as error:
         raise ReadError(f"Cannot read the recipe {path}: {error.strerror}. {cure}") from error

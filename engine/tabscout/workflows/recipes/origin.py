@@ -24,7 +24,7 @@ from tabscout.workflows.recipes.file import SUFFIX
 VERSION = 1
 BLOCKS, BLOCK_BYTES = 64, 2**16
 HEAD_ROWS = 100
-MOST_NEIGHBOURS = 200
+MAX_NEIGHBOURS = 200
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ def origin_of(dataset: Dataset, progress: Progress) -> Origin | None:
     """Where the dataset came from, if a step that saw the class wrote it."""
     known = _listed(_folder(), "*-*")
     folders = {path.parent for path in dataset.paths}
-    recipes = [path for folder in folders for path in islice(_listed(folder, f"*{SUFFIX}"), MOST_NEIGHBOURS)]
+    recipes = [path for folder in folders for path in islice(_listed(folder, f"*{SUFFIX}"), MAX_NEIGHBOURS)]
     if not known and not recipes:
         return None
     marks = marks_of(dataset.table(progress), progress)

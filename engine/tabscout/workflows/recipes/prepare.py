@@ -18,8 +18,8 @@ from tabscout.preparing.writer import check_table_output
 from tabscout.profiling.column import ColumnProfile
 from tabscout.reading.parsing import Parsing
 from tabscout.workflows.data.dataset import Dataset, Source, as_dataset
-from tabscout.workflows.data.making import make_task
 from tabscout.workflows.data.task import Task
+from tabscout.workflows.data.task_builder import make_task
 from tabscout.workflows.recipes.changes import step_report
 from tabscout.workflows.recipes.effect import measure_recipe, suggest_recipe
 from tabscout.workflows.recipes.file import SUFFIX, StoredRecipe, as_recipe, load_recipe

@@ -9,8 +9,8 @@ from tabscout.core.errors import StoreError, TabscoutError
 from tabscout.core.progress import Progress, silent
 from tabscout.preparing.applying import Applier
 from tabscout.preparing.writer import keeps_text, write_table
-from tabscout.reading.aside import left_out_notes
 from tabscout.reading.parsing import Kind, Parsing
+from tabscout.reading.skipped_lines import left_out_notes
 from tabscout.reading.table import Table, open_table
 from tabscout.workflows.data.dataset import Dataset
 from tabscout.workflows.recipes import origin

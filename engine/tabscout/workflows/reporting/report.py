@@ -21,11 +21,11 @@ from tabscout.workflows.comparing.compare import check_seconds, compare
 from tabscout.workflows.comparing.details import model_details
 from tabscout.workflows.data.about import About
 from tabscout.workflows.data.dataset import Dataset, Source, as_dataset
-from tabscout.workflows.looking.detail import ColumnDetail, column_detail
-from tabscout.workflows.looking.profile import TableProfile, profile
-from tabscout.workflows.looking.rows import RowPage
-from tabscout.workflows.looking.rows import rows as read_rows
-from tabscout.workflows.reporting.discretion import MIN_COUNT, Discretion, without_doubts
+from tabscout.workflows.exploring.detail import ColumnDetail, column_detail
+from tabscout.workflows.exploring.profile import TableProfile, profile
+from tabscout.workflows.exploring.rows import RowPage
+from tabscout.workflows.exploring.rows import rows as read_rows
+from tabscout.workflows.reporting.redaction import MIN_COUNT, Redaction, without_doubts
 from tabscout.workflows.rules.binding import RulesSource, as_rules
 from tabscout.workflows.rules.rules import RuleReport, check_rules, learn_rules
 
@@ -33,8 +33,8 @@ if TYPE_CHECKING:
     from tabscout.workflows.comparing.results import Comparison
 
 FORMATS: dict[str, Format] = {".html": "html", ".htm": "html", ".md": "markdown", ".markdown": "markdown"}
-MOST_CHARTS = 18
-MOST_ROWS = 1000
+MAX_CHARTS = 18
+MAX_ROWS = 1000
 Part = TypeVar("Part")
 
 
@@ -52,7 +52,7 @@ class Origin:
 
 @dataclass(frozen=True)
 class Report(Displayed):
-    """What it shows has been through `Discretion`, but for `raw_rows`. `problems` say why parts are None."""
+    """What it shows has been through `Redaction`, but for `raw_rows`. `problems` say why parts are None."""
 
     about: About
     profile: TableProfile
@@ -91,8 +91,8 @@ def report(
     dataset, scoring = as_dataset(source), Scoring(**options)
     inputs = dataset.files_read(rules, scoring.test, scoring.recipe)
     check_seconds(budget=budget)
-    if not 0 <= rows <= MOST_ROWS:
-        raise TabscoutError(f"A report holds from 0 to {MOST_ROWS:,} raw rows, not {rows:,}.")
+    if not 0 <= rows <= MAX_ROWS:
+        raise TabscoutError(f"A report holds from 0 to {MAX_ROWS:,} raw rows, not {rows:,}.")
     if min_count < 1:
         raise TabscoutError(f"min_count is {min_count}, but must be 1 or more.")
     if output is not None:
@@ -101,7 +101,7 @@ def report(
     given_rules = None if rules is None else as_rules(rules)
     began_with = dataset.settings, dataset.choices
 
-    table, discretion = profile(dataset, progress), Discretion(dataset.roles(progress), min_count)
+    table, discretion = profile(dataset, progress), Redaction(dataset.roles(progress), min_count)
     charts = [column_detail(dataset, name, progress) for name in _charted(table, discretion)]
     obstacle = _obstacle(dataset, scoring, progress)
     problems = [obstacle] if obstacle else []
@@ -166,11 +166,11 @@ def _format(output: Path) -> Format:
     return FORMATS[output.suffix.lower()]
 
 
-def _charted(table: TableProfile, discretion: Discretion) -> list[str]:
+def _charted(table: TableProfile, discretion: Redaction) -> list[str]:
     """The class, then the columns in use that tell most of it."""
     used = [c for c in table.columns if c.role != "ignored" and not discretion.is_closed(c.name)]
     used.sort(key=lambda column: (column.role != "target", -(column.tells or 0)))
-    return [column.name for column in used[:MOST_CHARTS]]
+    return [column.name for column in used[:MAX_CHARTS]]
 
 
 def _obstacle(dataset: Dataset, scoring: Scoring, progress: Progress) -> str | None:

@@ -12,18 +12,18 @@ from tabscout.core.executors import run_here_or_spread
 from tabscout.core.jobs import WorkerLost
 from tabscout.core.progress import Progress, Step, silent
 from tabscout.evaluation.examples import Floats, Indices
-from tabscout.evaluation.outcome import row_weights
+from tabscout.evaluation.predictions import row_weights
 from tabscout.evaluation.scoring import BALANCE, Scoring
 from tabscout.rules.applying import fired_rules
 from tabscout.rules.base import Rule, RuleBase
-from tabscout.rules.checking import Tally, confusion_score
+from tabscout.rules.checking import RuleCounter, confusion_score
 from tabscout.rules.fitting import named_rules
 from tabscout.rules.learner import RuleClassifier
 from tabscout.rules.recipes import coarsened
 from tabscout.rules.settings import DETAILS, Learning
 from tabscout.workflows.data.dataset import Dataset
-from tabscout.workflows.data.making import make_task
 from tabscout.workflows.data.task import row_numbers
+from tabscout.workflows.data.task_builder import make_task
 from tabscout.workflows.rules.binding import checked, find_column, refuse_class
 
 # Rules give no chances, so their ROC AUC is their balanced accuracy.
@@ -148,7 +148,9 @@ class RuleLearner:
     ) -> tuple[CurvePoint, Indices]:
         """Score each list on its held-out rows. Also gives the confusion matrix of them all."""
         size = len(self.classes)
-        tallies = (Tally(base, self.classes).add(h.test) for base, h in zip(bases, holdouts, strict=True))
+        tallies = (
+            RuleCounter(base, self.classes).add(h.test) for base, h in zip(bases, holdouts, strict=True)
+        )
         confusion = np.sum([tally.confusion[:size, :size] for tally in tallies], axis=0)
         sizes = np.mean([(len(base.rules), len(base.conditions)) for base in bases], axis=0)
         sampled = holdouts[0].test is not self.task.test_frame

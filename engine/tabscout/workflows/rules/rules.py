@@ -11,13 +11,13 @@ from tabscout.core.atomic import check_output
 from tabscout.core.display import Displayed
 from tabscout.core.errors import TabscoutError
 from tabscout.core.progress import Progress, silent
-from tabscout.evaluation.outcome import majority_score
+from tabscout.evaluation.predictions import majority_score
 from tabscout.evaluation.scoring import Scoring, ScoringOptions
-from tabscout.reading.aside import left_out_notes
 from tabscout.reading.batch import Request, unnamed
+from tabscout.reading.skipped_lines import left_out_notes
 from tabscout.reading.unreadable import unreadable_notes
 from tabscout.rules.base import RuleBase
-from tabscout.rules.checking import Figures, Tally, confusion_score
+from tabscout.rules.checking import Figures, RuleCounter, confusion_score
 from tabscout.rules.exporting import write_rules
 from tabscout.rules.settings import Learning
 from tabscout.workflows.data.about import About
@@ -136,7 +136,7 @@ def _inputs(dataset: Dataset, output: str | Path | None, *others: object) -> lis
 
 def _streamed(bound: BoundRules, dataset: Dataset, metric: str, progress: Progress) -> RuleReport:
     table, target = dataset.table(progress), str(bound.base.target)
-    tally, rows, unreadable = Tally(bound.base), 0, Counter[str]()
+    tally, rows, unreadable = RuleCounter(bound.base), 0, Counter[str]()
     for cells in table.read(Request(list(dict.fromkeys(bound.names.values()))), progress):
         typed = bound.typed(cells)
         tally.add(typed.filter(unnamed(typed, target).is_not_null()))

@@ -13,7 +13,7 @@ from tabscout.evaluation.scoring import Scoring, ScoringOptions
 from tabscout.reading.batch import pick, unnamed
 from tabscout.rules.applying import apply_rules
 from tabscout.rules.base import RuleBase, RulesError
-from tabscout.rules.checking import Figures, Tally
+from tabscout.rules.checking import Figures, RuleCounter
 from tabscout.rules.corrections import Corrector, nudged
 from tabscout.rules.exporting import write_rules
 from tabscout.rules.parser import parse_rules
@@ -23,8 +23,8 @@ from tabscout.workflows.rules.learning import CurvePoint, RuleLearner
 
 RESERVED_ONE_IN = 4
 CURVE_FOLDS = 3
-MOST_CORRECTIONS = 8
-MOST_SHOWN_CELLS = 100_000
+MAX_CORRECTIONS = 8
+MAX_SHOWN_CELLS = 100_000
 
 
 @dataclass(frozen=True)
@@ -93,8 +93,12 @@ class Workbench:
     def review(self, base: RuleBase) -> Review:
         learner = self.learner
         base = learner.declared(base)
-        working, reserved = (Tally(base, learner.classes).add(rows) for rows in (self._frame, self._reserved))
-        counted = working if self._counted is self._frame else Tally(base, learner.classes).add(self._counted)
+        working, reserved = (
+            RuleCounter(base, learner.classes).add(rows) for rows in (self._frame, self._reserved)
+        )
+        counted = (
+            working if self._counted is self._frame else RuleCounter(base, learner.classes).add(self._counted)
+        )
         return Review(
             counted.recorded(),
             learner.metric,
@@ -153,7 +157,7 @@ class Workbench:
             frame, answers = frame.filter(wrong), answers.filter(wrong)
             leading = [condition.column for condition in base.rules[wrong_of].conditions]
         columns = tuple(dict.fromkeys([str(base.target), *map(str, leading), *frame.columns]))
-        shown = max(100, MOST_SHOWN_CELLS // len(columns))
+        shown = max(100, MAX_SHOWN_CELLS // len(columns))
         cells = pick(frame.head(shown), columns)
         fired, given = (tuple(answers[name].head(shown)) for name in ("rule", "prediction"))
         return FiredRows(frame.height, fired, given, columns, tuple(cells.rows()))
@@ -168,12 +172,12 @@ def corrections(
 
     def score(rules: RuleBase) -> float:
         progress(Step("Scoring corrections"))
-        return learner.score(Tally(rules, learner.classes).add(frame).confusion)
+        return learner.score(RuleCounter(rules, learner.classes).add(frame).confusion)
 
     now, found = score(base), {}
     readable = replace(base, parsings=learner.parsings)
     corrector = Corrector(readable, frame, task.examples.take(rows), task.layout, learner.weights(rows))
-    for change in corrector.changes(progress)[:MOST_CORRECTIONS]:
+    for change in corrector.changes(progress)[:MAX_CORRECTIONS]:
         if (gain := score(change.base) - now) >= 0:
             found[Correction(change.rule, change.description, gain)] = learner.declared(change.base)
     return dict(sorted(found.items(), key=lambda item: -item[0].gain))

@@ -14,49 +14,47 @@ from numpy.typing import NDArray
 from tabscout.core.errors import TabscoutError, unknown
 from tabscout.core.jobs import Limited, run_calls
 from tabscout.core.progress import Progress, Step
-from tabscout.evaluation.examples import Examples
+from tabscout.evaluation.examples import LabeledData
 from tabscout.evaluation.folds import Split, assign_folds, stratified_order
-from tabscout.evaluation.outcome import majority_score
+from tabscout.evaluation.predictions import majority_score
 from tabscout.evaluation.scoring import Scoring
 from tabscout.models.added import estimator_types
-from tabscout.models.bench import Bench, Standing, fit_patience
 from tabscout.models.budget import Budget
 from tabscout.models.catalogue import CATALOGUE
 from tabscout.models.combining import COMBINERS, Combination
 from tabscout.models.curves import Curves
 from tabscout.models.finishing import finish
+from tabscout.models.fit_cache import FitCache, Standing, fit_patience
 from tabscout.models.measuring import SMALLEST_CURVE_ROWS, answer_of
 from tabscout.models.model import Model
 from tabscout.models.model_file import untrusted_types, write_model
 from tabscout.models.search import ENOUGH_SCORED, FINALISTS, Search
 from tabscout.models.trained import Trained
 from tabscout.models.variants import ENSEMBLES, VARIANTS
-from tabscout.workflows.base.shelf import Shelf
-from tabscout.workflows.comparing.contest import past_measurements
+from tabscout.workflows.base.registry import Registry
+from tabscout.workflows.comparing.run import past_measurements
 from tabscout.workflows.data.dataset import Dataset
-from tabscout.workflows.data.making import make_task
 from tabscout.workflows.data.task import Task
+from tabscout.workflows.data.task_builder import make_task
 from tabscout.workflows.training.origin import Plan, origin_of
 from tabscout.workflows.training.results import Member, Training
 
 HELD_SHARE = 0.2
-MOST_HELD_ROWS = 2500
+MAX_HELD_ROWS = 2500
 ENOUGH_OF_A_CLASS = 100
-FEWEST_ROWS = 6
+MIN_ROWS = 6
 # On more rows than this, a short budget goes to more members, and not to fitting them again on all rows.
 REFITTED_ROWS = 5000
 
 
-def set_aside(task: Task) -> tuple[Task, Examples]:
+def set_aside(task: Task) -> tuple[Task, LabeledData]:
     """The rows that choose and those that score: a test file's, the latest, or whole groups at random."""
     examples, times = task.examples, task.times
     if task.test is not None:
         return replace(task, test=None), task.test
-    if len(examples) < FEWEST_ROWS:
-        raise TabscoutError(
-            f"{task.about.name} has too few rows to train and to score. It needs {FEWEST_ROWS}."
-        )
-    share = min(HELD_SHARE, MOST_HELD_ROWS / len(examples))
+    if len(examples) < MIN_ROWS:
+        raise TabscoutError(f"{task.about.name} has too few rows to train and to score. It needs {MIN_ROWS}.")
+    share = min(HELD_SHARE, MAX_HELD_ROWS / len(examples))
     if times is None:
         held = _held_at_random(examples, share, task.scoring.seed)
     else:
@@ -74,7 +72,7 @@ def set_aside(task: Task) -> tuple[Task, Examples]:
     return inner, examples.part(np.flatnonzero(held))
 
 
-def _held_at_random(examples: Examples, share: float, seed: int) -> NDArray[np.bool_]:
+def _held_at_random(examples: LabeledData, share: float, seed: int) -> NDArray[np.bool_]:
     """A class that would have few rows among the `share` gives up to the usual one."""
     fold = assign_folds(examples, round(1 / share), seed)
     wanted = (ENOUGH_OF_A_CLASS / np.bincount(examples.y).clip(1)).clip(share, HELD_SHARE)
@@ -82,7 +80,7 @@ def _held_at_random(examples: Examples, share: float, seed: int) -> NDArray[np.b
     return held if examples.groups is None else np.isin(examples.groups, examples.groups[held])
 
 
-class Run:
+class TrainRun:
     """The budget starts once the table has been read."""
 
     def __init__(
@@ -95,7 +93,7 @@ class Run:
         progress: Progress,
     ) -> None:
         self.dataset, self.progress, self.without_family = dataset, progress, without_family
-        self.shelf, self.task = Shelf.load(), make_task(dataset, scoring, progress)
+        self.shelf, self.task = Registry.load(), make_task(dataset, scoring, progress)
         self.offered = {**VARIANTS, **ENSEMBLES, **self.shelf.models}
         self.origin = origin_of(dataset, self.task, progress)
         began, self.stage = time.monotonic(), "Racing"
@@ -104,7 +102,7 @@ class Run:
             replace(s, test=s.test.take(stratified_order(s.test.y, scoring.seed, least=30)[:ENOUGH_SCORED]))
             for s in self.inner.splits
         ]
-        self.bench = Bench(splits, scoring.metric, scoring.seed, executor, self._tick, every_metric=False)
+        self.bench = FitCache(splits, scoring.metric, scoring.seed, executor, self._tick, every_metric=False)
         curves = Curves(past_measurements(self.shelf, without_family), scoring.metric)
         self.budget = Budget(self.bench, curves, seconds, began)
 
@@ -210,6 +208,6 @@ class Run:
             self.progress(Step(self.stage, len(self.bench.outcomes), None, "fits"))
 
 
-def _check_storable(model: Model, train: Examples) -> None:
+def _check_storable(model: Model, train: LabeledData) -> None:
     if types := untrusted_types(model.fit(train), estimator_types([model.make(train)])):
         raise TypeError(f"a model file cannot safely hold its {', '.join(types)}")

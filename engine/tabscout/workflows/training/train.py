@@ -47,14 +47,14 @@ def train(
         # scikit-learn loads here and in the workers at the same time.
         from tabscout.models.script import check_exportable
         from tabscout.workflows.training.origin import Plan, recalled
-        from tabscout.workflows.training.run import Run
+        from tabscout.workflows.training.run import TrainRun
 
         plan: Plan = model
         if like is not None:
             dataset, scoring, plan = recalled(Path(like), dataset, options)
         if script is not None:
             check_exportable([plan] if isinstance(plan, str) else plan or (), scoring.recipe)
-        run = Run(dataset, scoring, executor, budget, without_family, progress)
+        run = TrainRun(dataset, scoring, executor, budget, without_family, progress)
         trained, training = run.train(plan, exportable=script is not None)
     training = run.store(trained, training, Path(output), inputs)
     if script is None:

@@ -7,7 +7,7 @@ from typing import TypeVar
 Item = TypeVar("Item")
 
 
-def read_ahead(items: Iterator[Item], waiting: Callable[[], None]) -> Generator[Item, None, None]:
+def prefetch(items: Iterator[Item], waiting: Callable[[], None]) -> Generator[Item, None, None]:
     """Yield the items, each made in a thread. `waiting` is called while one is late, and may raise."""
     pool = ThreadPoolExecutor(1, "tabscout-read")
     try:

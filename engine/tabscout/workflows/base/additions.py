@@ -11,7 +11,7 @@ from tabscout.metafeatures.formulas import Formula
 from tabscout.models.added import build_estimator
 from tabscout.store.additions import read_additions, write_additions
 from tabscout.workflows.advice.knowledge import feature_value, has_current_protocol
-from tabscout.workflows.base.shelf import Shelf
+from tabscout.workflows.base.registry import Registry
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class Features:
 
 
 def list_models() -> Models:
-    shelf, added = Shelf.load(), read_additions().models
+    shelf, added = Registry.load(), read_additions().models
     entries = filter(has_current_protocol, shelf.base.entries(features=(), curves=False))
     measured = Counter((m.model, m.version) for entry in entries for m in entry.measurements if not m.repeat)
     return Models(
@@ -54,7 +54,7 @@ def list_models() -> Models:
 
 
 def list_features(*, metric: str = Scoring.metric) -> Features:
-    shelf = Shelf.load()
+    shelf = Registry.load()
     features = shelf.pick_features(shelf.families, Scoring(metric).metric)
     entries = shelf.base.entries(curves=False)
 
@@ -70,7 +70,7 @@ def list_features(*, metric: str = Scoring.metric) -> Features:
 
 
 def switch_models(names: Sequence[str], on: bool) -> None:
-    shelf = Shelf.load()
+    shelf = Registry.load()
     picked = {shelf.model(name).name for name in names}
     if not on and picked | shelf.models_off >= set(shelf.models):
         raise TabscoutError("At least one model must stay on. Switch another on first.")
@@ -79,7 +79,7 @@ def switch_models(names: Sequence[str], on: bool) -> None:
 
 def switch_features(names: Sequence[str], on: bool) -> None:
     """Switch meta-features, or whole families."""
-    shelf = Shelf.load()
+    shelf = Registry.load()
     shelf.base.switch(
         "feature", [feature.name for feature in shelf.pick_features(names, None)] if names else [], on
     )
@@ -87,7 +87,7 @@ def switch_features(names: Sequence[str], on: bool) -> None:
 
 def add_model(name: str, estimator: str, settings: Mapping[str, Any] = {}) -> None:
     """Add a classifier by its import path. It is measured, taught and advised like the built-in ones."""
-    shelf, additions = Shelf.load(), read_additions()
+    shelf, additions = Registry.load(), read_additions()
     _check_name(name, taken=[other for other in shelf.models if other not in additions.models])
     if f"{name}_accuracy" in shelf.features and name not in additions.models:
         raise TabscoutError(f"The name {name!r} is taken by a landmarker. Choose another.")
@@ -98,7 +98,7 @@ def add_model(name: str, estimator: str, settings: Mapping[str, Any] = {}) -> No
 
 def add_feature(name: str, formula: str) -> None:
     """Add a meta-feature such as `log(n_rows / n_classes)`. Every entry of the base has it at once."""
-    shelf, additions = Shelf.load(), read_additions()
+    shelf, additions = Registry.load(), read_additions()
     _check_name(
         name, taken=[*shelf.families, *(other for other in shelf.features if other not in shelf.formulas)]
     )

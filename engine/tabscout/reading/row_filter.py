@@ -6,9 +6,9 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from tabscout.reading.aside import BLANK, SetAside, set_aside
 from tabscout.reading.batch import unnamed
-from tabscout.reading.strays import JUDGED_ROWS, footer_reasons, stray_reason
+from tabscout.reading.footers import JUDGED_ROWS, footer_reasons, stray_reason
+from tabscout.reading.skipped_lines import BLANK, SkippedLine, set_aside
 
 Lines = NDArray[np.int64]
 
@@ -30,10 +30,10 @@ def blank_rows(cells: pl.DataFrame) -> NDArray[np.intp]:
 
 def sift(
     cells: pl.DataFrame, lines: Lines, header: Sequence[str], is_last: bool
-) -> tuple[pl.DataFrame, list[SetAside]]:
+) -> tuple[pl.DataFrame, list[SkippedLine]]:
     """The rows that remain, and the rest. The last batch of a file must be all text."""
     reasons = dict.fromkeys(blank_rows(cells).tolist(), BLANK)
-    aside = [SetAside(int(lines[row]), BLANK) for row in reasons]
+    aside = [SkippedLine(int(lines[row]), BLANK) for row in reasons]
     first = unnamed(cells, 0)
     if first.dtype == pl.String:
         suspect = first.str.starts_with("#") & unnamed(cells, -1).is_null()
@@ -62,7 +62,7 @@ def _is_empty(column: pl.Series) -> pl.Series:
     return column.str.strip_chars().fill_null("") == "" if column.dtype == pl.String else column.is_null()
 
 
-def _footer(cells: pl.DataFrame, lines: Lines) -> list[SetAside]:
+def _footer(cells: pl.DataFrame, lines: Lines) -> list[SkippedLine]:
     def total(column: int, without: int) -> float:
         return float(unnamed(cells, column).head(-without).cast(pl.Float64, strict=False).sum())
 

@@ -8,7 +8,7 @@ from tabscout.evaluation.examples import Floats, Indices
 
 
 @dataclass(frozen=True)
-class Beliefs:
+class ClassProbabilities:
     """Probabilities under the table's own class shares, and as if all classes were equally common."""
 
     natural: Floats

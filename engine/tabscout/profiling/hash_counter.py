@@ -43,7 +43,7 @@ def _runs(hashes: Hashes) -> tuple[Hashes, Counts]:
     return hashes[edges[:-1]], edges[1:] - edges[:-1]
 
 
-class Tally:
+class HashCounter:
     """Exact counts of the hashes under a threshold, which falls whenever there are too many.
 
     Every copy of a thing has the same hash, so those that are kept are a uniform sample of the distinct ones.

@@ -11,21 +11,21 @@ from tabscout.core.entropy import mutual_information
 from tabscout.core.errors import TabscoutError
 from tabscout.evaluation.copies import join_copies
 from tabscout.evaluation.decider import Decider
-from tabscout.evaluation.examples import Examples, Floats, Indices
+from tabscout.evaluation.examples import Floats, Indices, LabeledData
 from tabscout.evaluation.folds import Split, stratified_order, stratified_splits
 from tabscout.evaluation.validation import Trainer, cross_validate, failure_reason
 from tabscout.preparing.association import chance_of, crossed, discrete, symmetric_uncertainty
 from tabscout.preparing.selecting import IRRELEVANT, SIGNIFICANCE, Selector
 
-MOST_ROWS = 1500
-MOST_CANDIDATES = 30
+MAX_ROWS = 1500
+MAX_CANDIDATES = 30
 FOLDS = 3
 LEAST_GAIN = 0.002
 # The symmetric uncertainty from which a dropped column is called redundant with a kept one.
 REDUNDANT = 0.2
 
 
-def _tree(train: Examples) -> Decider:
+def _tree(train: LabeledData) -> Decider:
     return Decider(DecisionTreeClassifier(min_samples_leaf=2, random_state=0), train.priors).fit(
         train.X, train.y
     )
@@ -48,11 +48,11 @@ class ForwardSelector(Selector):
 
     def _judge(self, X: Floats, y: Indices, chosen: list[int]) -> list[tuple[float, str | None]]:
         names = tuple(map(str, self.labels_))
-        table = Examples(X, y, self.features_in_, names, np.bincount(y), self.groups)
-        examples = join_copies(table.take(stratified_order(y, self.random_state)[:MOST_ROWS]))
+        table = LabeledData(X, y, self.features_in_, names, np.bincount(y), self.groups)
+        examples = join_copies(table.take(stratified_order(y, self.random_state)[:MAX_ROWS]))
         columns = {i: discrete(examples.X[:, i], examples.y, feature) for i, feature in self._chosen()}
         tables = {index: crossed(column, examples.y + 1) for index, column in columns.items()}
-        tried = sorted(chosen, key=lambda index: -mutual_information(tables[index]))[:MOST_CANDIDATES]
+        tried = sorted(chosen, key=lambda index: -mutual_information(tables[index]))[:MAX_CANDIDATES]
         fixed = set(range(X.shape[1])) - set(chosen)
         if len(examples) < 2 or (examples.groups is not None and np.ptp(examples.groups) == 0):
             return [(0.0, None)] * len(chosen)  # Nothing can be held out to judge by.
@@ -63,7 +63,7 @@ class ForwardSelector(Selector):
             if chance_of(tables[index]) > SIGNIFICANCE:
                 return IRRELEVANT
             if index not in tried:
-                return f"not among the {MOST_CANDIDATES} tried"
+                return f"not among the {MAX_CANDIDATES} tried"
             shared = {k: symmetric_uncertainty(crossed(columns[k], columns[index])) for k in kept - fixed}
             if shared and shared[twin := max(sorted(shared), key=shared.__getitem__)] >= REDUNDANT:
                 return f"redundant with {self.features_in_[twin].name}"
@@ -91,7 +91,7 @@ class ForwardSelector(Selector):
         self._tick()
         columns = sorted(subset) or [0]
 
-        def narrowed(rows: Examples) -> Examples:
+        def narrowed(rows: LabeledData) -> LabeledData:
             X = rows.X[:, columns] if subset else np.zeros((len(rows), 1))
             return replace(rows, X=X, features=tuple(rows.features[index] for index in columns))
 

@@ -10,7 +10,7 @@ from tabscout.reading.settings import Settings
 from tabscout.workflows.data.choices import Choices
 
 
-class Memory:
+class SavedState:
     """With no path it remembers nothing, as for a frame, standard input or a fresh run."""
 
     def __init__(self, paths: tuple[Path, ...]) -> None:

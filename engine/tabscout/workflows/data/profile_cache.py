@@ -14,17 +14,17 @@ from tabscout.reading.settings import Settings
 from tabscout.reading.sources import TableSource
 from tabscout.reading.table import Table, open_table
 from tabscout.workflows.data.choices import Choices
-from tabscout.workflows.data.memory import Memory
+from tabscout.workflows.data.saved_state import SavedState
 
 # For each column that is not simply inferred: its `kind`, `markers` and `merged` spellings.
 Overrides = dict[str, dict[str, Any]]
 
 
-class Passes:
+class ProfileCache:
     """One version of a source under one set of settings. Columns go by the file's names."""
 
     def __init__(
-        self, source: TableSource, settings: Settings, fingerprint: str | None, memory: Memory
+        self, source: TableSource, settings: Settings, fingerprint: str | None, memory: SavedState
     ) -> None:
         self.source, self.settings, self.fingerprint, self._memory = source, settings, fingerprint, memory
         self._table: Table | None = None

@@ -10,9 +10,9 @@ from tabscout.core.progress import Progress, silent
 from tabscout.profiling.coded import SHAPE_BINS
 from tabscout.profiling.column import ColumnProfile
 from tabscout.profiling.findings.finding import SEVERITIES, Finding, Fix
-from tabscout.reading.aside import SetAside
 from tabscout.reading.parsing import Kind
 from tabscout.reading.settings import Settings
+from tabscout.reading.skipped_lines import SkippedLine
 from tabscout.workflows.data.about import About
 from tabscout.workflows.data.dataset import Source, as_dataset
 from tabscout.workflows.data.roles import Roles
@@ -57,7 +57,7 @@ class TableProfile(Displayed):
     columns: tuple[ColumnSummary, ...]
     findings: tuple[Finding, ...]
     sampled_rows: int
-    set_aside: tuple[SetAside, ...]
+    set_aside: tuple[SkippedLine, ...]
     reading_notes: tuple[str, ...]
 
 

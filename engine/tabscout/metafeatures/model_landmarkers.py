@@ -14,7 +14,7 @@ from threadpoolctl import ThreadpoolController
 from tabscout.core.jobs import job_count, run_calls
 from tabscout.core.progress import Step
 from tabscout.evaluation.folds import Split, stratified_order
-from tabscout.evaluation.outcome import Outcome
+from tabscout.evaluation.predictions import FoldPredictions
 from tabscout.evaluation.scoring import METRICS
 from tabscout.evaluation.validation import failure_reason, try_split
 from tabscout.metafeatures.feature import Context, MetaFeature, Undefined
@@ -25,30 +25,30 @@ VERSION = 2
 SEED_OFFSET = 7919
 FIVE_FOLD_ROWS = 2500
 # A stand-in is trained on this share of the table, within these bounds, and on fewer rows of a wide one.
-TRAINED_SHARE, FEWEST_TRAINED, MOST_TRAINED, MOST_CELLS = 0.4, 3000, 10_000, 300_000
-MOST_SCORED = 3000
+TRAINED_SHARE, MIN_TRAINED, MAX_TRAINED, MAX_CELLS = 0.4, 3000, 10_000, 300_000
+MAX_SCORED = 3000
 # The rows that each stand-in is trained on in all, which a small table spends on more splits.
 EFFORT = 5500
-MOST_SPLITS = 10
+MAX_SPLITS = 10
 SLOPE_SPLITS, SLOPE_DOUBLINGS = 3, 2
 
 Reading = Callable[[tuple[Model, ...], str, Context], float]
-Tried = dict[str, list[Outcome] | str]  # Each model's outcome on each split, or why it failed.
+Tried = dict[str, list[FoldPredictions] | str]  # Each model's outcome on each split, or why it failed.
 
 
-def landmark_splits(table: Context, effort: int = EFFORT, most_rows: int = MOST_TRAINED) -> list[Split]:
+def landmark_splits(table: Context, effort: int = EFFORT, most_rows: int = MAX_TRAINED) -> list[Split]:
     """From two rounds of cross-validation on a small table to one split of a large one."""
     seed, folds = table.seed + SEED_OFFSET, 5 if len(table.examples) <= FIVE_FOLD_ROWS else 3
-    affordable = min(round(TRAINED_SHARE * table.rows), MOST_CELLS // len(table.examples.features))
-    rows = min(most_rows, max(FEWEST_TRAINED, affordable))
+    affordable = min(round(TRAINED_SHARE * table.rows), MAX_CELLS // len(table.examples.features))
+    rows = min(most_rows, max(MIN_TRAINED, affordable))
     splits = table.split(folds, seed)[::-1]  # In a time series, the latest period comes first.
-    wanted = int(np.clip(effort // min(rows, len(splits[0].train)), 1, MOST_SPLITS))
+    wanted = int(np.clip(effort // min(rows, len(splits[0].train)), 1, MAX_SPLITS))
     if wanted >= 2 * len(splits) > 2:
         splits += table.split(folds, seed + 1)
     return [
         Split(
             split.head(rows).train,
-            split.test.take(stratified_order(split.test.y, seed, least=30)[:MOST_SCORED]),
+            split.test.take(stratified_order(split.test.y, seed, least=30)[:MAX_SCORED]),
         )
         for split in splits[:wanted]
     ]
@@ -86,7 +86,7 @@ def _try_stand_ins(table: Context, models: tuple[Model, ...], smaller: bool) -> 
         for model in reversed(models)
         for fold, split in enumerate(splits)
     ]
-    outcomes: dict[tuple[str, int], Outcome] = {}
+    outcomes: dict[tuple[str, int], FoldPredictions] = {}
     failures: dict[str, str] = {}
     pools = ThreadpoolController()
 
@@ -110,22 +110,24 @@ def _try_stand_ins(table: Context, models: tuple[Model, ...], smaller: bool) -> 
     }
 
 
-def _outcomes(table: Context, models: tuple[Model, ...], name: str, smaller: bool = False) -> list[Outcome]:
+def _outcomes(
+    table: Context, models: tuple[Model, ...], name: str, smaller: bool = False
+) -> list[FoldPredictions]:
     outcomes = table.shared(_recall_or_try, models, smaller)[name]
     if isinstance(outcomes, str):
         raise Undefined(f"the stand-in failed: {outcomes}")
     return outcomes
 
 
-def stand_in_outcome(table: Context, models: tuple[Model, ...], name: str) -> Outcome:
+def stand_in_outcome(table: Context, models: tuple[Model, ...], name: str) -> FoldPredictions:
     """How the stand-in of one of the `models` did. All of them are tried at the first request."""
-    return Outcome.pooled(_outcomes(table, models, name))
+    return FoldPredictions.pooled(_outcomes(table, models, name))
 
 
 def _slope(models: tuple[Model, ...], name: str, table: Context) -> float:
     """The Brier score is steadier than any count of right answers, which matters for a difference."""
-    small = Outcome.pooled(_outcomes(table, models, name, smaller=True))
-    large = Outcome.pooled(_outcomes(table, models, name)[:SLOPE_SPLITS])
+    small = FoldPredictions.pooled(_outcomes(table, models, name, smaller=True))
+    large = FoldPredictions.pooled(_outcomes(table, models, name)[:SLOPE_SPLITS])
     if large.train_rows <= small.train_rows:
         raise Undefined("there are too few rows for two sizes")
     return (small.brier() - large.brier()) / math.log2(large.train_rows / small.train_rows)
@@ -134,12 +136,12 @@ def _slope(models: tuple[Model, ...], name: str, table: Context) -> float:
 def stand_in_features(models: Sequence[Model]) -> list[MetaFeature]:
     """`tree_accuracy`, `tree_brier`, `tree_slope` and so on, for each model."""
 
-    def of_outcome(read: Callable[[Outcome], float]) -> Reading:
+    def of_outcome(read: Callable[[FoldPredictions], float]) -> Reading:
         return lambda models, name, table: read(stand_in_outcome(table, models, name))
 
     readings: list[tuple[str, str, Reading]] = [
-        *((metric, "Score", of_outcome(partial(Outcome.score, metric=metric))) for metric in METRICS),
-        ("brier", "Brier score (lower is better)", of_outcome(Outcome.brier)),
+        *((metric, "Score", of_outcome(partial(FoldPredictions.score, metric=metric))) for metric in METRICS),
+        ("brier", "Brier score (lower is better)", of_outcome(FoldPredictions.brier)),
         ("slope", "Brier gain for twice the rows", _slope),
         ("seconds", "CPU time of one fit", of_outcome(lambda outcome: outcome.fit_seconds)),
     ]

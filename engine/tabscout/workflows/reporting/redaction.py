@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from tabscout.profiling.where import Where
 from tabscout.rules.printer import condition_text, rule_text
-from tabscout.workflows.looking.detail import Bar, ColumnDetail
+from tabscout.workflows.exploring.detail import Bar, ColumnDetail
 
 if TYPE_CHECKING:
     from tabscout.profiling.findings.finding import Finding
     from tabscout.rules.base import Condition
     from tabscout.workflows.comparing.results import Comparison
     from tabscout.workflows.data.roles import Roles
-    from tabscout.workflows.looking.profile import ColumnSummary, TableProfile
+    from tabscout.workflows.exploring.profile import ColumnSummary, TableProfile
     from tabscout.workflows.rules.rules import RuleReport
 
 Result = TypeVar("Result")
@@ -53,7 +53,7 @@ def without_doubts(result: Result) -> Result:
     return result and replace(changed, about=replace(changed.about, doubts=()))
 
 
-class Discretion:
+class Redaction:
     """A value is named only if `min_count` rows hold it, and never one of an identifier or of free text."""
 
     def __init__(self, roles: Roles, min_count: int) -> None:

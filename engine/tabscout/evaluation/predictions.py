@@ -7,20 +7,20 @@ from typing import Self
 import numpy as np
 
 from tabscout.core.entropy import contingency
-from tabscout.evaluation.beliefs import Beliefs
 from tabscout.evaluation.examples import Floats, Indices
+from tabscout.evaluation.probabilities import ClassProbabilities
 from tabscout.evaluation.scoring import METRICS
 
 
 @dataclass(frozen=True)
-class Outcome:
+class FoldPredictions:
     """`class_counts` says how many of the table's rows the scored ones stand for.
 
     `train_rows` and the CPU seconds are those of one fit, averaged when folds are pooled.
     """
 
     y: Indices
-    beliefs: Beliefs
+    beliefs: ClassProbabilities
     class_counts: Floats
     train_rows: int = 0
     fit_seconds: float = 0.0
@@ -33,7 +33,7 @@ class Outcome:
         groups = [outcome.groups for outcome in outcomes if outcome.groups is not None]
         return cls(
             np.concatenate([outcome.y for outcome in outcomes]),
-            Beliefs(
+            ClassProbabilities(
                 np.concatenate([outcome.beliefs.natural for outcome in outcomes]),
                 np.concatenate([outcome.beliefs.balanced for outcome in outcomes]),
             ),

@@ -9,7 +9,7 @@ TOO_LONG = "more cells than the table has columns"
 
 
 @dataclass(frozen=True)
-class SetAside:
+class SkippedLine:
     """`count` lines, of which the first is `line` (counted from 1) and starts with `text`."""
 
     line: int
@@ -19,11 +19,11 @@ class SetAside:
     file: str = ""  # Given when several files are read as one.
 
 
-def set_aside(line: int, reason: str, cells: Iterable[str | None] = (), count: int = 1) -> SetAside:
-    return SetAside(line, reason, " ".join(filter(None, cells)).strip()[:80], count)
+def set_aside(line: int, reason: str, cells: Iterable[str | None] = (), count: int = 1) -> SkippedLine:
+    return SkippedLine(line, reason, " ".join(filter(None, cells)).strip()[:80], count)
 
 
-def left_out_notes(entries: Iterable[SetAside], where: str = "") -> list[str]:
+def left_out_notes(entries: Iterable[SkippedLine], where: str = "") -> list[str]:
     """A sentence on the lines that were set aside, unless all of them are blank."""
     lost = [entry for entry in entries if not entry.reason.startswith(BLANK)]
     if not lost:
@@ -34,14 +34,14 @@ def left_out_notes(entries: Iterable[SetAside], where: str = "") -> list[str]:
     ]
 
 
-class Ledger:
+class SkippedLines:
     """Collects the lines set aside, in bounded memory."""
 
     def __init__(self) -> None:
-        self._runs: list[SetAside] = []
-        self._later: dict[str, SetAside] = {}
+        self._runs: list[SkippedLine] = []
+        self._later: dict[str, SkippedLine] = {}
 
-    def add(self, entries: Iterable[SetAside]) -> None:
+    def add(self, entries: Iterable[SkippedLine]) -> None:
         for entry in sorted(entries, key=lambda entry: entry.line):
             last = self._runs[-1] if self._runs else None
             if last and last.reason == entry.reason == BLANK and last.line + last.count == entry.line:
@@ -54,5 +54,5 @@ class Ledger:
                 self._later[entry.reason] = replace(entry, reason=f"{entry.reason} (from here to the end)")
 
     @property
-    def entries(self) -> tuple[SetAside, ...]:
+    def entries(self) -> tuple[SkippedLine, ...]:
         return (*self._runs, *self._later.values())

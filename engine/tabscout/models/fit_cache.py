@@ -11,10 +11,10 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from tabscout.core.jobs import HANG_SECONDS, Limited, run_calls, width
-from tabscout.evaluation.examples import Examples, Floats
+from tabscout.evaluation.examples import Floats, LabeledData
 from tabscout.evaluation.folds import Split
 from tabscout.evaluation.influence import influence
-from tabscout.evaluation.outcome import Outcome
+from tabscout.evaluation.predictions import FoldPredictions
 from tabscout.models.measurement import Measurement
 from tabscout.models.measuring import SMALLEST_CURVE_ROWS, Trial, answer_of
 from tabscout.models.model import Model
@@ -39,7 +39,7 @@ class Standing:
 
     rows: int
     folds: int
-    outcome: Outcome
+    outcome: FoldPredictions
     metric: str
     loners: int = 0  # Classes of one row, which no model can get right.
 
@@ -72,13 +72,13 @@ class Standing:
         return self.score - other.score, float(error)
 
 
-def fit_patience(train: Examples) -> float:
+def fit_patience(train: LabeledData) -> float:
     """The seconds after which a fit counts as hung."""
     work = train.X.size * max(1, len(train.classes) / 10)
     return min(HANG_SECONDS, LEAST_PATIENCE + PATIENCE_PER_CELL * work)
 
 
-class Bench:
+class FitCache:
     """`rows` and `folds` are what a complete measurement takes. `tick` is called often, and may raise."""
 
     def __init__(
@@ -99,7 +99,7 @@ class Bench:
         self._waited = 0.0
         self._class_rows = np.bincount(np.r_[splits[0].train.y, splits[0].test.y])
         self.models: dict[str, Model] = {}
-        self.outcomes: dict[tuple[str, int, int], Outcome] = {}
+        self.outcomes: dict[tuple[str, int, int], FoldPredictions] = {}
         self.failures: dict[str, str] = {}
         self._standings: dict[tuple[str, int, int], Standing] = {}
 
@@ -127,7 +127,7 @@ class Bench:
     ) -> None:
         """A model that fails once is not tried again. `fits` is read as workers come free, or `ahead`."""
 
-        def calls() -> Iterator[tuple[tuple[str, int, int], Limited[tuple[Outcome, float]]]]:
+        def calls() -> Iterator[tuple[tuple[str, int, int], Limited[tuple[FoldPredictions, float]]]]:
             asked = set(self.outcomes)
             for fit in fits:
                 if (key := (fit.model.name, fit.rows, fit.fold)) not in asked and key[0] not in self.failures:
@@ -196,13 +196,13 @@ class Bench:
 
     def _standing(self, name: str, rows: int, folds: int) -> Standing:
         if (key := (name, rows, folds)) not in self._standings:
-            outcome = Outcome.pooled([self.outcomes[name, rows, fold] for fold in range(folds)])
+            outcome = FoldPredictions.pooled([self.outcomes[name, rows, fold] for fold in range(folds)])
             self._standings[key] = Standing(
                 rows, folds, outcome, self.metric, int(np.sum(self._class_rows < 2))
             )
         return self._standings[key]
 
-    def _call(self, fit: Fit, timeout: float | None) -> Limited[tuple[Outcome, float]]:
+    def _call(self, fit: Fit, timeout: float | None) -> Limited[tuple[FoldPredictions, float]]:
         self.models[fit.model.name], split = fit.model, self.splits[fit.fold]
         # A model with a cap of its own applies it itself, as it does when the base is taught.
         split = split.head(self.rows if fit.rows == self.top(fit.model) else fit.rows)
@@ -212,6 +212,6 @@ class Bench:
         )
 
 
-def _timed(call: Callable[[], Outcome]) -> tuple[Outcome, float]:
+def _timed(call: Callable[[], FoldPredictions]) -> tuple[FoldPredictions, float]:
     began = time.monotonic()
     return call(), time.monotonic() - began

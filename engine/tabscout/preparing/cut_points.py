@@ -12,7 +12,7 @@ from tabscout.core.entropy import contingency, entropy
 from tabscout.evaluation.examples import Floats, Indices
 
 # ChiMerge starts from one interval for each value, or from this many of equal frequency if there are more.
-MOST_STARTING_INTERVALS = 1000
+MAX_STARTING_INTERVALS = 1000
 FEW_CUTS = 100
 
 
@@ -83,8 +83,8 @@ def chimerge_cuts(values: Floats, y: Indices, level: float) -> Floats:
     """Kerber's method: merge the most alike neighbours until all differ significantly."""
     distinct = np.unique(values)
     tops = distinct
-    if len(distinct) > MOST_STARTING_INTERVALS:
-        shares = np.linspace(0, 1, MOST_STARTING_INTERVALS + 1)[1:]
+    if len(distinct) > MAX_STARTING_INTERVALS:
+        shares = np.linspace(0, 1, MAX_STARTING_INTERVALS + 1)[1:]
         tops = np.unique(np.quantile(values, shares, method="inverted_cdf"))
     table = contingency(np.searchsorted(tops, values), y).astype(float)
     threshold = chdtri(max(1, len(np.unique(y)) - 1), level)

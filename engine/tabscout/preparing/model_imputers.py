@@ -13,11 +13,11 @@ from tabscout.evaluation.examples import Feature, Floats, Indices
 from tabscout.preparing.imputing import MeanImputer
 from tabscout.preparing.preparer import Lesson, from_cell, present, to_cell
 
-MOST_LEVELS = 20
-MOST_TERMS = 20
-MOST_ROWS = 10_000
-MOST_DONORS = 2000
-FEWEST_DONORS = 100
+MAX_LEVELS = 20
+MAX_TERMS = 20
+MAX_ROWS = 10_000
+MAX_DONORS = 2000
+MIN_DONORS = 100
 DONOR_CELLS = 200_000
 CHUNK_ROWS = 1000
 
@@ -44,7 +44,7 @@ class _Terms:
 
 def _commonest(codes: Floats) -> list[float]:
     distinct, counts = np.unique(present(codes), return_counts=True)
-    return list(distinct[np.argsort(-counts, kind="stable")[:MOST_LEVELS]])
+    return list(distinct[np.argsort(-counts, kind="stable")[:MAX_LEVELS]])
 
 
 def _standards(values: Floats) -> tuple[Floats, Floats]:
@@ -67,7 +67,7 @@ class RegressionImputer(MeanImputer):
 
     def _learn(self, X: Floats, y: Indices) -> dict[str, Lesson]:
         lessons, gaps = super()._learn(X, y), np.isnan(X).sum(axis=0)
-        X = _some_rows(X, MOST_ROWS)
+        X = _some_rows(X, MAX_ROWS)
         terms = _Terms.of(X, self.features_in_)
         values = terms.values(X)
         means, deviations = _standards(values)
@@ -81,7 +81,7 @@ class RegressionImputer(MeanImputer):
                 continue
             related = np.abs(Z[:, own].T @ Z).max(axis=0).round(6)
             used = [t for t in np.argsort(-related, kind="stable") if not own[t]]
-            used = used[: int(np.clip(len(target) // 5, 1, MOST_TERMS))]
+            used = used[: int(np.clip(len(target) // 5, 1, MAX_TERMS))]
             model = Ridge() if feature.kind == "numeric" else LogisticRegression()
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore")  # A fit that has not quite converged fills as well.
@@ -146,7 +146,7 @@ class NeighbourImputer(MeanImputer):
 
     def _learn(self, X: Floats, y: Indices) -> dict[str, Lesson]:
         fills = super()._learn(X, y)
-        donors = _some_rows(X, int(np.clip(DONOR_CELLS // X.shape[1], FEWEST_DONORS, MOST_DONORS)))
+        donors = _some_rows(X, int(np.clip(DONOR_CELLS // X.shape[1], MIN_DONORS, MAX_DONORS)))
         return {
             feature.name: fills.get(feature.name, {})
             | {"donors": [None if np.isnan(value) else to_cell(value, feature) for value in values]}

@@ -10,17 +10,17 @@ from tabscout.core.errors import TabscoutError
 from tabscout.core.progress import Progress, silent
 from tabscout.evaluation.copies import join_copies
 from tabscout.evaluation.entities import find_entities
-from tabscout.evaluation.examples import Examples, Floats, Indices
+from tabscout.evaluation.examples import Floats, Indices, LabeledData
 from tabscout.evaluation.folds import (
     rows_in_shares,
 )
 from tabscout.evaluation.scoring import Scoring
-from tabscout.preparing.layout import Layout, codes
+from tabscout.preparing.layout import FeatureLayout, codes
 from tabscout.profiling.coded import level_codes
 from tabscout.profiling.column import ColumnProfile
 from tabscout.profiling.profile import Profile
-from tabscout.reading.aside import left_out_notes
 from tabscout.reading.batch import unnamed
+from tabscout.reading.skipped_lines import left_out_notes
 from tabscout.workflows.data.about import LeftOut
 from tabscout.workflows.data.dataset import Dataset
 from tabscout.workflows.data.task import Task
@@ -28,11 +28,11 @@ from tabscout.workflows.data.test_file import read_test_rows
 from tabscout.workflows.recipes.file import as_recipe
 from tabscout.workflows.recipes.origin import refuse_if_leaky
 
-MOST_CELLS = 5_000_000
+MAX_CELLS = 5_000_000
 # A recipe that is to be written learns from every row of a table up to this size.
-MOST_FITTED_CELLS = 25_000_000
-FEWEST_ROWS_OF_WIDE_TABLES = 2000
-MOST_DOUBTS = 3
+MAX_FITTED_CELLS = 25_000_000
+MIN_ROWS_OF_WIDE_TABLES = 2000
+MAX_DOUBTS = 3
 
 
 def make_task(
@@ -56,8 +56,8 @@ def make_task(
             "The group or time column cannot be the class or the only feature. Choose another."
         )
 
-    rows = min(scoring.sample, max(FEWEST_ROWS_OF_WIDE_TABLES, MOST_CELLS // len(columns)))
-    if not scored and about.rows * (len(columns) + len(about.left_out)) <= MOST_FITTED_CELLS:
+    rows = min(scoring.sample, max(MIN_ROWS_OF_WIDE_TABLES, MAX_CELLS // len(columns)))
+    if not scored and about.rows * (len(columns) + len(about.left_out)) <= MAX_FITTED_CELLS:
         rows = scoring.sample
     frame = dataset.sample(rows, progress, scoring.seed, enriched=scored)
     notes = left_out_notes(dataset.profile(progress).set_aside) if scored else []
@@ -70,7 +70,7 @@ def make_task(
         times = _times(frame, time_column)
 
     parsings = {column.name: column.parsing for column in columns}
-    layout = Layout.of(frame, parsings)
+    layout = FeatureLayout.of(frame, parsings)
     if calendar is not None:
         layout = layout.without(calendar, "days")
         notes.append(f"{calendar} {reserved.pop(calendar)}, so models see only its month, weekday and hour.")
@@ -100,7 +100,7 @@ def make_task(
     return replace(task, recipe=recipe, progress=progress) if recipe.steps else task
 
 
-def _kept_together(examples: Examples) -> tuple[Examples, list[str]]:
+def _kept_together(examples: LabeledData) -> tuple[LabeledData, list[str]]:
     """With the groups that no column gives, and a sentence for each kind."""
     notes = []
     if examples.groups is None and (found := find_entities(examples)):
@@ -114,7 +114,7 @@ def _kept_together(examples: Examples) -> tuple[Examples, list[str]]:
     return joined, notes + ["Copies of a row stay in one fold."] * (joined is not examples)
 
 
-def _sample_note(examples: Examples, scored: bool) -> str:
+def _sample_note(examples: LabeledData, scored: bool) -> str:
     note = f"{'Models' if scored else 'The steps'} see a sample of {len(examples):,} rows"
     is_enriched = len(rows_in_shares(examples, 0)) < len(examples)
     return note + (
@@ -124,14 +124,16 @@ def _sample_note(examples: Examples, scored: bool) -> str:
 
 def _doubts(profile: Profile, used: Sequence[ColumnProfile]) -> tuple[str, ...]:
     doubts = [*profile.doubts, *(note for column in used for note in column.notes)]
-    if (more := len(doubts) - MOST_DOUBTS) > 0:
-        doubts[MOST_DOUBTS:] = [f"The profile has more notes on how the file was read: {more:,}."]
+    if (more := len(doubts) - MAX_DOUBTS) > 0:
+        doubts[MAX_DOUBTS:] = [f"The profile has more notes on how the file was read: {more:,}."]
     return tuple(doubts)
 
 
-def _examples(frame: pl.DataFrame, layout: Layout, target: str, counts: Mapping[str, float]) -> Examples:
+def _examples(
+    frame: pl.DataFrame, layout: FeatureLayout, target: str, counts: Mapping[str, float]
+) -> LabeledData:
     y = codes(frame[target], tuple(counts)).to_numpy().astype(np.intp)
-    return Examples(layout.matrix(frame), y, layout.features, tuple(counts), np.array([*counts.values()]))
+    return LabeledData(layout.matrix(frame), y, layout.features, tuple(counts), np.array([*counts.values()]))
 
 
 def _groups(values: pl.Series) -> Indices:
@@ -146,12 +148,12 @@ def _times(frame: pl.DataFrame, column: ColumnProfile) -> Floats:
             f"The time column {column.name!r} has no order: it is read as {column.kind}. "
             "Give it the kind datetime, numeric or ordinal, or choose another."
         )
-    return Layout.of(frame, {column.name: column.parsing}).matrix(frame)[:, 0]
+    return FeatureLayout.of(frame, {column.name: column.parsing}).matrix(frame)[:, 0]
 
 
 def _with_test(
-    train: Examples, frame: pl.DataFrame, layout: Layout, target: str
-) -> tuple[Examples, Examples]:
+    train: LabeledData, frame: pl.DataFrame, layout: FeatureLayout, target: str
+) -> tuple[LabeledData, LabeledData]:
     """Both sides, with the same classes. Rows of a class that only the test file has count as mistakes."""
     found = dict(frame[target].alias("class").value_counts().sort("class").iter_rows())
     if found.keys().isdisjoint(train.classes):

@@ -52,7 +52,7 @@ def profile_folder(folder: str | Path, progress: Progress = silent, **options: A
 
 def _profiled(entry: FolderEntry, progress: Progress, step: Step, options: dict[str, Any]) -> FolderEntry:
     progress(step)
-    from tabscout.workflows.looking.profile import (
+    from tabscout.workflows.exploring.profile import (
         profile,  # After the first list is out, since it loads polars.
     )
 

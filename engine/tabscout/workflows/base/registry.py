@@ -16,7 +16,7 @@ from tabscout.store.knowledge import KnowledgeBase
 
 
 @dataclass(frozen=True)
-class Shelf:
+class Registry:
     base: KnowledgeBase
     models: dict[str, Model]
     features: dict[str, MetaFeature]

@@ -13,10 +13,10 @@ from tabscout.profiling.column import ColumnProfile
 from tabscout.profiling.findings.evidence import Evidence
 from tabscout.profiling.where import Where, matches
 from tabscout.workflows.data.dataset import Source, as_dataset
-from tabscout.workflows.looking.associations import Pair, related
-from tabscout.workflows.looking.profile import ColumnSummary, summarize
+from tabscout.workflows.exploring.associations import Pair, related
+from tabscout.workflows.exploring.profile import ColumnSummary, summarize
 
-MOST_HISTOGRAM_BARS = 18
+MAX_HISTOGRAM_BARS = 18
 RELATED = 5
 DAY = 86_400
 
@@ -77,7 +77,7 @@ def _ranges(column: ColumnProfile, evidence: Evidence, most: int) -> Iterator[Wh
         return
     low, high = np.quantile(numbers, [0.01, 0.99])
     low, high = (low, high) if high > low else distinct[[0, -1]]
-    edges = _round_edges(low, high, min(most, MOST_HISTOGRAM_BARS), DAY if column.kind == "datetime" else 1)
+    edges = _round_edges(low, high, min(most, MAX_HISTOGRAM_BARS), DAY if column.kind == "datetime" else 1)
     for start, end in pairwise([None, *edges, None]):
         yield Where(column.name, low=start, high=end)
 

@@ -11,18 +11,18 @@ import numpy as np
 from tabscout.core.errors import Stopped, TabscoutError
 from tabscout.core.jobs import width
 from tabscout.core.progress import Progress, Step
-from tabscout.evaluation.outcome import majority_score
+from tabscout.evaluation.predictions import majority_score
 from tabscout.evaluation.scoring import Scoring
-from tabscout.models.bench import Bench, Fit, OutOfTime
 from tabscout.models.curves import Curves, Estimate
+from tabscout.models.fit_cache import Fit, FitCache, OutOfTime
 from tabscout.models.measurement import Measurement
 from tabscout.models.model import Model
 from tabscout.models.race import Race
 from tabscout.workflows.advice.recommend import recommend
-from tabscout.workflows.base.shelf import Shelf
+from tabscout.workflows.base.registry import Registry
 from tabscout.workflows.comparing.results import Comparison, ModelResult, Status
 from tabscout.workflows.data.dataset import Dataset
-from tabscout.workflows.data.making import make_task
+from tabscout.workflows.data.task_builder import make_task
 
 # A model within this many standard errors of the best is tied. One that was dropped has to be within one.
 TIED_ERRORS = 2.0
@@ -34,7 +34,7 @@ SHORTEST_FIRST_FIT = 5.0
 ORDER: tuple[Status, ...] = ("best", "tied", "behind", "unfinished", "dropped", "failed")
 
 
-def past_measurements(shelf: Shelf, without_family: str | None) -> dict[str, list[Measurement]]:
+def past_measurements(shelf: Registry, without_family: str | None) -> dict[str, list[Measurement]]:
     """Each stored dataset's curves and scores, for the models as they are now."""
     versions = {name: model.version for name, model in shelf.models.items()}
     return {
@@ -44,7 +44,7 @@ def past_measurements(shelf: Shelf, without_family: str | None) -> dict[str, lis
     }
 
 
-class Contest:
+class CompareRun:
     """The budget starts once the table has been read."""
 
     def __init__(
@@ -59,7 +59,7 @@ class Contest:
     ) -> None:
         self.dataset, self.progress, self.budget = dataset, progress, budget
         self.task = make_task(dataset, scoring, progress)
-        self.bench = Bench(self.task.splits, scoring.metric, scoring.seed, executor, self._tick, timeout)
+        self.bench = FitCache(self.task.splits, scoring.metric, scoring.seed, executor, self._tick, timeout)
         self.judge = Race(self.bench, models, Curves({}, scoring.metric))
         self.began = self._drawn = time.monotonic()
         self.raced = False
@@ -70,7 +70,7 @@ class Contest:
         fits = [fit for model in reversed(self.judge.models) for fit in self.bench.completing(model)]
         return self._run(lambda: self.bench.run(sorted(fits, key=lambda fit: fit.fold)))
 
-    def race(self, shelf: Shelf, without_family: str | None) -> Comparison:
+    def race(self, shelf: Registry, without_family: str | None) -> Comparison:
         bench, self.raced = self.bench, True
         past = past_measurements(shelf, without_family)
         race = self.judge = Race(bench, self.judge.models, Curves(past, bench.metric))
