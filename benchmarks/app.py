@@ -16,7 +16,7 @@ import time
 from pathlib import Path
 
 sys.path[0] = str(Path(__file__).parent.parent / "tests")  # This file would hide the package `app`.
-from app.console import PROGRAM, Console  # noqa: E402
+from tui.console import PROGRAM, Console  # noqa: E402
 
 FIRST_CELL = "firstrow"
 

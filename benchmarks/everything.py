@@ -24,7 +24,7 @@ from pathlib import Path
 
 from harness import TABSCOUT, print_table, quickest, run
 
-sys.path.append(str(Path(__file__).parent.parent / "tests" / "app"))
+sys.path.append(str(Path(__file__).parent.parent / "tests" / "tui"))
 import helpers
 
 import tabscout

@@ -15,7 +15,7 @@ SIZE = (88, 26)
 
 async def screenshot(keys: list[str]) -> str:
     sys.path.append(str(Path(__file__).parent.parent / "tests"))
-    from app.helpers import running
+    from tui.helpers import running
 
     async with running(FIRST.path, size=SIZE) as user:
         await user.press(*keys)

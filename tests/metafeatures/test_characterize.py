@@ -3,13 +3,13 @@ import json
 import pytest
 from click.testing import CliRunner
 
-from app.helpers import running
 from tabscout.store import knowledge
 from tabscout.store.additions import Additions, write_additions
 from tabscout.store.entry import Entry, Value
 from tabscout.store.knowledge import KnowledgeBase
 from tabscout.workflows.advice.characterize import characterize
 from tabscout_tui.commands.main import cli
+from tui.helpers import running
 
 
 @pytest.fixture(autouse=True)

@@ -10,7 +10,6 @@ import pytest
 from click.testing import CliRunner
 
 import tabscout
-from app.helpers import running
 from tabscout.core.display import Displayed, rendered
 from tabscout.core.plain import to_plain
 from tabscout.reading.settings import Settings
@@ -18,6 +17,7 @@ from tabscout.workflows.reporting import report as workflow
 from tabscout_tui.commands.main import cli
 from tabscout_tui.views.preview import repeating_command
 from tabscout_tui.views.results import VIEWS
+from tui.helpers import running
 
 SECTIONS = ["Conclusions", "Columns", "Meta-features", "Advice", "Race", "Rules", "To repeat this"]
 

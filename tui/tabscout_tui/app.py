@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-import signal
 import traceback
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
@@ -50,7 +49,7 @@ class Tabscout(App[None], inherit_bindings=False):
         dataset_options: Mapping[str, Any] | None = None,
         scoring: Mapping[str, Any] | None = None,
     ) -> None:
-        super().__init__(terminal.Driver, ansi_color=True)
+        super().__init__(terminal.TolerantDriver, ansi_color=True)
         self.theme = "ansi-dark"
         self.session = Session(dict(scoring or {}))
         self.runner = Runner(lambda deliver: self.call_later(self.attempt, deliver))
@@ -138,8 +137,8 @@ class Tabscout(App[None], inherit_bindings=False):
         self._before_losing(work + [RECIPE] * self.session.has_unwritten_recipe, "Quit", self.exit)
 
     def end_by_signal(self, number: int) -> None:
-        if number == signal.SIGHUP:
-            terminal.mute()
+        if self.return_code is not None:  # A hangup may be both signalled and seen.
+            return
         for rescue in (self.session.rescue_recipe, *(page.rescue for page in self.query_pages())):
             with suppress(TabscoutError, OSError):  # Nobody is there to be told.
                 rescue()

@@ -5,11 +5,14 @@ import multiprocessing
 import signal
 import sys
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 from tabscout.core.errors import TabscoutError
 from tabscout_tui import terminal
 from tabscout_tui.app import Tabscout
+
+MAX_ENDING_SECONDS = 20
 
 
 def run(
@@ -30,13 +33,23 @@ def run(
     # From Python 3.14 even a pool of threads would start a helper process, which cannot be done in the app.
     multiprocessing.set_start_method("fork", force=True)
     terminal.take_keyboard()
+    terminal.survive_failed_writes()
     app = Tabscout(source, dataset_options, scoring)
-
-    async def serve() -> None:
-        for number in (signal.SIGHUP, signal.SIGTERM, signal.SIGINT):
-            asyncio.get_running_loop().add_signal_handler(number, app.end_by_signal, number)
-        await app.run_async()
-
-    asyncio.run(serve())
+    asyncio.run(_serve(app))
     if app.return_code:
         sys.exit(app.return_code)
+
+
+async def _serve(app: Tabscout) -> None:
+    loop = asyncio.get_running_loop()
+
+    def hung_up() -> None:
+        terminal.detach()
+        signal.alarm(MAX_ENDING_SECONDS)  # It kills an app that is stuck, since nobody is left to do that.
+        with suppress(RuntimeError):  # The app has ended already, and its loop with it.
+            loop.call_soon_threadsafe(app.end_by_signal, signal.SIGHUP)
+
+    for number in (signal.SIGHUP, signal.SIGTERM, signal.SIGINT):
+        loop.add_signal_handler(number, app.end_by_signal, number)
+    terminal.watch_for_hangup(hung_up)
+    await app.run_async()

@@ -3,10 +3,12 @@
 import io
 import locale
 import os
-import signal
 import sys
+import threading
+import time
+from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, TextIO
+from typing import Any
 
 from rich.cells import cell_len
 from rich.segment import Segment
@@ -17,6 +19,7 @@ from textual.filter import LineFilter
 from tabscout.core.errors import TabscoutError
 
 NO_TERMINAL = "The app needs a terminal. Over SSH use `ssh -t`; for text output see `tabscout --help`."
+HANGUP_CHECK_SECONDS = 0.2
 ASCII_LOOKS = str.maketrans(
     "▁▂▃▄▅▆▇█▏▎▍▌▋▊▉░▒▓─│┌┐└┘├┤┬┴┼…↑↓→←×±≤≥·•●■", "_..--=##|||####.:%-|+++++++++~^v><x~<>.*OH"
 )
@@ -60,48 +63,58 @@ def take_keyboard() -> None:
     os.close(keyboard)
 
 
-def mute() -> None:
+def watch_for_hangup(hung_up: Callable[[], object]) -> None:
+    """Call `hung_up` from a thread once the terminal has gone.
+
+    SIGHUP goes to the leader of the terminal's session alone, and one such as `make` does not pass it on.
+    """
+
+    def watch() -> None:
+        while os.isatty(0):
+            time.sleep(HANGUP_CHECK_SECONDS)
+        hung_up()
+
+    threading.Thread(target=watch, name="tabscout-hangup", daemon=True).start()
+
+
+def detach() -> None:
     """Leave a terminal that has gone away, so that the last writes of the program do not fail."""
     nowhere = os.open(os.devnull, os.O_RDWR)
     for descriptor in (0, 1, 2):
         os.dup2(nowhere, descriptor)
 
 
-class Output:
-    """Takes a failed write as a hangup. Textual's writer would die of it, and the app then wait for ever."""
+class DiscardingFile(io.FileIO):
+    """A file that discards what cannot be written."""
 
-    def __init__(self, file: TextIO) -> None:
-        self._file = file
-
-    def write(self, text: str) -> None:
+    def write(self, data: Any) -> int:
         try:
-            self._file.write(text)
+            return super().write(data)
         except OSError:
-            signal.raise_signal(signal.SIGHUP)
-
-    def flush(self) -> None:
-        try:
-            self._file.flush()
-        except OSError:
-            signal.raise_signal(signal.SIGHUP)
+            return len(data)
 
 
-class Driver(LinuxDriver):
-    """Outlives a dropped line, and a key that is not UTF-8."""
+def survive_failed_writes() -> None:
+    """Keep a failed write from Textual's writer thread, which would die of it and leave the app waiting."""
+    output = io.BufferedWriter(DiscardingFile(2, "w", closefd=False))
+    stream = io.TextIOWrapper(output, sys.stderr.encoding, "backslashreplace")
+    sys.__stderr__ = stream  # type: ignore[misc]  # Textual draws on this one.
 
-    def __init__(self, *arguments: Any, **options: Any) -> None:
-        super().__init__(*arguments, **options)
-        self._file = Output(self._file)  # type: ignore[arg-type, assignment]
+
+class TolerantDriver(LinuxDriver):
+    """A driver that outlives a dropped line, and a key that is not UTF-8."""
+
+    reads_keys = False
 
     def resume_application_mode(self) -> None:
-        """A hangup comes with SIGCONT, on which Textual would start a second input thread that never ends."""
-        if os.isatty(self.fileno) and not (self._key_thread and self._key_thread.is_alive()):
+        # A hangup comes with SIGCONT, on which Textual would start a second input thread that never ends.
+        if os.isatty(self.fileno) and not self.reads_keys:
             super().resume_application_mode()
 
     def run_input_thread(self) -> None:
-        try:
+        self.reads_keys = True
+        with suppress(OSError):  # The terminal has gone, which `watch_for_hangup` reports.
             while not self.exit_event.is_set():
                 with suppress(UnicodeDecodeError):
                     super().run_input_thread()
-        except OSError:
-            signal.raise_signal(signal.SIGHUP)
+        self.reads_keys = False

@@ -12,8 +12,17 @@ from pathlib import Path
 import pytest
 
 import tabscout_tui.examples.catalogue as examples
-from app.console import PROGRAM, Console
 from tabscout.workflows.data.dataset import Dataset
+from tabscout.workflows.data.drafts import found_draft
+from tui.console import PROGRAM, Console
+
+# Like `make`, it leads the terminal's session, and keeps SIGHUP from its child, which inherits SIG_IGN.
+DEAF_PARENT = [
+    sys.executable,
+    "-c",
+    "import signal, subprocess, sys; signal.signal(signal.SIGHUP, signal.SIG_IGN); "
+    "sys.exit(subprocess.call(sys.argv[1:]))",
+]
 
 
 def children(pid):
@@ -82,7 +91,7 @@ def test_a_piped_table_in_a_plain_terminal_has_no_colour_only_ascii_and_a_keyboa
 
 def test_the_adviser_is_trained_in_the_app_under_any_start_method(fixtures, monkeypatch):
     first = "import multiprocessing; multiprocessing.set_start_method('forkserver')"
-    monkeypatch.setattr("app.console.PROGRAM", [*PROGRAM[:2], f"{first}; {PROGRAM[2]}"])
+    monkeypatch.setattr("tui.console.PROGRAM", [*PROGRAM[:2], f"{first}; {PROGRAM[2]}"])
     with Console(fixtures / "iris.csv") as console:
         console.expect("setosa")
         console.send("4")
@@ -122,15 +131,17 @@ def test_quitting_does_not_wait_for_a_pipe_that_never_ends():
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="looks for processes in /proc")
-def test_a_hangup_during_a_job_leaves_no_process_and_keeps_the_choices():
-    with Console("--example", "--jobs", "1") as console:
+@pytest.mark.parametrize("parent", [(), DEAF_PARENT], ids=["with SIGHUP", "without SIGHUP"])
+def test_a_hangup_during_a_job_leaves_no_process_and_keeps_the_choices(parent):
+    with Console("--example", "--jobs", "1", parent=parent) as console:
         console.expect("100001")
+        app = children(console.process.pid)[0] if parent else console.process.pid
         console.send("2")
         console.expect("distinct")
         console.send("/age\r ")
         console.expect("switch age off")
         console.send("5")
-        while not (workers := children(console.process.pid)):
+        while not (workers := children(app)):
             console.listen(0.05)
         console.hang_up()
         assert console.process.wait(30) == 128 + signal.SIGHUP
@@ -139,6 +150,24 @@ def test_a_hangup_during_a_job_leaves_no_process_and_keeps_the_choices():
         assert time.monotonic() < deadline, left
         time.sleep(0.05)
     assert Dataset(examples.FIRST.path).choices.ignore == ("age",)
+
+
+def test_an_idle_app_ends_with_its_terminal_though_no_signal_comes_and_keeps_drafts(fixtures):
+    with Console(fixtures / "iris.csv", "--jobs", "1", parent=DEAF_PARENT) as console:
+        console.expect("setosa")
+        console.send("7")
+        console.expect("working rows")
+        console.send("apetal_length > 99 THEN setosa\r")
+        console.expect("add a rule")
+        console.send("6azscore\r")
+        console.expect("sepal_width")
+        while console.listen(0.5):  # With nothing left to draw, no write can fail.
+            pass
+        console.hang_up()
+        assert console.process.wait(15) == 128 + signal.SIGHUP
+    dataset = Dataset(fixtures / "iris.csv")
+    assert "petal_length > 99" in found_draft(dataset, ".rules").read_text()
+    assert "zscore" in found_draft(dataset, ".recipe").read_text()
 
 
 def test_sigterm_gives_the_terminal_back():

@@ -4,11 +4,11 @@ import signal
 import sqlite3
 from contextlib import closing
 
-from app.helpers import running
 from tabscout.preparing.recipe import Recipe
 from tabscout.rules.printer import rule_text
 from tabscout.store.saved_work import saved_work_path
 from tabscout.workflows.data.dataset import Dataset
+from tui.helpers import running
 
 QUICK = {"folds": 2, "jobs": 1}
 MINE = "IF petal_length > 99 THEN setosa"

@@ -1,6 +1,6 @@
-from app.helpers import running
 from rules.tables import planted, saved, write
 from tabscout.rules.parser import read_rules
+from tui.helpers import running
 
 BY_HAND = "IF income < 500 THEN bad\nIF colour IN (red, teal) AND age > 55 THEN bad\nELSE good\n"
 

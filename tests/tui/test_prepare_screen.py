@@ -1,6 +1,6 @@
 import polars as pl
 
-from app.helpers import running
+from tui.helpers import running
 
 
 async def add(user, step):

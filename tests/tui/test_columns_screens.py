@@ -1,8 +1,8 @@
 import pytest
 
-from app.helpers import running
 from tabscout.workflows.data.dataset import Dataset
 from triage.tables import counter, loans, relabelled, written
+from tui.helpers import running
 
 
 @pytest.fixture

@@ -2,8 +2,8 @@ from contextlib import nullcontext
 
 import pytest
 
-from app.helpers import running
 from models.racing import Threads, only, rings
+from tui.helpers import running
 
 
 @pytest.fixture

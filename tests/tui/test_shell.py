@@ -4,7 +4,6 @@ import time
 
 import pytest
 
-from app.helpers import running
 from tabscout.core.errors import TabscoutError
 from tabscout.core.progress import Step
 from tabscout_tui.keys import bind
@@ -12,6 +11,7 @@ from tabscout_tui.screens.base import Page
 from tabscout_tui.views.blocks import Grid, Line
 from tabscout_tui.views.numbers import count
 from tabscout_tui.widgets.table import Table
+from tui.helpers import running
 
 FRUIT = Grid(
     ("fruit", "count"),

@@ -3,9 +3,9 @@
 import polars as pl
 
 import tabscout
-from app.helpers import running
 from tabscout.models.model_file import read_card
 from tabscout.store.knowledge import KnowledgeBase
+from tui.helpers import running
 
 QUICK = {"folds": 2, "jobs": 1}
 

@@ -4,6 +4,7 @@ import fcntl
 import os
 import pty
 import select
+import signal
 import struct
 import subprocess
 import sys
@@ -15,14 +16,14 @@ PROGRAM = [sys.executable, "-c", "from tabscout_tui.commands.main import main; m
 
 
 class Console:
-    def __init__(self, *arguments, stdin=None, **environment):
+    def __init__(self, *arguments, stdin=None, parent=(), **environment):
         self.master, terminal = pty.openpty()
         fcntl.ioctl(terminal, termios.TIOCSWINSZ, struct.pack("HHHH", 24, 80, 0, 0))
         inherited = {
             k: v for k, v in os.environ.items() if k not in ("COLUMNS", "LINES", "NO_COLOR", "COLORTERM")
         }
         self.process = subprocess.Popen(
-            [*PROGRAM, *map(str, arguments)],
+            [*parent, *PROGRAM, *map(str, arguments)],
             stdin=terminal if stdin is None else stdin,
             stdout=terminal,
             stderr=terminal,
@@ -42,7 +43,8 @@ class Console:
         try:
             self.process.wait(10)
         finally:
-            self.process.kill()
+            with suppress(ProcessLookupError):
+                os.killpg(self.process.pid, signal.SIGKILL)
 
     def send(self, keys):
         self._seen = len(self.output)

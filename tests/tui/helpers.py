@@ -1,4 +1,4 @@
-"""Drive the app by keys, as a user would: `from app.helpers import running`.
+"""Drive the app by keys, as a user would: `from tui.helpers import running`.
 
 async with running(fixtures / "iris.csv", target="species") as user:
     await user.press("2", "j", "space")

@@ -4,8 +4,8 @@ import shlex
 import pytest
 from click.testing import CliRunner
 
-from app.helpers import running
 from tabscout_tui.commands.main import cli
+from tui.helpers import running
 
 CZECH = "město;cena;třída\n" + "Brno;1,5;a\nOstrava;2,5;b\n" * 40 + "Plzeň, žluťoučký kůň;3,5;a\n"
 

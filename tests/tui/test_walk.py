@@ -3,8 +3,8 @@
 import pytest
 
 import tabscout
-from app.helpers import running
 from tabscout_tui.screens.registry import SCREENS, TABS
+from tui.helpers import running
 
 KEPT = 12
 QUICK = {"folds": 2, "jobs": 1}
