@@ -5,10 +5,10 @@ from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
+from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from tabscout.evaluation.examples import Feature, Floats, Indices
 from tabscout.rules.bins import bin_columns, encode
@@ -50,7 +50,7 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         cells, labels = validate_data(self, X, y, dtype=np.float64, ensure_all_finite=False)
         check_classification_targets(labels)
-        weights = _check_sample_weight(sample_weight, cells, dtype=np.float64)
+        weights = _row_weights(sample_weight, len(cells))
         rows = np.random.default_rng(self.random_state or 0).permutation(np.flatnonzero(weights > 0))
         self.classes_, labels = np.unique(labels, return_inverse=True)
         cells, labels, weights = np.asfortranarray(cells[rows]), labels[rows], weights[rows]
@@ -105,3 +105,14 @@ def _recut(problem: Problem, X: Floats) -> Problem:
     clauses = [clause for rule in sharpen(rough, X, problem.reward) for clause in rule.clauses]
     binnings = [binning.also_cut_for(clauses, X[:, binning.column]) for binning in problem.binnings]
     return replace(problem, binnings=binnings, codes=encode(binnings, X))
+
+
+def _row_weights(sample_weight: ArrayLike | None, rows: int) -> NDArray[np.float64]:
+    if sample_weight is None:
+        return np.ones(rows)
+    weights: NDArray[np.float64] = check_array(sample_weight, ensure_2d=False, dtype=np.float64)
+    if weights.shape != (rows,):
+        raise ValueError(f"sample_weight has the shape {weights.shape}, but there are {rows} rows.")
+    if not weights.any():
+        raise ValueError("Sample weights must contain at least one non-zero number.")
+    return weights

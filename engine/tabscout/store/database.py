@@ -62,13 +62,20 @@ def writing(db: Database) -> Iterator[None]:
 
 def _migrated(connection: sqlite3.Connection, path: Path, migrations: Migrations) -> Database:
     db = Database(connection, execute_plugins=False)
-    if {applied.name for applied in migrations.applied(db)} - {m.name for m in migrations._migrations}:
+    if not {applied.name for applied in migrations.applied(db)} <= _known_names(migrations):
         raise StoreError(f"{path} was written by a newer tabscout, and is left as it is. Upgrade tabscout.")
     if migrations.pending(db):
         with writing(db):
             migrations.apply(db)
     db.execute("PRAGMA foreign_keys = ON")
     return db
+
+
+def _known_names(migrations: Migrations) -> set[str]:
+    """The names of this release's migrations, which are those pending in an empty database."""
+    with closing(sqlite3.connect(":memory:")) as connection:
+        empty = Database(connection, execute_plugins=False)
+        return {migration.name for migration in migrations.pending(empty)}
 
 
 @contextmanager

@@ -61,11 +61,17 @@ class Commands(click.Group):
         return command
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        own = ("-h", "--help", "--version", *self.list_commands(ctx))
-        # While the first word is being completed, it may still become a command.
-        if args[0] not in own if args else not ctx.resilient_parsing:
+        if self._means_open(ctx, args):
             args = ["open", *args]
         return super().parse_args(ctx, args)
+
+    def _means_open(self, ctx: click.Context, args: list[str]) -> bool:
+        """Whether the word `open` was left out."""
+        if not args:
+            # While the first word is being completed, it may still become a command.
+            return not ctx.resilient_parsing
+        own_words = ("-h", "--help", "--version", *self.list_commands(ctx))
+        return args[0] not in own_words
 
     def shell_complete(self, ctx: click.Context, incomplete: str) -> list[CompletionItem]:
         """The first word is a command, or what `open` takes."""
@@ -80,12 +86,16 @@ class Commands(click.Group):
         try:
             return super().invoke(ctx)
         except TabscoutError as error:
-            from tabscout_tui.views.terminal import plain
-
-            raise click.ClickException("\n".join(map(plain, str(error).split("\n")))) from error
+            raise click.ClickException(_printable(str(error))) from error
         except MemoryError as error:
             cure = "Use fewer rows with --sample or --max-rows, or fewer --jobs."
             raise click.ClickException(f"There is not enough memory. {cure}") from error
+
+
+def _printable(message: str) -> str:
+    from tabscout_tui.views.terminal import plain
+
+    return "\n".join(map(plain, message.split("\n")))
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
@@ -112,4 +122,11 @@ def main() -> None:
     atexit.register(gc.freeze)
     # polars' allocator would keep freed batches for over a second, which adds a fifth to a wide table's peak.
     os.environ.setdefault("_RJEM_MALLOC_CONF", "dirty_decay_ms:100,muzzy_decay_ms:0")
-    cli(prog_name="tabscout")
+    try:
+        cli(prog_name="tabscout")
+    except (SystemExit, KeyboardInterrupt):
+        raise
+    except BaseException as error:  # A panic in polars is not an Exception.
+        from tabscout_tui.faults import report_fault
+
+        sys.exit(f"Error: {_printable(report_fault(error))}")

@@ -1,0 +1,39 @@
+"""The log of internal faults: errors that are the program's own, and not its input's."""
+
+import os
+import platform
+import sys
+import traceback
+from datetime import datetime
+from importlib.metadata import version
+from pathlib import Path
+
+from tabscout.core.places import cache_folder
+
+MAX_LOG_BYTES = 1_000_000  # A longer log is started afresh.
+
+
+def log_path() -> Path:
+    return cache_folder() / "faults.log"
+
+
+def report_fault(error: BaseException, trace: str = "") -> str:
+    """Log the error's traceback, or else `trace`, and return the message for the user."""
+    trace = trace or "".join(traceback.format_exception(error))
+    start = "This is a fault in tabscout; please report it."
+    try:
+        _append(trace)
+    except OSError as failure:
+        return f"{start} Cannot write {log_path()}: {failure.strerror}.\n{trace}"
+    return f"{start} Traceback in {log_path()} ({type(error).__name__}: {error})"
+
+
+def _append(trace: str) -> None:
+    path = log_path()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.touch(mode=0o600)  # An error's message may quote the user's cells.
+    if path.stat().st_size > MAX_LOG_BYTES:
+        os.truncate(path, 0)
+    versions = f"tabscout {version('tabscout')}, Python {platform.python_version()}"
+    with path.open("a", encoding="utf-8", errors="backslashreplace") as log:
+        log.write(f"--- {datetime.now():%Y-%m-%d %H:%M:%S}, {versions}, arguments {sys.argv[1:]}\n{trace}\n")
