@@ -17,6 +17,7 @@ from threadpoolctl import threadpool_limits
 from tabscout.evaluation.copies import join_copies
 from tabscout.evaluation.examples import LabeledData
 from tabscout.evaluation.folds import stratified_order, stratified_splits
+from tabscout.evaluation.target import ClassTarget
 from tabscout.evaluation.validation import cross_validate
 from tabscout.models.catalogue import CATALOGUE
 from tabscout.models.variants import VARIANTS
@@ -35,7 +36,9 @@ def examples_of(corpus, entry):
     layout = FeatureLayout.of(
         frame, {n: Parsing("numeric" if n in numeric else "categorical") for n in frame.columns}
     )
-    examples = LabeledData(layout.matrix(frame), y, layout.features, tuple(classes), np.bincount(y))
+    examples = LabeledData(
+        layout.matrix(frame), y, layout.features, ClassTarget(tuple(classes), np.bincount(y))
+    )
     return join_copies(examples.take(stratified_order(y, 0)[:MAX_ROWS]))
 
 

@@ -3,8 +3,6 @@ import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from sklearn import metrics
-from sklearn.dummy import DummyClassifier
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
@@ -16,13 +14,10 @@ from tabscout.evaluation.copies import join_copies
 from tabscout.evaluation.decider import Decider
 from tabscout.evaluation.examples import Feature, LabeledData
 from tabscout.evaluation.folds import assign_folds, stratified_order, stratified_splits
-from tabscout.evaluation.influence import influence
-from tabscout.evaluation.predictions import FoldPredictions, majority_score
-from tabscout.evaluation.probabilities import ClassProbabilities
-from tabscout.evaluation.scoring import METRICS, Scoring
+from tabscout.evaluation.scoring import Scoring
+from tabscout.evaluation.target import ClassTarget
 from tabscout.evaluation.validation import cross_validate
 from tabscout.models.catalogue import CATALOGUE
-from tabscout.models.fit_cache import Standing
 from tabscout.preparing.encoding import Encoder
 from tabscout.workflows.data.task_builder import make_task
 
@@ -31,57 +26,11 @@ seeds = st.integers(0, 10_000)
 
 def examples_of(X, y, groups=None, features=None):
     features = features or tuple(Feature(f"x{i}") for i in range(X.shape[1]))
-    return LabeledData(
-        X.astype(float), y, features, tuple(map(str, range(y.max() + 1))), np.bincount(y), groups
-    )
+    return LabeledData(X.astype(float), y, features, ClassTarget.of_codes(y), groups)
 
 
 def numbered(y, groups=None):
     return examples_of(np.arange(len(y))[:, None], y, groups)
-
-
-@given(seeds, st.integers(2, 5))
-def test_scores_equal_scikit_learns_under_sampling_weights(seed, k):
-    random = np.random.default_rng(seed)
-    y = np.r_[np.arange(k), random.integers(k, size=60)]
-    p = random.dirichlet(np.ones(k), len(y)).round(1) + 0.01  # Coarse, so that scores tie.
-    p /= p.sum(axis=1, keepdims=True)
-    per_class = random.uniform(1, 9, k)
-    outcome, w, decided = (
-        FoldPredictions(y, ClassProbabilities(p, p), np.bincount(y) * per_class),
-        per_class[y],
-        p.argmax(axis=1),
-    )
-    assert outcome.scores() == pytest.approx(
-        {
-            "accuracy": metrics.accuracy_score(y, decided, sample_weight=w),
-            "balanced_accuracy": metrics.balanced_accuracy_score(y, decided),
-            "f1_macro": metrics.f1_score(y, decided, average="macro", sample_weight=w),
-            "roc_auc": np.mean(
-                [metrics.roc_auc_score(y == c, p[:, c].round(12), sample_weight=w) for c in range(k)]
-            ),
-        }
-    )
-    assert outcome.brier() == pytest.approx(
-        metrics.brier_score_loss(y, p, sample_weight=w, scale_by_half=True)
-    )
-
-
-def test_the_standard_error_is_near_the_binomial_one():
-    random = np.random.default_rng(0)
-    y = random.integers(2, size=2000)
-    answers = [np.eye(2)[np.where(random.random(2000) < 0.8, y, 1 - y)] for _ in range(30)]
-    outcomes = [FoldPredictions(y, ClassProbabilities(p, p), np.bincount(y)) for p in answers]
-    errors = [np.linalg.norm(influence(outcome, "accuracy")) for outcome in outcomes]
-    assert np.mean(errors) == pytest.approx(np.sqrt(0.8 * 0.2 / 2000), rel=0.1)
-
-
-@pytest.mark.parametrize("metric", METRICS)
-def test_the_baseline_is_what_a_constant_answer_scores(metric):
-    y = np.repeat([0, 1, 2], [70, 20, 10])
-    constant = DummyClassifier().fit(y[:, None], y)
-    scorer = metrics.get_scorer("roc_auc_ovr" if metric == "roc_auc" else metric)
-    assert majority_score(np.bincount(y), metric) == pytest.approx(scorer(constant, y[:, None], y))
 
 
 @given(st.lists(st.integers(0, 4), min_size=2, max_size=80), st.integers(2, 7), seeds)
@@ -203,9 +152,3 @@ def test_a_test_file_is_all_that_is_scored_and_may_bring_a_new_class(visits, tmp
 def test_bad_scoring_options_name_the_cure(visits, options, message):
     with pytest.raises(TabscoutError, match=message):
         make_task(Dataset(visits), Scoring(**options))
-
-
-def test_a_perfect_score_on_three_rows_of_a_class_is_not_called_certain():
-    y = np.repeat([0, 1], [300, 3])
-    perfect = FoldPredictions(y, ClassProbabilities(np.eye(2)[y], np.eye(2)[y]), np.bincount(y))
-    assert Standing(100, 1, perfect, "balanced_accuracy").standard_error > 0.1

@@ -1,19 +1,15 @@
 from dataclasses import replace
 from types import SimpleNamespace
 
-import numpy as np
 import pytest
 from sklearn import metrics
 
 from models.racing import QUICK, Threads, add_models, rings
 from tabscout.core.errors import Stopped, TabscoutError
 from tabscout.core.plain import to_plain
-from tabscout.evaluation.influence import influence
-from tabscout.evaluation.predictions import FoldPredictions
-from tabscout.evaluation.probabilities import ClassProbabilities
-from tabscout.evaluation.scoring import METRICS
 from tabscout.models.curves import Curves
 from tabscout.models.measurement import Measurement
+from tabscout.workflows.advice.recommend import Ranked
 from tabscout.workflows.comparing import run
 from tabscout.workflows.comparing.compare import compare
 
@@ -45,10 +41,8 @@ def test_the_race_finds_the_winner_with_a_fraction_of_the_fits():
 def test_the_advised_model_is_tried_at_full_size_and_the_family_stays_out(monkeypatch):
     def recommend(dataset, without_family, **options):
         assert without_family == "rings"
-        ranking = [
-            SimpleNamespace(model=name, expected_score=0.9, low=0.88, high=0.92) for name in QUICK[::-1]
-        ]
-        return SimpleNamespace(ranking=ranking, similar=())
+        ranking = [Ranked(name, 0.9, 0.88, 0.92, None, None, ()) for name in QUICK[::-1]]
+        return SimpleNamespace(ranking=ranking, similar=(), metric="balanced_accuracy")
 
     monkeypatch.setattr(run, "past_measurements", lambda *_: {"other": []})
     monkeypatch.setattr(run, "recommend", recommend)
@@ -59,10 +53,8 @@ def test_the_advised_model_is_tried_at_full_size_and_the_family_stays_out(monkey
 def test_the_advice_counts_less_where_a_class_has_few_rows(monkeypatch):
     def recommend(dataset, **options):
         scores = {"knn": 0.95, "tree": 0.91}
-        ranking = [
-            SimpleNamespace(model=m, expected_score=s, low=s - 0.01, high=s) for m, s in scores.items()
-        ]
-        return SimpleNamespace(ranking=ranking, similar=())
+        ranking = [Ranked(m, s, s - 0.01, s, None, None, ()) for m, s in scores.items()]
+        return SimpleNamespace(ranking=ranking, similar=(), metric="balanced_accuracy")
 
     monkeypatch.setattr(run, "past_measurements", lambda *_: {"other": []})
     monkeypatch.setattr(run, "recommend", recommend)
@@ -111,19 +103,6 @@ def test_details_agree_with_scikit_learn_and_find_the_columns_that_matter():
     assert [c.recall for c in details.classes] == pytest.approx(recall)
     losses = {entry.column: entry.loss for entry in details.importance}
     assert min(losses["x"], losses["z"]) > 0.1 > 0.02 > abs(losses["colour"])
-
-
-@pytest.mark.parametrize("metric", METRICS)
-def test_the_standard_error_is_the_spread_of_scores_over_fresh_samples(metric):
-    random, y = np.random.default_rng(0), np.repeat([0, 1, 2], [200, 70, 30])
-
-    def draw():
-        chances = np.exp(random.normal(size=(len(y), 3)) + 1.2 * np.eye(3)[y])
-        chances /= chances.sum(axis=1, keepdims=True)
-        return FoldPredictions(y, ClassProbabilities(chances, chances), np.bincount(y).astype(float))
-
-    spread = np.std([draw().score(metric) for _ in range(300)])
-    assert np.linalg.norm(influence(draw(), metric)) == pytest.approx(spread, rel=0.2)
 
 
 def test_stored_curves_tell_a_flat_model_from_a_rising_one():

@@ -18,6 +18,7 @@ from tabscout.core.errors import ReadError, TabscoutError
 from tabscout.evaluation.predictions import FoldPredictions
 from tabscout.evaluation.probabilities import ClassProbabilities
 from tabscout.evaluation.scoring import METRICS, Scoring
+from tabscout.evaluation.target import ClassTarget
 from tabscout.models.catalogue import CATALOGUE
 from tabscout.models.combining import best_combination
 from tabscout.models.finishing import finish
@@ -30,7 +31,6 @@ from tabscout.workflows.data.dataset import Dataset
 from tabscout.workflows.data.task_builder import make_task
 from tabscout.workflows.predicting.predict import predict
 from tabscout.workflows.training import run as train_run
-from tabscout.workflows.training.run import set_aside
 from tabscout.workflows.training.script import export_script
 from tabscout.workflows.training.train import train
 
@@ -75,9 +75,9 @@ def test_with_shuffled_labels_the_score_is_at_chance(fit):
 
 def test_rows_set_aside_are_the_latest_or_whole_groups():
     table = rings(200).with_columns(day=pl.int_range(200) // 4)
-    inner, held = set_aside(make_task(Dataset(table), Scoring(time="day")))
+    inner, held = make_task(Dataset(table), Scoring(time="day")).set_aside()
     assert (inner.times.max(), len(held)) == (39, 40)
-    inner, held = set_aside(make_task(Dataset(table), Scoring(group="day")))
+    inner, held = make_task(Dataset(table), Scoring(group="day")).set_aside()
     assert len(held) == 40 and not set(held.groups) & set(inner.examples.groups)
 
 
@@ -96,7 +96,7 @@ def test_models_are_blended_only_where_that_is_better():
     def noisy(skill):
         chance = 1 / (1 + np.exp(-skill * (2 * y - 1) - random.normal(size=len(y))))
         return FoldPredictions(
-            y, ClassProbabilities(*[np.c_[1 - chance, chance]] * 2), np.array([500.0, 500.0])
+            y, ClassProbabilities(*[np.c_[1 - chance, chance]] * 2), ClassTarget.of_codes(y)
         )
 
     def members(**outcomes):
@@ -224,8 +224,10 @@ def test_the_script_allows_for_extra_rows_of_a_rare_class(fit, metric, tmp_path,
     monkeypatch.setattr(sys, "argv", ["a.py"])
     assert runpy.run_path(training.script)["counts"].min() == 250
     # What the ideal thresholds score, for two unit normals that are 2 apart.
-    best = {"accuracy": 0.9905, "balanced_accuracy": 0.841, "f1_macro": 0.641, "roc_auc": 0.921}[metric]
-    assert float(capsys.readouterr().out.split()[-1]) == pytest.approx(best, abs=(1 - best) / 5)
+    best = {"accuracy": 0.9905, "balanced_accuracy": 0.841, "f1_macro": 0.641, "roc_auc": 0.921}
+    best |= {"average_precision": 0.273, "log_loss": 0.0375}
+    error = 1 - METRICS[metric].merit(best[metric])
+    assert float(capsys.readouterr().out.split()[-1]) == pytest.approx(best[metric], abs=error / 5)
 
 
 def shops(rows, seed, noise=0.1):
@@ -256,6 +258,6 @@ def test_a_few_gaps_that_tell_of_the_class_get_a_flag(fit):
 
 def test_a_rare_class_of_a_long_table_keeps_enough_rows_to_be_scored():
     table = pl.DataFrame({"x": np.arange(40_000) * 37 % 39_989 / 7, "class": np.arange(40_000) % 400 == 0})
-    inner, held = set_aside(make_task(Dataset(table, keep=["x"]), Scoring()))
+    inner, held = make_task(Dataset(table, keep=["x"]), Scoring()).set_aside()
     assert np.bincount(held.y)[1] >= 18 and len(held) < 2600
-    assert (inner.examples.class_counts + held.class_counts).tolist() == pytest.approx([39_900, 100])
+    assert (inner.examples.target.counts + held.target.counts).tolist() == pytest.approx([39_900, 100])

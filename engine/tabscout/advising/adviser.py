@@ -13,6 +13,7 @@ from tabscout.advising.learner import Arrays, Forecast, MetaLearner
 from tabscout.advising.table import MetaTable, filled, row_max
 from tabscout.core.progress import Progress, Step, silent
 from tabscout.evaluation.examples import Floats, Indices
+from tabscout.evaluation.metrics import METRICS
 
 # Raise it whenever a meta-learner changes, so that stored ones are trained again.
 VERSION = 2
@@ -90,7 +91,7 @@ def ranked(forecast: Forecast) -> tuple[Indices, Floats]:
 def _noise(score: Floats, asked: MetaTable) -> Floats:
     """Errors are smaller near a perfect score, and on more rows, up to what the stand-ins are scored on."""
     rows = filled(asked.columns(["n_rows"]), 1000).clip(1, 1000)
-    if asked.metric != "accuracy":  # The score rests on the rare classes' rows.
+    if METRICS[asked.metric].by_class:  # The score rests on the rare classes' rows.
         entropy, classes = asked.columns(["class_entropy", "n_classes"]).T[:, :, None]
         rows = (rows * filled(entropy / np.log2(classes.clip(2)), 1).clip(0, 1) ** EVENNESS_POWER).clip(
             min=np.minimum(rows, 10)

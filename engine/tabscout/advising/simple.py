@@ -11,6 +11,7 @@ from tabscout.advising.similarity import distances, map_datasets
 from tabscout.advising.table import MetaTable, filled, known_mean, squashed
 from tabscout.evaluation.examples import Feature, Floats, LabeledData
 from tabscout.evaluation.folds import Split
+from tabscout.evaluation.target import ClassTarget
 from tabscout.evaluation.validation import try_split
 from tabscout.models.model import Model
 
@@ -103,12 +104,13 @@ class OverWinners(MetaLearner):
     def forecast(self, learned: Arrays, asked: MetaTable) -> Forecast:
         names = traits(asked)
         counts = np.bincount(learned["y"], minlength=len(asked.models))
-        known = LabeledData(learned["X"], learned["y"], tuple(map(Feature, names)), asked.models, counts)
-        new = LabeledData(squashed(asked.columns(names)), asked.chosen, known.features, asked.models, counts)
+        target = ClassTarget(asked.models, counts)
+        known = LabeledData(learned["X"], learned["y"], tuple(map(Feature, names)), target)
+        new = LabeledData(squashed(asked.columns(names)), asked.chosen, known.features, target)
         outcome = try_split(lambda train: self.model.fit(train, metric="accuracy"), Split(known, new))
         scores = learned["score"].repeat(len(asked), 0)
         return Forecast(outcome.beliefs.natural + 1e-6 * filled(scores, 0), scores)
 
     def reasons(self, learned: Arrays, asked: MetaTable) -> list[list[str]]:
-        chances = self.forecast(learned, asked).merit[0]
-        return [[f"The {self.model.name} meta-classifier gives it {p:.0%} to win."] for p in chances]
+        probabilities = self.forecast(learned, asked).merit[0]
+        return [[f"The {self.model.name} meta-classifier gives it {p:.0%} to win."] for p in probabilities]

@@ -13,7 +13,8 @@ NATURAL_SHARE = 0.25
 
 def join_copies(examples: LabeledData) -> LabeledData:
     """Put equal rows into one group, unless the columns have so few values that rows meet by chance."""
-    cells = np.where(np.isnan(examples.X), np.inf, examples.X + 0.0)  # Equal values need equal bits.
+    X = examples.X
+    cells = np.where(np.isnan(X), np.inf, X + 0.0)  # Equal values need equal bits.
     repeats = _repeats(cells)
     if not repeats or _repeats(np.random.default_rng(0).permuted(cells, axis=0)) >= NATURAL_SHARE * repeats:
         return examples

@@ -9,6 +9,7 @@ from sklearn.dummy import DummyClassifier
 from sklearn.pipeline import Pipeline
 
 from tabscout.evaluation.examples import Floats, Indices
+from tabscout.evaluation.metrics import METRICS
 from tabscout.evaluation.probabilities import ClassProbabilities, normalized
 
 # Classes whose sizes differ by less than this are not worth a weighted fit.
@@ -39,7 +40,7 @@ class Decider(ClassifierMixin, BaseEstimator):
         self.fitted_ = (clone(self.estimator) if len(seen) > 1 else DummyClassifier()).fit(X, y)
         self.weighted_ = None
         skewed = seen.max() > NEARLY_BALANCED * seen.min()
-        if self.coarse and skewed and self.metric not in ("accuracy", "roc_auc"):
+        if self.coarse and skewed and (self.metric is None or METRICS[self.metric].balance):
             last = f"{self.estimator.steps[-1][0]}__" if isinstance(self.estimator, Pipeline) else ""
             weights = 1 / (self.shares_[y] * len(seen))
             self.weighted_ = clone(self.estimator).fit(X, y, **{f"{last}sample_weight": weights})
@@ -56,7 +57,7 @@ class Decider(ClassifierMixin, BaseEstimator):
         return self.beliefs(X).natural
 
     def predict(self, X: Floats) -> Indices:
-        return self.beliefs(X).decide(self.metric or "accuracy")
+        return self.beliefs(X).decide(self.metric) if self.metric else self.predict_proba(X).argmax(axis=1)
 
     def _probabilities(self, fitted: Any, X: Floats) -> Floats:
         if hasattr(fitted, "predict_proba"):

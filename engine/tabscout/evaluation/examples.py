@@ -6,6 +6,8 @@ from typing import Any, Literal, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from tabscout.evaluation.target import ClassTarget
+
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
 
@@ -25,38 +27,63 @@ class Feature:
 
 @dataclass(frozen=True)
 class LabeledData:
-    """Rows of a table that have a class. A missing cell is NaN.
+    """Rows of a table that have a target value. A missing cell is NaN.
 
-    They may be a sample with extra rows of rare classes, so `class_counts` holds the whole table's.
+    They may be a sample with extra rows of rare classes, so `target` describes the whole table.
     Rows with the same number in `groups` must stay on one side of every split.
+    A view shares its `matrix` with other views, and holds the numbers of its own `rows` in it.
     """
 
-    X: Floats
+    matrix: Floats
     y: Indices
     features: tuple[Feature, ...]
-    classes: tuple[str, ...]
-    class_counts: NDArray[Any]
+    target: ClassTarget
     groups: Indices | None = None
+    rows: Indices | None = None
 
     def __len__(self) -> int:
         return len(self.y)
 
+    def __getstate__(self) -> dict[str, Any]:
+        """A worker is sent a view's own rows only."""
+        return vars(self.with_matrix(self.X))
+
     @property
-    def priors(self) -> Floats:
-        """Each class's share of the whole table."""
-        return np.asarray(self.class_counts / self.class_counts.sum())
+    def X(self) -> Floats:
+        """The cells. A view gathers them each time."""
+        return self.matrix if self.rows is None else self.matrix[self.rows]
+
+    @property
+    def positions(self) -> Indices:
+        """The rows' numbers in the matrix."""
+        return np.arange(len(self)) if self.rows is None else self.rows
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return self.target.labels
+
+    @property
+    def strata(self) -> Indices:
+        return self.target.strata(self.y)
 
     @property
     def categorical(self) -> NDArray[np.bool_]:
         return np.array([feature.kind == "categorical" for feature in self.features], dtype=bool)
 
-    def take(self, rows: Indices | slice) -> Self:
-        """Fewer rows, which stand for the same table."""
+    def with_matrix(self, X: Floats, features: tuple[Feature, ...] | None = None) -> Self:
+        """The same rows with other cells."""
+        return replace(self, matrix=X, rows=None, features=self.features if features is None else features)
+
+    def view(self, rows: Indices | slice) -> Self:
+        """Fewer rows, which stand for the same table. No cell is copied."""
         groups = None if self.groups is None else self.groups[rows]
-        return replace(self, X=self.X[rows], y=self.y[rows], groups=groups)
+        return replace(self, y=self.y[rows], groups=groups, rows=self.positions[rows])
+
+    def take(self, rows: Indices | slice) -> Self:
+        """As `view`, but with a matrix of their own, for cells that are read often."""
+        view = self.view(rows)
+        return view.with_matrix(self.matrix[rows] if self.rows is None else view.X)
 
     def part(self, rows: Indices) -> Self:
-        """Fewer rows, which stand for their own share of the table."""
-        k = len(self.classes)
-        share = np.bincount(self.y[rows], minlength=k) / np.bincount(self.y, minlength=k).clip(1)
-        return replace(self.take(rows), class_counts=self.class_counts * share)
+        """A view of fewer rows, which stand for their own share of the table."""
+        return replace(self.view(rows), target=self.target.part(self.y, rows))

@@ -4,26 +4,40 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tabscout.core.errors import TabscoutError
 from tabscout.evaluation.examples import Floats, Indices, LabeledData
 from tabscout.profiling.findings.evidence import RARE_CLASS_ROWS
 
+MIN_SCORED_OF_A_CLASS = 30
+# The rows that score a trained model: their share, their most, and what a rare class should have among them.
+HELD_SHARE, MAX_HELD_ROWS, HELD_OF_A_CLASS = 0.2, 2500, 100
+
 
 @dataclass(frozen=True)
 class Split:
-    """The training rows are so ordered that any number of the first ones is a stratified sample."""
+    """Rows that train and rows that score, as views of one matrix unless a recipe has prepared them.
+
+    The training rows are so ordered that any number of the first ones is a stratified sample.
+    """
 
     train: LabeledData
     test: LabeledData
 
     @classmethod
     def of(cls, examples: LabeledData, train: Indices, test: Indices, seed: int) -> Self:
-        return cls(examples.part(train[stratified_order(examples.y[train], seed)]), examples.part(test))
+        order = stratified_order(examples.strata[train], seed)
+        return cls(examples.part(train[order]), examples.part(test))
 
     def head(self, rows: int) -> Self:
         """The same split with at most `rows` training rows."""
-        return replace(self, train=self.train.take(slice(rows)))
+        return replace(self, train=self.train.view(slice(rows)))
+
+    def with_test_sample(self, rows: int, seed: int) -> Self:
+        """The same split with at most `rows` scored rows, among them enough of every class."""
+        order = stratified_order(self.test.strata, seed, least=MIN_SCORED_OF_A_CLASS)
+        return replace(self, test=self.test.view(order[:rows]))
 
 
 def stratified_order(y: Indices, seed: int, least: int = 2) -> Indices:
@@ -35,7 +49,7 @@ def stratified_order(y: Indices, seed: int, least: int = 2) -> Indices:
 
 def rows_in_shares(examples: LabeledData, seed: int) -> Indices:
     """The rows, in order, less most of those that a sample has added to the rare classes."""
-    have, counts = np.bincount(examples.y, minlength=len(examples.classes)), examples.class_counts
+    have, counts = examples.target.count(examples.y), examples.target.counts
     due = np.maximum(RARE_CLASS_ROWS, np.round(counts * have[counts.argmax()] / counts.max()))
     by_class, rank = _shuffled_by_class(examples.y, seed)
     return np.sort(by_class[rank < np.where(have > 1.1 * due, due, have)[examples.y[by_class]]])
@@ -56,7 +70,7 @@ def assign_folds(examples: LabeledData, folds: int, seed: int) -> Indices:
         raise TabscoutError("All rows are in one group, so none is left to score on. Choose another group.")
     lots = np.random.default_rng(seed).random(len(sizes))
     fold = np.empty(len(sizes), dtype=np.intp)
-    fold[np.lexsort((lots, -sizes, examples.y[first]))] = np.arange(len(sizes)) % folds
+    fold[np.lexsort((lots, -sizes, examples.strata[first]))] = np.arange(len(sizes)) % folds
     return fold[member]
 
 
@@ -83,3 +97,28 @@ def forward_splits(examples: LabeledData, times: Floats, folds: int, seed: int) 
     if not splits:
         raise TabscoutError("No rows come before others in the time column. Choose another time column.")
     return splits
+
+
+def hold_out(examples: LabeledData, times: Floats | None, seed: int) -> tuple[Indices, Indices]:
+    """The rows that choose a model, and those that only score it: the latest, or whole groups at random."""
+    share = min(HELD_SHARE, MAX_HELD_ROWS / len(examples))
+    if times is None:
+        held = _held_at_random(examples, share, seed)
+    else:
+        held = times >= np.quantile(times, 1 - share, method="higher")
+    kept = np.flatnonzero(~_with_their_groups(held, examples))
+    if not len(kept):
+        raise TabscoutError("No rows come before the latest ones. Choose another time or group column.")
+    return kept, np.flatnonzero(held)
+
+
+def _held_at_random(examples: LabeledData, share: float, seed: int) -> NDArray[np.bool_]:
+    """A class that would have few rows among the `share` gives up to the usual one."""
+    fold = assign_folds(examples, round(1 / share), seed)
+    wanted = (HELD_OF_A_CLASS / np.bincount(examples.strata).clip(1)).clip(share, HELD_SHARE)
+    held = fold > fold.max() - np.round(wanted / share)[examples.strata]
+    return _with_their_groups(held, examples)
+
+
+def _with_their_groups(chosen: NDArray[np.bool_], examples: LabeledData) -> NDArray[np.bool_]:
+    return chosen if examples.groups is None else np.isin(examples.groups, examples.groups[chosen])

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tabscout.evaluation.examples import Floats, Indices
+from tabscout.evaluation.metrics import METRICS
 
 
 @dataclass(frozen=True)
@@ -15,10 +16,11 @@ class ClassProbabilities:
     balanced: Floats
 
     def suited_to(self, metric: str) -> Floats:
-        """The probabilities whose largest is the best decision. Macro F1 lies between the two kinds."""
-        if metric == "f1_macro":
-            return normalized(np.sqrt((self.natural + 1e-6) * (self.balanced + 1e-6)))
-        return self.balanced if metric == "balanced_accuracy" else self.natural
+        """The probabilities whose largest is the best decision: either kind, or a geometric mean of both."""
+        balance = METRICS[metric].balance
+        if balance in (0, 1):
+            return self.balanced if balance else self.natural
+        return normalized((self.natural + 1e-6) ** (1 - balance) * (self.balanced + 1e-6) ** balance)
 
     def decide(self, metric: str) -> Indices:
         return np.asarray(self.suited_to(metric).argmax(axis=1))

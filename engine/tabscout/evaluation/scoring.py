@@ -5,10 +5,9 @@ from pathlib import Path
 from typing import Any, TypedDict
 
 from tabscout.core.errors import TabscoutError, unknown
+from tabscout.evaluation.metrics import DEFAULT_METRIC
+from tabscout.evaluation.metrics import METRICS as METRICS
 
-METRICS = ("balanced_accuracy", "accuracy", "f1_macro", "roc_auc")
-# The power of the class shares that a metric's decisions divide probabilities by.
-BALANCE = {"balanced_accuracy": 1.0, "accuracy": 0.0, "f1_macro": 0.5, "roc_auc": 0.0}
 MAX_FOLDS = 100
 
 
@@ -16,7 +15,7 @@ MAX_FOLDS = 100
 class Scoring:
     """`sample` caps the rows that are modelled. `recipe` is a recipe or its path, refitted in each fold."""
 
-    metric: str = "balanced_accuracy"
+    metric: str = DEFAULT_METRIC
     folds: int = 5
     group: str | None = None
     time: str | None = None

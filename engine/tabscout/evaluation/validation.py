@@ -28,7 +28,7 @@ def try_split(trainer: Trainer, split: Split) -> FoldPredictions:
         beliefs = fitted.beliefs(split.test.X)
     seconds = trained - began, time.thread_time() - trained
     return FoldPredictions(
-        split.test.y, beliefs, split.test.class_counts, len(split.train), *seconds, split.test.groups
+        split.test.y, beliefs, split.test.target, len(split.train), *seconds, split.test.groups
     )
 
 

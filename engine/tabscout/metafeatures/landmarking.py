@@ -1,7 +1,7 @@
 """The accuracy of very simple learners, and of stand-ins relative to each other."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -46,7 +46,7 @@ class Fold:
 
 
 def _recoded(split: Split, recode: Callable[[Floats], Any]) -> Split:
-    return Split(*(replace(side, X=recode(side.X)) for side in (split.train, split.test)))
+    return Split(*(side.with_matrix(recode(side.X)) for side in (split.train, split.test)))
 
 
 def _folds(table: Context) -> list[Fold]:
@@ -69,7 +69,7 @@ def _accuracy(table: Context, learner: Any, pick: Callable[[Floats], Any] | None
         return _recoded(fold.split, lambda X: X[:, [pick(fold.importances)]] if pick else X)
 
     def fit(train: LabeledData) -> Decider:
-        return Decider(learner, train.priors, "accuracy").fit(train.X, train.y)
+        return Decider(learner, train.target.priors, "accuracy").fit(train.X, train.y)
 
     return cross_validate(fit, map(seen, table.shared(_folds))).score("accuracy")
 

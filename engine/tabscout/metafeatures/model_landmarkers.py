@@ -13,9 +13,9 @@ from threadpoolctl import ThreadpoolController
 
 from tabscout.core.jobs import job_count, run_calls
 from tabscout.core.progress import Step
-from tabscout.evaluation.folds import Split, stratified_order
+from tabscout.evaluation.folds import Split
+from tabscout.evaluation.metrics import METRICS
 from tabscout.evaluation.predictions import FoldPredictions
-from tabscout.evaluation.scoring import METRICS
 from tabscout.evaluation.validation import failure_reason, try_split
 from tabscout.metafeatures.feature import Context, MetaFeature, Undefined
 from tabscout.models.model import Model
@@ -45,13 +45,7 @@ def landmark_splits(table: Context, effort: int = EFFORT, most_rows: int = MAX_T
     wanted = int(np.clip(effort // min(rows, len(splits[0].train)), 1, MAX_SPLITS))
     if wanted >= 2 * len(splits) > 2:
         splits += table.split(folds, seed + 1)
-    return [
-        Split(
-            split.head(rows).train,
-            split.test.take(stratified_order(split.test.y, seed, least=30)[:MAX_SCORED]),
-        )
-        for split in splits[:wanted]
-    ]
+    return [split.head(rows).with_test_sample(MAX_SCORED, seed) for split in splits[:wanted]]
 
 
 def _digest(table: Context) -> str:
@@ -59,7 +53,7 @@ def _digest(table: Context) -> str:
     digest = hashlib.sha256(repr((table.seed, table.examples.features)).encode())
     for split in table.shared(landmark_splits):
         for side in (split.train, split.test):
-            for array in (side.X, side.y, side.class_counts):
+            for array in (side.X, side.y, side.target.counts):
                 digest.update(np.ascontiguousarray(array).data)
     return digest.hexdigest()
 
@@ -139,8 +133,9 @@ def stand_in_features(models: Sequence[Model]) -> list[MetaFeature]:
     def of_outcome(read: Callable[[FoldPredictions], float]) -> Reading:
         return lambda models, name, table: read(stand_in_outcome(table, models, name))
 
+    stored = [metric.name for metric in METRICS.values() if metric.fallback is None]
     readings: list[tuple[str, str, Reading]] = [
-        *((metric, "Score", of_outcome(partial(FoldPredictions.score, metric=metric))) for metric in METRICS),
+        *((metric, "Score", of_outcome(partial(FoldPredictions.score, metric=metric))) for metric in stored),
         ("brier", "Brier score (lower is better)", of_outcome(FoldPredictions.brier)),
         ("slope", "Brier gain for twice the rows", _slope),
         ("seconds", "CPU time of one fit", of_outcome(lambda outcome: outcome.fit_seconds)),

@@ -1,7 +1,5 @@
 """The bounded views of the examples that the sampled measures share. A small table is taken whole."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from tabscout.evaluation.examples import Floats, Indices, LabeledData
@@ -30,7 +28,7 @@ def at_most_rows(most: int, y: Indices, seed: int) -> Indices:
 
 def narrowed(examples: LabeledData, seed: int) -> LabeledData:
     kept = at_most(MAX_ATTRIBUTES, len(examples.features), seed)
-    return replace(examples, X=examples.X[:, kept], features=tuple(examples.features[i] for i in kept))
+    return examples.with_matrix(examples.X[:, kept], tuple(examples.features[i] for i in kept))
 
 
 def in_shares(table: Context) -> LabeledData:

@@ -8,10 +8,10 @@ from sklearn.linear_model import LogisticRegression
 
 from tabscout.evaluation.decider import Decider
 from tabscout.evaluation.examples import Floats
-from tabscout.evaluation.predictions import FoldPredictions, row_weights
+from tabscout.evaluation.measured import MeasuredScore
+from tabscout.evaluation.metrics import METRICS
+from tabscout.evaluation.predictions import FoldPredictions
 from tabscout.evaluation.probabilities import ClassProbabilities
-from tabscout.evaluation.scoring import BALANCE
-from tabscout.models.fit_cache import Standing
 
 VOTES = 12
 MAX_MEMBERS = 5
@@ -49,7 +49,7 @@ def voting(outcomes: Mapping[str, FoldPredictions]) -> Combination:
 
 def stacking(outcomes: Mapping[str, FoldPredictions]) -> Combination:
     first = next(iter(outcomes.values()))
-    stacker = Decider(LogisticRegression(max_iter=1000), first.class_counts / first.class_counts.sum())
+    stacker = Decider(LogisticRegression(max_iter=1000), first.target.priors)
     stacker.fit(_side_by_side([outcome.beliefs for outcome in outcomes.values()]), first.y)
     return replace(voting(outcomes), stacker=stacker)
 
@@ -70,9 +70,9 @@ def best_combination(
     blend = Combination({name: votes.count(name) / len(votes) for name in votes})
     saved = (errors[votes[0]] ** 2 - np.mean([errors[name] for name in votes], axis=0) ** 2).sum(axis=1)
     chosen = blend if saved.mean() > saved.std() / np.sqrt(len(saved)) else Combination({votes[0]: 1.0})
-    top = max(outcomes, key=lambda name: outcomes[name].score(metric))
-    rivals = [Standing(0, 0, outcome, metric) for outcome in (outcomes[top], chosen.outcome(outcomes))]
-    lead, error = rivals[0].lead_over(rivals[1])
+    singles = {name: MeasuredScore(outcome, metric) for name, outcome in outcomes.items()}
+    top = max(singles, key=lambda name: singles[name].merit)
+    lead, error = singles[top].lead_over(MeasuredScore(chosen.outcome(outcomes), metric))
     return Combination({top: 1.0}) if lead > 2 * error else chosen
 
 
@@ -95,7 +95,7 @@ def _errors(outcome: FoldPredictions, metric: str) -> Floats:
     """Probabilities less the truth, so scaled that their squares count each class as the metric does."""
     errors, y = outcome.beliefs.suited_to(metric).copy(), outcome.y
     errors[np.arange(len(y)), y] -= 1
-    weights = row_weights(y, outcome.class_counts, BALANCE[metric])
+    weights = outcome.target.row_weights(y, METRICS[metric].balance)
     return np.asarray(errors * np.sqrt(weights)[:, None])
 
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tabscout.evaluation.examples import Floats
+from tabscout.evaluation.metrics import METRICS
 from tabscout.models.measurement import Measurement
 
 SIMILAR_WEIGHT = 3.0
@@ -32,18 +33,23 @@ class _Past(NamedTuple):
 
 
 class Curves:
-    """`past` holds each dataset's measurements."""
+    """Predicts gains and costs from `past`, which holds each dataset's measurements.
+
+    Scores are merits (see `Metric.merit`). Gains are shares of the error, so any metric's curves serve.
+    """
 
     def __init__(self, past: Mapping[str, Sequence[Measurement]], metric: str) -> None:
         self._similar: Collection[str] = ()
         self._past: dict[str, list[_Past]] = defaultdict(list)
         self._costs: dict[tuple[str, int], float] = {}
         self._windows: dict[tuple[str, int, int], Floats] = {}
+        stored = METRICS[METRICS[metric].stored]
         for dataset, measurements in past.items():
             points: dict[str, dict[int, tuple[float, float]]] = defaultdict(dict)
             for m in measurements:
                 if not m.repeat:
-                    points[m.model][m.rows] = 1 - m.scores[metric], m.fit_seconds + m.predict_seconds + 1e-3
+                    error = 1 - stored.merit(m.scores[stored.name])
+                    points[m.model][m.rows] = error, m.fit_seconds + m.predict_seconds + 1e-3
             for model, by_rows in points.items():
                 if len(by_rows) > 2:
                     rows, errors, seconds = np.array([(n, *by_rows[n]) for n in sorted(by_rows)]).T

@@ -87,6 +87,6 @@ def _fit(model: Model, train: LabeledData, test: LabeledData | None, seed: int, 
         outcome = (
             None
             if test is None
-            else FoldPredictions(test.y, decider.beliefs(test.X), test.class_counts, groups=test.groups)
+            else FoldPredictions(test.y, decider.beliefs(test.X), test.target, groups=test.groups)
         )
     return Finished(decider, min(len(train), model.most_rows or len(train)), outcome)

@@ -4,16 +4,15 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor
 from copy import copy
-from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from tabscout.core.jobs import HANG_SECONDS, Limited, run_calls, width
-from tabscout.evaluation.examples import Floats, LabeledData
+from tabscout.evaluation.examples import LabeledData
 from tabscout.evaluation.folds import Split
-from tabscout.evaluation.influence import influence
+from tabscout.evaluation.measured import MeasuredScore, sampling_noise
 from tabscout.evaluation.predictions import FoldPredictions
 from tabscout.models.measurement import Measurement
 from tabscout.models.measuring import SMALLEST_CURVE_ROWS, Trial, answer_of
@@ -33,48 +32,9 @@ class Fit(NamedTuple):
     fold: int = 0
 
 
-@dataclass(frozen=True)
-class Standing:
-    """A model trained on `rows` rows, and scored on the first `folds` folds."""
-
-    rows: int
-    folds: int
-    outcome: FoldPredictions
-    metric: str
-    loners: int = 0  # Classes of one row, which no model can get right.
-
-    @cached_property
-    def score(self) -> float:
-        return self.outcome.score(self.metric)
-
-    @cached_property
-    def pull(self) -> Floats:
-        return influence(self.outcome, self.metric)
-
-    @property
-    def standard_error(self) -> float:
-        """A class whose few rows were all right shows no spread, so each class adds one row's worth."""
-        scored = np.unique(self.outcome.y, return_counts=True)[1]
-        one_row = 1 / scored.sum() if self.metric == "accuracy" else 1 / (len(scored) * (scored + 1))
-        return float(np.hypot(np.linalg.norm(self.pull), np.linalg.norm(one_row)))
-
-    @cached_property
-    def _grain(self) -> float:
-        """What one row of each class can change. The few rows of a rare class cannot show that."""
-        if self.metric == "accuracy":
-            return 1 / len(self.outcome.y)
-        rows = np.bincount(self.outcome.y, minlength=len(self.outcome.class_counts))
-        return float(np.linalg.norm(1 / (np.sort(rows)[self.loners :] + 1)) / len(rows))
-
-    def lead_over(self, other: "Standing") -> tuple[float, float]:
-        """The difference from a score on the same rows, and its standard error."""
-        error = np.hypot(np.linalg.norm(self.pull - other.pull), self._grain)
-        return self.score - other.score, float(error)
-
-
 def fit_patience(train: LabeledData) -> float:
     """The seconds after which a fit counts as hung."""
-    work = train.X.size * max(1, len(train.classes) / 10)
+    work = len(train) * len(train.features) * max(1, len(train.classes) / 10)
     return min(HANG_SECONDS, LEAST_PATIENCE + PATIENCE_PER_CELL * work)
 
 
@@ -101,15 +61,11 @@ class FitCache:
         self.models: dict[str, Model] = {}
         self.outcomes: dict[tuple[str, int, int], FoldPredictions] = {}
         self.failures: dict[str, str] = {}
-        self._standings: dict[tuple[str, int, int], Standing] = {}
+        self._standings: dict[tuple[str, int, int], MeasuredScore] = {}
 
     @property
-    def luck(self) -> float:
-        """How far chance can move a complete score. It is much where a class has few rows."""
-        rows = self._class_rows
-        if self.metric == "accuracy":
-            return float(rows.sum() ** -0.5)
-        return float(np.sqrt(np.sum(1 / rows[rows > 1])) / len(rows))
+    def sampling_noise(self) -> float:
+        return sampling_noise(self._class_rows, self.metric)
 
     def top(self, model: Model) -> int:
         """The most rows that the model is trained on."""
@@ -153,7 +109,7 @@ class FitCache:
         still.outcomes, still.failures = dict(self.outcomes), dict(self.failures)
         return still
 
-    def standing(self, name: str) -> Standing | None:
+    def standing(self, name: str) -> MeasuredScore | None:
         """At the largest size that it has reached, on the folds that it has had there."""
         if not (sizes := self.sizes(name)):
             return None
@@ -169,7 +125,7 @@ class FitCache:
         fits = self.completing(self.models[name]) if name in self.models else []
         return bool(fits) and all((name, fit.rows, fit.fold) in self.outcomes for fit in fits)
 
-    def paired(self, first: str, second: str) -> tuple[Standing, Standing]:
+    def paired(self, first: str, second: str) -> tuple[MeasuredScore, MeasuredScore]:
         """Two measured models on the folds that both have had."""
         ours, theirs = self.standing(first), self.standing(second)
         assert ours and theirs
@@ -194,11 +150,11 @@ class FitCache:
             Trial(self.models[name], (), complete=whole).measurement(outcome) for outcome, whole in points
         ]
 
-    def _standing(self, name: str, rows: int, folds: int) -> Standing:
+    def _standing(self, name: str, rows: int, folds: int) -> MeasuredScore:
         if (key := (name, rows, folds)) not in self._standings:
             outcome = FoldPredictions.pooled([self.outcomes[name, rows, fold] for fold in range(folds)])
-            self._standings[key] = Standing(
-                rows, folds, outcome, self.metric, int(np.sum(self._class_rows < 2))
+            self._standings[key] = MeasuredScore(
+                outcome, self.metric, rows, folds, int(np.sum(self._class_rows < 2))
             )
         return self._standings[key]
 

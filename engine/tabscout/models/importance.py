@@ -2,16 +2,15 @@
 
 import warnings
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 from sklearn.feature_selection import f_classif
 
 from tabscout.evaluation.examples import LabeledData
-from tabscout.evaluation.folds import Split, stratified_order
+from tabscout.evaluation.folds import Split
+from tabscout.evaluation.measured import MeasuredScore
 from tabscout.evaluation.predictions import FoldPredictions
 from tabscout.models.curves import Estimate
-from tabscout.models.fit_cache import Standing
 from tabscout.models.model import Model
 
 MAX_COLUMNS = 100
@@ -26,22 +25,20 @@ def permutation_losses(
     """The loss for each of the `groups`, whose columns move together. Of very many, only the likeliest."""
     warnings.simplefilter("ignore")
     fitted, random = model.fit(split.train, seed, metric), np.random.default_rng(seed)
-    test = split.test.take(stratified_order(split.test.y, seed, least=30)[:MAX_ROWS])
+    test = split.with_test_sample(MAX_ROWS, seed).test
     repeats = max(1, SHUFFLED_ROWS // len(test))
     repeated = test.take(np.tile(np.arange(len(test)), repeats))
 
-    def standing(rows: LabeledData) -> Standing:
-        return Standing(
-            len(split.train), 1, FoldPredictions(rows.y, fitted.beliefs(rows.X), rows.class_counts), metric
-        )
+    def measured(rows: LabeledData) -> MeasuredScore:
+        return MeasuredScore(FoldPredictions(rows.y, fitted.beliefs(rows.X), rows.target), metric)
 
-    whole, losses = standing(repeated), {}
+    whole, losses = measured(repeated), {}
     for index in _likeliest(split.train, groups):
         X, columns = repeated.X.copy(), list(groups[index])
         X[:, columns] = random.permutation(X[:, columns])
-        shuffled = standing(replace(repeated, X=X))
-        by_row = (whole.pull - shuffled.pull).reshape(repeats, -1).sum(axis=0)
-        losses[index] = Estimate(whole.score - shuffled.score, float(np.linalg.norm(by_row)))
+        shuffled = measured(repeated.with_matrix(X))
+        by_row = (whole.influence - shuffled.influence).reshape(repeats, -1).sum(axis=0)
+        losses[index] = Estimate(whole.merit - shuffled.merit, float(np.linalg.norm(by_row)))
     return losses
 
 

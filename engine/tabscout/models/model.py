@@ -50,4 +50,4 @@ class Model:
             )
             rates = [("rate", LevelRates(many))] if many else []
             estimator = Pipeline([*rates, ("encode", encoder), ("model", estimator)])
-        return Decider(estimator, train.priors, metric, self.coarse).fit(train.X, train.y)
+        return Decider(estimator, train.target.priors, metric, self.coarse).fit(train.X, train.y)

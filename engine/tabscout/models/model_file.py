@@ -23,7 +23,7 @@ from tabscout.core.limits import MAX_COMPRESSION_RATIO
 from tabscout.core.plain import as_labels, as_text, to_plain
 from tabscout.evaluation.decider import Decider
 from tabscout.evaluation.examples import Floats
-from tabscout.evaluation.scoring import METRICS
+from tabscout.evaluation.metrics import METRICS
 from tabscout.evaluation.validation import failure_reason
 from tabscout.models.combining import Combination
 from tabscout.models.trained import Trained

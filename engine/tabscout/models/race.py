@@ -9,8 +9,10 @@ from statistics import NormalDist
 
 import numpy as np
 
+from tabscout.evaluation.measured import MeasuredScore
+from tabscout.evaluation.metrics import METRICS
 from tabscout.models.curves import Curves, Estimate
-from tabscout.models.fit_cache import Fit, FitCache, Standing
+from tabscout.models.fit_cache import Fit, FitCache
 from tabscout.models.measuring import SMALLEST_CURVE_ROWS
 from tabscout.models.model import Model
 
@@ -29,8 +31,8 @@ ROUND = 3
 SAMPLE_COST, FLAT = 0.3, 0.5
 # The share of a curve's doubt, and of its surprises, that all models have in common.
 SHARED = 0.5
-# On a large table, what counts against the advice: this share of its own spread, and of the luck of the rows.
-OWN_DOUBT, LUCK = 0.5, 0.55
+# On a large table, what counts against the advice: this share of its own spread, and of the sampling noise.
+OWN_DOUBT, NOISE_DOUBT = 0.5, 0.55
 
 
 def expected_gain(lead: Estimate) -> float:
@@ -61,7 +63,10 @@ class Race:
         self.models = sorted(self.models, key=lambda model: places.get(model.name, len(places)))
         self.advice = {
             name: Estimate(
-                mean, spread if self.small else math.hypot(OWN_DOUBT * spread, LUCK * self.bench.luck)
+                mean,
+                spread
+                if self.small
+                else math.hypot(OWN_DOUBT * spread, NOISE_DOUBT * self.bench.sampling_noise),
             )
             for name, (mean, spread) in expected.items()
         }
@@ -116,7 +121,7 @@ class Race:
             lead = Estimate(difference, error * math.sqrt(1 - ours.folds / self.bench.folds))
             advised = self._with_advice(lead, model, other)
             return lead if advised.mean * difference < 0 else advised  # Only more folds can overturn it.
-        up, down = self._gain(model, ours.score, ours.rows), self._gain(other, theirs.score, theirs.rows)
+        up, down = self._gain(model, ours.merit, ours.rows), self._gain(other, theirs.merit, theirs.rows)
         surprise = self._surprise(other, ours.rows) - self._surprise(model, theirs.rows)
         doubt = math.hypot(up.spread, down.spread) * math.sqrt(1 - SHARED)
         lead = Estimate(difference + up.mean - down.mean + SHARED * surprise, math.hypot(error, doubt))
@@ -131,7 +136,8 @@ class Race:
 
     def _surprise(self, model: Model, since: int) -> float:
         """How much more it has gained from that size on than stored curves foresaw."""
-        sizes, scores = zip(*self.bench.curve(model.name), strict=True)
+        sizes, measured = zip(*self.bench.curve(model.name), strict=True)
+        scores = [METRICS[self.bench.metric].merit(score) for score in measured]
         if not sizes[0] <= since < sizes[-1]:
             return 0.0
         then = float(np.interp(np.log(since), np.log(sizes), scores))
@@ -154,8 +160,8 @@ class Race:
         doublings = (now.rows * 2**times for times in range(2, top.bit_length()))
         sizes = [n for n in doublings if 3 * n < top and self._cost([Fit(model, n)]) <= SAMPLE_COST * whole]
         sizes = [n for n in sizes if n > SMALL_ROWS or not self.advice]  # The stand-in has had as many.
-        doubt = self._gain(model, now.score, now.rows).spread
-        flat = (n for n in sizes if self._gain(model, now.score, n).spread <= FLAT * doubt)
+        doubt = self._gain(model, now.merit, now.rows).spread
+        flat = (n for n in sizes if self._gain(model, now.merit, n).spread <= FLAT * doubt)
         return next(flat, sizes[-1] if sizes else top)
 
     def _whole(self, model: Model, fold: int = 0) -> Fit:
@@ -170,7 +176,7 @@ class Race:
     def _running(self) -> list[Model]:
         return [m for m in self.models if m.name not in self.bench.failures and self.bench.sizes(m.name)]
 
-    def _standing(self, model: Model) -> Standing:
+    def _standing(self, model: Model) -> MeasuredScore:
         standing = self.bench.standing(model.name)
         assert standing
         return standing

@@ -18,18 +18,12 @@ from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
 
 from tabscout.core.errors import TabscoutError
-from tabscout.evaluation.scoring import BALANCE
+from tabscout.evaluation.metrics import METRICS
 from tabscout.models.catalogue import CATALOGUE
 from tabscout.models.trained import Trained
 from tabscout.reading.parsing import Parsing
 
 TEMPLATE = Path(__file__).with_name("script.template")
-SCORES = {
-    "accuracy": "metrics.accuracy_score(y, decide(chances), sample_weight=weights)",
-    "balanced_accuracy": "metrics.balanced_accuracy_score(y, decide(chances))",
-    "f1_macro": 'metrics.f1_score(y, decide(chances), average="macro", sample_weight=weights)',
-    "roc_auc": "metrics.roc_auc_score(y[:, None] == classes, chances, sample_weight=weights)",
-}
 SOFT_SVC = '''
 class SoftSVC(SVC):
     """Trains on a bounded sample, and turns margins into probabilities."""
@@ -86,9 +80,9 @@ def script_of(model: Trained) -> str:
         helpers=SOFT_SVC.format(rows=CATALOGUE["svm"].most_rows) if soft else "",
         classifier=classifier,
         sample=int(scoring["sample"]),
-        balance=BALANCE[model.metric],
+        balance=METRICS[model.metric].balance,
         metric=repr(model.metric),
-        score=SCORES[model.metric],
+        score=METRICS[model.metric].scikit_learn,
     )
 
 

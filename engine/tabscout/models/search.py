@@ -53,7 +53,7 @@ class Search:
     def probe(self) -> None:
         """A first small fit of each model, which also tells what larger ones will cost."""
         bench = self.bench
-        rows = PROBE_ROWS // (2 if bench.splits[0].train.X.shape[1] * PROBE_ROWS > PROBE_CELLS else 1)
+        rows = PROBE_ROWS // (2 if len(bench.splits[0].train.features) * PROBE_ROWS > PROBE_CELLS else 1)
         fits = (Fit(m, rows if 1.5 * rows < bench.top(m) else bench.top(m)) for m in self.models)
         self._run(fits, RACE_END)
 
@@ -79,7 +79,7 @@ class Search:
         if complete := {name: s for name, s in standings.items() if bench.is_complete(name)}:
             standings = complete
         folds = max(standing.folds for standing in standings.values())
-        ranked = sorted(standings, key=lambda name: -standings[name].score)
+        ranked = sorted(standings, key=lambda name: -standings[name].merit)
         return {name: standings[name].outcome for name in ranked if standings[name].folds == folds}
 
     def combine(self, outcomes: Mapping[str, FoldPredictions]) -> Combination:

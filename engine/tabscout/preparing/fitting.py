@@ -1,7 +1,7 @@
 """A recipe learns from training rows, and from nothing else."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ from tabscout.core.errors import TabscoutError, unknown
 from tabscout.core.progress import Progress, Step, silent
 from tabscout.evaluation.examples import Floats, LabeledData
 from tabscout.evaluation.folds import Split, stratified_order
+from tabscout.evaluation.metrics import DEFAULT_METRIC
 from tabscout.evaluation.validation import Trainer
 from tabscout.preparing.fitted import FittedRecipe, make_preparer
 from tabscout.preparing.preparer import Mask, Preparer
@@ -34,7 +35,7 @@ class Fitter:
 
     recipe: Recipe
     trainer_of: Callable[[str], Trainer]
-    metric: str = "balanced_accuracy"
+    metric: str = DEFAULT_METRIC
     seed: int = 0
     progress: Progress = silent
 
@@ -45,6 +46,7 @@ class Fitter:
 
         When the rows are a sample, `extremes` holds the whole table's least and greatest values.
         """
+        examples = examples.with_matrix(examples.X)  # Gathered once, for all the steps.
         known = {feature.name: None for feature in examples.features}
         for number, step in enumerate(self.recipe.steps):
             preparer = self._preparer(step, number, examples)
@@ -56,9 +58,7 @@ class Fitter:
             kept = preparer.kept_rows(examples.X, _repeats(identities, step))
             if not kept.any():
                 raise TabscoutError(f"{step} leaves no row. Fill the gaps instead, or name fewer columns.")
-            after = replace(
-                examples, X=preparer.apply(examples.X, examples.y), features=preparer.features_out()
-            )
+            after = examples.with_matrix(preparer.apply(examples.X, examples.y), preparer.features_out())
             if not kept.all():
                 after, identities = after.take(np.flatnonzero(kept)), identities[kept]
             yield Stage(step, preparer, examples, after)
@@ -72,12 +72,12 @@ class Fitter:
             learned.append(stage.preparer.learned_)
             prepared = stage.after
         if len(prepared) < len(examples):
-            prepared = prepared.take(stratified_order(prepared.y, self.seed))
+            prepared = prepared.take(stratified_order(prepared.strata, self.seed))
         return FittedRecipe(self.recipe, examples.features, examples.classes, tuple(learned)), prepared
 
     def split(self, split: Split, identities: NDArray[Any]) -> Split:
         fitted, train = self.fit(split.train, identities)
-        return Split(train, replace(split.test, X=fitted.transform(split.test.X), features=train.features))
+        return Split(train, split.test.with_matrix(fitted.transform(split.test.X), train.features))
 
     def _preparer(self, step: RecipeStep, number: int, examples: LabeledData) -> Preparer:
         preparer = make_preparer(step, examples.features, examples.classes)

@@ -13,6 +13,8 @@ from tabscout.evaluation.copies import join_copies
 from tabscout.evaluation.decider import Decider
 from tabscout.evaluation.examples import Floats, Indices, LabeledData
 from tabscout.evaluation.folds import Split, stratified_order, stratified_splits
+from tabscout.evaluation.metrics import DEFAULT_METRIC, METRICS
+from tabscout.evaluation.target import ClassTarget
 from tabscout.evaluation.validation import Trainer, cross_validate, failure_reason
 from tabscout.preparing.association import chance_of, crossed, discrete, symmetric_uncertainty
 from tabscout.preparing.selecting import IRRELEVANT, SIGNIFICANCE, Selector
@@ -26,7 +28,7 @@ REDUNDANT = 0.2
 
 
 def _tree(train: LabeledData) -> Decider:
-    return Decider(DecisionTreeClassifier(min_samples_leaf=2, random_state=0), train.priors).fit(
+    return Decider(DecisionTreeClassifier(min_samples_leaf=2, random_state=0), train.target.priors).fit(
         train.X, train.y
     )
 
@@ -40,7 +42,7 @@ class ForwardSelector(Selector):
     """
 
     trainer: Trainer | None = None
-    metric: str = "balanced_accuracy"
+    metric: str = DEFAULT_METRIC
     groups: Indices | None = None
     random_state: int = 0
 
@@ -48,7 +50,7 @@ class ForwardSelector(Selector):
 
     def _judge(self, X: Floats, y: Indices, chosen: list[int]) -> list[tuple[float, str | None]]:
         names = tuple(map(str, self.labels_))
-        table = LabeledData(X, y, self.features_in_, names, np.bincount(y), self.groups)
+        table = LabeledData(X, y, self.features_in_, ClassTarget(names, np.bincount(y)), self.groups)
         examples = join_copies(table.take(stratified_order(y, self.random_state)[:MAX_ROWS]))
         columns = {i: discrete(examples.X[:, i], examples.y, feature) for i, feature in self._chosen()}
         tables = {index: crossed(column, examples.y + 1) for index, column in columns.items()}
@@ -92,13 +94,13 @@ class ForwardSelector(Selector):
         columns = sorted(subset) or [0]
 
         def narrowed(rows: LabeledData) -> LabeledData:
-            X = rows.X[:, columns] if subset else np.zeros((len(rows), 1))
-            return replace(rows, X=X, features=tuple(rows.features[index] for index in columns))
+            matrix = rows.matrix[:, columns] if subset else np.zeros((len(rows.matrix), 1))
+            return replace(rows, matrix=matrix, features=tuple(rows.features[index] for index in columns))
 
         narrow = [Split(narrowed(split.train), narrowed(split.test)) for split in splits]
         trainer = self.trainer if self.trainer and subset else _tree
         try:
-            return cross_validate(trainer, narrow).score(self.metric)
+            return METRICS[self.metric].merit(cross_validate(trainer, narrow).score(self.metric))
         except Exception as error:  # The model may be anybody's.
             raise TabscoutError(
                 f"The selection's model failed: {failure_reason(error)}. Name another."

@@ -4,11 +4,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple, Self
 
-from tabscout.evaluation.scoring import METRICS
 from tabscout.models.measurement import Measurement
 
 Origin = Literal["bundled", "user"]
 
+METRICS = ("balanced_accuracy", "accuracy", "f1_macro", "roc_auc")
 # A measurement as a flat row, for SQLite and for exports.
 RUN_FIELDS = ("rows", "complete", "repeat", "fit_seconds", "predict_seconds", *METRICS)
 

@@ -11,8 +11,7 @@ from typing import Any
 from tabscout.core.atomic import atomic_write
 from tabscout.core.errors import LimitError, ReadError
 from tabscout.core.plain import as_text
-from tabscout.evaluation.scoring import METRICS
-from tabscout.store.entry import RUN_FIELDS, Entry, Value, measurement_of, run_of
+from tabscout.store.entry import METRICS, RUN_FIELDS, Entry, Value, measurement_of, run_of
 
 FORMAT = "tabscout-base"
 VERSION = 1

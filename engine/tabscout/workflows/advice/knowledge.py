@@ -13,6 +13,7 @@ from tabscout.advising.registry import meta_learners
 from tabscout.advising.table import MetaTable
 from tabscout.core.errors import StoreError, TabscoutError, unknown
 from tabscout.core.progress import Progress
+from tabscout.evaluation.metrics import METRICS
 from tabscout.metafeatures.feature import MetaFeature
 from tabscout.models.model import Model
 from tabscout.store.entry import Entry
@@ -35,7 +36,7 @@ class Knowledge:
 
     @classmethod
     def load(cls, shelf: Registry, learner: str, metric: str, wanted: Callable[[Entry], bool] = bool) -> Self:
-        chosen = pick_learner(shelf, learner)
+        chosen, metric = pick_learner(shelf, learner), METRICS[metric].stored
         models = shelf.pick_models()
         names = [*THESIS_FEATURES, *shelf.formulas, *chosen.inputs([model.name for model in models], metric)]
         features = [shelf.features[name] for name in names if name not in shelf.features_off]

@@ -16,7 +16,7 @@ from tabscout.advising.timing import training_seconds
 from tabscout.core.display import Displayed
 from tabscout.core.errors import TabscoutError
 from tabscout.core.progress import Progress, silent
-from tabscout.evaluation.predictions import majority_score
+from tabscout.evaluation.metrics import METRICS, Metric, fallback_note
 from tabscout.evaluation.scoring import Scoring, ScoringOptions
 from tabscout.workflows.advice.characterize import describe, sample_task
 from tabscout.workflows.advice.knowledge import Knowledge
@@ -27,6 +27,9 @@ from tabscout.workflows.data.dataset import Source, as_dataset
 
 SIMILAR = 5
 MIN_TELLING_ROWS = 30
+# A range that holds four scores in five is this many standard errors wide.
+RANGE_ERRORS = 2.56
+MIN_STANDARD_ERROR = 0.003
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,12 @@ class Ranked:
     expected_seconds: float | None
     reasons: tuple[str, ...]
 
+    @property
+    def standard_error(self) -> float:
+        """That of the expected score, as its range implies."""
+        width = 0.0 if self.low is None or self.high is None else self.high - self.low
+        return max(MIN_STANDARD_ERROR, width / RANGE_ERRORS)
+
 
 @dataclass(frozen=True)
 class Similar:
@@ -58,8 +67,10 @@ class Similar:
 
 @dataclass(frozen=True)
 class Advice(Displayed):
-    """`baseline` is the score of always answering the commonest class. The task is `hopeless` if no model
-    clearly beats that. `warnings` are to be read first.
+    """The models in order of merit. `warnings` are to be read first.
+
+    `metric` is that of the scores here: the one asked for, or else its fallback. `baseline` is the score of
+    always answering the commonest class, and the task is `hopeless` if no model clearly beats that.
     """
 
     about: About
@@ -96,12 +107,14 @@ def recommend(
     `without_family` hides a family of known datasets, to test the advice on one of them.
     """
     dataset, scoring, shelf = as_dataset(source), Scoring(**options), Registry.load()
+    requested = scoring.metric
+    metric = METRICS[METRICS[requested].stored]
     allowed = _allowed(shelf, readable, exclude)
     if not 0 <= time_weight <= 100:
         raise TabscoutError(f"The time weight is {time_weight}, but must be from 0 to 100 points.")
     steering = None if steer is None else read_steering(steer, shelf.features, shelf.models)
     task = sample_task(dataset, scoring, progress)
-    knowledge = Knowledge.load(shelf, learner, scoring.metric, lambda entry: entry.family != without_family)
+    knowledge = Knowledge.load(shelf, learner, metric.name, lambda entry: entry.family != without_family)
     steered_by = [shelf.features[name] for name in steering.meta_features] if steering else []
     values = describe(dataset, task, [*knowledge.features, *steered_by], progress)
     table, adviser = knowledge.table, knowledge.adviser(progress)
@@ -111,7 +124,7 @@ def recommend(
     rows = sum(dataset.class_counts(progress).values())
     seconds = training_seconds(table, asked, np.array([float(rows)]), knowledge.caps)[0]
     ranking = [_ranked(table.models[i], outlook, i, seconds[i], reasons[i]) for i in outlook.order[0]]
-    ranking = _without_failures(ranking, values, scoring.metric)
+    ranking = _without_failures(ranking, values, metric.name)
     if scoring.recipe is None and any(entry.origin == "user" for entry in knowledge.entries):
         ranking = _as_taught(ranking, knowledge, identify(dataset, task, progress).fingerprint)
     ranking = [ranked for ranked in ranking if ranked.model in allowed]
@@ -123,13 +136,13 @@ def recommend(
 
     known = map_datasets(table)
     apart = distances(known, asked)[0]
-    baseline = majority_score(task.examples.class_counts, scoring.metric)
-    tried = np.isfinite(asked.landmarks(scoring.metric)).any()  # Only the stand-ins have tried this table.
-    hopeless = bool(tried and _is_hopeless(ranking, baseline))
-    warnings = []
+    baseline = task.examples.target.baseline(metric.name)
+    tried = np.isfinite(asked.landmarks(metric.name)).any()  # Only the stand-ins have tried this table.
+    hopeless = bool(tried and not _beats_baseline(ranking, baseline, metric))
+    warnings = [note] if (note := fallback_note(requested)) else []
     if hopeless:
-        warnings.append(f"No model clearly beats always answering the commonest class ({baseline:.1%}).")
-    if not tried and adviser.learner.inputs(table.models, scoring.metric):
+        warnings.append(f"No model clearly beats {metric.baseline_phrase} ({metric.format(baseline)}).")
+    if not tried and adviser.learner.inputs(table.models, metric.name):
         warnings.append("The landmarkers are switched off, so this advice is little better than a guess.")
     if rows < MIN_TELLING_ROWS:
         warnings.append(f"{rows} rows cannot tell the models apart, so this ranking is mostly chance.")
@@ -141,7 +154,7 @@ def recommend(
     )
     return Advice(
         task.about,
-        scoring.metric,
+        metric.name,
         learner,
         baseline,
         hopeless,
@@ -210,11 +223,12 @@ def _traded_for_time(ranking: list[Ranked], weight: float) -> list[Ranked]:
     return sorted(ranking, key=worth, reverse=True)
 
 
-def _is_hopeless(ranking: Sequence[Ranked], baseline: float) -> bool:
+def _beats_baseline(ranking: Sequence[Ranked], baseline: float, metric: Metric) -> bool:
+    """Where no score is expected, nothing says that it does not."""
     top = max(ranking, key=lambda ranked: ranked.expected_score or 0)
-    # The best of many noisy scores is above chance by luck alone, by about the width of its interval.
-    luck = top.high - top.low if top.high is not None and top.low is not None else 0
-    return top.expected_score is not None and top.expected_score - baseline <= max(0.005, luck)
+    return top.expected_score is None or metric.beats_baseline(
+        top.expected_score, baseline, top.standard_error
+    )
 
 
 def _extrapolations(table: MetaTable, asked: MetaTable) -> Iterator[str]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from tabscout.core.errors import TabscoutError, unknown
+from tabscout.evaluation.metrics import METRICS
 from tabscout.metafeatures.feature import MetaFeature
 from tabscout.metafeatures.formulas import Formula
 from tabscout.metafeatures.registry import formula_feature, meta_features
@@ -78,7 +79,7 @@ class Registry:
         listed = [
             f
             for f in self.features.values()
-            if metric is None or (not f.hidden and f.metric in (None, metric))
+            if metric is None or (not f.hidden and f.metric in (None, METRICS[metric].stored))
         ]
         if not names:
             return [feature for feature in listed if feature.name not in self.features_off]

@@ -11,7 +11,7 @@ from tabscout.core.errors import TabscoutError, unknown
 from tabscout.core.executors import open_executor
 from tabscout.core.jobs import run_calls
 from tabscout.core.progress import Progress, Step, silent
-from tabscout.models.fit_cache import Standing
+from tabscout.evaluation.measured import MeasuredScore
 from tabscout.models.importance import permutation_losses
 from tabscout.models.measuring import answer_of
 from tabscout.workflows.comparing.results import ClassResult, Comparison, Details, Importance
@@ -22,7 +22,7 @@ def class_details(comparison: Comparison, model: str) -> Details:
     outcome = _standing(comparison, model).outcome
     confusion = outcome.confusion(comparison.metric)
     scored = confusion.sum(axis=1)
-    weighted = confusion * outcome.class_weights[:, None]
+    weighted = confusion * outcome.target.class_weights(outcome.y)[:, None]
 
     def share(part: float, whole: np.ndarray) -> float | None:
         return float(part / whole.sum()) if whole.any() else None
@@ -63,7 +63,7 @@ def model_details(
     return replace(details, importance=tuple(importance), untested=len(names) - len(losses))
 
 
-def _standing(comparison: Comparison, model: str) -> Standing:
+def _standing(comparison: Comparison, model: str) -> MeasuredScore:
     results = {result.model: result for result in comparison.results}
     if model not in results:
         raise unknown("compared model", model, results)

@@ -6,12 +6,9 @@ from concurrent.futures import Executor
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from tabscout.core.errors import Stopped, TabscoutError
 from tabscout.core.jobs import width
 from tabscout.core.progress import Progress, Step
-from tabscout.evaluation.predictions import majority_score
 from tabscout.evaluation.scoring import Scoring
 from tabscout.models.curves import Curves, Estimate
 from tabscout.models.fit_cache import Fit, FitCache, OutOfTime
@@ -26,9 +23,6 @@ from tabscout.workflows.data.task_builder import make_task
 
 # A model within this many standard errors of the best is tied. One that was dropped has to be within one.
 TIED_ERRORS = 2.0
-# The advice's range holds four scores in five, which is this many standard deviations.
-RANGE_SPREADS = 2.56
-LEAST_SPREAD = 0.003
 REDRAW_SECONDS = 0.3
 SHORTEST_FIRST_FIT = 5.0
 ORDER: tuple[Status, ...] = ("best", "tied", "behind", "unfinished", "dropped", "failed")
@@ -61,6 +55,8 @@ class CompareRun:
         self.task = make_task(dataset, scoring, progress)
         self.bench = FitCache(self.task.splits, scoring.metric, scoring.seed, executor, self._tick, timeout)
         self.judge = Race(self.bench, models, Curves({}, scoring.metric))
+        first, *others = (split.test.target for split in self.task.splits)
+        self.baseline = first.joined(others).baseline(scoring.metric)
         self.began = self._drawn = time.monotonic()
         self.raced = False
         self._shown: tuple[int, Comparison] | None = None
@@ -111,9 +107,10 @@ class CompareRun:
         except (OutOfTime, TabscoutError):  # The race can do without.
             return
         expected = {
-            r.model: Estimate(r.expected_score, max(LEAST_SPREAD, (r.high - r.low) / RANGE_SPREADS))
+            r.model: Estimate(r.expected_score, r.standard_error)
             for r in advice.ranking
-            if r.expected_score is not None and r.low is not None and r.high is not None
+            # Forecasts of another metric give only the order.
+            if r.expected_score is not None and r.low is not None and advice.metric == self.bench.metric
         }
         self.judge.advise([ranked.model for ranked in advice.ranking], expected)
         self.judge.curves.favour({similar.dataset for similar in advice.similar})
@@ -150,7 +147,7 @@ class CompareRun:
             metric,
             leader.name if leader else None,
             sum(result.score is not None for result in results) > 1,
-            majority_score(np.sum([split.test.class_counts for split in self.task.splits], axis=0), metric),
+            self.baseline,
             self.bench.folds,
             self.raced,
             "running",

@@ -2,14 +2,16 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
+from typing import Self
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from tabscout.core.errors import TabscoutError
 from tabscout.core.progress import Progress, silent
 from tabscout.evaluation.examples import Floats, Indices, LabeledData
-from tabscout.evaluation.folds import Split, forward_splits, stratified_order, stratified_splits
+from tabscout.evaluation.folds import Split, forward_splits, hold_out, stratified_order, stratified_splits
 from tabscout.evaluation.scoring import Scoring
 from tabscout.evaluation.validation import Trainer
 from tabscout.preparing.applying import row_hashes
@@ -24,6 +26,7 @@ from tabscout.workflows.recipes.file import as_recipe
 
 # Raise it whenever folds or metrics change, so that stored scores count as stale.
 PROTOCOL_VERSION = "1"
+MIN_ROWS = 6
 
 
 @dataclass(frozen=True)
@@ -53,20 +56,31 @@ class Task:
         splits = self._divide(self.examples, self.times, folds, seed)
         if self.recipe is None:
             return splits
-        rows = (
-            row_numbers(split.train) for split in self.row_splits(np.arange(len(self.examples)), folds, seed)
-        )
         fitter = self.fitter(self.progress)
-        return [fitter.split(split, self.identities[own]) for split, own in zip(splits, rows, strict=True)]
+        return [fitter.split(split, self.identities[split.train.positions]) for split in splits]
 
     def row_splits(self, rows: Indices, folds: int, seed: int) -> list[Split]:
-        """The splits of these rows, with each row's number in place of its cells."""
-        numbered = replace(self.examples, X=np.arange(len(self.examples), dtype=float)[:, None]).take(rows)
-        return self._divide(numbered, None if self.times is None else self.times[rows], folds, seed)
+        """The splits of some of the rows. Each side's `positions` number those of the task."""
+        times = None if self.times is None else self.times[rows]
+        return self._divide(self.examples.view(rows), times, folds, seed)
+
+    def set_aside(self) -> tuple[Self, LabeledData]:
+        """The task on the rows that choose a model, and the rows that do nothing but score it."""
+        if self.test is not None:
+            return replace(self, test=None), self.test
+        if len(self.examples) < MIN_ROWS:
+            raise TabscoutError(
+                f"{self.about.name} has too few rows to train and to score. It needs {MIN_ROWS}."
+            )
+        kept, held = hold_out(self.examples, self.times, self.scoring.seed)
+        choosing = self.examples.part(kept)
+        times = None if self.times is None else self.times[kept]
+        inner = replace(self, examples=choosing.with_matrix(choosing.X), frame=self.frame[kept], times=times)
+        return inner, self.examples.part(held)
 
     def prepared(self, progress: Progress = silent) -> tuple[FittedRecipe | None, LabeledData]:
         """All rows in the order of a `Split`'s, for a final fit, and the recipe that has prepared them."""
-        order = stratified_order(self.examples.y, self.scoring.seed)
+        order = stratified_order(self.examples.strata, self.scoring.seed)
         if self.recipe is None:
             return None, self.examples.take(order)
         return self.fitter(progress).fit(self.examples.take(order), self.identities[order])
@@ -86,7 +100,7 @@ class Task:
 
     def _divide(self, examples: LabeledData, times: Floats | None, folds: int, seed: int) -> list[Split]:
         if self.test is not None:
-            return [Split(examples.take(stratified_order(examples.y, seed)), self.test)]
+            return [Split(examples.view(stratified_order(examples.strata, seed)), self.test)]
         if times is not None:
             return forward_splits(examples, times, folds, seed)
         return stratified_splits(examples, folds, seed)
@@ -98,8 +112,3 @@ class Task:
         kinds = [name for name in ("group", "time", "test", "recipe") if getattr(scoring, name) is not None]
         sizes = f"rows={len(self.examples)} folds={scoring.folds} seed={scoring.seed}"
         return " ".join([PROTOCOL_VERSION, sizes, *kinds])
-
-
-def row_numbers(side: LabeledData) -> Indices:
-    """Of a side of one of `Task.row_splits`."""
-    return side.X[:, 0].astype(np.intp)

@@ -1,6 +1,6 @@
 """A dataset and the scoring options become a task: its columns, its rows, and what keeps them together."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -15,7 +15,8 @@ from tabscout.evaluation.folds import (
     rows_in_shares,
 )
 from tabscout.evaluation.scoring import Scoring
-from tabscout.preparing.layout import FeatureLayout, codes
+from tabscout.evaluation.target import ClassTarget
+from tabscout.preparing.layout import FeatureLayout
 from tabscout.profiling.coded import level_codes
 from tabscout.profiling.column import ColumnProfile
 from tabscout.profiling.profile import Profile
@@ -74,7 +75,7 @@ def make_task(
     if calendar is not None:
         layout = layout.without(calendar, "days")
         notes.append(f"{calendar} {reserved.pop(calendar)}, so models see only its month, weekday and hour.")
-    examples = _examples(frame, layout, about.target, counts)
+    examples = _examples(frame, layout, about.target, ClassTarget.of(counts))
     if is_sample:
         notes.insert(0, _sample_note(examples, scored))
     group = group_column.name if group_column else None if time_column else dataset.group_column(progress)
@@ -129,11 +130,8 @@ def _doubts(profile: Profile, used: Sequence[ColumnProfile]) -> tuple[str, ...]:
     return tuple(doubts)
 
 
-def _examples(
-    frame: pl.DataFrame, layout: FeatureLayout, target: str, counts: Mapping[str, float]
-) -> LabeledData:
-    y = codes(frame[target], tuple(counts)).to_numpy().astype(np.intp)
-    return LabeledData(layout.matrix(frame), y, layout.features, tuple(counts), np.array([*counts.values()]))
+def _examples(frame: pl.DataFrame, layout: FeatureLayout, column: str, target: ClassTarget) -> LabeledData:
+    return LabeledData(layout.matrix(frame), target.encode(frame[column]), layout.features, target)
 
 
 def _groups(values: pl.Series) -> Indices:
@@ -160,6 +158,5 @@ def _with_test(
         raise TabscoutError(
             f"The test file has none of the classes {', '.join(train.classes[:5])}. Check it."
         )
-    test = _examples(frame, layout, target, dict.fromkeys(train.classes, 0) | found)
-    counts = np.pad(train.class_counts, (0, len(test.classes) - len(train.classes)))
-    return replace(train, classes=test.classes, class_counts=counts), test
+    trained, tested = train.target.with_test(found)
+    return replace(train, target=trained), _examples(frame, layout, target, tested)

@@ -10,7 +10,7 @@ import numpy as np
 from tabscout.core.errors import TabscoutError
 from tabscout.core.jobs import Workers
 from tabscout.core.progress import Progress, Step, silent
-from tabscout.evaluation.influence import influence
+from tabscout.evaluation.measured import MeasuredScore
 from tabscout.evaluation.predictions import FoldPredictions
 from tabscout.evaluation.scoring import Scoring, ScoringOptions
 from tabscout.models.measuring import PRELOAD, Trial, run_trials
@@ -37,7 +37,7 @@ CANDIDATES = (
 
 @dataclass(frozen=True)
 class Effect:
-    """Scores on the same folds. `standard_error` is that of their paired `difference`."""
+    """Scores on the same folds. The paired `difference` is positive if the recipe helps."""
 
     about: About
     model: str
@@ -65,6 +65,7 @@ class Suggestion:
 
     about: About
     model: str
+    metric: str
     steps: tuple[str, ...]
     tried: tuple[Tried, ...]
     effect: Effect | None
@@ -92,8 +93,7 @@ class _Bench:
 
     def gain(self, outcome: FoldPredictions, over: FoldPredictions) -> tuple[float, float]:
         metric = self.task.scoring.metric
-        error = np.linalg.norm(influence(outcome, metric) - influence(over, metric))
-        return outcome.score(metric) - over.score(metric), float(error)
+        return MeasuredScore(outcome, metric).gain_over(MeasuredScore(over, metric))
 
     def effect(self, recipe: Recipe, seed: int) -> Effect:
         prepared, bare = self.outcome(recipe, seed), self.outcome(Recipe(), seed)
@@ -150,7 +150,7 @@ def suggest_recipe(
     if effect is not None and not _helps(effect):
         recipe = Recipe()
     steps = tuple(map(str, recipe.steps))
-    return Suggestion(bench.task.about, chosen.name, steps, tuple(tried), effect, recipe)
+    return Suggestion(bench.task.about, chosen.name, scoring.metric, steps, tuple(tried), effect, recipe)
 
 
 def _helps(gain: Effect | Tried) -> bool:

@@ -12,8 +12,8 @@ from tabscout.core.executors import run_here_or_spread
 from tabscout.core.jobs import WorkerLost
 from tabscout.core.progress import Progress, Step, silent
 from tabscout.evaluation.examples import Floats, Indices
-from tabscout.evaluation.predictions import row_weights
-from tabscout.evaluation.scoring import BALANCE, Scoring
+from tabscout.evaluation.metrics import METRICS
+from tabscout.evaluation.scoring import Scoring
 from tabscout.rules.applying import fired_rules
 from tabscout.rules.base import Rule, RuleBase
 from tabscout.rules.checking import RuleCounter, confusion_score
@@ -22,12 +22,9 @@ from tabscout.rules.learner import RuleClassifier
 from tabscout.rules.recipes import coarsened
 from tabscout.rules.settings import DETAILS, Learning
 from tabscout.workflows.data.dataset import Dataset
-from tabscout.workflows.data.task import row_numbers
 from tabscout.workflows.data.task_builder import make_task
 from tabscout.workflows.rules.binding import checked, find_column, refuse_class
 
-# Rules give no chances, so their ROC AUC is their balanced accuracy.
-RULES_BALANCE = BALANCE | {"roc_auc": 1.0}
 RECIPE_NOTE = "Rules take the recipe's columns and intervals. They keep the file's units and missing cells."
 
 Wanted = tuple[Indices, Learning]  # From which of the task's rows, and how.
@@ -67,8 +64,7 @@ class RuleLearner:
             if feature.kind == "ordinal":
                 self.parsings[name] = replace(self.parsings[name], levels=feature.levels)
         # A sample holds more than their share of rare classes' rows.
-        sampled = np.bincount(task.examples.y, minlength=len(self.classes))
-        self._stands_for = task.examples.class_counts / sampled.clip(1)
+        self._stands_for = task.examples.target.class_weights(task.examples.y)
 
     def declared(self, base: RuleBase) -> RuleBase:
         """The rules as rules about this table, with its class and its reading of their columns."""
@@ -81,8 +77,10 @@ class RuleLearner:
 
     def weights(self, rows: Indices) -> Floats:
         """What each of the rows counts under the metric. Their mean is 1."""
-        y, counts = self.task.examples.y[rows], self.task.examples.class_counts
-        weights = row_weights(y, counts, RULES_BALANCE[self.metric])
+        metric, examples = METRICS[self.metric], self.task.examples
+        # Rules rank rows by their decisions alone, and then even classes serve a ranking best.
+        balance = 1.0 if metric.uses == "ranking" else metric.balance
+        weights = examples.target.row_weights(examples.y[rows], balance)
         return np.asarray(weights / weights.mean())
 
     def learn(self, wanted: Sequence[Wanted], pinned: Sequence[Rule], progress: Progress) -> list[RuleBase]:
@@ -133,9 +131,7 @@ class RuleLearner:
     def folds(self, rows: Indices, folds: int) -> list[Holdout]:
         task = replace(self.task, test=None)
         splits = task.row_splits(rows, folds, task.scoring.seed)
-        return [
-            Holdout(np.sort(row_numbers(s.train)), task.frame[np.sort(row_numbers(s.test))]) for s in splits
-        ]
+        return [Holdout(np.sort(s.train.positions), task.frame[np.sort(s.test.positions)]) for s in splits]
 
     def score(self, confusion: Indices, metric: str | None = None, *, sampled: bool = True) -> float:
         """`sampled` rows are the task's own, and are weighted back to the whole table's class shares."""

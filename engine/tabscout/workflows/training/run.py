@@ -8,15 +8,12 @@ from functools import partial
 from itertools import islice
 from pathlib import Path
 
-import numpy as np
-from numpy.typing import NDArray
-
 from tabscout.core.errors import TabscoutError, unknown
 from tabscout.core.jobs import Limited, run_calls
 from tabscout.core.progress import Progress, Step
 from tabscout.evaluation.examples import LabeledData
-from tabscout.evaluation.folds import Split, assign_folds, stratified_order
-from tabscout.evaluation.predictions import majority_score
+from tabscout.evaluation.folds import Split
+from tabscout.evaluation.measured import MeasuredScore
 from tabscout.evaluation.scoring import Scoring
 from tabscout.models.added import estimator_types
 from tabscout.models.budget import Budget
@@ -24,7 +21,7 @@ from tabscout.models.catalogue import CATALOGUE
 from tabscout.models.combining import COMBINERS, Combination
 from tabscout.models.curves import Curves
 from tabscout.models.finishing import finish
-from tabscout.models.fit_cache import FitCache, Standing, fit_patience
+from tabscout.models.fit_cache import FitCache, fit_patience
 from tabscout.models.measuring import SMALLEST_CURVE_ROWS, answer_of
 from tabscout.models.model import Model
 from tabscout.models.model_file import untrusted_types, write_model
@@ -34,50 +31,12 @@ from tabscout.models.variants import ENSEMBLES, VARIANTS
 from tabscout.workflows.base.registry import Registry
 from tabscout.workflows.comparing.run import past_measurements
 from tabscout.workflows.data.dataset import Dataset
-from tabscout.workflows.data.task import Task
 from tabscout.workflows.data.task_builder import make_task
 from tabscout.workflows.training.origin import Plan, origin_of
 from tabscout.workflows.training.results import Member, Training
 
-HELD_SHARE = 0.2
-MAX_HELD_ROWS = 2500
-ENOUGH_OF_A_CLASS = 100
-MIN_ROWS = 6
 # On more rows than this, a short budget goes to more members, and not to fitting them again on all rows.
 REFITTED_ROWS = 5000
-
-
-def set_aside(task: Task) -> tuple[Task, LabeledData]:
-    """The rows that choose and those that score: a test file's, the latest, or whole groups at random."""
-    examples, times = task.examples, task.times
-    if task.test is not None:
-        return replace(task, test=None), task.test
-    if len(examples) < MIN_ROWS:
-        raise TabscoutError(f"{task.about.name} has too few rows to train and to score. It needs {MIN_ROWS}.")
-    share = min(HELD_SHARE, MAX_HELD_ROWS / len(examples))
-    if times is None:
-        held = _held_at_random(examples, share, task.scoring.seed)
-    else:
-        held = times >= np.quantile(times, 1 - share, method="higher")
-    groups = examples.groups
-    rows = np.flatnonzero(~held if groups is None else ~np.isin(groups, groups[held]))
-    if not len(rows):
-        raise TabscoutError("No rows come before the latest ones. Choose another time or group column.")
-    inner = replace(
-        task,
-        examples=examples.part(rows),
-        frame=task.frame[rows],
-        times=None if times is None else times[rows],
-    )
-    return inner, examples.part(np.flatnonzero(held))
-
-
-def _held_at_random(examples: LabeledData, share: float, seed: int) -> NDArray[np.bool_]:
-    """A class that would have few rows among the `share` gives up to the usual one."""
-    fold = assign_folds(examples, round(1 / share), seed)
-    wanted = (ENOUGH_OF_A_CLASS / np.bincount(examples.y).clip(1)).clip(share, HELD_SHARE)
-    held = fold > fold.max() - np.round(wanted / share)[examples.y]
-    return held if examples.groups is None else np.isin(examples.groups, examples.groups[held])
 
 
 class TrainRun:
@@ -97,11 +56,8 @@ class TrainRun:
         self.offered = {**VARIANTS, **ENSEMBLES, **self.shelf.models}
         self.origin = origin_of(dataset, self.task, progress)
         began, self.stage = time.monotonic(), "Racing"
-        self.inner, self.held = set_aside(self.task)
-        splits = [
-            replace(s, test=s.test.take(stratified_order(s.test.y, scoring.seed, least=30)[:ENOUGH_SCORED]))
-            for s in self.inner.splits
-        ]
+        self.inner, self.held = self.task.set_aside()
+        splits = [split.with_test_sample(ENOUGH_SCORED, scoring.seed) for split in self.inner.splits]
         self.bench = FitCache(splits, scoring.metric, scoring.seed, executor, self._tick, every_metric=False)
         curves = Curves(past_measurements(self.shelf, without_family), scoring.metric)
         self.budget = Budget(self.bench, curves, seconds, began)
@@ -111,7 +67,7 @@ class TrainRun:
         combination = self._choose(plan, exportable)
         self.stage = "Fitting"
         recipe, train = self.inner.prepared(self.progress)
-        test = self.held if recipe is None else replace(self.held, X=recipe.transform(self.held.X))
+        test = self.held if recipe is None else self.held.with_matrix(recipe.transform(self.held.X))
         last_recipe, everything = (None, None) if task.test is not None else task.prepared(self.progress)
         models = {name: self.offered[name] for name in combination.weights}
         fits, refits = finish(models, Split(train, test), everything, self.budget, plan is not None)
@@ -128,7 +84,7 @@ class TrainRun:
             )
             for member, weight in weights.items()
         )
-        standing, target = Standing(len(train), 1, outcome, metric), task.about.target
+        measured, target = MeasuredScore(outcome, metric), task.about.target
         parsings = {column.name: column.parsing for column in (*task.columns, self.dataset.column(target))}
         trained = Trained(
             target,
@@ -140,7 +96,7 @@ class TrainRun:
             recipe,
             {member: fits[member].decider for member in weights},
             combination,
-            {**self.origin, "model": name, "members": members, "score": standing.score},
+            {**self.origin, "model": name, "members": members, "score": measured.score},
         )
         return trained, Training(
             task.about,
@@ -148,10 +104,10 @@ class TrainRun:
             name,
             members,
             metric,
-            standing.score,
-            standing.standard_error,
+            measured.score,
+            measured.standard_error,
             len(test),
-            majority_score(test.class_counts, metric),
+            test.target.baseline(metric),
             len({name for name, _, _ in self.bench.outcomes} | weights.keys()),
             {
                 model: reason

@@ -1,0 +1,68 @@
+"""A measured score with its standard error, and paired comparisons of two."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from tabscout.evaluation.examples import Floats, Indices
+from tabscout.evaluation.metrics import METRICS
+from tabscout.evaluation.predictions import FoldPredictions
+
+
+@dataclass(frozen=True)
+class MeasuredScore:
+    """The score of a model that was trained on `rows` rows, on the first `folds` folds."""
+
+    outcome: FoldPredictions
+    metric: str
+    rows: int = 0
+    folds: int = 1
+    singletons: int = 0  # Classes of one row, which no model can get right.
+
+    @cached_property
+    def score(self) -> float:
+        return self.outcome.score(self.metric)
+
+    @property
+    def merit(self) -> float:
+        """The score so turned that more is better."""
+        return METRICS[self.metric].merit(self.score)
+
+    @cached_property
+    def influence(self) -> Floats:
+        return self.outcome.influence(self.metric)
+
+    @property
+    def standard_error(self) -> float:
+        """A class whose few rows were all right shows no spread, so each class adds one row's worth."""
+        scored = np.unique(self.outcome.y, return_counts=True)[1]
+        by_class = METRICS[self.metric].by_class
+        one_row = 1 / (len(scored) * (scored + 1)) if by_class else 1 / scored.sum()
+        return float(np.hypot(np.linalg.norm(self.influence), np.linalg.norm(one_row)))
+
+    def gain_over(self, other: Self) -> tuple[float, float]:
+        """By how much it is better than a score on the same rows, and the standard error of that."""
+        gain = METRICS[self.metric].gain(self.score, other.score)
+        return gain, float(np.linalg.norm(self.influence - other.influence))
+
+    def lead_over(self, other: Self) -> tuple[float, float]:
+        """As `gain_over`, but allowing for what the few rows of a rare class cannot show."""
+        gain, error = self.gain_over(other)
+        return gain, float(np.hypot(error, self._resolution))
+
+    @cached_property
+    def _resolution(self) -> float:
+        """What one row of each class can change."""
+        if not METRICS[self.metric].by_class:
+            return 1 / len(self.outcome.y)
+        rows = self.outcome.target.count(self.outcome.y)
+        return float(np.linalg.norm(1 / (np.sort(rows)[self.singletons :] + 1)) / len(rows))
+
+
+def sampling_noise(class_rows: Indices, metric: str) -> float:
+    """How far the draw of these rows can move a score. It is much where a class has few."""
+    if not METRICS[metric].by_class:
+        return float(class_rows.sum() ** -0.5)
+    return float(np.sqrt(np.sum(1 / class_rows[class_rows > 1])) / len(class_rows))

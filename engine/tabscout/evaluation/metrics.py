@@ -1,0 +1,236 @@
+"""The metrics: each is one entry of `METRICS`, and no other module knows one by its name.
+
+The formulas use only the methods of their arrays, so that listing the metrics does not import NumPy.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from statistics import fmean
+from typing import TYPE_CHECKING, Literal
+
+if TYPE_CHECKING:
+    from tabscout.evaluation.examples import Floats
+    from tabscout.evaluation.totals import ClassTotals, Ranking, ScoredRows
+
+# A score beats the baseline if it is this many standard errors better.
+BASELINE_ERRORS = 2.0
+
+
+@dataclass(frozen=True)
+class Metric:
+    """How predictions are scored, and how the score is compared and shown.
+
+    `influence` is the formula's derivative by each row's weight, from which standard errors follow.
+    `balance` is the decision rule: probabilities are divided by this power of the class shares.
+    `scikit_learn` computes the score in an exported script.
+    """
+
+    name: str
+    label: str
+    formula: Callable[[ClassTotals], float]
+    influence: Callable[[ScoredRows], Floats]
+    scikit_learn: str
+    task: str = "classification"
+    uses: Literal["decisions", "ranking", "probabilities"] = "decisions"
+    balance: float = 0.0
+    by_class: bool = False  # A rare class counts as much as a common one, so its few rows set the noise.
+    greater_is_better: bool = True
+    percent: bool = True
+    fallback: str | None = None  # The metric that advice goes by, while the bundled base lacks this one.
+
+    @property
+    def stored(self) -> str:
+        """The metric under which the knowledge base is consulted."""
+        return self.fallback or self.name
+
+    def merit(self, score: float) -> float:
+        """The score so turned that more is better, and 1 is perfect."""
+        return score if self.greater_is_better else 1 - score
+
+    def gain(self, score: float, over: float) -> float:
+        """By how much the score is better than the other."""
+        return score - over if self.greater_is_better else over - score
+
+    def beats_baseline(self, score: float, baseline: float, standard_error: float) -> bool:
+        return self.gain(score, baseline) > BASELINE_ERRORS * standard_error
+
+    def shown(self, value: float) -> float:
+        """A score, or a difference of two, in the unit that people read."""
+        return 100 * value if self.percent else value
+
+    def format(self, score: float) -> str:
+        return f"{score:.1%}" if self.percent else f"{score:.3f}"
+
+    def format_difference(self, difference: float, sign: str = "", more_decimals: int = 0) -> str:
+        """Without its unit. `sign` is that of a format specification."""
+        decimals = (1 if self.percent else 3) + more_decimals
+        return f"{self.shown(difference):{sign}.{decimals}f}"
+
+    @property
+    def difference_unit(self) -> str:
+        """What follows a difference in a sentence."""
+        return " points" if self.percent else ""
+
+    @property
+    def baseline_phrase(self) -> str:
+        """What a model that knows nothing of a row does."""
+        if self.uses == "probabilities":
+            return "always answering the class shares"
+        return "always answering the commonest class"
+
+
+def _accuracy(totals: ClassTotals) -> float:
+    return float(totals.right.sum() / totals.true.sum())
+
+
+def _accuracy_influence(rows: ScoredRows) -> Floats:
+    return rows.is_right / float(rows.true.sum())
+
+
+def _balanced_accuracy(totals: ClassTotals) -> float:
+    present = totals.present
+    return float((totals.right[present] / totals.true[present]).mean())
+
+
+def _balanced_accuracy_influence(rows: ScoredRows) -> Floats:
+    return rows.is_right / rows.true[rows.y] / len(rows.present)
+
+
+def _macro_f1(totals: ClassTotals) -> float:
+    present = totals.present
+    return float((2 * totals.right[present] / (totals.true + totals.decided)[present]).mean())
+
+
+def _macro_f1_influence(rows: ScoredRows) -> Floats:
+    sizes = (rows.true + rows.decided).clip(1e-12)
+    f1 = 2 * rows.right / sizes
+    influence: Floats = 2 * rows.is_right / sizes[rows.y] - (f1 / sizes)[rows.decisions]
+    return influence / len(rows.present)
+
+
+def _roc_auc(totals: ClassTotals) -> float:
+    def area(ranking: Ranking) -> float:
+        if not ranking.others.any():
+            return 0.5
+        return float(ranking.hits @ _pairs_in_order(ranking)[0])
+
+    return fmean(area(totals.ranking(code)) for code in totals.present)
+
+
+def _roc_auc_influence(rows: ScoredRows) -> Floats:
+    return rows.mean_by_rank(_pairs_in_order, rows.present)
+
+
+def _pairs_in_order(ranking: Ranking) -> tuple[Floats, Floats]:
+    """The share of all pairs that a hit, and another row, ranks rightly at each level (DeLong)."""
+    hits, others = ranking
+    pairs = hits.sum() * others.sum() or 1.0
+    others_below = others.cumsum() - others / 2
+    hits_above = hits.sum() - hits.cumsum() + hits / 2
+    return others_below / pairs, hits_above / pairs
+
+
+def _average_precision(totals: ClassTotals) -> float:
+    def area(ranking: Ranking) -> float:
+        precision, _ = _precision(ranking)
+        return float(ranking.hits @ precision / ranking.hits.sum())
+
+    return fmean(area(totals.ranking(code)) for code in totals.sought)
+
+
+def _average_precision_influence(rows: ScoredRows) -> Floats:
+    def derivatives(ranking: Ranking) -> tuple[Floats, Floats]:
+        precision, retrieved = _precision(ranking)
+        raised = (ranking.hits * (1 - precision) / retrieved).cumsum()
+        lowered = (ranking.hits * precision / retrieved).cumsum()
+        return (precision + raised) / ranking.hits.sum(), -lowered / ranking.hits.sum()
+
+    return rows.mean_by_rank(derivatives, rows.sought)
+
+
+def _precision(ranking: Ranking) -> tuple[Floats, Floats]:
+    """The precision among the rows at or above each level, and the weight of those rows."""
+    found = ranking.hits[::-1].cumsum()[::-1]
+    retrieved = (ranking.hits + ranking.others)[::-1].cumsum()[::-1].clip(1e-12)
+    return found / retrieved, retrieved
+
+
+def _log_loss(totals: ClassTotals) -> float:
+    return totals.surprisal / float(totals.true.sum())
+
+
+def _log_loss_influence(rows: ScoredRows) -> Floats:
+    return rows.surprisals / float(rows.true.sum())
+
+
+_ENTRIES = (
+    Metric(
+        "balanced_accuracy",
+        "balanced accuracy",
+        _balanced_accuracy,
+        _balanced_accuracy_influence,
+        "metrics.balanced_accuracy_score(y, decide(probabilities))",
+        balance=1.0,
+        by_class=True,
+    ),
+    Metric(
+        "accuracy",
+        "accuracy",
+        _accuracy,
+        _accuracy_influence,
+        "metrics.accuracy_score(y, decide(probabilities), sample_weight=weights)",
+    ),
+    Metric(
+        "f1_macro",
+        "macro F1",
+        _macro_f1,
+        _macro_f1_influence,
+        'metrics.f1_score(y, decide(probabilities), average="macro", sample_weight=weights)',
+        balance=0.5,
+        by_class=True,
+    ),
+    Metric(
+        "roc_auc",
+        "ROC AUC",
+        _roc_auc,
+        _roc_auc_influence,
+        "metrics.roc_auc_score(y[:, None] == classes, probabilities, sample_weight=weights)",
+        uses="ranking",
+        by_class=True,
+    ),
+    Metric(
+        "average_precision",
+        "average precision",
+        _average_precision,
+        _average_precision_influence,
+        "np.mean([metrics.average_precision_score(y == classes[c], probabilities[:, c], "
+        "sample_weight=weights) "
+        "for c in ([int(sizes[1] <= sizes[0])] if len(classes) == 2 else range(len(classes)))])",
+        uses="ranking",
+        by_class=True,
+        fallback="roc_auc",
+    ),
+    Metric(
+        "log_loss",
+        "log loss",
+        _log_loss,
+        _log_loss_influence,
+        "metrics.log_loss(y, probabilities, sample_weight=weights)",
+        uses="probabilities",
+        greater_is_better=False,
+        percent=False,
+        fallback="roc_auc",
+    ),
+)
+METRICS = {metric.name: metric for metric in _ENTRIES}
+DEFAULT_METRIC = _ENTRIES[0].name
+
+
+def fallback_note(metric: str) -> str | None:
+    """The sentence that says which metric the knowledge base answers by, if it is another."""
+    asked, stored = METRICS[metric], METRICS[METRICS[metric].stored]
+    if stored is asked:
+        return None
+    return f"The bundled base has no {asked.label} scores, so this goes by {stored.label}."

@@ -1,0 +1,121 @@
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn import metrics
+from sklearn.dummy import DummyClassifier
+
+from tabscout.evaluation.measured import MeasuredScore
+from tabscout.evaluation.metrics import METRICS
+from tabscout.evaluation.predictions import FoldPredictions
+from tabscout.evaluation.probabilities import ClassProbabilities
+from tabscout.evaluation.target import ClassTarget
+from tabscout.evaluation.totals import ScoredRows
+
+seeds = st.integers(0, 10_000)
+
+
+def by_scikit_learn(y, p, w):
+    decided, classes = p.argmax(axis=1), range(p.shape[1])
+    totals = np.bincount(y, w)
+    sought = classes if len(classes) > 2 else [int(totals[1] <= totals[0])]
+    ranks = p.round(12)
+    return {
+        "accuracy": metrics.accuracy_score(y, decided, sample_weight=w),
+        "balanced_accuracy": metrics.balanced_accuracy_score(y, decided, sample_weight=w),
+        "f1_macro": metrics.f1_score(y, decided, average="macro", sample_weight=w),
+        "roc_auc": np.mean([metrics.roc_auc_score(y == c, ranks[:, c], sample_weight=w) for c in classes]),
+        "average_precision": np.mean(
+            [metrics.average_precision_score(y == c, ranks[:, c], sample_weight=w) for c in sought]
+        ),
+        "log_loss": metrics.log_loss(y, p, sample_weight=w),
+    }
+
+
+def drawn(seed, classes, rows=60):
+    random = np.random.default_rng(seed)
+    y = np.r_[np.arange(classes), random.integers(classes, size=rows)]
+    p = random.dirichlet(np.ones(classes), len(y)).round(1)  # Coarse, so that scores tie, and some are zero.
+    return y, p / p.sum(axis=1, keepdims=True), random
+
+
+def outcome_of(y, p, target=None):
+    return FoldPredictions(y, ClassProbabilities(p, p), target or ClassTarget.of_codes(y))
+
+
+@given(seeds, st.integers(2, 5))
+def test_cross_validated_scores_equal_scikit_learns_under_sampling_weights(seed, classes):
+    y, p, random = drawn(seed, classes)
+    per_class = random.uniform(1, 9, classes)
+    target = ClassTarget.of(dict(zip("abcde", np.bincount(y) * per_class, strict=False)))
+    outcome, w = outcome_of(y, p, target), per_class[y]
+    assert outcome.scores() == pytest.approx(by_scikit_learn(y, p, w))
+    assert outcome.brier() == pytest.approx(
+        metrics.brier_score_loss(y, p, sample_weight=w, scale_by_half=True)
+    )
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+@pytest.mark.parametrize("metric", METRICS)
+def test_the_influence_is_the_derivative_of_the_formula(metric, classes):
+    y, p, random = drawn(1, classes)
+    weights, entry = random.uniform(1, 3, len(y)), METRICS[metric]
+
+    def rows(w):
+        return ScoredRows(y, p.argmax(axis=1), w, classes, probabilities=p)
+
+    steps = 1e-6 * np.eye(len(y))
+    slopes = np.array([entry.formula(rows(weights + s)) - entry.formula(rows(weights)) for s in steps]) / 1e-6
+    apart = slopes - entry.influence(rows(weights))
+    # What is the same for all rows of a class does not count, since folds are stratified.
+    assert max(np.ptp(apart[y == c]) for c in range(classes)) < 1e-5 * np.abs(slopes).max() + 1e-8
+
+
+@pytest.mark.parametrize("metric", METRICS)
+def test_the_standard_error_is_the_spread_of_scores_over_fresh_samples(metric):
+    random, y = np.random.default_rng(0), np.repeat([0, 1, 2], [200, 70, 30])
+
+    def draw():
+        p = np.exp(random.normal(size=(len(y), 3)) + 1.2 * np.eye(3)[y])
+        return outcome_of(y, p / p.sum(axis=1, keepdims=True))
+
+    spread = np.std([draw().score(metric) for _ in range(200)])
+    errors = [np.linalg.norm(draw().influence(metric)) for _ in range(10)]
+    assert np.mean(errors) == pytest.approx(spread, rel=0.15)
+
+
+@pytest.mark.parametrize("sizes", [[70, 20, 10], [10, 90]])
+def test_the_baseline_is_what_a_constant_answer_scores(sizes):
+    y = np.repeat(np.arange(len(sizes)), sizes)
+    p = DummyClassifier().fit(y[:, None], y).predict_proba(y[:, None])
+    baselines = {metric: ClassTarget.of_codes(y).baseline(metric) for metric in METRICS}
+    assert baselines == pytest.approx(by_scikit_learn(y, p, np.ones(len(y))))
+
+
+@pytest.mark.parametrize("metric", METRICS)
+def test_a_better_model_leads_whichever_way_the_metric_points(metric):
+    random, y = np.random.default_rng(0), np.arange(600) % 2
+
+    def measured(skill):
+        p = 1 / (1 + np.exp(-skill * (2 * y - 1) - random.normal(size=len(y))))
+        return MeasuredScore(outcome_of(y, np.c_[1 - p, p]), metric)
+
+    good, blind, baseline = measured(1.5), measured(0), ClassTarget.of_codes(y).baseline(metric)
+    lead, error = good.lead_over(blind)
+    assert lead > 2 * error and good.merit > blind.merit
+    assert METRICS[metric].beats_baseline(good.score, baseline, good.standard_error)
+    wrong = measured(-1.5)
+    assert not METRICS[metric].beats_baseline(wrong.score, baseline, wrong.standard_error)
+
+
+def test_a_perfect_score_on_three_rows_of_a_class_is_not_called_certain():
+    y = np.repeat([0, 1], [300, 3])
+    assert MeasuredScore(outcome_of(y, np.eye(2)[y]), "balanced_accuracy").standard_error > 0.1
+
+
+def test_listing_the_metrics_imports_no_numpy():
+    code = "import sys, tabscout.evaluation.scoring; sys.exit('numpy' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
