@@ -1,16 +1,20 @@
-"""Outputs appear whole or not at all, and never replace an input."""
+"""Outputs appear whole or not at all, and never replace an input, and replace only their own kind of file."""
 
 import os
 import re
 import secrets
 import shutil
+import sys
 import time
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from tempfile import NamedTemporaryFile
+from typing import IO
 
-from tabscout.core.errors import StoreError, Unwritable
+from tabscout.core.errors import Occupied, StoreError, Unwritable
+from tabscout.core.file_kinds import FileKind, kind_of
 
 # A draft names its writer, so that a later write to the folder can tell that it was killed.
 MACHINE = f"{zlib.crc32(os.fsencode(os.uname().nodename)):08x}"
@@ -18,8 +22,37 @@ DRAFT = re.compile(r"\.tabscout-(?P<machine>[0-9a-f]{8})-(?P<process>[0-9]{1,9})
 ABANDONED_SECONDS = 7 * 24 * 3600
 
 
-def check_output(path: Path, inputs: Iterable[Path] = ()) -> None:
-    """Refuse a path that cannot take an output. Call it before long work, so that the work is not lost."""
+def is_stdout(output: object) -> bool:
+    """Whether an output is `-`, or `-` with an ending that picks the format, such as `-.parquet`."""
+    return isinstance(output, str | Path) and str(output).partition(".")[0] == "-"
+
+
+def check_output(
+    path: Path, inputs: Iterable[Path], kind: FileKind, force: bool = False, *, binary: bool = False
+) -> None:
+    """Refuse a path that cannot take an output, or that holds another kind of file unless `force` is set.
+
+    Call it before long work, so that the work is not lost.
+    """
+    if is_stdout(path):
+        if binary and sys.stdout.isatty():
+            raise StoreError("This output is binary, and would garble the terminal. Pipe it, or name a file.")
+        return
+    check_writable(path, inputs)
+    with _writing(path):
+        if not force and path.exists() and path.stat().st_size and (found := kind_of(path)) != kind:
+            raise Occupied(path, f"{found}, not {kind}")
+
+
+def check_distinct(output: str | Path, side_file: str | Path, both: str) -> None:
+    """Refuse to send two outputs to one place. `both` names them in the message."""
+    on_stdout = is_stdout(output) and is_stdout(side_file)
+    if on_stdout or _followed(Path(output)) == _followed(Path(side_file)):
+        raise StoreError(f"{output} cannot hold both {both}. Give each its own path.")
+
+
+def check_writable(path: Path, inputs: Iterable[Path] = ()) -> None:
+    """Refuse a path that is an input, or where no file can be written."""
     with _writing(path):
         if not path.parent.is_dir():
             raise StoreError(
@@ -42,7 +75,13 @@ def atomic_write(
 
     `last` is given the finished draft just before that, to write what must change together with it.
     """
-    check_output(path, inputs)
+    if is_stdout(path):
+        with standard_output() as stdout, NamedTemporaryFile(prefix="tabscout-") as spool:
+            yield Path(spool.name)
+            last(Path(spool.name))
+            shutil.copyfileobj(spool, stdout)
+        return
+    check_writable(path, inputs)
     final = _followed(path)
     _remove_abandoned_drafts(final.parent)
     draft = final.with_name(f".tabscout-{MACHINE}-{os.getpid()}-{secrets.token_hex(4)}.part")
@@ -61,6 +100,15 @@ def atomic_write(
             draft.unlink()
 
 
+@contextmanager
+def standard_output() -> Iterator[IO[bytes]]:
+    """Standard output as a file of bytes, with failures reported as those of any output."""
+    with _writing("standard output"):
+        sys.stdout.flush()
+        yield sys.stdout.buffer
+        sys.stdout.buffer.flush()
+
+
 def write_text(path: Path, text: str, inputs: Iterable[Path] = ()) -> None:
     with atomic_write(path, inputs) as draft:
         draft.write_text(text, encoding="utf-8")
@@ -71,9 +119,11 @@ def _followed(path: Path) -> Path:
 
 
 @contextmanager
-def _writing(path: Path) -> Iterator[None]:
+def _writing(path: Path | str) -> Iterator[None]:
     try:
         yield
+    except BrokenPipeError:
+        raise  # The reader has had enough, which is no fault.
     except OSError as error:
         reason = error.strerror or error
         raise Unwritable(f"Cannot write {path}: {reason}. Check its permissions and free space.") from error

@@ -24,6 +24,17 @@ class Unwritable(StoreError):
     """The place is read-only or full. What it holds can still be read."""
 
 
+class Occupied(StoreError):
+    """An output would replace a file that holds something else."""
+
+    def __init__(self, path: object, holds: str) -> None:
+        super().__init__(path, holds)
+        self.reason = f"{path} holds {holds}."
+
+    def __str__(self) -> str:
+        return f"{self.reason} Choose another output path, or replace it with --force."
+
+
 class Stopped(Exception):
     """Raised by a progress callback to end the job that called it."""
 

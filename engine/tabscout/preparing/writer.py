@@ -3,7 +3,7 @@
 import gzip
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from io import BufferedWriter, BytesIO
 from itertools import chain
@@ -14,8 +14,9 @@ from typing import IO, Any
 import polars as pl
 from polars.io.plugins import register_io_source
 
-from tabscout.core.atomic import atomic_write, check_output
+from tabscout.core.atomic import atomic_write, check_output, is_stdout, standard_output
 from tabscout.core.errors import StoreError
+from tabscout.core.file_kinds import FileKind
 from tabscout.preparing.arff import write_arff
 from tabscout.preparing.formulas import escape_formulas
 from tabscout.reading.parsing import Parsing, parse
@@ -47,7 +48,9 @@ class _Job:
     parsings: Mapping[str, Parsing]
     like: Settings
     numbers: Collection[str]
+    escape: bool
     name: str = ""
+    on_disk: bool = False
     rows: int = 0
     escaped: int = 0
     unreadable: int = 0
@@ -70,11 +73,11 @@ class _Job:
             yield batch.with_columns(values[name] for name in parsings)
 
 
-def check_table_output(output: Output, inputs: Iterable[Path] = ()) -> None:
+def check_table_output(output: Output, inputs: Iterable[Path] = (), force: bool = False) -> None:
     """Refuse an output that cannot be written. Call it before long work."""
     if isinstance(output, str | Path):
-        _ending(Path(output))
-        check_output(Path(output), inputs)
+        binary = _ending(Path(output)) in (".parquet", ".csv.gz")
+        check_output(Path(output), inputs, FileKind.TABLE, force, binary=binary)
 
 
 def keeps_text(path: Path) -> bool:
@@ -90,25 +93,36 @@ def write_table(
     parsings: Mapping[str, Parsing] = {},
     like: Settings | None = None,
     numbers: Collection[str] = (),
-    last: Callable[[Path, int], None] = lambda draft, rows: None,
+    escape: bool = True,
+    last: Callable[[Path, int], None] | None = None,
 ) -> Written:
     """Write batches with the same columns, in the format that the path's ending names. A stream gets CSV.
 
     Text cells keep their text in CSV, which takes its decimal mark from `like`, the settings that they were
     read with. Parquet and ARFF have types, so there the text columns named in `parsings` are parsed.
-    Text columns that are known to hold only `numbers` are not searched for formulas.
+    Text columns that are known to hold only `numbers` are not searched for formulas to `escape`.
     `last` is that of `atomic_write`, and is also told the number of rows.
     """
-    job = _Job(parsings, like or Settings(), numbers)
+    job = _Job(parsings, like or Settings(), numbers, escape)
     counted = job.counted(batches)
     if not isinstance(output, str | Path):
         _csv(counted, output, job)
         return Written(None, "csv", job.rows, job.escaped)
     path = Path(output)
     job.name, (kind, write) = path.stem, FORMATS[_ending(path)]
-    with atomic_write(path, inputs, lambda draft: last(draft, job.rows)) as draft, draft.open("wb") as file:
+
+    def finish(draft: Path) -> None:
+        if last is not None:
+            last(draft, job.rows)
+
+    with ExitStack() as stack:
+        if is_stdout(path) and write is _csv and last is None:
+            file = stack.enter_context(standard_output())  # The reader gets each batch as it is made.
+        else:
+            draft = stack.enter_context(atomic_write(path, inputs, finish))
+            file, job.on_disk = stack.enter_context(draft.open("wb")), True
         write(chain([next(counted, pl.DataFrame())], counted), file, job)
-    return Written(str(path), kind, job.rows, job.escaped, job.unreadable)
+    return Written(None if is_stdout(path) else str(path), kind, job.rows, job.escaped, job.unreadable)
 
 
 def _ending(path: Path) -> str:
@@ -122,10 +136,10 @@ def _csv(batches: Batches, file: Any, job: _Job) -> None:
     dialect: dict[str, Any] = {"separator": job.separator, "decimal_comma": job.like.decimal == ","}
 
     def put(frame: pl.DataFrame, numbers: Collection[str] = ()) -> None:
-        safe, escaped = escape_formulas(frame, numbers)
+        safe, escaped = escape_formulas(frame, numbers) if job.escape else (frame, 0)
         job.escaped += escaped
         # polars writes straight to a file of ours, which spares a copy, but knows nothing of other streams.
-        text = file if job.name and isinstance(file, BufferedWriter) else BytesIO()
+        text = file if job.on_disk and isinstance(file, BufferedWriter) else BytesIO()
         # A lone empty cell would be a blank line, which readers pass over.
         empty = '""' if frame.width == 1 else ""
         safe.write_csv(

@@ -4,7 +4,8 @@ import json
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from tabscout.core.atomic import write_text
+from tabscout.core.atomic import check_output, write_text
+from tabscout.core.file_kinds import FileKind
 from tabscout.core.plain import to_plain
 from tabscout.rules.base import RuleBase
 from tabscout.rules.meaning import meaning
@@ -31,6 +32,11 @@ def json_text(base: RuleBase) -> str:
 
 
 EXPORTS: dict[str, Callable[[RuleBase], str]] = {".sql": sql_text, ".py": python_text, ".json": json_text}
+
+
+def check_rules_output(path: Path, inputs: Iterable[Path], force: bool) -> None:
+    kind = FileKind.RULES_EXPORT if path.suffix.lower() in EXPORTS else FileKind.RULES
+    check_output(path, inputs, kind, force)
 
 
 def write_rules(base: RuleBase, path: Path, inputs: Iterable[Path] = ()) -> None:

@@ -5,7 +5,7 @@ import click
 import tabscout
 from tabscout.evaluation.scoring import METRICS, Scoring
 from tabscout_tui.commands.completion import learner_names
-from tabscout_tui.commands.options import Command, pairs, with_json
+from tabscout_tui.commands.options import Command, pairs, with_force, with_json
 from tabscout_tui.commands.output import progress_line, show
 from tabscout_tui.typed import literal
 from tabscout_tui.views import base as views
@@ -28,8 +28,8 @@ def with_switches(command: Command) -> Command:
     return on(off(remove(with_json(command))))
 
 
-def report(change: Any, as_json: bool) -> None:
-    show(change, lambda change: [views.change_line(change)], as_json)
+def report(change: Any, as_json: bool, output: str | None = None) -> None:
+    show(change, lambda change: [views.change_line(change)], as_json, output)
 
 
 @click.group()
@@ -79,12 +79,13 @@ def restore(as_json: bool) -> None:
 @click.argument("path", metavar="[FILE]", required=False, type=click.Path(readable=False))
 @click.option("-o", "--output", metavar="FILE", type=click.Path(readable=False), help="The same as FILE.")
 @with_origin
+@with_force
 @with_json
-def export(path: str | None, output: str | None, origin: str | None, as_json: bool) -> None:
+def export(path: str | None, output: str | None, origin: str | None, force: bool, as_json: bool) -> None:
     """Write the base as text, to share."""
     if bool(path) == bool(output):
         raise click.UsageError("Name one file to write.")
-    report(tabscout.export_base(path or output, origin=origin), as_json)
+    report(tabscout.export_base(path or output, origin=origin, force=force), as_json, path or output)
 
 
 @base.command("import")

@@ -91,6 +91,10 @@ with_scoring = _gathered(
 )
 
 with_json = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+with_force = click.option("--force", is_flag=True, help="Replace an existing file, whatever it holds.")
+with_escape = click.option(
+    "--no-escape", "escape", flag_value=False, default=True, help="Put no ' before CSV cells like formulas."
+)
 with_cluster = click.option("--cluster", metavar="ADDRESS", help="Run the fits on this Dask scheduler.")
 
 

@@ -11,6 +11,7 @@ from typing import TypeVar
 
 import click
 
+from tabscout.core.atomic import is_stdout
 from tabscout.core.errors import Unwritable
 from tabscout.core.plain import to_plain
 from tabscout.core.progress import Progress, Step, silent
@@ -23,9 +24,10 @@ REDRAW_SECONDS = 0.25
 ERASE_LINE = "\r\x1b[K"
 
 
-def show(result: Result, view: Callable[[Result], View], as_json: bool) -> None:
+def show(result: Result, view: Callable[[Result], View], as_json: bool, *outputs: object) -> None:
+    """Print a result. It goes to standard error if one of the command's `outputs` took standard output."""
     try:
-        _print(result, view, as_json)
+        _print(result, view, as_json, err=any(map(is_stdout, outputs)))
     except BrokenPipeError:
         raise  # The reader has had enough, and click ends quietly.
     except OSError as error:
@@ -33,19 +35,20 @@ def show(result: Result, view: Callable[[Result], View], as_json: bool) -> None:
         raise Unwritable(f"Cannot write the result: {error.strerror}. Send it to another place.") from error
 
 
-def _print(result: Result, view: Callable[[Result], View], as_json: bool) -> None:
+def _print(result: Result, view: Callable[[Result], View], as_json: bool, err: bool) -> None:
     if as_json:
-        click.echo(json.dumps(to_plain(result), indent=2 if sys.stdout.isatty() else None))
+        stream = sys.stderr if err else sys.stdout
+        click.echo(json.dumps(to_plain(result), indent=2 if stream.isatty() else None), err=err)
         return
     from rich.console import Console
 
     from tabscout_tui.views.terminal import render
 
-    console = Console(highlight=False)
+    console = Console(highlight=False, stderr=err)
     if console.is_terminal:
         console.print(render(view(result), console.width))
     else:
-        click.echo(render(view(result)).plain)
+        click.echo(render(view(result)).plain, err=err)
 
 
 def say(message: str) -> None:
@@ -53,6 +56,11 @@ def say(message: str) -> None:
     from tabscout_tui.views.terminal import plain
 
     click.echo((ERASE_LINE if sys.stderr.isatty() else "") + plain(message), err=True)
+
+
+def say_written(output: str | None) -> None:
+    if output is not None and not is_stdout(output):
+        say(f"Wrote {output}.")
 
 
 @contextmanager

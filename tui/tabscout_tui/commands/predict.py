@@ -2,16 +2,20 @@ from typing import Any
 
 import click
 
-from tabscout_tui.commands.options import with_dataset, with_json
+from tabscout_tui.commands.options import with_dataset, with_escape, with_force, with_json
 from tabscout_tui.commands.output import progress_line, show
 
 
 @click.command()
 @click.argument("model", type=click.Path(readable=False))
-@click.option("-o", "--output", metavar="OUT", required=True, type=click.Path(), help="CSV, Parquet or ARFF.")
+@click.option(
+    "-o", "--output", metavar="OUT", required=True, type=click.Path(), help="CSV, Parquet, ARFF or -."
+)
 @click.option("--probabilities", is_flag=True, help="Add each class's probability. For a model.")
 @click.option("--rule", is_flag=True, help="Add the number of the rule that fired. For a rules file.")
 @click.option("--jobs", metavar="N", type=click.IntRange(1), help="Cores to use.")
+@with_force
+@with_escape
 @with_dataset
 @with_json
 def predict(model: str, dataset: Any, as_json: bool, **options: Any) -> None:
@@ -21,4 +25,4 @@ def predict(model: str, dataset: Any, as_json: bool, **options: Any) -> None:
 
     with progress_line() as progress:
         prediction = predict(model, dataset, progress=progress, **options)
-    show(prediction, prediction_view, as_json)
+    show(prediction, prediction_view, as_json, options["output"])

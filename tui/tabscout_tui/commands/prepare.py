@@ -8,6 +8,8 @@ from tabscout_tui.commands.options import (
     Command,
     model_option,
     with_dataset,
+    with_escape,
+    with_force,
     with_json,
     with_scoring,
 )
@@ -29,7 +31,7 @@ def with_actions(command: Command) -> Command:
     "--output",
     type=click.Path(readable=False),
     metavar="OUT",
-    help="A .csv, .tsv, .parquet or .arff file. Without it, only show.",
+    help="A .csv, .tsv, .parquet or .arff file, or -. Without it, only show.",
 )
 @click.option("--drop-duplicates", is_flag=True, help="Drop rows that repeat an earlier one.")
 @with_actions
@@ -46,6 +48,8 @@ def with_actions(command: Command) -> Command:
 @click.option("--measure", is_flag=True, help="Cross-validate a model with the steps and without them.")
 @click.option("--suggest", is_flag=True, help="Find the steps that help a model.")
 @model_option("--model", help="The model to measure or suggest for. Default: the advised one.")
+@with_force
+@with_escape
 @with_dataset
 @with_scoring
 @with_json
@@ -59,6 +63,8 @@ def prepare(
     measure: bool,
     suggest: bool,
     model: str | None,
+    force: bool,
+    escape: bool,
     scoring: dict[str, Any],
     as_json: bool,
     **methods: tuple[str, ...],
@@ -92,7 +98,9 @@ def prepare(
             measure=measure,
             suggest=suggest,
             model=model,
+            force=force,
+            escape=escape,
             progress=progress,
             **scoring,
         )
-    show(result, preparation_view, as_json)
+    show(result, preparation_view, as_json, output, save_recipe)

@@ -3,8 +3,8 @@ from typing import Any
 
 import click
 
-from tabscout_tui.commands.options import with_dataset, with_json, with_scoring
-from tabscout_tui.commands.output import progress_line, say, show
+from tabscout_tui.commands.options import with_dataset, with_force, with_json, with_scoring
+from tabscout_tui.commands.output import progress_line, say_written, show
 
 
 @click.command()
@@ -16,6 +16,7 @@ from tabscout_tui.commands.output import progress_line, say, show
 @click.option(
     "--min-count", metavar="N", type=click.IntRange(1), help="Name only values in N rows or more. Default: 5."
 )
+@with_force
 @with_dataset
 @with_scoring
 @with_json
@@ -29,6 +30,5 @@ def report(dataset: Any, output: str | None, scoring: dict[str, Any], as_json: b
     given = {name: value for name, value in options.items() if value is not None}
     with progress_line() as progress:
         result = tabscout.report(dataset, output, progress=progress, **given, **scoring)
-    show(result, lambda result: summary_view(replace(result, rules=None)), as_json)
-    if output is not None:
-        say(f"Wrote {output}.")
+    show(result, lambda result: summary_view(replace(result, rules=None)), as_json, output)
+    say_written(output)

@@ -3,8 +3,8 @@ from typing import Any
 import click
 
 from tabscout.rules.settings import DETAILS, METHOD_NAMES, Learning
-from tabscout_tui.commands.options import with_dataset, with_json, with_scoring
-from tabscout_tui.commands.output import progress_line, say, show
+from tabscout_tui.commands.options import with_dataset, with_force, with_json, with_scoring
+from tabscout_tui.commands.output import progress_line, say_written, show
 
 
 @click.command()
@@ -36,6 +36,7 @@ from tabscout_tui.commands.output import progress_line, say, show
     metavar="RULES",
     help="Keep these rules first, and learn the rest around them.",
 )
+@with_force
 @with_dataset
 @with_scoring
 @with_json
@@ -44,6 +45,7 @@ def rules(
     output: str | None,
     check: str | None,
     propose: bool,
+    force: bool,
     scoring: dict[str, Any],
     as_json: bool,
     **learning: Any,
@@ -61,11 +63,12 @@ def rules(
 
     with progress_line() as progress:
         if check is None:
-            report = workflow.learn_rules(dataset, output, progress=progress, **learning, **scoring)
+            report = workflow.learn_rules(
+                dataset, output, force=force, progress=progress, **learning, **scoring
+            )
         else:
             report = workflow.check_rules(
-                dataset, check, output, propose=propose, progress=progress, **scoring
+                dataset, check, output, propose=propose, force=force, progress=progress, **scoring
             )
-    show(report, rules_view, as_json)
-    if output is not None:
-        say(f"Wrote {output}.")
+    show(report, rules_view, as_json, output)
+    say_written(output)

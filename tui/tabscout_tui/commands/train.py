@@ -2,7 +2,14 @@ from typing import Any
 
 import click
 
-from tabscout_tui.commands.options import model_option, with_cluster, with_dataset, with_json, with_scoring
+from tabscout_tui.commands.options import (
+    model_option,
+    with_cluster,
+    with_dataset,
+    with_force,
+    with_json,
+    with_scoring,
+)
 from tabscout_tui.commands.output import progress_line, show
 
 
@@ -13,6 +20,7 @@ from tabscout_tui.commands.output import progress_line, show
 @click.option("--like", metavar="MODEL", type=click.Path(), help="Train this model file's model again.")
 @click.option("--script", metavar="FILE", type=click.Path(), help="Also write it as a scikit-learn script.")
 @with_cluster
+@with_force
 @with_dataset
 @with_scoring
 @with_json
@@ -23,4 +31,4 @@ def train(dataset: Any, scoring: dict[str, Any], as_json: bool, **options: Any) 
 
     with progress_line() as progress:
         training = train(dataset, progress=progress, **options, **scoring)
-    show(training, training_view, as_json)
+    show(training, training_view, as_json, options["output"], options["script"])

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from textual.app import ComposeResult
 
 import tabscout
-from tabscout.core.atomic import check_output
+from tabscout.core.atomic import check_writable
 from tabscout.core.errors import TabscoutError
 from tabscout_tui.keys import bind
 from tabscout_tui.screens.base import Page
@@ -122,9 +122,9 @@ class KnowledgeScreen(Page):
     def action_export(self) -> None:
         def export(path: Path, origin: str | None) -> None:
             if self.session.opened is not None:
-                check_output(path, self.session.opened.paths)
+                check_writable(path, self.session.opened.paths)
             self.start(
-                lambda progress: tabscout.export_base(path, origin=origin),
+                lambda progress: tabscout.export_base(path, origin=origin, force=True),
                 lambda change: self.say(f"{change_line(change).text} Written to {path}."),
                 group="export",
             )

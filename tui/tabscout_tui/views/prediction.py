@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from tabscout_tui.views.blocks import Grid, Line, View
+from tabscout.reading.skipped_lines import BLANK, SkippedLine
+from tabscout_tui.views.blocks import Cell, Grid, Line, View
 from tabscout_tui.views.numbers import count, percent
 from tabscout_tui.views.prepared import written_view
 from tabscout_tui.views.scores import METRIC_NAMES
@@ -13,6 +15,7 @@ if TYPE_CHECKING:
     from tabscout.workflows.predicting.predict import Prediction
 
 MAX_CLASSES = 12
+MAX_LINES = 10
 
 
 def prediction_view(prediction: Prediction) -> View:
@@ -30,4 +33,21 @@ def prediction_view(prediction: Prediction) -> View:
         scores = ", ".join(f"{METRIC_NAMES[metric]} {p.scores[metric]:.1%}" for metric in ordered)
         view.append(Line(f"Against {p.target}, on {p.scored_rows:,} rows: {scores}."))
         view.append(Line("If it learned from these rows, expect less on new ones.", "dim"))
-    return [*view, *written_view(p.written)]
+    return [*view, *written_view(p.written), *_unwritten_view(p.set_aside)]
+
+
+def _unwritten_view(set_aside: Sequence[SkippedLine]) -> list[Line | Grid]:
+    lost = [run for run in set_aside if not run.reason.startswith(BLANK)]
+    if not lost:
+        return []
+    rows: list[list[Cell]] = [
+        [f"{run.file} {run.line:,}".strip(), count(run.count), run.reason, run.text]
+        for run in lost[:MAX_LINES]
+    ]
+    view: list[Line | Grid] = [
+        Line(f"Lines that were not written: {sum(run.count for run in lost):,}.", "warning"),
+        Grid(["from line", "lines", "why", "text"], rows),
+    ]
+    if len(lost) > MAX_LINES:
+        view.append(Line("--json lists the others, under set_aside.", "dim"))
+    return view

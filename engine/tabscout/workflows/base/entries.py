@@ -6,8 +6,10 @@ from math import isnan
 from pathlib import Path
 
 from tabscout.advising.learner import THESIS_FEATURES
+from tabscout.core.atomic import check_output
 from tabscout.core.display import Displayed
 from tabscout.core.errors import ReadError, TabscoutError, unknown
+from tabscout.core.file_kinds import FileKind
 from tabscout.evaluation.scoring import Scoring
 from tabscout.models.measurement import Measurement
 from tabscout.store.entry import Entry
@@ -104,10 +106,11 @@ def restore_bundled() -> Change:
     return Change(added=len(removed))
 
 
-def export_base(path: str | Path, *, origin: str | None = None) -> Change:
+def export_base(path: str | Path, *, origin: str | None = None, force: bool = False) -> Change:
     """Write the entries as text, which holds no cell of any table and no path."""
     base = KnowledgeBase()
     entries = _of_origin(base, origin)
+    check_output(Path(path), [base.path], FileKind.BASE, force)
     write_entries(entries, Path(path), [base.path])
     return Change(exported=len(entries))
 

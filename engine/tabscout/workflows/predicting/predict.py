@@ -22,7 +22,7 @@ from tabscout.models.trained import Trained
 from tabscout.preparing.writer import Output, Written, check_table_output, write_table
 from tabscout.reading.batch import unnamed
 from tabscout.reading.parsing import Parsing
-from tabscout.reading.skipped_lines import left_out_notes
+from tabscout.reading.skipped_lines import SkippedLine, left_out_notes
 from tabscout.reading.table import Table, open_table
 from tabscout.reading.unreadable import unreadable_notes
 from tabscout.store.additions import read_additions
@@ -37,7 +37,10 @@ CHUNK_ROWS, BATCH_PROBABILITIES = 4000, 1_000_000
 
 @dataclass(frozen=True)
 class Prediction(Displayed):
-    """`column` holds the predictions, and `predicted` counts them. `score` is None if the class is absent."""
+    """`column` holds the predictions, and `predicted` counts them. `score` is None if the class is absent.
+
+    `set_aside` lists the source's lines that are not rows, and so were not written.
+    """
 
     name: str
     rows: int
@@ -50,6 +53,7 @@ class Prediction(Displayed):
     scores: Mapping[str, float]
     scored_rows: int
     notes: tuple[str, ...]
+    set_aside: tuple[SkippedLine, ...]
 
 
 @dataclass(frozen=True)
@@ -72,6 +76,8 @@ def predict(
     *,
     probabilities: bool = False,
     rule: bool = False,
+    force: bool = False,
+    escape: bool = True,
     jobs: int | None = None,
     progress: Progress = silent,
 ) -> Prediction:
@@ -81,7 +87,7 @@ def predict(
     """
     path, dataset = Path(model), as_dataset(source)
     inputs = [path, *dataset.paths]
-    check_table_output(output, inputs)
+    check_table_output(output, inputs, force)
     with opening(path), path.open("rb") as file:
         is_model = file.read(4) == b"PK\x03\x04"
     if rule and is_model:
@@ -111,7 +117,9 @@ def predict(
                     [values.alias(_free_name(name, table.names)) for name, values in added.items()]
                 )
 
-    written = write_table(batches(), output, inputs=inputs, parsings=applier.parsings, like=table.settings)
+    written = write_table(
+        batches(), output, inputs=inputs, parsings=applier.parsings, like=table.settings, escape=escape
+    )
     scores, scored = applier.scorer.scores(), applier.scorer.true.total()
     metric = applier.metric if applier.metric in scores or not scores else "accuracy"
     notes = [*applier.notes(), *_table_notes(table, written.rows, column)]
@@ -132,6 +140,7 @@ def predict(
         scores,
         scored,
         tuple(notes),
+        table.set_aside,
     )
 
 

@@ -33,6 +33,7 @@ class StoredRecipe:
     """A fitted recipe with all that it takes to read a new file as its own was read.
 
     `fitted_on` and `written` are marks of the source and the output: see `origin`.
+    `output` is the name of the table that it was written with.
     """
 
     fitted: FittedRecipe
@@ -44,12 +45,14 @@ class StoredRecipe:
     header: bool | None
     fitted_on: tuple[str, ...] = ()
     written: tuple[str, ...] = ()
+    output: str | None = None
 
     def save(self, path: str | Path, inputs: Iterable[Path] = ()) -> None:
         plain = {
             "format": FORMAT,
             "version": VERSION,
             "written": self.written,
+            "output": self.output,
             "source": self.source,
             "fitted_on": self.fitted_on,
             **self.fitted.to_plain(),
@@ -67,6 +70,19 @@ class StoredRecipe:
 def save_steps(recipe: Recipe, path: Path) -> None:
     """A file that lists the steps, and nothing that they have learned."""
     write_text(path, json.dumps({"format": FORMAT, "version": VERSION, **to_plain(recipe)}))
+
+
+def belongs_to(path: Path, output: Path, source: str, steps: Recipe) -> bool:
+    """Whether the recipe at `path` was written with `output`, or with the same table in another format."""
+    try:
+        recipe, plain = _read(path)
+    except TabscoutError:
+        return False
+    if plain.get("output") == output.name:
+        return True
+    table = output.parent / str(plain.get("output") or output.name)
+    is_beside_it = table.is_file() and table.name.startswith(f"{path.stem}.")
+    return is_beside_it and plain.get("source") == source and recipe == steps
 
 
 def as_recipe(source: RecipeSource) -> Recipe:
@@ -105,6 +121,7 @@ def load_recipe(path: str | Path) -> StoredRecipe | Recipe:
             None if plain["header"] is None else bool(plain["header"]),
             tuple(map(str, plain["fitted_on"])),
             tuple(map(str, plain["written"])),
+            plain.get("output"),
         )
     except (*DAMAGE, TabscoutError) as error:
         reason = error if isinstance(error, ReadError) else f"it is damaged ({error})"

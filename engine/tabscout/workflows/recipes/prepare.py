@@ -7,8 +7,9 @@ from typing import Unpack
 
 import numpy as np
 
-from tabscout.core.atomic import check_output
-from tabscout.core.errors import StoreError
+from tabscout.core.atomic import check_distinct, check_output, is_stdout
+from tabscout.core.errors import Occupied
+from tabscout.core.file_kinds import FileKind
 from tabscout.core.progress import Progress, silent
 from tabscout.evaluation.examples import Floats
 from tabscout.evaluation.scoring import Scoring, ScoringOptions
@@ -22,7 +23,7 @@ from tabscout.workflows.data.task import Task
 from tabscout.workflows.data.task_builder import make_task
 from tabscout.workflows.recipes.changes import step_report
 from tabscout.workflows.recipes.effect import measure_recipe, suggest_recipe
-from tabscout.workflows.recipes.file import SUFFIX, StoredRecipe, as_recipe, load_recipe
+from tabscout.workflows.recipes.file import SUFFIX, StoredRecipe, as_recipe, belongs_to, load_recipe
 from tabscout.workflows.recipes.results import Preparation
 from tabscout.workflows.recipes.writing import write_prepared
 
@@ -41,6 +42,8 @@ def prepare(
     measure: bool = False,
     suggest: bool = False,
     model: str | None = None,
+    force: bool = False,
+    escape: bool = True,
     progress: Progress = silent,
     **options: Unpack[ScoringOptions],
 ) -> Preparation:
@@ -56,20 +59,24 @@ def prepare(
     if recipe_paths and not learns:
         given = load_recipe(recipe_paths[0])
     applies = isinstance(given, StoredRecipe) and not learns
-    if str(output) == "-":
-        raise StoreError("A prepared table goes to a file, with its recipe beside it. Give a file's name.")
+    steps = [steps] if isinstance(steps, str) else steps
+    recipe = Recipe(*as_recipe(given).steps, *steps)
     if output is not None:
-        check_table_output(output, inputs)
-        if save_recipe is None and not applies:
-            save_recipe = _beside(Path(output), inputs)
+        check_table_output(output, inputs, force)
     if save_recipe is not None:
-        check_output(Path(save_recipe), inputs)
-        if output is not None and Path(save_recipe).resolve() == Path(output).resolve():
-            raise StoreError(f"{output} cannot hold both the table and its recipe. Give each a name.")
+        check_output(Path(save_recipe), inputs, FileKind.RECIPE, force)
+        if output is not None:
+            check_distinct(output, save_recipe, "the table and its recipe")
+    elif output is not None and not applies and not is_stdout(output):
+        save_recipe = _beside(Path(output), inputs)
+        check_output(save_recipe, inputs, FileKind.RECIPE, force)
+        if save_recipe.exists() and not (
+            force or belongs_to(save_recipe, Path(output), dataset.name, recipe)
+        ):
+            raise Occupied(save_recipe, f"a recipe that was not written with {Path(output).name}")
 
     suggestion = suggest_recipe(dataset, model, progress=progress, **options) if suggest else None
-    steps = [steps] if isinstance(steps, str) else steps
-    recipe = suggestion.recipe if suggestion else Recipe(*as_recipe(given).steps, *steps)
+    recipe = suggestion.recipe if suggestion else recipe
     options["recipe"] = recipe
     effect = measure_recipe(dataset, model, progress=progress, **options) if measure and not suggest else None
     if applies:
@@ -84,8 +91,9 @@ def prepare(
         result = _fit(dataset, scoring, progress)
     result = replace(result, recipe_file=None if save_recipe is None else str(save_recipe))
     if output is not None:
-        recipe_path = Path(save_recipe or next(iter(recipe_paths), "RECIPE"))
-        result = write_prepared(dataset, result, Path(output), inputs, recipe_path, progress)
+        recipe_path = Path(save_recipe) if save_recipe else next(iter(recipe_paths), None)
+        result = replace(result, recipe=replace(result.recipe, output=Path(output).name))
+        result = write_prepared(dataset, result, Path(output), inputs, recipe_path, progress, escape)
     elif save_recipe is not None:
         result.recipe.save(save_recipe, inputs)
     return replace(result, effect=effect, suggestion=suggestion)

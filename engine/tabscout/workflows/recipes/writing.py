@@ -22,8 +22,9 @@ def write_prepared(
     result: Preparation,
     output: Path,
     inputs: Sequence[Path],
-    recipe_path: Path,
+    recipe_path: Path | None,
     progress: Progress,
+    escape: bool,
 ) -> Preparation:
     stored, own = result.recipe, result.about
     table = dataset.table(progress)
@@ -54,6 +55,7 @@ def write_prepared(
         parsings={name: parsing for name, parsing in parsings.items() if name not in applier.touched},
         like=table.settings,
         numbers=applier.all_numbers,
+        escape=escape,
         last=keep_beside,
     )
     warnings = (*_warnings(table, applier), *result.warnings)
@@ -61,7 +63,7 @@ def write_prepared(
 
 
 def _marked(
-    result: Preparation, dataset: Dataset, table: Table, output_marks: Sequence[str], recipe_path: Path
+    result: Preparation, dataset: Dataset, table: Table, output_marks: Sequence[str], recipe_path: Path | None
 ) -> Preparation:
     """Remember the output if a step has seen the class of its rows, now or in an earlier run."""
     stored, source_marks = result.recipe, origin.marks_of(table, silent)
@@ -70,7 +72,7 @@ def _marked(
     came_from = origin.origin_of(dataset, silent)
     if came_from is None and marks and seen and any(step.sees_class for step in result.steps):
         source = shlex.join(str(path.absolute()) for path in dataset.paths) or "SOURCE"
-        came_from = origin.Origin(source, str(recipe_path.absolute()))
+        came_from = origin.Origin(source, str(recipe_path.absolute()) if recipe_path else "RECIPE")
     try:
         origin.remember(marks, came_from) if came_from else origin.forget(marks)
     except (OSError, StoreError) as error:

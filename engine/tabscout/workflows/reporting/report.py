@@ -9,10 +9,11 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, Unpack
 
-from tabscout.core.atomic import check_output, write_text
+from tabscout.core.atomic import check_output, is_stdout, write_text
 from tabscout.core.display import Displayed, Format, rendered
 from tabscout.core.errors import TabscoutError
 from tabscout.core.executors import open_executor
+from tabscout.core.file_kinds import FileKind
 from tabscout.core.progress import Progress, silent
 from tabscout.evaluation.scoring import Scoring, ScoringOptions
 from tabscout.workflows.advice.characterize import Characterization, characterize, sample_task
@@ -76,6 +77,7 @@ def report(
     rules: RulesSource | None = None,
     rows: int = 0,
     min_count: int = MIN_COUNT,
+    force: bool = False,
     characterization: Characterization | None = None,
     advice: Advice | None = None,
     comparison: Comparison | None = None,
@@ -97,7 +99,7 @@ def report(
         raise TabscoutError(f"min_count is {min_count}, but must be 1 or more.")
     if output is not None:
         _format(Path(output))
-        check_output(Path(output), inputs)
+        check_output(Path(output), inputs, FileKind.REPORT, force)
     given_rules = None if rules is None else as_rules(rules)
     began_with = dataset.settings, dataset.choices
 
@@ -161,6 +163,8 @@ def report(
 
 
 def _format(output: Path) -> Format:
+    if is_stdout(output) and not output.suffix:
+        return "markdown"
     if output.suffix.lower() not in FORMATS:
         raise TabscoutError(f"Cannot tell the format of {output}. End its name in .html or .md.")
     return FORMATS[output.suffix.lower()]

@@ -7,7 +7,6 @@ from typing import Unpack
 
 import numpy as np
 
-from tabscout.core.atomic import check_output
 from tabscout.core.display import Displayed
 from tabscout.core.errors import TabscoutError
 from tabscout.core.progress import Progress, silent
@@ -18,7 +17,7 @@ from tabscout.reading.skipped_lines import left_out_notes
 from tabscout.reading.unreadable import unreadable_notes
 from tabscout.rules.base import RuleBase
 from tabscout.rules.checking import Figures, RuleCounter, confusion_score
-from tabscout.rules.exporting import write_rules
+from tabscout.rules.exporting import check_rules_output, write_rules
 from tabscout.rules.settings import Learning
 from tabscout.workflows.data.about import About
 from tabscout.workflows.data.dataset import Dataset, Source, as_dataset
@@ -57,6 +56,7 @@ def learn_rules(
     max_conditions: int = Learning.max_conditions,
     pin: RulesSource | None = None,
     curve: bool = False,
+    force: bool = False,
     progress: Progress = silent,
     **options: Unpack[ScoringOptions],
 ) -> RuleReport:
@@ -66,7 +66,7 @@ def learn_rules(
     """
     dataset, scoring = as_dataset(source), Scoring(**options)
     learning = Learning(method, detail, max_rules, max_conditions)
-    inputs = _inputs(dataset, output, pin, scoring.test, scoring.recipe)
+    inputs = _inputs(dataset, output, force, pin, scoring.test, scoring.recipe)
     given = () if pin is None else as_rules(pin).rules
     pinned = [rule for rule in given if rule.pinned] or [
         replace(r, pinned=True) for r in given if r.conditions
@@ -103,6 +103,7 @@ def check_rules(
     output: str | Path | None = None,
     *,
     propose: bool = False,
+    force: bool = False,
     progress: Progress = silent,
     **options: Unpack[ScoringOptions],
 ) -> RuleReport:
@@ -113,7 +114,7 @@ def check_rules(
     dataset, scoring = as_dataset(source), Scoring(**options)
     if scoring.test is not None or scoring.recipe is not None:
         raise TabscoutError("Rules are checked on the file as it is. Leave out the test file and the recipe.")
-    inputs = _inputs(dataset, output, rules)
+    inputs = _inputs(dataset, output, force, rules)
     bound = bind_rules(rules, dataset, progress, with_class=True)
     report = _streamed(bound, dataset, scoring.metric, progress)
     if propose:
@@ -126,11 +127,11 @@ def check_rules(
     return report
 
 
-def _inputs(dataset: Dataset, output: str | Path | None, *others: object) -> list[Path]:
+def _inputs(dataset: Dataset, output: str | Path | None, force: bool, *others: object) -> list[Path]:
     """All the files that are read. It is an error if the output is one of them."""
     inputs = dataset.files_read(*others)
     if output is not None:
-        check_output(Path(output), inputs)
+        check_rules_output(Path(output), inputs, force)
     return inputs
 
 

@@ -5,9 +5,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Unpack
 
-from tabscout.core.atomic import check_output
+from tabscout.core.atomic import check_distinct, check_output
 from tabscout.core.errors import TabscoutError
 from tabscout.core.executors import open_executor
+from tabscout.core.file_kinds import FileKind
 from tabscout.core.progress import Progress, silent
 from tabscout.evaluation.scoring import Scoring, ScoringOptions
 from tabscout.workflows.comparing.compare import check_seconds
@@ -23,6 +24,7 @@ def train(
     *,
     like: str | Path | None = None,
     script: str | Path | None = None,
+    force: bool = False,
     cluster: str | Executor | None = None,
     without_family: str | None = None,
     progress: Progress = silent,
@@ -38,11 +40,10 @@ def train(
     if model is not None and like is not None:
         raise TabscoutError("--model and --like each say what to train. Give one of them.")
     inputs = dataset.files_read(scoring.test, scoring.recipe, like)
-    check_output(Path(output), inputs)
+    check_output(Path(output), inputs, FileKind.MODEL, force, binary=True)
     if script is not None:
-        check_output(Path(script), inputs)
-        if Path(script).resolve() == Path(output).resolve():
-            raise TabscoutError(f"{script} cannot be both the model and the script. Give each its own path.")
+        check_output(Path(script), inputs, FileKind.SCRIPT, force)
+        check_distinct(output, script, "the model and the script")
     with open_executor(scoring.jobs, cluster) as executor:
         # scikit-learn loads here and in the workers at the same time.
         from tabscout.models.script import check_exportable
