@@ -13,7 +13,7 @@ import numpy as np
 import polars as pl
 
 from tabscout.core.executors import open_executor
-from tabscout.evaluation.folds import stratified_order
+from tabscout.stats.sampling import stratified_order
 from tabscout.workflows.data.dataset import Dataset
 
 PEER = Path(__file__).with_name("models_peer.py")

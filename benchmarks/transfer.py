@@ -16,13 +16,14 @@ from threadpoolctl import threadpool_limits
 
 from tabscout.evaluation.copies import join_copies
 from tabscout.evaluation.examples import LabeledData
-from tabscout.evaluation.folds import stratified_order, stratified_splits
+from tabscout.evaluation.folds import stratified_splits
 from tabscout.evaluation.target import ClassTarget
 from tabscout.evaluation.validation import cross_validate
 from tabscout.models.catalogue import CATALOGUE
 from tabscout.models.variants import VARIANTS
 from tabscout.preparing.layout import FeatureLayout
 from tabscout.reading.parsing import Parsing
+from tabscout.stats.sampling import stratified_order
 
 MAX_ROWS = 900
 

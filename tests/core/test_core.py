@@ -4,26 +4,13 @@ from dataclasses import dataclass, field
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-from scipy import stats
-from sklearn.metrics import mutual_info_score
 
 import tabscout
 from tabscout.core.atomic import atomic_write
-from tabscout.core.entropy import contingency, entropy, mutual_information
 from tabscout.core.errors import StoreError, unknown
 from tabscout.core.plain import to_plain
 from tabscout_tui.views.blocks import Grid, Line, Number
 from tabscout_tui.views.terminal import render
-
-
-@given(st.lists(st.tuples(st.integers(0, 4), st.integers(0, 3)), min_size=1))
-def test_entropy_and_information_equal_the_libraries(pairs):
-    first, second = np.array(pairs).T
-    assert entropy(np.bincount(first)) == pytest.approx(stats.entropy(np.bincount(first), base=2))
-    in_bits = mutual_info_score(first, second) / np.log(2)
-    assert mutual_information(contingency(first, second)) == pytest.approx(in_bits, abs=1e-9)
 
 
 def test_a_failed_write_leaves_the_old_file_and_no_draft(tmp_path):

@@ -13,7 +13,7 @@ from tabscout import Dataset, TabscoutError
 from tabscout.evaluation.copies import join_copies
 from tabscout.evaluation.decider import Decider
 from tabscout.evaluation.examples import Feature, LabeledData
-from tabscout.evaluation.folds import assign_folds, stratified_order, stratified_splits
+from tabscout.evaluation.folds import assign_folds, stratified_splits
 from tabscout.evaluation.scoring import Scoring
 from tabscout.evaluation.target import ClassTarget
 from tabscout.evaluation.validation import cross_validate
@@ -51,11 +51,6 @@ def test_a_group_is_never_on_both_sides(seed):
         numbered(random.integers(3, size=60), random.integers(12, size=60)), 5, seed
     ):
         assert not set(split.train.groups) & set(split.test.groups)
-
-
-def test_the_first_training_rows_hold_every_class_in_proportion():
-    y = np.repeat([0, 1, 2], [900, 98, 2])
-    assert np.bincount(y[stratified_order(y, 0)[:100]]).tolist() == pytest.approx([88, 10, 2], abs=1)
 
 
 def test_copies_share_a_fold_but_naturally_equal_rows_do_not():

@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 
 from tabscout.advising.learner import Arrays, Forecast, MetaLearner
-from tabscout.advising.table import MetaTable, filled, row_max
+from tabscout.advising.table import MetaTable, filled, known_where, row_max
 from tabscout.core.progress import Progress, Step, silent
 from tabscout.evaluation.examples import Floats, Indices
 from tabscout.evaluation.metrics import METRICS
@@ -66,7 +66,8 @@ class Adviser:
         replayed = (score + self.errors[:, np.argsort(order, axis=1)] * _noise(score, asked)).clip(0, 1)
         low, high = np.quantile(replayed, [(1 - INTERVAL) / 2, (1 + INTERVAL) / 2], axis=0)
         near = replayed >= np.fmax.reduce(replayed, axis=2, keepdims=True) - NEAR_BEST
-        return Outlook(order, score, np.fmin(low, score), np.fmax(high, score), near.mean(axis=0) + 0 * score)
+        probability = known_where(near.mean(axis=0), score)
+        return Outlook(order, score, np.fmin(low, score), np.fmax(high, score), probability)
 
     def dump(self) -> bytes:
         file = io.BytesIO()

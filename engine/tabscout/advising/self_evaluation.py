@@ -8,11 +8,12 @@ from scipy.stats import rankdata
 
 from tabscout.advising.adviser import Adviser
 from tabscout.advising.learner import MetaLearner
-from tabscout.advising.table import MetaTable, filled, known_mean, row_max
+from tabscout.advising.table import MetaTable, filled, known_mean, known_where, row_max
 from tabscout.advising.timing import training_seconds
 from tabscout.core.progress import Progress, Step
 from tabscout.evaluation.examples import Floats, Indices
 from tabscout.models.catalogue import THESIS_MODELS
+from tabscout.stats.contingency import contingency
 
 FOLDS = 10
 LARGE_ROWS = 5000
@@ -56,20 +57,21 @@ def standing(name: str, description: str, merit: Floats, fixed_merit: Floats, ta
     regret, fixed = _regrets(merit, table), _regrets(fixed_merit, table)
     large = table.columns(["n_rows"])[:, 0] >= LARGE_ROWS
     hits = _hits(merit, table, everything)
-    confusion = np.zeros((len(table.models),) * 2, dtype=int)
-    np.add.at(confusion, (np.where(hits == 1, picks, table.winners), picks), 1)
+    best = np.where(hits == 1, picks, table.winners)  # A pick that ties counts as the best.
+    confusion = contingency(best, picks, (len(table.models), len(table.models)))
+    among_five = np.isin(table.models, THESIS_MODELS)
     return Standing(
-        name,
-        description,
-        len(table),
-        _mean(hits),
-        _mean(regret),
-        _mean(regret) / (_mean(fixed) or np.nan),
-        _mean(regret[large]),
-        _mean(regret[large]) / (_mean(fixed[large]) or np.nan),
-        _mean(_spearman(merit, table.scores)),
-        _mean(_hits(merit, table, np.isin(table.models, THESIS_MODELS))),
-        tuple(map(tuple, confusion.tolist())),
+        learner=name,
+        description=description,
+        datasets=len(table),
+        accuracy=_mean(hits),
+        regret=_mean(regret),
+        regret_ratio=_mean(regret) / (_mean(fixed) or np.nan),
+        large_regret=_mean(regret[large]),
+        large_regret_ratio=_mean(regret[large]) / (_mean(fixed[large]) or np.nan),
+        spearman=_mean(_spearman(merit, table.scores)),
+        accuracy_among_five=_mean(_hits(merit, table, among_five)),
+        confusion=tuple(map(tuple, confusion.tolist())),
     )
 
 
@@ -85,9 +87,8 @@ def calibration(
         adviser = Adviser.train(learner, known, lambda _: progress(step))  # noqa: B023
         outlook = adviser.outlook(asked)
         merit[held] = learner.forecast(adviser.learned, asked).merit
-        inside[held] = ((outlook.low <= asked.scores) & (asked.scores <= outlook.high)) + 0 * (
-            asked.scores + outlook.low
-        )
+        is_inside = (outlook.low <= asked.scores) & (asked.scores <= outlook.high)
+        inside[held] = known_where(is_inside, asked.scores + outlook.low)
         expected = training_seconds(known, asked, row_max(asked.rows)[:, 0], caps)
         factors[held] = np.abs(np.log(expected / asked.seconds.clip(1e-4)))
     timed = factors[np.isfinite(factors)]
@@ -116,24 +117,26 @@ def _picks(merit: Floats) -> Indices:
 
 def _regrets(merit: Floats, table: MetaTable) -> Floats:
     """The regret of the top pick among the models that were measured."""
-    picks = _picks(merit + 0 * table.scores)
+    picks = _picks(known_where(merit, table.scores))
     return np.asarray(table.measured_regrets[np.arange(len(table)), picks])
 
 
 def _hits(merit: Floats, table: MetaTable, among: np.ndarray) -> Floats:
     """One where the top pick among some models is the best of them, else zero; NaN if that is unknown."""
-    by_hand = table.chosen[:, None] >= 0
-    truth = np.where(by_hand, table.chosen[:, None] == np.arange(len(table.models)), table.scores)
+    chosen = table.chosen[:, None]
+    is_chosen = chosen == np.arange(len(table.models))
+    truth = np.where(chosen >= 0, is_chosen, table.scores)
     truth = np.where(among, truth, np.nan)
     best = row_max(truth)[:, 0]
-    picked = truth[np.arange(len(table)), _picks(merit + 0 * truth)]
+    picks = _picks(known_where(merit, truth))
+    picked = truth[np.arange(len(table)), picks]
     return np.where(best > 0, picked == best, np.nan)
 
 
 def _spearman(merit: Floats, scores: Floats) -> Floats:
     """For each dataset, over the models with both; NaN where either ranks them all equal."""
-    both = 0 * (merit + scores)
-    first, second = (rankdata(values + both, axis=1, nan_policy="omit") for values in (merit, scores))
+    both = known_where(merit, scores), known_where(scores, merit)
+    first, second = (rankdata(values, axis=1, nan_policy="omit") for values in both)
     first, second = (filled(ranks - known_mean(ranks, axis=1), 0) for ranks in (first, second))
     spread = np.sqrt((first**2).sum(axis=1) * (second**2).sum(axis=1))
     return np.asarray((first * second).sum(axis=1) / np.where(spread > 0, spread, np.nan))

@@ -73,7 +73,7 @@ class MetaTable:
     @cached_property
     def regrets(self) -> Floats:
         """What to learn from. A choice by hand overrules what was measured."""
-        regrets = row_max(self.steady_scores) - self.steady_scores + 0 * self.measured_regrets
+        regrets = known_where(row_max(self.steady_scores) - self.steady_scores, self.measured_regrets)
         picked = self.chosen[:, None] == np.arange(len(self.models))
         return np.where(self.chosen[:, None] < 0, regrets, ~picked * np.fmax(regrets, ASSUMED_REGRET))
 
@@ -111,6 +111,11 @@ def known_mean(values: Floats, axis: int, weights: Any = 1.0) -> Floats:
 
 def filled(values: Floats, fills: Any) -> Floats:
     return np.where(np.isnan(values), fills, values)
+
+
+def known_where(values: NDArray[Any], others: Floats) -> Floats:
+    """The values, with NaN wherever the others are unknown."""
+    return np.where(np.isfinite(others), values, np.nan)
 
 
 def squashed(values: Floats) -> Floats:

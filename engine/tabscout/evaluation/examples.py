@@ -7,9 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tabscout.evaluation.target import ClassTarget
-
-Floats = NDArray[np.float64]
-Indices = NDArray[np.intp]
+from tabscout.stats.arrays import Floats as Floats
+from tabscout.stats.arrays import Indices as Indices
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from tabscout.core.errors import TabscoutError
 from tabscout.evaluation.examples import Floats, Indices, LabeledData
-from tabscout.profiling.findings.evidence import RARE_CLASS_ROWS
+from tabscout.stats.sampling import RARE_CLASS_ROWS, quota_sample
+from tabscout.stats.sampling import stratified_order as stratified_order
 
 MIN_SCORED_OF_A_CLASS = 30
 # The rows that score a trained model: their share, their most, and what a rare class should have among them.
@@ -40,26 +41,11 @@ class Split:
         return replace(self, test=self.test.view(order[:rows]))
 
 
-def stratified_order(y: Indices, seed: int, least: int = 2) -> Indices:
-    """A shuffle that starts with `least` rows of each class, and then keeps the classes' shares."""
-    by_class, rank = _shuffled_by_class(y, seed)
-    place = np.where(rank < least, rank - least, (rank + 0.5) / np.bincount(y)[y[by_class]])
-    return by_class[np.argsort(place, kind="stable")]
-
-
 def rows_in_shares(examples: LabeledData, seed: int) -> Indices:
     """The rows, in order, less most of those that a sample has added to the rare classes."""
     have, counts = examples.target.count(examples.y), examples.target.counts
     due = np.maximum(RARE_CLASS_ROWS, np.round(counts * have[counts.argmax()] / counts.max()))
-    by_class, rank = _shuffled_by_class(examples.y, seed)
-    return np.sort(by_class[rank < np.where(have > 1.1 * due, due, have)[examples.y[by_class]]])
-
-
-def _shuffled_by_class(y: Indices, seed: int) -> tuple[Indices, Indices]:
-    """The rows class by class, and each one's place in its class."""
-    shuffled = np.random.default_rng(seed).permutation(len(y))
-    by_class, sizes = shuffled[np.argsort(y[shuffled], kind="stable")], np.bincount(y)
-    return by_class, np.arange(len(y)) - (np.cumsum(sizes) - sizes)[y[by_class]]
+    return quota_sample(np.where(have > 1.1 * due, due, have), examples.y, seed)
 
 
 def assign_folds(examples: LabeledData, folds: int, seed: int) -> Indices:

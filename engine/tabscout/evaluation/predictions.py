@@ -6,12 +6,12 @@ from typing import Self
 
 import numpy as np
 
-from tabscout.core.entropy import contingency
 from tabscout.evaluation.examples import Floats, Indices
 from tabscout.evaluation.metrics import METRICS
 from tabscout.evaluation.probabilities import ClassProbabilities
 from tabscout.evaluation.target import ClassTarget
 from tabscout.evaluation.totals import ScoredRows
+from tabscout.stats.contingency import contingency
 
 
 @dataclass(frozen=True)
@@ -48,8 +48,8 @@ class FoldPredictions:
 
     def confusion(self, metric: str) -> Indices:
         """Scored rows by true class (down) and by the class decided for `metric` (across)."""
-        table = contingency(self.y, self.beliefs.decide(metric))
-        return np.pad(table, [(0, len(self.target.labels) - size) for size in table.shape])
+        classes = len(self.target.labels)
+        return contingency(self.y, self.beliefs.decide(metric), (classes, classes))
 
     def score(self, metric: str) -> float:
         return METRICS[metric].formula(self._scored_rows(metric))

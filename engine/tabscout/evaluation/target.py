@@ -81,9 +81,10 @@ class ClassTarget(Target):
 
     def encode(self, values: pl.Series) -> Indices:
         """A missing or unknown label gets the number after the last class's."""
-        unknown = len(self.labels)
-        codes = values.alias("").replace_strict(self.labels, range(unknown), default=unknown)
-        return codes.fill_null(unknown).to_numpy().astype(np.intp)
+        import polars as pl  # Workers get their rows encoded, and are spared its import.
+
+        codes = values.alias("").cast(pl.Enum(self.labels), strict=False).to_physical()
+        return codes.cast(pl.Int64).fill_null(len(self.labels)).to_numpy().astype(np.intp)
 
     def strata(self, y: Indices) -> Indices:
         return y

@@ -3,9 +3,11 @@
 import numpy as np
 from scipy.special import chdtrc, fdtrc
 
-from tabscout.core.entropy import contingency, entropy, mutual_information
 from tabscout.evaluation.examples import Feature, Floats, Indices
 from tabscout.preparing.cut_points import intervals_of, mdl_cuts
+from tabscout.stats.contingency import chi_squared, contingency, degrees_of_freedom
+from tabscout.stats.entropy import symmetric_uncertainty as symmetric_uncertainty
+from tabscout.stats.variance import between_class_share
 
 MAX_LEVELS = 1000
 
@@ -35,45 +37,21 @@ def crossed(first: Indices, second: Indices) -> Floats:
     return np.asarray(known + shared + table[0, 0] * known / known.sum())
 
 
-def gain_ratio(table: Floats) -> float:
-    split = float(entropy(table.sum(axis=1)))
-    return mutual_information(table) / split if split > 1e-12 else 0.0
-
-
-def symmetric_uncertainty(table: Floats) -> float:
-    both = float(entropy(table.sum(axis=0)) + entropy(table.sum(axis=1)))
-    return 2 * mutual_information(table) / both if both > 1e-12 else 0.0
-
-
-def chi_squared(table: Floats) -> float:
-    expected = np.outer(table.sum(axis=1), table.sum(axis=0)) / table.sum()
-    return float(((table - expected) ** 2 / np.where(expected > 0, expected, 1)).sum())
-
-
-def cramers_v(table: Floats) -> float:
-    return float(np.sqrt(chi_squared(table) / table.sum() / max(1, min(_sides(table)) - 1)))
-
-
 def chance_of(table: Floats) -> float:
-    """The chance of so uneven a table if its rows and columns were independent."""
-    height, width = _sides(table)
-    return float(chdtrc((height - 1) * (width - 1), chi_squared(table))) if min(height, width) > 1 else 1.0
+    """The p-value of the chi-squared test of independence."""
+    freedom = degrees_of_freedom(table)
+    return float(chdtrc(freedom, chi_squared(table))) if freedom > 0 else 1.0
 
 
 def correlation_ratio(values: Floats, y: Indices) -> tuple[float, float]:
-    """For two classes it is the size of Pearson's r. With it comes its chance under independence."""
+    """Eta, which for two classes is the size of Pearson's r, and its p-value."""
     known = ~np.isnan(values)
     values, y = values[known], y[known]
-    sizes = np.bincount(y)
-    classes = np.count_nonzero(sizes)
+    classes = np.count_nonzero(np.bincount(y))
     if not 1 < classes < len(y) or values.min() == values.max():
         return 0.0, 1.0
-    centred = values / np.abs(values).max()
-    centred -= centred.mean()
-    share = min(1 - 1e-15, (np.bincount(y, centred) ** 2 / sizes.clip(1)).sum() / (centred**2).sum())
+    scaled = values / np.abs(values).max()
+    scaled = (scaled - scaled.min()) / np.ptp(scaled)
+    share = min(1 - 1e-15, between_class_share(scaled[:, None], y)[0])
     ratio = share / (classes - 1) / ((1 - share) / (len(y) - classes))
     return float(np.sqrt(share)), float(fdtrc(classes - 1, len(y) - classes, ratio))
-
-
-def _sides(table: Floats) -> tuple[int, int]:
-    return int(table.any(axis=1).sum()), int(table.any(axis=0).sum())

@@ -12,6 +12,7 @@ from sklearn.metrics.pairwise import nan_euclidean_distances
 from tabscout.evaluation.examples import Feature, Floats, Indices
 from tabscout.preparing.imputing import MeanImputer
 from tabscout.preparing.preparer import Lesson, from_cell, present, to_cell
+from tabscout.stats.sampling import uniform_sample
 
 MAX_LEVELS = 20
 MAX_TERMS = 20
@@ -56,7 +57,7 @@ def _standards(values: Floats) -> tuple[Floats, Floats]:
 
 
 def _some_rows(X: Floats, most: int) -> Floats:
-    return X if len(X) <= most else X[np.sort(np.random.default_rng(0).choice(len(X), most, replace=False))]
+    return X if len(X) <= most else X[uniform_sample(most, len(X), seed=0)]
 
 
 class RegressionImputer(MeanImputer):

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from tabscout.core.entropy import mutual_information
 from tabscout.evaluation.examples import Feature, Floats, Indices
-from tabscout.preparing import association
-from tabscout.preparing.association import chance_of, crossed, discrete, symmetric_uncertainty
+from tabscout.preparing.association import chance_of, correlation_ratio, crossed, discrete
 from tabscout.preparing.preparer import Lesson, Preparer
+from tabscout.stats.contingency import chi_squared, cramers_v
+from tabscout.stats.entropy import gain_ratio, mutual_information, symmetric_uncertainty
 
 SIGNIFICANCE = 0.05
 IRRELEVANT = "irrelevant"
@@ -91,24 +91,24 @@ class InfoGainFilter(Filter):
 
 class GainRatioFilter(Filter):
     def _of_table(self, table: Floats) -> float:
-        return association.gain_ratio(table)
+        return gain_ratio(table)
 
 
 class Chi2Filter(Filter):
     def _of_table(self, table: Floats) -> float:
-        return association.chi_squared(table)
+        return float(chi_squared(table))
 
 
 class CorrelationFilter(Filter):
     """The correlation ratio for numbers and ordinals, and Cramér's V for categories."""
 
     def _of_table(self, table: Floats) -> float:
-        return association.cramers_v(table)
+        return float(cramers_v(table))
 
     def _score(self, values: Floats, y: Indices, feature: Feature) -> tuple[float, float]:
         if feature.kind == "categorical":
             return super()._score(values, y, feature)
-        return association.correlation_ratio(values, y)
+        return correlation_ratio(values, y)
 
 
 class CfsSelector(Selector):

@@ -1,35 +1,26 @@
-"""How strongly columns of any kinds go together, beyond what chance gives."""
+"""How strongly columns of any kinds are associated, beyond what chance gives."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tabscout.core.entropy import entropy
 from tabscout.core.progress import Progress, Step
-from tabscout.profiling.coded import CELLS_AT_ONCE, Coded
-from tabscout.profiling.moments import Floats
+from tabscout.profiling.coded import Coded
+from tabscout.stats import contingency
+from tabscout.stats.arrays import Floats
+from tabscout.stats.contingency import contingency_stacks
+from tabscout.stats.entropy import entropy
 
 ALL_PAIRS_UP_TO = 300
 PARTNERS = 10
-
-
-def cross_tables(codes: NDArray[Any], other: NDArray[Any]) -> Iterator[NDArray[np.intp]]:
-    """Each coded column's contingency table with `other`, a stack of some columns at a time."""
-    height, width = int(codes.max(initial=0)) + 1, int(other.max(initial=0)) + 1
-    step = max(1, CELLS_AT_ONCE // max(len(other), height * width))
-    for start in range(0, len(codes), step):
-        part = codes[start : start + step]
-        cells = (np.arange(len(part))[:, None] * height + part) * width + other
-        yield np.bincount(cells.ravel(), minlength=len(part) * height * width).reshape(-1, height, width)
 
 
 def tells(codes: NDArray[Any], classes: NDArray[np.intp]) -> Floats:
     """The share of the class's entropy that each column removes, beyond what it does for a shuffled class."""
 
     def remaining(labels: NDArray[np.intp]) -> Floats:
-        tables = cross_tables(codes, labels)
+        tables = contingency_stacks(codes, labels)
         return np.concatenate([(entropy(stack) * stack.sum(axis=2)).sum(axis=1) for stack in tables])
 
     random = np.random.default_rng(0)
@@ -40,17 +31,8 @@ def tells(codes: NDArray[Any], classes: NDArray[np.intp]) -> Floats:
 
 def cramers_v(codes: NDArray[np.uint8], other: NDArray[Any]) -> Floats:
     """Cramér's V of each coded column with `other`, with Bergsma's correction for chance."""
-    rows = max(2, len(other))
-
-    def of_stack(tables: NDArray[np.intp]) -> Floats:
-        across, down = tables.sum(axis=2), tables.sum(axis=1)
-        phi_squared = (tables**2 / np.maximum(1, across[:, :, None] * down[:, None, :])).sum(axis=(1, 2)) - 1
-        free = np.array([(across > 0).sum(axis=1), (down > 0).sum(axis=1)]) - 1.0
-        beyond_chance = phi_squared - free.prod(axis=0) / (rows - 1)
-        most = (free - free**2 / (rows - 1)).min(axis=0)
-        return np.asarray(np.sqrt((beyond_chance / np.where(most > 1e-9, most, np.inf)).clip(0, 1)))
-
-    return np.concatenate([of_stack(stack) for stack in cross_tables(codes, other)])
+    stacks = contingency_stacks(codes, other)
+    return np.concatenate([contingency.cramers_v(stack, corrected=True) for stack in stacks])
 
 
 def strengths(coded: Coded, column: int, others: NDArray[np.intp]) -> tuple[Floats, Floats]:

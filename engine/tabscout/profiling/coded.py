@@ -94,11 +94,16 @@ def _code(matrix: NDArray[np.float64], ordered: NDArray[np.bool_]) -> tuple[NDAr
     present = np.maximum(1, np.isfinite(matrix).sum(axis=1))
     rank = np.where(missing, 0.5, (offset + lengths / 2) / present[column])
     common = ~missing & (lengths > max(1, width // MAX_LEVELS))
-    place = np.cumsum(common)
-    level = np.where(common, 1 + place - (place - common)[offset == 0][column], 1)
-    code = np.where(missing, MISSING, np.where(ordered[column], 1 + (rank * BINS).astype(int), level))
+    common_so_far = np.cumsum(common)
+    common_in_earlier_columns = (common_so_far - common)[offset == 0]
+    place_in_column = common_so_far - common_in_earlier_columns[column]
+    level = np.where(common, 1 + place_in_column, 1)  # The rare labels share level 1.
+    quantile_bin = 1 + (rank * BINS).astype(int)
+    code = np.where(ordered[column], quantile_bin, level)
+    code[missing] = MISSING
     first_row = np.minimum.reduceat(order.ravel(), starts)
-    score = np.where(ordered[column], rank, np.random.default_rng(0).random(size=(width,))[first_row])
+    arbitrary = np.random.default_rng(0).random(size=(width,))[first_row]
+    score = np.where(ordered[column], rank, arbitrary)
 
     run = np.empty(matrix.size, np.intp)
     run[cells] = np.cumsum(begins) - 1

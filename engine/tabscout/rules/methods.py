@@ -6,10 +6,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from tabscout.core.entropy import entropy
 from tabscout.rules.covering import Problem, RuleList
 from tabscout.rules.smoothing import smooth
 from tabscout.rules.tree import tree_rules
+from tabscout.stats.entropy import entropy
 
 # A larger table speaks for itself, and smoothing it would only cost time.
 SMOOTHED_ROWS = 3000

@@ -4,10 +4,11 @@ import numpy as np
 
 from tabscout.evaluation.examples import Floats, Indices
 from tabscout.rules.matrix import Mask
+from tabscout.stats.contingency import chi_squared, contingency, degrees_of_freedom
 
 QUANTILES = np.arange(1, 8) / 8
 # A number has a bin for each quantile and each stretch beside one, so that a very common value stands alone.
-# A category's levels have one each, up to about as many as a rule tells apart. The last holds the gaps.
+# A category's levels have one each, up to about as many as a rule tells apart. The last is for missing.
 BINS = 54
 CELLS_AT_ONCE = 1_000_000
 
@@ -24,22 +25,18 @@ def most_telling(X: Floats, y: Indices, nominal: Mask, most: int) -> Indices:
 
 def association(bins: Indices, y: Indices) -> Floats:
     """Each column's chi-squared, in deviations above what chance gives a table of its shape."""
-    columns, classes = bins.shape[1], int(y.max()) + 1
-    cells = (bins + BINS * np.arange(columns)) * classes + y[:, None]
-    tables = np.bincount(cells.ravel("K"), minlength=columns * BINS * classes).reshape(columns, BINS, classes)
-    in_bin, in_class = tables.sum(axis=2), np.bincount(y)
-    chi_squared = len(y) * ((tables**2 / in_bin.clip(1)[:, :, None] / in_class.clip(1)).sum(axis=(1, 2)) - 1)
-    freedom = (np.count_nonzero(in_bin, axis=1) - 1) * (np.count_nonzero(in_class) - 1)
-    return np.where(freedom > 0, (chi_squared - freedom) / np.sqrt(2 * freedom.clip(1)), -np.inf)
+    tables = contingency(bins.T, y)
+    freedom = degrees_of_freedom(tables)
+    return np.where(freedom > 0, (chi_squared(tables) - freedom) / np.sqrt(2 * freedom.clip(1)), -np.inf)
 
 
 def _rough_bins(X: Floats, nominal: Mask) -> Indices:
-    gaps = np.isnan(X)
-    places = (QUANTILES[:, None] * (len(X) - gaps.sum(axis=0))).astype(np.intp)
+    missing = np.isnan(X)
+    places = (QUANTILES[:, None] * (len(X) - missing.sum(axis=0))).astype(np.intp)
     bins = np.zeros_like(X, dtype=np.uint8)
     for edges in np.take_along_axis(np.sort(X, axis=0), places, axis=0):
         bins += edges < X
         bins += edges <= X
     bins[:, nominal] = np.nan_to_num(X[:, nominal]) % (BINS - 1)
-    bins[gaps] = BINS - 1
+    bins[missing] = BINS - 1
     return bins.astype(np.intp)

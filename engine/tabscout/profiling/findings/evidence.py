@@ -11,9 +11,9 @@ from tabscout.profiling.associations import tells
 from tabscout.profiling.coded import MISSING, Coded, code_columns, level_codes
 from tabscout.profiling.column import ColumnProfile
 from tabscout.profiling.profile import Profile
+from tabscout.stats.sampling import RARE_CLASS_ROWS
 
 MAX_CLASSES = 1000
-RARE_CLASS_ROWS = 50
 FIRST_COMPARED = 50  # Rows that all differ in so many columns need no look at the others.
 MANY_LEVELS = 50
 MAX_TABLE_CELLS = 1_000_000

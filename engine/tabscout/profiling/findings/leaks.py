@@ -7,14 +7,13 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from tabscout.core.entropy import contingency
-from tabscout.profiling.associations import cross_tables
 from tabscout.profiling.coded import BINS, MISSING, level_codes, quantities
 from tabscout.profiling.column import ColumnProfile
 from tabscout.profiling.findings.evidence import Evidence
 from tabscout.profiling.findings.finding import Finding, leave_out, switch_off
 from tabscout.profiling.findings.names import words
 from tabscout.profiling.where import Where
+from tabscout.stats.contingency import contingency, contingency_stacks
 
 MIN_ROWS = 20
 SUSPECT = 0.3  # How much a column must tell of the class to be looked at closely.
@@ -171,7 +170,7 @@ def _missing_by_class(evidence: Evidence) -> Iterator[tuple[ColumnProfile, float
     if not gaps.any():
         return
     for column, (present, missing) in zip(
-        columns, np.concatenate([*cross_tables(gaps, classes)]), strict=True
+        columns, np.concatenate([*contingency_stacks(gaps, classes)]), strict=True
     ):
         lacking = missing > present
         inside, outside = (missing + present)[lacking].sum(), (missing + present)[~lacking].sum()

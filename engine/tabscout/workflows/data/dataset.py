@@ -27,13 +27,13 @@ from tabscout.workflows.data.saved_state import SavedState
 if TYPE_CHECKING:
     import polars as pl
 
+    from tabscout.evaluation.sampling import ClassSampler
     from tabscout.profiling.column import ColumnProfile
     from tabscout.profiling.profile import Profile
     from tabscout.reading.sources import TableSource
     from tabscout.reading.table import Table
     from tabscout.workflows.data.profile_cache import ProfileCache
     from tabscout.workflows.data.roles import Examined, Roles
-    from tabscout.workflows.data.sampling import Samples
 
 Source: TypeAlias = "TableSource | Dataset"
 
@@ -70,7 +70,7 @@ class Dataset:
         self._saving = threading.Lock()
         self._passes: ProfileCache | None = None
         self._examined: tuple[Profile, object, Examined] | None = None
-        self._samples: tuple[Examined, Samples] | None = None
+        self._samples: tuple[Examined, ClassSampler] | None = None
 
     def __repr__(self) -> str:
         return f"Dataset({self.name!r})"
@@ -209,12 +209,15 @@ class Dataset:
 
         An `enriched` one has many more of those, and is for work that weights the classes back.
         """
-        from tabscout.workflows.data.sampling import Samples
+        from tabscout.evaluation.sampling import ClassSampler
 
         with self._work(progress):
             roles, counts = self.roles(progress), self.class_counts(progress)
             if self._samples is None or self._samples[0] is not roles.examined:
-                self._samples = roles.examined, Samples(roles.examined.profile, roles.target.name, counts)
+                self._samples = (
+                    roles.examined,
+                    ClassSampler(roles.examined.profile, roles.target.name, counts),
+                )
             return self._samples[1].draw(lambda: self.table(progress), rows, seed, enriched, progress)
 
     def group_column(self, progress: Progress = silent) -> str | None:

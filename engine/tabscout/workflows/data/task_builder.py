@@ -3,21 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
 import polars as pl
 
 from tabscout.core.errors import TabscoutError
 from tabscout.core.progress import Progress, silent
-from tabscout.evaluation.copies import join_copies
-from tabscout.evaluation.entities import find_entities
-from tabscout.evaluation.examples import Floats, Indices, LabeledData
-from tabscout.evaluation.folds import (
-    rows_in_shares,
-)
+from tabscout.evaluation.examples import Floats, LabeledData
+from tabscout.evaluation.folds import rows_in_shares
+from tabscout.evaluation.grouping import column_groups, with_implicit_groups
 from tabscout.evaluation.scoring import Scoring
 from tabscout.evaluation.target import ClassTarget
 from tabscout.preparing.layout import FeatureLayout
-from tabscout.profiling.coded import level_codes
 from tabscout.profiling.column import ColumnProfile
 from tabscout.profiling.profile import Profile
 from tabscout.reading.batch import unnamed
@@ -80,7 +75,7 @@ def make_task(
         notes.insert(0, _sample_note(examples, scored))
     group = group_column.name if group_column else None if time_column else dataset.group_column(progress)
     if group is not None:
-        examples = replace(examples, groups=_groups(unnamed(frame, group)))
+        examples = replace(examples, groups=column_groups(unnamed(frame, group)))
     test = tested = None
     if scoring.test is not None:
         parsings[about.target] = dataset.column(about.target).parsing
@@ -88,7 +83,7 @@ def make_task(
         examples, test = _with_test(examples, tested, layout, about.target)
         notes += [*test_notes, f"Scored on {len(test):,} rows of {scoring.test}."]
     elif times is None and scored:
-        examples, reasons = _kept_together(examples)
+        examples, reasons = with_implicit_groups(examples)
         notes += reasons
     if scored and recipe.steps:
         notes.append(f"Refitted on the training rows of each fold: {recipe}.")
@@ -99,20 +94,6 @@ def make_task(
     about = replace(about, doubts=_doubts(dataset.profile(progress), [*columns, *given.values()]))
     task = Task(about, scoring, columns, layout, examples, frame, times, test, tested)
     return replace(task, recipe=recipe, progress=progress) if recipe.steps else task
-
-
-def _kept_together(examples: LabeledData) -> tuple[LabeledData, list[str]]:
-    """With the groups that no column gives, and a sentence for each kind."""
-    notes = []
-    if examples.groups is None and (found := find_entities(examples)):
-        first, second, groups = found
-        examples = replace(examples, groups=groups)
-        notes.append(
-            f"Rows that agree in {first} and {second} also share their class, as those of one person would, "
-            "so they stay in one fold."
-        )
-    joined = join_copies(examples)
-    return joined, notes + ["Copies of a row stay in one fold."] * (joined is not examples)
 
 
 def _sample_note(examples: LabeledData, scored: bool) -> str:
@@ -132,12 +113,6 @@ def _doubts(profile: Profile, used: Sequence[ColumnProfile]) -> tuple[str, ...]:
 
 def _examples(frame: pl.DataFrame, layout: FeatureLayout, column: str, target: ClassTarget) -> LabeledData:
     return LabeledData(layout.matrix(frame), target.encode(frame[column]), layout.features, target)
-
-
-def _groups(values: pl.Series) -> Indices:
-    """A row without a value is a group of its own."""
-    ranks = level_codes(values)
-    return np.where(ranks > 0, ranks, len(ranks) + 1 + np.arange(len(ranks)))
 
 
 def _times(frame: pl.DataFrame, column: ColumnProfile) -> Floats:

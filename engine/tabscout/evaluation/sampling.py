@@ -8,9 +8,10 @@ import polars as pl
 from numpy.typing import NDArray
 
 from tabscout.core.progress import Progress, Step
-from tabscout.profiling.findings.evidence import RARE_CLASS_ROWS
+from tabscout.evaluation.target import ClassTarget
 from tabscout.profiling.profile import Profile
 from tabscout.reading.table import Table
+from tabscout.stats.sampling import RARE_CLASS_ROWS
 
 Counts = NDArray[np.int64]
 
@@ -21,12 +22,12 @@ ENRICHED, SCARCE = 0.1, 0.2
 ENOUGH = 0.9  # A profile's sample that falls short by less than this is not worth a scan.
 
 
-class Samples:
+class ClassSampler:
     """Draws from the profile's sample where that will do, and else from rows that one scan has gathered."""
 
-    def __init__(self, profile: Profile, target: str, counts: Mapping[str, int]) -> None:
-        self.profile, self._target, self._classes = profile, target, list(counts)
-        self._sizes = np.array(list(counts.values()))
+    def __init__(self, profile: Profile, column: str, counts: Mapping[str, int]) -> None:
+        self.profile, self._column, self._target = profile, column, ClassTarget.of(counts)
+        self._sizes = self._target.counts
         self._gathered: dict[float, tuple[object, pl.DataFrame]] = {}
 
     def draw(
@@ -74,19 +75,17 @@ class Samples:
         )
         parts, done = [], 0
         for batch in batches:
-            places = self._places(batch)
-            turns = pl.DataFrame({"class": places}).select(pl.int_range(pl.len()).over("class")).to_series()
-            numbers = next_number[places] + turns.to_numpy()
+            codes = self._codes(batch)
+            turns = pl.DataFrame({"class": codes}).select(pl.int_range(pl.len()).over("class")).to_series()
+            numbers = next_number[codes] + turns.to_numpy()
             parts.append(batch.filter(drawn.take(drawn.searchsorted(numbers), mode="clip") == numbers))
-            next_number += np.bincount(places, minlength=len(next_number))
+            next_number += np.bincount(codes, minlength=len(next_number))
             done += len(batch)
             progress(Step("Drawing a sample", done, self.profile.rows, "rows"))
         return pl.concat(parts, rechunk=True)
 
     def _count(self, rows: pl.DataFrame) -> Counts:
-        return np.bincount(self._places(rows), minlength=len(self._classes) + 1)[:-1]
+        return self._target.count(self._codes(rows))[: len(self._sizes)]
 
-    def _places(self, rows: pl.DataFrame) -> Counts:
-        """Each row's place among the classes. Rows without one come after them all."""
-        places = rows[self._target].alias("").cast(pl.Enum(self._classes), strict=False).to_physical()
-        return places.cast(pl.Int64).fill_null(len(self._classes)).to_numpy()
+    def _codes(self, rows: pl.DataFrame) -> Counts:
+        return self._target.encode(rows[self._column])

@@ -1,0 +1,1 @@
+"""Statistics of arrays, each written once: contingency tables, entropy, variance, moments, samples."""

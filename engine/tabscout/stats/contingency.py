@@ -1,0 +1,63 @@
+"""Contingency tables of coded columns, and Pearson's chi-squared of one table or of a stack of them."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tabscout.stats.arrays import Floats, Indices
+
+CELLS_AT_ONCE = 250_000
+
+
+def contingency(first: NDArray[Any], second: NDArray[Any], shape: tuple[int, int] | None = None) -> Indices:
+    """How often each pair of non-negative codes occurs: a row for each code of `first`.
+
+    If `first` is a matrix, each of its rows is crossed with `second`, which gives a stack of tables.
+    """
+    height, width = shape or _shape(first, second)
+    stack = first.shape[:-1]
+    tables = int(np.prod(stack))
+    starts = height * np.arange(tables).reshape(*stack, 1)
+    cells = (starts + first) * width + second
+    return np.bincount(cells.ravel("K"), minlength=tables * height * width).reshape(*stack, height, width)
+
+
+def contingency_stacks(columns: NDArray[Any], other: NDArray[Any]) -> Iterator[Indices]:
+    """Each coded column's table with `other`, in stacks of bounded size."""
+    height, width = _shape(columns, other)
+    step = max(1, CELLS_AT_ONCE // max(len(other), height * width))
+    for start in range(0, len(columns), step):
+        yield contingency(columns[start : start + step], other, (height, width))
+
+
+def chi_squared(tables: NDArray[Any]) -> Floats:
+    down, across = tables.sum(axis=-1, keepdims=True), tables.sum(axis=-2, keepdims=True)
+    total = down.sum(axis=-2, keepdims=True)
+    expected = down * across / np.where(total > 0, total, 1)
+    return np.asarray(((tables - expected) ** 2 / np.where(expected > 0, expected, 1)).sum(axis=(-2, -1)))
+
+
+def degrees_of_freedom(tables: NDArray[Any]) -> Indices:
+    return np.asarray(_free_sides(tables).prod(axis=0))
+
+
+def cramers_v(tables: NDArray[Any], *, corrected: bool = False) -> Floats:
+    """Cramér's V. If `corrected`, with Bergsma's allowance for what chance gives."""
+    rows = np.maximum(2 if corrected else 1, tables.sum(axis=(-2, -1)))
+    phi_squared, free = chi_squared(tables) / rows, _free_sides(tables).astype(float)
+    if corrected:
+        phi_squared = phi_squared - free.prod(axis=0) / (rows - 1)
+        free = free - free**2 / (rows - 1)
+    most = free.min(axis=0)
+    return np.asarray(np.sqrt(np.clip(phi_squared / np.where(most > 1e-9, most, np.inf), 0, 1)))
+
+
+def _shape(first: NDArray[Any], second: NDArray[Any]) -> tuple[int, int]:
+    return int(first.max(initial=0)) + 1, int(second.max(initial=0)) + 1
+
+
+def _free_sides(tables: NDArray[Any]) -> Indices:
+    """The rows and the columns that are not empty, each less one."""
+    return np.array([tables.any(axis=axis).sum(axis=-1) - 1 for axis in (-1, -2)])
