@@ -86,7 +86,6 @@ def test_long_rows_are_listed_by_line_past_quoted_line_breaks(write, small_block
     [
         (['12" slab'], ['12" slab']),
         (['"open'], ['"open']),
-        (['"open', "chalk", 'shut"'], ['"open', "chalk", 'shut"']),
         (['"the "best" one"'], ['the "best" one']),
         ([r'"a \"b\", c"'], ['a "b", c']),
     ],
@@ -94,6 +93,30 @@ def test_long_rows_are_listed_by_line_past_quoted_line_breaks(write, small_block
 def test_stray_quotes_cost_no_rows(write, small_blocks, odd, meant):
     table = open_table(write(written(rows=(NAMES, *ROWS, *(("1", "2", cell) for cell in odd), *ROWS))))
     assert cells(table) == [*ROWS, *(("1", "2", cell) for cell in meant), *ROWS]
+
+
+@pytest.mark.parametrize("blocks", [1024, 2**20])
+@pytest.mark.parametrize(
+    "odd",
+    [
+        [('"1', "2", "chalk"), ("3", "4", "flint"), ("5", "6", 'shut"')],
+        [("1", "2", '"open'), ("3", "4", "flint"), ('5"', "6", "chalk")],
+    ],
+)
+def test_stray_quotes_that_would_join_rows_to_another_width(write, monkeypatch, odd, blocks):
+    monkeypatch.setattr(delimited, "BLOCK_BYTES", blocks)
+    rows = [*ROWS, *odd, *ROWS]
+    assert cells(open_table(write(written(rows=(NAMES, *rows))))) == rows
+
+
+@pytest.mark.parametrize("place", [0, 60, 120])
+@pytest.mark.parametrize(
+    "row", [("# 5 bolt", "3", ""), ("#12", "3", ""), ("* new", "3", ""), ("Mary Ann Smith", "", "")]
+)
+def test_a_full_record_is_no_comment_title_or_note(write, row, place):
+    rows = [(stone, mass, length) for mass, length, stone in ROWS]
+    rows.insert(place, row)
+    assert cells(open_table(write(written(rows=(NAMES, *rows))))) == rows
 
 
 @pytest.mark.parametrize(
@@ -149,10 +172,10 @@ def test_renamed_columns(write):
     assert table.slice(0, 1).to_dicts() == [{"length": "10.5", "^.*$": "0", "stone": "flint"}]
 
 
-def round_trip(rows, encoding, given, **dialect):
+def round_trip(rows, encoding, given, block=64, **dialect):
     text = io.StringIO()
     csv.writer(text, **dialect).writerows(rows)
-    with tempfile.TemporaryDirectory() as folder, patch.object(delimited, "BLOCK_BYTES", 64):
+    with tempfile.TemporaryDirectory() as folder, patch.object(delimited, "BLOCK_BYTES", block):
         path = Path(folder, "table.csv")
         path.write_bytes(text.getvalue().encode(encoding))
         table = open_table(path, given)
@@ -178,14 +201,26 @@ DIALECTS = {
 }
 
 
-@settings(max_examples=80)
-@given(rows=tables("ab ,;\t|\"'\n\\#ž日"), quotechar=st.sampled_from("\"'"), **DIALECTS)
-def test_any_cells_come_back_when_the_dialect_is_given(rows, encoding, **dialect):
+@st.composite
+def any_tables(draw):
+    """Any text in any column. Units and footers are told by their text, so rows of numbers frame it."""
+    width = draw(st.integers(2, 4))
+    pieces = st.sampled_from([*"ab12 ,;\t|\"'\n\r\\#ž日", "\r\n", "# ", "1,2\n"])
+    row = st.tuples(*[st.lists(pieces, max_size=8).map("".join)] * width)
+    rows = draw(st.lists(row.filter(lambda cells: "".join(cells).strip()), max_size=25))
+    return [tuple(f"name{position}" for position in range(width)), ("1",) * width, *rows, ("0",) * width]
+
+
+@settings(max_examples=150)
+@given(rows=any_tables(), quotechar=st.sampled_from("\"'"), block=st.integers(16, 600), **DIALECTS)
+def test_any_cells_come_back_at_any_block_size(rows, encoding, block, **dialect):
+    if dialect["lineterminator"] == "\n" and any("\r" in cell for row in rows for cell in row):
+        dialect["quoting"] = csv.QUOTE_ALL  # Else older Pythons write a return bare, and cannot read it back.
     given = Settings(separator=dialect["delimiter"], quote=dialect["quotechar"], header=True, skip_rows=0)
-    round_trip(rows, encoding, given, **dialect)
+    round_trip(rows, encoding, given, block, **dialect)
 
 
 @settings(max_examples=80)
-@given(rows=tables('abcdefgh ,;"\nž日'), **DIALECTS)
+@given(rows=tables('abcdefgh12# ,;"\nž日'), **DIALECTS)
 def test_random_tables_in_random_dialects_need_no_options(rows, encoding, **dialect):
     round_trip(rows, encoding, Settings(), **dialect)

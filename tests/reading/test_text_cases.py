@@ -1,5 +1,7 @@
 """Text files as other programs export them give the right values with no options."""
 
+import csv
+import io
 from pathlib import Path
 
 import polars as pl
@@ -65,3 +67,101 @@ SEASONS = ("Plot", "Spring Height", "Spring Mass", "Autumn Height", "Autumn Mass
 def test_names_that_span_columns_join_the_names_under_them(write, title, header, names):
     found, rows = read(write(title + header + PLOTS))
     assert (found, len(rows)) == (names, 12)
+
+
+def test_a_quoted_line_break_stays_in_its_cell():
+    _, rows = read(CASES / "quoted_line_break.csv")
+    assert [row[2] for row in rows] == ["12 High St\nLeeds", "3 Mill Rd", "9 Oak Ln"]
+
+
+def test_quoted_lines_that_look_like_rows():
+    found = columns(CASES / "quoted_sizes.csv")
+    assert len(read(CASES / "quoted_sizes.csv")[1]) == 50
+    assert (found["qty"].kind, found["cls"].missing) == ("numeric", 0)
+
+
+def test_addresses_of_several_lines(write, small_blocks):
+    addresses = ["{} High St\nLeeds", "Flat 2, {}\n4, Mill Rd\r\nYork", "{} Oak Ln"]
+    rows = [
+        (f"P{n}", str(20 + n % 50), addresses[n % 3].format(n), str(n * 40), "ab"[n % 2]) for n in range(1000)
+    ]
+    text = io.StringIO()
+    csv.writer(text).writerows([("name", "age", "address", "income", "class"), *rows])
+    path = write(text.getvalue())
+    assert read(path)[1] == rows
+    assert columns(path)["age"].mean == pytest.approx(44.5)
+
+
+def test_a_console_table():
+    names, rows = read(CASES / "boxed.txt")
+    assert (names, len(rows)) == (("depot", "crates", "weight", "status"), 30)
+    assert rows[0] == ("Port Ash", "36", "8.75", "ok")
+
+
+DEPOT_NAMES = ("depot", "crates", "net weight", "status")
+DEPOTS = [
+    (
+        ("Port Ash", "", "Elm, West", "Bay")[n % 4],
+        str(n * 37 % 120),
+        f"{n}.25" * (n % 5 > 0),
+        ("ok", "late", "")[n % 3],
+    )
+    for n in range(1, 25)
+]
+
+
+def drawn(pattern, rows=(DEPOT_NAMES, *DEPOTS)):
+    return [pattern.format(*row) for row in rows]
+
+
+def boxed(pattern, top=None, middle=None, bottom=None, footer=None):
+    header, *body = drawn(pattern)
+    return "\n".join(filter(None, [top, header, middle, *body, bottom, footer])) + "\n"
+
+
+RULE = "+-----------+--------+------------+--------+"
+PADDED = "| {:9} | {:>6} | {:>10} | {:6} |"
+PRINTED = {
+    "MySQL": boxed(PADDED, f"mysql> select * from depots;\n{RULE}", RULE, RULE, "24 rows in set (0.00 sec)"),
+    "psql": boxed(" {:9} | {:>6} | {:>10} | {}", middle=RULE[1:-1], footer="(24 rows)\n"),
+    "Markdown": boxed("| {} | {} | {} | {} |", middle="|:--|--:|--:|---|"),
+    "Markdown without sides": boxed("{} | {} | {} | {}", middle="--- | --- | --- | ---"),
+    "grid": RULE + "\n" + "".join(f"{line}\n{RULE}\n" for line in drawn(PADDED)),
+    "box drawing": boxed(PADDED.replace("|", "│"), "┌───┬───┐", "├───┼───┤", "└───┴───┘"),
+    "left-aligned": boxed("{:11}{:8}{:12}{}"),
+    "right-aligned": boxed("{:>10}{:>8}{:>12}{:>8}"),
+    "tight": boxed("{:9} {:>6} {:>10} {}"),
+    "ruled": boxed(
+        "{:9} {:>6} {:>10} {}", middle="--------- ------ ---------- ------", footer="\n(24 rows affected)"
+    ),
+    "titled": boxed("{:11}{:>8}{:>12}  {}", top="Deliveries to the depots in March\n"),
+}
+
+
+@pytest.mark.parametrize("style", PRINTED)
+def test_printed_tables(write, small_blocks, style):
+    assert read(write(PRINTED[style])) == (DEPOT_NAMES, DEPOTS)
+
+
+def test_a_bar_in_a_boxed_cell(write):
+    rows = [*DEPOTS, ("a|b", "1", "2", "ok")]
+    assert (
+        read(write("\n".join([RULE, *drawn(PADDED, [DEPOT_NAMES]), RULE, *drawn(PADDED, rows)])))[1] == rows
+    )
+
+
+def test_fixed_width_cells_that_grow_after_the_head(write):
+    rows = [*DEPOTS * 15, ("Port Ash North", "", "1.5", "ok"), ("Elm", "123456789", "", "ok")]
+    assert read(write("\n".join(drawn("{:16}{:>10}{:>12}  {}", [DEPOT_NAMES, *rows]))))[1] == rows
+
+
+def test_fixed_width_with_blank_cells():
+    found = columns(CASES / "fixed_width_gaps.txt")
+    assert (found["height"].minimum, found["height"].maximum, found["height"].missing) == (135, 443, 6)
+    assert (found["age"].kind, found["verdict"].missing) == ("numeric", 0)
+
+
+def test_fixed_width_with_single_spaces():
+    names, rows = read(CASES / "fixed_width_tight.txt")
+    assert (names, len(rows)) == (("species", "soil", "age", "verdict"), 30)
+    assert all(map(all, rows))

@@ -15,7 +15,7 @@ from tabscout.reading.encoding import Text
 from tabscout.reading.layout import check_width, distinct_names
 from tabscout.reading.parsing import Choice, Kind, Parsing
 from tabscout.reading.settings import Guess, Settings
-from tabscout.reading.skipped_lines import BLANK, TOO_LONG, SkippedLines, set_aside
+from tabscout.reading.skipped_lines import BLANK, TOO_LONG, SkippedLines, skipped_line
 from tabscout.reading.spool import Row, Spool, numbered_lines, text_frame
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
@@ -106,11 +106,13 @@ def _frames(
     rows: list[Row] = []
     for number, line in lines:
         if not line or line.startswith("%"):
-            ledger.add([set_aside(number, "a comment" if line else BLANK, [line])])
+            ledger.add([skipped_line(number, "a comment" if line else BLANK, [line])])
             continue
         row = _sparse(line, omitted) if line.startswith("{") else _dense(line, width)
         if row is None:
-            ledger.add([set_aside(number, "not a sparse row" if line.startswith("{") else TOO_LONG, [line])])
+            ledger.add(
+                [skipped_line(number, "not a sparse row" if line.startswith("{") else TOO_LONG, [line])]
+            )
             continue
         rows.append(row)
         if len(rows) == step:

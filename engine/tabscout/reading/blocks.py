@@ -15,33 +15,37 @@ import numpy as np
 
 from tabscout.reading.records import Dialect
 from tabscout.reading.row_filter import Lines
-from tabscout.reading.skipped_lines import TOO_LONG, SkippedLine, set_aside
+from tabscout.reading.skipped_lines import SkippedLine, skipped_line
 
 _NEWLINE, _RETURN = b"\n\r"
 
 
 @dataclass(frozen=True)
-class Block:
+class RecordBlock:
+    """Whole records, as text that polars can parse."""
+
     text: bytes
     dialect: Dialect
     width: int
     lines: Lines  # Where each record starts.
     unused: bytes  # The start of a record whose quote is still open.
     next_line: int
-    set_aside: Sequence[SkippedLine] = ()
+    skipped: Sequence[SkippedLine] = ()
 
 
-def regular_block(text: bytes, dialect: Dialect, width: int, line: int, is_last: bool) -> Block | None:
+def regular_block(text: bytes, dialect: Dialect, width: int, line: int, is_last: bool) -> RecordBlock | None:
     """The records of `text`, which ends with a line break, or None if polars cannot be trusted with them."""
     separator, quote = dialect.separator.encode(), dialect.quote.encode()
-    if len(separator) > 1 or len(quote) > 1 or dialect.is_aligned:
+    if not dialect.is_plain:
         return None
     data = np.frombuffer(text, np.uint8)
     if not quote or quote not in text:
         # Slices of this size stay in the cache.
         slices = (data[start : start + 2**18] for start in range(1, len(data), 2**18))
         count = sum(int(np.count_nonzero(part == _NEWLINE)) for part in slices)
-        return Block(text, Dialect(dialect.separator, ""), width, line + np.arange(count), b"", line + count)
+        return RecordBlock(
+            text, Dialect(dialect.separator, ""), width, line + np.arange(count), b"", line + count
+        )
 
     quotes, breaks = np.flatnonzero(data == quote[0]), np.flatnonzero(data == _NEWLINE)[1:]
     is_edge = np.zeros(256, bool)
@@ -55,32 +59,33 @@ def regular_block(text: bytes, dialect: Dialect, width: int, line: int, is_last:
         return None
     firsts = np.concatenate(([0], ends[:-1] + 1))
     starts = np.concatenate(([1], breaks + 1))
-    for record in np.flatnonzero(ends > firsts).tolist():
-        if dialect.swallows_rows(
-            text[starts[firsts[record]] : breaks[ends[record]]].decode(errors="replace")
-        ):
-            return None
+    is_multiline = ends > firsts
+    spans = zip(starts[firsts[is_multiline]].tolist(), starts[ends[is_multiline] + 1].tolist(), strict=True)
+    if not _are_full(b"".join(text[start:end] for start, end in spans), separator, quote, width):
+        return None  # Two stray quotes may have joined rows.
     used = int(breaks[ends[-1]]) + 1
     next_line = line + int(ends[-1]) + 1
-    return Block(text[:used], dialect, width, line + firsts, text[used:], next_line)
+    return RecordBlock(text[:used], dialect, width, line + firsts, text[used:], next_line)
 
 
-def repaired_block(written: str, dialect: Dialect, width: int, line: int, is_last: bool) -> Block:
+def repaired_block(written: str, dialect: Dialect, width: int, line: int, is_last: bool) -> RecordBlock:
+    """The records of `written`, split by the dialect's own rules and written out as plain CSV."""
     clean = io.StringIO("\n", newline="")
     clean.seek(1)
     write = csv.writer(clean, lineterminator="\r\n").writerow
-    lines, aside, end = [], [], 0
-    for record in dialect.records(written, line, is_last):
-        cells = (
-            record.cells
-            if len(record.cells) == width
-            else dialect.fit(record, written[end : record.end], width)
-        )
-        if cells is None:
-            aside.append(set_aside(record.line, TOO_LONG, [written[end : record.end]], record.lines))
+    lines, skipped, end = [], [], 0
+    for record, reason in dialect.rows(written, width, line, is_last):
+        if reason:
+            skipped.append(skipped_line(record.line, reason, record.cells, record.lines))
         else:
-            write(cells or [""])
+            write(record.cells or [""])
             lines.append(record.line)
         end, line = record.end, record.line + record.lines
-    starts = np.array(lines, np.int64)
-    return Block(clean.getvalue().encode(), Dialect(), width, starts, written[end:].encode(), line, aside)
+    starts, unused = np.array(lines, np.int64), written[end:].encode()
+    return RecordBlock(clean.getvalue().encode(), Dialect(), width, starts, unused, line, skipped)
+
+
+def _are_full(records: bytes, separator: bytes, quote: bytes, width: int) -> bool:
+    """Whether well-quoted records have at least `width` cells. Polars would pad a short one."""
+    unquoted = b"".join(records.split(quote)[::2])
+    return all(record.count(separator) >= width - 1 for record in unquoted.split(b"\n")[:-1])

@@ -10,9 +10,10 @@ from tabscout.core.errors import LimitError, ReadError
 from tabscout.core.limits import MAX_BLOCK_CELLS, MAX_LINE_BYTES
 from tabscout.core.progress import Progress
 from tabscout.reading.batch import START, Batch, Place, Reader, Request, unnamed
-from tabscout.reading.blocks import Block, regular_block, repaired_block
+from tabscout.reading.blocks import RecordBlock, regular_block, repaired_block
 from tabscout.reading.encoding import Text
 from tabscout.reading.head import line_too_long, read_head
+from tabscout.reading.records import COMMENT_START
 from tabscout.reading.row_filter import blank_rows, sift
 from tabscout.reading.settings import Guess, Settings
 
@@ -20,12 +21,13 @@ BLOCK_BYTES = 2**23
 
 
 class Delimited(Reader):
-    format = "delimited text"
+    """Reads text whose cells are separated, boxed or at fixed positions."""
 
     def __init__(self, text: Text, settings: Settings, progress: Progress) -> None:
         self._text = text
         self._head = read_head(text, settings)
         self._layout = self._head.layout
+        self.format = self._head.dialect.format
         self.names = self._layout.names
         # Polars pays for each column in each block, so wide tables get larger blocks.
         self._block_bytes = BLOCK_BYTES * (1 + (len(self.names) > 500) + 2 * (len(self.names) > 5000))
@@ -41,7 +43,7 @@ class Delimited(Reader):
     def batches(self, request: Request, place: Place = START) -> Iterator[Batch]:
         offset, line = place[0], place[1] or 1
         numbers, size = dict(request.numbers), self._text.file.size
-        aside = list(self._layout.set_aside) if place == START else []
+        skipped = list(self._layout.set_aside) if place == START else []
         rest = b""
         # A head is for guessing, so it need not be a full block unless that is the whole file.
         length = self._block_bytes
@@ -63,15 +65,15 @@ class Delimited(Reader):
                 # A quote that stays open for longer than a line may be is a stray one.
                 is_closed = is_last or len(rest) > MAX_LINE_BYTES
                 block, cells = self._read(text, line, is_closed, {} if is_last else numbers)
-                cells, sifted = sift(cells, block.lines, self._layout.written_names, is_last)
+                cells, filtered = sift(cells, block.lines, self._layout.written_names, is_last)
                 offset, line, rest = offset + len(text) - 1 - len(block.unused), block.next_line, block.unused
-                aside = [*aside, *block.set_aside, *sifted]
+                skipped = [*skipped, *block.skipped, *filtered]
                 del text, block  # They would be held while the batch is worked on.
-                yield Batch(cells, place, 1 if is_last else min(done, size - 1) / size, aside)
-                place, aside = (offset, line), []
+                yield Batch(cells, place, 1 if is_last else min(done, size - 1) / size, skipped)
+                place, skipped = (offset, line), []
             rest += chunk[end:]
-        if aside:
-            yield Batch(pl.DataFrame(schema=dict.fromkeys(self.names, pl.String)), place, 1, aside)
+        if skipped:
+            yield Batch(pl.DataFrame(schema=dict.fromkeys(self.names, pl.String)), place, 1, skipped)
 
     def _below_header(self, text: bytes, line: int) -> tuple[bytes, int]:
         *above, below = text.split(b"\n", self._layout.first_line - line)
@@ -89,10 +91,10 @@ class Delimited(Reader):
 
     def _read(
         self, text: bytes, line: int, is_closed: bool, numbers: dict[str, str]
-    ) -> tuple[Block, pl.DataFrame]:
+    ) -> tuple[RecordBlock, pl.DataFrame]:
         dialect, width = self._head.dialect, len(self.names)
         block = regular_block(text, dialect, width + self._layout.spare, line, is_closed)
-        if block and (cells := self._parse(block, numbers)) is not None:
+        if block and (cells := self._parse(block, numbers)) is not None and not _may_hold_comments(cells):
             return block, cells
         block = repaired_block(self._text.decode(text[1:], line), dialect, width, line, is_closed)
         if (cells := self._parse(block, numbers)) is None:
@@ -102,7 +104,7 @@ class Delimited(Reader):
             )
         return block, cells
 
-    def _parse(self, block: Block, numbers: dict[str, str]) -> pl.DataFrame | None:
+    def _parse(self, block: RecordBlock, numbers: dict[str, str]) -> pl.DataFrame | None:
         """Reading numbers directly is twice as fast. A column that proves unfit is taken out of `numbers`."""
         if numbers and (cells := self._read_csv(block, numbers)) is not None:
             # Once markers are null, a row of them cannot be told from a blank line.
@@ -117,7 +119,7 @@ class Delimited(Reader):
                     del numbers[name]
         return cells
 
-    def _read_csv(self, block: Block, numbers: Mapping[str, str]) -> pl.DataFrame | None:
+    def _read_csv(self, block: RecordBlock, numbers: Mapping[str, str]) -> pl.DataFrame | None:
         # Polars sees positions only, since it takes some names for patterns.
         markers = {
             str(position): numbers[name] for position, name in enumerate(self.names) if name in numbers
@@ -150,3 +152,12 @@ class Delimited(Reader):
             return None
         cells.columns = list(self.names)
         return cells
+
+
+def _may_hold_comments(cells: pl.DataFrame) -> bool:
+    """Polars pads a short record, so it cannot tell a comment from a row whose last cell is empty."""
+    first = unnamed(cells, 0)
+    if first.dtype != pl.String:
+        return False
+    suspects = first.filter(first.str.starts_with("#") & unnamed(cells, -1).is_null())
+    return suspects.str.contains(COMMENT_START).any()

@@ -2,8 +2,11 @@
 
 import re
 from collections import Counter
+from dataclasses import replace
 from itertools import islice
 
+from tabscout.reading.aligned import find_fixed_width
+from tabscout.reading.boxed import find_box
 from tabscout.reading.dates import is_date
 from tabscout.reading.numbers import is_number
 from tabscout.reading.records import Dialect
@@ -19,27 +22,38 @@ _DECLARED = re.compile(r'"?sep=(.{1,4}?)"?\r?\n', re.IGNORECASE)
 _TIME_OR_ADDRESS = re.compile(r"[0-9]{1,2}(:[0-9]{2}){1,2}(\.[0-9]+)?|\w+://\S+|[\w.+-]+@[\w.-]+")
 
 
-def detect_dialect(text: str, settings: Settings) -> tuple[Guess, Guess]:
-    """The separator and the quote of a file that starts with `text`."""
+def detect_dialect(text: str, settings: Settings) -> tuple[Dialect, dict[str, Guess]]:
+    """The dialect of a file that starts with `text`, and the settings that it stands for."""
     declared = _DECLARED.match(text)
-    if separator := settings.separator or (declared and declared[1]):
-        found = Guess(separator, 1.0, tuple(other for other in (*USUAL, " ") if other != separator))
+    given = settings.separator or (declared and declared[1])
+    body = text.split("\n", settings.skip_rows or 0)[-1]
+    body = body[: body.find("\n", max(2**15, 3 * body.find("\n"))) + 1 or None]
+    lines = [line.rstrip() for line in body.split("\n", 300)[:300] if line.strip()]
+    box = find_box(lines) if given in (None, "|") else None
+    fixed = find_fixed_width(lines, given or " ") if given in (None, " ", "  ") and not box else None
+    if chosen := given or (box and box.separator):
+        separator = Guess(chosen, 1.0, tuple(other for other in (*USUAL, " ") if other != chosen))
     else:
-        body = text.split("\n", settings.skip_rows or 0)[-1]
-        found = _detect_separator(
-            body[: body.find("\n", max(2**15, 3 * body.find("\n"))) + 1 or None], settings
-        )
-    quote = _quote(text, found.value, settings)
-    return found, Guess(quote, 1.0, tuple(other for other in ('"', "'", "") if other != quote))
+        separator = _detect_separator(body, settings, fixed)
+    quote = _quote(text, separator.value, settings)
+    dialect = Dialect(separator.value, quote)
+    if fixed and dialect.is_aligned and not _quotes_cells(fixed, lines, quote):
+        return replace(fixed, separator=separator.value), {"separator": separator}
+    if box:
+        return box, {"separator": separator}
+    other_quotes = tuple(other for other in ('"', "'", "") if other != quote)
+    return dialect, {"separator": separator, "quote": Guess(quote, 1.0, other_quotes)}
 
 
-def _detect_separator(text: str, settings: Settings) -> Guess:
+def _detect_separator(text: str, settings: Settings, fixed: Dialect | None) -> Guess:
     lines = [line.strip() for line in text.split("\n", 200)[:200] if line.strip()]
     scores = {
         separator: _score(text, Dialect(separator, _quote(text, separator, settings)))
         for separator in _candidates(text)
         if not settings.quote or settings.quote not in separator
     }
+    if fixed:
+        scores[" "] = max(scores[" "], _score(text, fixed))
     # A table of one column is read with a separator that it does not hold.
     if absent := next((separator for separator in USUAL if not scores.get(separator)), None):
         is_values = len(lines) > 1 and all(map(_is_value, lines[1:]))
@@ -50,6 +64,11 @@ def _detect_separator(text: str, settings: Settings) -> Guess:
     lead = 1 - scores[others[0]] / (scores[best] or 1) if others else 1
     alternatives = tuple(other for other in dict.fromkeys((*others[:3], *USUAL, " ")) if other != best)
     return Guess(best, min(1.0, 0.5 + lead), alternatives)
+
+
+def _quotes_cells(dialect: Dialect, lines: list[str], quote: str) -> bool:
+    cells = (cell for line in lines[:50] for cell in dialect.split(line))
+    return any(len(cell) > 1 and cell[0] == cell[-1] == quote for cell in cells)
 
 
 def _candidates(text: str) -> list[str]:

@@ -12,9 +12,18 @@ from tabscout.reading.settings import Guess
 
 HEAD_BYTES = 2**20
 _COMMON = ("utf-8", "cp1252", "cp1250", "cp1251", "iso8859-2", "cp932", "gb18030", "mac-roman", "utf-16")
+_RARE = ("mac-cyrillic", "mac-greek", "mac-iceland", "mac-latin2", "mac-turkish")
+_WESTERN_PRIOR = 0.005  # A word or two fit many code pages alike, and this one is by far the commonest.
 _CONTROL = re.compile("[\0\x02-\x08\x0e-\x19]")
 # Digits and punctuation only dilute the evidence, so the detector is given just the cells that are not ASCII.
 _NON_ASCII_CELL = re.compile(rb'(?<![^\t\n\r,;"])[^\t\n\r,;"\x80-\xff]*+[\x80-\xff][^\t\n\r,;"]*+')
+_QUOTED_CELLS = [re.compile(rf"(?<![^\W_]){quote}[^{quote}]*+(?:{quote}(?![^\W_])|\Z)") for quote in "\"'"]
+
+
+def _ends_with_cr(text: str) -> bool:
+    """Whether more than a few lines end with a bare carriage return."""
+    returns, newlines = len(re.findall(r"\r(?=[^\r\n]|\Z)", text)), text.count("\n")
+    return returns > (newlines / 10 + 1 if newlines else 0)
 
 
 def _non_ascii_cells(raw: bytes) -> Iterator[re.Match[bytes]]:
@@ -42,12 +51,22 @@ def detect_encoding(head: bytes, is_whole: bool) -> Guess:
 
     import chardet  # Slow to load, and most files do without it.
 
-    found = chardet.detect_all(evidence, ignore_threshold=True, prefer_superset=True, compat_names=False)
+    eras = chardet.EncodingEra
+    found = chardet.detect_all(
+        evidence,
+        ignore_threshold=True,
+        encoding_era=eras.MODERN_WEB | eras.LEGACY_ISO | eras.LEGACY_MAC,
+        exclude_encodings=_RARE,
+        prefer_superset=True,
+        compat_names=False,
+    )
+    if not found[0]["encoding"]:
+        return Guess(None)
     scores = {
         codecs.lookup(one["encoding"]).name: one["confidence"] for one in found[::-1] if one["encoding"]
     }
-    if not found[0]["encoding"]:
-        return Guess(None)
+    if "cp1252" in scores:
+        scores["cp1252"] += _WESTERN_PRIOR
     best, *others = sorted(scores, key=lambda name: -scores[name])
     reading = evidence.decode(best, "replace")
     rival = next((scores[name] for name in others if evidence.decode(name, "replace") != reading), 0)
@@ -75,9 +94,7 @@ class Text:
                 "Export it as CSV or Parquet or, if it is text, give its --encoding."
             )
         start = start if "\n" in start else self.head(HEAD_BYTES)[0]
-        self._has_cr_ends = len(re.findall(r"\r(?=[^\r\n]|\Z)", start)) > start.count("\n") / 10 + (
-            "\n" in start
-        )
+        self._has_cr_ends = all(_ends_with_cr(quoted.sub("x", start)) for quoted in _QUOTED_CELLS)
         if not encoding:
             self._note_code_page(head, 0)
 

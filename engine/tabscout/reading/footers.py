@@ -1,4 +1,4 @@
-"""Tell rows from the lines that stand among and under them: comments, headers, totals and notes."""
+"""Tell rows from the lines that stand among and under them: repeated headers, totals and notes."""
 
 import math
 import re
@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from tabscout.reading.dates import is_date
 from tabscout.reading.numbers import is_number
 
+HEADER_AGAIN = "the header again"
 FOOTER_ROWS = 20  # No more than these are ever taken for a footer.
 JUDGED_ROWS = 200
 
@@ -16,25 +17,16 @@ _TOTAL = re.compile(
     r"( \(.*\)| général| general| all| of .*| for .*| result)? ?:?",
     re.IGNORECASE,
 ).fullmatch
-_NOTE = re.compile(
-    r"[*#†©]|```|[-=_]{3}|(sources?|notes?|quelle|zdroj|fuente)\b.*:"
-    r"|(generated|exported|printed|copyright|end of)\b"
-    r"|\(?[0-9]+ (rows?|records?)\b",
-    re.IGNORECASE,
-).match
+_NOTE_WORDS = (
+    r"(sources?|notes?|quelle|zdroj|fuente)\b.*:|(generated|exported|printed|copyright|end of)\b"
+    r"|[(\[]?[0-9]+ (rows?|records?)\b"
+)
+starts_like_note = re.compile(rf"[*#†©]|```|[-=_]{{3}}|{_NOTE_WORDS}", re.IGNORECASE).match
 
 
-def stray_reason(row: Sequence[str], header: Sequence[str], width: int) -> str | None:
-    """Why a trimmed record in the middle of a table is not a row, if it is not."""
-    if width == 1:
-        return None
-    if [row[0].lstrip("\ufeff"), *row[1 : len(header)]] == list(header):
-        return "the header again"
-    is_short = len(row) < width or not row[-1]
-    is_comment = (
-        row[0] == "#" or row[0].startswith("# ") or (row[0].startswith("#") and row[0].count(" ") > 1)
-    )
-    return "a comment" if is_short and is_comment else None
+def repeats_header(row: Sequence[str], header: Sequence[str]) -> bool:
+    """Whether a trimmed record is the header again, as in files that were joined."""
+    return len(row) > 1 and [row[0].lstrip("\ufeff"), *row[1 : len(header)]] == list(header)
 
 
 def footer_reasons(
@@ -42,14 +34,16 @@ def footer_reasons(
 ) -> list[str]:
     """Why each of the last rows is not an observation; the list is as long as the footer.
 
-    `rows` are a table's last, trimmed. `total(column, n)` sums a column without its last n cells.
+    `rows` are a table's last. `total(column, n)` sums a column without its last n cells.
     """
+    breaks = ["".join(row).count("\n") for row in rows]
+    follows_gap = [False, *(lines[i + 1] - lines[i] - breaks[i] > 1 for i in range(len(rows) - 1))]
+    rows = [[cell.strip() for cell in row] for row in rows]
     reasons: list[str] = []
     first = max(2, len(rows) - FOOTER_ROWS)
     for index in range(len(rows) - 1, first - 1, -1):
         above = rows[: min(index, max(first, len(rows) // 2))]
-        is_apart = any(lines[i] - lines[i - 1] > 1 for i in range(len(above), index + 1))
-        is_apart = is_apart and lines[len(above) - 1] - lines[0] == len(above) - 1
+        is_apart = any(follows_gap[len(above) : index + 1]) and not any(follows_gap[: len(above)])
         if _is_total(rows[index], rows[:index], lambda column: total(column, len(reasons) + 1)):
             reasons.insert(0, "a total under the table")
         elif _is_note(rows[index], above, is_apart) and rows[index][0] not in (
@@ -91,8 +85,13 @@ def _is_note(row: Sequence[str], above: Sequence[Sequence[str]], is_apart: bool)
     if sum(sum(map(bool, other)) <= filled for other in above) > len(above) / 10:
         return False
     firsts = [other[0] for other in above[-20:] if other[0]]
-    if _NOTE(first) and not any(map(_NOTE, firsts)):
-        return True
     under_values = bool(firsts) and all(is_number(cell) or is_date(cell) for cell in firsts)
-    is_prose = first.count(" ") > max((cell.count(" ") for cell in firsts), default=0) + (not under_values)
-    return (filled == 1 and (is_apart or is_prose)) or (is_prose and (is_apart or under_values))
+    extra_words = first.count(" ") - max((cell.count(" ") for cell in firsts), default=0)
+    is_prose = extra_words > (0 if under_values else 1)
+    is_marked = bool(starts_like_note(first)) and not any(map(starts_like_note, firsts))
+    if is_apart or under_values:
+        return is_marked or is_prose or (is_apart and filled == 1)
+    # Right under other labels, a long label or one such as #12 starts a row with missing values.
+    if filled == 1:
+        return is_marked or extra_words > 3
+    return is_marked and (extra_words > 3 or re.match(_NOTE_WORDS, first, re.IGNORECASE) is not None)

@@ -7,7 +7,7 @@ from tabscout.core.errors import LimitError
 from tabscout.core.limits import MAX_LINE_BYTES
 from tabscout.reading.dialect import detect_dialect
 from tabscout.reading.encoding import Text
-from tabscout.reading.layout import TableLayout, find_layout
+from tabscout.reading.layout import TableLayout, distinct_names, find_layout
 from tabscout.reading.numbers import detect_decimal
 from tabscout.reading.records import Dialect, Record
 from tabscout.reading.settings import Guess, Settings
@@ -16,17 +16,18 @@ JUDGED_RECORDS = 300
 
 
 @dataclass(frozen=True)
-class Head:
+class TextHead:
+    """How a text file is laid out, as far as its first lines show."""
+
     dialect: Dialect
     layout: TableLayout
     guesses: dict[str, Guess]
     notes: tuple[str, ...]
 
 
-def read_head(text: Text, settings: Settings) -> Head:
+def read_head(text: Text, settings: Settings) -> TextHead:
     written, is_whole = head_lines(text, (settings.skip_rows or 0) + 100)
-    separator, quote = detect_dialect(written, settings)
-    dialect = Dialect(separator.value, quote.value)
+    dialect, guesses = detect_dialect(written, settings)
     wanted = (settings.skip_rows or 0) + JUDGED_RECORDS
     records = list(islice(dialect.records(written, is_whole=is_whole), wanted))
     if len(records) < 3:  # A stray quote may be holding the rest back.
@@ -34,10 +35,12 @@ def read_head(text: Text, settings: Settings) -> Head:
     if dialect.is_aligned:
         records = [_rejoin_comment(record) for record in records]
     layout = find_layout(text.file.name, records, settings)
+    if dialect.is_aligned and layout.written_names[:1] == ("",):  # As R and pandas print a frame.
+        layout = replace(layout, names=distinct_names(["row_label", *layout.names[1:]], len(layout.names)))
     decimal, note = guess_decimal(records, layout, replace(settings, separator=dialect.separator, quote=None))
-    guesses = {"separator": separator, "encoding": text.guess, "quote": quote, "decimal": decimal}
+    guesses |= {"encoding": text.guess, "decimal": decimal}
     guesses |= {"header": layout.header, "skip_rows": layout.skip_rows}
-    return Head(dialect, layout, guesses, (*layout.notes, *filter(None, [note])))
+    return TextHead(dialect, layout, guesses, (*layout.notes, *filter(None, [note])))
 
 
 def head_lines(text: Text, lines: int) -> tuple[str, bool]:

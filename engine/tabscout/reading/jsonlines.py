@@ -12,7 +12,7 @@ from tabscout.reading.batch import Reader
 from tabscout.reading.encoding import Text
 from tabscout.reading.layout import check_width
 from tabscout.reading.settings import Settings
-from tabscout.reading.skipped_lines import BLANK, SkippedLines, set_aside
+from tabscout.reading.skipped_lines import BLANK, SkippedLines, skipped_line
 from tabscout.reading.spool import Spool, numbered_lines, text_frame
 
 _BATCH_CELLS = 500_000
@@ -46,7 +46,7 @@ def _frames(
                     f"{text.file.name}, line {number:,}: this is JSON, but not with one object on each line. "
                     "Convert it first, for example with: jq -c '.[]'"
                 )
-            ledger.add([set_aside(number, "not a JSON object" if line else BLANK, [line])])
+            ledger.add([skipped_line(number, "not a JSON object" if line else BLANK, [line])])
             continue
         rows.append(row)
         names |= row

@@ -19,7 +19,7 @@ from tabscout.reading.header import (
 )
 from tabscout.reading.records import Record
 from tabscout.reading.settings import Guess, Settings
-from tabscout.reading.skipped_lines import BLANK, SkippedLine, set_aside
+from tabscout.reading.skipped_lines import BLANK, BORDER, SkippedLine, skipped_line
 
 
 @dataclass(frozen=True)
@@ -84,7 +84,7 @@ def find_layout(name: str, records: Sequence[Record], settings: Settings, width:
             tuple(row.line - 1 for row in rows[: start + 3] if row is not top),
         ),
         first_line=first_line,
-        set_aside=tuple(set_aside(r.line, _reason_above(r, top), r.cells, r.lines) for r in above),
+        set_aside=tuple(skipped_line(r.line, _reason_above(r, top), r.cells, r.lines) for r in above),
         notes=tuple(notes),
     )
 
@@ -114,8 +114,8 @@ def distinct_names(written: Sequence[str], width: int) -> tuple[str, ...]:
 
 def _reason_above(record: Record, top: Record) -> str:
     if not "".join(record.cells).strip():
-        return BLANK
-    return "above the table" if record.line < top.line else "a second line of the header"
+        return BLANK if record.cells else BORDER
+    return "above the table" if record.line < top.line else "a further line of the header"
 
 
 def _usual(numbers: Sequence[int]) -> int:

@@ -7,14 +7,14 @@ from itertools import islice
 
 from tabscout.core.progress import Progress, silent
 from tabscout.reading.encoding import HEAD_BYTES, Text
-from tabscout.reading.footers import JUDGED_ROWS, footer_reasons, stray_reason
+from tabscout.reading.footers import HEADER_AGAIN, JUDGED_ROWS, footer_reasons, repeats_header
 from tabscout.reading.formats import delimited_text
 from tabscout.reading.head import head_lines, read_head
 from tabscout.reading.inputs import open_inputs
 from tabscout.reading.kinds import count_cells, guess_parsing
 from tabscout.reading.parsing import Kind, kind_of
 from tabscout.reading.settings import DETECT, Guess, Settings
-from tabscout.reading.skipped_lines import BLANK, TOO_LONG, SkippedLine, SkippedLines, set_aside
+from tabscout.reading.skipped_lines import BLANK, SkippedLine, SkippedLines, skipped_line
 from tabscout.reading.sources import TableSource, is_frame, is_table
 
 __all__ = ["Guess", "Preview", "is_table", "preview"]
@@ -56,31 +56,22 @@ def _preview_text(text: Text, settings: Settings, count: int) -> Preview:
     written, is_whole = head_lines(text, layout.first_line + count)
     wanted = max(count, min(JUDGED_ROWS, _JUDGED_CELLS // width))
     rows: list[tuple[str, ...]] = []
-    lines, aside, end = [], list(layout.set_aside), 0
-    for record in head.dialect.records(written, is_whole=is_whole):
-        cells, end = head.dialect.fit(record, written[end : record.end], width), record.end
-        if record.line < layout.first_line:
-            continue
+    lines, skipped = [], list(layout.set_aside)
+    body = "".join(written.split("\n", layout.first_line - 1)[layout.first_line - 1 :])
+    for record, reason in head.dialect.rows(body, width, layout.first_line, is_whole):
         if len(rows) == wanted:
             is_whole = False
             break
-        if cells is None or not "".join(cells).strip():
-            aside.append(
-                set_aside(record.line, TOO_LONG if cells is None else BLANK, record.cells, record.lines)
-            )
-        elif reason := stray_reason([cell.strip() for cell in cells], layout.written_names, width):
-            aside.append(set_aside(record.line, reason, cells))
+        if reason := reason or _why_filtered(record.cells, layout.written_names):
+            skipped.append(skipped_line(record.line, reason, record.cells, record.lines))
         else:
-            rows.append((*cells, *[""] * (width - len(cells))))
+            rows.append((*record.cells, *[""] * (width - len(record.cells))))
             lines.append(record.line)
     if is_whole:
-        trimmed = [[cell.strip() for cell in row] for row in rows]
-        for reason in reversed(
-            footer_reasons(trimmed, lines, lambda column, without: _sum(trimmed[:-without], column))
-        ):
-            aside.append(set_aside(lines.pop(), reason, rows.pop()))
-    ledger = SkippedLines()
-    ledger.add(aside)
+        footer = footer_reasons(rows, lines, lambda column, without: _sum(rows[:-without], column))
+        skipped += [skipped_line(lines.pop(), reason, rows.pop()) for reason in reversed(footer)]
+    listed = SkippedLines()
+    listed.add(skipped)
     settings = replace(settings, **{name: guess.value for name, guess in head.guesses.items()})
     shown = written.removesuffix("\n").split("\n")[: lines[count - 1] if 0 < count < len(lines) else None]
     non_ascii = _non_ascii_lines(text, count)
@@ -88,7 +79,7 @@ def _preview_text(text: Text, settings: Settings, count: int) -> Preview:
     if bad := next((number for number, line in non_ascii if "\ufffd" in line), None):
         notes.append(f"Line {bad:,} has bytes that are not valid in {text.encoding}. Try another encoding.")
     return Preview(
-        format="delimited text",
+        format=head.dialect.format,
         settings=settings,
         guesses=head.guesses,
         names=layout.names,
@@ -96,9 +87,16 @@ def _preview_text(text: Text, settings: Settings, count: int) -> Preview:
         rows=tuple(rows[:count]),
         raw_lines=tuple((number, line.rstrip("\r")) for number, line in enumerate(shown, 1)),
         non_ascii_lines=non_ascii,
-        set_aside=ledger.entries,
+        set_aside=listed.entries,
         notes=tuple(notes),
     )
+
+
+def _why_filtered(cells: Sequence[str], header: Sequence[str]) -> str | None:
+    trimmed = [cell.strip() for cell in cells]
+    if not any(trimmed):
+        return BLANK
+    return HEADER_AGAIN if repeats_header(trimmed, header) else None
 
 
 def _preview_table(source: TableSource, settings: Settings, count: int, progress: Progress) -> Preview:
@@ -147,6 +145,6 @@ def _non_ascii_lines(text: Text, count: int) -> tuple[Line, ...]:
 
 def _sum(rows: Sequence[Sequence[str]], column: int) -> float | None:
     try:
-        return sum(float(row[column] or 0) for row in rows)
+        return sum(float(row[column].strip() or 0) for row in rows)
     except ValueError:
         return None

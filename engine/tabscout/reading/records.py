@@ -1,15 +1,20 @@
-"""Split delimited text into records, forgiving the quotes that people and programs get wrong."""
+"""Split delimited text into records. A valid one is read as it stands, and any other is repaired."""
 
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
-from tabscout.reading.numbers import is_number
+from tabscout.reading.skipped_lines import COMMENT, TOO_LONG
+
+# In the notation of both Python and polars. A code such as #ff0000 or #12 is no comment.
+COMMENT_START = r"^#(?:\s|$|\S* \S* )"
 
 
 class Record(NamedTuple):
+    """The cells of a line, or of several `lines` if a quoted cell holds line breaks."""
+
     line: int
     cells: list[str]
     end: int = 0  # Where the next record starts in the text.
@@ -18,6 +23,10 @@ class Record(NamedTuple):
 
 @dataclass(frozen=True)
 class Dialect:
+    """How cells are separated and quoted."""
+
+    format: ClassVar[str] = "delimited text"
+
     separator: str = ","
     quote: str = '"'
 
@@ -25,9 +34,17 @@ class Dialect:
     def is_aligned(self) -> bool:
         return not self.separator.strip(" ")
 
-    def records(self, text: str, line: int = 1, is_whole: bool = True) -> Iterator[Record]:
-        """If more text may follow, this stops before a record whose quote is still open."""
-        start, quote, split = 0, self.quote, self._split
+    @property
+    def is_plain(self) -> bool:
+        """Whether any CSV parser can split it."""
+        return len(self.separator.encode()) == 1 and len(self.quote.encode()) <= 1 and not self.is_aligned
+
+    def records(self, text: str, line: int = 1, is_whole: bool = True, width: int = 0) -> Iterator[Record]:
+        """The records of `text`. If more text may follow, this stops before one whose quote is still open.
+
+        Lines that two stray quotes would join are kept apart if only that gives them the table's `width`.
+        """
+        start, quote, split = 0, self.quote, self.split
         while start < len(text):
             end = text.find("\n", start)
             end = len(text) if end < 0 else end
@@ -38,44 +55,54 @@ class Dialect:
                 cells, stop = self._split_quoted(text, start, is_whole)
                 if stop < 0:
                     return
-                if stop > end and self.swallows_rows(text[start:stop]):
-                    cells, _ = self._split_quoted(written, 0, True)
-                elif stop > end:
+                if stop > end and width and not _has_width(cells, width):
+                    alone, _ = self._split_quoted(written, 0, is_whole=True)
+                    if _has_width(alone, width):
+                        cells, stop = alone, end
+                if stop > end:
                     end, lines = stop, 1 + text.count("\n", start, stop)
             start = end + 1
             yield Record(line, cells, start, lines)
             line += lines
 
-    def fit(self, record: Record, written: str, width: int) -> list[str] | None:
-        """At most `width` cells of a record, or None if that would lose a value."""
-        cells = record.cells
-        if len(cells) < width and self.separator == " " and written.count(" ") == width - 1:
+    def rows(self, text: str, width: int, line: int, is_whole: bool) -> Iterator[tuple[Record, str | None]]:
+        """Each record with at most `width` cells, or else as it is written and with why it is not a row."""
+        start = 0
+        for record in self.records(text, line, is_whole, width):
+            if len(record.cells) == width:
+                yield record, None
+            else:
+                written = text[start : record.end]
+                cells = self._fit(record.cells, written, width)
+                reason = self.why_skipped(cells, width)
+                yield record._replace(cells=[written] if reason else cells), reason
+            start = record.end
+
+    def why_skipped(self, cells: list[str], width: int) -> str | None:
+        """Why cells are not a row of a table of this width, if they are not."""
+        if len(cells) > width:
+            return TOO_LONG
+        return COMMENT if 0 < len(cells) < width and re.match(COMMENT_START, cells[0]) else None
+
+    @cached_property
+    def split(self) -> Callable[[str], list[str]]:
+        """The function that splits a line without quotes."""
+        if not self.is_aligned:
+            return lambda line: line.split(self.separator)
+        between = re.compile(self._between)
+        return lambda line: between.split(line.strip(" \t"))
+
+    def _fit(self, cells: list[str], written: str, width: int) -> list[str]:
+        if 0 < len(cells) < width and self.separator == " " and written.count(" ") == width - 1:
             # These spaces do not align columns: two in a row enclose an empty cell.
             return [cell.strip(self.quote) for cell in written.rstrip("\r\n").split(" ")]
-        return None if any(cell.strip() for cell in cells[width:]) else cells[:width]
-
-    def swallows_rows(self, record: str) -> bool:
-        """Whether the lines of a quoted record are really rows, between two stray quotes."""
-        lines = record.split("\n")
-        count = lines[0].count(self.separator)
-        rows = [line for line in lines if line.count(self.separator) == count]
-        if count < (1 if len(lines) > 5 else 2) or len(rows) < 0.9 * len(lines):
-            return False
-        numbers = [[is_number(cell.strip()) for cell in self._split(row)] for row in rows[:50]]
-        return any(sum(column) >= 0.8 * len(column) for column in zip(*numbers, strict=False))
+        return cells[:width] if _has_width(cells, width) else cells
 
     @cached_property
     def _between(self) -> str:
         if self.is_aligned:
             return r"[ \t]++" if self.separator == " " else r"(?:[ \t]{2,}+|\t)"
         return re.escape(self.separator)
-
-    @cached_property
-    def _split(self) -> Callable[[str], list[str]]:
-        if not self.is_aligned:
-            return lambda line: line.split(self.separator)
-        between = re.compile(self._between)
-        return lambda line: between.split(line.strip(" \t"))
 
     @cached_property
     def _cell(self) -> re.Pattern[str]:
@@ -112,3 +139,8 @@ class Dialect:
             if last is not None:
                 break
         return cells, position
+
+
+def _has_width(cells: list[str], width: int) -> bool:
+    """Whether there are `width` cells, but for the empty ones that trailing separators add."""
+    return len(cells) >= width and not any(cell.strip() for cell in cells[width:])

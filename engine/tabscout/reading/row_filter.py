@@ -7,8 +7,8 @@ import polars as pl
 from numpy.typing import NDArray
 
 from tabscout.reading.batch import unnamed
-from tabscout.reading.footers import JUDGED_ROWS, footer_reasons, stray_reason
-from tabscout.reading.skipped_lines import BLANK, SkippedLine, set_aside
+from tabscout.reading.footers import HEADER_AGAIN, JUDGED_ROWS, footer_reasons, repeats_header
+from tabscout.reading.skipped_lines import BLANK, SkippedLine, skipped_line
 
 Lines = NDArray[np.int64]
 
@@ -33,25 +33,23 @@ def sift(
 ) -> tuple[pl.DataFrame, list[SkippedLine]]:
     """The rows that remain, and the rest. The last batch of a file must be all text."""
     reasons = dict.fromkeys(blank_rows(cells).tolist(), BLANK)
-    aside = [SkippedLine(int(lines[row]), BLANK) for row in reasons]
-    first = unnamed(cells, 0)
-    if first.dtype == pl.String:
-        suspect = first.str.starts_with("#") & unnamed(cells, -1).is_null()
-        if header and header[-1] and (named := unnamed(cells, len(header) - 1)).dtype == pl.String:
-            suspect |= named.str.ends_with(header[-1])
-        rows = suspect.arg_true()
+    skipped = [SkippedLine(int(lines[row]), BLANK) for row in reasons]
+    if header and unnamed(cells, 0).dtype == pl.String:
+        last = max(position for position, name in enumerate(header) if name or not position)
+        named = unnamed(cells, last)
+        rows = named.str.ends_with(header[last]).arg_true() if named.dtype == pl.String else []
         for row, written in zip(rows, trimmed_rows(cells[rows]) if len(rows) else (), strict=True):
-            if reason := stray_reason(written, header, cells.width):
-                reasons[row] = reason
-                aside.append(set_aside(int(lines[row]), reason, written))
+            if row not in reasons and repeats_header(written, header):
+                reasons[row] = HEADER_AGAIN
+                skipped.append(skipped_line(int(lines[row]), HEADER_AGAIN, written))
     if reasons:
         kept = np.delete(np.arange(cells.height), list(reasons))
         cells, lines = cells[kept], lines[kept]
     if is_last:
         footer = _footer(cells, lines)
         cells = cells.head(cells.height - len(footer))
-        aside += footer
-    return cells, aside
+        skipped += footer
+    return cells, skipped
 
 
 def trimmed_rows(cells: pl.DataFrame) -> list[list[str]]:
@@ -66,8 +64,9 @@ def _footer(cells: pl.DataFrame, lines: Lines) -> list[SkippedLine]:
     def total(column: int, without: int) -> float:
         return float(unnamed(cells, column).head(-without).cast(pl.Float64, strict=False).sum())
 
-    rows = trimmed_rows(cells.tail(max(4, min(JUDGED_ROWS, 20_000 // cells.width))))
+    last = cells.tail(max(4, min(JUDGED_ROWS, 20_000 // cells.width)))
+    rows = [["" if cell is None else str(cell) for cell in row] for row in last.rows()]
     numbers = lines[len(lines) - len(rows) :].tolist()
     reasons = footer_reasons(rows, numbers, total)
     start = len(rows) - len(reasons)
-    return [set_aside(*entry) for entry in zip(numbers[start:], reasons, rows[start:], strict=True)]
+    return [skipped_line(*entry) for entry in zip(numbers[start:], reasons, rows[start:], strict=True)]

@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 
 LISTED = 1000  # Runs that are listed one by one. Later ones are counted under their reason.
 BLANK = "blank"
+BORDER = f"{BLANK} but for a border"
+COMMENT = "a comment"
 TOO_LONG = "more cells than the table has columns"
 
 
@@ -19,12 +21,13 @@ class SkippedLine:
     file: str = ""  # Given when several files are read as one.
 
 
-def set_aside(line: int, reason: str, cells: Iterable[str | None] = (), count: int = 1) -> SkippedLine:
+def skipped_line(line: int, reason: str, cells: Iterable[str | None] = (), count: int = 1) -> SkippedLine:
+    """The entry for a line, which shows the start of its cells."""
     return SkippedLine(line, reason, " ".join(filter(None, cells)).strip()[:80], count)
 
 
 def left_out_notes(entries: Iterable[SkippedLine], where: str = "") -> list[str]:
-    """A sentence on the lines that were set aside, unless all of them are blank."""
+    """A sentence on the lines that were skipped, unless all of them are blank."""
     lost = [entry for entry in entries if not entry.reason.startswith(BLANK)]
     if not lost:
         return []
@@ -35,7 +38,7 @@ def left_out_notes(entries: Iterable[SkippedLine], where: str = "") -> list[str]
 
 
 class SkippedLines:
-    """Collects the lines set aside, in bounded memory."""
+    """Collects the skipped lines, in bounded memory."""
 
     def __init__(self) -> None:
         self._runs: list[SkippedLine] = []
