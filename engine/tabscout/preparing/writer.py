@@ -18,7 +18,7 @@ from tabscout.core.atomic import atomic_write, check_output, is_stdout, standard
 from tabscout.core.errors import StoreError
 from tabscout.core.file_kinds import FileKind
 from tabscout.preparing.arff import write_arff
-from tabscout.preparing.formulas import escape_formulas
+from tabscout.reading.formulas import escape_formulas
 from tabscout.reading.parsing import Parsing, parse
 from tabscout.reading.settings import Settings
 from tabscout.reading.unreadable import count_unreadable
