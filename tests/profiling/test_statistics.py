@@ -58,7 +58,7 @@ def frame():
             "skewed": pl.Series(random.exponential(size=ROWS) + 1e9).scatter(range(0, ROWS, 7), None),
             "dice": random.integers(1, 7, ROWS),
             "level": [f"l{level}" for level in random.integers(0, 1500, ROWS)],
-            "key": [f"k{row}" if row % 10 else " NA" for row in range(ROWS)],
+            "key": [f"k{row}" if row % 10 else None for row in range(ROWS)],
         }
     )
 

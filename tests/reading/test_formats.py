@@ -9,6 +9,7 @@ import subprocess
 import sys
 import zipfile
 from contextlib import closing
+from dataclasses import replace
 from datetime import date, datetime, timedelta
 from decimal import Decimal
 
@@ -51,7 +52,9 @@ def zipped(*contents):
 
 
 def columns(source, **given):
-    return profile_table(open_table(source, Settings(**given))).columns
+    """The columns' profiles, without how the source spells its dates."""
+    found = profile_table(open_table(source, Settings(**given))).columns
+    return [replace(column, parsing=replace(column.parsing, date_formats=())) for column in found]
 
 
 CONTENTS = {
@@ -100,7 +103,7 @@ def test_unusual_types_of_a_frame():
         }
     )
     first = profile_table(open_table(frame)).sample.row(0)
-    assert first == ("1", 0.1, 1.25, 60, datetime(2024, 1, 1, 11), "true", "[1, 2]", None)
+    assert first == ("1", 0.1, 1.25, 60, datetime(2024, 1, 1, 12), "true", "[1, 2]", None)
 
 
 def test_json_lines_with_late_nested_and_broken_parts(write):

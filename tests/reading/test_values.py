@@ -1,10 +1,12 @@
 """Numbers, dates, labels and missing values, as people write them."""
 
 import math
-from datetime import datetime
+from datetime import datetime, timedelta
 
 import polars as pl
 import pytest
+from hypothesis import given as for_any
+from hypothesis import strategies as st
 
 from tabscout.core.plain import to_plain
 from tabscout.reading.parsing import Parsing, parse
@@ -46,6 +48,16 @@ def read(profile):
         (["Inf", "-infinity", "∞", "1"], [math.inf, -math.inf, math.inf, 1]),
         (["1", "NA", "n/a", "-", "", "NaN", "None", "#DIV/0!", "2"], [1, *[None] * 7, 2]),
         (["01.5", "007", "12.25"], [1.5, 7, 12.25]),
+        (["007.10", "038.11", "250.00"], [7.1, 38.11, 250]),
+        (["1,200.50 DR", "3.25 CR", "7"], [-1200.5, 3.25, 7]),
+        (["$12.00", "$3.50 Cr"], [12, -3.5]),
+        (["0:58:04", "1:17:45", "12:30"], [3484, 4665, 750]),
+        (["09:30", "14:05:09", "23:59"], [34200, 50709, 86340]),
+        (["12:05 AM", "9:30 am", "12:00 PM", "2:15:30 p.m."], [300, 34200, 43200, 51330]),
+        (["45:10", "3:07", "0"], [2710, 187, 0]),
+        (["2 days 03:00:00", "1 day, 0:00:01.5", "-1 days +23:00:00"], [183600, 86401.5, -3600]),
+        (["PT1H2M", "P1DT30S", "-PT5S"], [3720, 86430, -5]),
+        (["1h 30m", "45m", "2 hours 5 secs"], [5400, 2700, 7205]),
         (["1", "2", "3", "100000000000000000000"], [1, 2, 3, 1e20]),
     ],
 )
@@ -76,6 +88,9 @@ def test_another_column_settles_the_decimal_mark(profile):
         ["None", "zinc", "paint", "-"],
         ["$5", "€6", "£7"],
         ["1.2.3", "1.2.10", "2.1.11"],
+        ["007.1", "250.0", "250.00", "345.10"],
+        ["5m", "10m", "25m"],
+        ["Europe", "NA", "Asia"],
     ],
 )
 def test_labels_stay_as_written(read, cells):
@@ -97,6 +112,41 @@ def test_spellings_of_one_label(read):
     assert read(["a é", "a e\u0301", "a\u00a0é", "a é"])[0].counts == {"a é": 4}
     assert read(["TRUE", "true", "False", "TRUE"])[0].counts == {"TRUE": 3, "False": 1}
     assert read(["1", "1.0", "1", "2", "02"], "categorical")[0].counts == {"1": 3, "2": 1, "02": 1}
+
+
+def test_slips_are_merged_with_a_note(read):
+    column, _ = read([*["yes", "no", "maybe"] * 20, "Yes", "no.", "ｍａｙｂｅ"])
+    assert column.counts == {"maybe": 21, "no": 21, "yes": 21}
+    assert "'no.' as 'no'" in column.notes[0]
+
+
+@pytest.mark.parametrize("cells", [["red", "Red"] * 10, [*"abcde" * 10, "A"], [*["MW"] * 30, "mW"]])
+def test_common_spellings_and_codes_stay_apart(read, cells):
+    assert read(cells)[1] == cells
+
+
+@pytest.mark.parametrize(
+    ("years", "first", "last"),
+    [((40, 68, 70, 99), 1940, 1999), ((95, 99, 0, 12), 1995, 2012), ((5, 24), 2005, 2024)],
+)
+def test_two_digit_years_stay_together(read, years, first, last):
+    column, values = read([f"25/03/{year:02}" for year in years])
+    assert (min(values).year, max(values).year) == (first, last)
+    assert f"{first} to {last}" in column.notes[0]
+
+
+def test_times_are_local_whatever_their_offset(read):
+    column, values = read(["2024-01-10T08:00:00+01:00", "2024-01-11T09:00:00+0100", "2024-07-10T08:00:00+02"])
+    assert [value.hour for value in values] == [8, 9, 8]
+    assert column.parsing.zones == ("+01:00", "+02:00")
+    other_zone = pl.DataFrame({"x": ["2024-01-10T08:00:00+09:00"]})
+    assert parse(other_zone, {"x": column.parsing}).item() == datetime(2024, 1, 10, 0)
+
+
+@for_any(st.lists(st.timedeltas(timedelta(days=-400), timedelta(days=400)), min_size=1))
+def test_python_durations_read_back(spans):
+    values = parse(pl.DataFrame({"x": list(map(str, spans))}), {"x": Parsing("numeric", unit="duration")})
+    assert values["x"].to_list() == pytest.approx([span.total_seconds() for span in spans], abs=1e-6)
 
 
 def test_ordinal_levels_start_in_natural_order(read):
@@ -154,6 +204,10 @@ class TestTheWholeFileDecides:
     def test_late_padding_makes_codes(self, read):
         assert read([*(str(90000 + row) for row in range(600)), "00501", *["90001"] * 200])[1][600] == "00501"
 
+    def test_late_years_settle_the_century(self, read):
+        _, values = read([*["25/03/30"] * 600, *(f"25/03/{year}" for year in range(31, 100))])
+        assert (values[0].year, values[-1].year) == (1930, 1999)
+
     def test_a_late_day_settles_the_order(self, read):
         column, values = read([*["01/02/2024"] * 600, "13/02/2024"])
         assert (values[0], column.notes) == (datetime(2024, 2, 1), ())
@@ -174,7 +228,7 @@ class TestTheWholeFileDecides:
         ("2024-03-25T14:05:09", (14, 5, 9)),
         ("2024-03-25 14:05:09.25", (14, 5, 9, 250000)),
         ("2024-03-25T14:05:09Z", (14, 5, 9)),
-        ("2024-03-25T16:05:09+02:00", (14, 5, 9)),
+        ("2024-03-25T16:05:09+02:00", (16, 5, 9)),
         ("Mon, 25 Mar 2024 14:05:09 GMT", (14, 5, 9)),
         ("3/25/2024 2:05 PM", (14, 5)),
         ("25.3.2024 4:05", (4, 5)),

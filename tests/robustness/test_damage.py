@@ -98,7 +98,7 @@ def test_a_newer_file_asks_for_an_upgrade(command, home, sample, line):
         with zipfile.ZipFile(sample) as old, zipfile.ZipFile("newer", "w") as new:
             new.writestr("model.json", json.dumps(json.loads(old.read("model.json")) | {"version": 2}))
     else:
-        text = Path(sample).read_text().replace("FORMAT 1", "FORMAT 2")
+        text = Path(sample).read_text().replace("FORMAT 1", "FORMAT 99")
         text = text.replace('"version":1', '"version":2').replace('"version": 1', '"version": 2')
         Path("newer" if "newer" in line else home / "additions.json").write_text(text)
     result = command(line)

@@ -88,7 +88,7 @@ def test_the_stored_sample_opens_and_prints_as_it_was(fixtures):
     assert base.rules[0].pinned and base.rules[0].comments == ("Too sticky.",)
     assert base.parsings["humidity"] == Parsing("numeric", ("?", "-999"), ",", " ", "%")
     assert base.file_names == {"wind speed": "wind"}
-    assert rules_text(base) == path.read_text()
+    assert rules_text(base) == path.read_text().replace("FORMAT 1", "FORMAT 2")
 
 
 def test_case_spacing_and_other_spellings_are_free():
@@ -108,7 +108,7 @@ def test_case_spacing_and_other_spellings_are_free():
         ("IF a = 1 OR b = 2 THEN x", "write two rules"),
         ("IF wind speed > 3 THEN x", "column 9: .* in quotes"),
         ("ELSE x\nIF a = 1 THEN y", "line 2, column 1: No row gets past ELSE"),
-        ("FORMAT 2", "Upgrade"),
+        ("FORMAT 3", "Upgrade"),
         ("# nothing", "Expected a rule"),
     ],
 )

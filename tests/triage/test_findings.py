@@ -119,7 +119,9 @@ REMARKABLE = {
     "outliers": loans(x=lambda f, r: with_first(r.normal(5, 1, len(f)), 5000.0)),
     "drift": loans(x=lambda f, r: np.linspace(0, 5, len(f)) + r.normal(0, 1, len(f))),
     "telling_gaps": loans(x=lambda f, r: gaps(r.random(len(f)), ~is_yes(f) | (r.random(len(f)) < 0.25))),
-    "unreadable_cells": loans(x=lambda f, r: with_first([str(v) for v in r.random(len(f))], "oops")),
+    "unreadable_cells": Dataset(
+        loans(x=lambda f, r: with_first([str(v) for v in r.random(len(f))], "oops")), kinds={"x": "numeric"}
+    ),
     "duplicate_rows": pl.concat([loans(), loans().head(30)]),
     "natural_duplicates": loans().drop("income"),
     "conflicting_rows": pl.concat(

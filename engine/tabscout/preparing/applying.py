@@ -14,6 +14,7 @@ from tabscout.preparing.preparer import UNSEEN, Mask
 from tabscout.reading.batch import Request, unnamed
 from tabscout.reading.parsing import Parsing, parse
 from tabscout.reading.table import plain_numbers
+from tabscout.reading.typed import text_cells
 from tabscout.reading.unreadable import unreadable_cells
 
 
@@ -91,7 +92,7 @@ class Applier:
         return Request(wanted, plain_numbers({name: self.parsings[name] for name in unwritten}))
 
     def prepare(self, cells: pl.DataFrame) -> pl.DataFrame:
-        columns = cells.to_dict()
+        columns = text_cells(cells).to_dict()
         names = [
             name for name in columns if name in self.needed or name in self.cleaned or name == self.target
         ]

@@ -8,10 +8,20 @@ import numpy as np
 import polars as pl
 
 from tabscout.profiling.survey import Survey
-from tabscout.reading.batch import unnamed
-from tabscout.reading.kinds import MAX_UNREADABLE, count_cells, guess_values, value_markers
+from tabscout.reading.batch import pick, unnamed
+from tabscout.reading.dates import ISO_DATES, first_year, has_short_years
+from tabscout.reading.kinds import (
+    MAX_UNREADABLE,
+    count_cells,
+    guess_values,
+    is_padded,
+    is_too_long,
+    loses_spelling,
+    value_markers,
+)
 from tabscout.reading.parsing import Choice, Parsing, kind_of
 from tabscout.reading.settings import Settings
+from tabscout.reading.typed import as_text, is_moment, is_quantity, text_cells
 from tabscout.reading.values import parse_cells, stack
 
 Cells = Mapping[str, float]
@@ -25,22 +35,31 @@ _CODE_OR_LONG = r"^\s*(?:0[0-9]+|-?[0-9]{16,})\s*$"
 
 
 class Planner:
-    def __init__(self, head: pl.DataFrame, choices: Mapping[str, Choice], settings: Settings) -> None:
-        self._head, self._choices, self._settings = head, choices, settings
+    """Proposes a parsing for each column, and corrects those that a pass over the file refutes."""
+
+    def __init__(
+        self, head: pl.DataFrame, choices: Mapping[str, Choice], settings: Settings, has_typed_strings: bool
+    ) -> None:
+        self._choices, self._settings, self._has_typed_strings = choices, settings, has_typed_strings
+        self._typed = {
+            column.name: parsing
+            for column in head
+            if (parsing := _typed_parsing(column, choices.get(column.name)))
+        }
+        self._names = head.columns
+        self._head = text_cells(pick(head, [name for name in self._names if name not in self._typed]))
         self._markers = value_markers(settings)
         self._tried: dict[str, list[Parsing]] = defaultdict(list)
         self._labels_for_good: set[str] = set()
-        # Whole numbers are codes if later ones start with a zero, which shows only in text. Reading text is
-        # slower, so it is asked for just where that is likely: for numbers that are all of one length.
-        self._whole: set[str] = set()
-        self.maybe_codes: set[str] = set()
 
     def first_plan(self) -> dict[str, Parsing]:
         plan, screened = {}, self._screen()
-        for name in self._head.columns:
+        for name in self._names:
             choice = self._choices.get(name)
             if isinstance(choice, Parsing):
                 plan[name] = choice
+            elif name in self._typed:
+                plan[name] = self._with_markers(self._typed[name], {})
             elif choice and Parsing(choice).holds_labels:
                 plan[name] = _LABELS
             elif name in screened and choice in (None, screened[name].kind):
@@ -55,7 +74,7 @@ class Planner:
         present = dict(zip(survey.valued, survey.present(), strict=True))
         for name, parsing in survey.plan.items():
             choice, better = self._choices.get(name), None
-            if isinstance(choice, Parsing):
+            if isinstance(choice, Parsing) or name in self._typed:
                 continue
             if not parsing.holds_labels:
                 better = self._judge_values(name, survey, present[name])
@@ -69,8 +88,8 @@ class Planner:
     def _screen(self) -> dict[str, Parsing]:
         """Settle, all at once, the columns that are plainly numbers or plainly words."""
         screened: dict[str, Parsing] = {}
-        head = self._head.head(max(200, 300_000 // self._head.width))
-        columns, step = head.get_columns(), max(1, 300_000 // head.height)
+        head = self._head.head(max(200, 300_000 // len(self._names)))
+        columns, step = head.get_columns(), max(1, 300_000 // max(1, head.height))
         for start in range(0, len(columns), step):
             screened |= self._screen_group(columns[start : start + step])
         return screened
@@ -88,19 +107,11 @@ class Planner:
         )
         is_odd = np.zeros(values.shape, bool)
         is_odd.put(suspects, cells.gather(suspects).str.contains(_CODE_OR_LONG).to_numpy())
-        longest = lengths.max(axis=1, keepdims=True)
-        is_even = (
-            is_whole & (lengths == longest) & (values >= 10.0 ** (longest.clip(3, 16) - 1))
-        ) | ~is_number
 
         screened = {}
-        is_broken = is_number & ~(is_whole & (values >= 0))
-        flags = [flag.any(axis=1) for flag in (is_number, is_marker, is_other, is_odd, ~is_even, is_broken)]
+        flags = [flag.any(axis=1) for flag in (is_number, is_marker, is_other, is_odd)]
         for index, (column, found) in enumerate(zip(columns, np.transpose(flags).tolist(), strict=True)):
-            numbers, markers, others, odd, uneven, broken = found
-            if numbers and not broken and column.name not in self._choices:
-                self._whole.add(column.name)
-                self.maybe_codes.update(() if uneven else [column.name])
+            numbers, markers, others, odd = found
             if numbers and not others and not odd and self._settings.decimal != ",":
                 seen = {column.item(int(is_marker[index].argmax())): 1} if markers else {}
                 screened[column.name] = self._with_markers(_NUMBERS, seen)
@@ -141,15 +152,49 @@ class Planner:
                 and len(tried) < _MAX_TRIALS
             ):
                 return guess
-        fits = present and unreadable <= min(MAX_UNREADABLE * survey.rows, 0.1 * (present + unreadable))
+        if has_short_years(parsing) and (recentred := self._in_best_century(name, survey)):
+            return recentred
+        tolerance = 0 if self._has_typed_strings else MAX_UNREADABLE
+        fits = present and unreadable <= min(tolerance * survey.rows, 0.1 * (present + unreadable))
         # Beside a few numbers, a cell such as 5more is one more level.
         has_levels = any(map(_has_digit, odd)) and survey.values[name].distinct() <= _FEW_LEVELS
         has_levels = has_levels and parsing.kind == "numeric"
-        is_code = name in survey.padded and name in self._whole
-        if name in self._choices or (fits and not has_levels and not is_code):
+        if name in self._choices or (fits and not has_levels and not self._holds_codes(name, survey)):
             return None
         self._labels_for_good.add(name)
         return _LABELS
+
+    def _holds_codes(self, name: str, survey: Survey) -> bool:
+        """Whether reading the cells as numbers would lose what their spelling says."""
+        if name not in survey.spellings:
+            return False
+        cells = {*_thinned(unnamed(self._head, name)), *survey.spellings[name]}
+        return (
+            loses_spelling(cells, survey.plan[name].decimal) if self._has_typed_strings else is_padded(cells)
+        )
+
+    def _in_best_century(self, name: str, survey: Survey) -> Parsing | None:
+        """The parsing with another century for two-digit years, if the whole column calls for one."""
+        parsing, years = survey.plan[name], survey.sampled_values()[name].dt.year().drop_nulls().unique()
+        if years.is_empty() or not all("%y" in spelled for spelled in parsing.date_formats):
+            return None
+        first = first_year(set(years % 100))
+        return None if years.is_between(first, first + 99).all() else replace(parsing, first_year=first)
+
+
+def _typed_parsing(column: pl.Series, choice: Choice | None) -> Parsing | None:
+    """The parsing that a column's own type gives, unless the user has chosen another kind."""
+    dtype, kind = column.dtype, choice and kind_of(choice)
+    if is_moment(dtype) and kind in (None, "datetime"):
+        zone = dtype.time_zone if isinstance(dtype, pl.Datetime) else None
+        return Parsing("datetime", date_formats=ISO_DATES, zones=(zone,) if zone else ())
+    if kind == "numeric" and dtype == pl.Boolean:
+        return _NUMBERS
+    if not is_quantity(dtype) or kind not in (None, "numeric"):
+        return None
+    if not kind and not dtype.is_float() and is_too_long(as_text(column.drop_nulls().head(50)).to_list()):
+        return None
+    return Parsing("numeric", unit="duration" if dtype == pl.Duration else "time" if dtype == pl.Time else "")
 
 
 def _has_digit(cell: str) -> bool:

@@ -47,7 +47,7 @@ def profile_table(
     table: Table, kinds: Mapping[str, Choice] = {}, seed: int = 0, progress: Progress = silent
 ) -> Profile:
     """`kinds` gives some columns a kind, or a whole parsing. The others are inferred."""
-    size = sample_size(head := table.first_batch(progress))
+    size = sample_size(head := table.head(progress))
     if head.is_empty():
         raise ReadError(
             f"{table.name} has no rows under its header. If its only line is a row, give --no-header."
@@ -73,7 +73,7 @@ def reprofile(
     if not kinds:
         return profile
     choices = {name: choice for name, choice in kinds.items() if choice}
-    head = table.first_batch(progress)
+    head = table.head(progress)
     _, columns, sample = _profile(
         table, head, list(kinds), choices, lambda: SameRows(profile.sample_rows), progress
     )
@@ -96,12 +96,11 @@ def _profile(
         raise unknown("column", min(strangers), table.names)
     settings = table.settings
     choices = {**table.declared, **kinds}
-    planner = Planner(pick(head, names), choices, settings)
+    planner = Planner(pick(head, names), choices, settings, table.has_typed_strings)
     plan = planner.first_plan()
     while True:  # A second pass is needed only if the head of the file gave the wrong idea of a column.
-        survey = Survey(plan, value_markers(settings), new_sampler())
-        numbers = plain_numbers({name: plan[name] for name in plan.keys() - planner.maybe_codes})
-        for cells in table.read(Request(names, numbers), progress):
+        survey = Survey(plan, value_markers(settings), new_sampler(), table.has_typed_strings)
+        for cells in table.read(Request(names, plain_numbers(plan), keep_padding=True), progress):
             survey.add(cells)
         if not (corrections := planner.corrections(survey)):
             break

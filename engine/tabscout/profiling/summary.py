@@ -12,10 +12,12 @@ import polars as pl
 from tabscout.profiling.column import QUANTILES, ColumnProfile
 from tabscout.profiling.hash_counter import HashCounter, unscramble
 from tabscout.profiling.moments import Floats
-from tabscout.profiling.remarks import label_remarks, value_remarks
+from tabscout.profiling.remarks import label_remarks, merge_remarks, value_remarks
 from tabscout.profiling.survey import MAX_LEVELS, Survey
+from tabscout.reading.dates import ends_in_utc
 from tabscout.reading.kinds import count_cells, label_parsing
-from tabscout.reading.parsing import Choice, Parsing
+from tabscout.reading.numbers import is_marker
+from tabscout.reading.parsing import UTC, Choice, Parsing, is_offset
 from tabscout.reading.settings import Settings
 
 _FEW_NUMBERS = 50  # A numeric column's values are counted if it has no more than these.
@@ -51,6 +53,8 @@ def _values(
         met = survey.markers_met(name)
         if met and settings.missing is None and not isinstance(choices.get(name), Parsing):
             parsing = replace(parsing, missing=tuple(sorted({*parsing.missing, *met})))
+        if parsing.kind == "datetime" and not parsing.zones:
+            parsing = replace(parsing, zones=_zones(survey.offsets[name], parsing))
         column = ColumnProfile(
             name=name,
             parsing=parsing,
@@ -73,6 +77,12 @@ def _values(
         yield replace(column, notes=notes) if notes else column
 
 
+def _zones(offsets: Counter[str], parsing: Parsing) -> tuple[str, ...]:
+    """The offsets that a column's times are written with, the commonest first."""
+    zones = [offset for offset in _ranked(offsets) if is_offset(offset)]
+    return tuple(dict.fromkeys(zones + [UTC] * any(map(ends_in_utc, parsing.date_formats))))
+
+
 def _value_counts(tally: HashCounter) -> dict[str | float, int]:
     hashes, counts = tally.counted()
     pairs = zip(unscramble(hashes).view(np.float64).tolist(), counts.tolist(), strict=True)
@@ -87,15 +97,17 @@ def _labels(
     if isinstance(choice, Parsing):
         parsing = choice
     else:
-        parsing = label_parsing(
-            seen if tally.others is None else Counter({**tally.counts, **seen}), settings, choice
-        )
-    present = tally.filled - sum(tally.counts.get(marker, 0) for marker in set(parsing.missing))
+        cells = seen if tally.others is None else Counter({**tally.counts, **seen})
+        parsing = label_parsing(cells, settings, choice, survey.has_typed_strings)
+    markers = (
+        {label for label in {*seen, *tally.counts} if is_marker(label, parsing)} if parsing.missing else ()
+    )
+    present = tally.filled - sum(tally.counts.get(marker, 0) for marker in markers)
     counts: Mapping[str, int] = seen
     if parsing.missing or parsing.aliases:
         counts, aliases = Counter(), dict(parsing.aliases)
         for label, count in seen.items():
-            if label not in parsing.missing:
+            if label not in markers:
                 counts[aliases.get(label, label)] += count
     distinct = len(counts)
     if tally.others is not None:
@@ -113,7 +125,7 @@ def _labels(
         distinct_exact=tally.others is None,
         counts=_ranked(counts, None if is_complete else _LISTED),
         counts_exact=is_complete,
-        notes=() if choice else label_remarks(name, counts),
+        notes=(*merge_remarks(name, seen, parsing), *(() if choice else label_remarks(name, counts))),
     )
 
 

@@ -1,7 +1,7 @@
 """The pass itself: batches go into mergeable statistics, under parsings that are still on trial."""
 
+from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import replace
 from itertools import compress
 
 import numpy as np
@@ -12,11 +12,14 @@ from tabscout.profiling.hash_counter import HashCounter, Hashes, scramble
 from tabscout.profiling.labels import CellCounter, LabelCounter
 from tabscout.profiling.moments import Floats, Moments
 from tabscout.profiling.sampling import Rows, Sampler
-from tabscout.reading.numbers import marked_numbers
+from tabscout.reading.kinds import count_cells
+from tabscout.reading.numbers import is_marker
 from tabscout.reading.parsing import Parsing
+from tabscout.reading.typed import as_text, is_quantity
 from tabscout.reading.values import (
     DATETIME,
     by_parsing,
+    offsets_written,
     parse_cells,
     stack,
     stacked_groups,
@@ -33,14 +36,19 @@ class Survey:
     Labels stay as they are written until the end, when their markers and spellings are known.
     """
 
-    def __init__(self, plan: Mapping[str, Parsing], markers: Collection[str], sampler: Sampler) -> None:
+    def __init__(
+        self, plan: Mapping[str, Parsing], markers: Collection[str], sampler: Sampler, has_typed_strings: bool
+    ) -> None:
         self.plan, self.sampler, self.rows = plan, sampler, 0
+        self.has_typed_strings = has_typed_strings
         self.valued = {name: parsing for name, parsing in plan.items() if not parsing.holds_labels}
         self.moments = Moments(len(self.valued))
         self.values = {name: HashCounter() for name in self.valued}
         self._markers = markers
         self.labels = {name: self._new_tally(name) for name in plan if name not in self.valued}
-        self.padded: set[str] = set()  # Columns in which a number such as 007 was seen as text.
+        # Numbers whose spelling may mean something, such as 007: a few of each column that has any.
+        self.spellings: dict[str, set[str]] = {}
+        self.offsets: dict[str, Counter[str]] = defaultdict(Counter)  # From UTC, of the times in a column.
         # Cells that gave no number or date: missing markers and unreadable ones.
         self._rejects: dict[str, LabelCounter] = {}
         self.row_hashes = HashCounter()
@@ -54,6 +62,7 @@ class Survey:
         numbers = np.arange(self.rows, self.rows + cells.height)
         self.rows += cells.height
         columns = cells.to_dict()
+        columns |= {name: as_text(columns[name]) for name in self.labels if columns[name].dtype != pl.String}
         values = self._matrix(columns, cells.height)
         self.moments.add(values)
         value_hashes = scramble(values.view(np.uint64))
@@ -76,7 +85,7 @@ class Survey:
         return {
             cell: count
             for cell, count in counts.items()
-            if cell in self._markers or _is_marker(cell, parsing)
+            if cell in self._markers or cell.lower() == "nan" or is_marker(cell, parsing)
         }
 
     def unreadable(self, name: str) -> tuple[int, Mapping[str, int]]:
@@ -122,10 +131,16 @@ class Survey:
         matrix = np.empty((len(self.valued), height))
         for parsing, names, cells in stacked_groups(columns, self._groups):
             values = parse_cells(cells, parsing)
-            if values.null_count() > cells.null_count() and cells.dtype == pl.String:
+            is_typed_number = is_quantity(cells.dtype) and parsing.kind == "numeric"
+            if values.null_count() > cells.null_count() and not is_typed_number:
                 self._reject(names, cells, (values.is_null() & cells.is_not_null()).to_numpy())
-            if cells.dtype == pl.String and parsing.kind == "numeric":
-                self._find_padded(names, cells.rechunk())
+            if cells.dtype == pl.String and parsing.kind == "numeric" and not parsing.unit:
+                self._note_spellings(names, cells.rechunk(), parsing)
+            if any(spelled.endswith("%#z") for spelled in parsing.date_formats):
+                for name, offsets in zip(
+                    names, unstack(offsets_written(as_text(cells)), len(names)), strict=True
+                ):
+                    self.offsets[name].update(dict(offsets.drop_nulls().value_counts().iter_rows()))
             numbers = values.dt.epoch("us") / 1e6 if values.dtype == DATETIME else values
             rows = numbers.fill_null(np.nan).to_numpy().reshape(len(names), -1)
             # Equal values need equal bits, and adding 0 turns -0.0 into 0.0.
@@ -133,25 +148,25 @@ class Survey:
                 np.add(row, 0.0, out=matrix[self._positions[name]])
         return matrix
 
-    def _find_padded(self, names: Sequence[str], stacked: pl.Series) -> None:
-        suspects = stacked.str.starts_with("0").arg_true()
-        padded = suspects.filter(stacked.gather(suspects).str.contains("^0[0-9]+$"))
-        self.padded.update(names[index] for index in (padded // (stacked.len() // len(names))).unique())
+    def _note_spellings(self, names: Sequence[str], stacked: pl.Series, parsing: Parsing) -> None:
+        """Keep a padded number of each column and, of typed strings, one with each form of decimals."""
+        cells = pl.DataFrame({"cell": stacked.str.strip_chars_start()}).with_row_index("row")
+        is_padded = pl.col("cell").str.contains(r"^0[0-9]+(\.[0-9]+)?\s*$")
+        decimals = pl.col("cell").str.extract(f"[{parsing.decimal}]([0-9]*)")
+        form = [pl.col("row") // (stacked.len() // len(names)), is_padded.alias("padded")]
+        if self.has_typed_strings:
+            form += [decimals.str.len_bytes().alias("decimals"), decimals.str.ends_with("0").alias("zero")]
+        else:
+            cells = cells.filter(pl.col("cell").str.starts_with("0")).filter(is_padded)
+        for position, *_, cell in cells.drop_nulls().group_by(form).agg(pl.col("cell").first()).iter_rows():
+            if len(seen := self.spellings.setdefault(names[position], set())) < MAX_LEVELS:
+                seen.update(count_cells([cell]))
 
     def _reject(self, names: Sequence[str], stacked: pl.Series, is_rejected: NDArray[np.bool_]) -> None:
-        cells = stacked.gather(np.flatnonzero(is_rejected))
+        cells = as_text(stacked.gather(np.flatnonzero(is_rejected)))
         start = 0
         for name, count in zip(names, is_rejected.reshape(len(names), -1).sum(axis=1).tolist(), strict=True):
             if count:
                 rejects = self._rejects.get(name) or self._rejects.setdefault(name, self._new_tally(name))
                 rejects.add_cells(cells.slice(start, count), MAX_LEVELS)
                 start += count
-
-
-def _is_marker(cell: str, parsing: Parsing) -> bool:
-    """-999.0 is the marker -999, and NaN is never a number."""
-    if cell in parsing.missing or cell.lower() == "nan":
-        return True
-    return bool(parsing.missing) and any(
-        number in marked_numbers(parsing) for number in marked_numbers(replace(parsing, missing=(cell,)))
-    )

@@ -28,17 +28,20 @@ class Request:
 
     columns: Sequence[str] | None = None
     numbers: Mapping[str, str] = field(default_factory=dict)
+    keep_padding: bool = False  # Where one of the `numbers` may be written as 007, they must come as text.
     is_head: bool = False  # Only the first batch will be taken.
 
 
 class Reader:
-    """Reads one file as batches of text cells."""
+    """Reads one file as batches of cells. A column has its source's type, and is text where there is none."""
 
     format: str
     names: tuple[str, ...]
     guesses: Mapping[str, Guess] = {}
     notes: Sequence[str] = ()
     declared: Mapping[str, Choice] = {}  # What the file itself says of its columns.
+    has_typed_strings = False  # Its text is a value as it stands, and not something that a person typed.
+    index_columns: tuple[str, ...] = ()  # A data frame's index, which labels the rows.
 
     def batches(self, request: Request, place: Place = START) -> Iterator[Batch]:
         """A batch may hold more columns than were asked for."""

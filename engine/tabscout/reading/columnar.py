@@ -16,7 +16,9 @@ from tabscout.reading.settings import Settings
 
 
 class Columnar(Reader):
-    """Values are turned into text, so that they are judged like those of any other file."""
+    """A table whose columns keep their types."""
+
+    has_typed_strings = True
 
     def __init__(
         self, frame: pl.DataFrame | pl.LazyFrame, name: str = "The frame", format: str = "frame"
@@ -45,34 +47,11 @@ class Columnar(Reader):
         )
         with _reading(self._name):
             for frame in self._frame.select(pl.nth(positions)).slice(row).collect_batches(chunk_size=step):
-                cells = {
-                    name: column.cast(pl.Float64)
-                    if name in request.numbers and _is_exact(column)
-                    else as_text(column)
-                    for name, column in zip(names, frame, strict=True)
-                }
+                cells = dict(zip(names, frame, strict=True))
                 yield Batch(pl.DataFrame(cells), (row, 0), (row + frame.height) / max(1, self._rows))
                 row += frame.height
         if row < self._rows:  # After a panic in one of its threads, polars just ends the batches.
             raise damaged(self._name, OSError(f"only {row:,} of its {self._rows:,} rows can be read"))
-
-
-def _is_exact(column: pl.Series) -> bool:
-    """A Float32's 0.1 stays 0.1 only by way of text."""
-    return column.dtype == pl.Float64 or column.dtype.is_integer()
-
-
-def as_text(column: pl.Series) -> pl.Series:
-    column = column.alias("")
-    if column.dtype == pl.Duration:
-        return column.dt.total_seconds(fractional=True).cast(pl.String)
-    if column.dtype == pl.Binary:
-        return column.bin.encode("hex")
-    if column.dtype.is_nested() or column.dtype == pl.Object:
-        return pl.Series(
-            [None if value is None else str(value) for value in column.to_list()], dtype=pl.String
-        )
-    return column.cast(pl.String)
 
 
 @contextmanager

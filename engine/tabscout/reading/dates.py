@@ -2,11 +2,14 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+from datetime import date
 
 from tabscout.reading.parsing import Parsing
 
 ISO_DATES = ("%Y-%m-%d %H:%M:%S%.f", "%Y-%m-%dT%H:%M:%S%.f", "%Y-%m-%d")
+NEAR_FUTURE_YEARS = 10
 
 _MONTH = (
     "(?P<name>jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
@@ -21,8 +24,8 @@ _TIME = (
     r"(?: ?(?P<p>[AP]M))?(?: ?(?:Z|UTC|GMT|(?P<zone>[-+][0-9]{2}(?::?[0-9]{2})?)))?)?"
 )
 _SPELLINGS = tuple(
-    re.compile(_WEEKDAY + date + _TIME, re.IGNORECASE)
-    for date in (
+    re.compile(_WEEKDAY + day + _TIME, re.IGNORECASE)
+    for day in (
         f"{_YEAR}[-/.年] ?(?P<m>0?[1-9]|1[0-2])[-/.月] ?(?P<d>{_DAY})日?",
         rf"(?P<first>{_DAY})(?:[-/]|\. ?)(?P<second>{_DAY})(?:[-/]|\. ?){_YEAR}",
         f"(?P<first>{_DAY})[-/](?P<second>{_DAY})[-/](?P<y>[0-9]{{2}})",
@@ -45,27 +48,68 @@ def date_format(cells: Mapping[str, float], day_first: bool | None, decimal: str
 
     Where the cells allow both orders and `day_first` is None, the file's other habits decide.
     """
-    matches = [(found, weight) for cell, weight in cells.items() if (found := _match(cell) or _compact(cell))]
+    matches = _matches(cells)
     if day_first is None:
         day_first = decimal == "," or not any("/" in found[0] for found, _ in matches)
-    best: dict[str, float] = {}
-    for order in (day_first, not day_first):
-        weights: dict[str, float] = defaultdict(float)
-        for found, weight in matches:
-            if spelled := _format(found, order):
-                weights[spelled] += weight
-        if sum(weights.values()) > sum(best.values()):
-            best = weights
-    # %Y would take 24 for the year 24, so formats with %y go first.
-    formats = sorted(
-        sorted(best, key=lambda spelled: -best[spelled])[:12], key=lambda spelled: "%Y" in spelled
-    )
-    read = sum(best[spelled] for spelled in formats)
-    return Parsing("datetime", date_formats=tuple(formats)), sum(cells.values()) - read
+    readings = (_best_formats(matches, order) for order in (day_first, not day_first))
+    formats, read = max(readings, key=lambda reading: reading[1])
+    years = {int(year) for found, _ in matches if (year := found.groupdict().get("y"))}
+    parsing = Parsing("datetime", date_formats=formats)
+    return replace(parsing, first_year=first_year(years)) if years else parsing, sum(cells.values()) - read
 
 
-def could_swap_day_and_month(parsing: Parsing) -> bool:
-    return any(re.search(r"(%d\W+%m|%m\W+%d)\W+%[Yy]", spelled) for spelled in parsing.date_formats)
+def formats_in_order(cells: Mapping[str, float], day_first: bool) -> tuple[str, ...]:
+    """The formats of those cells that can be read with the day and the month in this order."""
+    return _best_formats(_matches(cells), day_first)[0]
+
+
+def first_year(two_digit_years: Collection[int]) -> int:
+    """The start of the hundred years that keep these years together, and out of the far future."""
+    now = date.today().year
+
+    def span(first: int) -> tuple[int, int]:
+        years = [first + (year - first) % 100 for year in two_digit_years]
+        return min(years), max(years)
+
+    def cost(years: tuple[int, int]) -> float:
+        start, end = years
+        return end - start + 3 * max(0, end - now - NEAR_FUTURE_YEARS) + max(0, now - end) / 5
+
+    start, end = min(map(span, range(now - 130, now)), key=cost)
+    # The years that are left over go to both sides, for the files that follow.
+    spare = 99 - (end - start)
+    return max(end, min(end + spare // 2, now + NEAR_FUTURE_YEARS)) - 99
+
+
+def has_short_years(parsing: Parsing) -> bool:
+    return any("%y" in spelled for spelled in parsing.date_formats)
+
+
+def ends_in_utc(spelled: str) -> bool:
+    """Whether a format is that of times in UTC."""
+    return spelled.upper().endswith(("Z", "UTC", "GMT")) and not spelled.endswith("%#z")
+
+
+def is_day_first(parsing: Parsing) -> bool | None:
+    """The order of day and month, in the first format that could have either."""
+    orders = (re.search(r"(%d\W+%m|%m\W+%d)\W+%[Yy]", spelled) for spelled in parsing.date_formats)
+    return next((order[1].startswith("%d") for order in orders if order), None)
+
+
+def _matches(cells: Mapping[str, float]) -> list[tuple[re.Match[str], float]]:
+    return [(found, weight) for cell, weight in cells.items() if (found := _match(cell) or _compact(cell))]
+
+
+def _best_formats(
+    matches: list[tuple[re.Match[str], float]], day_first: bool
+) -> tuple[tuple[str, ...], float]:
+    """The commonest formats, and the weight that they read."""
+    weights: dict[str, float] = defaultdict(float)
+    for found, weight in matches:
+        if spelled := _format(found, day_first):
+            weights[spelled] += weight
+    commonest = sorted(weights, key=lambda spelled: -weights[spelled])[:12]
+    return tuple(commonest), sum(weights[spelled] for spelled in commonest)
 
 
 def _match(cell: str) -> re.Match[str] | None:

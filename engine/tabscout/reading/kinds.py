@@ -3,9 +3,10 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
-from unicodedata import normalize
 
 from tabscout.reading.dates import date_format, is_date
+from tabscout.reading.durations import duration_format, is_duration
+from tabscout.reading.labels import default_aliases
 from tabscout.reading.numbers import is_number, narrowed, number_format, number_pattern
 from tabscout.reading.parsing import Kind, Parsing
 from tabscout.reading.settings import Settings
@@ -27,8 +28,9 @@ VALUE_MARKERS = LABEL_MARKERS | {
 }
 _POSSIBLE_LEVELS = ("none", "nil", "unknown", "missing")
 _HAS_DIGIT = re.compile(r"[0-9∞]|^[-+]?(?i:inf)").search
-_WHOLE = re.compile(r"(-?(?:0|[1-9][0-9]*))(?:[.,]0+)?").fullmatch
-_BOOLEANS = ({"true", "false"}, {"yes", "no"})
+_PADDED = re.compile(r"0[0-9]+(\.[0-9]+)?").fullmatch
+_BARE_EXPONENT = re.compile("[0-9]+[eE][0-9]+").fullmatch
+_REGIONS = frozenset(["eu", "europe", "asia", "emea", "apac", "apj", "latam"])
 
 
 def count_cells(cells: Iterable[str | None]) -> Counter[str]:
@@ -65,7 +67,8 @@ def guess_values(
     for cell, weight in values.items():
         numbers[narrowed(cell)] += weight
     if kind == "numeric":
-        return number_format(numbers, decimal)[0]
+        readings = [number_format(numbers, decimal), duration_format(values)]
+        return min(readings, key=lambda reading: reading[1])[0]
     if kind == "datetime":
         return date_format(values, settings.day_first, decimal)[0]
     allowed = tolerance * sum(values.values())
@@ -78,17 +81,35 @@ def guess_values(
     parsing, failed = number_format(numbers, decimal)
     if failed <= allowed:
         return None if is_padded(numbers) or is_too_long(numbers) else parsing
-    if not any(map(is_date, values)):
-        return None
-    parsing, failed = date_format(values, settings.day_first, decimal)
+    if any(map(is_date, values)):
+        parsing, failed = date_format(values, settings.day_first, decimal)
+    elif any(map(is_duration, values)):
+        parsing, failed = duration_format(values)
     return parsing if failed <= allowed else None
 
 
 def is_padded(cells: Collection[str]) -> bool:
-    """Whether these are codes such as 007: no number has a sign or decimals, and some start with a zero."""
-    if not any(cell[0] == "0" and len(cell) > 1 and cell.isdecimal() for cell in cells):
+    """Whether these are codes with leading zeros, such as 007 or 038.11.
+
+    Codes have no sign. Measurements that are padded to one width also have one number of decimals.
+    """
+    if not any(map(_PADDED, cells)):
         return False
-    return not any(is_number(cell) for cell in cells if not cell.isdecimal())
+    parts = [cell.partition(".") for cell in cells if is_number(cell)]
+    if not all((whole + decimals).isdecimal() for whole, _, decimals in parts):
+        return False
+    widths, lengths = ({len(part[side]) for part in parts} for side in (0, 2))
+    return lengths == {0} or (len(widths) == 1 and len(lengths) > 1)
+
+
+def loses_spelling(cells: Collection[str], decimal: str = ".") -> bool:
+    """Whether numbers would confuse such cells, as 1.10 and 1.1, or hide a code such as 007 or 12E3."""
+    decimals = {re.sub(r"\D.*", "", cell.partition(decimal)[2]) for cell in cells if is_number(cell)}
+    zero_ended = {digits for digits in decimals if digits.endswith("0")}
+    if "" not in decimals:
+        zero_ended.discard("0")  # Python writes 2.0 beside 2.25.
+    is_uneven = bool(zero_ended) and len(set(map(len, decimals))) > 1
+    return is_uneven or any(map(_PADDED, cells)) or any(map(_BARE_EXPONENT, cells))
 
 
 def is_too_long(cells: Collection[str]) -> bool:
@@ -97,12 +118,17 @@ def is_too_long(cells: Collection[str]) -> bool:
     return 2 * sum(digits.isdecimal() and int(digits) > 2**53 for digits in long) > len(cells)
 
 
-def label_parsing(cells: Mapping[str, float], settings: Settings, kind: Kind | None = None) -> Parsing:
-    """The parsing of a column that stays text."""
-    missing = _label_markers(cells) if settings.missing is None else settings.missing
+def label_parsing(
+    cells: Mapping[str, float], settings: Settings, kind: Kind | None = None, is_typed: bool = False
+) -> Parsing:
+    """The parsing of a column that stays text. A typed source has nulls, so it needs no missing markers."""
+    missing = settings.missing or ()
+    if settings.missing is None and not is_typed:
+        missing = _label_markers(cells)
     labels = {cell: weight for cell, weight in cells.items() if cell not in missing} if missing else cells
     kind = kind or ("text" if _is_free_text(labels) else "categorical")
-    aliases = _aliases(labels) if len(labels) <= 1000 else {}
+    are_codes = is_typed or (is_padded(labels) and any("." in label for label in labels))
+    aliases = default_aliases(labels, are_codes) if len(labels) <= 1000 else {}
     levels = sorted(labels.keys() - aliases.keys(), key=_natural_order) if kind == "ordinal" else ()
     return Parsing(kind, missing, levels=tuple(levels), aliases=tuple(sorted(aliases.items())))
 
@@ -113,7 +139,7 @@ def _label_markers(cells: Mapping[str, float]) -> tuple[str, ...]:
     if others and all(map(number_pattern().match, others)):
         # Beside a few numbers, a word such as "none" may be a level of its own.
         markers = {cell for cell in cells.keys() & VALUE_MARKERS if cell.lower() not in _POSSIBLE_LEVELS}
-    elif "NA" in markers and _are_codes(others):
+    elif "NA" in markers and (_are_codes(others) or _lack_north_america(others)):
         markers.remove("NA")
     return tuple(sorted(markers))
 
@@ -124,6 +150,13 @@ def _are_codes(labels: Collection[str]) -> bool:
     return 0 < codes >= 0.8 * len(labels) and not set(labels) <= {"TRUE", "FALSE", "YES", "NO"}
 
 
+def _lack_north_america(labels: Collection[str]) -> bool:
+    """Whether these are regions of the world, among which nothing but NA could be North America."""
+    names = {label.lower() for label in labels}
+    is_named = any(re.match(r"(north |n\.? ?)?americas?$|amer$|us$|usa$", name) for name in names)
+    return not names.isdisjoint(_REGIONS) and not is_named
+
+
 def _is_free_text(labels: Mapping[str, float]) -> bool:
     if len(labels) < 10 or (len(labels) < 0.5 * sum(labels.values()) and len(labels) <= 1000):
         return False
@@ -131,33 +164,6 @@ def _is_free_text(labels: Mapping[str, float]) -> bool:
     if len(written.encode()) > 2.5 * len(written):  # East Asian scripts put no spaces between words.
         return len(written) >= 15 * len(labels)
     return written.count(" ") >= 3 * len(labels)
-
-
-def _aliases(labels: Mapping[str, float]) -> dict[str, str]:
-    """Booleans in any case are one label, and so are 1 and 1.0, and spellings that no eye can tell apart.
-
-    The commonest spelling stands for the rest.
-    """
-    boolean = len(labels) <= 12 and any({label.lower() for label in labels} <= pair for pair in _BOOLEANS)
-    spellings: dict[str, list[str]] = {}
-    for label in labels:
-        if boolean:
-            spellings.setdefault(label.lower(), []).append(label)
-        elif whole := label[-1].isdigit() and _WHOLE(label):
-            spellings.setdefault(whole[1], []).append(label)
-        elif not label.isascii() and (plain := normalize("NFC", label).replace("\u00a0", " ")) != label:
-            spellings.setdefault(plain, [plain] * (plain in labels)).append(label)
-    aliases: dict[str, str] = {}
-    for key, seen in spellings.items():
-        usual = min(seen, key=lambda label: (-labels[label], label))
-        # Another program may write the next file, so spellings that were not seen are listed too.
-        likely: tuple[str, ...] = (key,)
-        if boolean:
-            likely = (key, key.upper(), key.title())
-        elif _WHOLE(key):
-            likely = (key, f"{key}.0") if len(labels) <= 100 else ()
-        aliases |= {other: usual for other in (*seen, *likely) if other != usual}
-    return aliases
 
 
 def _natural_order(label: str) -> tuple[float, str]:

@@ -1,8 +1,9 @@
 """Numbers as people write them."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from functools import cache
 
 from tabscout.reading.parsing import Parsing
@@ -14,6 +15,8 @@ _LOOKALIKES = {" ": "[ \u00a0\u202f\u2009]", "'": "['’]"}
 _SYMBOL = re.compile(r"(?:US|[RACS])?\$|[€£¥￥₹₽₩₺₪₴%‰]|\b(?:Kč|zł|kr|Ft|USD|EUR|GBP|CHF|CZK|PLN|JPY)\b")
 _POINT_CURRENCY = re.compile(r"(?<!R)\$|[£¥￥₹₩]")  # These go with a decimal point, not a comma.
 _AMBIGUOUS = re.compile(r"\D*[1-9][0-9]{0,2}[.,][0-9]{3}\D*")
+DEBIT_OR_CREDIT = r"\s?(?i:DR|CR)\.?$"
+_SUFFIX = re.compile(f"(?<=[^A-Za-z]){DEBIT_OR_CREDIT}")
 # East Asian keyboards type these.
 FULL_WIDTH = dict(zip("０１２３４５６７８９．，－＋％", "0123456789.,-+%", strict=True))
 _NARROW = str.maketrans(FULL_WIDTH)
@@ -46,7 +49,7 @@ def is_number(cell: str) -> bool:
     """Whether a trimmed cell is a number in any format."""
     if number_pattern().match(cell := narrowed(cell)):
         return True
-    bare = _SYMBOL.sub("", cell, count=1).strip()
+    bare = _SYMBOL.sub("", _SUFFIX.sub("", cell), count=1).strip()
     return bare[-1:] in "0123456789)" and any(number_pattern(*marks).match(bare) for marks in _MARKS[1:])
 
 
@@ -54,6 +57,14 @@ def number_format(cells: Mapping[str, float], decimal: str) -> tuple[Parsing, fl
     """The format that reads most of the weighted cells, and the weight that it cannot read."""
     if decimal == "." and all(map(number_pattern().match, cells)):
         return Parsing("numeric"), 0
+    suffixes = {found[0].strip(" .").upper() for cell in cells if (found := _SUFFIX.search(cell))}
+    if suffixes:
+        bare: dict[str, float] = defaultdict(float)
+        for cell, weight in cells.items():
+            bare[_SUFFIX.sub("", cell)] += weight
+        parsing, failed = number_format(bare, decimal)
+        # A bill marks only its credits, which are then what is taken off.
+        return replace(parsing, negative="DR" if "DR" in suffixes else "CR"), failed
     symbols = Counter(found[0] for cell in cells if (found := _SYMBOL.search(cell)))
     symbol = max(symbols, key=symbols.__getitem__, default="")
     # A stray 1,5 must not turn a column of 1.234s into thousands, so the other mark has a price.
@@ -75,7 +86,7 @@ def detect_decimal(cells: Iterable[str], separator: str) -> tuple[Guess, str | N
     doubtful = None
     for cell in cells:
         if ("." in cell or "," in cell) and is_number(cell):
-            bare = _SYMBOL.sub("", cell).strip()
+            bare = _SYMBOL.sub("", _SUFFIX.sub("", cell)).strip()
             points = {marks[0] for marks in _MARKS if number_pattern(*marks).match(bare)}
             if "," in cell and _POINT_CURRENCY.search(cell) and "." in points:
                 points = {"."}
@@ -105,6 +116,14 @@ def marked_numbers(parsing: Parsing) -> list[float]:
         for marker in markers
         if re.fullmatch(r"[-+]?([0-9]*\.?[0-9]+(e[-+]?[0-9]+)?|inf)", marker.lower())
     ]
+
+
+def is_marker(cell: str, parsing: Parsing) -> bool:
+    """Whether a trimmed cell is one of the missing markers. -999.0 is the marker -999."""
+    if cell in parsing.missing:
+        return True
+    markers = marked_numbers(parsing)
+    return bool(markers) and not set(markers).isdisjoint(marked_numbers(replace(parsing, missing=(cell,))))
 
 
 def number_text(value: float) -> str:

@@ -20,6 +20,7 @@ from tabscout.reading.prefetch import prefetch
 from tabscout.reading.settings import DETECT, Settings
 from tabscout.reading.skipped_lines import SkippedLine, SkippedLines
 from tabscout.reading.sources import TableSource, fingerprint, is_frame, source_name, source_paths
+from tabscout.reading.typed import text_cells
 
 
 class _Mark(NamedTuple):
@@ -42,7 +43,7 @@ class Table:
         self.paths = source_paths(source)
         self.fingerprint = fingerprint(self.paths, settings) if self.paths else None
         self.set_aside: tuple[SkippedLine, ...] = ()  # Known once a pass has reached the end.
-        self._given = settings
+        self.given = settings  # What the user has set. `settings` adds what was detected.
         self._files = files = [] if is_frame(source) else open_inputs(source, progress)
         with self._unchanged():
             self._readers = [Columnar(source)] if is_frame(source) else _open_all(files, settings, progress)
@@ -50,15 +51,17 @@ class Table:
         self.names = self._readers[0].names
         self.declared = self._readers[0].declared
         self.guesses = self._readers[0].guesses
+        self.has_typed_strings = all(reader.has_typed_strings for reader in self._readers)
+        self.index_columns = self._readers[0].index_columns
         self._file_names = dict(zip(self.names, self.names, strict=True))
         self._marks = [_Mark(0, 0, START)]
-        self._whole: pl.DataFrame | None = None  # The text of a table that is a single batch.
+        self._whole: pl.DataFrame | None = None  # The cells of a table that is a single batch.
         self._window = (0, pl.DataFrame())
 
     @property
     def settings(self) -> Settings:
         """The settings that were given, completed by those that were detected."""
-        return replace(self._given, **{name: guess.value for name, guess in self._readers[0].guesses.items()})
+        return replace(self.given, **{name: guess.value for name, guess in self._readers[0].guesses.items()})
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -75,8 +78,8 @@ class Table:
         return table
 
     def text_batches(self, progress: Progress = silent) -> Iterator[pl.DataFrame]:
-        """Cells as they are written. An empty one is null or ""."""
-        return self.read(Request(), progress)
+        """Cells as text, as they are written. An empty one is null or ""."""
+        return map(text_cells, self.read(Request(), progress))
 
     def batches(self, parsings: Mapping[str, Parsing], progress: Progress = silent) -> Iterator[pl.DataFrame]:
         """The values of just these columns."""
@@ -110,7 +113,11 @@ class Table:
             yield pick(self._empty(), request.columns or self.names)
 
     def first_batch(self, progress: Progress = silent) -> pl.DataFrame:
-        """The first rows as text. If they are all there is, later passes need not read them again."""
+        """The first rows as text."""
+        return text_cells(self.head(progress))
+
+    def head(self, progress: Progress = silent) -> pl.DataFrame:
+        """The first rows. If they are all there is, later passes need not read them again."""
         if self._whole is not None:
             return self._whole
         self._check_unchanged()
@@ -142,10 +149,10 @@ class Table:
                     break
             cells = pl.concat(parts) if parts else self._empty()
             self._window = (first, cells)
-        return cells.slice(start - first, length)
+        return text_cells(cells.slice(start - first, length))
 
     def _batches(self, request: Request, start: _Mark) -> Iterator[tuple[_Mark, Batch]]:
-        row, limit = start.row, self._given.max_rows
+        row, limit = start.row, self.given.max_rows
         names = request.columns or self.names
         own = [self._file_names[name] for name in names]
         numbers = {self._file_names[name]: marker for name, marker in request.numbers.items()}
@@ -176,7 +183,7 @@ class Table:
         self._check_unchanged()
 
     def _check_unchanged(self) -> None:
-        if self.fingerprint and fingerprint(self.paths, self._given) != self.fingerprint:
+        if self.fingerprint and fingerprint(self.paths, self.given) != self.fingerprint:
             raise ReadError(
                 f"{self.name} has changed or gone since it was opened. "
                 "Open it again once nothing writes to it, or open a copy."

@@ -7,6 +7,7 @@ import polars as pl
 from tabscout.reading.batch import unnamed
 from tabscout.reading.numbers import marked_numbers
 from tabscout.reading.parsing import Parsing
+from tabscout.reading.typed import as_text
 
 # With this many numbers or dates unreadable, and most of them, the column has another format.
 MISREAD_CELLS = 3
@@ -14,9 +15,9 @@ MISREAD_CELLS = 3
 
 def unreadable_cells(text: pl.Series, values: pl.Series, parsing: Parsing) -> pl.Series:
     """The cells of a column that should be numbers or dates, and are neither that nor marked as missing."""
-    if parsing.holds_labels or text.dtype != pl.String or values.null_count() == text.null_count():
+    if parsing.holds_labels or values.null_count() == text.null_count():
         return pl.Series(dtype=pl.String)
-    lost = text.filter(values.is_null()).drop_nulls().str.strip_chars()
+    lost = as_text(text.filter(values.is_null())).drop_nulls().str.strip_chars()
     lost = lost.filter(~lost.is_in(["", *parsing.missing]))
     numbers = lost.str.replace(parsing.decimal, ".", literal=True).cast(pl.Float64, strict=False)
     return lost.filter(~(numbers.is_in(marked_numbers(parsing)) | numbers.is_nan()).fill_null(False))

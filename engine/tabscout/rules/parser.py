@@ -6,18 +6,30 @@ from typing import Any
 
 from tabscout.core.errors import LimitError, ReadError, unknown
 from tabscout.reading.dates import ISO_DATES
-from tabscout.reading.parsing import KINDS, Parsing
+from tabscout.reading.parsing import KINDS, Parsing, checked_zone, from_version_1
 from tabscout.rules.base import DATE_PARTS, Condition, Limit, Rule, RuleBase, RulesError, placed
 from tabscout.rules.words import Words
 
-VERSION = 1
+VERSION = 2
 MAX_BYTES = 4 * 2**20
 MAX_RULES = 2000
 ORDERS = ("<=", ">=", "<", ">")
 # A field of `Parsing`, by its keyword in a COLUMN statement.
-SINGLE_FIELDS = {"DECIMAL": "decimal", "THOUSANDS": "thousands", "SYMBOL": "symbol"}
-LISTED_FIELDS = {"MISSING": "missing", "DATES": "date_formats", "LEVELS": "levels"}
-MARKS = {"DECIMAL": (".", ","), "THOUSANDS": (".", ",", " ", "'")}
+SINGLE_FIELDS = {
+    "DECIMAL": "decimal",
+    "THOUSANDS": "thousands",
+    "SYMBOL": "symbol",
+    "NEGATIVE": "negative",
+    "UNIT": "unit",
+    "CENTURY": "first_year",
+}
+LISTED_FIELDS = {"MISSING": "missing", "DATES": "date_formats", "LEVELS": "levels", "ZONES": "zones"}
+MARKS = {
+    "DECIMAL": (".", ","),
+    "THOUSANDS": (".", ",", " ", "'"),
+    "NEGATIVE": ("DR", "CR"),
+    "UNIT": ("duration", "time"),
+}
 
 
 def read_words(path: str | Path) -> Words:
@@ -46,12 +58,12 @@ def _rule_base(words: Words) -> RuleBase:
     parsings: dict[str, Parsing] = {}
     file_names: dict[str, str] = {}
     comments: list[str] = []
-    target = None
+    target, version = None, VERSION
     while not words.ended:
         start = words.peek().word
         keyword = words.expect("IF", "ELSE", "PINNED", "CLASS", "COLUMN", "FORMAT")
         if keyword == "FORMAT":
-            read_version(words)
+            version = read_version(words)
         elif keyword == "CLASS":
             target = words.word("the class column")
         elif keyword == "COLUMN":
@@ -68,14 +80,17 @@ def _rule_base(words: Words) -> RuleBase:
         comments += words.comments()
     if not rules:
         raise words.mistake("a rule, such as IF outlook = sunny THEN no")
+    if version == 1:
+        parsings = {name: from_version_1(parsing) for name, parsing in parsings.items()}
     return RuleBase(tuple(rules), target, parsings, file_names, tuple(comments))
 
 
-def read_version(words: Words) -> None:
+def read_version(words: Words) -> int:
     start = words.peek().word
     if (version := words.count()) > VERSION:
         message = f"The rules are in format {version}, and this tabscout reads up to {VERSION}. Upgrade it."
         raise RulesError(placed(start, message))
+    return version
 
 
 def _rule(words: Words, keyword: str) -> Rule:
@@ -162,7 +177,11 @@ def _parsing(words: Words) -> Parsing:
     fields: dict[str, Any] = {"kind": words.expect(*(kind.upper() for kind in KINDS)).lower()}
     aliases = []
     while keyword := words.accept(*SINGLE_FIELDS, *LISTED_FIELDS, "READ"):
-        if keyword in SINGLE_FIELDS:
+        if keyword == "CENTURY":
+            fields["first_year"] = _first_year(words)
+        elif keyword == "ZONES":
+            fields["zones"] = tuple(map(_zone, words.group("a time zone")))
+        elif keyword in SINGLE_FIELDS:
             mark = words.word("a mark")
             if keyword in MARKS and mark not in MARKS[keyword]:
                 raise RulesError(
@@ -178,3 +197,19 @@ def _parsing(words: Words) -> Parsing:
     if fields["kind"] == "datetime":
         fields.setdefault("date_formats", ISO_DATES)
     return Parsing(**fields, aliases=tuple(aliases))
+
+
+def _first_year(words: Words) -> int:
+    start = words.peek().word
+    if not 1000 <= (year := words.count()) <= 9000:
+        raise RulesError(placed(start, "CENTURY takes the first of a hundred years, such as 1940."))
+    return year
+
+
+def _zone(word: str) -> str:
+    try:
+        return checked_zone(str(word))
+    except ValueError:
+        raise RulesError(
+            placed(word, f"{word!r} is no zone. Write one such as +09:00 or Asia/Tokyo.")
+        ) from None

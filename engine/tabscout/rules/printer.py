@@ -59,7 +59,7 @@ def _column(name: str, file_name: str | None, parsing: Parsing) -> Iterator[str]
     yield parsing.kind
     for keyword, field in (SINGLE_FIELDS | LISTED_FIELDS).items():
         if (value := getattr(parsing, field)) != getattr(Parsing(), field):
-            yield f"{keyword} {_group(value) if keyword in LISTED_FIELDS else written(value)}"
+            yield f"{keyword} {_group(value) if keyword in LISTED_FIELDS else written(str(value))}"
     for spelling, value in parsing.aliases:
         yield f"READ {written(spelling)} AS {written(value)}"
 

@@ -73,7 +73,8 @@ def _repeats(column: ColumnProfile, evidence: Evidence) -> bool:
 
 def _ends_are_whole(column: ColumnProfile) -> bool:
     ends = (column.minimum, column.maximum)
-    return column.kind == "numeric" and all(end is not None and end % 1 == 0 for end in ends)
+    is_number = column.kind == "numeric" and not column.parsing.unit
+    return is_number and all(end is not None and end % 1 == 0 for end in ends)
 
 
 def _whole_numbers(column: ColumnProfile, evidence: Evidence) -> Floats | None:

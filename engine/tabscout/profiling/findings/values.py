@@ -13,6 +13,7 @@ from tabscout.profiling.column import ColumnProfile
 from tabscout.profiling.findings.evidence import Evidence
 from tabscout.profiling.findings.finding import Finding, Fix, share_text
 from tabscout.profiling.where import Where
+from tabscout.reading.labels import MEANT_CASE, folded
 
 NINES = {sign * (10.0**digits - 1) for sign in (1, -1) for digits in range(2, 10)} | {
     -9.0,
@@ -20,7 +21,6 @@ NINES = {sign * (10.0**digits - 1) for sign in (1, -1) for digits in range(2, 10
     -999.9,
     999.9,
 }
-MEANT_CASE = re.compile("[a-z][A-Z][a-z]?$")  # Such as mW or hAd.
 FAR = 10  # An outlier lies this many widths of the middle 90% beyond it.
 
 
@@ -108,4 +108,4 @@ def spelling_groups(labels: Iterable[str]) -> tuple[tuple[str, ...], ...]:
 @lru_cache(maxsize=4096)  # The columns of a wide table share their labels.
 def _plain_spelling(label: str) -> str:
     """Without case, and without the marks between words. Signs beside digits or at the end carry meaning."""
-    return re.sub(r"(?<=[^\W\d])[\s_.-]+(?=[^\W\d])|(?<=[^\W\d])\.$|\s+", "", label.casefold())
+    return re.sub(r"(?<=[^\W\d])[\s_.-]+(?=[^\W\d])|(?<=[^\W\d])\.$|\s+", "", folded(label))
