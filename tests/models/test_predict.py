@@ -2,13 +2,11 @@ import io
 
 import polars as pl
 import pytest
-import sklearn
 from click.testing import CliRunner
 from sklearn import metrics
 
 from models.racing import Threads, rings
 from tabscout.core.errors import ReadError, TabscoutError
-from tabscout.models.model_file import read_card
 from tabscout.workflows.data.dataset import Dataset
 from tabscout.workflows.predicting import predict as predicting
 from tabscout.workflows.predicting.predict import predict
@@ -106,9 +104,6 @@ def test_a_cut_or_absent_file_gives_a_message(model, tmp_path):
 
 def test_the_stored_sample_of_version_1_predicts_and_trains_again(fixtures, tmp_path):
     stored = fixtures / "stored" / "rings-1.model"
-    try:
-        assert applied(stored, rings(300, 1))[0].score > 0.8
-    except ReadError as refusal:
-        assert read_card(stored)["scikit-learn"] != sklearn.__version__ and "--like" in str(refusal)
+    assert applied(stored, rings(300, 1))[0].score > 0.8
     again = train(rings(120), tmp_path / "a.model", like=stored, cluster=Threads())
     assert {member.model for member in again.members} == {"knn", "svm", "tree"}

@@ -1,16 +1,13 @@
 import io
-import json
-import os
+import re
 import runpy
 import sys
 import threading
-import zipfile
 from types import SimpleNamespace
 
 import numpy as np
 import polars as pl
 import pytest
-import skops.io
 from sklearn.naive_bayes import GaussianNB
 
 from models.racing import QUICK, Threads, add_models, only, rings
@@ -23,9 +20,8 @@ from tabscout.models.catalogue import CATALOGUE
 from tabscout.models.combining import best_combination
 from tabscout.models.finishing import finish
 from tabscout.models.model import Model
-from tabscout.models.model_file import read_card, untrusted_types
 from tabscout.models.transfer import TABLE, transfer_order
-from tabscout.models.variants import ENSEMBLES, VARIANTS
+from tabscout.models.variants import VARIANTS
 from tabscout.preparing.recipe import Recipe, RecipeStep
 from tabscout.workflows.data.dataset import Dataset
 from tabscout.workflows.data.task_builder import make_task
@@ -43,14 +39,6 @@ def fit(tmp_path, monkeypatch):
     )
 
 
-def rewritten(path, part, content):
-    with zipfile.ZipFile(path) as archive:
-        parts = {name: archive.read(name) for name in archive.namelist()} | {part: content}
-    with zipfile.ZipFile(path, "w") as archive:
-        for name, data in parts.items():
-            archive.writestr(name, data)
-
-
 @pytest.mark.parametrize("model", [None, "voting", "stacking", "bagging", "adaboost"])
 def test_the_reported_score_holds_on_fresh_rows_and_in_the_script(fit, model, tmp_path, monkeypatch, capsys):
     only(*QUICK, "svm")
@@ -58,13 +46,13 @@ def test_the_reported_score_holds_on_fresh_rows_and_in_the_script(fit, model, tm
     fresh = rings(1000, seed=1)
     fresh.write_csv(tmp_path / "fresh.csv")
     training = fit(table, model, script=tmp_path / "a.py")
-    score = predict(training.path, fresh, io.BytesIO()).score
+    score = predict(training.path, fresh, output := io.BytesIO()).score
     assert score > 0.85 and abs(training.score - score) < 0.09
     assert training.scored_rows == 80 and {member.rows for member in training.members} == {400}
     monkeypatch.setattr(sys, "argv", ["a.py", str(table), str(tmp_path / "fresh.csv")])
-    runpy.run_path(training.script)
-    assert (fresh["class"] == pl.Series(capsys.readouterr().out.split())).mean() > 0.85
-    assert "import tabscout" not in (tmp_path / "a.py").read_text()
+    runpy.run_path(training.script, run_name="__main__")
+    assert capsys.readouterr().out.split() == pl.read_csv(output.getvalue())["prediction"].to_list()
+    assert not re.search("(import|from) tabscout", (tmp_path / "a.py").read_text())
 
 
 def test_with_shuffled_labels_the_score_is_at_chance(fit):
@@ -116,37 +104,14 @@ def test_settings_follow_the_datasets_that_behaved_alike():
     assert transfer_order(jagged, ["tree"], offered)[0] != "logistic/shrunk"
 
 
-def test_every_built_in_model_needs_only_the_trusted_types():
-    table = rings(60).with_columns(
-        pl.when(pl.col("x") > 1).then(pl.lit("east")).otherwise("class").alias("class")
-    )
-    examples = make_task(Dataset(table), Scoring()).prepared()[1]
-    for name, model in (CATALOGUE | VARIANTS | ENSEMBLES).items():
-        if not name.startswith(("gradient_boosting/", "random_forest", "extra_trees/")):
-            assert untrusted_types(model.fit(examples), ()) == [], name
-
-
-def test_a_file_that_could_run_code_is_refused(fit):
-    path = fit(rings(60), "lda").path
-    rewritten(path, "estimators.skops", skops.io.dumps([[os.system], None]))
-    with pytest.raises(ReadError, match="could run code"):
-        predict(path, rings(5), io.BytesIO())
-
-
-def test_a_model_that_answers_otherwise_names_the_command_that_trains_it_again(fit, tmp_path):
-    rings(200).rename({"class": "ring"}).select("ring", "x", "z", "colour").write_csv(
-        table := tmp_path / "t.csv"
-    )
-    other = zipfile.ZipFile(fit(Dataset(table, target="ring"), "lda").path).read("estimators.skops")
+def test_like_trains_a_model_again_with_its_columns_and_options(fit, tmp_path):
+    table = tmp_path / "t.csv"
+    rings(200).rename({"class": "ring"}).select("ring", "x", "z", "colour").write_csv(table)
     first = fit(
         Dataset(table, target="ring", ignore=["colour"], rename={"x": "east"}), "knn", metric="accuracy"
     )
     old = (tmp_path / "a.model").rename(tmp_path / "old.model")
-    rewritten(old, "model.json", json.dumps(read_card(old) | {"scikit-learn": "0.1"}))
     assert predict(old, table, before := io.BytesIO(), probabilities=True).rows == 200
-    rewritten(old, "estimators.skops", other)
-    with pytest.raises(ReadError, match=f"scikit-learn 0.1.*tabscout train {table} --like {old}"):
-        predict(old, table, io.BytesIO())
     again = fit(table, like=old)
     predict(again.path, table, after := io.BytesIO(), probabilities=True)
     assert again.score == first.score and before.getvalue() == after.getvalue()
@@ -180,7 +145,7 @@ def test_the_script_reads_the_table_as_tabscout_did_and_keeps_its_text_as_text(
     table.write_csv(tmp_path / "t.csv", separator=";", decimal_comma=True)
     script = export_script(fit(tmp_path / "t.csv", "tree").path, tmp_path / "a.py")
     monkeypatch.setattr(sys, "argv", ["a.py"])
-    runpy.run_path(script)
+    runpy.run_path(script, run_name="__main__")
     assert float(capsys.readouterr().out.split()[1]) > 0.8
 
 
@@ -222,7 +187,7 @@ def test_the_script_allows_for_extra_rows_of_a_rare_class(fit, metric, tmp_path,
     table.write_csv(tmp_path / "rare.csv")
     training = fit(tmp_path / "rare.csv", "lda", metric=metric, sample=5000, script=tmp_path / "a.py")
     monkeypatch.setattr(sys, "argv", ["a.py"])
-    assert runpy.run_path(training.script)["counts"].min() == 250
+    runpy.run_path(training.script, run_name="__main__")
     # What the ideal thresholds score, for two unit normals that are 2 apart.
     best = {"accuracy": 0.9905, "balanced_accuracy": 0.841, "f1_macro": 0.641, "roc_auc": 0.921}
     best |= {"average_precision": 0.273, "log_loss": 0.0375}

@@ -1,16 +1,16 @@
-"""Fit once, decide for each metric."""
+"""A classifier that is fitted once, and gives the right decisions for every metric."""
 
 from typing import Any, Self
 
 import numpy as np
-from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.dummy import DummyClassifier
 from sklearn.pipeline import Pipeline
 
 from tabscout.evaluation.examples import Floats, Indices
 from tabscout.evaluation.metrics import METRICS
-from tabscout.evaluation.probabilities import ClassProbabilities, normalized
+from tabscout.evaluation.priors import adjust_to_priors, raw_probabilities
+from tabscout.evaluation.probabilities import ClassProbabilities
 
 # Classes whose sizes differ by less than this are not worth a weighted fit.
 NEARLY_BALANCED = 1.25
@@ -47,29 +47,12 @@ class Decider(ClassifierMixin, BaseEstimator):
         return self
 
     def beliefs(self, X: Floats) -> ClassProbabilities:
-        likelihood = self._probabilities(self.fitted_, X) / self.shares_
-        natural = normalized(likelihood * self.priors)
-        if self.weighted_ is not None:
-            return ClassProbabilities(natural, self._probabilities(self.weighted_, X))
-        return ClassProbabilities(natural, normalized(likelihood))
+        weighted = None if self.weighted_ is None else raw_probabilities(self.weighted_, X)
+        plain = raw_probabilities(self.fitted_, X)
+        return adjust_to_priors(plain, weighted, self.fitted_.classes_, self.shares_, self.priors)
 
     def predict_proba(self, X: Floats) -> Floats:
         return self.beliefs(X).natural
 
     def predict(self, X: Floats) -> Indices:
         return self.beliefs(X).decide(self.metric) if self.metric else self.predict_proba(X).argmax(axis=1)
-
-    def _probabilities(self, fitted: Any, X: Floats) -> Floats:
-        if hasattr(fitted, "predict_proba"):
-            known = fitted.predict_proba(X)
-        elif hasattr(fitted, "decision_function"):
-            # A margin of one, where an SVM stops caring, becomes odds of about seven to one.
-            margins = fitted.decision_function(X)
-            known = softmax(np.c_[-margins, margins] if margins.ndim == 1 else 2 * margins, axis=1)
-        else:
-            known = fitted.predict(X)[:, None] == fitted.classes_
-        if not np.isfinite(known).all():
-            raise ValueError("its probabilities are not numbers")
-        probabilities = np.zeros((len(X), len(self.priors)))
-        probabilities[:, fitted.classes_] = known
-        return probabilities

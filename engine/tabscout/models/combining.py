@@ -1,7 +1,7 @@
 """Several models as one. Weights and stackers learn from out-of-fold predictions only."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import replace
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression
@@ -11,36 +11,12 @@ from tabscout.evaluation.examples import Floats
 from tabscout.evaluation.measured import MeasuredScore
 from tabscout.evaluation.metrics import METRICS
 from tabscout.evaluation.predictions import FoldPredictions
-from tabscout.evaluation.probabilities import ClassProbabilities
+from tabscout.models.predictors.exporting import to_predictor
+from tabscout.models.predictors.predictor import Combination as Combination
+from tabscout.models.predictors.predictor import side_by_side
 
 VOTES = 12
 MAX_MEMBERS = 5
-
-
-@dataclass(frozen=True)
-class Combination:
-    """The members' weights, by name. A `stacker` takes their probabilities as its columns instead."""
-
-    weights: Mapping[str, float]
-    stacker: Decider | None = None
-
-    def beliefs(self, members: Mapping[str, ClassProbabilities]) -> ClassProbabilities:
-        ordered, weights = [members[name] for name in self.weights], list(self.weights.values())
-        if self.stacker is not None:
-            return self.stacker.beliefs(_side_by_side(ordered))
-        return ClassProbabilities(
-            np.average([beliefs.natural for beliefs in ordered], axis=0, weights=weights),
-            np.average([beliefs.balanced for beliefs in ordered], axis=0, weights=weights),
-        )
-
-    def outcome(self, members: Mapping[str, FoldPredictions]) -> FoldPredictions:
-        beliefs = self.beliefs({name: members[name].beliefs for name in self.weights})
-        return replace(members[next(iter(self.weights))], beliefs=beliefs)
-
-    def among(self, names: Collection[str]) -> "Combination":
-        """With only these members."""
-        kept = {name: weight for name, weight in self.weights.items() if name in names}
-        return replace(self, weights={name: weight / sum(kept.values()) for name, weight in kept.items()})
 
 
 def voting(outcomes: Mapping[str, FoldPredictions]) -> Combination:
@@ -49,9 +25,9 @@ def voting(outcomes: Mapping[str, FoldPredictions]) -> Combination:
 
 def stacking(outcomes: Mapping[str, FoldPredictions]) -> Combination:
     first = next(iter(outcomes.values()))
-    stacker = Decider(LogisticRegression(max_iter=1000), first.target.priors)
-    stacker.fit(_side_by_side([outcome.beliefs for outcome in outcomes.values()]), first.y)
-    return replace(voting(outcomes), stacker=stacker)
+    X = side_by_side([outcome.beliefs for outcome in outcomes.values()])
+    stacker = Decider(LogisticRegression(max_iter=1000), first.target.priors).fit(X, first.y)
+    return replace(voting(outcomes), stacker=to_predictor(stacker, X))
 
 
 COMBINERS = {"voting": voting, "stacking": stacking}
@@ -97,7 +73,3 @@ def _errors(outcome: FoldPredictions, metric: str) -> Floats:
     errors[np.arange(len(y)), y] -= 1
     weights = outcome.target.row_weights(y, METRICS[metric].balance)
     return np.asarray(errors * np.sqrt(weights)[:, None])
-
-
-def _side_by_side(members: Sequence[ClassProbabilities]) -> Floats:
-    return np.hstack([beliefs.natural for beliefs in members])

@@ -7,9 +7,9 @@ from typing import Any
 from sklearn.pipeline import Pipeline
 
 from tabscout.evaluation.decider import Decider
-from tabscout.evaluation.examples import LabeledData
+from tabscout.evaluation.examples import Feature, LabeledData
 from tabscout.preparing.encoding import MAX_COLUMNS, MAX_LEVELS, Encoder
-from tabscout.preparing.rates import LevelRates
+from tabscout.preparing.target_encoding import CrossFittedTargetEncoder
 
 STAND_IN_COLUMNS = 120
 
@@ -38,16 +38,22 @@ class Model:
     ) -> Decider:
         """`train` is in a `Split`'s order. `cheap` fits the stand-in."""
         train = train.take(slice(self.most_rows)).take(slice(self.most_stand_in_rows if cheap else None))
+        estimator = self.estimator(train, seed, cheap)
+        if self.encoded:
+            estimator = with_encoders(estimator, train.features, STAND_IN_COLUMNS if cheap else MAX_COLUMNS)
+        return Decider(estimator, train.target.priors, metric, self.coarse).fit(train.X, train.y)
+
+    def estimator(self, train: LabeledData, seed: int, cheap: bool = False) -> Any:
+        """Not yet fitted, and without encoders."""
         estimator = (self.stand_in if cheap and self.stand_in else self.make)(train)
         seeds = [name for name in estimator.get_params() if name.rpartition("__")[2] == "random_state"]
-        estimator.set_params(**dict.fromkeys(seeds, seed))
-        if self.encoded:
-            encoder = Encoder(train.features, STAND_IN_COLUMNS if cheap else MAX_COLUMNS)
-            many = tuple(
-                at
-                for at, f in enumerate(train.features)
-                if f.kind == "categorical" and len(f.levels) > MAX_LEVELS
-            )
-            rates = [("rate", LevelRates(many))] if many else []
-            estimator = Pipeline([*rates, ("encode", encoder), ("model", estimator)])
-        return Decider(estimator, train.target.priors, metric, self.coarse).fit(train.X, train.y)
+        return estimator.set_params(**dict.fromkeys(seeds, seed))
+
+
+def with_encoders(estimator: Any, features: tuple[Feature, ...], most_columns: int = MAX_COLUMNS) -> Pipeline:
+    """The estimator behind the steps that turn missing values and category codes into plain numbers."""
+    many = tuple(
+        at for at, f in enumerate(features) if f.kind == "categorical" and len(f.levels) > MAX_LEVELS
+    )
+    target_encoding = [("target", CrossFittedTargetEncoder(many))] if many else []
+    return Pipeline([*target_encoding, ("encode", Encoder(features, most_columns)), ("model", estimator)])

@@ -1,43 +1,31 @@
-"""A trained model as a script that needs only scikit-learn, and polars to read the table.
+"""A fitted model as a script that needs only scikit-learn, and polars to read the table.
 
-Users' text enters it through `repr` alone.
+The script holds the code that tabscout itself trains with. Users' text enters it through `repr` alone.
 """
 
 import inspect
-import pprint
-import re
-import textwrap
-from collections import defaultdict
-from collections.abc import Collection
-from dataclasses import asdict
+from collections.abc import Collection, Mapping
+from dataclasses import fields, is_dataclass
 from pathlib import Path
 from string import Template
 from typing import Any
 
+import numpy as np
 from sklearn.base import BaseEstimator
-from sklearn.pipeline import Pipeline
 
 from tabscout.core.errors import TabscoutError
+from tabscout.evaluation.decider import Decider
+from tabscout.evaluation.examples import LabeledData
 from tabscout.evaluation.metrics import METRICS
-from tabscout.models.catalogue import CATALOGUE
-from tabscout.models.trained import Trained
-from tabscout.reading.parsing import Parsing
+from tabscout.evaluation.target import ClassTarget
+from tabscout.models.bundling import Bundle
+from tabscout.models.fitted_model import FittedModel
+from tabscout.models.model import Model, with_encoders
+from tabscout.preparing.layout import FeatureLayout
+from tabscout.reading.values import parse_cells
+from tabscout.stats.sampling import stratified_order
 
 TEMPLATE = Path(__file__).with_name("script.template")
-SOFT_SVC = '''
-class SoftSVC(SVC):
-    """Trains on a bounded sample, and turns margins into probabilities."""
-
-    def fit(self, X, y):
-        order = np.random.default_rng(0).permutation(len(y))
-        rows = np.union1d(order[:{rows}], np.unique(y, return_index=True)[1])
-        return super().fit(X[rows], y[rows])
-
-    def predict_proba(self, X):
-        margins = self.decision_function(X)
-        return softmax(np.c_[-margins, margins] if margins.ndim == 1 else 2 * margins, axis=1)
-
-'''
 
 
 def check_exportable(members: Collection[str], recipe: object) -> None:
@@ -47,60 +35,72 @@ def check_exportable(members: Collection[str], recipe: object) -> None:
         raise TabscoutError("A script cannot hold a recipe. Run `tabscout prepare`, and train on its output.")
 
 
-def script_of(model: Trained) -> str:
-    check_exportable(model.members, model.recipe)
-    imports: set[tuple[str, str]] = set()
-    members = [
-        (
-            re.sub(r"\W+", "_", name),
-            _source(fit.fitted_[-1] if isinstance(fit.fitted_, Pipeline) else fit.fitted_, imports),
-        )
-        for name, fit in model.members.items()
+def script_of(fitted: FittedModel, models: Mapping[str, Model]) -> str:
+    """`models` are the catalogue's entries for its members, which build their estimators as in training."""
+    check_exportable(fitted.members, fitted.recipe)
+    bundle = Bundle(given=["METRICS"], dropped=["from_plain", "outcome", "among"])
+    for needed in (parse_cells, FeatureLayout, stratified_order, with_encoders):
+        bundle.add(needed)
+    files, scoring = fitted.origin["files"], fitted.origin["scoring"]
+    parsings = {fitted.file_names.get(name, name): parsing for name, parsing in fitted.parsings.items()}
+    target = fitted.file_names.get(fitted.target, fitted.target)
+    dates = [name for name, parsing in fitted.parsings.items() if parsing.kind == "datetime"]
+    times = [
+        fitted.file_names.get(name, name) for name in dates if (name, "days") not in fitted.layout.sources
     ]
-    listed = "[\n" + "".join(f"    ({name!r}, {source}),\n" for name, source in members) + "]"
-    if model.combination.stacker is not None:
-        imports.add(("sklearn.ensemble", "StackingClassifier"))
-        classifier = f"StackingClassifier({listed})"
-    elif len(members) > 1:
-        imports.add(("sklearn.ensemble", "VotingClassifier"))
-        weights = [round(float(weight), 4) for weight in model.combination.weights.values()]
-        classifier = f'VotingClassifier({listed}, voting="soft", weights={weights})'
-    else:
-        classifier = members[0][1]
-    soft = ("sklearn.svm", "SVC") in imports
-    imports |= {("scipy.special", "softmax")} if soft else set()
-    target = model.file_names.get(model.target, model.target)
-    files, scoring = model.origin["files"], model.origin["scoring"]
-    return Template(TEMPLATE.read_text()).substitute(
-        imports="\n".join(f"from {module} import {name}" for module, name in sorted(imports)),
-        file=repr(str(files[0]) if files else "table.csv"),
-        dialect=_dialect(model.origin),
-        target=f"{target!r}, {_settings(model.parsings[model.target])}",
-        columns=_columns(model),
-        helpers=SOFT_SVC.format(rows=CATALOGUE["svm"].most_rows) if soft else "",
-        classifier=classifier,
-        sample=int(scoring["sample"]),
-        balance=METRICS[model.metric].balance,
-        metric=repr(model.metric),
-        score=METRICS[model.metric].scikit_learn,
-    )
+    members = {name: _member(fitted, models[name]) for name in fitted.members}
+    described = {
+        "file": repr(str(files[0]) if files else "table.csv"),
+        "dialect": _dialect(fitted.origin),
+        "sample": int(scoring["sample"]),
+        "seed": int(scoring["seed"]),
+        "metric": repr(fitted.metric),
+        "balance": METRICS[fitted.metric].balance,
+        "score": METRICS[fitted.metric].scikit_learn.replace("decide(probabilities)", "decided"),
+        "target": _source((target, parsings.pop(target)), bundle),
+        "parsings": _entries(parsings, bundle),
+        "time_columns": repr(times),
+        "members": _entries(members, bundle),
+        "combination": _source(fitted.combination, bundle),
+        "classifier": bundle.add(Decider),
+    }
+    template = Template(TEMPLATE.read_text())
+    return template.substitute(described, imports=bundle.imports(), definitions=bundle.definitions())
 
 
-def _source(value: Any, imports: set[tuple[str, str]]) -> str:
+def _member(fitted: FittedModel, model: Model) -> tuple[Any, int | None, bool]:
+    """An estimator's settings follow from the size of its training rows, so blank ones will do."""
+    rows = next(int(member["rows"]) for member in fitted.origin["members"] if member["model"] == model.name)
+    features, target = fitted.layout.features, ClassTarget.of(dict.fromkeys(fitted.classes, 1))
+    X, y = np.broadcast_to(0.0, (rows, len(features))), np.broadcast_to(0, rows)
+    estimator = model.estimator(LabeledData(X, y, features, target), int(fitted.origin["scoring"]["seed"]))
+    return estimator, model.most_rows, model.coarse
+
+
+def _entries(values: Mapping[str, Any], bundle: Bundle) -> str:
+    return "\n".join(f"    {name!r}: {_source(value, bundle)}," for name, value in values.items())
+
+
+def _source(value: Any, bundle: Bundle) -> str:
     """An expression that builds the value, with only the settings that differ from the defaults."""
-    if isinstance(value, Pipeline):
-        return f"make_pipeline({', '.join(_source(step, imports) for _, step in value.steps)})"
-    if not isinstance(value, BaseEstimator):
-        return repr(value.item() if hasattr(value, "item") else value)
-    kind = type(value)
-    imports.add((re.sub(r"\._.*", "", kind.__module__), kind.__name__))
-    defaults = inspect.signature(kind).parameters
-    settings = [
-        f"{name}={_source(given, imports)}"
-        for name, given in value.get_params(deep=False).items()
-        if name not in defaults or repr(given) != repr(defaults[name].default)
+    if isinstance(value, np.ndarray):
+        return f"np.array({value.tolist()!r})"
+    if isinstance(value, list | tuple):
+        items = ", ".join(_source(item, bundle) for item in value)
+        return f"[{items}]" if isinstance(value, list) else f"({items}{',' if len(value) == 1 else ''})"
+    if isinstance(value, BaseEstimator):
+        settings = value.get_params(deep=False)
+    elif is_dataclass(value):
+        settings = {field.name: getattr(value, field.name) for field in fields(value)}
+    else:
+        return repr(value.item() if isinstance(value, np.generic) else value)
+    defaults = inspect.signature(type(value)).parameters
+    given = [
+        f"{name}={_source(setting, bundle)}"
+        for name, setting in settings.items()
+        if name not in defaults or repr(setting) != repr(defaults[name].default)
     ]
-    return f"{'SoftSVC' if kind.__name__ == 'SVC' else kind.__name__}({', '.join(settings)})"
+    return f"{bundle.add(type(value))}({', '.join(given)})"
 
 
 def _dialect(origin: Any) -> str:
@@ -116,21 +116,3 @@ def _dialect(origin: Any) -> str:
         "has_header": detected["header"],
     }
     return repr(dialect | ({} if detected["header"] else {"new_columns": origin["names"]}))
-
-
-def _settings(parsing: Parsing) -> str:
-    usual = asdict(Parsing())
-    return repr(
-        {key: value for key, value in asdict(parsing).items() if key == "kind" or value != usual[key]}
-    )
-
-
-def _columns(model: Trained) -> str:
-    alike: dict[str, list[str]] = defaultdict(list)
-    for name, parsing in model.parsings.items():
-        if name != model.target:
-            alike[_settings(parsing)].append(model.file_names.get(name, name))
-    groups = (
-        f"({settings},\n {pprint.pformat(names, 2, 100, compact=True)})," for settings, names in alike.items()
-    )
-    return textwrap.indent("\n".join(groups), "    ")

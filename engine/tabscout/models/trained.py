@@ -1,13 +1,15 @@
-"""A trained model: all that lies between a file's typed rows and their probabilities."""
+"""The parts of a model as training leaves them."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from tabscout.core.plain import to_plain
 from tabscout.evaluation.decider import Decider
 from tabscout.evaluation.examples import Floats
-from tabscout.evaluation.probabilities import ClassProbabilities
-from tabscout.models.combining import Combination
+from tabscout.models.fitted_model import FittedModel, made_up_rows
+from tabscout.models.predictors.exporting import to_predictor
+from tabscout.models.predictors.predictor import Combination
 from tabscout.preparing.fitted import FittedRecipe
 from tabscout.preparing.layout import FeatureLayout
 from tabscout.reading.parsing import Parsing
@@ -15,10 +17,7 @@ from tabscout.reading.parsing import Parsing
 
 @dataclass(frozen=True)
 class Trained:
-    """`parsings` cover the features' columns and the class. `file_names` says what renamed ones were called.
-
-    `origin` is plain data on how it was trained, which is enough to train it again.
-    """
+    """The fields of `FittedModel`, with members that are still scikit-learn's."""
 
     target: str
     classes: tuple[str, ...]
@@ -31,7 +30,8 @@ class Trained:
     combination: Combination
     origin: Mapping[str, Any]
 
-    def beliefs(self, X: Floats) -> ClassProbabilities:
-        """`X` is a matrix of the layout."""
+    def as_arrays(self, X: Floats) -> FittedModel:
         prepared = X if self.recipe is None else self.recipe.transform(X)
-        return self.combination.beliefs({name: fit.beliefs(prepared) for name, fit in self.members.items()})
+        members = {name: to_predictor(member, prepared) for name, member in self.members.items()}
+        changes = {"members": members, "origin": to_plain(self.origin)}
+        return FittedModel(**vars(self) | changes, probe=made_up_rows(X, self.layout.features))

@@ -1,5 +1,6 @@
 """The encoding that most models need: no gaps, no codes, one scale."""
 
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
@@ -8,13 +9,12 @@ from scipy.special import chdtrc
 from sklearn.base import BaseEstimator, TransformerMixin
 
 from tabscout.evaluation.examples import Feature, Floats, Indices
+from tabscout.preparing.fitted_encoder import FittedEncoder
 
 MAX_LEVELS = 40
 MAX_COLUMNS = 500
 # A column gets a was-missing flag for this share of gaps, or for this many if they tell of the class.
 FLAGGED_SHARE, FLAGGED_CELLS = 0.02, 10
-# Standard deviations; keeps a wild value in a new file within single precision.
-FURTHEST = 1e6
 
 
 class Encoder(TransformerMixin, BaseEstimator):
@@ -36,31 +36,31 @@ class Encoder(TransformerMixin, BaseEstimator):
         coded = np.flatnonzero([feature.kind == "categorical" for feature in self.features])
         gaps = np.isnan(X)
         missing = gaps.mean(axis=0)
-        self.numeric_ = np.setdiff1d(np.flatnonzero(missing < 1), coded)
-        self.flagged_ = np.flatnonzero(_worth_a_flag(gaps, missing, y))
-        numbers = X[:, self.numeric_]
-        self.fills_ = _medians(numbers)
-        numbers = np.where(np.isnan(numbers), self.fills_, numbers)
-        self.centres_ = numbers.mean(axis=0)
-        self.scales_ = np.where(np.ptp(numbers, axis=0) > 0, numbers.std(axis=0), 1.0)
-        places, self.levels_ = _common_levels(X[:, coded])
-        self.level_columns_ = coded[places]
-        self.kept_: Indices | None = None
+        numeric = np.setdiff1d(np.flatnonzero(missing < 1), coded)
+        flagged = np.flatnonzero(_worth_a_flag(gaps, missing, y))
+        numbers = X[:, numeric]
+        fills = _medians(numbers)
+        numbers = np.where(np.isnan(numbers), fills, numbers)
+        places, levels = _common_levels(X[:, coded])
+        self.fitted_ = FittedEncoder(
+            numeric=numeric,
+            fills=fills,
+            centres=numbers.mean(axis=0),
+            scales=np.where(np.ptp(numbers, axis=0) > 0, numbers.std(axis=0), 1.0),
+            level_columns=coded[places],
+            levels=levels,
+            flagged=flagged,
+            kept=np.arange(len(numeric) + len(levels) + len(flagged)),
+        )
         encoded = self.transform(X)
         if encoded.shape[1] <= self.most_columns:
             return encoded
-        self.kept_ = np.sort(np.argsort(-_between_share(encoded, y), kind="stable")[: self.most_columns])
-        return encoded[:, self.kept_]
+        kept = np.sort(np.argsort(-_between_share(encoded, y), kind="stable")[: self.most_columns])
+        self.fitted_ = replace(self.fitted_, kept=kept)
+        return encoded[:, kept]
 
     def transform(self, X: Floats) -> NDArray[np.float32]:
-        numbers = X[:, self.numeric_]
-        scaled = (np.where(np.isnan(numbers), self.fills_, numbers) - self.centres_) / self.scales_
-        flags = X[:, self.level_columns_] == self.levels_
-        parts = [scaled.clip(-FURTHEST, FURTHEST), flags, np.isnan(X[:, self.flagged_])]
-        encoded = np.concatenate(parts, axis=1, dtype=np.float32)
-        if not encoded.shape[1]:
-            return np.zeros((len(X), 1), dtype=np.float32)
-        return np.ascontiguousarray(encoded if self.kept_ is None else encoded[:, self.kept_])
+        return self.fitted_(X)
 
 
 def _worth_a_flag(gaps: NDArray[np.bool_], missing: Floats, y: Indices) -> NDArray[np.bool_]:

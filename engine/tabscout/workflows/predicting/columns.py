@@ -7,7 +7,7 @@ from contextlib import suppress
 import polars as pl
 
 from tabscout.core.errors import TabscoutError, unknown
-from tabscout.models.trained import Trained
+from tabscout.models.fitted_model import FittedModel
 from tabscout.reading.adapting import adapted, for_cells
 from tabscout.reading.batch import unnamed
 from tabscout.reading.parsing import Parsing, parse
@@ -41,7 +41,9 @@ def find_names(
 class Columns:
     """Types batches of a table's text for a model, and keeps count of the cells that it cannot use."""
 
-    def __init__(self, model: Trained, table: Table, rename: Mapping[str, str], decimal: str | None) -> None:
+    def __init__(
+        self, model: FittedModel, table: Table, rename: Mapping[str, str], decimal: str | None
+    ) -> None:
         wanted = {name: model.file_names.get(name, name) for name in model.parsings}
         self.table, self.names = table, find_names(wanted, table, rename, optional=model.target)
         self.parsings = {name: adapted(model.parsings[name], decimal) for name in self.names}

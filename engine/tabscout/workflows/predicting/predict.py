@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -16,18 +15,17 @@ from tabscout.core.display import Displayed
 from tabscout.core.errors import TabscoutError
 from tabscout.core.jobs import job_count, run_calls
 from tabscout.core.progress import Progress, Step, silent
-from tabscout.models.added import added_model, estimator_types, installed_models
-from tabscout.models.model_file import opening, read_model
-from tabscout.models.trained import Trained
+from tabscout.models.fitted_model import FittedModel
+from tabscout.models.model_file import opening
 from tabscout.preparing.writer import Output, Written, check_table_output, write_table
 from tabscout.reading.batch import unnamed
 from tabscout.reading.parsing import Parsing
 from tabscout.reading.skipped_lines import SkippedLine, left_out_notes
 from tabscout.reading.table import Table, open_table
 from tabscout.reading.unreadable import unreadable_notes
-from tabscout.store.additions import read_additions
 from tabscout.workflows.data.dataset import Dataset, Source, as_dataset
 from tabscout.workflows.predicting.columns import Columns
+from tabscout.workflows.predicting.loading import load_fitted_model
 from tabscout.workflows.predicting.score import Scorer
 from tabscout.workflows.rules.binding import as_rules, bind_rules
 
@@ -97,7 +95,7 @@ def predict(
             f"{path} is not a model, and rules give no probabilities. Ask for --rule instead."
         )
     if is_model:
-        applier = _model_applier(load_model(path), dataset, probabilities, job_count(jobs), progress)
+        applier = _model_applier(load_fitted_model(path), dataset, probabilities, job_count(jobs), progress)
     else:
         applier = _rules_applier(path, dataset, rule, progress)
     table, predicted, step = applier.table, Counter[str | None](), Step("Predicting")
@@ -152,18 +150,8 @@ def _table_notes(table: Table, rows: int, column: str) -> Iterator[str]:
     yield from left_out_notes(table.set_aside)
 
 
-def load_model(path: Path) -> Trained:
-    """Besides the fixed list of types, it trusts the estimators that this user has added or installed."""
-    added = [added_model(name, **model) for name, model in read_additions().models.items()]
-    types: list[str] = []
-    for model in (*added, *installed_models()):
-        with suppress(TabscoutError):
-            types += estimator_types([model.make(None)])  # type: ignore[arg-type]  # It looks at no examples.
-    return read_model(path, types)
-
-
 def _model_applier(
-    model: Trained, dataset: Dataset, probabilities: bool, jobs: int, progress: Progress
+    model: FittedModel, dataset: Dataset, probabilities: bool, jobs: int, progress: Progress
 ) -> _Applier:
     settings = dataset.settings
     if settings.header is None and model.origin["format"] == "delimited text":
@@ -177,7 +165,7 @@ def _model_applier(
         X = model.layout.matrix(typed)
         chances, decided = np.empty((len(X), len(labels))), np.empty(len(X), dtype=np.intp)
         parts = [slice(start, start + CHUNK_ROWS) for start in range(0, len(X), CHUNK_ROWS)]
-        calls = ((index, partial(model.beliefs, X[part])) for index, part in enumerate(parts))
+        calls = ((index, partial(model.probabilities, X[part])) for index, part in enumerate(parts))
         one_thread = partial(pools.limit, limits=1, user_api="openmp")
         with pools.limit(limits=1), ThreadPoolExecutor(jobs, initializer=one_thread) as threads:
             for index, future in run_calls(threads, calls, tick, jobs):

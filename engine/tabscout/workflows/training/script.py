@@ -4,20 +4,26 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from tabscout.core.atomic import check_output, write_text
+from tabscout.core.errors import TabscoutError
 from tabscout.core.file_kinds import FileKind
+from tabscout.models.fitted_model import FittedModel
 from tabscout.models.script import script_of
-from tabscout.models.trained import Trained
-from tabscout.workflows.predicting.predict import load_model
+from tabscout.models.variants import ENSEMBLES, VARIANTS
+from tabscout.workflows.base.registry import Registry
+from tabscout.workflows.predicting.loading import load_fitted_model
 
 
 def export_script(model: str | Path, output: str | Path, *, force: bool = False) -> Path:
     """Write a script that trains the model of a model file without tabscout."""
-    trained = load_model(Path(model))
-    inputs = [Path(model), *map(Path, trained.origin["files"])]
+    fitted = load_fitted_model(Path(model))
+    inputs = [Path(model), *map(Path, fitted.origin["files"])]
     check_output(Path(output), inputs, FileKind.SCRIPT, force)
-    return write_script(trained, Path(output), inputs)
+    return write_script(fitted, Path(output), inputs)
 
 
-def write_script(model: Trained, path: Path, inputs: Iterable[Path]) -> Path:
-    write_text(path, script_of(model), inputs)
+def write_script(model: FittedModel, path: Path, inputs: Iterable[Path]) -> Path:
+    offered = {**VARIANTS, **ENSEMBLES, **Registry.load().models}
+    if absent := model.members.keys() - offered.keys():
+        raise TabscoutError(f"{min(absent)} is not one of your models. Add it: `tabscout base models --add`.")
+    write_text(path, script_of(model, offered), inputs)
     return path

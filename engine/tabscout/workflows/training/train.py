@@ -62,4 +62,6 @@ def train(
         return training
     from tabscout.workflows.training.script import write_script
 
-    return replace(training, script=str(write_script(trained, Path(script), inputs)))
+    return replace(
+        training, script=str(write_script(trained.as_arrays(run.task.examples.X), Path(script), inputs))
+    )

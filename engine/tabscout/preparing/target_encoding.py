@@ -1,4 +1,4 @@
-"""What a category of very many levels says of the class, as numbers that any model can use."""
+"""Target encoding: a category of very many levels becomes each level's class shares."""
 
 from typing import Self
 
@@ -12,7 +12,7 @@ from tabscout.evaluation.examples import Floats, Indices
 FOLDS = 5
 
 
-class LevelRates(TransformerMixin, BaseEstimator):
+class CrossFittedTargetEncoder(TransformerMixin, BaseEstimator):
     """Appends, for each of the `columns`, the smoothed share of each class among the rows of a level.
 
     A training row's shares come from the other folds, so that they do not hold its own class.
@@ -27,9 +27,8 @@ class LevelRates(TransformerMixin, BaseEstimator):
 
     def fit_transform(self, X: Floats, y: Indices) -> Floats:
         self.encoder_ = TargetEncoder(cv=KFold(min(FOLDS, len(X)), shuffle=True, random_state=0))
-        rates = self.encoder_.fit_transform(X[:, self.columns], y)
-        self.encoder_.cv = FOLDS  # A model file holds no splitter.
-        return np.hstack([X, rates])
+        shares = self.encoder_.fit_transform(X[:, self.columns], y)
+        return np.hstack([X, shares])
 
     def transform(self, X: Floats) -> Floats:
         return np.hstack([X, self.encoder_.transform(X[:, self.columns])])

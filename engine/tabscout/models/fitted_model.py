@@ -1,0 +1,165 @@
+"""A trained model: all that lies between a table's cells and their predictions."""
+
+import math
+import shlex
+import zipfile
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from tabscout.core.errors import ReadError
+from tabscout.core.plain import as_labels, as_text, to_plain
+from tabscout.evaluation.examples import Feature, Floats
+from tabscout.evaluation.metrics import METRICS
+from tabscout.evaluation.probabilities import ClassProbabilities
+from tabscout.models.model_file import opening, read_card, with_arrays, write_model_file
+from tabscout.models.predictors.migrating import fitted_of_version_1
+from tabscout.models.predictors.predictor import Combination, Predictor
+from tabscout.models.predictors.skops_archive import UnloadableEstimator
+from tabscout.models.predictors.storing import AddedTypes, predictor_from_plain, predictor_to_plain
+from tabscout.preparing.layout import FeatureLayout
+from tabscout.reading.parsing import Parsing
+
+if TYPE_CHECKING:
+    from tabscout.preparing.fitted import FittedRecipe
+
+PROBE_ROWS, PROBE_MISSING_SHARE, PROBE_TOLERANCE = 32, 0.1, 1e-3
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class FittedModel:
+    """Schema, encoders, members and decision rule. The `metric` decides which class is predicted.
+
+    `parsings` cover the features' columns and the class. `file_names` says what renamed ones were called.
+    `origin` is plain data on how it was trained, which is enough to train it again.
+    `probe` holds made-up rows, on which a loaded model must answer as the saved one did.
+    """
+
+    target: str
+    classes: tuple[str, ...]
+    metric: str
+    parsings: Mapping[str, Parsing]
+    file_names: Mapping[str, str]
+    layout: FeatureLayout
+    recipe: "FittedRecipe | None"
+    members: Mapping[str, Predictor]
+    combination: Combination
+    origin: Mapping[str, Any]
+    probe: Floats
+
+    def __repr__(self) -> str:
+        return f"FittedModel(target={self.target!r}, members={list(self.members)}, metric={self.metric!r})"
+
+    def probabilities(self, X: Floats) -> ClassProbabilities:
+        """`X` is a matrix of the layout."""
+        prepared = X if self.recipe is None else self.recipe.transform(X)
+        members = {name: member.probabilities(prepared) for name, member in self.members.items()}
+        return self.combination.probabilities(members)
+
+    @property
+    def keeping_rows(self) -> list[str]:
+        """The members and recipe steps that hold training rows."""
+        steps = zip(self.recipe.recipe.steps, self.recipe.learned, strict=True) if self.recipe else ()
+        donors = [str(step) for step, lessons in steps if any("donors" in kept for kept in lessons.values())]
+        return [*donors, *(name for name, member in self.members.items() if member.keeps_rows)]
+
+    def write(self, path: Path, inputs: Iterable[Path] = (), seconds: float = math.inf) -> None:
+        """Write the model file, for its owner's eyes only if it holds training rows."""
+        described = ("target", "classes", "metric", "origin", "file_names", "parsings", "layout")
+        card = {name: getattr(self, name) for name in described}
+        card |= {"weights": self.combination.weights, "keeps_rows": bool(self.keeping_rows)}
+        card |= {"recipe": self.recipe and self.recipe.to_plain()}
+        stacker = self.combination.stacker
+        fitted = {
+            "members": {name: predictor_to_plain(member) for name, member in self.members.items()},
+            "stacker": stacker and predictor_to_plain(stacker),
+            "probe": self.probe,
+            "answers": self._answers(),
+        }
+        write_model_file(to_plain(card) | {"fitted": fitted}, path, inputs, card["keeps_rows"], seconds)
+
+    @classmethod
+    def load(cls, path: str | Path, added: AddedTypes = tuple) -> Self:
+        """Read a model file of any version. Nothing in it is run, and it must answer its probe as it did."""
+        path = Path(path)
+        card = read_card(path)
+        with opening(path), zipfile.ZipFile(path) as archive, np.errstate(all="ignore"):
+            source = shlex.join(map(str, card["origin"]["files"])) or "FILE"
+            cure = f"Train it again: tabscout train {source} --like {shlex.quote(str(path))} -o NEW.model"
+            if card["version"] == 1:
+                fitted = fitted_of_version_1(list(card["weights"]), archive)
+            else:
+                fitted = with_arrays(card["fitted"], archive)
+            try:
+                model = cls._from_plain(card, fitted, added)
+                answers = model._answers()
+            except UnloadableEstimator as error:
+                raise ReadError(f"{path} {error} {cure}") from error
+            expected = answers if fitted["answers"] is None else fitted["answers"]
+            if answers.shape != expected.shape or not np.allclose(answers, expected, 0, PROBE_TOLERANCE):
+                raise ReadError(f"{path} no longer predicts as it did when it was written. {cure}")
+        if card["version"] == 1:  # Its probe was made of real cells.
+            return replace(model, probe=made_up_rows(model.probe, model.layout.features))
+        return model
+
+    @classmethod
+    def _from_plain(cls, card: dict[str, Any], fitted: dict[str, Any], added: AddedTypes) -> Self:
+        parsings = {name: Parsing.from_plain(parsing) for name, parsing in card["parsings"].items()}
+        if card["target"] not in parsings or card["metric"] not in METRICS:
+            raise ValueError("its class or metric is unknown")
+        layout = FeatureLayout.from_plain(card["layout"]["features"], card["layout"]["sources"], parsings)
+        if fitted["probe"].shape[1:] != (len(layout.features),) or fitted["probe"].dtype != float:
+            raise ValueError("its probe does not match its columns")
+        recipe = card["recipe"] and _recipe_from_plain(card["recipe"])
+        classes, weights = as_labels(card["classes"]), card["weights"]
+        if not weights or not all(0 < weight <= 1 for weight in weights.values()):
+            raise ValueError("its members' weights are not shares")
+        width = len(recipe.features_out if recipe else layout.features)
+        members = {
+            name: predictor_from_plain(fitted["members"][name], width, len(classes), added)
+            for name in weights
+        }
+        stacker = None
+        if fitted["stacker"] is not None:
+            stacker = predictor_from_plain(
+                fitted["stacker"], len(classes) * len(members), len(classes), added
+            )
+        return cls(
+            target=card["target"],
+            classes=classes,
+            metric=card["metric"],
+            parsings=parsings,
+            file_names={name: as_text(theirs) for name, theirs in card["file_names"].items()},
+            layout=layout,
+            recipe=recipe or None,
+            members=members,
+            combination=Combination(weights, stacker),
+            origin=card["origin"],
+            probe=fitted["probe"],
+        )
+
+    def _answers(self) -> Floats:
+        return self.probabilities(self.probe).suited_to(self.metric)
+
+
+def made_up_rows(X: Floats, features: tuple[Feature, ...]) -> Floats:
+    """Random rows that take nothing from `X` but each column's mean and spread."""
+    random, known = np.random.default_rng(0), np.ma.masked_invalid(X)
+    with np.errstate(all="ignore"):
+        means, spreads = (
+            np.nan_to_num(moment.filled(0), posinf=0) for moment in (known.mean(0), known.std(0))
+        )
+    rows = random.normal(means, spreads, (PROBE_ROWS, len(features)))
+    for column, feature in zip(rows.T, features, strict=True):
+        if feature.kind != "numeric":
+            column[:] = random.integers(len(feature.levels), size=PROBE_ROWS) if feature.levels else np.nan
+    return np.where(random.random(rows.shape) < PROBE_MISSING_SHARE, np.nan, rows)
+
+
+def _recipe_from_plain(plain: Mapping[str, Any]) -> "FittedRecipe":
+    from tabscout.preparing.fitted import FittedRecipe  # Its steps are scikit-learn transformers.
+
+    return FittedRecipe.from_plain(plain)

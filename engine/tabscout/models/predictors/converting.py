@@ -1,0 +1,139 @@
+"""Turns fitted scikit-learn estimators into the steps of a `Predictor`.
+
+It reads attributes alone, so an estimator may also be a `StoredObject`. Boosting, neighbours and SVMs have
+no public view of some of their arrays, so `exporting` checks the steps against the estimator's answers.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from tabscout.evaluation.examples import Floats
+from tabscout.evaluation.priors import LOG_ODDS_PER_MARGIN
+from tabscout.models.predictors.converting_trees import from_adaboost, from_boosting, from_forest
+from tabscout.models.predictors.distances import KernelMachine, Neighbours, PairwiseKernelMachine
+from tabscout.models.predictors.layers import (
+    DiagonalGaussians,
+    Gaussians,
+    Linear,
+    Ranks,
+    Relu,
+    Softmax,
+    TargetEncoding,
+)
+from tabscout.models.predictors.predictor import MatrixStep
+from tabscout.models.predictors.rule_list import RuleList
+from tabscout.models.predictors.skops_archive import type_name
+from tabscout.rules.matrix import CodedRule
+
+Steps = Sequence[MatrixStep] | None
+MARGINS = Softmax(float(LOG_ODDS_PER_MARGIN))
+
+
+def to_steps(estimator: Any) -> Steps:
+    """None if this estimator, with these settings, has no array form."""
+    module, _, name = type_name(estimator).rpartition(".")
+    if module.partition(".")[0] not in ("sklearn", "tabscout") or name not in CONVERTERS:
+        return None
+    return CONVERTERS[name](estimator)
+
+
+def _floats(values: Any) -> Floats:
+    return np.ascontiguousarray(values, dtype=float)
+
+
+def _pipeline(pipeline: Any) -> Steps:
+    parts = [to_steps(part) for _, part in pipeline.steps]
+    return None if None in parts else [step for part in parts for step in part or ()]
+
+
+def _target_encoder(fitted: Any) -> Steps:
+    encoder = fitted.encoder_
+    overall = _floats(encoder.target_mean_).ravel()
+    return [
+        TargetEncoding(
+            int(column),
+            np.nan_to_num(_floats(levels), nan=-np.finfo(float).max),
+            np.column_stack(encoder.encodings_[at * len(overall) : (at + 1) * len(overall)]),
+            overall,
+        )
+        for at, (column, levels) in enumerate(zip(fitted.columns, encoder.categories_, strict=True))
+    ]
+
+
+def _ranks(fitted: Any) -> Steps:
+    return [Ranks(_floats(fitted.quantiles_.T))] if fitted.output_distribution == "uniform" else None
+
+
+def _linear(fitted: Any) -> Linear:
+    weights = _floats(np.atleast_2d(fitted.coef_).T)
+    return Linear(weights, np.zeros(weights.shape[1]) + fitted.intercept_)
+
+
+def _network(fitted: Any) -> Steps:
+    if fitted.activation != "relu":
+        return None
+    layers = map(Linear, map(_floats, fitted.coefs_), map(_floats, fitted.intercepts_))
+    steps: list[MatrixStep] = [step for layer in layers for step in (layer, Relu())]
+    return [*steps[:-1], Softmax()]
+
+
+def _naive_bayes(fitted: Any) -> Steps:
+    variances = _floats(fitted.var_)
+    intercepts = np.log(_floats(fitted.class_prior_)) - np.log(2 * np.pi * variances).sum(axis=1) / 2
+    return [DiagonalGaussians(_floats(fitted.theta_), variances, intercepts), Softmax()]
+
+
+def _quadratic(fitted: Any) -> Steps:
+    if len({len(scalings) for scalings in fitted.scalings_}) > 1:
+        return None
+    scalings = _floats(fitted.scalings_)
+    whitening = _floats(fitted.rotations_) / np.sqrt(scalings)[:, None]
+    intercepts = np.log(_floats(fitted.priors_)) - np.log(scalings).sum(axis=1) / 2
+    return [Gaussians(_floats(fitted.means_), whitening, intercepts), Softmax()]
+
+
+def _neighbours(fitted: Any) -> Steps:
+    metric = fitted.effective_metric_
+    if fitted.weights != "distance" or metric not in ("euclidean", "manhattan"):
+        return None
+    labels = np.asarray(fitted._y, dtype=np.intp)
+    return [Neighbours(_floats(fitted._fit_X), labels, int(fitted.n_neighbors), metric == "manhattan")]
+
+
+def _svm(fitted: Any) -> Steps:
+    if fitted.kernel != "rbf" or getattr(fitted, "probability", None) is True:
+        return None
+    vectors, gamma = _floats(fitted.support_vectors_), float(fitted._gamma)
+    weights, intercepts = _floats(fitted.dual_coef_.T), _floats(fitted.intercept_)
+    if len(fitted.classes_) == 2:
+        return [KernelMachine(vectors, gamma, weights, intercepts, keeps_rows=True), MARGINS]
+    sizes = np.asarray(fitted.n_support_, dtype=np.intp)
+    return [PairwiseKernelMachine(vectors, gamma, sizes, weights, intercepts), MARGINS]
+
+
+CONVERTERS: dict[str, Callable[[Any], Steps]] = {
+    "Pipeline": _pipeline,
+    "Encoder": lambda fitted: [fitted.fitted_],
+    "CrossFittedTargetEncoder": _target_encoder,
+    "QuantileTransformer": _ranks,
+    "DummyClassifier": lambda fitted: [RuleList.of([CodedRule((), 0)], _floats([fitted.class_prior_]))],
+    "RuleClassifier": lambda fitted: [RuleList.of(fitted.rules_, _floats(fitted.shares_))],
+    "LogisticRegression": lambda fitted: [_linear(fitted), Softmax()],
+    "LinearDiscriminantAnalysis": lambda fitted: [_linear(fitted), Softmax()],
+    "RidgeClassifier": lambda fitted: [_linear(fitted), MARGINS],
+    "LinearSVC": lambda fitted: [_linear(fitted), MARGINS],
+    "MLPClassifier": _network,
+    "GaussianNB": _naive_bayes,
+    "QuadraticDiscriminantAnalysis": _quadratic,
+    "KNeighborsClassifier": _neighbours,
+    "SVC": _svm,
+    "ReducedSVC": lambda fitted: [fitted.machine_, MARGINS],
+    "DecisionTreeClassifier": from_forest,
+    "RandomForestClassifier": from_forest,
+    "ExtraTreesClassifier": from_forest,
+    "BaggingClassifier": from_forest,
+    "AdaBoostClassifier": from_adaboost,
+    "HistGradientBoostingClassifier": from_boosting,
+}

@@ -1,0 +1,69 @@
+"""A classifier that has just been fitted, as a `Predictor`."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+from sklearn.pipeline import Pipeline
+
+from tabscout.evaluation.decider import Decider
+from tabscout.evaluation.examples import Floats
+from tabscout.evaluation.priors import raw_probabilities
+from tabscout.models.added import estimator_types
+from tabscout.models.predictors.converting import to_steps
+from tabscout.models.predictors.distances import Neighbours
+from tabscout.models.predictors.predictor import MatrixStep, Predictor, run_steps
+from tabscout.models.predictors.skops_archive import LibraryEstimator, SkopsArchive, UnloadableEstimator
+
+CHECKED_ROWS = 30
+
+
+def to_predictor(classifier: Decider, X: Floats) -> Predictor:
+    """`X` are its training rows. Raises TypeError if a model file could not hold it."""
+    weighted = () if classifier.weighted_ is None else _steps(classifier.weighted_, X)
+    seen = np.asarray(classifier.fitted_.classes_, dtype=np.intp)
+    return Predictor(_steps(classifier.fitted_, X), weighted, seen, classifier.shares_, classifier.priors)
+
+
+def _steps(fitted: Any, X: Floats) -> tuple[MatrixStep, ...]:
+    *encoders, estimator = [part for _, part in fitted.steps] if isinstance(fitted, Pipeline) else [fitted]
+    encoding = [step for encoder in encoders for step in to_steps(encoder) or ()]
+    with suppress(AttributeError, LookupError, ValueError):  # Another version may keep its arrays elsewhere.
+        steps = to_steps(estimator)
+        if steps is not None and _agree(steps, estimator, run_steps(encoding, X[:CHECKED_ROWS])):
+            return (*encoding, *steps)
+    return (*encoding, _in_its_library(estimator, run_steps(encoding, X)))
+
+
+def _agree(steps: Sequence[MatrixStep], estimator: Any, X: Floats) -> bool:
+    if isinstance(steps[-1], Neighbours):
+        return True  # Which of equally near rows scikit-learn takes depends on the machine.
+    return np.allclose(run_steps(steps, X), raw_probabilities(estimator, X), rtol=0, atol=0.01)
+
+
+def _in_its_library(estimator: Any, X: Floats) -> LibraryEstimator:
+    import skops.io  # Slow to import, and only added estimators need it.
+
+    stored = skops.io.dumps(estimator)
+    step = LibraryEstimator(
+        np.frombuffer(stored, np.uint8), _holds_rows(stored, X), estimator_types([estimator])
+    )
+    try:
+        step(X[:1])
+    except UnloadableEstimator as error:
+        held = ", ".join(error.untrusted) or "fitted state"
+        raise TypeError(f"a model file cannot safely hold its {held}") from error
+    return step
+
+
+def _holds_rows(stored: bytes, X: Floats) -> bool:
+    """Whether it has support vectors, a matrix with a row for each of `X`, or several of those very rows."""
+    rows = {row.tobytes() for row in X.astype(np.float32)}
+    for part in SkopsArchive(stored).objects:
+        for name, value in vars(part).items():
+            if isinstance(value, np.ndarray) and value.ndim == 2 and value.dtype.kind == "f":
+                copied = sum(row.tobytes() in rows for row in value.astype(np.float32))
+                if name == "support_vectors_" or len(value) == len(X) or 2 * copied > len(value):
+                    return True
+    return False

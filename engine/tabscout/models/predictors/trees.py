@@ -1,0 +1,110 @@
+"""Sums of decision trees: a single tree, a forest or a boosted ensemble."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Annotated, Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from tabscout.evaluation.examples import Floats, Indices
+
+LEAF = -1
+# Pairs of a row and a tree that descend together. Their arrays fit in the processor's cache.
+WALKERS = 16_384
+# Levels between two looks for walkers that have reached a leaf, and the share that makes it pay to drop them.
+STRIDE, FINISHED_SHARE = 3, 0.25
+CHUNK_LEAVES = 2_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Trees:
+    """The nodes of all trees in level order: the roots, and then the two children of each split in turn.
+
+    A row goes left if its `feature` is at most the `threshold`. `values` has a row for each leaf, and `cover`
+    is the weight of the training rows in each node. The trees form `groups` of equal size, such as one for
+    each class, and the output is `intercepts` plus each group's sum of values over `divisor`, side by side.
+    """
+
+    features: Annotated[Indices, "nodes"]
+    thresholds: Annotated[Floats, "nodes"]
+    cover: Annotated[Floats, "nodes"]
+    values: Annotated[Floats, "leaves width"]
+    intercepts: Annotated[Floats, "outputs"]
+    groups: int = 1
+    divisor: float = 1.0
+
+    def __call__(self, X: Floats) -> Floats:
+        step = max(1, CHUNK_LEAVES // self.count)
+        sums = [self._sums(self.leaves(X[start : start + step])) for start in range(0, len(X), step)]
+        return np.concatenate(sums) / self.divisor + self.intercepts
+
+    @property
+    def count(self) -> int:
+        return 2 * len(self.values) - len(self.features)
+
+    @cached_property
+    def left(self) -> Indices:
+        """Each split's left child, which the right one follows. A leaf is its own child."""
+        splits, nodes = self.features != LEAF, np.arange(len(self.features))
+        left = np.where(splits, self.count + 2 * (splits.cumsum() - 1), nodes)
+        if splits.sum() + len(self.values) != len(nodes) or self.count < 1 or (left <= nodes)[splits].any():
+            raise ValueError("its nodes do not form trees")
+        return left
+
+    def leaves(self, X: Floats) -> Indices:
+        """For each row and tree, the row of `values` that it reaches."""
+        _, features, _, numbers = self._tables
+        if features.min() < 0 or features.max() >= X.shape[1]:
+            raise ValueError("a tree splits on a column that does not exist")
+        cells = np.ascontiguousarray(X, dtype=np.float32).ravel()
+        reached = np.empty((self.count, len(X)), dtype=np.intp)
+        together = max(1, WALKERS // len(X))
+        starts = np.tile(np.arange(len(X)) * X.shape[1], min(together, self.count))
+        for first in range(0, self.count, together):
+            roots = np.arange(first, min(first + together, self.count)).repeat(len(X))
+            ends = self._descend(roots, starts[: len(roots)], cells)
+            reached[first : first + together] = numbers.take(ends).reshape(-1, len(X))
+        return reached.T
+
+    @cached_property
+    def _tables(self) -> tuple[Indices, Indices, NDArray[np.float32], Indices]:
+        """What the descent looks up for each node. No value exceeds a leaf's threshold, so it stays there."""
+        leaves = self.features == LEAF
+        # In single precision, rounded down, a threshold divides single-precision values as it did.
+        with np.errstate(over="ignore"):
+            rounded = self.thresholds.astype(np.float32)
+        rounded = np.where(rounded > self.thresholds, np.nextafter(rounded, np.float32(-np.inf)), rounded)
+        rounded[leaves] = np.inf
+        return self.left, np.where(leaves, 0, self.features), rounded, leaves.cumsum() - 1
+
+    def _descend(self, nodes: Indices, starts: Indices, cells: NDArray[np.float32]) -> Indices:
+        """The leaf below each node, for the row that `starts` there in `cells`."""
+        left, features, thresholds, _ = self._tables
+        ends, walking = np.empty_like(nodes), np.arange(len(nodes))
+        while len(nodes):
+            for _ in range(STRIDE):
+                places = _take(features, nodes)
+                places += starts
+                limits = _take(thresholds, nodes)
+                nodes = _take(left, nodes)
+                nodes += _take(cells, places) > limits
+            inside = _take(thresholds, nodes) != np.inf
+            if np.count_nonzero(inside) <= (1 - FINISHED_SHARE) * len(nodes):
+                ends[walking] = nodes
+                kept = np.flatnonzero(inside)
+                nodes, starts, walking = _take(nodes, kept), _take(starts, kept), _take(walking, kept)
+        return ends
+
+    def _sums(self, leaves: Indices) -> Floats:
+        """A sparse product adds up the values without making a copy for each row and tree."""
+        bounds = np.arange(0, leaves.size + 1, self.count // self.groups)
+        shape = len(leaves) * self.groups, len(self.values)
+        reached = csr_array((np.ones(leaves.size), leaves.ravel(), bounds), shape)
+        return np.asarray(reached @ self.values).reshape(len(leaves), -1)
+
+
+def _take(values: NDArray[Any], places: Indices) -> NDArray[Any]:
+    """The places are known to be valid, and wrapping is quicker than checking them."""
+    return values.take(places, mode="wrap")
