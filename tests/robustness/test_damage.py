@@ -76,7 +76,7 @@ def test_damage_inside_saved_work_never_gives_another_answer(command, home, dama
 
 def test_a_newer_base_is_not_migrated(command, home):
     tabscout.list_base()
-    execute(path := home / "knowledge.db", "UPDATE _sqlite_migrations SET name = 'later'")
+    execute(path := home / "knowledge.db", "UPDATE _sqlite_migrations SET name = name || ' later'")
     before = path.read_bytes()
     assert "newer tabscout" in command("base import base-1.jsonl").stderr
     assert path.read_bytes() == before
@@ -99,7 +99,7 @@ def test_a_newer_file_asks_for_an_upgrade(command, home, sample, line):
             new.writestr("model.json", json.dumps(json.loads(old.read("model.json")) | {"version": 2}))
     else:
         text = Path(sample).read_text().replace("FORMAT 1", "FORMAT 99")
-        text = text.replace('"version":1', '"version":2').replace('"version": 1', '"version": 2')
+        text = text.replace('"version":1', '"version":99').replace('"version": 1', '"version": 2')
         Path("newer" if "newer" in line else home / "additions.json").write_text(text)
     result = command(line)
     assert result.exit_code == 1 and "upgrade" in result.stderr.lower()

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from math import inf
 from statistics import fmean
 from typing import TYPE_CHECKING, Literal
 
@@ -37,6 +38,7 @@ class Metric:
     balance: float = 0.0
     by_class: bool = False  # A rare class counts as much as a common one, so its few rows set the noise.
     greater_is_better: bool = True
+    bounds: tuple[float, float] = (0, 1)
     percent: bool = True
     fallback: str | None = None  # The metric that advice goes by, while the bundled base lacks this one.
 
@@ -220,6 +222,7 @@ _ENTRIES = (
         "metrics.log_loss(y, probabilities, sample_weight=weights)",
         uses="probabilities",
         greater_is_better=False,
+        bounds=(0, inf),
         percent=False,
         fallback="roc_auc",
     ),

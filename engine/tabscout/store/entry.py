@@ -8,26 +8,21 @@ from tabscout.models.measurement import Measurement
 
 Origin = Literal["bundled", "user"]
 
-METRICS = ("balanced_accuracy", "accuracy", "f1_macro", "roc_auc")
-# A measurement as a flat row, for SQLite and for exports.
-RUN_FIELDS = ("rows", "complete", "repeat", "fit_seconds", "predict_seconds", *METRICS)
+# What a measurement holds besides its model and its scores, in the order of SQLite's and an export's rows.
+RUN_FIELDS = ("rows", "complete", "repeat", "fit_seconds", "predict_seconds")
 
 
 def run_of(m: Measurement) -> list[float]:
-    return [
-        m.rows,
-        int(m.complete),
-        m.repeat,
-        m.fit_seconds,
-        m.predict_seconds,
-        *(m.scores[k] for k in METRICS),
-    ]
+    return [m.rows, int(m.complete), m.repeat, m.fit_seconds, m.predict_seconds]
 
 
-def measurement_of(model: str, version: str, run: Sequence[float]) -> Measurement:
-    rows, complete, repeat, fit, predict, *scores = run
-    by_metric = dict(zip(METRICS, scores, strict=True))
-    return Measurement(model, version, int(rows), by_metric, fit, predict, bool(complete), int(repeat))
+def measurement_of(
+    model: str, version: str, run: Sequence[float], scores: Mapping[str, float]
+) -> Measurement:
+    rows, complete, repeat, fit, predict = run
+    return Measurement(
+        model, version, int(rows), scores, float(fit), float(predict), bool(complete), int(repeat)
+    )
 
 
 class Value(NamedTuple):
@@ -39,8 +34,9 @@ class Value(NamedTuple):
 
 @dataclass(frozen=True)
 class Entry:
-    """`fingerprint` identifies the data, whatever its names and order, and `outline` its near copies.
+    """A dataset of the base, with its meta-features and measurements.
 
+    `fingerprint` identifies the data, whatever its names and order, and `outline` its near copies.
     `protocol` says how the measurements were taken. `best_model` is set only when chosen by hand.
     """
 

@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
@@ -11,14 +11,17 @@ from typing import Any
 from tabscout.core.atomic import atomic_write
 from tabscout.core.errors import LimitError, ReadError
 from tabscout.core.plain import as_text
-from tabscout.store.entry import METRICS, RUN_FIELDS, Entry, Value, measurement_of, run_of
+from tabscout.evaluation.metrics import METRICS
+from tabscout.models.measurement import Measurement
+from tabscout.store.entry import RUN_FIELDS, Entry, Value, measurement_of, run_of
 
 FORMAT = "tabscout-base"
-VERSION = 1
+VERSION = 2
 LARGEST_FILE = 256 * 2**20
 TEXT_FIELDS = ("name", "fingerprint", "family", "outline", "source", "protocol")
-RUN_LEAST = (1, *[0] * (len(RUN_FIELDS) - 1))
-RUN_MOST = (1e15, 1, 1000, 1e9, 1e9, *[1] * len(METRICS))
+RUN_RANGES = ((1, 1e15), (0, 1), (0, 1000), (0, 1e9), (0, 1e9))
+# In version 1, each run went on with these metrics' scores.
+VERSION_1_METRICS = ("balanced_accuracy", "accuracy", "f1_macro", "roc_auc")
 
 
 def write_entries(entries: Iterable[Entry], path: Path, inputs: Iterable[Path] = ()) -> None:
@@ -35,8 +38,19 @@ def _lines(entries: Iterable[Entry]) -> Iterator[dict[str, Any]]:
         for version, values in groupby(by_version, key=lambda item: item[1].version):
             yield {"version": version, "meta_features": {name: value.value for name, value in values}}
         in_order = sorted(entry.measurements, key=lambda m: (m.model, m.complete, m.repeat, m.rows))
-        for (model, version), measurements in groupby(in_order, key=lambda m: (m.model, m.version)):
-            yield {"model": model, "version": version, "runs": [run_of(m) for m in measurements]}
+        for _, measurements in groupby(in_order, key=lambda m: (m.model, m.version, set(m.scores))):
+            yield _runs_line(list(measurements))
+
+
+def _runs_line(measurements: Sequence[Measurement]) -> dict[str, Any]:
+    """Runs of one model that have the same metrics. Each metric has a score for each run."""
+    first = measurements[0]
+    return {
+        "model": first.model,
+        "version": first.version,
+        "runs": [run_of(m) for m in measurements],
+        "scores": {metric: [m.scores[metric] for m in measurements] for metric in first.scores},
+    }
 
 
 def is_export(path: Path) -> bool:
@@ -48,51 +62,76 @@ def read_entries(path: Path) -> list[Entry]:
     """Nothing in the file is run or imported, and one bad line refuses all of it."""
     if path.stat().st_size > LARGEST_FILE:
         raise LimitError(f"{path} is over {LARGEST_FILE >> 20} MB, the limit for a base. Export it in parts.")
-    entries: list[Entry] = []
+    datasets: list[tuple[Entry, dict[str, Value], list[Measurement]]] = []
+    version = VERSION
     lines = [(number, line) for number, line in enumerate(path.read_bytes().splitlines(), 1) if line.strip()]
     for index, (number, line) in enumerate(lines):
         try:
             record = json.loads(line)
             if index == 0:
-                _check_header(record, path)
+                version = _version(record, path)
             elif "fingerprint" in record:
-                best = None if record["best_model"] is None else as_text(record["best_model"])
-                texts: dict[str, Any] = {name: as_text(record[name]) for name in TEXT_FIELDS}
-                entries.append(Entry(**texts, best_model=best))
+                datasets.append((_bare_entry(record), {}, []))
+            elif "meta_features" in record:
+                datasets[-1][1].update(_values(record))
             else:
-                entries[-1] = _extended(entries[-1], record)
+                datasets[-1][2].extend(_measurements(_from_version_1(record) if version < 2 else record))
         except (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError) as error:
             cause = f"{error} is missing" if isinstance(error, KeyError) else error
             raise ReadError(
                 f"{path}, line {number}: not as `tabscout base export` writes it ({cause}). Export it again."
             ) from error
-    return entries
+    return [replace(entry, values=values, measurements=tuple(runs)) for entry, values, runs in datasets]
 
 
-def _check_header(record: Any, path: Path) -> None:
+def _version(record: Any, path: Path) -> int:
     if record["format"] != FORMAT:
         raise ValueError("it is another format")
     if record["version"] > VERSION:
         raise ReadError(f"{path} was exported by a newer tabscout. Upgrade tabscout to import it.")
+    return int(record["version"])
 
 
-def _extended(entry: Entry, record: Any) -> Entry:
-    version = as_text(record["version"])
-    if "meta_features" in record:
-        values = {
-            as_text(name): Value(version, None if value is None else _number(value, -math.inf, math.inf))
-            for name, value in record["meta_features"].items()
-        }
-        return replace(entry, values={**entry.values, **values})
-    runs = [
-        [_number(*checked) for checked in zip(run, RUN_LEAST, RUN_MOST, strict=True)]
-        for run in record["runs"]
+def _from_version_1(record: Any) -> Any:
+    columns, split = list(zip(*record["runs"], strict=True)), len(RUN_FIELDS)
+    scores = dict(zip(VERSION_1_METRICS, columns[split:], strict=True))
+    return record | {"runs": [run[:split] for run in record["runs"]], "scores": scores}
+
+
+def _bare_entry(record: Any) -> Entry:
+    best = None if record["best_model"] is None else as_text(record["best_model"])
+    texts: dict[str, Any] = {name: as_text(record[name]) for name in TEXT_FIELDS}
+    return Entry(**texts, best_model=best)
+
+
+def _values(record: Any) -> dict[str, Value]:
+    version, features = as_text(record["version"]), record["meta_features"]
+    as_text("".join(features))
+    _check_range([value for value in features.values() if value is not None], -math.inf, math.inf)
+    return {name: Value(version, value and float(value)) for name, value in features.items()}
+
+
+def _measurements(record: Any) -> list[Measurement]:
+    model, version, runs = as_text(record["model"]), as_text(record["version"]), record["runs"]
+    for column, limits in zip(zip(*runs, strict=True), RUN_RANGES, strict=True):
+        _check_range(column, *limits)
+    scores = _checked_scores(record["scores"])
+    return [
+        measurement_of(model, version, run, dict(zip(scores, of_run, strict=True)))
+        for run, *of_run in zip(runs, *scores.values(), strict=True)
     ]
-    measurements = [measurement_of(as_text(record["model"]), version, run) for run in runs]
-    return replace(entry, measurements=(*entry.measurements, *measurements))
 
 
-def _number(value: Any, least: float, most: float) -> float:
-    if not (math.isfinite(value) and least <= value <= most):
-        raise ValueError(f"{value!r:.40} is out of range")
-    return float(value)
+def _checked_scores(scores: Any) -> dict[str, list[float]]:
+    """The scores of metrics that only a later tabscout knows are kept as they are."""
+    for metric in METRICS.values():
+        if metric.stored not in scores:
+            raise KeyError(metric.stored)
+    for name, column in scores.items():
+        _check_range(column, *(METRICS[name].bounds if name in METRICS else (-math.inf, math.inf)))
+    return {as_text(name): list(map(float, column)) for name, column in scores.items()}
+
+
+def _check_range(values: Sequence[Any], least: float, most: float) -> None:
+    if values and not (math.isfinite(sum(values)) and least <= min(values) and max(values) <= most):
+        raise ValueError(f"a number of {values!r:.40} is out of range")

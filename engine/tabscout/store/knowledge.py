@@ -4,10 +4,11 @@ import hashlib
 import json
 import zlib
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from functools import cache
+from itertools import chain
 from pathlib import Path
 from typing import Any, Literal
 
@@ -22,6 +23,13 @@ from tabscout.store.exchange import read_entries
 from tabscout.store.schema import migrations
 
 BUNDLED = Path(__file__).with_name("bundled.jsonl")
+# What identifies a row in each of the tables that number names.
+KEY_COLUMNS = {
+    "protocols": "version",
+    "metrics": "name",
+    "models": "name, version",
+    "meta_features": "name, version",
+}
 
 Switch = Literal["model", "feature", "dataset"]
 
@@ -34,10 +42,15 @@ class KnowledgeBase:
         self._is_checked = False
         self._image: bytes | None = None
 
-    def entries(self, features: Collection[str] | None = None, curves: bool = True) -> list[Entry]:
-        """Every dataset, by name. Naming the `features` and leaving out the `curves` makes it quicker."""
+    def entries(
+        self,
+        features: Collection[str] | None = None,
+        curves: bool = True,
+        metrics: Collection[str] | None = None,
+    ) -> list[Entry]:
+        """Every dataset, by name. It is quicker with few `features` and `metrics`, and without `curves`."""
         with self._read() as db, db.atomic():
-            return _select(db, "1", [], features, curves)
+            return _select(db, "1", [], features, curves, metrics)
 
     def spreads(self, features: Iterable[str]) -> dict[tuple[str, str], list[float]]:
         """The values that each named meta-feature, by name and version, takes over all the datasets."""
@@ -192,6 +205,7 @@ def _select(
     arguments: list[str],
     features: Collection[str] | None = None,
     curves: bool = True,
+    metrics: Collection[str] | None = None,
 ) -> list[Entry]:
     chosen = f"dataset IN (SELECT id FROM datasets WHERE {where})"
     wanted = "1" if features is None else "name IN (SELECT value FROM json_each(?))"
@@ -203,13 +217,7 @@ def _select(
         arguments if features is None else [*arguments, json.dumps(list(features))],
     ):
         values[dataset][name] = Value(version, value)
-    runs: dict[int, list[Measurement]] = defaultdict(list)
-    for dataset, model, version, *run in db.execute(
-        f"""SELECT dataset, name, version, {", ".join(RUN_FIELDS)}
-        FROM measurements JOIN models ON id = model WHERE {chosen} AND complete >= ?""",
-        [*arguments, not curves],
-    ):
-        runs[dataset].append(measurement_of(model, version, run))
+    runs = _select_measurements(db, f"{chosen} AND complete >= {int(not curves)}", arguments, metrics)
     return [
         Entry(*fields, values=values[dataset], measurements=tuple(runs[dataset]))  # type: ignore[misc]
         for dataset, *fields in db.execute(
@@ -219,6 +227,25 @@ def _select(
             arguments,
         )
     ]
+
+
+def _select_measurements(
+    db: Database, where: str, arguments: list[str], metrics: Collection[str] | None
+) -> dict[int, list[Measurement]]:
+    """By dataset. Each metric's scores are looked up as a column, which spares Python a row for each."""
+    stored = db.execute("SELECT name, id FROM metrics ORDER BY id")
+    ids = {name: number for name, number in stored if metrics is None or name in metrics}
+    lookups = [f"(SELECT value FROM scores WHERE (measurement, metric) = (m.id, {n}))" for n in ids.values()]
+    query = f"""SELECT dataset, name, version, {", ".join([*RUN_FIELDS, *lookups])}
+        FROM measurements AS m JOIN models ON models.id = model
+        WHERE {where} ORDER BY dataset, complete, model, repeat, rows"""
+    found, first_score = defaultdict(list), 3 + len(RUN_FIELDS)
+    for row in db.execute(query, arguments):
+        scores = {
+            name: score for name, score in zip(ids, row[first_score:], strict=True) if score is not None
+        }
+        found[row[0]].append(measurement_of(row[1], row[2], row[3:first_score], scores))
+    return found
 
 
 class _Writer:
@@ -239,15 +266,24 @@ class _Writer:
                 for name, v in entry.values.items()
             ],
         )
-        columns = "dataset", "model", *RUN_FIELDS
+        self._insert_measurements(dataset, entry.measurements)
+
+    def _insert_measurements(self, dataset: int | None, measurements: Sequence[Measurement]) -> None:
+        (last,) = self._connection.execute("SELECT ifnull(max(id), 0) FROM measurements").fetchone()
+        numbered = list(enumerate(measurements, last + 1))
+        columns = "id", "dataset", "model", *RUN_FIELDS
         self._connection.executemany(
-            f"REPLACE INTO measurements ({', '.join(columns)}) VALUES ({', '.join('?' * len(columns))})",
-            [(dataset, self._id("models", m.model, m.version), *run_of(m)) for m in entry.measurements],
+            f"INSERT INTO measurements ({', '.join(columns)}) VALUES ({', '.join('?' * len(columns))})",
+            [(n, dataset, self._id("models", m.model, m.version), *run_of(m)) for n, m in numbered],
         )
+        for metric in dict.fromkeys(chain.from_iterable(m.scores for m in measurements)):
+            self._connection.executemany(
+                f"INSERT INTO scores VALUES (?, {self._id('metrics', metric)}, ?)",
+                [(n, m.scores[metric]) for n, m in numbered if metric in m.scores],
+            )
 
     def _find_or_add(self, table: str, *key: str) -> Any:
-        columns, marks = ("name, version", "?, ?") if len(key) == 2 else ("version", "?")
+        columns, marks = KEY_COLUMNS[table], ", ".join("?" * len(key))
         self._connection.execute(f"INSERT OR IGNORE INTO {table} ({columns}) VALUES ({marks})", key)
-        return self._connection.execute(
-            f"SELECT id FROM {table} WHERE ({columns}) = ({marks})", key
-        ).fetchone()[0]
+        found = self._connection.execute(f"SELECT id FROM {table} WHERE ({columns}) = ({marks})", key)
+        return found.fetchone()[0]

@@ -2,6 +2,8 @@
 
 from sqlite_utils import Database, Migrations
 
+from tabscout.store.database import check_whole
+
 migrations = Migrations("knowledge")
 
 
@@ -53,3 +55,41 @@ def create_tables(db: Database) -> None:
     """
     for statement in tables.split(";"):
         db.execute(statement)
+
+
+@migrations()
+def scores_as_rows(db: Database) -> None:
+    check_whole(db)
+    statements = """
+        ALTER TABLE measurements RENAME TO wide;
+        CREATE TABLE measurements (
+            id INTEGER PRIMARY KEY,
+            dataset INTEGER NOT NULL REFERENCES datasets ON DELETE CASCADE,
+            complete INTEGER NOT NULL,
+            model INTEGER NOT NULL REFERENCES models,
+            repeat INTEGER NOT NULL,
+            rows INTEGER NOT NULL,
+            fit_seconds REAL NOT NULL,
+            predict_seconds REAL NOT NULL,
+            UNIQUE (dataset, complete, model, repeat, rows)
+        );
+        CREATE TABLE metrics (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE);
+        CREATE TABLE scores (
+            measurement INTEGER REFERENCES measurements ON DELETE CASCADE,
+            metric INTEGER REFERENCES metrics,
+            value REAL NOT NULL,
+            PRIMARY KEY (measurement, metric)
+        ) WITHOUT ROWID;
+        INSERT INTO measurements
+            SELECT NULL, dataset, complete, model, repeat, rows, fit_seconds, predict_seconds FROM wide
+    """
+    for statement in statements.split(";"):
+        db.execute(statement)
+    for number, column in enumerate(("balanced_accuracy", "accuracy", "f1_macro", "roc_auc"), 1):
+        db.execute("INSERT INTO metrics VALUES (?, ?)", [number, column])
+        db.execute(
+            f"""INSERT INTO scores SELECT id, {number}, {column}
+            FROM wide JOIN measurements USING (dataset, complete, model, repeat, rows)
+            WHERE {column} NOT NULL"""
+        )
+    db.execute("DROP TABLE wide")
