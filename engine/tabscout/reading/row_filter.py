@@ -37,7 +37,8 @@ def sift(
     if header and unnamed(cells, 0).dtype == pl.String:
         last = max(position for position, name in enumerate(header) if name or not position)
         named = unnamed(cells, last)
-        rows = named.str.ends_with(header[last]).arg_true() if named.dtype == pl.String else []
+        is_text = named.dtype == pl.String
+        rows = named.str.ends_with(header[last]).arg_true().to_list() if is_text else []
         for row, written in zip(rows, trimmed_rows(cells[rows]) if len(rows) else (), strict=True):
             if row not in reasons and repeats_header(written, header):
                 reasons[row] = HEADER_AGAIN
