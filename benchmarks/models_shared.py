@@ -5,16 +5,16 @@ import json
 import os
 import subprocess
 import tempfile
-import time
 from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
-from tabscout.core.executors import open_executor
+from tabscout.core.fit_call import FitCall
 from tabscout.stats.sampling import stratified_order
 from tabscout.workflows.data.dataset import Dataset
+from tabscout.workflows.runtime import Runtime
 
 PEER = Path(__file__).with_name("models_peer.py")
 PEER_PATIENCE = 300
@@ -68,23 +68,12 @@ def scratch_home():
         yield Path(folder)
 
 
-def wait_until_idle(executor):
-    """Every worker has started, and has ended whatever was left running."""
-
-    def pause():
-        time.sleep(0.02)
-        return os.getpid()
-
-    seen = set()
-    while len(seen) < executor.width:
-        seen |= {future.result() for future in [executor.submit(pause) for _ in range(executor.width)]}
-
-
 @contextmanager
-def warm_workers(jobs):
-    with open_executor(jobs) as executor:
-        wait_until_idle(executor)
-        yield executor
+def warm_runtime(jobs, family):
+    """A runtime whose workers have loaded their libraries, and which knows nothing of the family."""
+    with Runtime(jobs, without_family=family) as runtime:
+        runtime.runner.run_one(FitCall(int, 60), lambda: None)
+        yield runtime
 
 
 def peer_result(args, peer, key, train, test):

@@ -17,26 +17,26 @@ from statistics import fmean, median
 
 import polars as pl
 from harness import TABSCOUT, print_table, run
-from models_shared import dataset_of, drawn, parser_for, peer_result, scratch_home, split_files, warm_workers
+from models_shared import dataset_of, drawn, parser_for, peer_result, scratch_home, split_files, warm_runtime
 
 from tabscout.evaluation.scoring import METRICS, Scoring
 from tabscout.workflows.advice.recommend import recommend
 from tabscout.workflows.comparing.compare import compare
 
 
-def measure(args, entry, folder, workers):
-    dataset, family = dataset_of(entry, args.corpus / entry["file"]), entry["family"]
-    options = {"metric": args.metric, "sample": args.sample, "jobs": args.jobs, "without_family": family}
+def measure(args, entry, folder, runtime):
+    dataset = dataset_of(entry, args.corpus / entry["file"])
+    options = {"metric": args.metric, "sample": args.sample, "jobs": args.jobs, "runtime": runtime}
     recommend(dataset, **options)  # Trains the adviser without the family, which a user finds ready.
 
     def timed(function, **more):
-        dataset.stand_ins.clear()  # Or the advice would come for free.
+        runtime.landmarks.clear()  # Or the advice would come for free.
         began = time.perf_counter()
         return function(dataset, **options, **more), time.perf_counter() - began
 
     advising = timed(recommend)[1]
-    raced, racing = timed(compare, cluster=workers)
-    measured, measuring = timed(compare, all=True, cluster=workers)
+    raced, racing = timed(compare)
+    measured, measuring = timed(compare, all=True)
     scores, rows = {result.model: result.score for result in measured.results}, len(raced.task.examples)
     lazy = None
     if rows <= args.lazy_rows:
@@ -107,25 +107,25 @@ def main():
     args, lines = parser.parse_args(), []
     with scratch_home() as folder:
         if entries := drawn(args, pl.col("rows") >= 5000):
-            with warm_workers(args.jobs) as workers:
 
-                def rows():
-                    for entry in entries:
-                        lines.append(measure(args, entry, folder, workers))
-                        yield lines[-1]
+            def rows():
+                for entry in entries:
+                    with warm_runtime(args.jobs, entry["family"]) as runtime:
+                        lines.append(measure(args, entry, folder, runtime))
+                    yield lines[-1]
 
-                header = [
-                    "dataset",
-                    "rows",
-                    "winner",
-                    "regret",
-                    "race, s",
-                    "--all, s",
-                    "speed-up",
-                    "recommend / --all",
-                    "over LazyPredict",
-                ]
-                print_table(header, rows())
+            header = [
+                "dataset",
+                "rows",
+                "winner",
+                "regret",
+                "race, s",
+                "--all, s",
+                "speed-up",
+                "recommend / --all",
+                "over LazyPredict",
+            ]
+            print_table(header, rows())
             print_table([f"{len(lines)} datasets", args.metric], summary(lines, folder))
         if args.memory:
             print_table(["command", "peak MB", "seconds"], memory(args.memory, folder, args.jobs))

@@ -18,8 +18,7 @@ from models_shared import (
     peer_result,
     scratch_home,
     split_files,
-    wait_until_idle,
-    warm_workers,
+    warm_runtime,
 )
 
 from tabscout.workflows.predicting.predict import predict
@@ -28,7 +27,7 @@ from tabscout.workflows.training.train import train
 PEERS = ("forest", "flaml")
 
 
-def measure(args, entry, folder, workers):
+def measure(args, entry, folder, runtime):
     paths = split_files(args, entry, folder, 0.7, shuffle_labels=args.shuffled)
     dataset = dataset_of(entry, paths[0])
     dataset.about()
@@ -38,11 +37,9 @@ def measure(args, entry, folder, workers):
         folder / "a.model",
         budget=args.budget,
         metric="balanced_accuracy" if args.shuffled else "accuracy",
-        cluster=workers,
-        without_family=entry["family"],
+        runtime=runtime,
     )
     line = {"dataset": entry["name"], "rows": entry["rows"], "seconds": time.perf_counter() - began}
-    wait_until_idle(workers)
     line |= {"tried": training.tried, "members": len(training.members), "reported": 100 * training.score}
     if args.shuffled:
         return line | {"chance": 100 * training.baseline}
@@ -69,11 +66,12 @@ def main():
     args, lines = parser.parse_args(), []
     rivals = ["chance"] if args.shuffled else ["tabscout", *PEERS]
 
-    with scratch_home() as folder, warm_workers(args.jobs) as workers:
+    with scratch_home() as folder:
 
         def rows():
             for entry in drawn(args):
-                lines.append(measure(args, entry, folder, workers))
+                with warm_runtime(args.jobs, entry["family"]) as runtime:
+                    lines.append(measure(args, entry, folder, runtime))
                 yield lines[-1].values()
 
         print_table(["dataset", "rows", "seconds", "tried", "members", "reported", *rivals], rows())

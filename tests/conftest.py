@@ -3,9 +3,10 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from tabscout.core.executors import open_executor
+from tabscout.core.workers import Workers
 from tabscout.store import knowledge
 from tabscout.store.exchange import read_entries, write_entries
+from tabscout.workflows.runtime import Runtime
 
 settings.register_profile("quick", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("quick")
@@ -45,8 +46,14 @@ def whole_bundle(bundle, monkeypatch):
     monkeypatch.setattr(knowledge, "BUNDLED", bundle)
 
 
+@pytest.fixture
+def runtime():
+    with Runtime(2) as runtime:
+        yield runtime
+
+
 @pytest.fixture(scope="session")
 def workers():
     """One pool of processes for all the tests that do not stop it."""
-    with open_executor(2) as executor:
+    with Workers(2) as executor:
         yield executor

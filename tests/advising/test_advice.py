@@ -138,13 +138,13 @@ def test_the_bundled_base_is_current_and_its_adviser_beats_the_best_fixed_model(
     assert standing("forest", "", merit, fixed, knowledge.table).regret_ratio < 0.6
 
 
-def test_the_stand_ins_are_tried_once_until_what_they_are_given_changes():
+def test_the_landmarkers_are_tried_once_until_what_they_are_given_changes(runtime):
     dataset, steps = tabscout.Dataset(table(crossed, rows=60)), []
 
     def tries(function, **options):
         steps.clear()
-        result = function(dataset, progress=steps.append, **options)
-        return any(step.activity == "Landmarking" for step in steps), result
+        result = function(dataset, runtime=runtime, progress=steps.append, **options)
+        return any(step.activity == "Trying each model on a sample" for step in steps), result
 
     assert tries(tabscout.characterize, features=["tree_brier"])[0]
     tried, advice = tries(tabscout.recommend, metric="accuracy")

@@ -3,14 +3,20 @@
 import os
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import polars as pl
 from sklearn.naive_bayes import GaussianNB
 
+from tabscout.core.fit_runner import FitRunner
 from tabscout.core.places import data_folder
+from tabscout.evaluation.scoring import Scoring
+from tabscout.models.fit_cache import FitCache
 from tabscout.store.additions import Additions, write_additions
 from tabscout.workflows.base.registry import Registry
+from tabscout.workflows.data.dataset import Dataset
+from tabscout.workflows.data.task_builder import make_task
 
 QUICK = ["tree", "naive_bayes", "knn", "logistic", "lda"]
 
@@ -36,9 +42,14 @@ def rings(rows, seed=0):
     )
 
 
+def fit_cache(table, width=1, metric="balanced_accuracy"):
+    splits = make_task(Dataset(table), Scoring()).splits
+    return FitCache(splits, metric, 0, FitRunner(width), lambda: None)
+
+
 def only(*names):
-    shelf = Registry.load()
-    shelf.base.switch("model", shelf.models.keys() - set(names), on=False)
+    registry = Registry.load()
+    registry.base.switch("model", registry.models.keys() - set(names), on=False)
 
 
 def add_models(**estimators):
@@ -50,6 +61,15 @@ def add_models(**estimators):
 
 class Hangs(GaussianNB):
     def fit(self, X, y):
+        Path(os.environ.get("FITTED_NOTE", os.devnull)).write_text("fitted")
+        time.sleep(600)
+
+
+class HoldsAPipe(GaussianNB):
+    """Keeps the pipe `alive` open for as long as its process lives."""
+
+    def fit(self, X, y):
+        os.write(os.open("alive", os.O_WRONLY), b"x")
         time.sleep(600)
 
 

@@ -4,8 +4,8 @@ import sys
 import pytest
 
 from models.racing import QUICK, Threads, rings
-from tabscout.core import executors
-from tabscout.core.executors import ClusterError
+from tabscout.core import cluster
+from tabscout.core.workers import WorkersError
 from tabscout.workflows.comparing.compare import compare
 
 distributed = pytest.importorskip("distributed")
@@ -16,8 +16,8 @@ def scheduler():
     """A real one, on loopback only, with no dashboard."""
     where = {"host": "127.0.0.1", "protocol": "tcp", "scheduler_port": 0, "dashboard_address": None}
     quiet = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
-    with distributed.LocalCluster(n_workers=0, scheduler_kwargs=quiet, **where) as cluster:
-        yield cluster.scheduler_address
+    with distributed.LocalCluster(n_workers=0, scheduler_kwargs=quiet, **where) as local:
+        yield local.scheduler_address
 
 
 def start_worker(address, folder):
@@ -49,6 +49,6 @@ def test_results_equal_a_local_run_although_a_worker_is_killed(scheduler, tmp_pa
 
 
 def test_a_cluster_without_workers_is_named(scheduler, monkeypatch):
-    monkeypatch.setattr(executors, "CONNECT_SECONDS", 1)
-    with pytest.raises(ClusterError, match="has no worker"):
+    monkeypatch.setattr(cluster, "CONNECT_SECONDS", 1)
+    with pytest.raises(WorkersError, match="has no worker"):
         compare(rings(50), cluster=scheduler)

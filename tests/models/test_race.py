@@ -1,67 +1,113 @@
 from dataclasses import replace
-from types import SimpleNamespace
 
+import numpy as np
 import pytest
 from sklearn import metrics
 
-from models.racing import QUICK, Threads, add_models, rings
+from models.racing import QUICK, Threads, add_models, fit_cache, rings
 from tabscout.core.errors import Stopped, TabscoutError
 from tabscout.core.plain import to_plain
-from tabscout.models.curves import Curves
+from tabscout.core.progress import silent
+from tabscout.evaluation.scoring import Scoring
+from tabscout.models.catalogue import CATALOGUE
+from tabscout.models.curves import Curves, Estimate
 from tabscout.models.measurement import Measurement
-from tabscout.workflows.advice.recommend import Ranked
-from tabscout.workflows.comparing import run
+from tabscout.models.race import Race, expected_gain
+from tabscout.workflows.advice.recommend import recommend
 from tabscout.workflows.comparing.compare import compare
-
-
-@pytest.fixture(autouse=True)
-def without_advice(monkeypatch):
-    """The race has to work from an empty base, and training the adviser is slow."""
-    monkeypatch.setattr(run, "past_measurements", lambda *_: {})
+from tabscout.workflows.comparing.run import CompareRun
+from tabscout.workflows.data.dataset import Dataset
+from tabscout.workflows.runtime import Runtime
 
 
 def by_model(comparison):
     return {result.model: result for result in comparison.results}
 
 
-def test_the_race_finds_the_winner_with_a_fraction_of_the_fits():
+def test_the_race_comes_close_to_the_best_with_a_fraction_of_the_fits():
     table = rings(8000)
     raced, measured = (compare(table, every, models=QUICK, cluster=Threads()) for every in (False, True))
     scores = by_model(measured)
-    assert scores[raced.best].score >= scores[measured.best].score - 0.005
+    # It gives up on gains of under a point, and here it sees one fold.
+    assert scores[raced.best].score >= scores[measured.best].score - 0.015
     assert all(result.complete and result.folds == 5 for result in measured.results)
-    linear = by_model(raced)["logistic"]
+    linear = by_model(raced)["lda"]
     assert linear.status == "dropped" and linear.rows <= 2000 and not linear.complete
     assert sum(r.rows * r.folds for r in raced.results) < sum(r.rows * r.folds for r in measured.results) / 3
-    assert [m.complete for m in raced.measurements if m.model == "logistic"] == [False]
+    assert [m.complete for m in raced.measurements if m.model == "lda"] == [False]
     assert raced.selected and raced.baseline == 0.5
     assert {"model", "score", "rows", "seconds"} <= to_plain(raced)["results"][0].keys()
 
 
-def test_the_advised_model_is_tried_at_full_size_and_the_family_stays_out(monkeypatch):
-    def recommend(dataset, without_family, **options):
-        assert without_family == "rings"
-        ranking = [Ranked(name, 0.9, 0.88, 0.92, None, None, ()) for name in QUICK[::-1]]
-        return SimpleNamespace(ranking=ranking, similar=(), metric="balanced_accuracy")
+def race_on(table, names, expected=None):
+    """Run a race to its end with no stored curves, as `compare` does."""
+    cache = fit_cache(table)
+    race = Race(cache, [CATALOGUE[name] for name in names], Curves({}, cache.metric))
+    if expected:
+        race.advise(list(expected), {name: Estimate(score, 0.004) for name, score in expected.items()})
+    cache.run([*race.favourite_fits(), *race.small_fits()])
+    while fits := race.next_round():
+        cache.run(fits)
+    return race
 
-    monkeypatch.setattr(run, "past_measurements", lambda *_: {"other": []})
-    monkeypatch.setattr(run, "recommend", recommend)
-    raced = compare(rings(5000), models=QUICK, cluster=Threads(), without_family="rings")
-    assert by_model(raced)["lda"].rows == 4000 and raced.best not in ("lda", "logistic")
+
+def test_a_race_starts_small_and_gives_all_rows_to_the_winner_alone():
+    race = race_on(rings(8000), ["logistic", "knn", "lda"])
+    assert race.leader().name == "knn" and not race.challengers(race.leader())
+    assert race.cache.sizes("knn")[0] == 250 and race.cache.sizes("knn")[-1] == 6400
+    assert race.cache.sizes("logistic") == race.cache.sizes("lda") == [250]
 
 
-def test_the_advice_counts_less_where_a_class_has_few_rows(monkeypatch):
-    def recommend(dataset, **options):
-        scores = {"knn": 0.95, "tree": 0.91}
-        ranking = [Ranked(m, s, s - 0.01, s, None, None, ()) for m, s in scores.items()]
-        return SimpleNamespace(ranking=ranking, similar=(), metric="balanced_accuracy")
+def test_wrong_advice_gets_its_model_all_rows_but_not_the_win():
+    race = race_on(rings(5000), ["knn", "lda"], {"lda": 0.9, "knn": 0.89})
+    assert race.cache.sizes("lda")[-1] > 3900 and race.leader().name == "knn"
 
-    monkeypatch.setattr(run, "past_measurements", lambda *_: {"other": []})
-    monkeypatch.setattr(run, "recommend", recommend)
+
+def test_the_advice_counts_less_where_a_class_has_few_rows():
     table = rings(5000)
     with_rare = table.with_columns(table["class"].clone().scatter([1, 2, 3], "rare"))
-    plain, rare = (compare(t, models=["knn", "tree"], cluster=Threads()) for t in (table, with_rare))
-    assert by_model(plain)["tree"].rows == 250 and by_model(rare)["tree"].rows > 3900
+    plain, rare = (race_on(t, ["knn", "tree"], {"knn": 0.95, "tree": 0.91}) for t in (table, with_rare))
+    assert plain.cache.sizes("tree") == [250] and rare.cache.sizes("tree")[-1] > 3900
+
+
+def test_the_expected_gain_is_the_mean_of_the_positive_part():
+    leads = np.random.default_rng(0).normal(-0.01, 0.02, 400_000)
+    assert expected_gain(Estimate(-0.01, 0.02)) == pytest.approx(leads.clip(0).mean(), rel=0.02)
+
+
+def test_the_race_follows_what_recommend_says(runtime):
+    dataset = Dataset(rings(5000))
+    advice = recommend(dataset, runtime=runtime)
+    advised = [ranked for ranked in advice.ranking if ranked.model in QUICK]
+    run = CompareRun(runtime, dataset, Scoring(), [CATALOGUE[name] for name in QUICK], silent)
+    results = by_model(run.race())
+    assert [model.name for model in run.plan.models] == [ranked.model for ranked in advised]
+    assert all(run.plan.advice[r.model].mean == r.expected_score for r in advised)
+    assert results[advised[0].model].rows == 4000
+
+
+def test_a_hidden_family_gives_neither_advice_nor_curves(runtime):
+    table = rings(100)
+    nearest = recommend(table, runtime=runtime).similar[0].dataset
+    family = next(entry.family for entry in runtime.registry().entries() if entry.name == nearest)
+    with Runtime(2, without_family=family) as blind:
+        assert nearest not in [similar.dataset for similar in recommend(table, runtime=blind).similar]
+        assert nearest in runtime.registry().past_measurements().keys() - blind.registry().past_measurements()
+
+
+def test_an_added_model_that_was_not_asked_for_is_never_fitted(tmp_path, monkeypatch):
+    monkeypatch.setenv("FITTED_NOTE", str(note := tmp_path / "fitted"))
+    add_models(hangs="models.racing.Hangs")
+    steps = []
+    comparison = compare(rings(100), models=["lda", "tree"], progress=steps.append)
+    assert comparison.best == "tree" and any("on a sample" in step.activity for step in steps)
+    assert recommend(rings(100), exclude=["hangs"]).best and not note.exists()
+
+
+def test_an_added_model_that_ends_its_process_is_advised_against():
+    add_models(dies="models.racing.Dies")
+    last = recommend(rings(100)).ranking[-1]
+    assert last.model == "dies" and "its process died" in last.reasons[0]
 
 
 def test_any_number_of_workers_gives_the_same_race():
@@ -86,7 +132,7 @@ def test_stopping_or_a_budget_leaves_the_best_so_far():
 
 def test_models_that_hang_die_or_run_out_of_memory_are_dropped_with_the_reason():
     add_models(hangs="models.racing.Hangs", greedy="models.racing.Greedy", dies="models.racing.Dies")
-    comparison = compare(rings(100), models=["greedy", "lda", "hangs", "dies"], jobs=1, timeout=3)
+    comparison = compare(rings(100), models=["greedy", "lda", "hangs", "dies"], jobs=2, timeout=2)
     failures = {result.model: result.failure for result in comparison.results}
     assert failures["greedy"] == "out of memory"
     assert "no answer" in failures["hangs"] and "died" in failures["dies"]
@@ -95,7 +141,7 @@ def test_models_that_hang_die_or_run_out_of_memory_are_dropped_with_the_reason()
 
 def test_details_agree_with_scikit_learn_and_find_the_columns_that_matter():
     comparison = compare(rings(500), models=["tree"], details="best", cluster=Threads())
-    outcome, details = comparison.bench.standing("tree").outcome, comparison.details
+    outcome, details = comparison.cache.measured("tree").outcome, comparison.details
     true, decided = outcome.y, outcome.beliefs.decide("balanced_accuracy")
     assert [list(c.confusion) for c in details.classes] == metrics.confusion_matrix(true, decided).tolist()
     precision, recall, *_ = metrics.precision_recall_fscore_support(true, decided)

@@ -4,12 +4,10 @@ import multiprocessing
 import os
 import sys
 import tempfile
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
 from pathlib import Path
 from typing import NamedTuple
 
-from tabscout.core import executors
 from tabscout.store import knowledge
 from tabscout_tui.commands.main import main
 
@@ -55,14 +53,9 @@ def drafts():
     return list(Path().rglob(".tabscout-*"))
 
 
-def in_threads(jobs, preload):
-    """Stands in for the worker processes, which take seconds to start."""
-    return ThreadPoolExecutor(1)
-
-
 def _live(work, mishap, folder, home, bundle, errors):
     os.chdir(folder)
-    os.environ["TABSCOUT_HOME"], knowledge.BUNDLED, executors.Workers = home, bundle, in_threads
+    os.environ["TABSCOUT_HOME"], knowledge.BUNDLED = home, bundle
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
     os.dup2(os.open(errors, os.O_WRONLY), 2)
     with mishap():

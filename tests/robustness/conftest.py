@@ -3,8 +3,6 @@ import shutil
 import pytest
 from click.testing import CliRunner
 
-from robustness.children import in_threads
-from tabscout.core import executors
 from tabscout.store import knowledge
 from tabscout.store.exchange import read_entries, write_entries
 from tabscout_tui.commands.main import cli
@@ -23,7 +21,6 @@ def desk(tmp_path, fixtures, bundle, tiny_bundle, monkeypatch):
     shutil.copytree(fixtures / "stored", tmp_path, dirs_exist_ok=True)
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(knowledge, "BUNDLED", tiny_bundle)
-    monkeypatch.setattr(executors, "Workers", in_threads)
 
 
 @pytest.fixture

@@ -9,7 +9,6 @@ import shutil
 import signal
 import sqlite3
 import sys
-import time
 from collections import Counter
 from contextlib import closing, contextmanager
 from functools import partial
@@ -18,8 +17,9 @@ from pathlib import Path
 import pytest
 
 import tabscout
+from models.racing import add_models
 from robustness.children import PATIENCE, Child, drafts, run
-from tabscout.core import atomic, executors, jobs
+from tabscout.core import atomic
 from tabscout.store import schema
 from tabscout.store.knowledge import KnowledgeBase
 from tabscout.workflows.predicting.predict import load_model
@@ -169,29 +169,13 @@ def test_a_first_start_can_be_killed(home):
         assert scores() == whole
 
 
-@contextmanager
-def endless_fits():
-    """Real workers, whose fit holds a pipe open for as long as they live."""
-
-    def fit():
-        os.write(os.open("alive", os.O_WRONLY), b"x")
-        while True:
-            time.sleep(1)
-
-    class Endless(jobs.Workers):
-        def submit(self, *_):
-            return super().submit(fit)
-
-    executors.Workers, executors.PRELOAD = Endless, ""
-    yield
-
-
 @pytest.mark.parametrize("ending", ENDINGS)
 @pytest.mark.parametrize("line", ["learn iris.csv", "train iris.csv -o out"])
 def test_no_worker_outlives_its_command(line, ending):
     os.mkfifo("alive")
+    add_models(endless="models.racing.HoldsAPipe")
     with os.fdopen(os.open("alive", os.O_RDONLY | os.O_NONBLOCK), "rb", buffering=0) as pipe:
-        child = Child(f"{line} --model lda --jobs 1", endless_fits)
+        child = Child(f"{line} --model endless --jobs 1")
         assert select.select([pipe], [], [], PATIENCE)[0] and pipe.read(1) == b"x"
         os.kill(child.process.pid, ending)
         assert child.wait() == (STATUS[ending], "")

@@ -10,7 +10,6 @@ from scipy.stats import binomtest
 from sklearn import metrics
 
 from rules.tables import WEATHER, planted, saved, write
-from tabscout.core import executors
 from tabscout.core.errors import TabscoutError
 from tabscout.rules.checking import confusion_score, wilson
 from tabscout.rules.parser import parse_rules
@@ -227,9 +226,6 @@ def test_a_recipe_gives_its_intervals_and_rules_keep_the_file_s_units(tmp_path):
     assert cuts and all(980 < cut < 1020 for cut in cuts)
 
 
-def test_processes_learn_the_same_rules_as_one_thread(fixtures, monkeypatch):
-    alone = learn_rules(fixtures / "iris.csv", folds=2)
-    opened, open_executor = [], executors.open_executor
-    monkeypatch.setattr(executors, "WORTH_PROCESSES", 0)
-    monkeypatch.setattr(executors, "open_executor", lambda jobs: opened.append(jobs) or open_executor(jobs))
-    assert learn_rules(fixtures / "iris.csv", folds=2, jobs=2) == alone and opened == [2]
+def test_any_number_of_workers_learns_the_same_rules(fixtures):
+    one, two = (learn_rules(fixtures / "iris.csv", folds=2, jobs=jobs) for jobs in (1, 2))
+    assert one == two

@@ -1,16 +1,11 @@
-from contextlib import nullcontext
-
 import pytest
 
-from models.racing import Threads, only, rings
+from models.racing import only, rings
 from tui.helpers import running
 
 
 @pytest.fixture
 def table(tmp_path, monkeypatch):
-    for module in ("comparing.compare", "comparing.details", "training.train"):
-        monkeypatch.setattr(f"tabscout.workflows.{module}.open_executor", lambda *_: nullcontext(Threads()))
-    monkeypatch.setattr("tabscout.workflows.comparing.run.past_measurements", lambda *_: {})
     monkeypatch.chdir(tmp_path)
     only("tree", "lda")
     rings(1500).write_csv(tmp_path / "rings.csv")

@@ -9,6 +9,8 @@ from contextlib import suppress
 from importlib.metadata import version
 from typing import Any
 
+import cloudpickle
+
 from tabscout.core.fit_call import Failure, FitCall
 from tabscout.core.workers import WorkersError
 
@@ -68,7 +70,7 @@ class Cluster(Executor):
         from distributed import KilledWorker
 
         # Plain pickle refuses code, which Dask's own would send along.
-        message = pickle.dumps(call)
+        message = cloudpickle.dumps(call)
         try:
             future = self._client.submit(_answer, message, pure=False)
             return future.result(timeout=ATTEMPTS * call.timeout)

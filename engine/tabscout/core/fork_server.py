@@ -78,7 +78,9 @@ def _exit_when_closed(lifeline: int) -> None:
 def _answer_calls(channel: socket.socket) -> None:
     calls = channel.makefile("rb")
     # The server may be much older than this worker, which must import what its parent would now.
-    sys.path[:], environment, max_bytes = pickle.load(calls)
+    sys.path[:], environment, folder, max_bytes = pickle.load(calls)
+    with suppress(OSError):
+        os.chdir(folder)
     os.environ.update(environment)
     limit_growth(max_bytes)
     channel.sendall(pickle.dumps("ready"))

@@ -15,6 +15,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import cloudpickle
+
 from tabscout.core.errors import TabscoutError
 from tabscout.core.fit_call import Failure, FitCall
 from tabscout.core.memory import total_memory
@@ -137,7 +139,7 @@ class _Worker:
         future.add_done_callback(lambda _: self.kill() if future.cancelled() else None)
         if not self._ready:
             self._wait_for_start()
-        message = pickle.dumps(call, pickle.HIGHEST_PROTOCOL)
+        message = cloudpickle.dumps(call, pickle.HIGHEST_PROTOCOL)
         try:
             self._channel.settimeout(call.timeout)
             self._channel.sendall(pickle.dumps(message))
@@ -176,9 +178,13 @@ class _Worker:
 
     def _wait_for_start(self) -> None:
         """Starting is not counted in a call's time."""
-        paths = [str(Path(path).absolute()) for path in sys.path]
+        folder = os.curdir
+        with suppress(OSError):  # It may have been removed.
+            folder = str(Path.cwd())
         try:
-            self._channel.sendall(pickle.dumps((paths, {**os.environ, **ONE_THREAD}, self._max_memory)))
+            self._channel.sendall(
+                pickle.dumps((sys.path, {**os.environ, **ONE_THREAD}, folder, self._max_memory))
+            )
             pickle.load(self._answers)
         except BROKEN_CHANNEL:
             self.kill()

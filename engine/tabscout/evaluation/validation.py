@@ -5,10 +5,14 @@ import warnings
 from collections.abc import Callable, Iterable
 from typing import Protocol
 
+from tabscout.core.fit_call import Failure
 from tabscout.evaluation.examples import Floats, LabeledData
 from tabscout.evaluation.folds import Split
 from tabscout.evaluation.predictions import FoldPredictions
 from tabscout.evaluation.probabilities import ClassProbabilities
+
+MIN_TIMEOUT, MAX_TIMEOUT = 30.0, 1800.0
+TIMEOUT_PER_CELL = 5e-4  # Seconds: about fifty times what the slowest built-in model needs.
 
 
 class Fitted(Protocol):
@@ -38,6 +42,10 @@ def cross_validate(trainer: Trainer, splits: Iterable[Split]) -> FoldPredictions
 
 def failure_reason(error: BaseException) -> str:
     """One line on why a fit failed, with no full stop."""
-    if isinstance(error, MemoryError):
-        return "out of memory"
-    return str(error).strip().partition("\n")[0][:200].rstrip(". ") or type(error).__name__
+    return Failure.of(error).reason
+
+
+def fit_timeout(train: LabeledData, fits: int = 1) -> float:
+    """The seconds after which a call that takes as long as so many fits counts as hung."""
+    cells = len(train) * len(train.features) * max(1, len(train.classes) / 10)
+    return min(MAX_TIMEOUT, MIN_TIMEOUT + TIMEOUT_PER_CELL * cells * fits)

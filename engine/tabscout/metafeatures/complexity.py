@@ -13,7 +13,7 @@ from sklearn.svm import LinearSVC
 from tabscout.core.entropy import entropy
 from tabscout.evaluation.examples import Floats, Indices
 from tabscout.metafeatures.family import Family, some
-from tabscout.metafeatures.feature import Context, Undefined
+from tabscout.metafeatures.feature import MetaFeatureInputs, Undefined
 from tabscout.metafeatures.general import class_sizes
 from tabscout.metafeatures.sample import at_most, at_most_rows, between_share, encoded, varying
 from tabscout.metafeatures.statistical import eigenvalues
@@ -33,39 +33,39 @@ Pair = tuple[Floats, Floats]
 
 
 @COMPLEXITY.measure("Entropy of the class as a share of the most it could be", exact=True)
-def c1(table: Context) -> float:
+def c1(table: MetaFeatureInputs) -> float:
     return float(entropy(class_sizes(table)) / np.log2(len(table.class_counts)))
 
 
 @COMPLEXITY.measure("Class imbalance, from 0 for equal classes to 1", exact=True)
-def c2(table: Context) -> float:
+def c2(table: MetaFeatureInputs) -> float:
     sizes = class_sizes(table)
     return round(float(1 - len(sizes) / (len(sizes) - 1) / (sizes / (table.rows - sizes)).sum()), 12) + 0.0
 
 
-def _components(table: Context) -> tuple[int, int]:
+def _components(table: MetaFeatureInputs) -> tuple[int, int]:
     """How many principal components hold 95% of the variance, and of how many."""
     held = np.cumsum(table.shared(eigenvalues)[::-1])
     return int(np.searchsorted(held, 0.95 * held[-1])) + 1, len(held)
 
 
 @COMPLEXITY.measure("Principal components for 95% of the variance, for each row")
-def t3(table: Context) -> float:
+def t3(table: MetaFeatureInputs) -> float:
     return _components(table)[0] / table.rows
 
 
 @COMPLEXITY.measure("Share of principal components that hold 95% of the variance")
-def t4(table: Context) -> float:
+def t4(table: MetaFeatureInputs) -> float:
     needed, components = _components(table)
     return needed / components
 
 
 @COMPLEXITY.summarized("share of an attribute's variance that is within classes", "mean", "min")
-def f1(table: Context) -> Floats:
+def f1(table: MetaFeatureInputs) -> Floats:
     return 1 - between_share(*table.shared(encoded))
 
 
-def _pairs(table: Context) -> list[Pair]:
+def _pairs(table: MetaFeatureInputs) -> list[Pair]:
     """The rows of two classes at a time."""
     X, y = table.shared(encoded)
     largest = np.sort(np.argsort(-np.bincount(y), kind="stable")[:PAIRED_CLASSES])
@@ -81,7 +81,7 @@ def _pairs(table: Context) -> list[Pair]:
 
 
 @COMPLEXITY.summarized("overlap of two classes along Fisher's direction", "mean")
-def f1v(table: Context) -> list[float]:
+def f1v(table: MetaFeatureInputs) -> list[float]:
     def overlap(pair: Pair) -> float:
         scatter = sum(len(X) * np.atleast_2d(np.cov(X, rowvar=False, ddof=int(len(X) > 1))) for X in pair)
         gap = pair[0].mean(axis=0) - pair[1].mean(axis=0)
@@ -98,7 +98,7 @@ def _common_range(first: Floats, second: Floats) -> Pair:
 
 
 @COMPLEXITY.summarized("share of two classes' bounding box that both occupy", "mean")
-def f2(table: Context) -> list[float]:
+def f2(table: MetaFeatureInputs) -> list[float]:
     def volume(pair: Pair) -> float:
         low, high = _common_range(*pair)
         return float(np.nanprod((high - low).clip(0) / np.ptp(np.vstack(pair), axis=0)))
@@ -106,7 +106,7 @@ def f2(table: Context) -> list[float]:
     return [volume(pair) for pair in table.shared(_pairs)]
 
 
-def _peeled(table: Context) -> list[list[float]]:
+def _peeled(table: MetaFeatureInputs) -> list[list[float]]:
     """For each pair, the share of rows still in doubt after each attribute has decided those it can."""
 
     def peel(first: Floats, second: Floats) -> list[float]:
@@ -130,16 +130,16 @@ def _peeled(table: Context) -> list[list[float]]:
 
 
 @COMPLEXITY.summarized("share of two classes that the best attribute leaves in doubt", "mean")
-def f3(table: Context) -> list[float]:
+def f3(table: MetaFeatureInputs) -> list[float]:
     return [shares[0] for shares in table.shared(_peeled)]
 
 
 @COMPLEXITY.summarized("share of two classes that all attributes leave in doubt", "mean")
-def f4(table: Context) -> list[float]:
+def f4(table: MetaFeatureInputs) -> list[float]:
     return [shares[-1] for shares in table.shared(_peeled)]
 
 
-def _margins(table: Context) -> list[Floats]:
+def _margins(table: MetaFeatureInputs) -> list[Floats]:
     """For each pair, how far each row is on its own side of a linear SVM's boundary."""
 
     def margins(pair: Pair) -> Floats:
@@ -154,16 +154,16 @@ def _margins(table: Context) -> list[Floats]:
 
 
 @COMPLEXITY.summarized("distance of errors from a linear boundary of two classes", "mean")
-def l1(table: Context) -> list[float]:
+def l1(table: MetaFeatureInputs) -> list[float]:
     return [1 - 1 / (1 - margins.clip(max=0).mean()) for margins in table.shared(_margins)]
 
 
 @COMPLEXITY.summarized("training error of a linear boundary of two classes", "mean")
-def l2(table: Context) -> list[float]:
+def l2(table: MetaFeatureInputs) -> list[float]:
     return [float(np.mean(margins < 0)) for margins in table.shared(_margins)]
 
 
-def _points(table: Context) -> tuple[Floats, Indices]:
+def _points(table: MetaFeatureInputs) -> tuple[Floats, Indices]:
     """Rows with every attribute scaled from 0 to 1, so that their Manhattan distance is Gower's."""
     X, y = table.shared(encoded)
     rows = at_most_rows(MAX_ROWS, y, table.seed)
@@ -172,7 +172,7 @@ def _points(table: Context) -> tuple[Floats, Indices]:
     return (X[rows] - X.min(axis=0)) / np.ptp(X, axis=0), y[rows]
 
 
-def _distances(table: Context) -> tuple[Floats, Flags]:
+def _distances(table: MetaFeatureInputs) -> tuple[Floats, Flags]:
     """Between every two rows, infinite from a row to itself; and whether they are of the same class."""
     X, y = table.shared(_points)
     distances = squareform(pdist(X, "cityblock"))
@@ -180,13 +180,13 @@ def _distances(table: Context) -> tuple[Floats, Flags]:
     return distances, y[:, None] == y
 
 
-def _nearest(table: Context, friend: bool) -> Floats:
+def _nearest(table: MetaFeatureInputs, friend: bool) -> Floats:
     distances, same = table.shared(_distances)
     return np.asarray(np.where(same == friend, distances, np.inf).min(axis=1))
 
 
 @COMPLEXITY.measure("Share of rows that a spanning tree joins to another class")
-def n1(table: Context) -> float:
+def n1(table: MetaFeatureInputs) -> float:
     # Prim's algorithm. SciPy's sorts every pair, and takes rows at no distance as unconnected.
     distances, same = table.shared(_distances)
     count, row = len(distances), 0
@@ -203,19 +203,19 @@ def n1(table: Context) -> float:
 
 
 @COMPLEXITY.summarized("distance to the own class, as a share of own plus other", "mean", "sd")
-def n2(table: Context) -> Floats:
+def n2(table: MetaFeatureInputs) -> Floats:
     own, other = table.shared(_nearest, True), table.shared(_nearest, False)
     return some(np.where(own == other, 0.5, own / (own + other)), "no two of the sampled rows share a class")
 
 
 @COMPLEXITY.summarized("error of the nearest neighbour, leaving one row out", "mean")
-def n3(table: Context) -> Flags:
+def n3(table: MetaFeatureInputs) -> Flags:
     distances, same = table.shared(_distances)
     return np.asarray(~same[np.arange(len(same)), distances.argmin(axis=1)])
 
 
 @COMPLEXITY.summarized("error of the nearest neighbour between rows of one class", "mean")
-def n4(table: Context) -> Flags:
+def n4(table: MetaFeatureInputs) -> Flags:
     X, y = table.shared(_points)
     random, by_class, sizes = np.random.default_rng(table.seed), np.argsort(y, kind="stable"), np.bincount(y)
     first, second = X[by_class[(np.cumsum(sizes) - sizes)[y] + random.integers(sizes[y], size=(2, len(y)))]]
@@ -224,12 +224,12 @@ def n4(table: Context) -> Flags:
 
 
 @COMPLEXITY.measure("Share of rows no nearer to a row than its nearest enemy")
-def lsc(table: Context) -> float:
+def lsc(table: MetaFeatureInputs) -> float:
     distances, enemy = table.shared(_distances)[0], table.shared(_nearest, False)
     return float(1 - ((distances < enemy).sum() + (enemy > 0).sum()) / distances.size)
 
 
-def _graph(table: Context) -> Flags:
+def _graph(table: MetaFeatureInputs) -> Flags:
     """Rows of one class are linked if either is among the other's nearest."""
     distances, same = table.shared(_distances)
     last = max(1, round(NEIGHBOUR_SHARE * len(same))) - 1
@@ -238,13 +238,13 @@ def _graph(table: Context) -> Flags:
 
 
 @COMPLEXITY.measure("Share of pairs of rows that are not neighbours of one class")
-def density(table: Context) -> float:
+def density(table: MetaFeatureInputs) -> float:
     links = table.shared(_graph)
     return float(1 - links.sum() / (links.size - len(links)))
 
 
 @COMPLEXITY.measure("Share of a row's neighbours that are not each other's")
-def cls_coef(table: Context) -> float:
+def cls_coef(table: MetaFeatureInputs) -> float:
     links, y = table.shared(_graph), table.shared(_points)[1]
     blocks = [links[y == label][:, y == label].astype(np.float32) for label in np.unique(y)]
     closed, degrees = sum((block @ block * block).sum(dtype=float) for block in blocks), links.sum(axis=1)

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tabscout.evaluation.examples import Floats
-from tabscout.metafeatures.feature import Context, MetaFeature, Undefined
+from tabscout.metafeatures.feature import MetaFeature, MetaFeatureInputs, Undefined
 
-Measure = Callable[[Context], Any]
+Measure = Callable[[MetaFeatureInputs], Any]
 Values = TypeVar("Values", bound=Measure)
 
 # A suffix, the words that begin the description, and the summary itself.
@@ -60,5 +60,5 @@ def some(values: ArrayLike, otherwise: str) -> Floats:
     return np.asarray(values[~np.isnan(values)])
 
 
-def _summarize(values: Measure, summary: Callable[[Any], Any], table: Context) -> float:
+def _summarize(values: Measure, summary: Callable[[Any], Any], table: MetaFeatureInputs) -> float:
     return float(summary(np.asarray(table.shared(values), dtype=float)))

@@ -7,7 +7,7 @@ import numpy as np
 from tabscout.core.entropy import contingency, entropy
 from tabscout.evaluation.examples import Floats, Indices
 from tabscout.metafeatures.family import Family, some
-from tabscout.metafeatures.feature import Context, Undefined
+from tabscout.metafeatures.feature import MetaFeatureInputs, Undefined
 from tabscout.metafeatures.sample import at_most, sample
 
 INFORMATION = Family("information")
@@ -28,7 +28,7 @@ def _levels(values: Floats) -> Indices:
     return np.minimum(np.argsort(np.argsort(-counts, kind="stable")), MAX_LEVELS)[level]
 
 
-def _codes(table: Context) -> Indices:
+def _codes(table: MetaFeatureInputs) -> Indices:
     """A row for each attribute, with 0 for a gap."""
     examples = table.shared(sample)
     codes = np.zeros(examples.X.T.shape, dtype=np.intp)
@@ -40,7 +40,7 @@ def _codes(table: Context) -> Indices:
     return codes
 
 
-def _with_class(table: Context) -> Floats:
+def _with_class(table: MetaFeatureInputs) -> Floats:
     """Three rows: each attribute's entropy, its joint entropy with the class, and its concentration."""
     y = table.shared(sample).y
     tables = (contingency(codes, y) for codes in table.shared(_codes))
@@ -55,50 +55,50 @@ def _concentration(counts: Indices) -> float:
     return max(0.0, float((informed - blind) / (1 - blind))) if blind < 1 else np.nan
 
 
-def _class_entropy(table: Context) -> float:
+def _class_entropy(table: MetaFeatureInputs) -> float:
     return float(entropy(np.bincount(table.shared(sample).y)))
 
 
 @INFORMATION.summarized("entropy of an attribute, in bits", "mean", "sd")
-def attr_ent(table: Context) -> Floats:
+def attr_ent(table: MetaFeatureInputs) -> Floats:
     return np.asarray(table.shared(_with_class)[0])
 
 
 @INFORMATION.summarized("joint entropy of an attribute and the class, in bits", "mean", "sd")
-def joint_ent(table: Context) -> Floats:
+def joint_ent(table: MetaFeatureInputs) -> Floats:
     return np.asarray(table.shared(_with_class)[1])
 
 
 @INFORMATION.summarized("number of bits that an attribute tells of the class", "mean", "sd", "max")
-def mut_inf(table: Context) -> Floats:
+def mut_inf(table: MetaFeatureInputs) -> Floats:
     alone, joint, _ = table.shared(_with_class)
     shared = alone + _class_entropy(table) - joint
     return np.where(shared > NO_INFORMATION, shared, 0)
 
 
-def _signal(table: Context) -> float:
+def _signal(table: MetaFeatureInputs) -> float:
     if not (mean := float(np.mean(table.shared(mut_inf)))):
         raise Undefined("no attribute tells anything of the class on its own")
     return mean
 
 
 @INFORMATION.measure("Average attributes that it would take to tell the class")
-def eq_num_attr(table: Context) -> float:
+def eq_num_attr(table: MetaFeatureInputs) -> float:
     return _class_entropy(table) / _signal(table)
 
 
 @INFORMATION.measure("Noise to signal: idle bits for each that tells the class")
-def ns_ratio(table: Context) -> float:
+def ns_ratio(table: MetaFeatureInputs) -> float:
     return float(np.mean(table.shared(attr_ent))) / _signal(table) - 1
 
 
 @INFORMATION.summarized("association (tau) of an attribute with the class", "mean", "max")
-def class_conc(table: Context) -> Floats:
+def class_conc(table: MetaFeatureInputs) -> Floats:
     return some(table.shared(_with_class)[2], "no attribute varies")
 
 
 @INFORMATION.summarized("association (tau) of two attributes", "mean", "max")
-def attr_conc(table: Context) -> Floats:
+def attr_conc(table: MetaFeatureInputs) -> Floats:
     codes = table.shared(_codes)
     codes = codes[np.ptp(codes, axis=1) > 0]
     pairs = combinations(codes[at_most(PAIRED_ATTRIBUTES, len(codes), table.seed)], 2)

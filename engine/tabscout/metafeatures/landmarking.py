@@ -1,4 +1,4 @@
-"""The accuracy of very simple learners, and of stand-ins relative to each other."""
+"""The accuracy of very simple learners, and of landmarkers relative to each other."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -9,13 +9,15 @@ import numpy as np
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.tree import DecisionTreeClassifier
 
+from tabscout.core.fit_call import Failure, FitCall
+from tabscout.core.progress import Step
 from tabscout.evaluation.decider import Decider
 from tabscout.evaluation.examples import Floats, LabeledData
 from tabscout.evaluation.folds import Split
-from tabscout.evaluation.validation import cross_validate
+from tabscout.evaluation.validation import cross_validate, fit_timeout
 from tabscout.metafeatures.family import Family
-from tabscout.metafeatures.feature import Context, MetaFeature
-from tabscout.metafeatures.model_landmarkers import VERSION, landmark_splits, stand_in_outcome
+from tabscout.metafeatures.feature import MetaFeature, MetaFeatureInputs, Undefined
+from tabscout.metafeatures.model_landmarkers import VERSION, landmark_splits, landmarker_predictions
 from tabscout.metafeatures.sample import MAX_ENCODED, between_share, narrowed
 from tabscout.models.model import Model
 from tabscout.preparing.encoding import Encoder
@@ -24,7 +26,7 @@ LANDMARKING = Family("landmarking")
 
 RANKING_DEPTH = 6
 EFFORT, MAX_TRAINED, MAX_SPLITS = 3500, 2000, 5
-FOLDS = f"1.{VERSION}"  # These measures go stale with the stand-ins' folds.
+FOLDS = f"1.{VERSION}"  # These measures go stale with the landmarkers' folds.
 
 # A name, what the gain is due to, the model that has it, and one that has not.
 GAINS = (
@@ -38,7 +40,7 @@ GAINS = (
 
 
 @dataclass(frozen=True)
-class Fold:
+class EncodedFold:
     """An encoded split, with each column's importance in a shallow tree of its training rows."""
 
     split: Split
@@ -49,67 +51,76 @@ def _recoded(split: Split, recode: Callable[[Floats], Any]) -> Split:
     return Split(*(side.with_matrix(recode(side.X)) for side in (split.train, split.test)))
 
 
-def _folds(table: Context) -> list[Fold]:
-    def fold(whole: Split) -> Fold:
+def _folds(table: MetaFeatureInputs) -> list[EncodedFold]:
+    def fold(whole: Split) -> EncodedFold:
         train, test = narrowed(whole.train, table.seed), narrowed(whole.test, table.seed)
         encoder = Encoder(train.features, MAX_ENCODED).fit(train.X, train.y)
         split = _recoded(Split(train, test), lambda X: np.nan_to_num(encoder.transform(X)))
         tree = DecisionTreeClassifier(max_depth=RANKING_DEPTH, random_state=table.seed)
         # The tree leaves many columns unused. Among those, the difference of the class means decides.
         tie_breaks = 1e-9 * between_share(split.train.X, train.y)
-        return Fold(split, tree.fit(split.train.X, train.y).feature_importances_ + tie_breaks)
+        return EncodedFold(split, tree.fit(split.train.X, train.y).feature_importances_ + tie_breaks)
 
     return [fold(split) for split in landmark_splits(table, EFFORT, MAX_TRAINED)[:MAX_SPLITS]]
 
 
-def _accuracy(table: Context, learner: Any, pick: Callable[[Floats], Any] | None = None) -> float:
-    """`pick` chooses the one column that the learner sees, given their importances."""
+def _accuracy(table: MetaFeatureInputs, learner: Any, pick: Callable[[Floats], Any] | None = None) -> float:
+    """The cross-validated accuracy. `pick` chooses the one column that is seen, by their importances."""
 
-    def seen(fold: Fold) -> Split:
+    def seen(fold: EncodedFold) -> Split:
         return _recoded(fold.split, lambda X: X[:, [pick(fold.importances)]] if pick else X)
 
+    splits = [seen(fold) for fold in table.shared(_folds)]
+    call = FitCall(partial(_cross_validate, learner, splits), fit_timeout(splits[0].train, len(splits)))
+    result = table.runner.run_one(call, lambda: table.progress(Step("Trying simple learners")))
+    if isinstance(result, Failure):
+        raise Undefined(f"the learner failed: {result}")
+    return result
+
+
+def _cross_validate(learner: Any, splits: list[Split]) -> float:
     def fit(train: LabeledData) -> Decider:
         return Decider(learner, train.target.priors, "accuracy").fit(train.X, train.y)
 
-    return cross_validate(fit, map(seen, table.shared(_folds))).score("accuracy")
+    return cross_validate(fit, splits).score("accuracy")
 
 
-def _stump(table: Context) -> Any:
+def _stump(table: MetaFeatureInputs) -> Any:
     return DecisionTreeClassifier(max_depth=1, random_state=table.seed)
 
 
 @LANDMARKING.measure("Accuracy of the best single split", version=FOLDS)
-def best_node(table: Context) -> float:
+def best_node(table: MetaFeatureInputs) -> float:
     return _accuracy(table, _stump(table))
 
 
 @LANDMARKING.measure("Accuracy of one split on a random attribute", version=FOLDS)
-def random_node(table: Context) -> float:
+def random_node(table: MetaFeatureInputs) -> float:
     lot = np.random.default_rng(table.seed).random()
     return _accuracy(table, _stump(table), lambda importances: int(lot * len(importances)))
 
 
 @LANDMARKING.measure("Accuracy of one split on the least important attribute", version=FOLDS)
-def worst_node(table: Context) -> float:
+def worst_node(table: MetaFeatureInputs) -> float:
     return _accuracy(table, _stump(table), np.argmin)
 
 
 @LANDMARKING.measure("Accuracy of the nearest neighbour", version=FOLDS)
-def one_nn(table: Context) -> float:
+def one_nn(table: MetaFeatureInputs) -> float:
     return _accuracy(table, KNeighborsClassifier(1, algorithm="brute"))
 
 
 @LANDMARKING.measure("Accuracy of the nearest neighbour on the top attribute", version=FOLDS)
-def elite_nn(table: Context) -> float:
+def elite_nn(table: MetaFeatureInputs) -> float:
     return _accuracy(table, KNeighborsClassifier(1, algorithm="kd_tree"), np.argmax)
 
 
 def relative_features(models: Sequence[Model]) -> list[MetaFeature]:
-    """The gains for which both stand-ins are among the `models`."""
+    """The gains for which both landmarkers are among the `models`."""
     versions = {model.name: model.version for model in models}
 
-    def gain(having: str, lacking: str, table: Context) -> float:
-        first, second = (stand_in_outcome(table, tuple(models), name) for name in (having, lacking))
+    def gain(having: str, lacking: str, table: MetaFeatureInputs) -> float:
+        first, second = (landmarker_predictions(table, tuple(models), name) for name in (having, lacking))
         return first.score("accuracy") - second.score("accuracy")
 
     return [

@@ -7,7 +7,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from tabscout.evaluation.examples import Floats, Indices
 from tabscout.metafeatures.family import Family
-from tabscout.metafeatures.feature import Context, Undefined
+from tabscout.metafeatures.feature import MetaFeatureInputs, Undefined
 from tabscout.metafeatures.sample import at_most_rows, encoded
 
 MODEL_BASED = Family("model_based")
@@ -27,7 +27,7 @@ class Tree:
     importances: Floats
 
 
-def _grow(table: Context) -> Tree:
+def _grow(table: MetaFeatureInputs) -> Tree:
     X, y = table.shared(encoded)
     # Trying a threshold costs as much again for every 25 classes.
     rows = at_most_rows(int(MAX_CELLS / X.shape[1] / max(1, y.max() / 25)) + 100, y, table.seed)
@@ -52,70 +52,70 @@ def _tally(values: Indices) -> Indices:
 
 
 @MODEL_BASED.measure("Leaves of an unpruned tree")
-def leaves(table: Context) -> float:
+def leaves(table: MetaFeatureInputs) -> float:
     return len(table.shared(_grow).leaf_depths)
 
 
 @MODEL_BASED.measure("Splits of an unpruned tree")
-def nodes(table: Context) -> float:
+def nodes(table: MetaFeatureInputs) -> float:
     return len(table.shared(_grow).split_depths)
 
 
 @MODEL_BASED.measure("Splits for each attribute")
-def nodes_per_attr(table: Context) -> float:
+def nodes_per_attr(table: MetaFeatureInputs) -> float:
     return nodes(table) / len(table.shared(_grow).importances)
 
 
 @MODEL_BASED.measure("Splits for each row that the tree was grown on")
-def nodes_per_inst(table: Context) -> float:
+def nodes_per_inst(table: MetaFeatureInputs) -> float:
     return float(nodes(table) / table.shared(_grow).leaf_rows.sum())
 
 
 @MODEL_BASED.summarized("number of splits on one level of the tree", "mean")
-def nodes_per_level(table: Context) -> Indices:
+def nodes_per_level(table: MetaFeatureInputs) -> Indices:
     return _tally(table.shared(_grow).split_depths)
 
 
 @MODEL_BASED.summarized("number of splits on an attribute that the tree uses", "mean")
-def nodes_repeated(table: Context) -> Indices:
+def nodes_repeated(table: MetaFeatureInputs) -> Indices:
     return _tally(table.shared(_grow).split_attributes)
 
 
 @MODEL_BASED.summarized("depth of a node of the tree", "mean", "max")
-def tree_depth(table: Context) -> Indices:
+def tree_depth(table: MetaFeatureInputs) -> Indices:
     return table.shared(_grow).depths
 
 
 @MODEL_BASED.summarized("depth of a leaf", "mean", "sd")
-def leaves_branch(table: Context) -> Indices:
+def leaves_branch(table: MetaFeatureInputs) -> Indices:
     return table.shared(_grow).leaf_depths
 
 
 @MODEL_BASED.summarized("share of the rows in one leaf", "max")
-def leaves_corrob(table: Context) -> Floats:
+def leaves_corrob(table: MetaFeatureInputs) -> Floats:
     rows = table.shared(_grow).leaf_rows
     return np.asarray(rows / rows.sum())
 
 
 @MODEL_BASED.summarized("share of the leaves that one class has", "max")
-def leaves_per_class(table: Context) -> Floats:
+def leaves_per_class(table: MetaFeatureInputs) -> Floats:
     classes = table.shared(_grow).leaf_classes
     return _tally(classes) / len(classes)
 
 
 @MODEL_BASED.summarized("entropy that a leaf adds to a random walk down the tree", "mean")
-def tree_shape(table: Context) -> Floats:
+def tree_shape(table: MetaFeatureInputs) -> Floats:
     depths = table.shared(_grow).leaf_depths
     return depths * 0.5**depths
 
 
 @MODEL_BASED.summarized("imbalance of the tree, over the levels that have leaves", "mean")
-def tree_imbalance(table: Context) -> Floats:
+def tree_imbalance(table: MetaFeatureInputs) -> Floats:
     depths, counts = np.unique(table.shared(_grow).leaf_depths, return_counts=True)
     reached = counts * 0.5**depths
     return np.asarray(reached * 0.5**reached)
 
 
 @MODEL_BASED.summarized("share of the tree's gain due to one attribute", "sd", "max")
-def var_importance(table: Context) -> Floats:
+def var_importance(table: MetaFeatureInputs) -> Floats:
     return table.shared(_grow).importances

@@ -9,13 +9,13 @@ from threadpoolctl import threadpool_limits
 
 from tabscout.core.progress import Step
 from tabscout.metafeatures.complexity import COMPLEXITY
-from tabscout.metafeatures.feature import Context, MetaFeature, Undefined
+from tabscout.metafeatures.feature import MetaFeature, MetaFeatureInputs, Undefined
 from tabscout.metafeatures.formulas import Formula
 from tabscout.metafeatures.general import GENERAL
 from tabscout.metafeatures.information import INFORMATION
 from tabscout.metafeatures.landmarking import LANDMARKING, relative_features
 from tabscout.metafeatures.model_based import MODEL_BASED
-from tabscout.metafeatures.model_landmarkers import stand_in_features
+from tabscout.metafeatures.model_landmarkers import landmarker_features
 from tabscout.metafeatures.statistical import STATISTICAL
 from tabscout.metafeatures.thesis import THESIS
 from tabscout.models.model import Model
@@ -35,12 +35,12 @@ def meta_features(models: Sequence[Model]) -> dict[str, MetaFeature]:
     """The registry. Its landmarkers are those of the given models."""
     return {
         feature.name: feature
-        for feature in chain(*FAMILIES, relative_features(models), stand_in_features(models))
+        for feature in chain(*FAMILIES, relative_features(models), landmarker_features(models))
     }
 
 
 def formula_feature(name: str, formula: Formula, known: Mapping[str, MetaFeature]) -> MetaFeature:
-    def apply(table: Context) -> float:
+    def apply(table: MetaFeatureInputs) -> float:
         return formula({part: known[part].compute(table) for part in formula.inputs})
 
     return MetaFeature(
@@ -48,19 +48,19 @@ def formula_feature(name: str, formula: Formula, known: Mapping[str, MetaFeature
     )
 
 
-def compute(features: Iterable[MetaFeature], table: Context) -> dict[str, float | str]:
+def compute(features: Iterable[MetaFeature], table: MetaFeatureInputs) -> dict[str, float | str]:
     """Each feature's value, or the reason why it has none."""
     features = list(features)
     values: dict[str, float | str] = {}
     # One thread gives the same sums on any machine. A division by zero ends as a reason, not a warning.
-    with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
+    with threadpool_limits(1), table.runner, warnings.catch_warnings(action="ignore"):
         for feature in features:
             table.progress(Step("Characterizing", len(values), len(features), "meta-features"))
             values[feature.name] = _value(feature, table)
     return values
 
 
-def _value(feature: MetaFeature, table: Context) -> float | str:
+def _value(feature: MetaFeature, table: MetaFeatureInputs) -> float | str:
     try:
         value = float(feature.compute(table))
     except Undefined as reason:

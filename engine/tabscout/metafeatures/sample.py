@@ -4,7 +4,7 @@ import numpy as np
 
 from tabscout.evaluation.examples import Floats, Indices, LabeledData
 from tabscout.evaluation.folds import rows_in_shares, stratified_order
-from tabscout.metafeatures.feature import Context, Undefined
+from tabscout.metafeatures.feature import MetaFeatureInputs, Undefined
 from tabscout.preparing.encoding import Encoder
 
 MAX_ATTRIBUTES = 200
@@ -31,12 +31,12 @@ def narrowed(examples: LabeledData, seed: int) -> LabeledData:
     return examples.with_matrix(examples.X[:, kept], tuple(examples.features[i] for i in kept))
 
 
-def in_shares(table: Context) -> LabeledData:
+def in_shares(table: MetaFeatureInputs) -> LabeledData:
     rows = rows_in_shares(table.examples, table.seed)
     return table.examples if len(rows) == len(table.examples) else table.examples.take(rows)
 
 
-def sample(table: Context) -> LabeledData:
+def sample(table: MetaFeatureInputs) -> LabeledData:
     """Cells as they are, gaps and category codes included."""
     examples = narrowed(table.shared(in_shares), table.seed)
     return examples.take(
@@ -48,7 +48,7 @@ def varying(X: Floats) -> Floats:
     return X[:, np.fmax.reduce(X) > np.fmin.reduce(X)]
 
 
-def numbers(table: Context) -> Floats:
+def numbers(table: MetaFeatureInputs) -> Floats:
     """The sample's numeric attributes that vary, in their own units and with their gaps."""
     examples = table.shared(sample)
     found = varying(examples.X[:, [feature.kind == "numeric" for feature in examples.features]])
@@ -57,7 +57,7 @@ def numbers(table: Context) -> Floats:
     return found
 
 
-def encoded(table: Context) -> tuple[Floats, Indices]:
+def encoded(table: MetaFeatureInputs) -> tuple[Floats, Indices]:
     """The sample as most models see it, standardized and without gaps or codes; and its classes from 0."""
     examples = table.shared(sample)
     y = np.unique(examples.y, return_inverse=True)[1]

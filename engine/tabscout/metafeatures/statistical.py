@@ -8,7 +8,7 @@ from scipy.stats import shapiro
 
 from tabscout.evaluation.examples import Floats
 from tabscout.metafeatures.family import Family, some
-from tabscout.metafeatures.feature import Context, Undefined
+from tabscout.metafeatures.feature import MetaFeatureInputs, Undefined
 from tabscout.metafeatures.sample import NO_NUMBERS, at_most, class_sums, encoded, numbers, sample
 from tabscout.metafeatures.thesis import moments, numeric_columns
 
@@ -20,47 +20,47 @@ NO_PAIRS = "no two numeric attributes vary on the same rows"
 
 
 @STATISTICAL.summarized("variance of a numeric attribute", "mean", exact=True)
-def var(table: Context) -> Floats:
+def var(table: MetaFeatureInputs) -> Floats:
     return some([column.variance or np.nan for column in numeric_columns(table)], NO_NUMBERS)
 
 
 @STATISTICAL.summarized("standard deviation of a numeric attribute", "mean", exact=True)
-def sd(table: Context) -> Floats:
+def sd(table: MetaFeatureInputs) -> Floats:
     return np.asarray(np.sqrt(table.shared(var)))
 
 
 @STATISTICAL.measure("Powers of ten between the widest and narrowest attribute", exact=True)
-def scale_range(table: Context) -> float:
+def scale_range(table: MetaFeatureInputs) -> float:
     return float(np.ptp(np.log10(table.shared(sd))))
 
 
 @STATISTICAL.summarized("skewness of a numeric attribute", "sd", "max", exact=True)
-def skewness(table: Context) -> list[float]:
+def skewness(table: MetaFeatureInputs) -> list[float]:
     return moments(table, 3)
 
 
 @STATISTICAL.summarized("excess kurtosis of a numeric attribute", "sd", exact=True)
-def kurtosis(table: Context) -> Floats:
+def kurtosis(table: MetaFeatureInputs) -> Floats:
     return np.asarray(np.subtract(moments(table, 4), 3))
 
 
 @STATISTICAL.summarized("sparsity: 0 if no value repeats, 1 if all are the same", "mean")
-def sparsity(table: Context) -> Floats:
+def sparsity(table: MetaFeatureInputs) -> Floats:
     shares = [(c.present / c.distinct - 1) / (c.present - 1) for c in table.columns if c.present > 1]
     return some(np.clip(shares, 0, 1), "no attribute has two cells")
 
 
 @STATISTICAL.measure("Share of numeric cells that are zero")
-def zero_ratio(table: Context) -> float:
+def zero_ratio(table: MetaFeatureInputs) -> float:
     X = table.shared(numbers)
     return float((X == 0).sum() / np.isfinite(X).sum())
 
 
-def _present(table: Context) -> list[Floats]:
+def _present(table: MetaFeatureInputs) -> list[Floats]:
     return [values[~np.isnan(values)] for values in table.shared(numbers).T]
 
 
-def _outlying_shares(table: Context) -> Floats:
+def _outlying_shares(table: MetaFeatureInputs) -> Floats:
     def share(values: Floats) -> float:
         low, high = np.quantile(values, (0.25, 0.75))
         return float(np.mean((values < low - 1.5 * (high - low)) | (values > high + 1.5 * (high - low))))
@@ -68,29 +68,29 @@ def _outlying_shares(table: Context) -> Floats:
     return np.array([share(values) for values in table.shared(_present)])
 
 
-def _of_all_attributes(table: Context, count: int) -> int:
+def _of_all_attributes(table: MetaFeatureInputs, count: int) -> int:
     """A count among the sample's attributes, scaled to the table's."""
     return round(count * len(table.examples.features) / len(table.shared(sample).features))
 
 
 @STATISTICAL.measure("Numeric attributes with a value past the box plot's whiskers")
-def nr_outliers(table: Context) -> float:
+def nr_outliers(table: MetaFeatureInputs) -> float:
     return _of_all_attributes(table, int(np.count_nonzero(table.shared(_outlying_shares))))
 
 
 @STATISTICAL.measure("Share of numeric cells past the box plot's whiskers")
-def outlier_ratio(table: Context) -> float:
+def outlier_ratio(table: MetaFeatureInputs) -> float:
     return float(table.shared(_outlying_shares).mean())
 
 
 @STATISTICAL.measure("Numeric attributes that pass the Shapiro-Wilk normality test")
-def nr_norm(table: Context) -> float:
+def nr_norm(table: MetaFeatureInputs) -> float:
     drawn = [v[at_most(SHAPIRO_ROWS, len(v), table.seed)] for v in table.shared(_present) if len(v) > 2]
     passed = sum(shapiro((v - v.mean()) / v.std()).pvalue > 0.05 for v in drawn if v.std() > 0)
     return _of_all_attributes(table, passed)
 
 
-def _covariation(table: Context) -> tuple[Floats, Floats]:
+def _covariation(table: MetaFeatureInputs) -> tuple[Floats, Floats]:
     """Covariances and correlations, each over the rows that have both values."""
     X = table.shared(numbers)
     known = np.isfinite(X).astype(float)
@@ -108,22 +108,22 @@ def _of_pairs(matrix: Floats) -> Floats:
 
 
 @STATISTICAL.summarized("absolute correlation of two numeric attributes", "mean", "sd", "max")
-def cor(table: Context) -> Floats:
+def cor(table: MetaFeatureInputs) -> Floats:
     return _of_pairs(table.shared(_covariation)[1])
 
 
 @STATISTICAL.measure("Share of numeric pairs that correlate by 0.5 or more")
-def nr_cor_attr(table: Context) -> float:
+def nr_cor_attr(table: MetaFeatureInputs) -> float:
     return float(np.mean(table.shared(cor) >= 0.5))
 
 
 @STATISTICAL.summarized("absolute covariance of two numeric attributes", "mean")
-def cov(table: Context) -> Floats:
+def cov(table: MetaFeatureInputs) -> Floats:
     return _of_pairs(table.shared(_covariation)[0])
 
 
 @STATISTICAL.summarized("variance of a principal component", "max")
-def eigenvalues(table: Context) -> Floats:
+def eigenvalues(table: MetaFeatureInputs) -> Floats:
     covariances = table.shared(_covariation)[0]
     if not np.isfinite(covariances.diagonal()).all():
         raise Undefined("the numbers are too large to square")
@@ -139,17 +139,17 @@ def _whitened(X: Floats) -> Floats:
 
 
 @STATISTICAL.summarized("canonical correlation of the attributes with the class", "mean", "max")
-def can_cor(table: Context) -> Floats:
+def can_cor(table: MetaFeatureInputs) -> Floats:
     X, y = table.shared(encoded)
     between = class_sums(_whitened(X), y) / np.sqrt(np.bincount(y))[:, None]
     return np.asarray(np.linalg.svd(between, compute_uv=False)[: y.max()].clip(0, 1))
 
 
-def _explained(table: Context) -> Floats:
+def _explained(table: MetaFeatureInputs) -> Floats:
     return np.square(table.shared(can_cor))
 
 
-def _separations(table: Context) -> Floats:
+def _separations(table: MetaFeatureInputs) -> Floats:
     """Variance between the classes over that within them, along each discriminant."""
     explained = _explained(table)
     if explained[0] > 1 - NEGLIGIBLE:
@@ -158,33 +158,33 @@ def _separations(table: Context) -> Floats:
 
 
 @STATISTICAL.measure("Linear discriminant functions that the table allows")
-def nr_disc(table: Context) -> float:
+def nr_disc(table: MetaFeatureInputs) -> float:
     return len(_explained(table))
 
 
 @STATISTICAL.measure("Wilks' lambda: near 0 if the classes' means lie far apart")
-def w_lambda(table: Context) -> float:
+def w_lambda(table: MetaFeatureInputs) -> float:
     unexplained = 1 - _explained(table)
     return float(np.prod(np.where(unexplained > NEGLIGIBLE, unexplained, 0)))
 
 
 @STATISTICAL.measure("Pillai's trace: the sum of squared canonical correlations")
-def p_trace(table: Context) -> float:
+def p_trace(table: MetaFeatureInputs) -> float:
     return float(_explained(table).sum())
 
 
 @STATISTICAL.measure("Lawley-Hotelling trace: variance between over within classes")
-def lh_trace(table: Context) -> float:
+def lh_trace(table: MetaFeatureInputs) -> float:
     return float(_separations(table).sum())
 
 
 @STATISTICAL.measure("Roy's root: between over within, on the best discriminant")
-def roy_root(table: Context) -> float:
+def roy_root(table: MetaFeatureInputs) -> float:
     return float(_separations(table)[0])
 
 
 @STATISTICAL.measure("Distance between the centres of the largest and smallest class")
-def gravity(table: Context) -> float:
+def gravity(table: MetaFeatureInputs) -> float:
     X, y = table.shared(numbers), table.shared(sample).y
     # The centre of a class of one row is that row, which must not be given away.
     usable = np.flatnonzero(np.bincount(y) > 1)
@@ -199,7 +199,7 @@ def gravity(table: Context) -> float:
 
 
 @STATISTICAL.measure("Box's M as a ratio: 1 if all classes have the same covariance")
-def sd_ratio(table: Context) -> float:
+def sd_ratio(table: MetaFeatureInputs) -> float:
     X, y = table.shared(numbers), table.shared(sample).y
     X = _whitened(np.nan_to_num((X - np.nanmean(X, axis=0)) / np.nanstd(X, axis=0), posinf=0, neginf=0))
     width, sizes = X.shape[1], np.bincount(y)

@@ -4,31 +4,31 @@ from collections.abc import Callable
 from statistics import fmean
 
 from tabscout.core.entropy import entropy
-from tabscout.metafeatures.feature import Context, MetaFeature, Undefined
+from tabscout.metafeatures.feature import MetaFeature, MetaFeatureInputs, Undefined
 from tabscout.profiling.column import ColumnProfile
 
 
-def numeric_columns(table: Context) -> list[ColumnProfile]:
+def numeric_columns(table: MetaFeatureInputs) -> list[ColumnProfile]:
     return [column for column in table.columns if column.kind in ("numeric", "datetime")]
 
 
-def _n_numeric(table: Context) -> int:
+def _n_numeric(table: MetaFeatureInputs) -> int:
     return len(numeric_columns(table))
 
 
-def _n_binary(table: Context) -> int:
+def _n_binary(table: MetaFeatureInputs) -> int:
     return sum(column.binary for column in numeric_columns(table))
 
 
-def _n_categorical(table: Context) -> int:
+def _n_categorical(table: MetaFeatureInputs) -> int:
     return len(table.columns) - _n_numeric(table)
 
 
-def _ratio(count: Callable[[Context], int]) -> Callable[[Context], float]:
+def _ratio(count: Callable[[MetaFeatureInputs], int]) -> Callable[[MetaFeatureInputs], float]:
     return lambda table: count(table) / len(table.columns)
 
 
-def moments(table: Context, order: int) -> list[float]:
+def moments(table: MetaFeatureInputs, order: int) -> list[float]:
     """Of each numeric column. The thesis standardizes by the n - 1 deviation, where the profile uses n."""
     found = []
     for column in numeric_columns(table):

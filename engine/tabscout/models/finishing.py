@@ -7,23 +7,29 @@ from dataclasses import dataclass
 from functools import partial
 
 from tabscout.core.errors import TabscoutError
-from tabscout.core.jobs import Limited, run_calls, width
+from tabscout.core.fit_call import Failure, FitCall
 from tabscout.evaluation.decider import Decider
 from tabscout.evaluation.examples import LabeledData
 from tabscout.evaluation.folds import Split
 from tabscout.evaluation.predictions import FoldPredictions
+from tabscout.evaluation.validation import fit_timeout
 from tabscout.models.budget import Budget
-from tabscout.models.fit_cache import OutOfTime, fit_patience
-from tabscout.models.measuring import answer_of
+from tabscout.models.capacity import (
+    max_training_rows,
+)
+from tabscout.models.fit_cache import OutOfTime
 from tabscout.models.model import Model
 from tabscout.models.search import FITS_END
+from tabscout.models.trainers import ModelTrainer, model_trainer
 
 # A fit that may not end in time has a spare, on this many times fewer rows.
 SPARE_SHARE = 4
 
 
 @dataclass(frozen=True)
-class Finished:
+class FinalFit:
+    """A model fitted on `rows` rows, with its predictions for the held-out rows if it did not see them."""
+
     decider: Decider
     rows: int
     outcome: FoldPredictions | None = None
@@ -31,22 +37,24 @@ class Finished:
 
 def finish(
     models: Mapping[str, Model], held: Split, everything: LabeledData | None, budget: Budget, all_needed: bool
-) -> tuple[dict[str, Finished], dict[str, Finished]]:
+) -> tuple[dict[str, FinalFit], dict[str, FinalFit]]:
     """The fits on `held.train`, with their outcomes, and those on `everything` that there was time for.
 
     When time runs out the late ones are left out, unless none has ended or they are `all_needed`.
     """
-    bench = budget.bench
+    cache = budget.cache
     ordered = sorted(models.values(), key=lambda model: -budget.cost(model, len(held.train)))
-    spare: dict[str, Finished] = {}
-    scored: dict[str, Finished] = {}
-    refitted: dict[str, Finished] = {}
+    spare: dict[str, FinalFit] = {}
+    scored: dict[str, FinalFit] = {}
+    refitted: dict[str, FinalFit] = {}
     stages = spare, scored, refitted
 
-    def call(model: Model, train: LabeledData, test: LabeledData | None) -> Limited[Finished]:
-        return Limited(partial(_fit, model, train, test, bench.seed, bench.metric), fit_patience(train))
+    def call(model: Model, train: LabeledData, test: LabeledData | None) -> FitCall[FinalFit]:
+        trainer = model_trainer(model, cache.seed, cache.metric)
+        train = train.view(slice(max_training_rows(model, train)))
+        return FitCall(partial(_fit, trainer, train, test), fit_timeout(train))
 
-    def calls() -> Iterator[tuple[tuple[str, int], Limited[Finished]]]:
+    def calls() -> Iterator[tuple[tuple[str, int], FitCall[FinalFit]]]:
         for model in ordered:
             rows = budget.affordable_rows(model, len(held.train), FITS_END)
             if _may_overrun(model, rows, budget):
@@ -57,7 +65,7 @@ def finish(
                 yield (model.name, 2), call(model, everything, None)
 
     def tick() -> None:
-        bench.tick()
+        cache.tick()
         ready = len(spare | scored)
         # A member is worth a little of the time that is kept for saving, but a refit is not.
         late = budget.left(0.95 if ready == len(models) else 1.02) < 0
@@ -65,28 +73,28 @@ def finish(
             raise OutOfTime
 
     with suppress(OutOfTime):
-        for (name, stage), future in run_calls(bench.executor, calls(), tick, width(bench.executor)):
-            if not isinstance(answer := answer_of(future), str):
+        for (name, stage), answer in cache.runner.run(calls(), tick, ahead=cache.runner.width):
+            if not isinstance(answer, Failure):
                 stages[stage][name] = answer
                 continue
-            bench.failures[name] = answer
-            if all_needed or models.keys() <= bench.failures.keys():
+            cache.failures[name] = answer
+            if all_needed or models.keys() <= cache.failures.keys():
                 raise TabscoutError(f"{name} failed: {answer}. Name another model with --model.")
     return spare | scored, refitted
 
 
 def _may_overrun(model: Model, rows: int, budget: Budget) -> bool:
     """A cost that is scaled up from far fewer rows can be several times too low."""
-    largest = max(budget.bench.sizes(model.name), default=rows)
+    largest = max(budget.cache.sizes(model.name), default=rows)
     return rows > 2 * SPARE_SHARE * largest and SPARE_SHARE * budget.cost(model, rows) > budget.left()
 
 
-def _fit(model: Model, train: LabeledData, test: LabeledData | None, seed: int, metric: str) -> Finished:
+def _fit(trainer: ModelTrainer, train: LabeledData, test: LabeledData | None) -> FinalFit:
     with warnings.catch_warnings(action="ignore"):
-        decider = model.fit(train, seed, metric)
+        decider = trainer(train)
         outcome = (
             None
             if test is None
             else FoldPredictions(test.y, decider.beliefs(test.X), test.target, groups=test.groups)
         )
-    return Finished(decider, min(len(train), model.most_rows or len(train)), outcome)
+    return FinalFit(decider, len(train), outcome)

@@ -1,25 +1,31 @@
-"""Fits on shared splits. Each is made once, and a model's standing follows from those it has had."""
+"""Fits on shared splits. Each is made once, and a model's score follows from those that it has had."""
 
+import math
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Executor
 from copy import copy
 from functools import partial
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from tabscout.core.jobs import HANG_SECONDS, Limited, run_calls, width
-from tabscout.evaluation.examples import LabeledData
+from tabscout.core.fit_call import Failure, FitCall
+from tabscout.core.fit_runner import FitRunner
 from tabscout.evaluation.folds import Split
 from tabscout.evaluation.measured import MeasuredScore, sampling_noise
 from tabscout.evaluation.predictions import FoldPredictions
+from tabscout.evaluation.validation import Trainer, fit_timeout
+from tabscout.models.capacity import (
+    has_many_classes,
+    max_training_rows,
+    smallest_sample,
+)
 from tabscout.models.measurement import Measurement
-from tabscout.models.measuring import SMALLEST_CURVE_ROWS, Trial, answer_of
+from tabscout.models.measuring import measurement_of, predict_split
 from tabscout.models.model import Model
+from tabscout.models.trainers import model_trainer
 
-LEAST_PATIENCE = 30.0
-PATIENCE_PER_CELL = 5e-4  # Seconds: about fifty times what the slowest built-in model needs.
+FitKey = tuple[str, int, int]  # The model's name, its training rows, and the fold.
 
 
 class OutOfTime(Exception):
@@ -32,47 +38,49 @@ class Fit(NamedTuple):
     fold: int = 0
 
 
-def fit_patience(train: LabeledData) -> float:
-    """The seconds after which a fit counts as hung."""
-    work = len(train) * len(train.features) * max(1, len(train.classes) / 10)
-    return min(HANG_SECONDS, LEAST_PATIENCE + PATIENCE_PER_CELL * work)
-
-
 class FitCache:
-    """`rows` and `folds` are what a complete measurement takes. `tick` is called often, and may raise."""
+    """Runs fits, and keeps their predictions and failures.
+
+    `rows` and `folds` are what a complete measurement takes. `tick` is called often, and may raise.
+    """
 
     def __init__(
         self,
         splits: Sequence[Split],
         metric: str,
         seed: int,
-        executor: Executor,
+        runner: FitRunner,
         tick: Callable[[], None],
         timeout: float | None = None,
         every_metric: bool = True,
     ) -> None:
-        # Curves are drawn on the first split, which is the one that `curve_trials` takes.
-        self.splits = sorted(splits, key=lambda split: -(len(split.train) // SMALLEST_CURVE_ROWS))
-        self.metric, self.seed, self.executor, self.tick, self.timeout = metric, seed, executor, tick, timeout
+        self.min_rows = smallest_sample(splits[0].train)
+        # Curves are drawn on the first split, which is the one that `curve_points` takes.
+        self.splits = sorted(splits, key=lambda split: -(len(split.train) // self.min_rows))
+        self.metric = metric
+        self.seed = seed
+        self.runner = runner
+        self.tick = tick
+        self.timeout = timeout
         self.rows, self.folds = max(len(split.train) for split in splits), len(splits)
-        self._only = None if every_metric else metric
-        self._waited = 0.0
+        self._only_metric = None if every_metric else metric
+        self._wall_seconds = 0.0
         self._class_rows = np.bincount(np.r_[splits[0].train.y, splits[0].test.y])
         self.models: dict[str, Model] = {}
-        self.outcomes: dict[tuple[str, int, int], FoldPredictions] = {}
-        self.failures: dict[str, str] = {}
-        self._standings: dict[tuple[str, int, int], MeasuredScore] = {}
+        self.outcomes: dict[FitKey, FoldPredictions] = {}
+        self.failures: dict[str, Failure] = {}
+        self._measured_scores: dict[FitKey, MeasuredScore] = {}
 
     @property
     def sampling_noise(self) -> float:
         return sampling_noise(self._class_rows, self.metric)
 
-    def top(self, model: Model) -> int:
+    def max_rows(self, model: Model) -> int:
         """The most rows that the model is trained on."""
-        return min(self.rows, model.most_rows or self.rows)
+        return min(self.rows, max_training_rows(model, self.splits[0].train) or self.rows)
 
     def completing(self, model: Model) -> list[Fit]:
-        return [Fit(model, self.top(model), fold) for fold in range(self.folds)]
+        return [Fit(model, self.max_rows(model), fold) for fold in range(self.folds)]
 
     def run(
         self,
@@ -81,42 +89,41 @@ class FitCache:
         tick: Callable[[], None] | None = None,
         ahead: int | None = None,
     ) -> None:
-        """A model that fails once is not tried again. `fits` is read as workers come free, or `ahead`."""
+        """Make those of the fits that are new. A model that fails once is not tried again."""
 
-        def calls() -> Iterator[tuple[tuple[str, int, int], Limited[tuple[FoldPredictions, float]]]]:
+        def calls() -> Iterator[tuple[FitKey, FitCall[tuple[FoldPredictions, float]]]]:
             asked = set(self.outcomes)
             for fit in fits:
                 if (key := (fit.model.name, fit.rows, fit.fold)) not in asked and key[0] not in self.failures:
                     asked.add(key)
                     yield key, self._call(fit, timeout)
 
-        ahead = ahead or width(self.executor) + 1
-        for key, future in run_calls(self.executor, calls(), tick or self.tick, ahead):
-            if isinstance(answer := answer_of(future), str):
-                self.failures.setdefault(key[0], answer)
+        for key, result in self.runner.run(calls(), tick or self.tick, ahead):
+            if isinstance(result, Failure):
+                self.failures[key[0]] = result
             else:
-                self.outcomes[key], seconds = answer
-                self._waited += seconds
+                self.outcomes[key], seconds = result
+                self._wall_seconds += seconds
 
     @property
     def slowness(self) -> float:
         """The seconds on the clock that a second of CPU time has taken: more than one on a busy machine."""
-        return max(1.0, self._waited / max(0.1, sum(map(self.seconds, self.models))))
+        return max(1.0, self._wall_seconds / max(0.1, sum(map(self.seconds, self.models))))
 
     def snapshot(self) -> Self:
         """The fits so far, for another thread to read."""
-        still = copy(self)
-        still.outcomes, still.failures = dict(self.outcomes), dict(self.failures)
-        return still
+        frozen = copy(self)
+        frozen.outcomes, frozen.failures = dict(self.outcomes), dict(self.failures)
+        return frozen
 
-    def standing(self, name: str) -> MeasuredScore | None:
-        """At the largest size that it has reached, on the folds that it has had there."""
+    def measured(self, name: str) -> MeasuredScore | None:
+        """Its score at the largest size that it has reached, on the folds that it has had there."""
         if not (sizes := self.sizes(name)):
             return None
         folds = 1
         while folds < self.folds and (name, sizes[-1], folds) in self.outcomes:
             folds += 1
-        return self._standing(name, sizes[-1], folds)
+        return self._measured(name, sizes[-1], folds)
 
     def sizes(self, name: str) -> list[int]:
         return sorted(rows for model, rows, fold in self.outcomes if model == name and not fold)
@@ -127,14 +134,14 @@ class FitCache:
 
     def paired(self, first: str, second: str) -> tuple[MeasuredScore, MeasuredScore]:
         """Two measured models on the folds that both have had."""
-        ours, theirs = self.standing(first), self.standing(second)
+        ours, theirs = self.measured(first), self.measured(second)
         assert ours and theirs
         folds = min(ours.folds, theirs.folds)
-        return self._standing(first, ours.rows, folds), self._standing(second, theirs.rows, folds)
+        return self._measured(first, ours.rows, folds), self._measured(second, theirs.rows, folds)
 
     def curve(self, name: str) -> list[tuple[int, float]]:
         """Its score on the first fold at each size."""
-        return [(rows, self._standing(name, rows, 1).score) for rows in self.sizes(name)]
+        return [(rows, self._measured(name, rows, 1).score) for rows in self.sizes(name)]
 
     def seconds(self, name: str) -> float:
         """The CPU time of all its fits."""
@@ -144,30 +151,31 @@ class FitCache:
     def measurements(self, name: str) -> list[Measurement]:
         """The points of its curve, which are partial, and its complete score if it has had every fold."""
         points = [(self.outcomes[name, rows, 0], False) for rows in self.sizes(name)]
-        if self.is_complete(name) and (standing := self.standing(name)):
-            points[-1] = standing.outcome, True
-        return [
-            Trial(self.models[name], (), complete=whole).measurement(outcome) for outcome, whole in points
-        ]
+        if self.is_complete(name) and (measured := self.measured(name)):
+            points[-1] = measured.outcome, True
+        return [measurement_of(self.models[name], predictions, complete) for predictions, complete in points]
 
-    def _standing(self, name: str, rows: int, folds: int) -> MeasuredScore:
-        if (key := (name, rows, folds)) not in self._standings:
-            outcome = FoldPredictions.pooled([self.outcomes[name, rows, fold] for fold in range(folds)])
-            self._standings[key] = MeasuredScore(
-                outcome, self.metric, rows, folds, int(np.sum(self._class_rows < 2))
-            )
-        return self._standings[key]
+    def _measured(self, name: str, rows: int, folds: int) -> MeasuredScore:
+        if (score := self._measured_scores.get((name, rows, folds))) is None:
+            parts = [self.outcomes[name, rows, fold] for fold in range(folds)]
+            predictions = FoldPredictions.pooled(parts) if folds > 1 else parts[0]
+            score = MeasuredScore(predictions, self.metric, rows, folds, int(np.sum(self._class_rows < 2)))
+            if folds > 1 and has_many_classes(self.splits[0].train):
+                for other in range(2, self.folds + 1):  # Each holds a copy of its folds' probabilities.
+                    self._measured_scores.pop((name, rows, other), None)
+            self._measured_scores[name, rows, folds] = score
+        return score
 
-    def _call(self, fit: Fit, timeout: float | None) -> Limited[tuple[FoldPredictions, float]]:
-        self.models[fit.model.name], split = fit.model, self.splits[fit.fold]
+    def _call(self, fit: Fit, timeout: float | None) -> FitCall[tuple[FoldPredictions, float]]:
+        model = self.models[fit.model.name] = fit.model
         # A model with a cap of its own applies it itself, as it does when the base is taught.
-        split = split.head(self.rows if fit.rows == self.top(fit.model) else fit.rows)
-        seconds = min(self.timeout or fit_patience(split.train), timeout or HANG_SECONDS)
-        return Limited(
-            partial(_timed, Trial(fit.model, (), self.seed, metric=self._only).call(split)), seconds
-        )
+        split = self.splits[fit.fold].head(self.rows if fit.rows == self.max_rows(model) else fit.rows)
+        seconds = min(self.timeout or fit_timeout(split.train), timeout or math.inf)
+        trainer = model_trainer(model, self.seed, self._only_metric)
+        return FitCall(partial(_predict_timed, trainer, split), seconds, group=model.name)
 
 
-def _timed(call: Callable[[], FoldPredictions]) -> tuple[FoldPredictions, float]:
+def _predict_timed(trainer: Trainer, split: Split) -> tuple[FoldPredictions, float]:
+    """The predictions, and the seconds on the clock that they took."""
     began = time.monotonic()
-    return call(), time.monotonic() - began
+    return predict_split(trainer, split), time.monotonic() - began

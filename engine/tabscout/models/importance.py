@@ -10,8 +10,8 @@ from tabscout.evaluation.examples import LabeledData
 from tabscout.evaluation.folds import Split
 from tabscout.evaluation.measured import MeasuredScore
 from tabscout.evaluation.predictions import FoldPredictions
+from tabscout.evaluation.validation import Trainer
 from tabscout.models.curves import Estimate
-from tabscout.models.model import Model
 
 MAX_COLUMNS = 100
 MAX_ROWS = 2000
@@ -20,11 +20,11 @@ SHUFFLED_ROWS = 600
 
 
 def permutation_losses(
-    model: Model, split: Split, groups: Sequence[Sequence[int]], metric: str, seed: int
+    trainer: Trainer, split: Split, groups: Sequence[Sequence[int]], metric: str, seed: int
 ) -> dict[int, Estimate]:
     """The loss for each of the `groups`, whose columns move together. Of very many, only the likeliest."""
-    warnings.simplefilter("ignore")
-    fitted, random = model.fit(split.train, seed, metric), np.random.default_rng(seed)
+    warnings.simplefilter("ignore")  # This runs in a worker.
+    fitted, random = trainer(split.train), np.random.default_rng(seed)
     test = split.with_test_sample(MAX_ROWS, seed).test
     repeats = max(1, SHUFFLED_ROWS // len(test))
     repeated = test.take(np.tile(np.arange(len(test)), repeats))

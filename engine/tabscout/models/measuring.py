@@ -1,25 +1,27 @@
-"""Measure models on shared splits, on any executor."""
+"""Cross-validate models on shared splits."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import Executor, Future
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
-from tabscout.core.executors import PRELOAD as PRELOAD
-from tabscout.core.executors import ClusterError
-from tabscout.core.jobs import Result, run_calls
+import numpy as np
+
+from tabscout.core.fit_call import Failure, FitCall
+from tabscout.core.fit_runner import FitRunner
 from tabscout.evaluation.folds import Split
 from tabscout.evaluation.predictions import FoldPredictions
-from tabscout.evaluation.validation import failure_reason, try_split
+from tabscout.evaluation.probabilities import ClassProbabilities
+from tabscout.evaluation.validation import Trainer, fit_timeout, try_split
+from tabscout.models.capacity import has_many_classes, max_training_rows, smallest_sample
 from tabscout.models.measurement import Measurement
 from tabscout.models.model import Model
-
-SMALLEST_CURVE_ROWS = 250
+from tabscout.models.trainers import model_trainer
 
 
 @dataclass(frozen=True, eq=False)
-class Trial:
+class CrossValidation:
     """One model on some splits. It is `complete` if those are all the folds, with all their rows."""
 
     model: Model
@@ -27,71 +29,75 @@ class Trial:
     seed: int = 0
     complete: bool = True
     repeat: int = 0
-    metric: str | None = None  # If only one is wanted, some models are spared a second fit.
-
-    def call(self, split: Split) -> Callable[[], FoldPredictions]:
-        return partial(try_split, partial(self.model.fit, seed=self.seed, metric=self.metric), split)
-
-    def measurement(self, outcome: FoldPredictions) -> Measurement:
-        return Measurement(
-            self.model.name,
-            self.model.version,
-            outcome.train_rows,
-            {metric: round(score, 5) for metric, score in outcome.scores().items()},
-            round(outcome.fit_seconds, 4),
-            round(outcome.predict_seconds, 4),
-            self.complete,
-            self.repeat,
-        )
+    metric: str | None = None
+    landmarker: bool = False
+    timeout: float | None = None  # For each fit. By default it follows from the fit's size.
 
 
-def curve_trials(model: Model, splits: Sequence[Split], seed: int) -> list[Trial]:
-    """The points of a learning curve below the complete trial: the first split, at doubling sizes."""
-    trials, rows = [], SMALLEST_CURVE_ROWS
-    split = max(splits, key=lambda split: len(split.train) // rows)
-    while rows <= 0.6 * len(split.train) and rows <= (model.most_rows or rows):
-        trials.append(Trial(model, [split.head(rows)], seed, complete=False))
-        rows *= 2
-    return trials
-
-
-def answer_of(future: Future[Result]) -> Result | str:
-    """A finished fit's result, or the reason why it failed."""
-    error = future.exception()
-    if isinstance(error, ClusterError):
-        raise error
-    return failure_reason(error) if error else future.result()
-
-
-def run_trials(
-    trials: Sequence[Trial], executor: Executor, tick: Callable[[int, int], None]
-) -> Iterator[tuple[Trial, FoldPredictions | str]]:
-    """Yield each trial as it ends, with its pooled outcome or the reason why it failed.
+def run_cross_validations(
+    validations: Sequence[CrossValidation], runner: FitRunner, tick: Callable[[int, int], None]
+) -> Iterator[tuple[CrossValidation, list[FoldPredictions] | Failure]]:
+    """Yield each as it ends, with its predictions for each split or its first failure.
 
     `tick` is told how many fits are done, and of how many. It may raise `Stopped`.
     """
-    finished: Mapping[Trial, dict[int, FoldPredictions]] = defaultdict(dict)
-    failed: set[Trial] = set()
-    done, total = 0, sum(len(trial.splits) for trial in trials)
-    calls = (
-        ((trial, fold), trial.call(split))
-        for trial in trials
-        for fold, split in enumerate(trial.splits)
-        if trial not in failed
-    )
+    finished: dict[CrossValidation, dict[int, FoldPredictions]] = defaultdict(dict)
+    done, total = 0, sum(len(validation.splits) for validation in validations)
+
+    def calls() -> Iterator[tuple[tuple[CrossValidation, int], FitCall[FoldPredictions]]]:
+        for group, validation in enumerate(validations):
+            trainer = model_trainer(
+                validation.model, validation.seed, validation.metric, validation.landmarker
+            )
+            for fold, split in enumerate(validation.splits):
+                timeout = validation.timeout or fit_timeout(split.train)
+                yield (validation, fold), FitCall(partial(predict_split, trainer, split), timeout, group)
 
     def report() -> None:
         tick(done, total)
 
-    for (trial, fold), future in run_calls(executor, calls, report):
+    for (validation, fold), result in runner.run(calls(), report, ahead=2 * runner.width):
+        folds = finished[validation]
+        if isinstance(result, Failure):
+            done += len(validation.splits) - len(folds)
+            yield validation, result
+            continue
         done += 1
-        if trial in failed:
-            continue
-        if isinstance(outcome := answer_of(future), str):
-            failed.add(trial)
-            yield trial, outcome
-            continue
-        outcomes = finished[trial]
-        outcomes[fold] = outcome
-        if len(outcomes) == len(trial.splits):
-            yield trial, FoldPredictions.pooled([outcomes.pop(fold) for fold in sorted(outcomes)])
+        folds[fold] = result
+        if len(folds) == len(validation.splits):
+            yield validation, [folds.pop(fold) for fold in sorted(folds)]
+
+
+def predict_split(trainer: Trainer, split: Split) -> FoldPredictions:
+    """`try_split`, with the probabilities of many classes in single precision, since they are kept."""
+    predictions = try_split(trainer, split)
+    if not has_many_classes(split.test):
+        return predictions
+    single: Any = np.float32
+    natural, balanced = predictions.beliefs.natural, predictions.beliefs.balanced
+    return replace(predictions, beliefs=ClassProbabilities(natural.astype(single), balanced.astype(single)))
+
+
+def curve_points(model: Model, splits: Sequence[Split], seed: int) -> list[CrossValidation]:
+    """The points of a learning curve below the complete one: the first split, at doubling sizes."""
+    points, rows = [], smallest_sample(splits[0].train)
+    split = max(splits, key=lambda split: len(split.train) // rows)
+    while rows <= 0.6 * len(split.train) and rows <= (max_training_rows(model, split.train) or rows):
+        points.append(CrossValidation(model, [split.head(rows)], seed, complete=False))
+        rows *= 2
+    return points
+
+
+def measurement_of(
+    model: Model, predictions: FoldPredictions, complete: bool, repeat: int = 0
+) -> Measurement:
+    return Measurement(
+        model.name,
+        model.version,
+        predictions.train_rows,
+        {metric: round(score, 5) for metric, score in predictions.scores().items()},
+        round(predictions.fit_seconds, 4),
+        round(predictions.predict_seconds, 4),
+        complete,
+        repeat,
+    )

@@ -13,7 +13,6 @@ from tabscout.evaluation.measured import MeasuredScore
 from tabscout.evaluation.metrics import METRICS
 from tabscout.models.curves import Curves, Estimate
 from tabscout.models.fit_cache import Fit, FitCache
-from tabscout.models.measuring import SMALLEST_CURVE_ROWS
 from tabscout.models.model import Model
 
 # Costs are counted in average fits at full size. A step must promise this much score times the root
@@ -47,14 +46,14 @@ def _fuse(first: Estimate, second: Estimate) -> Estimate:
 
 
 class Race:
-    """It starts with `small_fits`, and goes on by `next_round`."""
+    """Chooses the fits that find the best model. It starts with `small_fits`, and goes on by `next_round`."""
 
-    def __init__(self, bench: FitCache, models: Sequence[Model], curves: Curves) -> None:
-        self.bench, self.models, self.curves = bench, models, curves
+    def __init__(self, cache: FitCache, models: Sequence[Model], curves: Curves) -> None:
+        self.cache, self.models, self.curves = cache, models, curves
         self.advice: Mapping[str, Estimate] = {}
-        self.small = bench.rows <= SMALL_ROWS
-        self.unit = self._cost(map(self._whole, models)) / len(models)
-        usual = curves.usual_winner([model.name for model in models], bench.rows)
+        self.small = cache.rows <= SMALL_ROWS
+        self.unit = self._cost(map(self._full_fit, models)) / len(models)
+        usual = curves.usual_winner([model.name for model in models], cache.rows)
         self.favourites = [model for model in models if model.name == usual]
 
     def advise(self, order: Sequence[str], expected: Mapping[str, Estimate]) -> None:
@@ -66,38 +65,42 @@ class Race:
                 mean,
                 spread
                 if self.small
-                else math.hypot(OWN_DOUBT * spread, NOISE_DOUBT * self.bench.sampling_noise),
+                else math.hypot(OWN_DOUBT * spread, NOISE_DOUBT * self.cache.sampling_noise),
             )
             for name, (mean, spread) in expected.items()
         }
         self.favourites += [model for model in self.models[:1] if model not in self.favourites]
 
     def small_fits(self) -> list[Fit]:
-        least = SMALLEST_CURVE_ROWS
-        return [Fit(m, least) if self.bench.top(m) > 2 * least else self._whole(m) for m in self.models]
+        least = self.cache.min_rows
+        return [
+            Fit(m, least) if self.cache.max_rows(m) > 2 * least else self._full_fit(m) for m in self.models
+        ]
 
     def favourite_fits(self) -> list[Fit]:
-        return [self._whole(model) for model in self.favourites]
+        return [self._full_fit(model) for model in self.favourites]
 
     def next_round(self) -> list[Fit]:
         """The fits that are most worth making now, the longest first. None are left once the race is over."""
         if (leader := self.leader()) is None:
             return []
-        growing = [m for m in self._running() if m in (leader, *self.favourites) and not self._is_grown(m)]
-        fits = {model.name: self._whole(model) for model in growing}
+        growing = [
+            m for m in self._running() if m in (leader, *self.favourites) and not self._has_all_rows(m)
+        ]
+        fits = {model.name: self._full_fit(model) for model in growing}
         for model in self.challengers(leader):
             costs = [self._cost([fit]) for fit in fits.values()]
             if not self.small and sum(costs) > ROUND * max([self.unit, *costs]):
                 break
-            fits = {fit.model.name: fit for fit in self._duel(model, leader)} | fits
-        cheap = self.small or self._cost([self._whole(leader)]) < CHEAP * self.unit
-        shaky = self._standing(leader).standard_error > SHAKY
-        if not fits and (cheap or shaky) and not self.bench.is_complete(leader.name):
-            return self.bench.completing(leader)
+            fits = {fit.model.name: fit for fit in self._deciding_fits(model, leader)} | fits
+        cheap = self.small or self._cost([self._full_fit(leader)]) < CHEAP * self.unit
+        shaky = self._measured(leader).standard_error > SHAKY
+        if not fits and (cheap or shaky) and not self.cache.is_complete(leader.name):
+            return self.cache.completing(leader)
         return sorted(fits.values(), key=lambda fit: -self._cost([fit]))
 
     def leader(self) -> Model | None:
-        running = sorted(self._running(), key=lambda m: (not self._is_grown(m), -self._standing(m).folds))
+        running = sorted(self._running(), key=lambda m: (not self._has_all_rows(m), -self._measured(m).folds))
         leader = running[0] if running else None
         for model in running[1:]:
             if leader and self.lead(model, leader).mean > 1e-9:
@@ -109,16 +112,16 @@ class Race:
         worths, tolerance = [], SMALL_TOLERANCE if self.small else TOLERANCE
         for model in self._running():
             if model is not leader and (lead := self.lead(model, leader)).spread:
-                cost = self._cost(self._duel(model, leader)) / self.unit + CHEAP
+                cost = self._cost(self._deciding_fits(model, leader)) / self.unit + CHEAP
                 worths.append((expected_gain(lead) / math.sqrt(cost), model))
         return [model for worth, model in sorted(worths, key=lambda pair: -pair[0]) if worth > tolerance]
 
     def lead(self, model: Model, other: Model) -> Estimate:
         """By how much `model` would beat `other` if both were measured completely."""
-        ours, theirs = self.bench.paired(model.name, other.name)
+        ours, theirs = self.cache.paired(model.name, other.name)
         difference, error = ours.lead_over(theirs)
-        if self._is_grown(model) and self._is_grown(other):
-            lead = Estimate(difference, error * math.sqrt(1 - ours.folds / self.bench.folds))
+        if self._has_all_rows(model) and self._has_all_rows(other):
+            lead = Estimate(difference, error * math.sqrt(1 - ours.folds / self.cache.folds))
             advised = self._with_advice(lead, model, other)
             return lead if advised.mean * difference < 0 else advised  # Only more folds can overturn it.
         up, down = self._gain(model, ours.merit, ours.rows), self._gain(other, theirs.merit, theirs.rows)
@@ -136,50 +139,56 @@ class Race:
 
     def _surprise(self, model: Model, since: int) -> float:
         """How much more it has gained from that size on than stored curves foresaw."""
-        sizes, measured = zip(*self.bench.curve(model.name), strict=True)
-        scores = [METRICS[self.bench.metric].merit(score) for score in measured]
+        sizes, measured = zip(*self.cache.curve(model.name), strict=True)
+        scores = [METRICS[self.cache.metric].merit(score) for score in measured]
         if not sizes[0] <= since < sizes[-1]:
             return 0.0
         then = float(np.interp(np.log(since), np.log(sizes), scores))
         return float(scores[-1] - then - self.curves.gain(model.name, then, since, sizes[-1]).mean)
 
-    def _duel(self, model: Model, leader: Model) -> list[Fit]:
+    def _deciding_fits(self, model: Model, leader: Model) -> list[Fit]:
         """What tells the two apart next: more rows, or else the next fold that they do not share."""
-        if not self._is_grown(model):
+        if not self._has_all_rows(model):
             return [Fit(model, self._next_size(model))]
-        if not self._is_grown(leader):
-            return [self._whole(leader)]
-        shared = self.bench.paired(model.name, leader.name)[0].folds
-        return [self._whole(m, shared) for m in (leader, model) if self._standing(m).folds == shared]
+        if not self._has_all_rows(leader):
+            return [self._full_fit(leader)]
+        shared = self.cache.paired(model.name, leader.name)[0].folds
+        return [self._full_fit(m, shared) for m in (leader, model) if self._measured(m).folds == shared]
 
     def _next_size(self, model: Model) -> int:
         """The first size at which its curve should have flattened, unless all rows cost little more."""
-        now, top, whole = self._standing(model), self.bench.top(model), self._cost([self._whole(model)])
+        now, max_rows, whole = (
+            self._measured(model),
+            self.cache.max_rows(model),
+            self._cost([self._full_fit(model)]),
+        )
         if self.small or whole < CHEAP * self.unit:
-            return top
-        doublings = (now.rows * 2**times for times in range(2, top.bit_length()))
-        sizes = [n for n in doublings if 3 * n < top and self._cost([Fit(model, n)]) <= SAMPLE_COST * whole]
-        sizes = [n for n in sizes if n > SMALL_ROWS or not self.advice]  # The stand-in has had as many.
+            return max_rows
+        doublings = (now.rows * 2**times for times in range(2, max_rows.bit_length()))
+        sizes = [
+            n for n in doublings if 3 * n < max_rows and self._cost([Fit(model, n)]) <= SAMPLE_COST * whole
+        ]
+        sizes = [n for n in sizes if n > SMALL_ROWS or not self.advice]  # The landmarker has had as many.
         doubt = self._gain(model, now.merit, now.rows).spread
         flat = (n for n in sizes if self._gain(model, now.merit, n).spread <= FLAT * doubt)
-        return next(flat, sizes[-1] if sizes else top)
+        return next(flat, sizes[-1] if sizes else max_rows)
 
-    def _whole(self, model: Model, fold: int = 0) -> Fit:
-        return Fit(model, self.bench.top(model), fold)
+    def _full_fit(self, model: Model, fold: int = 0) -> Fit:
+        return Fit(model, self.cache.max_rows(model), fold)
 
     def _cost(self, fits: Iterable[Fit]) -> float:
         return sum(self.curves.cost(fit.model.name, fit.rows) for fit in fits)
 
     def _gain(self, model: Model, score: float, rows: int) -> Estimate:
-        return self.curves.gain(model.name, score, rows, self.bench.top(model))
+        return self.curves.gain(model.name, score, rows, self.cache.max_rows(model))
 
     def _running(self) -> list[Model]:
-        return [m for m in self.models if m.name not in self.bench.failures and self.bench.sizes(m.name)]
+        return [m for m in self.models if m.name not in self.cache.failures and self.cache.sizes(m.name)]
 
-    def _standing(self, model: Model) -> MeasuredScore:
-        standing = self.bench.standing(model.name)
-        assert standing
-        return standing
+    def _measured(self, model: Model) -> MeasuredScore:
+        measured = self.cache.measured(model.name)
+        assert measured
+        return measured
 
-    def _is_grown(self, model: Model) -> bool:
-        return self._standing(model).rows >= self.bench.top(model)
+    def _has_all_rows(self, model: Model) -> bool:
+        return self._measured(model).rows >= self.cache.max_rows(model)

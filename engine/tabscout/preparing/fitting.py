@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tabscout.core.errors import TabscoutError, unknown
+from tabscout.core.fit_runner import FitRunner
 from tabscout.core.progress import Progress, Step, silent
 from tabscout.evaluation.examples import Floats, LabeledData
 from tabscout.evaluation.folds import Split, stratified_order
@@ -31,13 +32,14 @@ class Stage:
 
 @dataclass(frozen=True)
 class Fitter:
-    """`trainer_of` gives a wrapper the model that it names."""
+    """Fits a recipe. `trainer_of` gives a wrapper the model that it names, whose fits go to the `runner`."""
 
     recipe: Recipe
     trainer_of: Callable[[str], Trainer]
     metric: str = DEFAULT_METRIC
     seed: int = 0
     progress: Progress = silent
+    runner: FitRunner | None = None
 
     def stages(
         self, examples: LabeledData, identities: NDArray[Any], extremes: Floats | None = None
@@ -87,7 +89,11 @@ class Fitter:
         if isinstance(preparer, ForwardSelector):
             trainer = self.trainer_of(step.settings()["trainer"])
             preparer.set_params(
-                trainer=trainer, metric=self.metric, groups=examples.groups, random_state=self.seed
+                trainer=trainer,
+                metric=self.metric,
+                groups=examples.groups,
+                random_state=self.seed,
+                runner=self.runner,
             )
         return preparer
 

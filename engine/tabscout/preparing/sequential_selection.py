@@ -1,21 +1,24 @@
 """Feature selection by trying subsets on a model, in a cross-validation of the training rows alone."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import ClassVar
 
 import numpy as np
 from sklearn.tree import DecisionTreeClassifier
-from threadpoolctl import threadpool_limits
 
 from tabscout.core.entropy import mutual_information
 from tabscout.core.errors import TabscoutError
+from tabscout.core.fit_call import Failure, FitCall
+from tabscout.core.fit_runner import FitRunner
 from tabscout.evaluation.copies import join_copies
 from tabscout.evaluation.decider import Decider
 from tabscout.evaluation.examples import Floats, Indices, LabeledData
 from tabscout.evaluation.folds import Split, stratified_order, stratified_splits
 from tabscout.evaluation.metrics import DEFAULT_METRIC, METRICS
 from tabscout.evaluation.target import ClassTarget
-from tabscout.evaluation.validation import Trainer, cross_validate, failure_reason
+from tabscout.evaluation.validation import Trainer, cross_validate, fit_timeout
 from tabscout.preparing.association import chance_of, crossed, discrete, symmetric_uncertainty
 from tabscout.preparing.selecting import IRRELEVANT, SIGNIFICANCE, Selector
 
@@ -33,6 +36,10 @@ def _tree(train: LabeledData) -> Decider:
     )
 
 
+def _merit(trainer: Trainer, splits: list[Split], metric: str) -> float:
+    return METRICS[metric].merit(cross_validate(trainer, splits).score(metric))
+
+
 @dataclass(eq=False, repr=False)
 class ForwardSelector(Selector):
     """Adds the column that helps most, until none does.
@@ -45,6 +52,7 @@ class ForwardSelector(Selector):
     metric: str = DEFAULT_METRIC
     groups: Indices | None = None
     random_state: int = 0
+    runner: FitRunner | None = None
 
     adds: ClassVar[bool] = True
 
@@ -58,8 +66,9 @@ class ForwardSelector(Selector):
         fixed = set(range(X.shape[1])) - set(chosen)
         if len(examples) < 2 or (examples.groups is not None and np.ptp(examples.groups) == 0):
             return [(0.0, None)] * len(chosen)  # Nothing can be held out to judge by.
-        with threadpool_limits(1):  # Threads only slow such small fits down.
-            kept, worth = self._search(stratified_splits(examples, FOLDS, self.random_state), fixed, tried)
+        splits = stratified_splits(examples, FOLDS, self.random_state)
+        with self.runner or FitRunner() as runner:
+            kept, worth = self._search(partial(self._scores, runner, splits), fixed, tried)
 
         def reason(index: int) -> str:
             if chance_of(tables[index]) > SIGNIFICANCE:
@@ -74,14 +83,15 @@ class ForwardSelector(Selector):
         return [(worth.get(index, 0.0), None if index in kept else reason(index)) for index in chosen]
 
     def _search(
-        self, splits: list[Split], fixed: set[int], tried: list[int]
+        self, score: Callable[[list[set[int]]], list[float]], fixed: set[int], tried: list[int]
     ) -> tuple[set[int], dict[int, float]]:
         kept = fixed if self.adds else fixed | set(tried)
-        current, open_ = self._measure(splits, kept), tried[:: 1 if self.adds else -1]
+        [current] = score([kept])
+        open_ = tried[:: 1 if self.adds else -1]
         worth: dict[int, float] = {}
         while open_ and (self.adds or len(kept) > 1):
-            scores = {index: self._measure(splits, kept ^ {index}) for index in open_}
-            worth |= {index: (score - current) * (1 if self.adds else -1) for index, score in scores.items()}
+            scores = dict(zip(open_, score([kept ^ {index} for index in open_]), strict=True))
+            worth |= {index: (merit - current) * (1 if self.adds else -1) for index, merit in scores.items()}
             best = max(open_, key=scores.__getitem__)
             if scores[best] - current < (LEAST_GAIN if self.adds else -1e-12):
                 break
@@ -89,8 +99,17 @@ class ForwardSelector(Selector):
             open_.remove(best)
         return kept, worth
 
-    def _measure(self, splits: list[Split], subset: set[int]) -> float:
-        self._tick()
+    def _scores(self, runner: FitRunner, splits: list[Split], subsets: list[set[int]]) -> list[float]:
+        """The model's cross-validated merit on each subset of the columns."""
+        calls = (self._call(splits, subset) for subset in subsets)
+        merits = {}
+        for index, result in runner.run(enumerate(calls), self._tick):
+            if isinstance(result, Failure):
+                raise TabscoutError(f"The selection's model failed: {result}. Name another.")
+            merits[index] = result
+        return [merits[index] for index in range(len(subsets))]
+
+    def _call(self, splits: list[Split], subset: set[int]) -> FitCall[float]:
         columns = sorted(subset) or [0]
 
         def narrowed(rows: LabeledData) -> LabeledData:
@@ -99,12 +118,7 @@ class ForwardSelector(Selector):
 
         narrow = [Split(narrowed(split.train), narrowed(split.test)) for split in splits]
         trainer = self.trainer if self.trainer and subset else _tree
-        try:
-            return METRICS[self.metric].merit(cross_validate(trainer, narrow).score(self.metric))
-        except Exception as error:  # The model may be anybody's.
-            raise TabscoutError(
-                f"The selection's model failed: {failure_reason(error)}. Name another."
-            ) from error
+        return FitCall(partial(_merit, trainer, narrow, self.metric), fit_timeout(narrow[0].train, FOLDS))
 
 
 class BackwardSelector(ForwardSelector):

@@ -81,7 +81,7 @@ class Runtime:
         """The models, the meta-features and the knowledge base, as they are stored now."""
         from tabscout.workflows.base.registry import Registry
 
-        return Registry.load()
+        return Registry.load(self.without_family)
 
     def task(self, dataset: Dataset, scoring: Scoring, progress: Progress = silent) -> Task:
         """The dataset's task under these options. It is built again only if something has changed."""
@@ -92,7 +92,7 @@ class Runtime:
         if task is None:
             task = make_task(dataset, scoring, progress)
             self._tasks.append((inputs, task))
-        return replace(task, scoring=scoring, progress=progress)
+        return replace(task, scoring=scoring, progress=progress, runner=self.runner)
 
 
 @contextmanager

@@ -23,11 +23,14 @@ from tabscout_tui.commands.output import progress_line, show
 @with_dataset
 @with_scoring
 @with_json
-def recommend(dataset: Any, scoring: dict[str, Any], as_json: bool, **options: Any) -> None:
+def recommend(
+    dataset: Any, scoring: dict[str, Any], as_json: bool, without_family: str | None, **options: Any
+) -> None:
     """Rank the classifiers for a table, with reasons."""
     import tabscout
+    from tabscout.workflows.runtime import Runtime
     from tabscout_tui.views.advice import advice_view
 
-    with progress_line() as progress:
-        advice = tabscout.recommend(dataset, progress=progress, **options, **scoring)
+    with Runtime(without_family=without_family) as runtime, progress_line() as progress:
+        advice = tabscout.recommend(dataset, runtime=runtime, progress=progress, **options, **scoring)
     show(advice, advice_view, as_json)

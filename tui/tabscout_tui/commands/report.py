@@ -25,10 +25,11 @@ def report(dataset: Any, output: str | None, scoring: dict[str, Any], as_json: b
     if output is None and not as_json:
         raise click.UsageError("Name the page to write: -o report.html, or -o report.md.")
     import tabscout
+    from tabscout.workflows.runtime import Runtime
     from tabscout_tui.views.report_summary import summary_view
 
     given = {name: value for name, value in options.items() if value is not None}
-    with progress_line() as progress:
-        result = tabscout.report(dataset, output, progress=progress, **given, **scoring)
+    with Runtime() as runtime, progress_line() as progress:
+        result = tabscout.report(dataset, output, runtime=runtime, progress=progress, **given, **scoring)
     show(result, lambda result: summary_view(replace(result, rules=None)), as_json, output)
     say_written(output)

@@ -58,17 +58,16 @@ def rules(
         )
     if propose and check is None:
         raise click.UsageError("--propose needs the rules to correct: give --check RULES.")
-    from tabscout.workflows.rules import rules as workflow
+    import tabscout
+    from tabscout.workflows.runtime import Runtime
     from tabscout_tui.views.rules import rules_view
 
     with progress_line() as progress:
-        if check is None:
-            report = workflow.learn_rules(
-                dataset, output, force=force, progress=progress, **learning, **scoring
-            )
+        shared = {"force": force, "progress": progress, **scoring}
+        if check is not None:
+            report = tabscout.check_rules(dataset, check, output, propose=propose, **shared)
         else:
-            report = workflow.check_rules(
-                dataset, check, output, propose=propose, force=force, progress=progress, **scoring
-            )
+            with Runtime() as runtime:  # First, so that its workers load while this process does.
+                report = tabscout.learn_rules(dataset, output, runtime=runtime, **learning, **shared)
     show(report, rules_view, as_json, output)
     say_written(output)

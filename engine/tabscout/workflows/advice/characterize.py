@@ -1,6 +1,6 @@
 """Compute a dataset's meta-features, and place them among those of the knowledge base."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Unpack
 
@@ -9,16 +9,10 @@ import numpy as np
 from tabscout.core.display import Displayed
 from tabscout.core.progress import Progress, silent
 from tabscout.evaluation.scoring import Scoring, ScoringOptions
-from tabscout.metafeatures.feature import Context, MetaFeature
-from tabscout.metafeatures.registry import compute
-from tabscout.workflows.advice.knowledge import feature_value
-from tabscout.workflows.base.registry import Registry
 from tabscout.workflows.data.about import About
-from tabscout.workflows.data.dataset import Dataset, Source, as_dataset
-from tabscout.workflows.data.task import Task
-from tabscout.workflows.data.task_builder import make_task
+from tabscout.workflows.data.dataset import Source, as_dataset
+from tabscout.workflows.runtime import Runtime, using
 
-SAMPLE_ROWS = 15_000
 STORED_PRECISION = 1e-5  # The base rounds its values, so those this close are equal.
 
 
@@ -65,47 +59,42 @@ def characterize(
     source: Source,
     features: Sequence[str] | None = None,
     *,
+    runtime: Runtime | None = None,
     progress: Progress = silent,
     **options: Unpack[ScoringOptions],
 ) -> Characterization:
     """Compute the named meta-features and families, or all that are switched on."""
-    dataset, scoring, shelf = as_dataset(source), Scoring(**options), Registry.load()
+    dataset, scoring = as_dataset(source), Scoring(**options)
     features = [features] if isinstance(features, str) else features
-    picked = shelf.pick_features(features, scoring.metric)
-    listed = picked if features else replace(shelf, features_off=set()).pick_features(None, scoring.metric)
-    task = sample_task(dataset, scoring, progress)
-    values = describe(dataset, task, picked, progress)
+    with using(runtime, scoring.jobs) as runtime:
+        # scikit-learn loads here and for the workers at the same time.
+        from tabscout.workflows.advice.describing import describe, sample_task
+        from tabscout.workflows.advice.knowledge import feature_value
+
+        registry = runtime.registry()
+        picked = registry.pick_features(features, scoring.metric)
+        task = sample_task(runtime, dataset, scoring, progress)
+        values = describe(runtime, dataset, task, picked, progress)
+    listed = picked if features else replace(registry, features_off=set()).pick_features(None, scoring.metric)
     numbers = {name: None if isinstance(value, str) else value for name, value in values.items()}
-    known = shelf.base.spreads(numbers)
-    if formulas := [f for f in picked if f.name in shelf.formulas]:
-        entries = shelf.base.entries(shelf.stored_names(f.name for f in formulas), curves=False)
-        known |= {(f.name, f.version): [feature_value(shelf, e, f.name) for e in entries] for f in formulas}
+    known = registry.base.spreads(numbers)
+    if formulas := [f for f in picked if f.name in registry.formulas]:
+        entries = registry.base.entries(registry.stored_names(f.name for f in formulas), curves=False)
+        known |= {
+            (f.name, f.version): [feature_value(registry, e, f.name) for e in entries] for f in formulas
+        }
     details = {
         f.name: Detail(
             f.family,
             f.description,
             f.exact,
-            f.name not in shelf.features_off,
+            f.name not in registry.features_off,
             _standing(numbers.get(f.name), known.get((f.name, f.version), [])),
         )
         for f in listed
     }
     reasons = {name: value for name, value in values.items() if isinstance(value, str)}
     return Characterization(task.about, scoring.metric, numbers, reasons, details)
-
-
-def sample_task(dataset: Dataset, scoring: Scoring, progress: Progress) -> Task:
-    """The bounded sample that meta-features are computed on, where the profile has no exact figure."""
-    return make_task(dataset, replace(scoring, sample=min(scoring.sample, SAMPLE_ROWS)), progress)
-
-
-def describe(
-    dataset: Dataset, task: Task, features: Iterable[MetaFeature], progress: Progress
-) -> dict[str, float | str]:
-    """Each feature's value, or the reason why it has none."""
-    seed, jobs, counts = task.scoring.seed, task.scoring.jobs, dataset.class_counts(progress)
-    table = Context(task.columns, counts, task.examples, task.split, seed, jobs, progress, dataset.stand_ins)
-    return compute(features, table)
 
 
 def _standing(value: float | None, known: Sequence[float]) -> Standing | None:

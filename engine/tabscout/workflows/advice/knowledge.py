@@ -28,59 +28,65 @@ USER_WEIGHT = 3.0
 class Knowledge:
     """The entries that say something about the models in use, in the order of the table's rows."""
 
-    shelf: Registry
+    registry: Registry
     learner: MetaLearner
     features: list[MetaFeature]
     entries: list[Entry]
     table: MetaTable
 
     @classmethod
-    def load(cls, shelf: Registry, learner: str, metric: str, wanted: Callable[[Entry], bool] = bool) -> Self:
-        chosen, metric = pick_learner(shelf, learner), METRICS[metric].stored
-        models = shelf.pick_models()
-        names = [*THESIS_FEATURES, *shelf.formulas, *chosen.inputs([model.name for model in models], metric)]
-        features = [shelf.features[name] for name in names if name not in shelf.features_off]
-        entries = [
-            entry for entry in shelf.base.entries(shelf.stored_names(names), curves=False) if wanted(entry)
+    def load(
+        cls, registry: Registry, learner: str, metric: str, wanted: Callable[[Entry], bool] = bool
+    ) -> Self:
+        chosen, metric = pick_learner(registry, learner), METRICS[metric].stored
+        models = registry.pick_models()
+        names = [
+            *THESIS_FEATURES,
+            *registry.formulas,
+            *chosen.inputs([model.name for model in models], metric),
         ]
-        table = _tabulate(shelf, entries, models, features, metric)
+        features = [registry.features[name] for name in names if name not in registry.features_off]
+        entries = [
+            entry for entry in registry.entries(registry.stored_names(names), curves=False) if wanted(entry)
+        ]
+        table = _tabulate(registry, entries, models, features, metric)
         telling = np.flatnonzero(np.isfinite(table.regrets).any(axis=1))
         if not len(telling):
             raise TabscoutError(
                 "The knowledge base holds no dataset to learn from. Teach it with `tabscout learn FILE`, "
                 "or bring back the bundled datasets with `tabscout base restore`."
             )
-        return cls(shelf, chosen, features, [entries[i] for i in telling], table.take(telling))
+        return cls(registry, chosen, features, [entries[i] for i in telling], table.take(telling))
 
     @property
     def caps(self) -> list[int | None]:
-        return [self.shelf.models[name].most_rows for name in self.table.models]
+        return [self.registry.models[name].most_rows for name in self.table.models]
 
     def adviser(self, progress: Progress) -> Adviser:
         """The stored one, unless the base has changed since it was trained."""
         name, digest = f"{self.learner.name} {self.table.metric}", f"{VERSION} {self.table.digest()}"
-        if dumped := self.shelf.base.trained(name, digest):
+        if dumped := self.registry.base.trained(name, digest):
             return Adviser.load(self.learner, dumped)
         adviser = Adviser.train(self.learner, self.table, progress)
         with suppress(StoreError):  # A base that cannot be written to still gives advice.
-            self.shelf.base.keep_trained(name, digest, adviser.dump())
+            self.registry.base.keep_trained(name, digest, adviser.dump())
         return adviser
 
 
-def pick_learner(shelf: Registry, name: str) -> MetaLearner:
-    learners = meta_learners(shelf.models.values())
+def pick_learner(registry: Registry, name: str) -> MetaLearner:
+    learners = meta_learners(registry.models.values())
     if name not in learners:
         raise unknown("meta-learner", name, learners)
     return learners[name]
 
 
-def feature_value(shelf: Registry, entry: Entry, name: str) -> float:
+def feature_value(registry: Registry, entry: Entry, name: str) -> float:
     """NaN if it is undefined, stale or was never computed. A formula is worked out from its stored parts."""
-    if formula := shelf.formulas.get(name):
-        value = formula({part: feature_value(shelf, entry, part) for part in formula.inputs})
+    if formula := registry.formulas.get(name):
+        value = formula({part: feature_value(registry, entry, part) for part in formula.inputs})
         return value if np.isfinite(value) else np.nan
     stored = entry.values.get(name)
-    fresh = stored and name in shelf.features and stored.version == shelf.features[name].version
+    fresh = stored and name in registry.features and stored.version == registry.features[name].version
     return stored.value if stored and fresh and stored.value is not None else np.nan
 
 
@@ -89,7 +95,7 @@ def has_current_protocol(entry: Entry) -> bool:
 
 
 def _tabulate(
-    shelf: Registry,
+    registry: Registry,
     entries: Sequence[Entry],
     models: Sequence[Model],
     features: Sequence[MetaFeature],
@@ -109,7 +115,7 @@ def _tabulate(
     return MetaTable(
         metric,
         names,
-        {f.name: np.array([feature_value(shelf, entry, f.name) for entry in entries]) for f in features},
+        {f.name: np.array([feature_value(registry, entry, f.name) for entry in entries]) for f in features},
         np.array([entry.name for entry in entries], dtype=str),
         np.array([entry.family for entry in entries], dtype=str),
         np.array([USER_WEIGHT if entry.origin == "user" else 1.0 for entry in entries]),

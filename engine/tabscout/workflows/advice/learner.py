@@ -72,12 +72,12 @@ def evaluate(
 
     `origin` narrows the base to its `bundled` or `user` entries.
     """
-    shelf, metric = Registry.load(), Scoring(metric).metric
+    registry, metric = Registry.load(), Scoring(metric).metric
     bases: dict[str, Knowledge] = {}
 
     def knowledge(name: str) -> Knowledge:
         if name not in bases:
-            bases[name] = Knowledge.load(shelf, name, metric, lambda entry: origin in (None, entry.origin))
+            bases[name] = Knowledge.load(registry, name, metric, lambda entry: origin in (None, entry.origin))
         return bases[name]
 
     table = knowledge("average").table
@@ -95,7 +95,7 @@ def evaluate(
     for name in (*learners[1:], "average"):
         merits[name] = held_out_merit(knowledge(name).learner, knowledge(name).table, progress)
     standings = [
-        standing(name, pick_learner(shelf, name).description, merit, merits["average"], table)
+        standing(name, pick_learner(registry, name).description, merit, merits["average"], table)
         for name, merit in merits.items()
     ]
     if np.isfinite(table.rescores).any():

@@ -36,60 +36,60 @@ class Features:
 
 
 def list_models() -> Models:
-    shelf, added = Registry.load(), read_additions().models
-    entries = filter(has_current_protocol, shelf.base.entries(features=(), curves=False))
+    registry, added = Registry.load(), read_additions().models
+    entries = filter(has_current_protocol, registry.base.entries(features=(), curves=False))
     measured = Counter((m.model, m.version) for entry in entries for m in entry.measurements if not m.repeat)
     return Models(
         tuple(
             Offered(
                 name,
-                name not in shelf.models_off,
+                name not in registry.models_off,
                 "added" if name in added else "readable" if model.readable else "",
                 measured[name, model.version],
                 model.description,
             )
-            for name, model in shelf.models.items()
+            for name, model in registry.models.items()
         )
     )
 
 
 def list_features(*, metric: str = Scoring.metric) -> Features:
-    shelf = Registry.load()
-    features = shelf.pick_features(shelf.families, Scoring(metric).metric)
-    entries = shelf.base.entries(curves=False)
+    registry = Registry.load()
+    features = registry.pick_features(registry.families, Scoring(metric).metric)
+    entries = registry.base.entries(curves=False)
 
     def held(name: str) -> int:
-        return sum(value == value for value in (feature_value(shelf, entry, name) for entry in entries))
+        return sum(value == value for value in (feature_value(registry, entry, name) for entry in entries))
 
     return Features(
         tuple(
-            Offered(f.name, f.name not in shelf.features_off, f.family, held(f.name), f.description)
+            Offered(f.name, f.name not in registry.features_off, f.family, held(f.name), f.description)
             for f in features
         )
     )
 
 
 def switch_models(names: Sequence[str], on: bool) -> None:
-    shelf = Registry.load()
-    picked = {shelf.model(name).name for name in names}
-    if not on and picked | shelf.models_off >= set(shelf.models):
+    registry = Registry.load()
+    picked = {registry.model(name).name for name in names}
+    if not on and picked | registry.models_off >= set(registry.models):
         raise TabscoutError("At least one model must stay on. Switch another on first.")
-    shelf.base.switch("model", picked, on)
+    registry.base.switch("model", picked, on)
 
 
 def switch_features(names: Sequence[str], on: bool) -> None:
     """Switch meta-features, or whole families."""
-    shelf = Registry.load()
-    shelf.base.switch(
-        "feature", [feature.name for feature in shelf.pick_features(names, None)] if names else [], on
+    registry = Registry.load()
+    registry.base.switch(
+        "feature", [feature.name for feature in registry.pick_features(names, None)] if names else [], on
     )
 
 
 def add_model(name: str, estimator: str, settings: Mapping[str, Any] = {}) -> None:
     """Add a classifier by its import path. It is measured, taught and advised like the built-in ones."""
-    shelf, additions = Registry.load(), read_additions()
-    _check_name(name, taken=[other for other in shelf.models if other not in additions.models])
-    if f"{name}_accuracy" in shelf.features and name not in additions.models:
+    registry, additions = Registry.load(), read_additions()
+    _check_name(name, taken=[other for other in registry.models if other not in additions.models])
+    if f"{name}_accuracy" in registry.features and name not in additions.models:
         raise TabscoutError(f"The name {name!r} is taken by a landmarker. Choose another.")
     build_estimator(estimator, settings)
     additions.models[name] = {"estimator": estimator, "settings": dict(settings)}
@@ -98,11 +98,12 @@ def add_model(name: str, estimator: str, settings: Mapping[str, Any] = {}) -> No
 
 def add_feature(name: str, formula: str) -> None:
     """Add a meta-feature such as `log(n_rows / n_classes)`. Every entry of the base has it at once."""
-    shelf, additions = Registry.load(), read_additions()
+    registry, additions = Registry.load(), read_additions()
     _check_name(
-        name, taken=[*shelf.families, *(other for other in shelf.features if other not in shelf.formulas)]
+        name,
+        taken=[*registry.families, *(other for other in registry.features if other not in registry.formulas)],
     )
-    Formula(formula, shelf.ingredients)
+    Formula(formula, registry.ingredients)
     additions.features[name] = formula
     write_additions(additions)
 

@@ -9,8 +9,8 @@ from typing import Any, Unpack
 
 from tabscout.core.display import Displayed
 from tabscout.core.errors import Stopped, StoreError, TabscoutError
-from tabscout.core.executors import ClusterError, open_executor
 from tabscout.core.progress import Progress, Step, silent
+from tabscout.core.workers import WorkersError
 from tabscout.evaluation.scoring import Scoring, ScoringOptions
 from tabscout.reading.sources import is_table
 from tabscout.store.entry import Entry
@@ -19,7 +19,7 @@ from tabscout.workflows.base.refresh import reopen, stale_entries, stale_models
 from tabscout.workflows.base.registry import Registry
 from tabscout.workflows.base.teach import EntryBuilder, Lesson
 from tabscout.workflows.data.dataset import Dataset, Source
-from tabscout.workflows.data.task_builder import make_task
+from tabscout.workflows.runtime import Runtime, using
 
 MAX_REPEATS = 20
 
@@ -39,6 +39,7 @@ def learn(
     repeats: int = 1,
     cluster: str | Executor | None = None,
     reading: dict[str, Any] | None = None,
+    runtime: Runtime | None = None,
     progress: Progress = silent,
     **options: Unpack[ScoringOptions],
 ) -> Learning:
@@ -48,10 +49,11 @@ def learn(
     manifest, the sources only narrow its list. More `repeats` measure again on other folds. `refresh` also
     brings the user's stale entries up to date.
     """
-    scoring, shelf = Scoring(**options), Registry.load()
+    scoring = Scoring(**options)
     if not 1 <= repeats <= MAX_REPEATS:
         raise TabscoutError(f"repeats is {repeats}, but must be from 1 to {MAX_REPEATS}.")
-    picked = shelf.pick_models([best] if best else models)
+    registry = Registry.load()
+    picked = registry.pick_models([best] if best else models)
     lessons: list[Lesson] = []
 
     def report(step: Step) -> None:
@@ -59,19 +61,19 @@ def learn(
             Step("Learning", len(lessons), len(queue), "tables", tuple(lessons)) if len(queue) > 1 else step
         )
 
-    def study(dataset: Dataset, labels: dict[str, str]) -> Lesson:
-        pupil = EntryBuilder(shelf, dataset, scoring, report, **labels)
+    def study(dataset: Dataset, labels: dict[str, str], runtime: Runtime) -> Lesson:
+        builder = EntryBuilder(runtime, dataset, scoring, report, **labels)
         if best is None:
-            pupil.measure(make_task(dataset, scoring, report), picked, executor, repeats)
-        return pupil.save(best)
+            builder.measure(runtime.task(dataset, scoring, report), picked, repeats)
+        return builder.save(best)
 
-    def revise(entry: Entry, provenance: dict[str, Any]) -> Lesson:
+    def revise(entry: Entry, provenance: dict[str, Any], runtime: Runtime) -> Lesson:
         dataset, as_then = reopen(provenance)
-        pupil = EntryBuilder(shelf, dataset, as_then, report, name=entry.name, family=entry.family)
+        builder = EntryBuilder(runtime, dataset, as_then, report, name=entry.name, family=entry.family)
         if entry.measurements:
-            due = stale_models(shelf, pupil.entry) if pupil.known else picked
-            pupil.measure(make_task(dataset, as_then, report), due, executor)
-        return pupil.save(entry.best_model if entry.best_model in shelf.models else None)
+            due = stale_models(registry, builder.entry) if builder.known else picked
+            builder.measure(runtime.task(dataset, as_then, report), due)
+        return builder.save(entry.best_model if entry.best_model in registry.models else None)
 
     queue = [
         (labels.get("name", dataset.stem), partial(study, dataset, labels))
@@ -79,19 +81,18 @@ def learn(
     ]
     if refresh:
         queue += [
-            (entry.name, partial(revise, entry, provenance)) for entry, provenance in stale_entries(shelf)
+            (entry.name, partial(revise, entry, provenance)) for entry, provenance in stale_entries(registry)
         ]
     elif not queue:
         raise TabscoutError("There is no table to learn from. Give files, a folder of them, or a manifest.")
-    # A choice by hand needs no fits, so it is spared the start of processes.
-    with open_executor(scoring.jobs, cluster) if best is None or refresh else Executor() as executor:
+    with using(runtime, scoring.jobs, cluster) as runtime:
         for name, work in queue:
             try:
-                lessons.append(work())
+                lessons.append(work(runtime))
             except (Stopped, KeyboardInterrupt):
                 return Learning(tuple(lessons), stopped=True)
             except TabscoutError as error:
-                if isinstance(error, StoreError | ClusterError) or len(queue) == 1:
+                if isinstance(error, StoreError | WorkersError) or len(queue) == 1:
                     raise
                 lessons.append(Lesson(name, "failed", error=str(error)))
     return Learning(tuple(lessons))

@@ -35,30 +35,32 @@ def reopen(provenance: dict[str, Any]) -> tuple[Dataset, Scoring]:
     return dataset, Scoring(**provenance["scoring"])
 
 
-def stale_entries(shelf: Registry) -> Iterator[tuple[Entry, dict[str, Any]]]:
+def stale_entries(registry: Registry) -> Iterator[tuple[Entry, dict[str, Any]]]:
     """Each with its provenance. An entry that was imported, or taught from a frame, has no file to read."""
     provenances = load_provenances()
-    for entry in shelf.base.entries():
+    for entry in registry.base.entries():
         provenance = provenances.get(entry.fingerprint)
         if (
             entry.origin == "user"
             and provenance
-            and (stale_features(shelf, entry) or stale_models(shelf, entry))
+            and (stale_features(registry, entry) or stale_models(registry, entry))
         ):
             yield entry, provenance
 
 
-def stale_features(shelf: Registry, entry: Entry) -> list[MetaFeature]:
+def stale_features(registry: Registry, entry: Entry) -> list[MetaFeature]:
     held = {(name, value.version) for name, value in entry.values.items()}
-    wanted = (feature for feature in shelf.pick_features(None, None) if feature.name not in shelf.formulas)
+    wanted = (
+        feature for feature in registry.pick_features(None, None) if feature.name not in registry.formulas
+    )
     return [feature for feature in wanted if (feature.name, feature.version) not in held]
 
 
-def stale_models(shelf: Registry, entry: Entry) -> list[Model]:
+def stale_models(registry: Registry, entry: Entry) -> list[Model]:
     """An entry that was only chosen by hand needs no scores."""
     held = {(m.model, m.version) for m in entry.measurements if has_current_protocol(entry)}
     return [
         model
-        for model in shelf.pick_models()
+        for model in registry.pick_models()
         if entry.measurements and (model.name, model.version) not in held
     ]

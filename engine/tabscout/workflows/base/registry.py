@@ -1,6 +1,6 @@
 """The models and meta-features on offer: built in, installed or added, and each switched on or off."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -11,22 +11,27 @@ from tabscout.metafeatures.formulas import Formula
 from tabscout.metafeatures.registry import formula_feature, meta_features
 from tabscout.models.added import added_model, installed_models
 from tabscout.models.catalogue import CATALOGUE
+from tabscout.models.measurement import Measurement
 from tabscout.models.model import Model
 from tabscout.store.additions import read_additions
+from tabscout.store.entry import Entry
 from tabscout.store.knowledge import KnowledgeBase
 
 
 @dataclass(frozen=True)
 class Registry:
+    """The models, the meta-features and the knowledge base. `without_family` hides some of its entries."""
+
     base: KnowledgeBase
     models: dict[str, Model]
     features: dict[str, MetaFeature]
     formulas: dict[str, Formula]
     models_off: set[str]
     features_off: set[str]
+    without_family: str | None = None
 
     @classmethod
-    def load(cls) -> Self:
+    def load(cls, without_family: str | None = None) -> Self:
         base, additions = KnowledgeBase(), read_additions()
         added = [added_model(name, **model) for name, model in additions.models.items()]
         models = {model.name: model for model in (*CATALOGUE.values(), *installed_models(), *added)}
@@ -36,7 +41,7 @@ class Registry:
         plain = _ingredients(features)
         formulas = {name: Formula(text, plain) for name, text in additions.features.items()}
         features |= {name: formula_feature(name, formula, plain) for name, formula in formulas.items()}
-        return cls(base, models, features, formulas, models_off, base.switched_off("feature"))
+        return cls(base, models, features, formulas, models_off, base.switched_off("feature"), without_family)
 
     @property
     def families(self) -> list[str]:
@@ -45,6 +50,26 @@ class Registry:
     @property
     def ingredients(self) -> dict[str, MetaFeature]:
         return _ingredients(self.features)
+
+    def entries(self, features: Collection[str] | None = None, curves: bool = True) -> list[Entry]:
+        """The base's entries that may be learned from, with these meta-features or all."""
+        return [
+            entry
+            for entry in self.base.entries(features, curves=curves)
+            if entry.family != self.without_family
+        ]
+
+    def past_measurements(self) -> dict[str, list[Measurement]]:
+        """Each stored dataset's curves and scores, for the models as they are now."""
+        versions = {name: model.version for name, model in self.models.items()}
+        return {
+            entry.name: [m for m in entry.measurements if versions.get(m.model) == m.version]
+            for entry in self.entries(features=())
+        }
+
+    def added_models(self) -> list[str]:
+        """The names of those that are not built in."""
+        return [name for name, model in self.models.items() if model is not CATALOGUE.get(name)]
 
     def stored_names(self, names: Iterable[str]) -> set[str]:
         """What must be read from the base to have these meta-features."""

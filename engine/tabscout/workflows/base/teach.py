@@ -1,26 +1,26 @@
 """Save one dataset to the knowledge base."""
 
 from collections.abc import Mapping, Sequence
-from concurrent.futures import Executor
 from dataclasses import dataclass, field, replace
 from typing import Literal, Unpack
 
 from tabscout.core.errors import TabscoutError
-from tabscout.core.executors import open_executor
+from tabscout.core.fit_call import Failure
 from tabscout.core.progress import Progress, Step, silent
+from tabscout.evaluation.predictions import FoldPredictions
 from tabscout.evaluation.scoring import Scoring, ScoringOptions
 from tabscout.models.measurement import Measurement
-from tabscout.models.measuring import Trial, curve_trials, run_trials
+from tabscout.models.measuring import CrossValidation, curve_points, measurement_of, run_cross_validations
 from tabscout.models.model import Model
 from tabscout.store.entry import Entry, Value
-from tabscout.workflows.advice.characterize import describe, sample_task
+from tabscout.workflows.advice.describing import describe, sample_task
 from tabscout.workflows.base.identity import identify
 from tabscout.workflows.base.refresh import remember_source, stale_features
-from tabscout.workflows.base.registry import Registry
 from tabscout.workflows.comparing.compare import Comparison
 from tabscout.workflows.data.about import About
 from tabscout.workflows.data.dataset import Dataset, Source, as_dataset
 from tabscout.workflows.data.task import Task
+from tabscout.workflows.runtime import Runtime, using
 
 SIGNIFICANT_DIGITS = 6
 
@@ -44,6 +44,7 @@ def teach(
     comparison: Comparison | None = None,
     *,
     best: str | None = None,
+    runtime: Runtime | None = None,
     progress: Progress = silent,
     **options: Unpack[ScoringOptions],
 ) -> Lesson:
@@ -51,40 +52,45 @@ def teach(
     if comparison is None and best is None:
         raise TabscoutError("There is nothing to teach yet. Measure the models, or choose the best by hand.")
     scoring = comparison.task.scoring if comparison else Scoring(**options)
-    pupil = EntryBuilder(Registry.load(), as_dataset(source), scoring, progress)
-    if comparison is None:
-        return pupil.save(best)
+    with using(runtime, scoring.jobs) as runtime:
+        builder = EntryBuilder(runtime, as_dataset(source), scoring, progress)
+        if comparison is None:
+            return builder.save(best)
+        _add_scores(builder, comparison)
+        return builder.save(best, comparison.best)
+
+
+def _add_scores(builder: "EntryBuilder", comparison: Comparison) -> None:
     if not comparison.measurements:
         raise TabscoutError("No model has been measured yet. Let one finish, or choose the best by hand.")
     if (
-        comparison.task.columns != pupil.sample.columns
-        or comparison.about.target != pupil.sample.about.target
+        comparison.task.columns != builder.sample.columns
+        or comparison.about.target != builder.sample.about.target
     ):
         raise TabscoutError("The table or its columns changed after it was measured. Compare it again.")
-    pupil.note(comparison.task, comparison.measurements)
+    builder.note(comparison.task, comparison.measurements)
     # A race may have left the leaders short of some folds, and only a complete score teaches.
     complete = {m.model for m in comparison.measurements if m.complete}
     leaders = [r.model for r in comparison.results if r.tied or r.model in complete]
-    with open_executor(scoring.jobs) as executor:
-        pupil.measure(comparison.task, pupil.shelf.pick_models(leaders), executor)
-    return pupil.save(best, comparison.best)
+    builder.measure(comparison.task, builder.registry.pick_models(leaders))
 
 
 class EntryBuilder:
     """A dataset on its way into the base. Only what its entry lacks, or holds stale, is worked out."""
 
     def __init__(
-        self, shelf: Registry, dataset: Dataset, scoring: Scoring, progress: Progress, **labels: str
+        self, runtime: Runtime, dataset: Dataset, scoring: Scoring, progress: Progress, **labels: str
     ) -> None:
         """`labels` may give the entry's name, family and source."""
         if scoring.recipe is not None:
             raise TabscoutError(
                 "The base holds scores of unprepared tables only. Teach it without the recipe."
             )
-        self.shelf, self.dataset, self.progress = shelf, dataset, progress
-        self.sample = sample_task(dataset, scoring, progress)
+        self.runtime, self.dataset, self.progress = runtime, dataset, progress
+        self.registry = runtime.registry()
+        self.sample = sample_task(runtime, dataset, scoring, progress)
         fingerprint, outline = identify(dataset, self.sample, progress)
-        relatives = shelf.base.relatives(fingerprint, outline)
+        relatives = self.registry.base.relatives(fingerprint, outline)
         self.known = next((e for e in relatives if (e.origin, e.fingerprint) == ("user", fingerprint)), None)
         family = relatives[0].family if relatives else fingerprint
         fresh = Entry(dataset.stem, fingerprint, family, outline)
@@ -98,7 +104,7 @@ class EntryBuilder:
         )
         self.measured |= dict.fromkeys(measurement.model for measurement in measurements)
 
-    def measure(self, task: Task, models: Sequence[Model], executor: Executor, repeats: int = 1) -> None:
+    def measure(self, task: Task, models: Sequence[Model], repeats: int = 1) -> None:
         """Scores and learning curves. What is finished is saved even if the work is stopped."""
         self._characterize()
 
@@ -106,11 +112,13 @@ class EntryBuilder:
             self.progress(Step(f"Measuring {self.entry.name}", done, total, "fits"))
 
         try:
-            for trial, outcome in run_trials(self._lacking(task, models, repeats), executor, tick):
-                if isinstance(outcome, str):
-                    self.failures[trial.model.name] = outcome
+            lacking = self._lacking(task, models, repeats)
+            for validation, result in run_cross_validations(lacking, self.runtime.runner, tick):
+                model, complete, repeat = validation.model, validation.complete, validation.repeat
+                if isinstance(result, Failure):
+                    self.failures[model.name] = result.reason
                 else:
-                    self.note(task, [trial.measurement(outcome)])
+                    self.note(task, [measurement_of(model, FoldPredictions.pooled(result), complete, repeat)])
         except BaseException:
             if self.measured:
                 self._store()
@@ -119,7 +127,7 @@ class EntryBuilder:
     def save(self, best: str | None = None, winner: str | None = None) -> Lesson:
         """`best` is chosen by hand. A tie in the scores goes to the race's `winner`."""
         if best is not None:
-            self.entry = replace(self.entry, best_model=self.shelf.model(best).name)
+            self.entry = replace(self.entry, best_model=self.registry.model(best).name)
         self._characterize()
         entry, metric = self.entry, self.sample.scoring.metric
         scores = {m.model: m.scores[metric] for m in entry.measurements if m.complete and not m.repeat}
@@ -130,7 +138,7 @@ class EntryBuilder:
         return Lesson(
             entry.name,
             "added" if self.known is None else "unchanged" if entry == self.known else "updated",
-            entry.best_model or self.shelf.best_of(scores),
+            entry.best_model or self.registry.best_of(scores),
             entry.best_model is not None,
             tuple(self.measured),
             self.failures,
@@ -138,29 +146,29 @@ class EntryBuilder:
         )
 
     def _store(self) -> None:
-        self.shelf.base.teach([self.entry])
+        self.registry.base.teach([self.entry])
         remember_source(self.entry, self.dataset, self.sample.scoring)
 
     def _characterize(self) -> None:
-        stale = stale_features(self.shelf, self.entry)
-        values = describe(self.dataset, self.sample, stale, self.progress)
+        stale = stale_features(self.registry, self.entry)
+        values = describe(self.runtime, self.dataset, self.sample, stale, self.progress)
         fresh = {feature.name: Value(feature.version, _rounded(values[feature.name])) for feature in stale}
         self.entry = replace(self.entry, values={**self.entry.values, **fresh})
 
-    def _lacking(self, task: Task, models: Sequence[Model], repeats: int) -> list[Trial]:
+    def _lacking(self, task: Task, models: Sequence[Model], repeats: int) -> list[CrossValidation]:
         held = self.entry.measurements if self.entry.protocol == task.protocol else ()
         have = {(m.model, m.version, m.complete, m.repeat if m.complete else m.rows) for m in held}
-        trials: list[Trial] = []
+        lacking: list[CrossValidation] = []
         for repeat in range(repeats):
             seed = task.scoring.seed + repeat
             if due := [model for model in models if (model.name, model.version, True, repeat) not in have]:
                 splits = task.split(task.scoring.folds, seed)
-                trials += [Trial(model, splits, seed, repeat=repeat) for model in reversed(due)]
-        return trials + [
-            trial
+                lacking += [CrossValidation(model, splits, seed, repeat=repeat) for model in reversed(due)]
+        return lacking + [
+            point
             for model in reversed(models)
-            for trial in curve_trials(model, task.splits, task.scoring.seed)
-            if (model.name, model.version, False, len(trial.splits[0].train)) not in have
+            for point in curve_points(model, task.splits, task.scoring.seed)
+            if (model.name, model.version, False, len(point.splits[0].train)) not in have
         ]
 
 

@@ -2,15 +2,14 @@
 
 from collections.abc import Sequence
 from concurrent.futures import Executor
-from dataclasses import replace
 from typing import Unpack
 
 from tabscout.core.errors import TabscoutError
-from tabscout.core.executors import open_executor
 from tabscout.core.progress import Progress, silent
 from tabscout.evaluation.scoring import Scoring, ScoringOptions
 from tabscout.workflows.comparing.results import Comparison as Comparison
 from tabscout.workflows.data.dataset import Source, as_dataset
+from tabscout.workflows.runtime import Runtime, using
 
 
 def compare(
@@ -22,7 +21,7 @@ def compare(
     *,
     details: str | None = None,
     timeout: float | None = None,
-    without_family: str | None = None,
+    runtime: Runtime | None = None,
     progress: Progress = silent,
     **options: Unpack[ScoringOptions],
 ) -> Comparison:
@@ -33,22 +32,17 @@ def compare(
     """
     scoring = Scoring(**options)
     check_seconds(budget=budget, timeout=timeout)
-    with open_executor(scoring.jobs, cluster) as executor:
-        # scikit-learn loads here and in the workers at the same time.
-        from tabscout.workflows.base.registry import Registry
-        from tabscout.workflows.comparing.details import model_details
+    with using(runtime, scoring.jobs, cluster) as runtime:
+        # scikit-learn loads here and for the workers at the same time.
         from tabscout.workflows.comparing.run import CompareRun
 
-        shelf = Registry.load()
-        picked = shelf.pick_models(models)
+        registry = runtime.registry()
+        picked = registry.pick_models(models)
         if details and details not in ("best", *(model.name for model in picked)):
-            picked.append(shelf.model(details))
-        contest = CompareRun(as_dataset(source), scoring, picked, executor, progress, budget, timeout)
-        comparison = contest.measure_all() if all else contest.race(shelf, without_family)
-        if details and comparison.best and comparison.state != "stopped":
-            name = comparison.best if details == "best" else details
-            return replace(comparison, details=model_details(comparison, name, progress, executor))
-        return comparison
+            picked.append(registry.model(details))
+        run = CompareRun(runtime, as_dataset(source), scoring, picked, progress, budget, timeout)
+        comparison = run.measure_all() if all else run.race()
+        return run.with_details(comparison, details) if details else comparison
 
 
 def check_seconds(**limits: float | None) -> None:

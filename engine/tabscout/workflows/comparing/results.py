@@ -91,10 +91,10 @@ class Comparison(Displayed):
     state: Literal["running", "finished", "stopped", "out of time"]
     results: tuple[ModelResult, ...]
     task: Task = field(repr=False, compare=False)
-    bench: FitCache = field(repr=False, compare=False)
+    cache: FitCache = field(repr=False, compare=False)
     details: Details | None = None
 
     @property
     def measurements(self) -> tuple[Measurement, ...]:
         """What the base can be taught. Only a model that had every fold has a complete one."""
-        return tuple(m for r in self.results if not r.failure for m in self.bench.measurements(r.model))
+        return tuple(m for r in self.results if not r.failure for m in self.cache.measurements(r.model))

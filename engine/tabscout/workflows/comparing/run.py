@@ -2,24 +2,21 @@
 
 import time
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Executor
 from dataclasses import replace
-from typing import Any
 
 from tabscout.core.errors import Stopped, TabscoutError
-from tabscout.core.jobs import width
 from tabscout.core.progress import Progress, Step
 from tabscout.evaluation.scoring import Scoring
 from tabscout.models.curves import Curves, Estimate
 from tabscout.models.fit_cache import Fit, FitCache, OutOfTime
-from tabscout.models.measurement import Measurement
 from tabscout.models.model import Model
 from tabscout.models.race import Race
-from tabscout.workflows.advice.recommend import recommend
-from tabscout.workflows.base.registry import Registry
+from tabscout.workflows.advice.ranking import advise
+from tabscout.workflows.advice.results import Advice
+from tabscout.workflows.comparing.details import model_details
 from tabscout.workflows.comparing.results import Comparison, ModelResult, Status
 from tabscout.workflows.data.dataset import Dataset
-from tabscout.workflows.data.task_builder import make_task
+from tabscout.workflows.runtime import Runtime
 
 # A model within this many standard errors of the best is tied. One that was dropped has to be within one.
 TIED_ERRORS = 2.0
@@ -28,33 +25,26 @@ SHORTEST_FIRST_FIT = 5.0
 ORDER: tuple[Status, ...] = ("best", "tied", "behind", "unfinished", "dropped", "failed")
 
 
-def past_measurements(shelf: Registry, without_family: str | None) -> dict[str, list[Measurement]]:
-    """Each stored dataset's curves and scores, for the models as they are now."""
-    versions = {name: model.version for name, model in shelf.models.items()}
-    return {
-        entry.name: [m for m in entry.measurements if versions.get(m.model) == m.version]
-        for entry in shelf.base.entries(features=())
-        if entry.family != without_family
-    }
-
-
 class CompareRun:
-    """The budget starts once the table has been read."""
+    """Races or measures models on a dataset. The budget starts once the table has been read."""
 
     def __init__(
         self,
+        runtime: Runtime,
         dataset: Dataset,
         scoring: Scoring,
         models: Sequence[Model],
-        executor: Executor,
         progress: Progress,
-        budget: float | None,
-        timeout: float | None,
+        budget: float | None = None,
+        timeout: float | None = None,
     ) -> None:
         self.dataset, self.progress, self.budget = dataset, progress, budget
-        self.task = make_task(dataset, scoring, progress)
-        self.bench = FitCache(self.task.splits, scoring.metric, scoring.seed, executor, self._tick, timeout)
-        self.judge = Race(self.bench, models, Curves({}, scoring.metric))
+        self.runtime = runtime
+        self.task = runtime.task(dataset, scoring, progress)
+        self.cache = FitCache(
+            self.task.splits, scoring.metric, scoring.seed, runtime.runner, self._tick, timeout
+        )
+        self.plan = Race(self.cache, models, Curves({}, scoring.metric))
         first, *others = (split.test.target for split in self.task.splits)
         self.baseline = first.joined(others).baseline(scoring.metric)
         self.began = self._drawn = time.monotonic()
@@ -63,23 +53,24 @@ class CompareRun:
 
     def measure_all(self) -> Comparison:
         # Fold by fold, so that the leaderboard fills early and a model that hangs does so only once.
-        fits = [fit for model in reversed(self.judge.models) for fit in self.bench.completing(model)]
-        return self._run(lambda: self.bench.run(sorted(fits, key=lambda fit: fit.fold)))
+        fits = [fit for model in reversed(self.plan.models) for fit in self.cache.completing(model)]
+        return self._run(lambda: self.cache.run(sorted(fits, key=lambda fit: fit.fold)))
 
-    def race(self, shelf: Registry, without_family: str | None) -> Comparison:
-        bench, self.raced = self.bench, True
-        past = past_measurements(shelf, without_family)
-        race = self.judge = Race(bench, self.judge.models, Curves(past, bench.metric))
+    def race(self, advice: Advice | None = None) -> Comparison:
+        """Race the models, guided by the `advice`, which is worked out unless it is given."""
+        cache, self.raced = self.cache, True
+        past = self.runtime.registry().past_measurements()
+        race = self.plan = Race(cache, self.plan.models, Curves(past, cache.metric))
         advised = bool(past) and len(race.models) > 1
 
         def opening() -> Iterator[Fit]:
             """Cores that the advice leaves free make fits that do not depend on it. The rest follow it."""
-            if self.budget is None and width(bench.executor) > 1:
+            if self.budget is None and cache.runner.width > 1:
                 yield from race.favourite_fits()
-            if self.budget is not None or width(bench.executor) > 2:
+            if self.budget is not None or cache.runner.width > 2:
                 yield from race.small_fits()
             if advised:
-                self._take_advice(without_family)
+                self._follow(advice or self._advice())
             if self.budget is None:
                 yield from race.favourite_fits()
             yield from race.small_fits()
@@ -87,60 +78,80 @@ class CompareRun:
         def run() -> None:
             # Under a budget an answer comes first, and no model that hangs may use up the time.
             timeout = self.budget and max(SHORTEST_FIRST_FIT, self.budget / 3)
-            bench.run(opening(), timeout, ahead=len(race.models) + 3)
-            bench.run(race.favourite_fits())
+            cache.run(opening(), timeout, ahead=len(race.models) + 3)
+            cache.run(race.favourite_fits())
             while fits := race.next_round():
-                bench.run(fits)
+                cache.run(fits)
 
         return self._run(run)
 
-    def _take_advice(self, without_family: str | None) -> None:
-        """It may have half of the budget."""
+    def with_details(self, comparison: Comparison, model: str) -> Comparison:
+        """The comparison with the details of a model, or of the "best"."""
+        if comparison.best is None or comparison.state == "stopped":
+            return comparison
+        name = comparison.best if model == "best" else model
+        return replace(
+            comparison, details=model_details(comparison, name, self.progress, runtime=self.runtime)
+        )
+
+    def _advice(self) -> Advice | None:
+        """The advice for the models that race, if it can be had in half of the budget."""
 
         def report(step: Step) -> None:
             self.progress(replace(step, partial=None))
             self._check_time(0.5)
 
-        options: dict[str, Any] = vars(self.task.scoring)
+        wanted = [model.name for model in self.plan.models]
         try:
-            advice = recommend(self.dataset, without_family=without_family, progress=report, **options)
+            return advise(
+                self.runtime,
+                self.dataset,
+                self.task.scoring,
+                report,
+                wanted=wanted,
+                timeout=self.cache.timeout,
+            )
         except (OutOfTime, TabscoutError):  # The race can do without.
+            return None
+
+    def _follow(self, advice: Advice | None) -> None:
+        if advice is None:
             return
         expected = {
             r.model: Estimate(r.expected_score, r.standard_error)
             for r in advice.ranking
             # Forecasts of another metric give only the order.
-            if r.expected_score is not None and r.low is not None and advice.metric == self.bench.metric
+            if r.expected_score is not None and r.low is not None and advice.metric == self.cache.metric
         }
-        self.judge.advise([ranked.model for ranked in advice.ranking], expected)
-        self.judge.curves.favour({similar.dataset for similar in advice.similar})
+        self.plan.advise([ranked.model for ranked in advice.ranking], expected)
+        self.plan.curves.favour({similar.dataset for similar in advice.similar})
 
     def _run(self, work: Callable[[], None]) -> Comparison:
         try:
             work()
         except (Stopped, KeyboardInterrupt):
-            return replace(self._board(), state="stopped")
+            return replace(self._leaderboard(), state="stopped")
         except OutOfTime:
-            return replace(self._board(), state="out of time")
-        return replace(self._board(), state="finished")
+            return replace(self._leaderboard(), state="out of time")
+        return replace(self._leaderboard(), state="finished")
 
     def _tick(self) -> None:
-        done = len(self.bench.outcomes) + len(self.bench.failures)
+        done = len(self.cache.outcomes) + len(self.cache.failures)
         if not self._shown or (self._shown[0] != done and time.monotonic() > self._drawn + REDRAW_SECONDS):
-            self._shown, self._drawn = (done, self._board()), time.monotonic()
-        total = None if self.raced else len(self.judge.models) * self.bench.folds
+            self._shown, self._drawn = (done, self._leaderboard()), time.monotonic()
+        total = None if self.raced else len(self.plan.models) * self.cache.folds
         self.progress(Step("Racing" if self.raced else "Measuring", done, total, "fits", self._shown[1]))
-        if self.bench.outcomes:
+        if self.cache.outcomes:
             self._check_time(1)
 
     def _check_time(self, share: float) -> None:
         if self.budget is not None and time.monotonic() - self.began > share * self.budget:
             raise OutOfTime
 
-    def _board(self) -> Comparison:
-        leader, metric = self.judge.leader(), self.bench.metric
-        alive = self.judge.challengers(leader) if leader and self.raced else []
-        results = [self._result(model, leader, model in alive) for model in self.judge.models]
+    def _leaderboard(self) -> Comparison:
+        leader, metric = self.plan.leader(), self.cache.metric
+        alive = self.plan.challengers(leader) if leader and self.raced else []
+        results = [self._result(model, leader, model in alive) for model in self.plan.models]
         results.sort(key=lambda result: (ORDER.index(result.status), result.gap is None, -(result.gap or 0)))
         return Comparison(
             self.task.about,
@@ -148,44 +159,44 @@ class CompareRun:
             leader.name if leader else None,
             sum(result.score is not None for result in results) > 1,
             self.baseline,
-            self.bench.folds,
+            self.cache.folds,
             self.raced,
             "running",
             tuple(results),
             self.task,
-            self.bench.snapshot(),
+            self.cache.snapshot(),
         )
 
     def _result(self, model: Model, leader: Model | None, alive: bool) -> ModelResult:
-        bench, name = self.bench, model.name
-        if name in bench.failures:
-            return ModelResult(name, "failed", seconds=bench.seconds(name), failure=bench.failures[name])
-        if (standing := bench.standing(name)) is None or leader is None:
+        cache, name = self.cache, model.name
+        if name in cache.failures:
+            return ModelResult(name, "failed", seconds=cache.seconds(name), failure=str(cache.failures[name]))
+        if (measured := cache.measured(name)) is None or leader is None:
             return ModelResult(name, "unfinished")
-        ours, theirs = bench.paired(name, leader.name)
-        (gap, error), complete = ours.lead_over(theirs), bench.is_complete(name)
+        ours, theirs = cache.paired(name, leader.name)
+        (gap, error), complete = ours.lead_over(theirs), cache.is_complete(name)
         status: Status
         if model is leader:
             status = "best"
         elif not complete and (alive or not self.raced):
             status = "unfinished"
-        elif standing.rows == bench.top(model) and gap >= -(TIED_ERRORS if complete else 1) * error:
+        elif measured.rows == cache.max_rows(model) and gap >= -(TIED_ERRORS if complete else 1) * error:
             status = "tied"
         else:
             status = "behind" if complete else "dropped"
         return ModelResult(
             name,
             status,
-            standing.score,
-            standing.standard_error,
+            measured.score,
+            measured.standard_error,
             gap,
-            standing.outcome.train_rows
-            if standing.rows == bench.rows and self.task.times is None
-            else standing.rows,
-            standing.folds,
+            measured.outcome.train_rows
+            if measured.rows == cache.rows and self.task.times is None
+            else measured.rows,
+            measured.folds,
             complete,
-            bench.seconds(name),
-            standing.outcome.fit_seconds,
-            standing.outcome.predict_seconds,
-            tuple(bench.curve(name)),
+            cache.seconds(name),
+            measured.outcome.fit_seconds,
+            measured.outcome.predict_seconds,
+            tuple(cache.curve(name)),
         )

@@ -1,7 +1,7 @@
 """Examples, and the splits of them that every model shares."""
 
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -9,11 +9,16 @@ import polars as pl
 from numpy.typing import NDArray
 
 from tabscout.core.errors import TabscoutError
+from tabscout.core.fit_runner import FitRunner
 from tabscout.core.progress import Progress, silent
 from tabscout.evaluation.examples import Floats, Indices, LabeledData
 from tabscout.evaluation.folds import Split, forward_splits, hold_out, stratified_order, stratified_splits
 from tabscout.evaluation.scoring import Scoring
 from tabscout.evaluation.validation import Trainer
+from tabscout.models.capacity import (
+    with_bounded_test,
+)
+from tabscout.models.trainers import model_trainer
 from tabscout.preparing.applying import row_hashes
 from tabscout.preparing.fitted import FittedRecipe
 from tabscout.preparing.fitting import Fitter
@@ -33,7 +38,8 @@ MIN_ROWS = 6
 class Task:
     """`frame` holds the typed rows behind `examples`. `test_frame` holds those behind `test`.
 
-    Both stay unprepared: the `recipe` is fitted for each split, which reports to `progress`.
+    Both stay unprepared: the `recipe` is fitted for each split, which reports to `progress`. A selection
+    that tries a model does so on the `runner`.
     """
 
     about: About
@@ -47,6 +53,7 @@ class Task:
     test_frame: pl.DataFrame | None = field(default=None, repr=False)
     recipe: Recipe | None = None
     progress: Progress = field(default=silent, repr=False, compare=False)
+    runner: FitRunner | None = field(default=None, repr=False, compare=False)
 
     @cached_property
     def splits(self) -> list[Split]:
@@ -54,6 +61,7 @@ class Task:
 
     def split(self, folds: int, seed: int) -> list[Split]:
         splits = self._divide(self.examples, self.times, folds, seed)
+        splits = [with_bounded_test(split, seed) for split in splits]
         if self.recipe is None:
             return splits
         fitter = self.fitter(self.progress)
@@ -89,9 +97,10 @@ class Task:
         metric, seed = self.scoring.metric, self.scoring.seed
 
         def trainer_of(model: str) -> Trainer:
-            return partial(Registry.load().model(model).fit, seed=seed, metric=metric, cheap=True)
+            return model_trainer(Registry.load().model(model), seed, metric, landmarker=True)
 
-        return Fitter(as_recipe(self.recipe), trainer_of, metric, seed, progress)
+        runner = self.runner or FitRunner(self.scoring.jobs)
+        return Fitter(as_recipe(self.recipe), trainer_of, metric, seed, progress, runner)
 
     @cached_property
     def identities(self) -> NDArray[np.uint64]:

@@ -1,28 +1,27 @@
 """What a recipe does to a model's cross-validated score, and a recipe of the steps that help."""
 
 from collections.abc import Iterator
-from concurrent.futures import Executor
 from dataclasses import dataclass, field, replace
 from typing import Unpack
 
 import numpy as np
 
 from tabscout.core.errors import TabscoutError
-from tabscout.core.jobs import Workers
+from tabscout.core.fit_call import Failure
+from tabscout.core.fit_runner import FitRunner
 from tabscout.core.progress import Progress, Step, silent
 from tabscout.evaluation.measured import MeasuredScore
 from tabscout.evaluation.predictions import FoldPredictions
 from tabscout.evaluation.scoring import Scoring, ScoringOptions
-from tabscout.models.measuring import PRELOAD, Trial, run_trials
+from tabscout.models.measuring import CrossValidation, run_cross_validations
 from tabscout.models.model import Model
 from tabscout.preparing.recipe import Recipe, RecipeStep
-from tabscout.workflows.advice.recommend import recommend
-from tabscout.workflows.base.registry import Registry
+from tabscout.workflows.advice.ranking import advise
 from tabscout.workflows.data.about import About
 from tabscout.workflows.data.dataset import Dataset, Source, as_dataset
 from tabscout.workflows.data.task import Task
-from tabscout.workflows.data.task_builder import make_task
 from tabscout.workflows.recipes.file import as_recipe
+from tabscout.workflows.runtime import Runtime, using
 
 SUGGESTION_ROWS = 5000
 LEAST_GAIN = 0.002
@@ -50,7 +49,7 @@ class Effect:
 
 
 @dataclass(frozen=True)
-class Tried:
+class StepGain:
     """A step's gain over the steps kept before it."""
 
     step: str
@@ -67,29 +66,31 @@ class Suggestion:
     model: str
     metric: str
     steps: tuple[str, ...]
-    tried: tuple[Tried, ...]
+    tried: tuple[StepGain, ...]
     effect: Effect | None
     recipe: Recipe = field(repr=False)
 
 
 @dataclass(frozen=True)
-class _Bench:
+class _RecipeScorer:
+    """Cross-validates one model under different recipes."""
+
     task: Task
     model: Model
-    workers: Executor
+    runner: FitRunner
     progress: Progress
 
     def outcome(self, recipe: Recipe, seed: int) -> FoldPredictions:
         task = replace(self.task, recipe=recipe if recipe.steps else None, progress=self.progress)
-        trial = Trial(self.model, task.split(task.scoring.folds, seed), task.scoring.seed)
+        validation = CrossValidation(self.model, task.split(task.scoring.folds, seed), task.scoring.seed)
 
         def tick(done: int, total: int) -> None:
             self.progress(Step(f"Measuring {self.model.name} with {recipe}", done, total, "fits"))
 
-        _, outcome = next(run_trials([trial], self.workers, tick))
-        if isinstance(outcome, str):
-            raise TabscoutError(f"{self.model.name} failed with {recipe}: {outcome}. Name another model.")
-        return outcome
+        [(_, result)] = run_cross_validations([validation], self.runner, tick)
+        if isinstance(result, Failure):
+            raise TabscoutError(f"{self.model.name} failed with {recipe}: {result}. Name another model.")
+        return FoldPredictions.pooled(result)
 
     def gain(self, outcome: FoldPredictions, over: FoldPredictions) -> tuple[float, float]:
         metric = self.task.scoring.metric
@@ -106,6 +107,7 @@ def measure_recipe(
     source: Source,
     model: str | None = None,
     *,
+    runtime: Runtime | None = None,
     progress: Progress = silent,
     **options: Unpack[ScoringOptions],
 ) -> Effect:
@@ -114,16 +116,17 @@ def measure_recipe(
     recipe = as_recipe(scoring.recipe)
     if not recipe.steps:
         raise TabscoutError("The recipe has no steps, so there is nothing to measure. Add one first.")
-    with Workers(scoring.jobs, PRELOAD) as workers:
-        chosen = _model(dataset, model, options, progress)
-        bench = _Bench(make_task(dataset, scoring, progress), chosen, workers, progress)
-        return bench.effect(recipe, scoring.seed)
+    with using(runtime, scoring.jobs) as runtime:
+        chosen = _model(runtime, dataset, model, options, progress)
+        scorer = _RecipeScorer(runtime.task(dataset, scoring, progress), chosen, runtime.runner, progress)
+        return scorer.effect(recipe, scoring.seed)
 
 
 def suggest_recipe(
     source: Source,
     model: str | None = None,
     *,
+    runtime: Runtime | None = None,
     progress: Progress = silent,
     **options: Unpack[ScoringOptions],
 ) -> Suggestion:
@@ -131,44 +134,49 @@ def suggest_recipe(
     dataset, scoring = as_dataset(source), Scoring(**options)
     # A test file must play no part in choosing the steps that it will score.
     scoring = replace(scoring, recipe=None, test=None, sample=options.get("sample", SUGGESTION_ROWS))
-    with Workers(scoring.jobs, PRELOAD) as workers:
-        chosen = _model(dataset, model, options, progress)
-        bench = _Bench(make_task(dataset, scoring, progress), chosen, workers, progress)
+    with using(runtime, scoring.jobs) as runtime:
+        chosen = _model(runtime, dataset, model, options, progress)
+        scorer = _RecipeScorer(runtime.task(dataset, scoring, progress), chosen, runtime.runner, progress)
         recipe, tried = Recipe(), []
-        current = bench.outcome(recipe, scoring.seed)
+        current = scorer.outcome(recipe, scoring.seed)
         for rivals in CANDIDATES:
-            trials = {
-                str(step): (longer, bench.outcome(longer, scoring.seed))
-                for step, longer in _extensions(bench, recipe, rivals)
+            candidates = {
+                str(step): (longer, scorer.outcome(longer, scoring.seed))
+                for step, longer in _extensions(scorer, recipe, rivals)
             }
-            gains = [Tried(step, *bench.gain(outcome, current)) for step, (_, outcome) in trials.items()]
+            gains = [
+                StepGain(step, *scorer.gain(outcome, current)) for step, (_, outcome) in candidates.items()
+            ]
             helpful = [gain for gain in gains if _helps(gain)]
             if best := max(helpful, key=lambda gain: gain.difference, default=None):
-                recipe, current = trials[best.step]
+                recipe, current = candidates[best.step]
             tried += [replace(gain, kept=gain is best) for gain in gains]
-        effect = bench.effect(recipe, scoring.seed + 1) if recipe.steps else None
+        effect = scorer.effect(recipe, scoring.seed + 1) if recipe.steps else None
     if effect is not None and not _helps(effect):
         recipe = Recipe()
     steps = tuple(map(str, recipe.steps))
-    return Suggestion(bench.task.about, chosen.name, scoring.metric, steps, tuple(tried), effect, recipe)
+    return Suggestion(scorer.task.about, chosen.name, scoring.metric, steps, tuple(tried), effect, recipe)
 
 
-def _helps(gain: Effect | Tried) -> bool:
+def _helps(gain: Effect | StepGain) -> bool:
     return gain.difference > max(gain.standard_error, LEAST_GAIN)
 
 
-def _extensions(bench: _Bench, recipe: Recipe, steps: tuple[str, ...]) -> Iterator[tuple[RecipeStep, Recipe]]:
+def _extensions(
+    scorer: _RecipeScorer, recipe: Recipe, steps: tuple[str, ...]
+) -> Iterator[tuple[RecipeStep, Recipe]]:
     """The recipe with each of the steps that would change anything."""
-    task = bench.task
+    task = scorer.task
     for step in map(RecipeStep.parse, steps):
         longer = Recipe(*recipe.steps, step)
-        *_, last = replace(task, recipe=longer).fitter(bench.progress).stages(task.examples, task.identities)
+        *_, last = replace(task, recipe=longer).fitter(scorer.progress).stages(task.examples, task.identities)
         if not np.array_equal(last.before.X, last.after.X, equal_nan=True):
             yield step, longer
 
 
-def _model(dataset: Dataset, name: str | None, options: ScoringOptions, progress: Progress) -> Model:
+def _model(
+    runtime: Runtime, dataset: Dataset, name: str | None, options: ScoringOptions, progress: Progress
+) -> Model:
     if name is None:
-        bare: ScoringOptions = {**options, "recipe": None}
-        name = recommend(dataset, progress=progress, **bare).ranking[0].model
-    return Registry.load().model(name)
+        name = advise(runtime, dataset, replace(Scoring(**options), recipe=None), progress).best
+    return runtime.registry().model(name)

@@ -3,23 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from concurrent.futures import Executor
-from contextlib import nullcontext
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, Unpack
 
 from tabscout.core.atomic import check_output, is_stdout, write_text
 from tabscout.core.display import Displayed, Format, rendered
 from tabscout.core.errors import TabscoutError
-from tabscout.core.executors import open_executor
 from tabscout.core.file_kinds import FileKind
 from tabscout.core.progress import Progress, silent
 from tabscout.evaluation.scoring import Scoring, ScoringOptions
-from tabscout.workflows.advice.characterize import Characterization, characterize, sample_task
+from tabscout.workflows.advice.characterize import Characterization, characterize
+from tabscout.workflows.advice.describing import sample_task
 from tabscout.workflows.advice.recommend import Advice, recommend
-from tabscout.workflows.comparing.compare import check_seconds, compare
+from tabscout.workflows.comparing.compare import check_seconds
 from tabscout.workflows.comparing.details import model_details
+from tabscout.workflows.comparing.run import CompareRun
 from tabscout.workflows.data.about import About
 from tabscout.workflows.data.dataset import Dataset, Source, as_dataset
 from tabscout.workflows.exploring.detail import ColumnDetail, column_detail
@@ -29,6 +29,7 @@ from tabscout.workflows.exploring.rows import rows as read_rows
 from tabscout.workflows.reporting.redaction import MIN_COUNT, Redaction, without_doubts
 from tabscout.workflows.rules.binding import RulesSource, as_rules
 from tabscout.workflows.rules.rules import RuleReport, check_rules, learn_rules
+from tabscout.workflows.runtime import Runtime, using
 
 if TYPE_CHECKING:
     from tabscout.workflows.comparing.results import Comparison
@@ -40,9 +41,10 @@ Part = TypeVar("Part")
 
 
 @dataclass(frozen=True)
-class Origin:
-    """What makes the report again: its files, its `options` by their names in Python, and in a few words
-    each thing that shaped it and that no option can give.
+class ReportRequest:
+    """What makes the report again: its files, and its `options` by their names in Python.
+
+    `unsaid` names each thing that shaped it and that no option can give.
     """
 
     files: tuple[str, ...]
@@ -65,7 +67,7 @@ class Report(Displayed):
     raw_rows: RowPage | None
     problems: tuple[str, ...]
     min_count: int
-    origin: Origin
+    origin: ReportRequest
 
 
 def report(
@@ -81,6 +83,7 @@ def report(
     characterization: Characterization | None = None,
     advice: Advice | None = None,
     comparison: Comparison | None = None,
+    runtime: Runtime | None = None,
     progress: Progress = silent,
     **options: Unpack[ScoringOptions],
 ) -> Report:
@@ -103,10 +106,9 @@ def report(
     given_rules = None if rules is None else as_rules(rules)
     began_with = dataset.settings, dataset.choices
 
-    table, discretion = profile(dataset, progress), Redaction(dataset.roles(progress), min_count)
-    charts = [column_detail(dataset, name, progress) for name in _charted(table, discretion)]
-    obstacle = _obstacle(dataset, scoring, progress)
-    problems = [obstacle] if obstacle else []
+    table, redaction = profile(dataset, progress), Redaction(dataset.roles(progress), min_count)
+    charts = [column_detail(dataset, name, progress) for name in _charted(table, redaction)]
+    problems: list[str] = []
 
     def attempt(what: str, work: Callable[[], Part]) -> Part | None:
         try:
@@ -115,23 +117,26 @@ def report(
             problems.append(f"No {what}: {error}")
             return None
 
-    def race(workers: Executor | None) -> Comparison:
-        if comparison is None:
-            details = None if budget else "best"
-            return compare(dataset, all, budget, None, workers, details=details, progress=progress, **options)
-        if comparison.best and comparison.state == "finished" and not comparison.details:
-            return replace(comparison, details=model_details(comparison, comparison.best, progress))
-        return comparison
+    def race(runtime: Runtime) -> Comparison:
+        if comparison is not None:
+            if comparison.best and comparison.state == "finished" and not comparison.details:
+                details = model_details(comparison, comparison.best, progress, runtime=runtime)
+                return replace(comparison, details=details)
+            return comparison
+        run = CompareRun(runtime, dataset, scoring, runtime.registry().pick_models(), progress, budget)
+        # Advice that was given may be steered or narrowed, which must not sway the race.
+        raced = run.measure_all() if all else run.race(None if advice else advised)
+        return raced if budget else run.with_details(raced, "best")
 
     checked = given_rules and check_rules(dataset, given_rules, progress=progress, metric=scoring.metric)
-    # The race's processes start while the other parts are worked out.
-    with nullcontext() if obstacle or comparison else open_executor(scoring.jobs) as workers:
-        described = characterization or attempt(
-            "meta-features", lambda: characterize(dataset, progress=progress, **options)
-        )
-        advised = advice or attempt("advice", lambda: recommend(dataset, progress=progress, **options))
-        raced = attempt("race", lambda: race(workers))
-    ruled = checked or attempt("rules", lambda: learn_rules(dataset, progress=progress, **options))
+    with using(runtime, scoring.jobs) as runtime:
+        if obstacle := _obstacle(runtime, dataset, scoring, progress):
+            problems.append(obstacle)
+        shared: dict[str, Any] = {"runtime": runtime, "progress": progress, **options}
+        described = characterization or attempt("meta-features", partial(characterize, dataset, **shared))
+        advised = advice or attempt("advice", partial(recommend, dataset, **shared))
+        raced = attempt("race", partial(race, runtime))
+        ruled = checked or attempt("rules", partial(learn_rules, dataset, **shared))
     if began_with != (dataset.settings, dataset.choices):
         raise TabscoutError("The table's choices changed while the report was being made. Ask for it again.")
 
@@ -146,12 +151,12 @@ def report(
     }
     result = Report(
         raced.about if raced else table.about,
-        discretion.profile(table),
-        tuple(map(discretion.chart, charts)),
+        redaction.profile(table),
+        tuple(map(redaction.chart, charts)),
         described,
         advised,
-        raced and discretion.comparison(raced),
-        ruled and discretion.rules(ruled),
+        raced and redaction.comparison(raced),
+        ruled and redaction.rules(ruled),
         read_rows(dataset, progress, count=rows) if rows else None,
         tuple(problems),
         min_count,
@@ -170,21 +175,21 @@ def _format(output: Path) -> Format:
     return FORMATS[output.suffix.lower()]
 
 
-def _charted(table: TableProfile, discretion: Redaction) -> list[str]:
+def _charted(table: TableProfile, redaction: Redaction) -> list[str]:
     """The class, then the columns in use that tell most of it."""
-    used = [c for c in table.columns if c.role != "ignored" and not discretion.is_closed(c.name)]
+    used = [c for c in table.columns if c.role != "ignored" and not redaction.is_closed(c.name)]
     used.sort(key=lambda column: (column.role != "target", -(column.tells or 0)))
     return [column.name for column in used[:MAX_CHARTS]]
 
 
-def _obstacle(dataset: Dataset, scoring: Scoring, progress: Progress) -> str | None:
+def _obstacle(runtime: Runtime, dataset: Dataset, scoring: Scoring, progress: Progress) -> str | None:
     """Why nothing can be modelled. A fault that may lie in the options is raised, for the user to mend."""
     suspects: tuple[object, ...] = ()
     try:
         dataset.class_counts(progress)
         dataset.features(progress)
         suspects = scoring.group, scoring.time, scoring.test, scoring.recipe
-        sample_task(dataset, scoring, progress)
+        sample_task(runtime, dataset, scoring, progress)
     except TabscoutError as error:
         if any(suspects):
             raise
@@ -192,7 +197,7 @@ def _obstacle(dataset: Dataset, scoring: Scoring, progress: Progress) -> str | N
     return None
 
 
-def _origin(dataset: Dataset, output: str | Path | None, asked: Mapping[str, Any]) -> Origin:
+def _origin(dataset: Dataset, output: str | Path | None, asked: Mapping[str, Any]) -> ReportRequest:
     choices = dataset.choices.changes()
     options = asdict(dataset.settings) | choices | dict(asked)
     unsaid = [] if dataset.paths else ["the table, which was not read from a file"]
@@ -210,4 +215,6 @@ def _origin(dataset: Dataset, output: str | Path | None, asked: Mapping[str, Any
         for name, value in options.items()
         if value is not None and name != "jobs" and (value or name not in choices)
     }
-    return Origin(tuple(map(str, dataset.paths)), str(output) if output else None, given, tuple(unsaid))
+    return ReportRequest(
+        tuple(map(str, dataset.paths)), str(output) if output else None, given, tuple(unsaid)
+    )

@@ -1,6 +1,6 @@
 """Learns named rules from a task's rows, and scores that way of learning on rows it has not seen."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -8,12 +8,15 @@ import numpy as np
 import polars as pl
 
 from tabscout.core.errors import TabscoutError
-from tabscout.core.executors import run_here_or_spread
-from tabscout.core.jobs import WorkerLost
+from tabscout.core.fit_call import Failure, FitCall
 from tabscout.core.progress import Progress, Step, silent
 from tabscout.evaluation.examples import Floats, Indices
 from tabscout.evaluation.metrics import METRICS
 from tabscout.evaluation.scoring import Scoring
+from tabscout.evaluation.validation import fit_timeout
+from tabscout.models.capacity import (
+    too_many_classes,
+)
 from tabscout.rules.applying import fired_rules
 from tabscout.rules.base import Rule, RuleBase
 from tabscout.rules.checking import RuleCounter, confusion_score
@@ -22,10 +25,11 @@ from tabscout.rules.learner import RuleClassifier
 from tabscout.rules.recipes import coarsened
 from tabscout.rules.settings import DETAILS, Learning
 from tabscout.workflows.data.dataset import Dataset
-from tabscout.workflows.data.task_builder import make_task
 from tabscout.workflows.rules.binding import checked, find_column, refuse_class
+from tabscout.workflows.runtime import Runtime, using
 
 RECIPE_NOTE = "Rules take the recipe's columns and intervals. They keep the file's units and missing cells."
+DETAILED_RULES_COST = 10  # How many ordinary fits the most detailed list may take.
 
 Wanted = tuple[Indices, Learning]  # From which of the task's rows, and how.
 
@@ -50,8 +54,14 @@ class Holdout:
 
 
 class RuleLearner:
-    def __init__(self, dataset: Dataset, scoring: Scoring, progress: Progress = silent) -> None:
-        self.task = task = make_task(dataset, scoring, progress)
+    """Learns and scores rule lists on one task. Without a `runtime`, workers live only while it learns."""
+
+    def __init__(
+        self, dataset: Dataset, scoring: Scoring, progress: Progress = silent, runtime: Runtime | None = None
+    ) -> None:
+        self._runtime = runtime
+        with using(runtime, scoring.jobs) as runtime:
+            self.task = task = runtime.task(dataset, scoring, progress)
         self.metric, self.classes = scoring.metric, task.examples.classes
         self.rows = np.arange(len(task.examples))
         self.about = replace(
@@ -85,19 +95,24 @@ class RuleLearner:
 
     def learn(self, wanted: Sequence[Wanted], pinned: Sequence[Rule], progress: Progress) -> list[RuleBase]:
         """A list for each that is wanted. The pinned rules come first, and leave the rows for the rest."""
+        if reason := too_many_classes("rules", self.task.examples):
+            raise TabscoutError(
+                f"The rule learner cannot be used: {reason}. Merge classes, or train a model."
+            )
         learned: dict[int, list[Rule]] = {}
         calls = ((index, self._call(*one, pinned)) for index, one in enumerate(wanted))
 
         def tick() -> None:
             progress(Step("Learning rules", len(learned), len(wanted) if len(wanted) > 1 else None, "lists"))
 
-        for index, future in run_here_or_spread(calls, len(wanted), self.task.scoring.jobs, tick):
-            if isinstance(error := future.exception(), WorkerLost):
-                raise TabscoutError(f"No rules were learned: {error}. Use fewer rows with --sample.")
-            learned[index] = future.result()
+        with using(self._runtime, self.task.scoring.jobs) as runtime:
+            for index, result in runtime.runner.run(calls, tick):
+                if isinstance(result, Failure):
+                    raise TabscoutError(f"No rules were learned: {result}. Use fewer rows with --sample.")
+                learned[index] = result
         return [self.declared(RuleBase((*pinned, *learned[index]))) for index in range(len(wanted))]
 
-    def _call(self, rows: Indices, learning: Learning, pinned: Sequence[Rule]) -> Callable[[], list[Rule]]:
+    def _call(self, rows: Indices, learning: Learning, pinned: Sequence[Rule]) -> FitCall[list[Rule]]:
         room = learning.max_rules and learning.max_rules - len(pinned)
         if room is not None and room < 1:
             raise TabscoutError(
@@ -120,7 +135,8 @@ class RuleLearner:
             coarse = coarsened(
                 examples.X, examples.features, fitted.transform(examples.X), fitted.features_out
             )
-        return partial(named_rules, model, examples, coarse, self.weights(rows), self.task.layout)
+        learn = partial(named_rules, model, examples, coarse, self.weights(rows), self.task.layout)
+        return FitCall(learn, fit_timeout(examples, fits=DETAILED_RULES_COST))
 
     def holdouts(self, folds: int) -> list[Holdout]:
         """The splits that every model gets."""

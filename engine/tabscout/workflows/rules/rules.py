@@ -24,6 +24,7 @@ from tabscout.workflows.data.dataset import Dataset, Source, as_dataset
 from tabscout.workflows.rules.binding import BoundRules, RulesSource, as_rules, bind_rules
 from tabscout.workflows.rules.learning import CurvePoint, RuleLearner
 from tabscout.workflows.rules.workbench import Correction, corrections
+from tabscout.workflows.runtime import Runtime
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,7 @@ def learn_rules(
     pin: RulesSource | None = None,
     curve: bool = False,
     force: bool = False,
+    runtime: Runtime | None = None,
     progress: Progress = silent,
     **options: Unpack[ScoringOptions],
 ) -> RuleReport:
@@ -71,7 +73,7 @@ def learn_rules(
     pinned = [rule for rule in given if rule.pinned] or [
         replace(r, pinned=True) for r in given if r.conditions
     ]
-    learner = RuleLearner(dataset, scoring, progress)
+    learner = RuleLearner(dataset, scoring, progress, runtime)
     holdouts = learner.holdouts(scoring.folds)
     wanted = [(rows, learning) for rows in (learner.rows, *(holdout.train for holdout in holdouts))]
     base, *of_folds = learner.learn(wanted, pinned, progress)
@@ -104,6 +106,7 @@ def check_rules(
     *,
     propose: bool = False,
     force: bool = False,
+    runtime: Runtime | None = None,
     progress: Progress = silent,
     **options: Unpack[ScoringOptions],
 ) -> RuleReport:
@@ -120,7 +123,7 @@ def check_rules(
     if propose:
         if (target := bound.names[report.about.target]) != dataset.about(progress).target:
             raise TabscoutError(f"To propose corrections, name the class: --target {target}")
-        learner = RuleLearner(dataset, scoring, progress)
+        learner = RuleLearner(dataset, scoring, progress, runtime)
         report = replace(report, corrections=tuple(corrections(learner, learner.rows, bound.base, progress)))
     if output is not None:
         write_rules(report.base, Path(output), inputs)

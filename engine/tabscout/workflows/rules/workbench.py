@@ -20,6 +20,7 @@ from tabscout.rules.parser import parse_rules
 from tabscout.rules.settings import Learning
 from tabscout.workflows.data.dataset import Source, as_dataset
 from tabscout.workflows.rules.learning import CurvePoint, RuleLearner
+from tabscout.workflows.runtime import Runtime
 
 RESERVED_ONE_IN = 4
 CURVE_FOLDS = 3
@@ -66,11 +67,16 @@ class Workbench:
     """
 
     def __init__(
-        self, source: Source, progress: Progress = silent, **options: Unpack[ScoringOptions]
+        self,
+        source: Source,
+        progress: Progress = silent,
+        *,
+        runtime: Runtime | None = None,
+        **options: Unpack[ScoringOptions],
     ) -> None:
         dataset, scoring = as_dataset(source), Scoring(**options)
         self._inputs = dataset.files_read(scoring.test, scoring.recipe)
-        self.learner = learner = RuleLearner(dataset, scoring, progress)
+        self.learner = learner = RuleLearner(dataset, scoring, progress, runtime)
         holdout = learner.holdouts(RESERVED_ONE_IN)[-1]
         self._rows, self._reserved = holdout.train, holdout.test
         self._frame = learner.task.frame[holdout.train]

@@ -2,68 +2,79 @@
 
 import time
 from collections.abc import Mapping, Sequence
-from concurrent.futures import Executor
 from dataclasses import replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
 
 from tabscout.core.errors import TabscoutError, unknown
-from tabscout.core.jobs import Limited, run_calls
+from tabscout.core.fit_call import Failure, FitCall
+from tabscout.core.fit_runner import FitRunner
 from tabscout.core.progress import Progress, Step
 from tabscout.evaluation.examples import LabeledData
 from tabscout.evaluation.folds import Split
 from tabscout.evaluation.measured import MeasuredScore
+from tabscout.evaluation.predictions import FoldPredictions
 from tabscout.evaluation.scoring import Scoring
+from tabscout.evaluation.validation import fit_timeout
 from tabscout.models.added import estimator_types
 from tabscout.models.budget import Budget
-from tabscout.models.catalogue import CATALOGUE
+from tabscout.models.capacity import (
+    MANY_CLASSES,
+    has_many_classes,
+    with_bounded_test,
+)
 from tabscout.models.combining import COMBINERS, Combination
 from tabscout.models.curves import Curves
 from tabscout.models.finishing import finish
-from tabscout.models.fit_cache import FitCache, fit_patience
-from tabscout.models.measuring import SMALLEST_CURVE_ROWS, answer_of
+from tabscout.models.fit_cache import FitCache
 from tabscout.models.model import Model
 from tabscout.models.model_file import untrusted_types, write_model
-from tabscout.models.search import ENOUGH_SCORED, FINALISTS, Search
+from tabscout.models.search import ENOUGH_SCORED, FINALISTS, ModelSearch
 from tabscout.models.trained import Trained
 from tabscout.models.variants import ENSEMBLES, VARIANTS
 from tabscout.workflows.base.registry import Registry
-from tabscout.workflows.comparing.run import past_measurements
 from tabscout.workflows.data.dataset import Dataset
-from tabscout.workflows.data.task_builder import make_task
+from tabscout.workflows.runtime import Runtime
 from tabscout.workflows.training.origin import Plan, origin_of
 from tabscout.workflows.training.results import Member, Training
 
 # On more rows than this, a short budget goes to more members, and not to fitting them again on all rows.
 REFITTED_ROWS = 5000
 
+past_measurements = Registry.past_measurements
+
 
 class TrainRun:
-    """The budget starts once the table has been read."""
+    """Chooses, fits and scores a model. The budget starts once the table has been read."""
 
     def __init__(
         self,
         dataset: Dataset,
         scoring: Scoring,
-        executor: Executor,
+        runner: FitRunner,
         seconds: float | None,
         without_family: str | None,
         progress: Progress,
     ) -> None:
-        self.dataset, self.progress, self.without_family = dataset, progress, without_family
-        self.shelf, self.task = Registry.load(), make_task(dataset, scoring, progress)
-        self.offered = {**VARIANTS, **ENSEMBLES, **self.shelf.models}
+        self.dataset, self.progress = dataset, progress
+        runtime = Runtime(without_family=without_family)
+        runtime.runner = runner
+        self.registry, self.task = runtime.registry(), runtime.task(dataset, scoring, progress)
+        self.offered = {**VARIANTS, **ENSEMBLES, **self.registry.models}
         self.origin = origin_of(dataset, self.task, progress)
         began, self.stage = time.monotonic(), "Racing"
-        self.inner, self.held = self.task.set_aside()
+        self.inner, held = self.task.set_aside()
+        self.held = with_bounded_test(Split(self.inner.examples, held), scoring.seed).test
         splits = [split.with_test_sample(ENOUGH_SCORED, scoring.seed) for split in self.inner.splits]
-        self.bench = FitCache(splits, scoring.metric, scoring.seed, executor, self._tick, every_metric=False)
-        curves = Curves(past_measurements(self.shelf, without_family), scoring.metric)
-        self.budget = Budget(self.bench, curves, seconds, began)
+        self.cache = FitCache(
+            splits, scoring.metric, scoring.seed, runtime.runner, self._tick, every_metric=False
+        )
+        curves = Curves(past_measurements(self.registry), scoring.metric)
+        self.budget = Budget(self.cache, curves, seconds, began)
 
     def train(self, plan: Plan, exportable: bool) -> tuple[Trained, Training]:
-        task, metric = self.task, self.bench.metric
+        task, metric = self.task, self.cache.metric
         combination = self._choose(plan, exportable)
         self.stage = "Fitting"
         recipe, train = self.inner.prepared(self.progress)
@@ -108,10 +119,10 @@ class TrainRun:
             measured.standard_error,
             len(test),
             test.target.baseline(metric),
-            len({name for name, _, _ in self.bench.outcomes} | weights.keys()),
+            len({name for name, _, _ in self.cache.outcomes} | weights.keys()),
             {
-                model: reason
-                for model, reason in self.bench.failures.items()
+                model: failure.reason
+                for model, failure in self.cache.failures.items()
                 if model not in {*VARIANTS, *weights}
             },
             0.0,
@@ -126,42 +137,51 @@ class TrainRun:
         rows = [len(self.inner.examples), len(self.task.examples)]
         rows = rows if rows[1] <= REFITTED_ROWS and self.task.test is None else rows[:1]
         if plan is None or (isinstance(plan, str) and plan in COMBINERS):
-            models = [m for m in self.shelf.pick_models() if not (exportable and m.name == "rules")]
-            search = Search(self.bench, self.budget, self._storable(models), rows)
+            models = [m for m in self.registry.pick_models() if not (exportable and m.name == "rules")]
+            if plan == "stacking" and has_many_classes(self.task.examples):
+                raise TabscoutError(f"Stacking takes at most {MANY_CLASSES} classes. Use --model voting.")
+            search = ModelSearch(self.cache, self.budget, self._storable(models), rows)
             search.race()
             if plan is not None:
-                return COMBINERS[plan](dict(islice(search.outcomes().items(), FINALISTS)))
+                return self._combined(plan, dict(islice(search.outcomes().items(), FINALISTS)))
             self.stage = "Trying settings from similar datasets"
-            search.transfer(self.without_family)
+            search.transfer(self.registry.without_family)
             return search.combine(search.outcomes())
         weights: Mapping[str, float] = {plan: 1.0} if isinstance(plan, str) else plan
         if strangers := weights.keys() - self.offered.keys():
-            raise unknown("model", min(strangers), [*self.shelf.models, *COMBINERS, *self.offered])
+            raise unknown("model", min(strangers), [*self.registry.models, *COMBINERS, *self.offered])
         models = [self.offered[name] for name in weights]
         if len(self._storable(models)) < len(models):
-            name, reason = next(iter(self.bench.failures.items()))
+            name, reason = next(iter(self.cache.failures.items()))
             raise TabscoutError(f"{name} cannot be trained: {reason}. Name another model with --model.")
         if self.budget.limited:
-            Search(self.bench, self.budget, models, rows).probe()
+            ModelSearch(self.cache, self.budget, models, rows).probe()
         return Combination(weights)
+
+    def _combined(self, method: str, members: Mapping[str, FoldPredictions]) -> Combination:
+        call = FitCall(partial(COMBINERS[method], members), fit_timeout(self.task.examples, len(members)))
+        result = self.cache.runner.run_one(call, self._tick)
+        if isinstance(result, Failure):
+            raise TabscoutError(f"{method} failed: {result}. Name another model with --model.")
+        return result
 
     def _storable(self, models: Sequence[Model]) -> list[Model]:
         """Each added model is tried on a few rows, to see that a file of it could be loaded."""
-        added = [m for m in models if m.name in self.shelf.models and m is not CATALOGUE.get(m.name)]
-        train = self.bench.splits[0].head(SMALLEST_CURVE_ROWS).train
-        seconds = min(fit_patience(train), max(5.0, self.budget.seconds / 4))
-        calls = [(m.name, Limited(partial(_check_storable, m, train), seconds)) for m in added]
-        for name, future in run_calls(self.bench.executor, calls, self._tick):
-            if reason := answer_of(future):
-                self.bench.failures[name] = reason
-        return [model for model in models if model.name not in self.bench.failures]
+        added = [m for m in models if m.name in self.registry.added_models()]
+        train = self.cache.splits[0].head(self.cache.min_rows).train
+        seconds = min(fit_timeout(train), max(5.0, self.budget.seconds / 4))
+        calls = [(m.name, FitCall(partial(_check_storable, m, train), seconds)) for m in added]
+        for name, failure in self.cache.runner.run(calls, self._tick):
+            if failure is not None:
+                self.cache.failures[name] = failure
+        return [model for model in models if model.name not in self.cache.failures]
 
     def _tick(self) -> None:
         if self.budget.limited:
             seconds = self.budget.seconds
             self.progress(Step(self.stage, min(seconds, seconds - self.budget.left()), seconds, "s"))
         else:
-            self.progress(Step(self.stage, len(self.bench.outcomes), None, "fits"))
+            self.progress(Step(self.stage, len(self.cache.outcomes), None, "fits"))
 
 
 def _check_storable(model: Model, train: LabeledData) -> None:

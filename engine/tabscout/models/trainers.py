@@ -1,0 +1,32 @@
+"""A model as a function that another process can call. A built-in model travels as its name."""
+
+from collections.abc import Callable
+from functools import partial
+
+from tabscout.evaluation.decider import Decider
+from tabscout.evaluation.examples import LabeledData
+from tabscout.models.capacity import max_training_rows, too_many_classes
+from tabscout.models.catalogue import CATALOGUE
+from tabscout.models.model import Model
+from tabscout.models.variants import ENSEMBLES, VARIANTS
+
+BUILT_IN = {**CATALOGUE, **VARIANTS, **ENSEMBLES}
+
+ModelTrainer = Callable[[LabeledData], Decider]
+
+
+def model_trainer(
+    model: Model, seed: int, metric: str | None = None, landmarker: bool = False
+) -> ModelTrainer:
+    """If only one `metric` is wanted, some models are spared a second fit."""
+    reference = model.name if BUILT_IN.get(model.name) is model else model
+    return partial(_fit, reference, seed, metric, landmarker)
+
+
+def _fit(
+    reference: Model | str, seed: int, metric: str | None, landmarker: bool, train: LabeledData
+) -> Decider:
+    model = BUILT_IN[reference] if isinstance(reference, str) else reference
+    if reason := too_many_classes(model.name, train):
+        raise ValueError(reason)
+    return model.fit(train.view(slice(max_training_rows(model, train))), seed, metric, landmarker)
