@@ -147,7 +147,7 @@ def test_every_displayed_result_has_a_view():
 
 async def test_the_key_reuses_what_the_screens_hold_until_the_table_changes(people, quick, monkeypatch):
     calls = []
-    for name in ("characterize", "recommend", "compare"):
+    for name in ("characterize", "recommend", "CompareRun"):
         real = getattr(workflow, name)
         monkeypatch.setattr(workflow, name, lambda *a, n=name, f=real, **k: calls.append(n) or f(*a, **k))
     async with running(people, scoring={"jobs": 1}) as user:
@@ -159,7 +159,7 @@ async def test_the_key_reuses_what_the_screens_hold_until_the_table_changes(peop
         user.page.changed()
         await user.press("P")
         await user.answer("second.md")
-        assert calls == ["characterize", "recommend", "compare"]
+        assert calls == ["characterize", "recommend", "CompareRun"]
         assert "--ignore=pay" in Path("second.md").read_text("utf-8")
 
 

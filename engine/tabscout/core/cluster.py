@@ -9,8 +9,6 @@ from contextlib import suppress
 from importlib.metadata import version
 from typing import Any
 
-import cloudpickle
-
 from tabscout.core.fit_call import Failure, FitCall
 from tabscout.core.workers import WorkersError
 
@@ -70,7 +68,7 @@ class Cluster(Executor):
         from distributed import KilledWorker
 
         # Plain pickle refuses code, which Dask's own would send along.
-        message = cloudpickle.dumps(call)
+        message = pickle.dumps(call)
         try:
             future = self._client.submit(_answer, message, pure=False)
             return future.result(timeout=ATTEMPTS * call.timeout)

@@ -15,8 +15,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import cloudpickle
-
 from tabscout.core.errors import TabscoutError
 from tabscout.core.fit_call import Failure, FitCall
 from tabscout.core.memory import total_memory
@@ -139,7 +137,7 @@ class _Worker:
         future.add_done_callback(lambda _: self.kill() if future.cancelled() else None)
         if not self._ready:
             self._wait_for_start()
-        message = cloudpickle.dumps(call, pickle.HIGHEST_PROTOCOL)
+        message = pickle.dumps(call, pickle.HIGHEST_PROTOCOL)
         try:
             self._channel.settimeout(call.timeout)
             self._channel.sendall(pickle.dumps(message))

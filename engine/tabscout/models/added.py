@@ -4,6 +4,7 @@ import hashlib
 import json
 import pkgutil
 from collections.abc import Iterable, Iterator, Mapping
+from functools import partial
 from importlib.metadata import entry_points
 from typing import Any
 
@@ -19,7 +20,12 @@ ENTRY_POINTS = "tabscout.models"
 def added_model(name: str, estimator: str, settings: Mapping[str, Any]) -> Model:
     """`estimator` is an import path. One that cannot be built becomes a model that fails with the reason."""
     version = hashlib.sha256(json.dumps([estimator, settings], sort_keys=True).encode()).hexdigest()[:8]
-    return Model(name, estimator, lambda _: build_estimator(estimator, settings), version=version)
+    return Model(name, estimator, partial(_make, estimator, dict(settings)), version=version)
+
+
+def _make(path: str, settings: Mapping[str, Any], train: object) -> Any:
+    """A function of the module, so that the model can be pickled for a worker."""
+    return build_estimator(path, settings)
 
 
 def build_estimator(path: str, settings: Mapping[str, Any]) -> Any:
