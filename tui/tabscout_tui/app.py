@@ -1,7 +1,6 @@
 """The app: it moves between screens, reads the open table once for all of them, and watches their jobs."""
 
 import asyncio
-import os
 import traceback
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
@@ -16,6 +15,7 @@ from textual.filter import LineFilter
 
 from tabscout.core.errors import TabscoutError
 from tabscout.core.progress import Progress
+from tabscout.reading.sources import is_folder_of_tables
 from tabscout.workflows.data.about import About
 from tabscout.workflows.data.drafts import found_draft
 from tabscout.workflows.recipes.file import SUFFIX
@@ -69,7 +69,7 @@ class Tabscout(App[None], inherit_bindings=False):
     def on_mount(self) -> None:
         self._ticker = self.set_interval(TICK_SECONDS, self._tick, pause=True)
         source, options = self._first
-        if isinstance(source, str) and os.path.isdir(source):  # noqa: PTH112  (pathlib's can raise)
+        if isinstance(source, str) and is_folder_of_tables(source):
             self.session.defaults = options
             self.session.folder = Path(source)
             self.go("folder")

@@ -40,6 +40,7 @@ class Reader:
     guesses: Mapping[str, Guess] = {}
     notes: Sequence[str] = ()
     declared: Mapping[str, Choice] = {}  # What the file itself says of its columns.
+    dtypes: Mapping[str, pl.DataType] = {}  # A column that is not listed is text.
     has_typed_strings = False  # Its text is a value as it stands, and not something that a person typed.
     index_columns: tuple[str, ...] = ()  # A data frame's index, which labels the rows.
 

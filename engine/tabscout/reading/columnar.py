@@ -1,8 +1,10 @@
-"""Tables that carry their types: polars frames, Parquet and Arrow."""
+"""Tables that carry their types: frames, Parquet and Arrow."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from typing import Any
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import IO
 
 import polars as pl
 
@@ -10,18 +12,28 @@ from tabscout.core.errors import ReadError
 from tabscout.core.progress import Progress
 from tabscout.reading.batch import START, Batch, Place, Reader, Request, batch_rows
 from tabscout.reading.copies import Copy
+from tabscout.reading.frames import allow_odd_types, as_frame, index_names
 from tabscout.reading.inputs import Input, damaged
 from tabscout.reading.layout import check_width, distinct_names
 from tabscout.reading.settings import Settings
+from tabscout.reading.structs import Leaf, flatten
+from tabscout.reading.zones import in_named_zone
+
+_FAILURES = (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError)
+_UNSUPPORTED = ("not yet implemented", "not supported", "more than one occurrence", "could not import")
 
 
 class Columnar(Reader):
-    """A table whose columns keep their types."""
+    """Columns keep their dtypes. A struct's fields become columns such as `address.city`."""
 
     has_typed_strings = True
 
     def __init__(
-        self, frame: pl.DataFrame | pl.LazyFrame, name: str = "The frame", format: str = "frame"
+        self,
+        frame: pl.DataFrame | pl.LazyFrame,
+        name: str = "The frame",
+        format: str = "frame",
+        index: Sequence[str] = (),
     ) -> None:
         self._frame, self._name, self.format = frame.lazy(), name, format
         with _reading(name):
@@ -29,51 +41,119 @@ class Columnar(Reader):
             self._rows: int = self._frame.select(pl.len()).collect().item()
         if not schema:
             raise ReadError(f"{name} has no columns. Choose a table that has some.")
-        check_width(name, len(schema))
-        self.names = distinct_names(schema.names(), len(schema))
+        lost = [own for position, own in enumerate(schema) if not self._is_readable(position, schema[own])]
+        schema.update(dict.fromkeys(lost, pl.Null()))
+        leaves = flatten(schema)
+        check_width(name, len(leaves))
+        self.names = distinct_names([leaf.name for leaf in leaves], len(leaves))
+        self._columns = dict(zip(self.names, map(_expression, leaves), strict=True))
+        self.dtypes = dict(zip(self.names, self._select(self.names).collect_schema().dtypes(), strict=True))
+        self.index_columns = tuple(name for name in self.names if name in index)
         self.declared = {
-            name: "categorical"
-            for name, dtype in zip(self.names, schema.dtypes(), strict=True)
-            if isinstance(dtype, pl.Categorical | pl.Enum)
+            name: "categorical" for name, dtype in self.dtypes.items() if dtype in (pl.Categorical, pl.Enum)
         }
+        self.notes = [
+            f"The column {name!r} has a type that polars cannot read, so its cells are missing. "
+            "Export it as text."
+            for name in lost
+        ]
 
     def batches(self, request: Request, place: Place = START) -> Iterator[Batch]:
-        wanted = set(request.columns or self.names)
-        positions = [position for position, name in enumerate(self.names) if name in wanted]
-        names, step, row = (
-            [self.names[position] for position in positions],
-            batch_rows(len(self.names)),
-            place[0],
-        )
+        names, row = request.columns or self.names, place[0]
         with _reading(self._name):
-            for frame in self._frame.select(pl.nth(positions)).slice(row).collect_batches(chunk_size=step):
-                cells = dict(zip(names, frame, strict=True))
-                yield Batch(pl.DataFrame(cells), (row, 0), (row + frame.height) / max(1, self._rows))
-                row += frame.height
+            selected = self._select(names).slice(row)
+            for cells in selected.collect_batches(chunk_size=batch_rows(len(self.names))):
+                cells.columns = list(names)
+                yield Batch(cells, (row, 0), (row + cells.height) / max(1, self._rows))
+                row += cells.height
         if row < self._rows:  # After a panic in one of its threads, polars just ends the batches.
             raise damaged(self._name, OSError(f"only {row:,} of its {self._rows:,} rows can be read"))
+
+    def _select(self, names: Sequence[str]) -> pl.LazyFrame:
+        return self._frame.select(
+            self._columns[name].alias(str(position)) for position, name in enumerate(names)
+        )
+
+    def _is_readable(self, position: int, dtype: pl.DataType) -> bool:
+        """polars lists decimals of 256 bits and Parquet's intervals, but fails to decode them."""
+        is_doubtful = "Decimal" in repr(dtype) or "'months'" in repr(dtype)
+        return not is_doubtful or _can_start(self._frame.select(pl.nth(position)))
+
+
+def _expression(leaf: Leaf) -> pl.Expr:
+    return pl.repeat(None, pl.len()) if leaf.dtype == pl.Null else in_named_zone(leaf.expression, leaf.dtype)
+
+
+def open_frame(table: object) -> Reader:
+    return Columnar(as_frame(table), index=index_names(table))
+
+
+def open_parquet(file: Input, settings: Settings, progress: Progress) -> Reader:
+    file = file.unpacked(progress)
+    place = _seekable(file)
+    with _reading(file.name):
+        frame = pl.scan_parquet(place, glob=False, hive_partitioning=False)
+        schema = frame.collect_schema()
+        # In nanoseconds, Spark's INT96 times end in 2262. Only they can be asked for in another unit.
+        if times := [name for name, dtype in schema.items() if dtype == pl.Datetime("ns", None)]:
+            schema.update(dict.fromkeys(times, pl.Datetime("us")))
+            wider = pl.scan_parquet(place, glob=False, hive_partitioning=False, schema=schema)
+            frame = wider if _can_start(wider.select(pl.nth(schema.names().index(times[0])))) else frame
+        index = _pandas_index(pl.read_parquet_metadata(place).get("pandas", ""))
+    return Columnar(_head(frame, settings), file.name, "Parquet", index)
+
+
+def open_arrow(file: Input, settings: Settings, progress: Progress) -> Reader:
+    file = file.unpacked(progress)
+    with _reading(file.name):
+        frame = pl.scan_ipc(_seekable(file), glob=False, hive_partitioning=False)
+    return Columnar(_head(frame, settings), file.name, "Arrow", ["__index_level_0__"])
+
+
+def open_arrow_stream(file: Input, settings: Settings, progress: Progress) -> Reader:
+    file = file.unpacked(progress)
+    with _reading(file.name):
+        frame = pl.read_ipc_stream(_seekable(file)).lazy()
+    return Columnar(_head(frame, settings), file.name, "Arrow", ["__index_level_0__"])
+
+
+def _seekable(file: Input) -> Path | IO[bytes]:
+    place = file.place
+    if isinstance(place, Copy):
+        place.file.seek(0)
+        return place.file
+    return place.absolute()
+
+
+def _head(frame: pl.LazyFrame, settings: Settings) -> pl.LazyFrame:
+    return frame.head(settings.max_rows) if settings.max_rows else frame
+
+
+def _can_start(frame: pl.LazyFrame) -> bool:
+    with suppress(*_FAILURES):
+        frame.head(1).collect()
+        return True
+    return False
+
+
+def _pandas_index(metadata: str) -> list[str]:
+    """The columns that pandas says are its index. A range is described there, and is no column."""
+    with suppress(ValueError, KeyError, TypeError):
+        return [name for name in json.loads(metadata)["index_columns"] if isinstance(name, str)]
+    return []
 
 
 @contextmanager
 def _reading(name: str) -> Iterator[None]:
+    allow_odd_types()
     try:
         yield
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
-        raise damaged(name, error) from error
-
-
-def _opener(format: str, scan: Callable[[Any], Any]) -> Callable[[Input, Settings, Progress], Reader]:
-    def open_file(file: Input, settings: Settings, progress: Progress) -> Reader:
-        place = file.unpacked(progress).place
-        if isinstance(place, Copy):
-            place.file.seek(0)
-        with _reading(file.name):
-            frame = scan(place.file if isinstance(place, Copy) else place.absolute())
-        return Columnar(frame.head(settings.max_rows) if settings.max_rows else frame, file.name, format)
-
-    return open_file
-
-
-open_parquet = _opener("Parquet", lambda file: pl.scan_parquet(file, glob=False, hive_partitioning=False))
-open_arrow = _opener("Arrow", lambda file: pl.scan_ipc(file, glob=False, hive_partitioning=False))
-open_arrow_stream = _opener("Arrow", pl.read_ipc_stream)
+    except _FAILURES as error:
+        if any(sign in str(error) for sign in _UNSUPPORTED):
+            raise ReadError(
+                f"{name} has a list view, a union, run-end encoding or two columns of one name, "
+                "which polars cannot read. Export it without that column."
+            ) from error
+        # A panic's message speaks of Rust, not of the file.
+        is_panic = isinstance(error, pl.exceptions.PanicException) or "Panic" in str(error)
+        raise damaged(name, OSError("its data cannot be decoded") if is_panic else error) from error

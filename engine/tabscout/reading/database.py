@@ -1,22 +1,34 @@
-"""A table or view of a SQLite file, which is opened read-only."""
+"""A table or view of a SQLite file. Nothing is written to the file, or left beside it."""
 
+import shutil
 import sqlite3
-from collections.abc import Iterator
+import tempfile
+import weakref
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import Any
+
+import polars as pl
 
 from tabscout.core.errors import ReadError
-from tabscout.core.progress import Progress
+from tabscout.core.progress import Progress, Step
 from tabscout.reading.batch import START, Batch, Place, Reader, Request, batch_rows, choose_sheet
+from tabscout.reading.cells import common_dtype, mark_beside, text_among, text_column
+from tabscout.reading.head import JUDGED_RECORDS, guess_decimal
 from tabscout.reading.inputs import Input, damaged
 from tabscout.reading.layout import distinct_names
+from tabscout.reading.prefetch import prefetch
 from tabscout.reading.settings import Settings
-from tabscout.reading.spool import text_frame
 
 _BUSY_SECONDS = 2
+_MAX_COUNTED_ROWS = 2_000_000  # Tables beyond this count as equally large, so that choosing one is quick.
+_STORAGE_CLASSES = {"null": type(None), "integer": int, "real": float, "text": str, "blob": bytes}
 
 
 class Database(Reader):
+    """Each cell has a type of its own, so a column's dtype is found by a first pass in SQL."""
+
     format = "SQLite"
 
     def __init__(self, file: Input, settings: Settings, progress: Progress) -> None:
@@ -24,61 +36,137 @@ class Database(Reader):
             raise ReadError(
                 f"{file.name} is a SQLite database, which must be a plain file. Save it as one first."
             )
-        self._name, self._path = file.name, file.place
+        self._name, self._table = file.name, ""
+        self._uri = self._read_only_uri(file.place.resolve(), is_wal=file.head(20)[18:] == b"\2\2")
         with self._connect() as database:
-            listed = database.execute(
-                "select name, type from sqlite_master "
-                "where type in ('table', 'view') and name not glob 'sqlite_*'"
-            ).fetchall()
-            sizes = {name: _size(database, name) if kind == "table" else 0 for name, kind in listed}
-            # The largest table is likelier to be the data than one that it refers to.
-            tables = sorted(sizes, key=lambda name: -sizes[name])
-            sheet, self.notes = choose_sheet(file.name, "table", tables, settings.sheet)
-            self._table, self._rows = _quoted(sheet.value), sizes[sheet.value]
-            columns = database.execute(f"select * from {self._table} limit 0").description
-        self.names = distinct_names([column[0] for column in columns], len(columns))
-        self.guesses = {"sheet": sheet}
+            surveying = (self._survey(database, settings) for _ in range(1))
+            try:
+                [self._rows] = prefetch(surveying, lambda: progress(Step(f"Opening {file.name}")))
+            finally:
+                database.interrupt()
 
     def batches(self, request: Request, place: Place = START) -> Iterator[Batch]:
+        wanted = set(request.columns or self.names)
         row, step = place[0], batch_rows(len(self.names)) // 4
         with self._connect() as database:
-            cursor = database.execute(f"select * from {self._table} limit -1 offset ?", (row,))
+            # Asked for fewer columns, SQLite might take them from an index, in another order of rows.
+            cursor = database.execute(f"{self._query} limit -1 offset ?", (row,))
             while rows := cursor.fetchmany(step):
-                cells = text_frame(self.names, [list(map(_text, values)) for values in rows])
-                done = 1 if len(rows) < step else min(0.99, (row + step) / max(1, self._rows))
-                yield Batch(cells, (row, 0), done)
+                columns = zip(self.names, zip(*rows, strict=True), strict=True)
+                cells = pl.DataFrame(
+                    {name: self._column(name, values) for name, values in columns if name in wanted}
+                )
+                yield Batch(cells, (row, 0), min(1, (row + len(rows)) / max(1, self._rows)))
                 row += len(rows)
+
+    def _survey(self, database: sqlite3.Connection, settings: Settings) -> int:
+        """Choose the table, and find its names, dtypes and decimal marks. Returns its number of rows."""
+        sheet, notes = choose_sheet(self._name, "table", _tables(database), settings.sheet)
+        self._table, limit = sheet.value, settings.max_rows or -1
+        written = [
+            column[0]
+            for column in database.execute(f"select * from {_quoted(self._table)} limit 0").description
+        ]
+        self.names = distinct_names(written, len(written))
+        # Tools that import CSV leave '' for a missing number.
+        self._cells = {
+            name: f"nullif({_quoted(own)}, '')" for name, own in zip(self.names, written, strict=True)
+        }
+        self._query = f"select {', '.join(self._cells.values())} from {_quoted(self._table)}"
+        source = f"(select * from {_quoted(self._table)} limit {limit})"
+        classes = ", ".join(f"group_concat(distinct typeof({cell}))" for cell in self._cells.values())
+        found = database.execute(f"select {classes} from {source}").fetchone()
+        types = {
+            name: {_STORAGE_CLASSES[word] for word in (words or "null").split(",")}
+            for name, words in zip(self.names, found, strict=True)
+        }
+        self.dtypes = {name: common_dtype(own) for name, own in types.items()}
+
+        head = database.execute(f"{self._query} limit {JUDGED_RECORDS}").fetchall()
+        decimal, note = guess_decimal(text_among(head), settings)
+        self._marks = {}
+        for name, own in types.items():
+            if self.dtypes[name] == pl.String and own - {str, type(None)}:
+                self._marks[name] = mark_beside(_sample(database, self._cells[name], source), decimal.value)
+        self.guesses, self.notes = {"sheet": sheet, "decimal": decimal}, (*notes, *filter(None, [note]))
+        return int(database.execute(f"select count(*) from {source}").fetchone()[0])
+
+    def _column(self, name: str, values: Sequence[Any]) -> pl.Series:
+        if name in self._marks:
+            return text_column(values, self._marks[name])
+        return pl.Series(values, dtype=self.dtypes[name])
+
+    def _read_only_uri(self, path: Path, is_wal: bool) -> str:
+        """In WAL mode, even a read-only connection makes a log and an index beside the file if it can."""
+        log, index = Path(f"{path}-wal"), Path(f"{path}-shm")
+        if not is_wal or (log.exists() and index.exists()):
+            return f"{path.as_uri()}?mode=ro&readonly_shm=1"
+        if not log.exists() or not log.stat().st_size:
+            return f"{path.as_uri()}?immutable=1"
+        # The log holds rows, and cannot be read without an index.
+        try:
+            folder = tempfile.mkdtemp(prefix="tabscout-")
+            weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
+            shutil.copyfile(log, Path(folder, log.name))
+            return f"{shutil.copyfile(path, Path(folder, path.name)).as_uri()}?mode=ro"
+        except OSError as error:
+            raise ReadError(
+                f"Cannot copy {self._name} with its log, which has no {index.name} beside it: "
+                f"{error.strerror}. Free some space in TMPDIR, or open the database once with sqlite3."
+            ) from error
 
     @contextmanager
     def _connect(self) -> Iterator[sqlite3.Connection]:
-        address = f"{self._path.resolve().as_uri()}?mode=ro"
         try:
-            with closing(
-                sqlite3.connect(address, timeout=_BUSY_SECONDS, uri=True, check_same_thread=False)
-            ) as database:
+            database = sqlite3.connect(self._uri, timeout=_BUSY_SECONDS, uri=True, check_same_thread=False)
+            with closing(database):
                 database.execute("pragma trusted_schema = off")
                 yield database
         except sqlite3.Error as error:
-            if "locked" in str(error):
-                raise ReadError(
-                    f"{self._name} is locked by another program. Wait for it, or read a copy."
-                ) from error
-            raise damaged(self._name, error) from error
+            raise self._explained(error) from error
+
+    def _explained(self, error: sqlite3.Error) -> ReadError:
+        if "locked" in str(error):
+            return ReadError(f"{self._name} is locked by another program. Wait for it, or read a copy.")
+        if self._table and getattr(error, "sqlite_errorname", "") == "SQLITE_ERROR":
+            return ReadError(
+                f"SQLite cannot read {self._table!r} of {self._name}: {error}. "
+                "Mend its definition, or choose another table with --sheet."
+            )
+        return damaged(self._name, error)
 
 
 def _quoted(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
 
 
-def _size(database: sqlite3.Connection, table: str) -> int:
-    """About how many rows there are. Counting them would read the whole table."""
+def _tables(database: sqlite3.Connection) -> list[str]:
+    """Tables and views, the largest first: it is likelier to be the data than one that it refers to."""
+    listed = database.execute(
+        "select name, type from sqlite_master where type in ('table', 'view') and name not glob 'sqlite_*'"
+    ).fetchall()
+    sizes = {name: _count(database, name, _MAX_COUNTED_ROWS) for name, kind in listed if kind == "table"}
+    # A view may take long to compute, so it is tried only if no table has rows.
+    is_needed = max(sizes.values(), default=0) <= 0
+    sizes |= {name: _count(database, name, 1) if is_needed else 0 for name, kind in listed if kind == "view"}
+    return sorted(sizes, key=lambda name: -sizes[name])
+
+
+def _count(database: sqlite3.Connection, table: str, most: int) -> int:
+    """The rows of a table or view, up to `most`. A broken view or virtual table has -1."""
     try:
-        span = f"(select max(rowid) from {_quoted(table)}) - (select min(rowid) from {_quoted(table)}) + 1"
-        most = f"(select count(*) from (select 1 from {_quoted(table)} limit 10000))"
-        return int(database.execute(f"select iif({most} < 10000, {most}, {span})").fetchone()[0] or 0)
-    except sqlite3.OperationalError:  # It has no row ids, or needs an extension.
-        return 1
+        query = f"select count(*) from (select 1 from {_quoted(table)} limit {most})"
+        return int(database.execute(query).fetchone()[0])
+    except sqlite3.OperationalError as error:
+        if error.sqlite_errorname != "SQLITE_ERROR":
+            raise
+        return -1
 
 
-def _text(value: object) -> str | None:
-    return None if value is None else value.hex() if isinstance(value, bytes) else str(value)
+def _sample(database: sqlite3.Connection, cell: str, source: str) -> list[Any]:
+    """A column's first cells, and its first text cells with a mark in them, however late those come."""
+    first = f"select {cell} from {source} limit 10000"
+    marked = (
+        f"select {cell} from {source} where typeof({cell}) = 'text' and {cell} glob '*[0-9][.,]*' limit 300"
+    )
+    return [value for query in (first, marked) for (value,) in database.execute(query)]

@@ -19,6 +19,10 @@ _BINARY = {
     rb"\xff\xff\xff\xff": "columnar.open_arrow_stream",
     rb"SQLite format 3\0": "database.Database",
     rb"PK\x03\x04|\xd0\xcf\x11\xe0": "workbook.Workbook",
+    rb"\$FL[23]@\(#\)": "stat_packages.open_spss",
+    rb"<stata_dta>|[\x66-\x73][\x01\x02]\x01": "stat_packages.open_stata",
+    rb"\0{12}\xc2\xea\x81\x60": "stat_packages.open_sas",
+    rb"HEADER RECORD\*{7}LIB": "stat_packages.open_sas_transport",
 }
 _TEXT = {
     r"(?i)(?:\s*+%.*+)*+\s*+@relation\s": "arff.open_arff",
@@ -42,7 +46,7 @@ def open_reader(file: Input, settings: Settings, progress: Progress) -> "Reader"
 
 
 def _identify(file: Input, settings: Settings) -> tuple[str | None, Input | Text]:
-    magic = file.head(16)
+    magic = file.head(32)
     if opener := next((opener for mark, opener in _BINARY.items() if re.match(mark, magic)), None):
         return opener, file
     text = Text(file, settings.encoding)

@@ -37,7 +37,8 @@ def read_head(text: Text, settings: Settings) -> TextHead:
     layout = find_layout(text.file.name, records, settings)
     if dialect.is_aligned and layout.written_names[:1] == ("",):  # As R and pandas print a frame.
         layout = replace(layout, names=distinct_names(["row_label", *layout.names[1:]], len(layout.names)))
-    decimal, note = guess_decimal(records, layout, replace(settings, separator=dialect.separator, quote=None))
+    cells = [cell for record in records if record.line >= layout.first_line for cell in record.cells]
+    decimal, note = guess_decimal(cells, replace(settings, separator=dialect.separator, quote=None))
     guesses |= {"encoding": text.guess, "decimal": decimal}
     guesses |= {"header": layout.header, "skip_rows": layout.skip_rows}
     return TextHead(dialect, layout, guesses, (*layout.notes, *filter(None, [note])))
@@ -65,10 +66,9 @@ def line_too_long(name: str, line: int) -> LimitError:
     )
 
 
-def guess_decimal(records: list[Record], layout: TableLayout, settings: Settings) -> tuple[Guess, str | None]:
+def guess_decimal(cells: list[str], settings: Settings) -> tuple[Guess, str | None]:
     if settings.decimal:
         return Guess(settings.decimal, 1.0, ("," if settings.decimal == "." else ".",)), None
-    cells = [cell for record in records if record.line >= layout.first_line for cell in record.cells]
     marked = list(dict.fromkeys(cell.strip() for cell in cells[:20_000] if "," in cell or "." in cell))
     return detect_decimal(marked[:: len(marked) // 300 + 1], settings.separator or ",")
 

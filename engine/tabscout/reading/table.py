@@ -11,15 +11,22 @@ import polars as pl
 
 from tabscout.core.errors import ReadError, unknown
 from tabscout.core.progress import Progress, Step, silent
-from tabscout.reading.batch import START, Batch, Place, Reader, Request, pick
-from tabscout.reading.columnar import Columnar
-from tabscout.reading.formats import open_reader
-from tabscout.reading.inputs import Input, open_inputs
+from tabscout.reading.batch import START, Batch, Place, Request, pick
+from tabscout.reading.columnar import open_frame
+from tabscout.reading.inputs import open_inputs
 from tabscout.reading.parsing import Parsing, parse
+from tabscout.reading.parts import open_parts
 from tabscout.reading.prefetch import prefetch
 from tabscout.reading.settings import DETECT, Settings
 from tabscout.reading.skipped_lines import SkippedLine, SkippedLines
-from tabscout.reading.sources import TableSource, fingerprint, is_frame, source_name, source_paths
+from tabscout.reading.sources import (
+    TableSource,
+    fingerprint,
+    is_frame,
+    is_one_file,
+    source_name,
+    source_paths,
+)
 from tabscout.reading.typed import text_cells
 
 
@@ -41,12 +48,14 @@ class Table:
     def __init__(self, source: TableSource, settings: Settings, progress: Progress) -> None:
         self.name = source_name(source)
         self.paths = source_paths(source)
-        self.fingerprint = fingerprint(self.paths, settings) if self.paths else None
+        self.fingerprint = fingerprint(source, settings)
+        self._source = source
         self.set_aside: tuple[SkippedLine, ...] = ()  # Known once a pass has reached the end.
         self.given = settings  # What the user has set. `settings` adds what was detected.
         self._files = files = [] if is_frame(source) else open_inputs(source, progress)
         with self._unchanged():
-            self._readers = [Columnar(source)] if is_frame(source) else _open_all(files, settings, progress)
+            has_keys = not is_one_file(source)
+            self._readers = open_parts(files, has_keys, settings, progress) if files else [open_frame(source)]
         self.format = self._readers[0].format
         self.names = self._readers[0].names
         self.declared = self._readers[0].declared
@@ -183,7 +192,7 @@ class Table:
         self._check_unchanged()
 
     def _check_unchanged(self) -> None:
-        if self.fingerprint and fingerprint(self.paths, self.given) != self.fingerprint:
+        if self.fingerprint and fingerprint(self._source, self.given) != self.fingerprint:
             raise ReadError(
                 f"{self.name} has changed or gone since it was opened. "
                 "Open it again once nothing writes to it, or open a copy."
@@ -215,21 +224,3 @@ def _until_rows(batches: Iterator[Batch]) -> Iterator[Batch]:
         yield batch
         if batch.cells.height:
             return
-
-
-def _open_all(files: Sequence[Input], settings: Settings, progress: Progress) -> list[Reader]:
-    first = open_reader(files[0], settings, progress)
-    # A short part may give too little to judge these by.
-    settings = replace(
-        settings, **{key: first.guesses[key].value for key in ("header",) if key in first.guesses}
-    )
-    readers = [first]
-    for done, file in enumerate(files[1:], 1):
-        progress(Step("Opening files", done, len(files), "files"))
-        readers.append(open_reader(file, settings, progress))
-        if odd := sorted(set(first.names) ^ set(readers[-1].names)):
-            raise ReadError(
-                f"{file.name} and {files[0].name} have different columns: only one of them has {odd[0]!r}. "
-                "Files that are read as one table need the same header."
-            )
-    return readers

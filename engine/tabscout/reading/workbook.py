@@ -2,26 +2,42 @@
 
 import io
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
+from itertools import compress, islice
+from typing import Any, NamedTuple
 
-import fastexcel
 import numpy as np
 import polars as pl
+from python_calamine import (
+    CalamineError,
+    CalamineWorkbook,
+    MergedCellsNotSupported,
+    SheetMetadata,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
 from tabscout.core.errors import LimitError, ReadError
 from tabscout.core.limits import MAX_WORKBOOK_BYTES
 from tabscout.core.progress import Progress, Step
 from tabscout.reading.batch import START, Batch, Place, Reader, Request, batch_rows, choose_sheet, unnamed
+from tabscout.reading.cells import cell_text, column_of, text_among, whole_as_integers
 from tabscout.reading.head import JUDGED_RECORDS, guess_decimal
 from tabscout.reading.inputs import Input
-from tabscout.reading.layout import find_layout
+from tabscout.reading.layout import TableLayout, find_layout
 from tabscout.reading.prefetch import prefetch
 from tabscout.reading.records import Record
-from tabscout.reading.row_filter import sift, trimmed_rows
+from tabscout.reading.row_filter import sift
 from tabscout.reading.settings import Settings
 
-_DTYPES: tuple[fastexcel.DType, ...] = ("string", "float")
+Columns = dict[int, list[Any]]  # The cells of the columns that are not empty, by position in the sheet.
+
+
+class MergedRange(NamedTuple):
+    rows: range
+    columns: range
 
 
 class Workbook(Reader):
@@ -32,63 +48,119 @@ class Workbook(Reader):
     def __init__(self, file: Input, settings: Settings, progress: Progress) -> None:
         # Loading cannot be interrupted, so it is done in a thread that a stopped job leaves behind.
         loading = (self._load(file, settings) for _ in range(1))
-        [sheet] = prefetch(loading, lambda: progress(Step(f"Loading {file.name}")))
-        head = trimmed_rows(sheet.head((settings.skip_rows or 0) + JUDGED_RECORDS))
-        records = [Record(line, cells) for line, cells in enumerate(head, 1)]
-        layout = find_layout(file.name, records, settings, sheet.width)
-        self.names = layout.names
-        body = sheet.slice(layout.first_line - 1)
-        cells = pl.DataFrame({name: unnamed(body, position) for position, name in enumerate(self.names)})
-        lines = layout.first_line + np.arange(cells.height)
-        self._cells, aside = sift(cells, lines, layout.written_names, is_last=True)
-        self._aside = (*layout.set_aside, *aside)
-        decimal, note = guess_decimal(records, layout, settings)
-        self.guesses = {
-            **self.guesses,
-            "header": layout.header,
-            "skip_rows": layout.skip_rows,
-            "decimal": decimal,
-        }
-        self.notes = (*self.notes, *layout.notes, *filter(None, [note]))
+        [self._cells] = prefetch(loading, lambda: progress(Step(f"Loading {file.name}")))
+        self.dtypes = self._cells.schema
 
     def batches(self, request: Request, place: Place = START) -> Iterator[Batch]:
         rows, step = max(1, self._cells.height), batch_rows(len(self.names))
         for row in range(place[0], rows, step):
-            yield Batch(
-                self._cells.slice(row, step),
-                (row, 0),
-                min(1, (row + step) / rows),
-                () if row else self._aside,
-            )
+            done = min(1, (row + step) / rows)
+            yield Batch(self._cells.slice(row, step), (row, 0), done, () if row else self._aside)
 
     def _load(self, file: Input, settings: Settings) -> pl.DataFrame:
-        """The sheet that was given, or else the first that holds more than a few words."""
         with _reading(file.name):
-            book = fastexcel.read_excel(_content(file))
-            names = book.sheet_names
-            if settings.sheet is None and len(names) > 1:
-                best = next((name for name in names if _holds_table(book, name)), None)
-                names = sorted(names, key=lambda name: name != best)
-            sheet, self.notes = choose_sheet(file.name, "sheet", names, settings.sheet)
-            self.guesses = {"sheet": sheet}
-            return _text_cells(book, sheet.value)
+            book = CalamineWorkbook.from_filelike(io.BytesIO(_content(file)))
+            names = _sheet_names(book, settings)
+            sheet, sheet_notes = choose_sheet(file.name, "sheet", names, settings.sheet)
+            columns, merged = _read_sheet(book, sheet.value)
+        layout = _unmerge(file.name, columns, merged, settings)
+        start = layout.first_line - 1
+        head = islice(zip(*columns.values(), strict=True), start, start + JUDGED_RECORDS)
+        decimal, note = guess_decimal(text_among(head), settings)
+        self.names = layout.names
+        self.guesses = {
+            "sheet": sheet,
+            "header": layout.header,
+            "skip_rows": layout.skip_rows,
+            "decimal": decimal,
+        }
+        self.notes = (*sheet_notes, *layout.notes, *filter(None, [note]))
+
+        body = {name: cells[start:] for name, cells in zip(self.names, columns.values(), strict=True)}
+        cells = pl.DataFrame({name: column_of(values, decimal.value) for name, values in body.items()})
+        lines = layout.first_line + np.arange(cells.height)
+        _, aside = sift(cells, lines, layout.written_names, is_last=True)
+        self._aside = (*layout.set_aside, *aside)
+        if aside:  # The word "Total" under a column of dates must not make it text.
+            is_row = np.isin(lines, [entry.line for entry in aside], invert=True).tolist()
+            kept = {name: list(compress(values, is_row)) for name, values in body.items()}
+            cells = pl.DataFrame({name: column_of(values, decimal.value) for name, values in kept.items()})
+        return pl.DataFrame({name: whole_as_integers(unnamed(cells, name)) for name in self.names})
 
 
-def _holds_table(book: fastexcel.ExcelReader, name: str) -> bool:
-    sheet = book.load_sheet(name, header_row=None, dtypes="string")
-    return sheet.visible == "visible" and sheet.width > 1 and sheet.height > 2
+def _sheet_names(book: CalamineWorkbook, settings: Settings) -> list[str]:
+    """Unless a sheet was given, the first that holds more than a few words is put in front."""
+    sheets = book.sheets_metadata
+    best = None
+    if settings.sheet is None and len(sheets) > 1:
+        best = next((sheet.name for sheet in sheets if _holds_table(book, sheet)), None)
+    return sorted((sheet.name for sheet in sheets), key=lambda name: name != best)
 
 
-def _text_cells(book: fastexcel.ExcelReader, name: str) -> pl.DataFrame:
-    """A sheet's columns that are not empty. Its library rounds numbers in text, so they are loaded apart."""
-    text, numbers = (
-        book.load_sheet(name, header_row=None, skip_rows=0, dtypes=dtype).to_polars() for dtype in _DTYPES
-    )
-    columns = []
-    for written, exact in zip(text, numbers, strict=True):
-        is_rounded = (written.cast(pl.Float64, strict=False) != exact).fill_null(False) & exact.is_finite()
-        columns.append(exact.cast(pl.String).zip_with(is_rounded, written))
-    return pl.DataFrame([column for column in columns if column.count()])
+def _holds_table(book: CalamineWorkbook, about: SheetMetadata) -> bool:
+    if about.typ != SheetTypeEnum.WorkSheet or about.visible != SheetVisibleEnum.Visible:
+        return False
+    sheet = book.get_sheet_by_name(about.name, load_merged_cells=False)
+    return sheet.width > 1 and sheet.height > 2
+
+
+def _read_sheet(book: CalamineWorkbook, name: str) -> tuple[Columns, list[MergedRange]]:
+    try:
+        sheet = book.get_sheet_by_name(name, load_merged_cells=True)
+        corners = sheet.merged_cell_ranges
+    except MergedCellsNotSupported:  # OpenDocument.
+        sheet, corners = book.get_sheet_by_name(name, load_merged_cells=False), []
+    rows = sheet.to_python(skip_empty_area=False, empty_as_none=True)
+    columns = {}
+    for position, cells in enumerate(zip(*rows, strict=True)):
+        # A formula that gives "" looks empty, and must not make text of a column of numbers.
+        values = [None if isinstance(cell, str) and not cell.strip() else cell for cell in cells]
+        if values.count(None) < len(values):
+            columns[position] = values
+    merged = [
+        MergedRange(range(top, min(bottom + 1, len(rows))), range(left, right + 1))
+        for (top, left), (bottom, right) in corners
+        if left in columns and top < len(rows)
+    ]
+    return columns, merged
+
+
+def _unmerge(name: str, columns: Columns, merged: Sequence[MergedRange], settings: Settings) -> TableLayout:
+    """Fill the table's merged ranges, and find its layout. Titles and notes stay as they are."""
+    layout = _layout(name, columns, settings)
+    top = layout.skip_rows.value
+    merged = [area for area in merged if area.rows.start >= top and not _is_banner(area, columns)]
+    if not merged:
+        return layout
+    _fill(columns, merged)
+    layout = _layout(name, columns, settings)
+    # A merged cell that would name several columns alike, above a row of other names, is a title after all.
+    is_ambiguous = any(f"{written}_2" in layout.names for written in layout.written_names)
+    is_spanned = any(area.rows.start == top and len(area.columns) > 1 for area in merged)
+    if is_ambiguous and is_spanned and layout.first_line > top + 2 and settings.skip_rows is None:
+        return _layout(name, columns, replace(settings, skip_rows=top + 1))
+    return layout
+
+
+def _layout(name: str, columns: Columns, settings: Settings) -> TableLayout:
+    head = islice(zip(*columns.values(), strict=True), (settings.skip_rows or 0) + JUDGED_RECORDS)
+    records = [Record(line, list(map(cell_text, row))) for line, row in enumerate(head, 1)]
+    return find_layout(name, records, settings, len(columns))
+
+
+def _fill(columns: Columns, merged: Sequence[MergedRange]) -> None:
+    """Give each cell of a merged range the value that only its first one holds."""
+    for rows, positions in merged:
+        value = columns[positions.start][rows.start]
+        for position in filter(columns.__contains__, positions):
+            columns[position][rows.start : rows.stop] = [value] * len(rows)
+
+
+def _is_banner(area: MergedRange, columns: Columns) -> bool:
+    """Whether a range spans columns in a row that holds nothing else, as a note or a subheading does."""
+    if len(area.columns) == 1:
+        return False
+    return sum(cells[area.rows.start] is not None for cells in columns.values()) == 1
 
 
 def _content(file: Input) -> bytes:
@@ -115,7 +187,7 @@ def _check_size(name: str, size: int) -> None:
 def _reading(name: str) -> Iterator[None]:
     try:
         yield
-    except (fastexcel.FastExcelError, zipfile.BadZipFile) as error:
+    except (CalamineError, zipfile.BadZipFile) as error:
         raise ReadError(
             f"{name} cannot be opened as a workbook: it is damaged, has a password, or is another kind of "
             "document. Save it again as an ordinary workbook, or as CSV."

@@ -1,12 +1,12 @@
 """`tabscout profile`"""
 
-from pathlib import Path
 from typing import Any
 
 import click
 
 from tabscout.core.errors import TabscoutError
 from tabscout.profiling.findings.finding import SEVERITIES, Severity, at_least
+from tabscout.reading.sources import is_folder_of_tables
 from tabscout_tui.commands.options import as_source, with_json, with_reading
 from tabscout_tui.commands.output import progress_line, show
 
@@ -25,9 +25,9 @@ class GraveFindings(click.ClickException):
 def profile(files: tuple[str, ...], fail_on: Severity | None, reading: dict[str, Any], as_json: bool) -> None:
     """Show a table's statistics and what is wrong with it.
 
-    Given a folder, list its tables.
+    Given a folder, list its tables. A folder of Hive partitions is one table.
     """
-    if len(files) == 1 and Path(files[0]).is_dir():
+    if len(files) == 1 and is_folder_of_tables(files[0]):
         from tabscout.workflows.exploring.folder import profile_folder
         from tabscout_tui.views.folder import folder_view
 

@@ -1,6 +1,5 @@
 """The Open screen."""
 
-import os
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -9,6 +8,7 @@ from textual.app import ComposeResult
 
 from tabscout.core.errors import StoreError, TabscoutError
 from tabscout.core.progress import Progress
+from tabscout.reading.sources import is_folder_of_tables, table_size, tables_in
 from tabscout_tui.examples.catalogue import EXAMPLES
 from tabscout_tui.keys import bind
 from tabscout_tui.screens.base import Page
@@ -92,7 +92,7 @@ class OpenScreen(Page):
         return self.browsing or action != "home"
 
     def _open(self, path: Path) -> None:
-        if path.is_dir():
+        if is_folder_of_tables(path):
             self.folder, self.browsing = path.resolve(), True
             self.changed()
         else:
@@ -112,26 +112,23 @@ def _recent() -> list[Offer]:
 
 
 def _contents(folder: Path) -> list[Offer]:
-    from tabscout.reading.sources import is_table
-
     try:
+        tables = tables_in(folder)
         paths = sorted(
             (path for path in folder.iterdir() if path.name[0] != "."), key=lambda p: p.name.casefold()
         )
     except OSError as error:
         raise TabscoutError(f"Cannot list {folder}: {error.strerror}. Press p to type a path.") from error
-    files = [path for path in paths if os.path.isfile(path) and is_table(path)]  # noqa: PTH113
-    folders = [path for path in paths if os.path.isdir(path)]  # noqa: PTH112  (pathlib's can raise)
+    folders = [path for path in paths if is_folder_of_tables(path)]
     return [
-        *(Offer(path.name, "here", _size_and_date(path), path) for path in files),
+        *(Offer(path.name, "here", _size_and_date(path), path) for path in tables),
         *(Offer(f"{path.name}/", "folder", "", path) for path in folders),
         Offer("../", "folder", "", folder.parent),
     ]
 
 
 def _size_and_date(path: Path) -> str:
-    status = path.stat()
-    return f"{datetime.fromtimestamp(status.st_mtime):%Y-%m-%d}  {size(status.st_size).text:>7}"
+    return f"{datetime.fromtimestamp(path.stat().st_mtime):%Y-%m-%d}  {size(table_size(path)).text:>7}"
 
 
 def _short(path: Path) -> str:

@@ -12,7 +12,7 @@ from tabscout.core.errors import Stopped, StoreError, TabscoutError
 from tabscout.core.progress import Progress, Step, silent
 from tabscout.core.workers import WorkersError
 from tabscout.evaluation.scoring import Scoring, ScoringOptions
-from tabscout.reading.sources import is_table
+from tabscout.reading.sources import is_folder_of_tables, tables_in
 from tabscout.store.entry import Entry
 from tabscout.workflows.base.manifest import read_manifest
 from tabscout.workflows.base.refresh import reopen, stale_entries, stale_models
@@ -103,9 +103,8 @@ def _tables(
 ) -> Iterator[tuple[Dataset, dict[str, str]]]:
     datasets: list[Dataset] = []
     for source in sources:
-        if isinstance(source, str | Path) and Path(source).is_dir():
-            files = sorted(path for path in Path(source).iterdir() if path.is_file() and is_table(path))
-            datasets += [Dataset(path, **reading) for path in files]
+        if isinstance(source, str | Path) and is_folder_of_tables(source):
+            datasets += [Dataset(path, **reading) for path in tables_in(Path(source))]
         else:
             datasets.append(source if isinstance(source, Dataset) else Dataset(source, **reading))
     if manifest is None:
