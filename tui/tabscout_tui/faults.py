@@ -28,6 +28,19 @@ def report_fault(error: BaseException, trace: str = "") -> str:
     return f"{start} Traceback in {log_path()} ({type(error).__name__}: {error})"
 
 
+def hide_native_errors() -> None:
+    """Keep what native code prints, such as polars' panic at a damaged file, off the terminal.
+
+    The panic still arrives as an exception. Python's own standard error moves to another descriptor.
+    """
+    if sys.stderr is None:
+        return
+    stream = open(os.dup(2), "w", 1, sys.stderr.encoding, "backslashreplace", closefd=False)  # noqa: SIM115
+    sys.stderr = sys.__stderr__ = stream  # type: ignore[misc]
+    with open(os.devnull, "wb") as nowhere:  # noqa: PTH123
+        os.dup2(nowhere.fileno(), 2)
+
+
 def _append(trace: str) -> None:
     path = log_path()
     path.parent.mkdir(parents=True, exist_ok=True)

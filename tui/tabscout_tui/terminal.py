@@ -80,7 +80,7 @@ def watch_for_hangup(hung_up: Callable[[], object]) -> None:
 def detach() -> None:
     """Leave a terminal that has gone away, so that the last writes of the program do not fail."""
     nowhere = os.open(os.devnull, os.O_RDWR)
-    for descriptor in (0, 1, 2):
+    for descriptor in (0, 1, sys.__stderr__.fileno() if sys.__stderr__ else 2):
         os.dup2(nowhere, descriptor)
 
 
@@ -96,7 +96,7 @@ class DiscardingFile(io.FileIO):
 
 def survive_failed_writes() -> None:
     """Keep a failed write from Textual's writer thread, which would die of it and leave the app waiting."""
-    output = io.BufferedWriter(DiscardingFile(2, "w", closefd=False))
+    output = io.BufferedWriter(DiscardingFile(sys.stderr.fileno(), "w", closefd=False))
     stream = io.TextIOWrapper(output, sys.stderr.encoding, "backslashreplace")
     sys.__stderr__ = stream  # type: ignore[misc]  # Textual draws on this one.
 

@@ -16,6 +16,7 @@ from click.shell_completion import CompletionItem
 
 from tabscout.core.errors import TabscoutError
 from tabscout_tui.commands.options import as_source, with_reading, with_scoring
+from tabscout_tui.faults import hide_native_errors, report_fault
 
 # Each is a module of this package, with a click command of the same name.
 COMMANDS = (
@@ -117,6 +118,7 @@ def main() -> None:
     if not sys.warnoptions:
         # A library's warnings are not for the user, and filters do not hold across threads.
         warnings.showwarning = lambda *_, **__: None
+        hide_native_errors()
     # Imports and wide tables make many objects and few cycles, so collecting often, or at exit, is wasted.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
@@ -127,6 +129,4 @@ def main() -> None:
     except (SystemExit, KeyboardInterrupt):
         raise
     except BaseException as error:  # A panic in polars is not an Exception.
-        from tabscout_tui.faults import report_fault
-
         sys.exit(f"Error: {_printable(report_fault(error))}")
