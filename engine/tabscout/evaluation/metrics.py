@@ -65,10 +65,10 @@ class Metric:
     def format(self, score: float) -> str:
         return f"{score:.1%}" if self.percent else f"{score:.3f}"
 
-    def format_difference(self, difference: float, sign: str = "", more_decimals: int = 0) -> str:
-        """Without its unit. `sign` is that of a format specification."""
+    def format_difference(self, difference: float, more_decimals: int = 0) -> str:
+        """A difference between scores, or a standard error, without its unit."""
         decimals = (1 if self.percent else 3) + more_decimals
-        return f"{self.shown(difference):{sign}.{decimals}f}"
+        return f"{self.shown(difference):.{decimals}f}"
 
     @property
     def difference_unit(self) -> str:
@@ -76,11 +76,13 @@ class Metric:
         return " points" if self.percent else ""
 
     @property
+    def baseline_answer(self) -> str:
+        """What a model that knows nothing of a row always answers."""
+        return "the class shares" if self.uses == "probabilities" else "the commonest class"
+
+    @property
     def baseline_phrase(self) -> str:
-        """What a model that knows nothing of a row does."""
-        if self.uses == "probabilities":
-            return "always answering the class shares"
-        return "always answering the commonest class"
+        return f"always answering {self.baseline_answer}"
 
 
 def _accuracy(totals: ClassTotals) -> float:

@@ -27,7 +27,7 @@ class ClassTotals(ABC):
     true: Floats
     decided: Floats
     right: Floats
-    positive: int | None = None  # Of two classes, the one that is looked for.
+    positive: int | None  # Of two classes, the one that is looked for.
 
     @property
     def present(self) -> Indices:

@@ -18,6 +18,7 @@ from tabscout.rules.applying import passing_all
 from tabscout.rules.base import RuleBase, placed
 from tabscout.rules.meaning import meaning
 from tabscout.rules.printer import condition_text, rule_text
+from tabscout.stats.contingency import contingency
 
 MAX_CLASSES = 2000
 REMEMBERED_VALUES = 2000
@@ -95,8 +96,7 @@ class RuleCounter:
             matched = passing_all(rule.conditions, self.base, frame)
             np.putmask(fired, matched & (fired == size), position)
             self.taken[position] += np.bincount(fired[matched], minlength=size)
-        cells = np.bincount(fired * len(self.classes) + actual, minlength=self.counts.size)
-        self.counts += cells.reshape(self.counts.shape)
+        self.counts += contingency(fired, actual, (size + 1, len(self.classes)))
         for name, seen in self.seen.items():
             if len(seen) <= REMEMBERED_VALUES:
                 seen.update(unnamed(frame, name).drop_nulls().unique().head(REMEMBERED_VALUES + 1))
@@ -112,10 +112,15 @@ class RuleCounter:
         return codes(labels, self.classes).to_numpy().astype(np.intp)
 
     @property
+    def decisions(self) -> Indices:
+        """The class that each rule gives. After the last comes a number that stands for none."""
+        return np.array([*map(self.classes.index, self.labels), len(self.classes)])
+
+    @property
     def confusion(self) -> Indices:
         """Rows by true class (down) and by the class given (across). A last column has those given none."""
         table = np.zeros((len(self.classes) + 1, len(self.classes)), dtype=np.intp)
-        np.add.at(table, [*map(self.classes.index, self.labels), len(self.classes)], self.counts)
+        np.add.at(table, self.decisions, self.counts)
         return table.T
 
     def figures(self) -> Figures:
@@ -156,7 +161,7 @@ class RuleCounter:
         """They are no error, since a new file need not hold every value, but most are typing mistakes."""
         rule = self.base.rules[figures.number - 1]
         present = [name for name, rows in zip(self.classes, self.counts.sum(axis=0), strict=True) if rows]
-        strangers = [] if self.labels[figures.number - 1] in present else [("class", rule.label, present)]
+        unknowns = [] if self.labels[figures.number - 1] in present else [("class", rule.label, present)]
         for condition in rule.conditions:
             seen = self.seen.get(condition.column)
             if seen is not None and len(seen) <= REMEMBERED_VALUES:
@@ -165,12 +170,12 @@ class RuleCounter:
                     meaning(condition, self.base.parsings[condition.column]).values,
                     strict=False,
                 )
-                strangers += [
+                unknowns += [
                     (f"value of {condition.column}", word, sorted(seen))
                     for word, value in meant
                     if value not in seen
                 ]
-        for what, word, known in strangers:
+        for what, word, known in unknowns:
             message = f"Rule {figures.number}: {placed(word, str(unknown(what, word, known)))}"
             yield RuleFinding("unknown_value", figures.number, message)
 

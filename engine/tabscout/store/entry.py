@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple, Self
 
+from tabscout.evaluation.metrics import METRICS
 from tabscout.models.measurement import Measurement
 
 Origin = Literal["bundled", "user"]
@@ -50,6 +51,10 @@ class Entry:
     protocol: str = ""
     values: Mapping[str, Value] = field(default_factory=dict)
     measurements: tuple[Measurement, ...] = ()
+
+    def scored_by(self, metric: str) -> str:
+        """The metric if all the measurements have it, and else its fallback."""
+        return metric if all(metric in m.scores for m in self.measurements) else METRICS[metric].stored
 
     def updated(self, newer: Self) -> Self:
         """Add what is newer. Scores under different protocols cannot be compared, so they never mix."""

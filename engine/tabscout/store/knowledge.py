@@ -90,9 +90,8 @@ class KnowledgeBase:
 
     def without_bundled(self, entries: Iterable[Entry]) -> list[Entry]:
         """Those that say more than a bundled entry of the same data does. They join its family."""
-        bundled = {
-            entry.fingerprint: entry for entry in self.entries((), curves=False) if entry.origin == "bundled"
-        }
+        known = self.entries(features=(), curves=False, metrics=())
+        bundled = {entry.fingerprint: entry for entry in known if entry.origin == "bundled"}
         families = {entry.outline: entry.family for entry in bundled.values()}
         return [
             replace(entry, family=families.get(entry.outline, entry.family))

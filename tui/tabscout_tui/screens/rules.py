@@ -200,8 +200,8 @@ class RulesScreen(EditingPage):
                 self.say("No small change does better on the working rows.")
             elif self is self.app.screen:
                 self.pick(
-                    "Correction, by points gained on working rows",
-                    {c: correction_text(c) for c in found},
+                    "Correction, by its gain on working rows",
+                    {c: correction_text(c, bench.learner.metric) for c in found},
                     chosen,
                 )
 

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from tabscout.evaluation.metrics import METRICS
 from tabscout_tui.views.about import about_view
 from tabscout_tui.views.blocks import Cell, Grid, Line, Number, View
 from tabscout_tui.views.numbers import ABSENT, duration, figure, percent
 from tabscout_tui.views.rules_steering import steering_view
-from tabscout_tui.views.scores import METRIC_NAMES
+from tabscout_tui.views.scores import score_cell
 
 if TYPE_CHECKING:
     from tabscout.workflows.advice.recommend import Advice, Ranked
@@ -17,20 +18,30 @@ EXPLAINED = 2
 
 
 def verdict_view(advice: Advice) -> View:
-    top, metric = advice.ranking[0], METRIC_NAMES[advice.metric]
-    expect = "" if top.expected_score is None else f": expect {top.expected_score:.1%} {metric}"
+    top, metric = advice.ranking[0], METRICS[advice.metric]
+    expect = (
+        "" if top.expected_score is None else f": expect {metric.format(top.expected_score)} {metric.label}"
+    )
     return [
         *(Line(warning, "warning") for warning in advice.warnings),
         Line(f"If any, use {top.model}{expect}.")
         if advice.hopeless
-        else Line(f"Use {top.model}{expect}. The commonest class scores {advice.baseline:.1%}.", "good"),
+        else Line(
+            f"Use {top.model}{expect}. The commonest class scores {metric.format(advice.baseline)}.", "good"
+        ),
         *(steering_view(advice.steered) if advice.steered else ()),
     ]
 
 
 def ranking_grid(advice: Advice) -> Grid:
     rows: list[list[Cell]] = [
-        [r.model, percent(r.expected_score), _interval(r), percent(r.chance, 0), duration(r.expected_seconds)]
+        [
+            r.model,
+            score_cell(advice.metric, r.expected_score),
+            _interval(r, advice.metric),
+            percent(r.chance, 0),
+            duration(r.expected_seconds),
+        ]
         for r in advice.ranking
     ]
     return Grid(["model", "expected", "80% interval", "within 1 of best", "training time"], rows)
@@ -43,7 +54,13 @@ def reasons_view(ranked: Ranked) -> View:
 
 def similar_grid(advice: Advice) -> Grid:
     rows: list[list[Cell]] = [
-        [s.dataset, figure(s.rows), s.best, percent(s.score), Number(s.distance, f"{s.distance:.2f}")]
+        [
+            s.dataset,
+            figure(s.rows),
+            s.best,
+            score_cell(advice.metric, s.score),
+            Number(s.distance, f"{s.distance:.2f}"),
+        ]
         for s in advice.similar
     ]
     return Grid(["similar dataset", "rows", "winner", "score", "distance"], rows)
@@ -55,7 +72,8 @@ def advice_view(advice: Advice) -> View:
     return [*about_view(advice.about), *verdict_view(advice), *table, *reasons, similar_grid(advice)]
 
 
-def _interval(ranked: Ranked) -> Number:
+def _interval(ranked: Ranked, metric: str) -> Number:
     if ranked.low is None or ranked.high is None:
         return ABSENT
-    return Number(ranked.high - ranked.low, f"{100 * ranked.low:.1f} to {ranked.high:.1%}")
+    low, high = METRICS[metric].format_difference(ranked.low), METRICS[metric].format(ranked.high)
+    return Number(ranked.high - ranked.low, f"{low} to {high}")

@@ -7,9 +7,10 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
+from tabscout.evaluation.metrics import METRICS
 from tabscout_tui.views.blocks import Cell, Chart, Grid, Line, View
-from tabscout_tui.views.numbers import count, duration, figure, percent
-from tabscout_tui.views.scores import METRIC_NAMES
+from tabscout_tui.views.numbers import count, duration, figure
+from tabscout_tui.views.scores import score_cell
 
 if TYPE_CHECKING:
     from tabscout.workflows.base.additions import Offered
@@ -28,7 +29,7 @@ def datasets_grid(listing: Listing, features: Sequence[str] | None = None) -> Gr
             known.name,
             known.origin,
             _best(known),
-            percent(known.score),
+            score_cell(listing.metric, known.score),
             *(figure(known.meta_features[n]) for n in names),
         ]
         for known in listing.datasets
@@ -41,7 +42,8 @@ def listing_line(listing: Listing) -> Line:
     families = len({known.family for known in listing.datasets})
     return Line(
         f"{len(listing.datasets):,} datasets, {origins['user']:,} yours, {families:,} families. "
-        f"Best: {METRIC_NAMES[listing.metric]}, or * by hand.",
+        f"Best: {METRICS[listing.metric].label}, or * by hand."
+        + (f" {listing.note}" if listing.note else ""),
         "dim",
     )
 
@@ -49,15 +51,16 @@ def listing_line(listing: Listing) -> Line:
 def record_view(record: Record) -> View:
     known, metric = record.dataset, record.metric
     complete = sorted(
-        (m for m in record.measurements if m.complete and not m.repeat), key=lambda m: -m.scores[metric]
+        (m for m in record.measurements if m.complete and not m.repeat),
+        key=lambda m: -METRICS[metric].merit(m.scores[metric]),
     )
     curves = defaultdict(list)
     for m in sorted((m for m in record.measurements if not m.repeat), key=lambda m: m.rows):
-        curves[m.model].append((m.rows, 100 * m.scores[metric]))
+        curves[m.model].append((m.rows, METRICS[metric].shown(m.scores[metric])))
     scores: list[list[Cell]] = [
         [
             m.model,
-            percent(m.scores[metric]),
+            score_cell(metric, m.scores[metric]),
             count(m.rows),
             duration(m.fit_seconds),
             duration(m.predict_seconds),
@@ -69,10 +72,11 @@ def record_view(record: Record) -> View:
     values: list[list[Cell]] = [
         [name, figure(value)] for name, value in known.meta_features.items() if value is not None
     ]
-    table: View = [Line(), Grid(["model", METRIC_NAMES[metric], "rows", "fit", "predict"], scores)]
-    chart: View = [Line(), Chart("training rows", METRIC_NAMES[metric], charted, log_x=True)]
+    table: View = [Line(), Grid(["model", METRICS[metric].label, "rows", "fit", "predict"], scores)]
+    chart: View = [Line(), Chart("training rows", METRICS[metric].label, charted, log_x=True)]
     return [
         Line(f"{known.name} ({known.origin}, id {known.id}, family {known.family})", "heading"),
+        *([Line(record.note, "warning")] if record.note else []),
         *([Line(f"Source: {known.source}", "dim")] if known.source else []),
         Line(f"Best: {known.best or 'not known'}{' (chosen by hand)' if known.by_hand else ''}."),
         *([Line(f"Measured only in part: {', '.join(partial)}.", "dim")] if partial else []),

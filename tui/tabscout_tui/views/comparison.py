@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from tabscout.evaluation.metrics import METRICS
 from tabscout_tui.views.about import about_view
 from tabscout_tui.views.blocks import Cell, Chart, Grid, Line, Number, View
 from tabscout_tui.views.numbers import ABSENT, count, duration, percent
-from tabscout_tui.views.scores import METRIC_NAMES, points
+from tabscout_tui.views.scores import baseline_sentence, difference_cell, score_cell
 
 if TYPE_CHECKING:
     from tabscout.workflows.comparing.results import Comparison, Details, ModelResult
@@ -20,19 +21,20 @@ BAR_WIDTH = 20
 
 def leaderboard(comparison: Comparison) -> Grid:
     header = ["model", "score", "±", "gap", "rows", "folds", "fit", "predict", ""]
-    return Grid(header, [_row(result, comparison.state == "running") for result in comparison.results])
+    running = comparison.state == "running"
+    return Grid(header, [_row(result, comparison.metric, running) for result in comparison.results])
 
 
-def _row(r: ModelResult, running: bool) -> list[Cell]:
+def _row(r: ModelResult, metric: str, running: bool) -> list[Cell]:
     words = {"best": "leads", "unfinished": "running"} if running else {"unfinished": "stopped"}
     status = words.get(r.status, r.status)
     if r.score is None:
         return [r.model, *[ABSENT] * 7, status]
     return [
         r.model,
-        percent(r.score),
-        points(r.standard_error),
-        ABSENT if r.status == "best" else points(r.gap),
+        score_cell(metric, r.score),
+        difference_cell(metric, r.standard_error),
+        ABSENT if r.status == "best" else difference_cell(metric, r.gap),
         count(r.rows),
         count(r.folds),
         _seconds(r.fit_seconds),
@@ -47,12 +49,16 @@ def _seconds(seconds: float | None) -> Number:
 
 def beats_baseline(comparison: Comparison) -> bool:
     best = comparison.results[0]
-    return (best.score or 0) - comparison.baseline > 2 * (best.standard_error or 0)
+    if best.score is None:
+        return False
+    return METRICS[comparison.metric].beats_baseline(
+        best.score, comparison.baseline, best.standard_error or 0
+    )
 
 
 def verdict(comparison: Comparison) -> View:
-    metric, results = METRIC_NAMES[comparison.metric], comparison.results
-    baseline = f"Always answering the commonest class scores {comparison.baseline:.1%}."
+    metric, results = METRICS[comparison.metric], comparison.results
+    baseline = baseline_sentence(metric.name, comparison.baseline)
     failures = [Line(f"{r.model} failed: {r.failure}.", "warning") for r in results if r.failure]
     if comparison.best is None:
         return [
@@ -60,15 +66,15 @@ def verdict(comparison: Comparison) -> View:
             *failures,
         ]
     best, tied = results[0], [r.model for r in results if r.status == "tied"]
-    text = (
-        f"Best{'' if comparison.state == 'finished' else ' so far'}: {best.model}, {metric} {best.score:.1%}"
-    )
+    text = "Best" if comparison.state == "finished" else "Best so far"
+    text += f": {best.model}, {metric.label} {score_cell(metric.name, best.score).text}"
     text += "" if best.complete else f" on {best.folds} of {comparison.folds} folds"
-    text += " (selected on these folds, so a little high)." if comparison.selected else "."
+    flattered = "high" if metric.greater_is_better else "low"
+    text += f" (selected on these folds, so a little {flattered})." if comparison.selected else "."
     text += f" Tied with it: {', '.join(tied)}." if tied else ""
     lines = [Line(f"{text} {baseline}"), *failures]
     if comparison.state != "running" and not beats_baseline(comparison):
-        lines.insert(0, Line("No model clearly beats always answering the commonest class.", "warning"))
+        lines.insert(0, Line(f"No model clearly beats {metric.baseline_phrase}.", "warning"))
     if comparison.state in ("stopped", "out of time"):
         lines.append(Line(f"{comparison.state.capitalize()} before the end.", "warning"))
     if any(r.score is not None and not r.complete for r in results):
@@ -80,12 +86,11 @@ def curves(comparison: Comparison, chosen: str | None = None) -> View:
     """The leading models' curves, and that of the `chosen` one."""
     leading = [r for r in comparison.results if r.curve][:MAX_CURVES]
     shown = leading + [r for r in comparison.results if r.model == chosen and r not in leading]
-    series = {r.model: [(float(rows), 100 * score) for rows, score in r.curve] for r in shown}
+    metric = METRICS[comparison.metric]
+    series = {r.model: [(float(rows), metric.shown(score)) for rows, score in r.curve] for r in shown}
     if len({rows for curve in series.values() for rows, _ in curve}) < 2:
         return []
-    return [
-        Chart("training rows", f"{METRIC_NAMES[comparison.metric]} on the first fold", series, log_x=True)
-    ]
+    return [Chart("training rows", f"{metric.label} on the first fold", series, log_x=True)]
 
 
 def details_view(details: Details) -> View:
@@ -108,13 +113,17 @@ def details_view(details: Details) -> View:
         losses: list[list[Cell]] = [
             [
                 i.column,
-                points(i.loss),
-                points(i.standard_error, sign="±"),
+                difference_cell(details.metric, i.loss),
+                difference_cell(details.metric, i.standard_error, sign="±"),
                 "█" * round(BAR_WIDTH * i.loss / most),
             ]
             for i in important
         ]
-        title = f"Points of {METRIC_NAMES[details.metric]} lost when a column is shuffled"
+        metric = METRICS[details.metric]
+        change = (
+            f"Points of {metric.label} lost" if metric.percent else f"How much worse the {metric.label} is"
+        )
+        title = f"{change} when a column is shuffled"
         view += [Line(), Line(title, "heading"), Grid(["column", "loss", "error", ""], losses)]
         if more := len(details.importance) - len(important):
             view.append(Line(f"{more:,} more columns lose less.", "dim"))

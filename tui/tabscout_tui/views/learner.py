@@ -5,9 +5,10 @@ from __future__ import annotations
 from math import isfinite, isnan
 from typing import TYPE_CHECKING
 
+from tabscout.evaluation.metrics import METRICS
 from tabscout_tui.views.blocks import Cell, Chart, Grid, Line, Number, View
 from tabscout_tui.views.numbers import ABSENT, count, percent
-from tabscout_tui.views.scores import METRIC_NAMES, points
+from tabscout_tui.views.scores import difference_cell
 
 if TYPE_CHECKING:
     from tabscout.advising.self_evaluation import Standing
@@ -25,14 +26,14 @@ KEY = (
 
 def heading(evaluation: Evaluation) -> Line:
     sizes = f"{evaluation.datasets:,} datasets, {evaluation.large_datasets:,} large"
-    return Line(f"By {METRIC_NAMES[evaluation.metric]}, on unseen families ({sizes})", "heading")
+    return Line(f"By {METRICS[evaluation.metric].label}, on unseen families ({sizes})", "heading")
 
 
 def standings_grid(evaluation: Evaluation) -> Grid:
     rows: list[list[Cell]] = [
         [
             s.learner,
-            points(_known(s.regret), 2),
+            difference_cell(evaluation.metric, _known(s.regret), more_decimals=1),
             _ratio(s.regret_ratio),
             _ratio(s.large_regret_ratio),
             _ratio(s.spearman),
@@ -77,7 +78,7 @@ def confusion_view(evaluation: Evaluation, standing: Standing) -> View:
 
 def curves_view(evaluation: Evaluation) -> View:
     series = {
-        name: [(size, 100 * regret) for size, regret in curve if isfinite(regret)]
+        name: [(size, METRICS[evaluation.metric].shown(regret)) for size, regret in curve if isfinite(regret)]
         for name, curve in evaluation.curves.items()
     }
     return (
@@ -101,7 +102,7 @@ def evaluation_view(evaluation: Evaluation, brief: bool = False) -> View:
 
 
 def tree_view(tree: MetaTree) -> View:
-    title = f"The winner by {METRIC_NAMES[tree.metric]}, from {tree.datasets:,} datasets"
+    title = f"The winner by {METRICS[tree.metric].label}, from {tree.datasets:,} datasets"
     return [Line(title, "heading"), *map(Line, tree.lines)]
 
 

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from tabscout.evaluation.metrics import METRICS
 from tabscout.reading.skipped_lines import BLANK, SkippedLine
 from tabscout_tui.views.blocks import Cell, Grid, Line, View
 from tabscout_tui.views.numbers import count, percent
 from tabscout_tui.views.prepared import written_view
-from tabscout_tui.views.scores import METRIC_NAMES
 
 if TYPE_CHECKING:
     from tabscout.workflows.predicting.predict import Prediction
@@ -30,7 +30,7 @@ def prediction_view(prediction: Prediction) -> View:
         view.append(Line(f"{len(p.predicted) - MAX_CLASSES:,} more classes.", "dim"))
     if p.scores:
         ordered = sorted(p.scores, key=lambda metric: metric != p.metric)
-        scores = ", ".join(f"{METRIC_NAMES[metric]} {p.scores[metric]:.1%}" for metric in ordered)
+        scores = ", ".join(f"{METRICS[m].label} {METRICS[m].format(p.scores[m])}" for m in ordered)
         view.append(Line(f"Against {p.target}, on {p.scored_rows:,} rows: {scores}."))
         view.append(Line("If it learned from these rows, expect less on new ones.", "dim"))
     return [*view, *written_view(p.written), *_unwritten_view(p.set_aside)]

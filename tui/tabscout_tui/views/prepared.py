@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from tabscout.evaluation.metrics import METRICS
 from tabscout_tui.views.about import about_view
-from tabscout_tui.views.blocks import Block, Cell, Grid, Line, View
+from tabscout_tui.views.blocks import Block, Cell, Grid, Line, Number, View
 from tabscout_tui.views.numbers import figure
-from tabscout_tui.views.scores import METRIC_NAMES, points
+from tabscout_tui.views.scores import difference_cell
 
 if TYPE_CHECKING:
     from tabscout.preparing.writer import Written
@@ -100,25 +101,32 @@ def effect_text(effect: Effect) -> str:
         if effect.difference < -doubt
         else "makes no clear difference"
     )
+    metric = METRICS[effect.metric]
+    gain = _gain_cell(metric.name, effect.difference).text + metric.difference_unit
     return (
-        f"{effect.model}, {METRIC_NAMES[effect.metric]}: {effect.without:.1%} without the recipe, "
-        f"{effect.score:.1%} with it. It {verdict}: {effect.difference * 100:+.1f} points, standard error "
-        f"{points(effect.standard_error).text}."
+        f"{effect.model}, {metric.label}: {metric.format(effect.without)} without the recipe, "
+        f"{metric.format(effect.score)} with it. It {verdict}: a gain of {gain}, standard error "
+        f"{metric.format_difference(effect.standard_error)}."
     )
+
+
+def _gain_cell(metric: str, gain: float) -> Number:
+    return difference_cell(metric, gain, sign="+" if gain >= 0 else "")
 
 
 def suggestion_view(suggestion: Suggestion) -> Iterator[Block]:
     rows: list[tuple[Cell, ...]] = [
         (
             t.step,
-            points(t.difference, sign="+" * (t.difference >= 0)),
-            points(t.standard_error),
+            _gain_cell(suggestion.metric, t.difference),
+            difference_cell(suggestion.metric, t.standard_error),
             "kept" * t.kept,
         )
         for t in suggestion.tried
     ]
     if rows:
-        yield from (Grid(("step tried", "gain, points", "standard error", ""), rows), Line())
+        gain = "gain, points" if METRICS[suggestion.metric].percent else "gain"
+        yield from (Grid(("step tried", gain, "standard error", ""), rows), Line())
     if suggestion.effect:
         yield Line(f"On fresh folds: {effect_text(suggestion.effect)}")
         yield Line("The steps were chosen on these rows, so new rows may gain less.", "dim")

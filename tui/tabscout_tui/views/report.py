@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from importlib.metadata import version
 from typing import TYPE_CHECKING
 
+from tabscout.evaluation.metrics import METRICS
 from tabscout_tui.views.advice import EXPLAINED, ranking_grid, reasons_view, similar_grid
 from tabscout_tui.views.blocks import Block, Cell, Grid, Line, View
 from tabscout_tui.views.command import command_text
@@ -17,7 +18,6 @@ from tabscout_tui.views.report_columns import columns_view
 from tabscout_tui.views.report_summary import counted, headline_tiles, numbered_rules, summary_view
 from tabscout_tui.views.rows import rows_view
 from tabscout_tui.views.rules import judgement_view
-from tabscout_tui.views.scores import METRIC_NAMES
 
 if TYPE_CHECKING:
     from tabscout.workflows.advice.characterize import Characterization
@@ -72,8 +72,8 @@ def _features(result: Characterization) -> Iterator[Block]:
 
 def _advice(advice: Advice) -> Iterator[Block]:
     yield Line(
-        f"A forecast of each model's {METRIC_NAMES[advice.metric]}, from quick trials on this table and from "
-        "what won on known datasets. Where the race disagrees, trust the race, which measures."
+        f"A forecast of each model's {METRICS[advice.metric].label}, from quick trials on this table and "
+        "from what won on known datasets. Where the race disagrees, trust the race, which measures."
     )
     yield from (Line(warning, "warning") for warning in advice.warnings)
     yield ranking_grid(advice)
@@ -86,8 +86,8 @@ def _advice(advice: Advice) -> Iterator[Block]:
 def _race(comparison: Comparison) -> Iterator[Block]:
     how = "only those that could still win got more rows" if comparison.raced else "each had all of them"
     yield Line(
-        f"The models were scored by {METRIC_NAMES[comparison.metric]} on the same folds, and {how}. "
-        "The gap is the distance from the best, in points."
+        f"The models were scored by {METRICS[comparison.metric].label} on the same folds, and {how}. "
+        f"The gap is the distance from the best{', in points' if METRICS[comparison.metric].percent else ''}."
     )
     yield leaderboard(comparison)
     yield from verdict(comparison)

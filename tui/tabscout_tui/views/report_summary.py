@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
+from tabscout.evaluation.metrics import METRICS
 from tabscout.profiling.findings.finding import Finding, at_least
 from tabscout_tui.views.about import about_view
 from tabscout_tui.views.advice import verdict_view
@@ -15,7 +16,7 @@ from tabscout_tui.views.findings import SIGNS, findings_view
 from tabscout_tui.views.page_blocks import Flagged, Numbered, Tiles
 from tabscout_tui.views.profile import reading_view
 from tabscout_tui.views.rules import HELD_OUT, record_text
-from tabscout_tui.views.scores import METRIC_NAMES
+from tabscout_tui.views.scores import score_cell
 
 if TYPE_CHECKING:
     from tabscout.rules.checking import RuleFigures
@@ -52,8 +53,12 @@ def headline_tiles(report: Report) -> Tiles:
         tied = sum(result.status == "tied" for result in race.results)
         place = f"tied with {counted(tied, 'other')}" if tied else f"best of {len(race.results)}"
         place = place if race.state == "finished" else "best when the race was stopped"
-        against = f"{METRIC_NAMES[race.metric]}, against {race.baseline:.1%} by the commonest class"
-        tiles += [("Model", race.best, place), ("Score", f"{race.results[0].score:.1%}", against)]
+        metric = METRICS[race.metric]
+        against = f"{metric.label}, against {metric.format(race.baseline)} by {metric.baseline_answer}"
+        tiles += [
+            ("Model", race.best, place),
+            ("Score", score_cell(race.metric, race.results[0].score).text, against),
+        ]
     names, *rows = zip(*tiles, strict=True)
     return Tiles(names, rows)
 
@@ -110,18 +115,23 @@ def _model(report: Report) -> Iterator[Block]:
         yield from verdict(race) if race else ()
         yield from verdict_view(advice) if advice else ()
         return
-    error, metric = race.results[0].standard_error or 0, METRIC_NAMES[race.metric]
+    error, metric = race.results[0].standard_error or 0, METRICS[race.metric]
     if is_clear := beats_baseline(race):
-        doubt = f", with a standard error of {100 * error:.1f} points" * (error > 0)
-        yield Line(f"Use {race.best}. Expect about {score:.1%} {metric} on rows like these{doubt}.", "good")
+        expected = f"{metric.format(score)} {metric.label}"
+        doubt = f", with a standard error of {metric.format_difference(error)}{metric.difference_unit}"
+        yield Line(
+            f"Use {race.best}. Expect about {expected} on rows like these{doubt if error else ''}.", "good"
+        )
     yield from (line for line in verdict(race) if isinstance(line, Line) and line.tone != "dim")
-    if is_clear and race.best != "rules" and rules and rules.held_out and rules.score >= score - error:
+    rules_keep_up = rules and rules.held_out and metric.gain(rules.score, score) >= -error
+    if is_clear and race.best != "rules" and rules_keep_up:
         yield Line("The rules below do about as well, and a person can read them.")
 
 
 def _rules(rules: RuleReport) -> View:
     where = HELD_OUT.get(rules.held_out or "", "on this table, which they may have been made from")
-    score, more = f"{rules.score:.1%} {METRIC_NAMES[rules.metric]} {where}", len(rules.rules) - MAX_RULES
+    metric, more = METRICS[rules.metric], len(rules.rules) - MAX_RULES
+    score = f"{metric.format(rules.score)} {metric.label} {where}"
     return [
         Line(f"The first rule that fits a row gives its class. Together they score {score}."),
         Line("Each rule's own record counts this table's rows.", "dim"),

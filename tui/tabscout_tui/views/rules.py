@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from tabscout.evaluation.metrics import METRICS
 from tabscout_tui.views.about import about_view
 from tabscout_tui.views.blocks import Block, Cell, Chart, Grid, Line, Number, View
-from tabscout_tui.views.numbers import count, percent
-from tabscout_tui.views.scores import METRIC_NAMES, points
+from tabscout_tui.views.numbers import count
+from tabscout_tui.views.scores import baseline_sentence, difference_cell, score_cell
 
 if TYPE_CHECKING:
     from tabscout.rules.checking import Figures, RuleFigures, RuleFinding
@@ -32,10 +33,8 @@ def judgement_view(report: RuleReport) -> View:
     if report.curve:
         view += [Line(), curve_chart(report.curve, report.metric), curve_grid(report.curve, report.metric)]
     if report.corrections:
-        heading = Line(
-            "Corrections, each on its own, with the points it gains on these same rows:", "heading"
-        )
-        view += [Line(), heading, *(Line(correction_text(correction)) for correction in report.corrections)]
+        heading = Line("Corrections, each on its own, with what it gains on these same rows:", "heading")
+        view += [Line(), heading, *(Line(correction_text(c, report.metric)) for c in report.corrections)]
     return view
 
 
@@ -79,16 +78,18 @@ def findings_view(findings: Sequence[RuleFinding]) -> View:
 
 
 def _scores(report: RuleReport) -> View:
-    name, where = METRIC_NAMES[report.metric], HELD_OUT.get(report.held_out or "", "on this table")
-    accuracy = "" if report.metric == "accuracy" else f" Accuracy {report.accuracy:.1%}."
+    metric, where = METRICS[report.metric], HELD_OUT.get(report.held_out or "", "on this table")
+    name = metric.label[0].upper() + metric.label[1:]
+    scores = {"Accuracy": f"{report.accuracy:.1%}"} | {name: f"{metric.format(report.score)} {where}"}
+    headline = " ".join(f"{label} {score}." for label, score in reversed(scores.items()))
     own = (
-        f"On the rows they were learned from, the rules score {report.table_score:.1%}. "
+        f"On the rows they were learned from, the rules score {metric.format(report.table_score)}. "
         if report.held_out
         else ""
     )
     return [
-        Line(f"{name[0].upper()}{name[1:]} {report.score:.1%} {where}.{accuracy}", "heading"),
-        Line(f"{own}Always answering the commonest class scores {report.baseline:.1%}.", "dim"),
+        Line(headline, "heading"),
+        Line(own + baseline_sentence(metric.name, report.baseline), "dim"),
     ]
 
 
@@ -111,8 +112,8 @@ def confusion_view(figures: Figures) -> View:
 
 
 def curve_chart(curve: Sequence[CurvePoint], metric: str) -> Chart:
-    series = {"held-out rows": [(round(point.rules), 100 * point.score) for point in curve]}
-    return Chart("number of rules", METRIC_NAMES[metric], series, log_x=True, height=10)
+    series = {"held-out rows": [(round(point.rules), METRICS[metric].shown(point.score)) for point in curve]}
+    return Chart("number of rules", METRICS[metric].label, series, log_x=True, height=10)
 
 
 def curve_grid(curve: Sequence[CurvePoint], metric: str) -> Grid:
@@ -121,12 +122,13 @@ def curve_grid(curve: Sequence[CurvePoint], metric: str) -> Grid:
             count(p.detail),
             Number(p.rules, f"{p.rules:.1f}"),
             Number(p.conditions, f"{p.conditions:.1f}"),
-            percent(p.score),
+            score_cell(metric, p.score),
         )
         for p in curve
     ]
-    return Grid(("detail", "rules", "conditions", METRIC_NAMES[metric]), rows)
+    return Grid(("detail", "rules", "conditions", METRICS[metric].label), rows)
 
 
-def correction_text(correction: Correction) -> str:
-    return f"{points(correction.gain, 2, '+').text}  Rule {correction.rule}: {correction.description}"
+def correction_text(correction: Correction, metric: str) -> str:
+    gain = difference_cell(metric, correction.gain, "+", more_decimals=1)
+    return f"{gain.text}  Rule {correction.rule}: {correction.description}"

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from tabscout.evaluation.metrics import METRICS
 from tabscout.rules.settings import Learning
 from tabscout_tui.views.blocks import Cell, Grid, Line, Number, View
 from tabscout_tui.views.numbers import ABSENT, count, percent
 from tabscout_tui.views.rules import findings_view, record_text
-from tabscout_tui.views.scores import METRIC_NAMES
 
 if TYPE_CHECKING:
     from tabscout.rules.checking import Figures
@@ -18,9 +18,10 @@ if TYPE_CHECKING:
 def review_lines(review: Review, learning: Learning, foreign: bool) -> list[Line]:
     rules = review.figures.rules
     working = sum(rule.covered for rule in rules if rule.conditions) + review.figures.default_rows
+    metric = METRICS[review.metric]
     scores = (
-        f"{METRIC_NAMES[review.metric]} {review.score:.1%} on {working:,} working rows; "
-        f"{review.reserved_score:.1%} on {review.reserved_rows:,} reserved"
+        f"{metric.label} {metric.format(review.score)} on {working:,} working rows; "
+        f"{metric.format(review.reserved_score)} on {review.reserved_rows:,} reserved"
     )
     size = f"rules: {len(rules):,}  conditions: {len(review.base.conditions):,}"
     if foreign:

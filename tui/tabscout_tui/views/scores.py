@@ -1,16 +1,21 @@
-"""How metrics are named and scores are shown."""
+"""Scores as cells, each in its metric's own format."""
 
+from tabscout.evaluation.metrics import METRICS
 from tabscout_tui.views.blocks import Number
 from tabscout_tui.views.numbers import ABSENT
 
-METRIC_NAMES = {
-    "balanced_accuracy": "balanced accuracy",
-    "accuracy": "accuracy",
-    "f1_macro": "macro F1",
-    "roc_auc": "ROC AUC",
-}
+
+def score_cell(metric: str, score: float | None) -> Number:
+    return ABSENT if score is None else Number(score, METRICS[metric].format(score))
 
 
-def points(share: float | None, decimals: int = 1, sign: str = "") -> Number:
-    """A difference between scores, in hundredths."""
-    return ABSENT if share is None else Number(share, f"{sign}{share * 100:.{decimals}f}")
+def difference_cell(metric: str, difference: float | None, sign: str = "", more_decimals: int = 0) -> Number:
+    """A difference between scores, or a standard error. `sign` goes before it."""
+    if difference is None:
+        return ABSENT
+    return Number(difference, sign + METRICS[metric].format_difference(difference, more_decimals))
+
+
+def baseline_sentence(metric: str, baseline: float) -> str:
+    entry = METRICS[metric]
+    return f"{entry.baseline_phrase.capitalize()} scores {entry.format(baseline)}."

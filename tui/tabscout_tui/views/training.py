@@ -5,16 +5,17 @@ from __future__ import annotations
 import shlex
 from typing import TYPE_CHECKING
 
+from tabscout.evaluation.metrics import METRICS
 from tabscout_tui.views.about import about_view
 from tabscout_tui.views.blocks import Cell, Grid, Line, View
 from tabscout_tui.views.numbers import count, duration, percent
-from tabscout_tui.views.scores import METRIC_NAMES
+from tabscout_tui.views.scores import baseline_sentence
 
 if TYPE_CHECKING:
     from tabscout.workflows.training.results import Training
 
 FEW_ROWS = 30
-NO_BETTER = "This model does no better than that. Check the class, and the columns that are not used."
+NO_BETTER = "This model does not clearly beat that. Check the class, and the columns that are not used."
 
 
 def training_view(training: Training) -> View:
@@ -23,7 +24,9 @@ def training_view(training: Training) -> View:
         [m.model, percent(m.weight, 0), count(m.rows), m.description] for m in t.members
     ]
     among = f", chosen among {t.tried} models and settings" if t.tried > len(t.members) else ""
-    score = f"{METRIC_NAMES[t.metric]} {t.score:.1%} ±{100 * t.standard_error:.1f}"
+    metric = METRICS[t.metric]
+    score = f"{metric.label} {metric.format(t.score)} ±{metric.format_difference(t.standard_error)}"
+    is_better = metric.beats_baseline(t.score, t.baseline, t.standard_error)
     return [
         *about_view(t.about),
         Line(),
@@ -33,8 +36,8 @@ def training_view(training: Training) -> View:
         Line(),
         Line(f"On {t.scored_rows:,} held-out rows, which had no say in the choice: {score}.", "good"),
         *([Line("So few rows prove little, whatever the ± says.", "warning")] * (t.scored_rows < FEW_ROWS)),
-        Line(f"Always answering the commonest class scores {t.baseline:.1%}."),
-        *([Line(NO_BETTER, "warning")] * (t.score - t.baseline <= t.standard_error)),
+        Line(baseline_sentence(t.metric, t.baseline)),
+        *([] if is_better else [Line(NO_BETTER, "warning")]),
         Line(f"Wrote {t.path}{f' and {t.script}' if t.script else ''}."),
         Line(f"Apply it: tabscout predict {shlex.quote(t.path)} FILE -o OUT", "dim"),
     ]

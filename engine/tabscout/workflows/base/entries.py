@@ -10,6 +10,7 @@ from tabscout.core.atomic import check_output
 from tabscout.core.display import Displayed
 from tabscout.core.errors import ReadError, TabscoutError, unknown
 from tabscout.core.file_kinds import FileKind
+from tabscout.evaluation.metrics import METRICS, fallback_note
 from tabscout.evaluation.scoring import Scoring
 from tabscout.models.measurement import Measurement
 from tabscout.store.entry import Entry
@@ -37,8 +38,11 @@ class Known:
 
 @dataclass(frozen=True)
 class Listing(Displayed):
+    """The base's datasets. If `metric` is the fallback of the one asked for, the `note` says so."""
+
     metric: str
     datasets: tuple[Known, ...]
+    note: str | None = None
 
 
 @dataclass(frozen=True)
@@ -50,6 +54,7 @@ class Record(Displayed):
     protocol: str
     measurements: tuple[Measurement, ...]
     stale: tuple[str, ...]
+    note: str | None = None
 
 
 @dataclass(frozen=True)
@@ -67,15 +72,15 @@ def list_base(
     features: Sequence[str] = (), *, metric: str = Scoring.metric, origin: str | None = None
 ) -> Listing:
     """The datasets with the named meta-features and families, or else the thesis's twelve and the added."""
-    shelf, metric = Registry.load(), Scoring(metric).metric
+    shelf, note = Registry.load(), fallback_note(Scoring(metric).metric)
+    metric = METRICS[metric].stored
     names = [
         feature.name
         for feature in shelf.pick_features(features or [*THESIS_FEATURES, *shelf.formulas], metric)
     ]
-    entries = shelf.base.entries(shelf.stored_names(names), curves=False)
-    return Listing(
-        metric, tuple(_known(shelf, e, names, metric) for e in entries if origin in (None, e.origin))
-    )
+    entries = shelf.base.entries(shelf.stored_names(names), curves=False, metrics=[metric])
+    datasets = [_known(shelf, entry, names, metric) for entry in entries if origin in (None, entry.origin)]
+    return Listing(metric, tuple(datasets), note)
 
 
 def show_entry(name: str, *, metric: str = Scoring.metric) -> Record:
@@ -86,7 +91,13 @@ def show_entry(name: str, *, metric: str = Scoring.metric) -> Record:
     names = [feature.name for feature in shelf.pick_features(None, metric)]
     fresh = _fresh(shelf, entry)
     stale = {m.model: None for m in entry.measurements if m not in fresh}
-    return Record(metric, _known(shelf, entry, names, metric), entry.protocol, fresh, tuple(stale))
+    shown = entry.scored_by(metric)
+    note = (
+        None
+        if shown == metric
+        else f"It has no {METRICS[metric].label} scores. These are {METRICS[shown].label}."
+    )
+    return Record(shown, _known(shelf, entry, names, shown), entry.protocol, fresh, tuple(stale), note)
 
 
 def remove_entries(*names: str, origin: str | None = None) -> Change:
@@ -135,7 +146,7 @@ def _id(entry: Entry) -> str:
 
 
 def _of_origin(base: KnowledgeBase, origin: str | None, brief: bool = False) -> list[Entry]:
-    entries = base.entries(features=(), curves=False) if brief else base.entries()
+    entries = base.entries(features=(), curves=False, metrics=()) if brief else base.entries()
     return [entry for entry in entries if origin in (None, entry.origin)]
 
 
@@ -158,7 +169,7 @@ def _fresh(shelf: Registry, entry: Entry) -> tuple[Measurement, ...]:
 
 def _known(shelf: Registry, entry: Entry, features: Sequence[str], metric: str) -> Known:
     scores = {m.model: m.scores[metric] for m in _fresh(shelf, entry) if m.complete and not m.repeat}
-    best = entry.best_model or shelf.best_of(scores)
+    best = entry.best_model or shelf.best_of({model: METRICS[metric].merit(s) for model, s in scores.items()})
     values = {name: feature_value(shelf, entry, name) for name in features}
     return Known(
         entry.name,

@@ -1,65 +1,93 @@
-"""Scores predictions as they stream past. It holds counts only."""
+"""Scores predictions as they stream past, in flat memory."""
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
-from tabscout.evaluation.examples import Floats
-from tabscout.preparing.layout import codes
+from tabscout.evaluation.metrics import METRICS
+from tabscout.evaluation.target import ClassTarget
+from tabscout.evaluation.totals import ClassTotals, Ranking, surprisals
+from tabscout.stats.arrays import Floats
+from tabscout.stats.contingency import contingency
 
-# For ROC AUC, probabilities are counted in this many bins of their log odds.
+# For rankings, probabilities are counted in this many bins of their log odds.
 BINS, WIDEST_ODDS = 4000, 12.0
 # A column with more labels than this is no class, and the rest are counted as one.
-MAX_STRANGERS = 1000
+MAX_UNKNOWN_LABELS = 1000
 
 
 class Scorer:
-    def __init__(self, classes: Sequence[str]) -> None:
-        self.classes = tuple(dict.fromkeys(classes))
-        self.true, self.given, self.right = Counter[str](), Counter[str](), Counter[str]()
+    """`true` counts the scored rows by label. Of two classes, `positive` numbers the one looked for."""
+
+    def __init__(self, classes: Sequence[str], positive: int | None = None) -> None:
+        self.classes, self._positive = tuple(dict.fromkeys(classes)), positive
+        self.true, self._decided, self._right = Counter[str](), Counter[str](), Counter[str]()
         self._bins: Floats | None = None
+        self._surprisal = 0.0
 
     def add(self, given: pl.Series, true: pl.Series | None, probabilities: Floats | None = None) -> None:
-        """Rows without a true class are not scored."""
+        """Count a batch. Rows without a true class are not scored."""
         if true is None:
             return
         pairs = pl.DataFrame({"true": true, "given": given}).drop_nulls("true")
         for actual, predicted, rows in pairs.group_by("true", "given").len().iter_rows():
-            known = actual in self.classes or actual in self.true or len(self.true) < MAX_STRANGERS
-            self.true[actual if known else ""] += rows
-            self.given[predicted] += rows
-            self.right[predicted] += rows * (actual == predicted)
+            counted = actual in self.classes or actual in self.true or len(self.true) < MAX_UNKNOWN_LABELS
+            self.true[actual if counted else ""] += rows
+            self._decided[predicted] += rows
+            self._right[predicted] += rows * (actual == predicted)
         if probabilities is not None:
-            self._bin(probabilities[true.is_not_null().to_numpy()], pairs["true"])
+            self._add_probabilities(probabilities[true.is_not_null().to_numpy()], pairs["true"])
 
     def scores(self) -> dict[str, float]:
-        """Empty if no row has one of the classes."""
+        """Every metric that what was added allows. Empty if no row has one of the classes."""
         if self.true.keys().isdisjoint(self.classes):
             return {}
-        true, given, right = np.array(
-            [(n, self.given[c], self.right[c]) for c, n in sorted(self.true.items())]
-        ).T
-        scores = {
-            "accuracy": right.sum() / true.sum(),
-            "balanced_accuracy": np.mean(right / true),
-            "f1_macro": np.mean(2 * right / (true + given)),
+        labels = list(dict.fromkeys([*self.classes, *sorted(self.true)]))
+        true, decided, right = (
+            np.array([counts[label] for label in labels], dtype=float)
+            for counts in (self.true, self._decided, self._right)
+        )
+        totals = _StreamedTotals(true, decided, right, self._positive, self._bins, self._surprisal)
+        allowed = {
+            "decisions": True,
+            "probabilities": self._bins is not None,
+            "ranking": self._bins is not None and len(self.true) > 1,
         }
-        if self._bins is not None and len(true) > 1:
-            areas = [
-                hits @ (others.cumsum() - others / 2) / (hits.sum() * others.sum())
-                for others, hits in self._bins
-                if hits.any()
-            ]
-            scores["roc_auc"] = np.mean(areas)
-        return {metric: float(score) for metric, score in scores.items()}
+        return {name: metric.formula(totals) for name, metric in METRICS.items() if allowed[metric.uses]}
 
-    def _bin(self, probabilities: Floats, true: pl.Series) -> None:
+    def _add_probabilities(self, probabilities: Floats, true: pl.Series) -> None:
+        classes = len(self.classes)
         if self._bins is None:
-            self._bins = np.zeros((len(self.classes), 2, BINS))
-        y = codes(true, self.classes).cast(pl.Int64).fill_null(-1).to_numpy()
-        odds = np.log(probabilities + 1e-9) - np.log(1 - probabilities + 1e-9)
-        places = ((odds / WIDEST_ODDS + 1) * BINS / 2).clip(0, BINS - 1).astype(np.intp)
-        for c, column in enumerate(places.T):
-            self._bins[c] += np.bincount(column + BINS * (y == c), minlength=2 * BINS).reshape(2, BINS)
+            self._bins = np.zeros((classes, 2, BINS))
+        y = ClassTarget(self.classes, np.zeros(classes)).encode(true)
+        likelihoods = np.where(y < classes, probabilities[np.arange(len(y)), y % classes], 0)
+        self._surprisal += float(surprisals(likelihoods).sum())
+        for code, column in enumerate(probabilities.T):
+            odds = np.log(column + 1e-9) - np.log(1 - column + 1e-9)
+            bins = ((odds / WIDEST_ODDS + 1) * BINS / 2).clip(0, BINS - 1).astype(np.intp)
+            self._bins[code] += contingency(y != code, bins, (2, BINS))
+
+
+@dataclass
+class _StreamedTotals(ClassTotals):
+    """`bins` holds the ranking of each class that the model knows. Those come first."""
+
+    true: Floats
+    decided: Floats
+    right: Floats
+    positive: int | None
+    bins: Floats | None
+    total_surprisal: float
+
+    def ranking(self, code: int) -> Ranking:
+        if self.bins is not None and code < len(self.bins):
+            return Ranking(*self.bins[code])
+        hits = self.true[[code]]  # An unknown class has probability zero in every row.
+        return Ranking(hits, self.true.sum() - hits)
+
+    @property
+    def surprisal(self) -> float:
+        return self.total_surprisal
