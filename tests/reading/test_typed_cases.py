@@ -19,6 +19,7 @@ from tabscout.reading.batch import Request
 from tabscout.reading.preview import preview
 from tabscout.reading.settings import Settings
 from tabscout.reading.sources import is_folder_of_tables, tables_in
+from tabscout.reading.structs import nest
 from tabscout.reading.table import open_table
 from tabscout.reading.typed import as_text
 
@@ -123,6 +124,14 @@ def test_structs_are_flattened_whatever_their_names():
         "s.t.^u$": ["a", None],
         "s.*_2": [5, 6],
     }
+
+
+@pytest.mark.parametrize("last", [None, {"*": None, "t": None}, {"*": None, "t": {"^u$": None}}])
+def test_structs_can_be_put_back(last):
+    frame = pl.DataFrame({"n": [5, 6], "s": [{"*": 1, "t": {"^u$": "a"}}, last], "m": [7, 8]})
+    nestings = open_table(frame).nestings()
+    assert nest(cells(frame), nestings).to_dicts() == frame.to_dicts()
+    assert nest(cells(frame).drop("s.*"), nestings).columns == ["n", "s.t.^u$", "m"]
 
 
 def test_a_panic_in_polars_stays_off_the_terminal(tmp_path):

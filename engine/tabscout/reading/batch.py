@@ -9,6 +9,7 @@ from tabscout.core.errors import ReadError, unknown
 from tabscout.reading.parsing import Choice
 from tabscout.reading.settings import Guess
 from tabscout.reading.skipped_lines import SkippedLine
+from tabscout.reading.structs import Nesting
 
 Place = tuple[int, int]  # Where a batch starts, in a reader's own terms.
 START: Place = (0, 0)
@@ -47,6 +48,10 @@ class Reader:
     def batches(self, request: Request, place: Place = START) -> Iterator[Batch]:
         """A batch may hold more columns than were asked for."""
         raise NotImplementedError
+
+    def nestings(self) -> Mapping[str, Nesting]:
+        """The source's struct columns, which batches hold flattened."""
+        return {}
 
 
 def batch_rows(width: int) -> int:

@@ -1,7 +1,7 @@
 """Tables that carry their types: frames, Parquet and Arrow."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
@@ -16,7 +16,7 @@ from tabscout.reading.frames import allow_odd_types, as_frame, index_names
 from tabscout.reading.inputs import Input, damaged
 from tabscout.reading.layout import check_width, distinct_names
 from tabscout.reading.settings import Settings
-from tabscout.reading.structs import Leaf, flatten
+from tabscout.reading.structs import NestedField, Nesting, find_nestings, flatten
 from tabscout.reading.zones import in_named_zone
 
 _FAILURES = (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError)
@@ -43,7 +43,7 @@ class Columnar(Reader):
             raise ReadError(f"{name} has no columns. Choose a table that has some.")
         lost = [own for position, own in enumerate(schema) if not self._is_readable(position, schema[own])]
         schema.update(dict.fromkeys(lost, pl.Null()))
-        leaves = flatten(schema)
+        self._schema, leaves = schema, flatten(schema)
         check_width(name, len(leaves))
         self.names = distinct_names([leaf.name for leaf in leaves], len(leaves))
         self._columns = dict(zip(self.names, map(_expression, leaves), strict=True))
@@ -69,6 +69,10 @@ class Columnar(Reader):
         if row < self._rows:  # After a panic in one of its threads, polars just ends the batches.
             raise damaged(self._name, OSError(f"only {row:,} of its {self._rows:,} rows can be read"))
 
+    def nestings(self) -> Mapping[str, Nesting]:
+        with _reading(self._name):
+            return find_nestings(self._frame, self._schema, self.names)
+
     def _select(self, names: Sequence[str]) -> pl.LazyFrame:
         return self._frame.select(
             self._columns[name].alias(str(position)) for position, name in enumerate(names)
@@ -80,7 +84,7 @@ class Columnar(Reader):
         return not is_doubtful or _can_start(self._frame.select(pl.nth(position)))
 
 
-def _expression(leaf: Leaf) -> pl.Expr:
+def _expression(leaf: NestedField) -> pl.Expr:
     return pl.repeat(None, pl.len()) if leaf.dtype == pl.Null else in_named_zone(leaf.expression, leaf.dtype)
 
 

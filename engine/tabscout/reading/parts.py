@@ -14,6 +14,7 @@ from tabscout.reading.formats import open_reader
 from tabscout.reading.inputs import Input
 from tabscout.reading.partitions import partition_values
 from tabscout.reading.settings import Settings
+from tabscout.reading.structs import Nesting
 from tabscout.reading.typed import as_text, is_moment
 
 
@@ -40,6 +41,9 @@ class Part(Reader):
             yield replace(
                 batch, cells=pl.DataFrame({name: self._column(name, batch.cells) for name in names})
             )
+
+    def nestings(self) -> Mapping[str, Nesting]:
+        return self._reader.nestings()
 
     def _column(self, name: str, cells: pl.DataFrame) -> pl.Series:
         dtype = self.dtypes[name]

@@ -27,6 +27,7 @@ from tabscout.reading.sources import (
     source_name,
     source_paths,
 )
+from tabscout.reading.structs import Nesting
 from tabscout.reading.typed import text_cells
 
 
@@ -75,6 +76,10 @@ class Table:
     @property
     def notes(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(note for reader in self._readers for note in reader.notes))[:20]
+
+    def nestings(self) -> Mapping[str, Nesting]:
+        """The source's struct columns, for an output that can hold them."""
+        return self._readers[0].nestings()
 
     def renamed(self, names: Mapping[str, str]) -> "Table":
         """The same table, with some of its columns under other names."""
