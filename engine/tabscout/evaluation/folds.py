@@ -8,8 +8,7 @@ from numpy.typing import NDArray
 
 from tabscout.core.errors import TabscoutError
 from tabscout.evaluation.examples import Floats, Indices, LabeledData
-from tabscout.stats.sampling import RARE_CLASS_ROWS, quota_sample
-from tabscout.stats.sampling import stratified_order as stratified_order
+from tabscout.stats.sampling import RARE_CLASS_ROWS, quota_sample, stratified_order
 
 MIN_SCORED_OF_A_CLASS = 30
 # The rows that score a trained model: their share, their most, and what a rare class should have among them.

@@ -10,13 +10,15 @@ from numpy.typing import NDArray
 from scipy.spatial.distance import cdist, pdist, squareform
 from sklearn.svm import LinearSVC
 
-from tabscout.core.entropy import entropy
 from tabscout.evaluation.examples import Floats, Indices
 from tabscout.metafeatures.family import Family, some
 from tabscout.metafeatures.feature import MetaFeatureInputs, Undefined
 from tabscout.metafeatures.general import class_sizes
-from tabscout.metafeatures.sample import at_most, at_most_rows, between_share, encoded, varying
+from tabscout.metafeatures.sample import encoded, varying
 from tabscout.metafeatures.statistical import eigenvalues
+from tabscout.stats.entropy import entropy
+from tabscout.stats.sampling import stratified_sample, uniform_sample
+from tabscout.stats.variance import between_class_share
 
 COMPLEXITY = Family("complexity")
 
@@ -62,7 +64,7 @@ def t4(table: MetaFeatureInputs) -> float:
 
 @COMPLEXITY.summarized("share of an attribute's variance that is within classes", "mean", "min")
 def f1(table: MetaFeatureInputs) -> Floats:
-    return 1 - between_share(*table.shared(encoded))
+    return 1 - between_class_share(*table.shared(encoded))
 
 
 def _pairs(table: MetaFeatureInputs) -> list[Pair]:
@@ -70,12 +72,12 @@ def _pairs(table: MetaFeatureInputs) -> list[Pair]:
     X, y = table.shared(encoded)
     largest = np.sort(np.argsort(-np.bincount(y), kind="stable")[:PAIRED_CLASSES])
     every = np.array([*combinations(largest, 2)])
-    drawn = every[at_most(MAX_PAIRS, len(every), table.seed)]
+    drawn = every[uniform_sample(MAX_PAIRS, len(every), table.seed)]
     most = int(np.clip(CELLS_OF_ALL_PAIRS // (len(drawn) * X.shape[1]), MIN_PAIR_ROWS, MAX_ROWS))
     pairs = []
     for first, second in drawn:
         rows = np.flatnonzero((y == first) | (y == second))
-        rows = rows[at_most_rows(most, y[rows], table.seed)]
+        rows = rows[stratified_sample(most, y[rows], table.seed)]
         pairs.append((X[rows[y[rows] == first]], X[rows[y[rows] == second]]))
     return pairs
 
@@ -166,7 +168,7 @@ def l2(table: MetaFeatureInputs) -> list[float]:
 def _points(table: MetaFeatureInputs) -> tuple[Floats, Indices]:
     """Rows with every attribute scaled from 0 to 1, so that their Manhattan distance is Gower's."""
     X, y = table.shared(encoded)
-    rows = at_most_rows(MAX_ROWS, y, table.seed)
+    rows = stratified_sample(MAX_ROWS, y, table.seed)
     if len(np.unique(y[rows])) < 2:
         raise Undefined("the sample has only one class")
     return (X[rows] - X.min(axis=0)) / np.ptp(X, axis=0), y[rows]

@@ -4,11 +4,13 @@ from itertools import combinations
 
 import numpy as np
 
-from tabscout.core.entropy import contingency, entropy
 from tabscout.evaluation.examples import Floats, Indices
 from tabscout.metafeatures.family import Family, some
 from tabscout.metafeatures.feature import MetaFeatureInputs, Undefined
-from tabscout.metafeatures.sample import at_most, sample
+from tabscout.metafeatures.sample import sample
+from tabscout.stats.contingency import contingency
+from tabscout.stats.entropy import entropy
+from tabscout.stats.sampling import uniform_sample
 
 INFORMATION = Family("information")
 
@@ -101,6 +103,6 @@ def class_conc(table: MetaFeatureInputs) -> Floats:
 def attr_conc(table: MetaFeatureInputs) -> Floats:
     codes = table.shared(_codes)
     codes = codes[np.ptp(codes, axis=1) > 0]
-    pairs = combinations(codes[at_most(PAIRED_ATTRIBUTES, len(codes), table.seed)], 2)
+    pairs = combinations(codes[uniform_sample(PAIRED_ATTRIBUTES, len(codes), table.seed)], 2)
     tables = (contingency(first, second) for first, second in pairs)
     return some([(_concentration(t), _concentration(t.T)) for t in tables], "no two attributes vary")

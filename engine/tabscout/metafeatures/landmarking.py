@@ -18,9 +18,10 @@ from tabscout.evaluation.validation import cross_validate, fit_timeout
 from tabscout.metafeatures.family import Family
 from tabscout.metafeatures.feature import MetaFeature, MetaFeatureInputs, Undefined
 from tabscout.metafeatures.model_landmarkers import VERSION, landmark_splits, landmarker_predictions
-from tabscout.metafeatures.sample import MAX_ENCODED, between_share, narrowed
+from tabscout.metafeatures.sample import MAX_ENCODED, narrowed
 from tabscout.models.model import Model
 from tabscout.preparing.encoding import Encoder
+from tabscout.stats.variance import between_class_share
 
 LANDMARKING = Family("landmarking")
 
@@ -58,7 +59,7 @@ def _folds(table: MetaFeatureInputs) -> list[EncodedFold]:
         split = _recoded(Split(train, test), lambda X: np.nan_to_num(encoder.transform(X)))
         tree = DecisionTreeClassifier(max_depth=RANKING_DEPTH, random_state=table.seed)
         # The tree leaves many columns unused. Among those, the difference of the class means decides.
-        tie_breaks = 1e-9 * between_share(split.train.X, train.y)
+        tie_breaks = 1e-9 * between_class_share(split.train.X, train.y)
         return EncodedFold(split, tree.fit(split.train.X, train.y).feature_importances_ + tie_breaks)
 
     return [fold(split) for split in landmark_splits(table, EFFORT, MAX_TRAINED)[:MAX_SPLITS]]

@@ -8,7 +8,8 @@ from sklearn.tree import DecisionTreeClassifier
 from tabscout.evaluation.examples import Floats, Indices
 from tabscout.metafeatures.family import Family
 from tabscout.metafeatures.feature import MetaFeatureInputs, Undefined
-from tabscout.metafeatures.sample import at_most_rows, encoded
+from tabscout.metafeatures.sample import encoded
+from tabscout.stats.sampling import stratified_sample
 
 MODEL_BASED = Family("model_based")
 
@@ -30,7 +31,7 @@ class Tree:
 def _grow(table: MetaFeatureInputs) -> Tree:
     X, y = table.shared(encoded)
     # Trying a threshold costs as much again for every 25 classes.
-    rows = at_most_rows(int(MAX_CELLS / X.shape[1] / max(1, y.max() / 25)) + 100, y, table.seed)
+    rows = stratified_sample(int(MAX_CELLS / X.shape[1] / max(1, y.max() / 25)) + 100, y, table.seed)
     model = DecisionTreeClassifier(max_depth=MAX_DEPTH, random_state=table.seed).fit(X[rows], y[rows])
     grown = model.tree_
     depths, leaf = grown.compute_node_depths() - 1, grown.feature < 0

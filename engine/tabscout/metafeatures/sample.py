@@ -3,9 +3,10 @@
 import numpy as np
 
 from tabscout.evaluation.examples import Floats, Indices, LabeledData
-from tabscout.evaluation.folds import rows_in_shares, stratified_order
+from tabscout.evaluation.folds import rows_in_shares
 from tabscout.metafeatures.feature import MetaFeatureInputs, Undefined
 from tabscout.preparing.encoding import Encoder
+from tabscout.stats.sampling import stratified_sample, uniform_sample
 
 MAX_ATTRIBUTES = 200
 MAX_ROWS = 6000
@@ -14,20 +15,8 @@ MAX_ENCODED = 120
 NO_NUMBERS = "no numeric attribute varies"
 
 
-def at_most(most: int, among: int, seed: int) -> Indices:
-    """Positions in order: all of them, or `most` drawn at random."""
-    return np.sort(np.random.default_rng(seed).permutation(among)[:most])
-
-
-def at_most_rows(most: int, y: Indices, seed: int) -> Indices:
-    """Rows in order: all of them, or `most` that keep the classes' shares."""
-    # A few classes with many rows each tell more than one row of every class.
-    least = 2 if 4 * len(np.unique(y)) <= most else 0
-    return np.sort(stratified_order(y, seed, least)[:most])
-
-
 def narrowed(examples: LabeledData, seed: int) -> LabeledData:
-    kept = at_most(MAX_ATTRIBUTES, len(examples.features), seed)
+    kept = uniform_sample(MAX_ATTRIBUTES, len(examples.features), seed)
     return examples.with_matrix(examples.X[:, kept], tuple(examples.features[i] for i in kept))
 
 
@@ -40,7 +29,7 @@ def sample(table: MetaFeatureInputs) -> LabeledData:
     """Cells as they are, gaps and category codes included."""
     examples = narrowed(table.shared(in_shares), table.seed)
     return examples.take(
-        at_most_rows(min(MAX_ROWS, MAX_CELLS // len(examples.features)), examples.y, table.seed)
+        stratified_sample(min(MAX_ROWS, MAX_CELLS // len(examples.features)), examples.y, table.seed)
     )
 
 
@@ -67,15 +56,3 @@ def encoded(table: MetaFeatureInputs) -> tuple[Floats, Indices]:
     if not y.any():
         raise Undefined("the sample has only one class")
     return X, y
-
-
-def class_sums(X: Floats, y: Indices) -> Floats:
-    """A row for each class, with the sum of each column."""
-    return np.array([np.bincount(y, column) for column in X.T], dtype=float).T
-
-
-def between_share(X: Floats, y: Indices) -> Floats:
-    """The share of each column's variance that lies between the classes."""
-    centred = X - X.mean(axis=0)
-    between = (class_sums(centred, y) ** 2 / np.bincount(y).clip(1)[:, None]).sum(axis=0)
-    return np.asarray(np.nan_to_num(between / (centred**2).sum(axis=0)).clip(0, 1))

@@ -9,8 +9,10 @@ from scipy.stats import shapiro
 from tabscout.evaluation.examples import Floats
 from tabscout.metafeatures.family import Family, some
 from tabscout.metafeatures.feature import MetaFeatureInputs, Undefined
-from tabscout.metafeatures.sample import NO_NUMBERS, at_most, class_sums, encoded, numbers, sample
+from tabscout.metafeatures.sample import NO_NUMBERS, encoded, numbers, sample
 from tabscout.metafeatures.thesis import moments, numeric_columns
+from tabscout.stats.sampling import uniform_sample
+from tabscout.stats.variance import class_sums
 
 STATISTICAL = Family("statistical")
 
@@ -85,7 +87,9 @@ def outlier_ratio(table: MetaFeatureInputs) -> float:
 
 @STATISTICAL.measure("Numeric attributes that pass the Shapiro-Wilk normality test")
 def nr_norm(table: MetaFeatureInputs) -> float:
-    drawn = [v[at_most(SHAPIRO_ROWS, len(v), table.seed)] for v in table.shared(_present) if len(v) > 2]
+    drawn = [
+        v[uniform_sample(SHAPIRO_ROWS, len(v), table.seed)] for v in table.shared(_present) if len(v) > 2
+    ]
     passed = sum(shapiro((v - v.mean()) / v.std()).pvalue > 0.05 for v in drawn if v.std() > 0)
     return _of_all_attributes(table, passed)
 

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from statistics import fmean
 
-from tabscout.core.entropy import entropy
 from tabscout.metafeatures.feature import MetaFeature, MetaFeatureInputs, Undefined
 from tabscout.profiling.column import ColumnProfile
+from tabscout.stats.entropy import entropy
 
 
 def numeric_columns(table: MetaFeatureInputs) -> list[ColumnProfile]:

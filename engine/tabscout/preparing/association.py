@@ -6,7 +6,6 @@ from scipy.special import chdtrc, fdtrc
 from tabscout.evaluation.examples import Feature, Floats, Indices
 from tabscout.preparing.cut_points import intervals_of, mdl_cuts
 from tabscout.stats.contingency import chi_squared, contingency, degrees_of_freedom
-from tabscout.stats.entropy import symmetric_uncertainty as symmetric_uncertainty
 from tabscout.stats.variance import between_class_share
 
 MAX_LEVELS = 1000

@@ -10,6 +10,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 
 from tabscout.evaluation.examples import Feature, Floats, Indices
 from tabscout.preparing.fitted_encoder import FittedEncoder
+from tabscout.stats.variance import between_class_share
 
 MAX_LEVELS = 40
 MAX_COLUMNS = 500
@@ -55,7 +56,7 @@ class Encoder(TransformerMixin, BaseEstimator):
         encoded = self.transform(X)
         if encoded.shape[1] <= self.most_columns:
             return encoded
-        kept = np.sort(np.argsort(-_between_share(encoded, y), kind="stable")[: self.most_columns])
+        kept = np.sort(np.argsort(-between_class_share(encoded, y), kind="stable")[: self.most_columns])
         self.fitted_ = replace(self.fitted_, kept=kept)
         return encoded[:, kept]
 
@@ -66,7 +67,7 @@ class Encoder(TransformerMixin, BaseEstimator):
 def _worth_a_flag(gaps: NDArray[np.bool_], missing: Floats, y: Indices) -> NDArray[np.bool_]:
     flagged = (missing >= FLAGGED_SHARE) & (missing < 1)
     if (few := (missing < FLAGGED_SHARE) & (missing * len(y) >= FLAGGED_CELLS)).any():
-        chi_squared = len(y) * _between_share(gaps[:, few].astype(np.float32), y)
+        chi_squared = len(y) * between_class_share(gaps[:, few].astype(np.float32), y)
         flagged[few] = chdtrc(max(1, len(np.unique(y)) - 1), chi_squared) < 1e-6
     return flagged
 
@@ -90,15 +91,3 @@ def _common_levels(codes: Floats) -> tuple[Indices, Indices]:
     rank[np.lexsort((-counts[seen], column))] = np.arange(len(seen)) - np.searchsorted(column, column)
     kept = np.where(np.bincount(column)[column] == 2, rank == 1, rank < MAX_LEVELS)
     return column[kept], (seen - starts[column] - 1)[kept]
-
-
-def _between_share(X: NDArray[np.float32], y: Indices) -> Floats:
-    """The share of each column's variance that lies between the classes.
-
-    The meta-features' `between_share` is exact. This one stays in single precision, since every fit of a
-    wide table pays for it.
-    """
-    members = (y == np.unique(y)[:, None]).astype(np.float32)
-    centred = X - X.mean(axis=0)
-    between = ((members @ centred) ** 2 / members.sum(axis=1, keepdims=True)).sum(axis=0)
-    return np.asarray(between / ((centred**2).sum(axis=0) + 1e-12), dtype=float)

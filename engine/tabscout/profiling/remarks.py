@@ -6,13 +6,13 @@ from itertools import islice
 import polars as pl
 
 from tabscout.profiling.column import ColumnProfile
-from tabscout.profiling.moments import Floats
 from tabscout.reading.dates import has_short_years, is_day_first
 from tabscout.reading.kinds import is_padded, is_too_long
 from tabscout.reading.labels import slips
 from tabscout.reading.numbers import is_number
 from tabscout.reading.parsing import Parsing
 from tabscout.reading.settings import Settings
+from tabscout.stats.arrays import Floats
 
 
 def value_remarks(column: ColumnProfile, sample: Floats, settings: Settings) -> tuple[str, ...]:

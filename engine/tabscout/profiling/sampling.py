@@ -7,7 +7,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from tabscout.profiling.hash_counter import Hashes, scramble
-from tabscout.profiling.moments import Floats
+from tabscout.stats.arrays import Floats
 
 SAMPLE_ROWS = 50_000
 SAMPLE_BYTES = 56 * 2**20

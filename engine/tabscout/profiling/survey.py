@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from tabscout.profiling.hash_counter import HashCounter, Hashes, scramble
 from tabscout.profiling.labels import CellCounter, LabelCounter
-from tabscout.profiling.moments import Floats, Moments
+from tabscout.profiling.moments import Moments
 from tabscout.profiling.sampling import Rows, Sampler
 from tabscout.reading.kinds import count_cells
 from tabscout.reading.numbers import is_marker
@@ -25,6 +25,7 @@ from tabscout.reading.values import (
     stacked_groups,
     unstack,
 )
+from tabscout.stats.arrays import Floats
 
 MAX_LEVELS = 2000  # Labels that are always counted exactly.
 _HASHED_ROWS = 200_000  # Up to this many different rows, duplicates are counted exactly.

@@ -52,7 +52,7 @@ class Corrector:
         self.grower = Grower(self.binnings, codes, NEW_RULE_CONDITIONS)
         self.fired = fired_rules(base, frame)
         self.earned = self._earned(self.fired)
-        # A change must earn this, and as much again for each condition that it adds, to be more than luck.
+        # A change must earn this, and as much again for each condition that it adds, to be more than noise.
         self.price = max(0.4, chance_price((self.earned == 0) @ weights**2))
 
     def changes(self, progress: Progress) -> list[Change]:

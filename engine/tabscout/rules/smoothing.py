@@ -35,13 +35,13 @@ def smooth(problem: Problem, error: float) -> tuple[Codes, Floats]:
     )
     with warnings.catch_warnings(action="ignore"):  # It need not converge.
         linear = LogisticRegression(C=0.3, tol=1e-2, max_iter=40).fit(_design(binnings, codes), y)
-    chances = np.zeros((NEIGHBOURS, classes))
-    chances[:, linear.classes_] = (1 - LINEAR_SHARE) * forest.fit(codes, y).predict_proba(neighbours)
-    chances[:, linear.classes_] += LINEAR_SHARE * linear.predict_proba(_design(binnings, neighbours))
+    probabilities = np.zeros((NEIGHBOURS, classes))
+    probabilities[:, linear.classes_] = (1 - LINEAR_SHARE) * forest.fit(codes, y).predict_proba(neighbours)
+    probabilities[:, linear.classes_] += LINEAR_SHARE * linear.predict_proba(_design(binnings, neighbours))
     class_weight = np.bincount(y, weights, classes) / np.bincount(y, minlength=classes).clip(1)
     own_weight = (weights / class_weight[y])[origins] * len(y) / NEIGHBOURS
     # Rounding keeps the last bits of the linear algebra, which differ between machines, out of the rules.
-    return neighbours, chances.T.round(3) * class_weight[:, None] * own_weight
+    return neighbours, probabilities.T.round(3) * class_weight[:, None] * own_weight
 
 
 def _neighbours(

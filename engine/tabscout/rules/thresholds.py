@@ -15,12 +15,12 @@ REACH = 0.03
 
 
 def chance_price(errors: float) -> float:
-    """How much a small change can earn by luck, given the summed squared weights of the wrong rows."""
+    """How much a small change can earn from noise, given the summed squared weights of the wrong rows."""
     return 0.14 * math.sqrt(errors)
 
 
 def sharpen(rules: Sequence[CodedRule], X: Floats, reward: Floats) -> list[CodedRule]:
-    """Move each threshold a little, wherever that earns more than luck would."""
+    """Move each threshold a little, wherever that earns more than sampling noise would."""
     rules, rows = list(rules), np.arange(len(X))
     given = np.array([rule.label for rule in rules])[first_match(rules, X)]
     price = chance_price((reward[given, rows] == 0) @ reward.sum(axis=0) ** 2)

@@ -11,7 +11,7 @@ from tabscout.profiling.column import ColumnProfile
 from tabscout.profiling.findings import names
 from tabscout.profiling.findings.evidence import Evidence
 from tabscout.profiling.findings.finding import Finding, leave_out
-from tabscout.profiling.moments import Floats
+from tabscout.stats.arrays import Floats
 
 MIN_ROWS = 20
 NEARLY_ALL = 0.95

@@ -46,9 +46,7 @@ class Knowledge:
             *chosen.inputs([model.name for model in models], metric),
         ]
         features = [registry.features[name] for name in names if name not in registry.features_off]
-        entries = [
-            entry for entry in registry.entries(registry.stored_names(names), curves=False) if wanted(entry)
-        ]
+        entries = list(filter(wanted, registry.entries(registry.stored_names(names), metric, curves=False)))
         table = _tabulate(registry, entries, models, features, metric)
         telling = np.flatnonzero(np.isfinite(table.regrets).any(axis=1))
         if not len(telling):

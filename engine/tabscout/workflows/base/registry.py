@@ -51,20 +51,18 @@ class Registry:
     def ingredients(self) -> dict[str, MetaFeature]:
         return _ingredients(self.features)
 
-    def entries(self, features: Collection[str] | None = None, curves: bool = True) -> list[Entry]:
-        """The base's entries that may be learned from, with these meta-features or all."""
-        return [
-            entry
-            for entry in self.base.entries(features, curves=curves)
-            if entry.family != self.without_family
-        ]
+    def entries(self, features: Collection[str], metric: str | None, curves: bool = True) -> list[Entry]:
+        """The base's entries that may be learned from, with these meta-features, and one metric or all."""
+        metrics = None if metric is None else [METRICS[metric].stored]
+        found = self.base.entries(features, curves, metrics)
+        return [entry for entry in found if entry.family != self.without_family]
 
-    def past_measurements(self) -> dict[str, list[Measurement]]:
+    def past_measurements(self, metric: str | None = None) -> dict[str, list[Measurement]]:
         """Each stored dataset's curves and scores, for the models as they are now."""
         versions = {name: model.version for name, model in self.models.items()}
         return {
             entry.name: [m for m in entry.measurements if versions.get(m.model) == m.version]
-            for entry in self.entries(features=())
+            for entry in self.entries((), metric)
         }
 
     def added_models(self) -> list[str]:

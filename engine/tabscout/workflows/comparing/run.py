@@ -59,7 +59,7 @@ class CompareRun:
     def race(self, advice: Advice | None = None) -> Comparison:
         """Race the models, guided by the `advice`, which is worked out unless it is given."""
         cache, self.raced = self.cache, True
-        past = self.runtime.registry().past_measurements()
+        past = self.runtime.registry().past_measurements(cache.metric)
         race = self.plan = Race(cache, self.plan.models, Curves(past, cache.metric))
         advised = bool(past) and len(race.models) > 1
 

@@ -12,7 +12,7 @@ from tabscout.core.errors import TabscoutError
 from tabscout.core.fit_runner import FitRunner
 from tabscout.core.progress import Progress, silent
 from tabscout.evaluation.examples import Floats, Indices, LabeledData
-from tabscout.evaluation.folds import Split, forward_splits, hold_out, stratified_order, stratified_splits
+from tabscout.evaluation.folds import Split, forward_splits, hold_out, stratified_splits
 from tabscout.evaluation.scoring import Scoring
 from tabscout.evaluation.validation import Trainer
 from tabscout.models.capacity import (
@@ -25,6 +25,7 @@ from tabscout.preparing.fitting import Fitter
 from tabscout.preparing.layout import FeatureLayout
 from tabscout.preparing.recipe import Recipe
 from tabscout.profiling.column import ColumnProfile
+from tabscout.stats.sampling import stratified_order
 from tabscout.workflows.base.registry import Registry
 from tabscout.workflows.data.about import About
 from tabscout.workflows.recipes.file import as_recipe
