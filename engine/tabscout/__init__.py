@@ -10,6 +10,7 @@ _MODULES = {
     "core.errors": "TabscoutError Stopped",
     "reading.preview": "preview",
     "workflows.data.dataset": "Dataset",
+    "workflows.runtime": "Runtime",
     "workflows.exploring.profile": "profile",
     "workflows.exploring.folder": "profile_folder",
     "workflows.exploring.detail": "column_detail",

@@ -90,7 +90,7 @@ def ranked(forecast: Forecast) -> tuple[Indices, Floats]:
 
 
 def _noise(score: Floats, asked: MetaTable) -> Floats:
-    """Errors are smaller near a perfect score, and on more rows, up to what the stand-ins are scored on."""
+    """Errors are smaller near a perfect score, and on more rows, up to what the landmarkers are scored on."""
     rows = filled(asked.columns(["n_rows"]), 1000).clip(1, 1000)
     if METRICS[asked.metric].by_class:  # The score rests on the rare classes' rows.
         entropy, classes = asked.columns(["class_entropy", "n_classes"]).T[:, :, None]

@@ -20,7 +20,7 @@ MAX_REASONS = 4
 
 class RegretForest(MetaLearner):
     name = "forest"
-    description = "Extra trees that predict each model's regret from its stand-in and the table's traits"
+    description = "Extra trees that predict each model's regret from its quick trial and the table's traits"
 
     def __init__(self, trees: int = TREES) -> None:
         self.trees = trees
@@ -75,7 +75,7 @@ class RegretForest(MetaLearner):
 
 
 def _anchor(table: MetaTable, typical: Floats) -> Floats:
-    """The score that gains are measured from: the model's own stand-in's, or failing that a typical one."""
+    """The score that gains are measured from: the model's own landmarker's, or failing that a typical one."""
     landmarks = table.landmarks(table.metric)
     return filled(filled(landmarks, known_mean(landmarks, axis=1)), typical)
 
@@ -98,15 +98,15 @@ def _pairs(table: MetaTable, projected: Floats) -> tuple[Floats, list[str]]:
 def _evidence(topic: str, asked: MetaTable, model: int, projected: Floats) -> str | None:
     scores = asked.landmarks(asked.metric)[0]
     if topic == "record":
-        return "how this model did on known datasets, beside its stand-in"
+        return "how this model did on known datasets, beside its quick trial"
     if topic == "projection":
         place = 1 + np.sum(projected > projected[model])
-        return f"all stand-ins together point to place {place} on the whole table"
+        return f"all the quick trials together point to place {place} on the whole table"
     if topic == "reach":
         share = asked.columns(["landmark_rows"])[0, 0] / asked.columns(["n_rows"])[0, 0]
-        return None if np.isnan(share) else f"the stand-ins were trained on {100 * share:.2g}% of the rows"
+        return None if np.isnan(share) else f"the quick trials were trained on {100 * share:.2g}% of the rows"
     if topic == "level":
-        return f"the best stand-in scores {np.nanmax(scores):.1%}" if np.isfinite(scores).any() else None
+        return f"the best quick trial scores {np.nanmax(scores):.1%}" if np.isfinite(scores).any() else None
     if topic not in ("score", "brier"):
         value = asked.features[topic][0]
         return (
@@ -119,5 +119,5 @@ def _evidence(topic: str, asked: MetaTable, model: int, projected: Floats) -> st
         return None
     place = f"place {1 + np.sum(values > values[model])} of {np.isfinite(values).sum()}"
     if topic == "score":
-        return f"its stand-in scores {values[model]:.1%}, in {place}"
-    return f"its stand-in's probabilities take {place} (Brier score {-values[model]:.3f})"
+        return f"its quick trial scores {values[model]:.1%}, in {place}"
+    return f"its quick trial's probabilities take {place} (Brier score {-values[model]:.3f})"

@@ -1,6 +1,6 @@
-"""From the stand-ins' scores to the models' own, by ridge regression.
+"""From the landmarkers' scores to the models' own, by ridge regression.
 
-Models that are alike err alike, so the other stand-ins steady a noisy one and correct a crude one.
+Models that are alike err alike, so the other landmarkers steady a noisy one and correct a crude one.
 """
 
 import numpy as np
@@ -11,7 +11,7 @@ from tabscout.evaluation.examples import Floats
 PENALTY = 0.02
 # Differences past these are tamed, so that one hopeless model does not set the weights.
 SCORE_RANGE, BRIER_RANGE = 0.1, 0.05
-# Each model has a weight for each of the first stand-ins, whose number this bounds.
+# Each model has a weight for each of the first landmarkers, whose number this bounds.
 MAX_WITNESSES = 12
 
 

@@ -1,4 +1,4 @@
-"""How alike datasets are: in size and shape, and in which stand-ins do well on them."""
+"""How alike datasets are: in size and shape, and in which landmarkers do well on them."""
 
 import numpy as np
 from scipy.spatial.distance import cdist

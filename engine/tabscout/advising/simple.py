@@ -50,7 +50,7 @@ class Average(MetaLearner):
 
 class BestLandmarker(MetaLearner):
     name = "landmarker"
-    description = "The best stand-in on a sample, with no learning"
+    description = "The best in a quick trial on a sample, with no learning"
 
     def inputs(self, models: Sequence[str], metric: str) -> list[str]:
         return ["landmark_rows", *(f"{model}_{suffix}" for model in models for suffix in (metric, "seconds"))]
@@ -63,7 +63,7 @@ class BestLandmarker(MetaLearner):
 
     def reasons(self, learned: Arrays, asked: MetaTable) -> list[list[str]]:
         return [
-            [f"Its stand-in scores {s:.1%}."] if np.isfinite(s) else []
+            [f"Its quick trial scores {s:.1%}."] if np.isfinite(s) else []
             for s in asked.landmarks(asked.metric)[0]
         ]
 

@@ -12,9 +12,9 @@ QUICKEST = 1e-4
 
 
 def training_seconds(table: MetaTable, asked: MetaTable, rows: Floats, caps: Sequence[int | None]) -> Floats:
-    """The CPU seconds of one fit on `rows` rows, for each asked dataset and model; NaN without a stand-in.
+    """The CPU seconds of one fit on `rows` rows, for each asked dataset and model; NaN without a landmarker.
 
-    The stand-in's time carries this machine's speed and the table's width. The base supplies how many times
+    The landmarker's time carries this machine's speed and the table's width. The base supplies how many times
     longer the model takes, as a power of the sizes. Past the largest size measured, time grows with the rows.
     """
     seconds = np.empty((len(asked), len(table.models)))

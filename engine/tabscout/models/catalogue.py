@@ -53,8 +53,12 @@ def _boosting(train: LabeledData, rounds: int = 100, most_trees: int = 600, bins
 
 
 def _forest(kind: Any, trees: int) -> Any:
-    # Leaves grow with the table, which bounds the forest's memory.
-    return lambda train: kind(trees, min_samples_leaf=1 + len(train) // 25_000)
+    def make(train: LabeledData) -> Any:
+        # Each node holds a share for every class, so leaves grow with both to bound the forest's memory.
+        cells = len(train) * max(30, len(train.classes))
+        return kind(trees, min_samples_leaf=1 + cells // 750_000)
+
+    return make
 
 
 CATALOGUE = {

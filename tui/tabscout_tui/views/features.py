@@ -9,7 +9,7 @@ from tabscout_tui.views.blocks import Block, Cell, Grid, Line, Number, View
 from tabscout_tui.views.numbers import ABSENT, figure, percent
 
 if TYPE_CHECKING:
-    from tabscout.workflows.advice.characterize import Characterization, Standing
+    from tabscout.workflows.advice.characterize import Characterization, Percentile
 
 SCALE_WIDTH = 11
 KEY = "~ from a sample, if the table is large. base: the share of known datasets that are lower."
@@ -64,11 +64,11 @@ def _meaning(result: Characterization, name: str) -> str:
     return f"No value: {result.reasons[name]}" if name in result.reasons else result.details[name].description
 
 
-def _share(standing: Standing | None) -> Number:
+def _share(standing: Percentile | None) -> Number:
     return percent(standing.percentile / 100 if standing else None, 0)
 
 
-def _scale(standing: Standing | None) -> Number:
+def _scale(standing: Percentile | None) -> Number:
     if standing is None:
         return ABSENT
     before = round(standing.percentile / 100 * (SCALE_WIDTH - 1))
@@ -76,7 +76,7 @@ def _scale(standing: Standing | None) -> Number:
     return Number(standing.percentile, f"{scale} {_share(standing).text:>4}")
 
 
-def _place(standing: Standing | None) -> Line:
+def _place(standing: Percentile | None) -> Line:
     if standing is None:
         return Line("No dataset in the base has a value to compare it with.", "dim")
     low, median, high = (figure(value).text for value in (standing.low, standing.median, standing.high))

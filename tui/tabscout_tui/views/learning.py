@@ -9,7 +9,7 @@ from tabscout_tui.views.about import about_view
 from tabscout_tui.views.blocks import Line, View
 
 if TYPE_CHECKING:
-    from tabscout.workflows.base.learn import Learning
+    from tabscout.workflows.base.learn import LearnResult
     from tabscout.workflows.base.teach import Lesson
 
 
@@ -22,7 +22,7 @@ def lesson_line(lesson: Lesson) -> Line:
     return Line(text, "warning" if lesson.failures else "plain")
 
 
-def learning_view(learning: Learning) -> View:
+def learning_view(learning: LearnResult) -> View:
     lines = []
     if len(learning.lessons) == 1 and (about := learning.lessons[0].about):
         lines += [*about_view(about), lesson_line(learning.lessons[0])]

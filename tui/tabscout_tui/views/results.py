@@ -27,7 +27,7 @@ VIEWS = {
     "Details": "comparison:details_view",
     "Evaluation": "learner:evaluation_view",
     "FolderProfile": "folder:folder_view",
-    "Learning": "learning:learning_view",
+    "LearnResult": "learning:learning_view",
     "Listing": "results:listing_view",
     "MetaTree": "learner:tree_view",
     "Prediction": "prediction:prediction_view",

@@ -17,7 +17,7 @@ STORED_PRECISION = 1e-5  # The base rounds its values, so those this close are e
 
 
 @dataclass(frozen=True)
-class Standing:
+class Percentile:
     """A value among those of the base's `datasets` that have one, computed in the same way.
 
     `percentile` in 100 of them are lower, equal ones counting half. The middle 80% run from `low` to `high`.
@@ -31,14 +31,14 @@ class Standing:
 
 
 @dataclass(frozen=True)
-class Detail:
+class MetaFeatureDetail:
     """An `exact` meta-feature is that of the whole table. Others come from a sample of a large one."""
 
     family: str
     description: str
     exact: bool
     on: bool
-    standing: Standing | None
+    standing: Percentile | None
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ class Characterization(Displayed):
     metric: str
     meta_features: Mapping[str, float | None]
     reasons: Mapping[str, str]
-    details: Mapping[str, Detail]
+    details: Mapping[str, MetaFeatureDetail]
 
 
 def characterize(
@@ -84,7 +84,7 @@ def characterize(
             (f.name, f.version): [feature_value(registry, e, f.name) for e in entries] for f in formulas
         }
     details = {
-        f.name: Detail(
+        f.name: MetaFeatureDetail(
             f.family,
             f.description,
             f.exact,
@@ -97,9 +97,9 @@ def characterize(
     return Characterization(task.about, scoring.metric, numbers, reasons, details)
 
 
-def _standing(value: float | None, known: Sequence[float]) -> Standing | None:
+def _standing(value: float | None, known: Sequence[float]) -> Percentile | None:
     others = np.array(known)[~np.isnan(known)]
     if value is None or not len(others):
         return None
     lower = np.where(np.isclose(others, value, rtol=STORED_PRECISION, atol=0), 0.5, others < value)
-    return Standing(100 * float(lower.mean()), len(others), *np.quantile(others, (0.1, 0.5, 0.9)).tolist())
+    return Percentile(100 * float(lower.mean()), len(others), *np.quantile(others, (0.1, 0.5, 0.9)).tolist())

@@ -16,13 +16,13 @@ LABELS = ("dataset", "best_model", "family", "source")
 TELLTALES = ("n_rows", "n_classes", "class_entropy")
 
 
-def entries_of_table(path: Path, shelf: Registry) -> list[Entry]:
+def entries_of_table(path: Path, registry: Registry) -> list[Entry]:
     records = read_records(path, needed=LABELS[:2])
     dataset = Dataset(path, saved=False)
     columns = {key(c.name): c for c in dataset.profile().columns if key(c.name) not in LABELS}
     for name, column in columns.items():
-        if name not in shelf.features:
-            raise ReadError(f"{path}: {unknown('meta-feature', name, shelf.features)}")
+        if name not in registry.features:
+            raise ReadError(f"{path}: {unknown('meta-feature', name, registry.features)}")
         if column.unreadable or column.infinite or (column.present and column.kind != "numeric"):
             raise ReadError(
                 f"{path}: the column {name!r} holds cells that are not numbers. Correct or empty them."
@@ -30,15 +30,16 @@ def entries_of_table(path: Path, shelf: Registry) -> list[Entry]:
     if not columns:
         raise ReadError(f"{path} has no meta-feature. Add columns such as n_rows and n_classes.")
     numbers = pl.concat(dataset.table().batches({column.name: column.parsing for column in columns.values()}))
-    known, entries = shelf.base.entries(TELLTALES, curves=False), []
-    models = {key(name): name for name in shelf.models}
+    known, entries = registry.base.entries(TELLTALES, curves=False), []
+    models = {key(name): name for name in registry.models}
     for number, (record, row) in enumerate(zip(records, numbers.iter_rows(), strict=True), 1):
         try:
-            best = shelf.model(models.get(key(record["best_model"]), record["best_model"])).name
+            best = registry.model(models.get(key(record["best_model"]), record["best_model"])).name
         except TabscoutError as error:
             raise ReadError(f"{path}, row {number}: {error}") from error
         values = {
-            name: Value(shelf.features[name].version, value) for name, value in zip(columns, row, strict=True)
+            name: Value(registry.features[name].version, value)
+            for name, value in zip(columns, row, strict=True)
         }
         name = record["dataset"] or f"row {number}"
         fingerprint = hashlib.sha256(repr((name, sorted(values.items()))).encode()).hexdigest()[:16]

@@ -25,7 +25,7 @@ MAX_REPEATS = 20
 
 
 @dataclass(frozen=True)
-class Learning(Displayed):
+class LearnResult(Displayed):
     lessons: tuple[Lesson, ...]
     stopped: bool = False
 
@@ -42,7 +42,7 @@ def learn(
     runtime: Runtime | None = None,
     progress: Progress = silent,
     **options: Unpack[ScoringOptions],
-) -> Learning:
+) -> LearnResult:
     """Measure the models on each table and save it, or save it with a `best` model chosen by hand.
 
     A folder stands for the tables in it, which are opened with the `Dataset` arguments in `reading`. With a
@@ -90,12 +90,12 @@ def learn(
             try:
                 lessons.append(work(runtime))
             except (Stopped, KeyboardInterrupt):
-                return Learning(tuple(lessons), stopped=True)
+                return LearnResult(tuple(lessons), stopped=True)
             except TabscoutError as error:
                 if isinstance(error, StoreError | WorkersError) or len(queue) == 1:
                     raise
                 lessons.append(Lesson(name, "failed", error=str(error)))
-    return Learning(tuple(lessons))
+    return LearnResult(tuple(lessons))
 
 
 def _tables(

@@ -7,12 +7,12 @@ from typing import Unpack
 
 from tabscout.core.atomic import check_distinct, check_output
 from tabscout.core.errors import TabscoutError
-from tabscout.core.executors import open_executor
 from tabscout.core.file_kinds import FileKind
 from tabscout.core.progress import Progress, silent
 from tabscout.evaluation.scoring import Scoring, ScoringOptions
 from tabscout.workflows.comparing.compare import check_seconds
 from tabscout.workflows.data.dataset import Source, as_dataset
+from tabscout.workflows.runtime import Runtime, using
 from tabscout.workflows.training.results import Training
 
 
@@ -26,7 +26,7 @@ def train(
     script: str | Path | None = None,
     force: bool = False,
     cluster: str | Executor | None = None,
-    without_family: str | None = None,
+    runtime: Runtime | None = None,
     progress: Progress = silent,
     **options: Unpack[ScoringOptions],
 ) -> Training:
@@ -44,7 +44,7 @@ def train(
     if script is not None:
         check_output(Path(script), inputs, FileKind.SCRIPT, force)
         check_distinct(output, script, "the model and the script")
-    with open_executor(scoring.jobs, cluster) as executor:
+    with using(runtime, scoring.jobs, cluster) as runtime:
         # scikit-learn loads here and in the workers at the same time.
         from tabscout.models.script import check_exportable
         from tabscout.workflows.training.origin import Plan, recalled
@@ -55,7 +55,7 @@ def train(
             dataset, scoring, plan = recalled(Path(like), dataset, options)
         if script is not None:
             check_exportable([plan] if isinstance(plan, str) else plan or (), scoring.recipe)
-        run = TrainRun(dataset, scoring, executor, budget, without_family, progress)
+        run = TrainRun(dataset, scoring, runtime.runner, budget, runtime.without_family, progress)
         trained, training = run.train(plan, exportable=script is not None)
     training = run.store(trained, training, Path(output), inputs)
     if script is None:
