@@ -61,8 +61,14 @@ def add_models(**estimators):
 
 class Hangs(GaussianNB):
     def fit(self, X, y):
-        Path(os.environ.get("FITTED_NOTE", os.devnull)).write_text("fitted")
+        Path(os.environ.get("FITTED_NOTE", os.devnull)).write_text(str(os.getpid()))
         time.sleep(600)
+
+
+class HangsOnManyRows(GaussianNB):
+    def fit(self, X, y):
+        time.sleep(600 if len(X) > 1000 else 0)
+        return super().fit(X, y)
 
 
 class HoldsAPipe(GaussianNB):

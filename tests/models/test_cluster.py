@@ -1,3 +1,4 @@
+import platform
 import subprocess
 import sys
 
@@ -52,3 +53,17 @@ def test_a_cluster_without_workers_is_named(scheduler, monkeypatch):
     monkeypatch.setattr(cluster, "CONNECT_SECONDS", 1)
     with pytest.raises(WorkersError, match="has no worker"):
         compare(rings(50), cluster=scheduler)
+
+
+def test_a_worker_with_another_python_is_refused(scheduler, tmp_path, monkeypatch):
+    worker = start_worker(scheduler, tmp_path)
+    monkeypatch.setattr(cluster, "CONNECT_SECONDS", 120)
+    monkeypatch.setattr(platform, "python_version_tuple", lambda: ("3", "99", "0"))
+    try:
+        with pytest.raises(
+            WorkersError, match=rf"has Python 3.{sys.version_info.minor},.* Install Python 3.99"
+        ):
+            compare(rings(50), cluster=scheduler)
+    finally:
+        worker.kill()
+        worker.wait()

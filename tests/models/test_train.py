@@ -2,13 +2,10 @@ import io
 import re
 import runpy
 import sys
-import threading
-from types import SimpleNamespace
 
 import numpy as np
 import polars as pl
 import pytest
-from sklearn.naive_bayes import GaussianNB
 
 from models.racing import QUICK, Threads, add_models, only, rings
 from tabscout.core.errors import ReadError, TabscoutError
@@ -18,8 +15,6 @@ from tabscout.evaluation.scoring import METRICS, Scoring
 from tabscout.evaluation.target import ClassTarget
 from tabscout.models.catalogue import CATALOGUE
 from tabscout.models.combining import best_combination
-from tabscout.models.finishing import finish
-from tabscout.models.model import Model
 from tabscout.models.transfer import TABLE, transfer_order
 from tabscout.models.variants import VARIANTS
 from tabscout.preparing.recipe import Recipe, RecipeStep
@@ -153,30 +148,6 @@ def test_outputs_never_replace_an_input(tmp_path):
     rings(50).write_csv(table := tmp_path / "t.csv")
     with pytest.raises(TabscoutError, match="is an input"):
         train(table, table)
-
-
-def test_a_last_fit_that_overruns_gives_way_to_its_spare():
-    overran, released = threading.Event(), threading.Event()
-
-    def make(train):
-        if len(train) > 1000:
-            overran.set()
-            released.wait(60)
-        return GaussianNB()
-
-    bench = SimpleNamespace(
-        executor=Threads(), seed=0, metric="accuracy", tick=lambda: None, sizes=lambda name: [100]
-    )
-    budget = SimpleNamespace(
-        bench=bench,
-        cost=lambda model, rows: 1,
-        affordable_rows=lambda model, rows, share: rows,
-        left=lambda share=1: -1 if overran.is_set() else 2,
-    )
-    split = make_task(Dataset(rings(2500)), Scoring()).splits[0]
-    scored, _ = finish({"slow": Model("slow", "", make)}, split, None, budget, all_needed=True)
-    released.set()
-    assert scored["slow"].rows == len(split.train) // 4 and scored["slow"].outcome.score("accuracy") > 0.8
 
 
 @pytest.mark.parametrize("metric", METRICS)

@@ -1,0 +1,101 @@
+"""The budget's forecasts, and what the search makes of them."""
+
+import time
+from dataclasses import replace
+
+import pytest
+
+from models.racing import fit_cache, rings
+from tabscout.core.errors import TabscoutError
+from tabscout.models.added import added_model
+from tabscout.models.budget import Budget
+from tabscout.models.catalogue import CATALOGUE
+from tabscout.models.curves import Curves
+from tabscout.models.finishing import finish
+from tabscout.models.fit_cache import Fit
+from tabscout.models.search import ModelSearch
+from tabscout.models.variants import VARIANTS
+
+LDA, KNN, LOGISTIC = (CATALOGUE[name] for name in ("lda", "knn", "logistic"))
+
+
+def budget_of(cache, seconds, spent=0.0):
+    return Budget(cache, Curves({}, cache.metric), seconds, time.monotonic() - spent)
+
+
+def timed(cache, model, rows, seconds):
+    """Make a real fit, and put on record that it took so long."""
+    cache.run([Fit(model, rows)])
+    key = model.name, rows, 0
+    cache.outcomes[key] = replace(cache.outcomes[key], fit_seconds=seconds, predict_seconds=0.0)
+    cache._wall_seconds = 0.0
+
+
+def search_of(cache, models, seconds=None):
+    return ModelSearch(cache, budget_of(cache, seconds), models, [cache.rows])
+
+
+def test_a_budget_counts_down_and_shares_fits_among_the_workers():
+    cache = fit_cache(rings(100), width=2)
+    budget = budget_of(cache, 100, spent=30)
+    assert budget.left() == pytest.approx(70, abs=2) and budget.left(0.25) < 0
+    assert budget.duration([3, 3, 2, 2, 4]) == 8  # 4 + 2 + 2 beside 3 + 3.
+    assert budget_of(cache, None, spent=1e6).left() == float("inf")
+
+
+def test_costs_are_scaled_from_the_fits_so_far():
+    cache = fit_cache(rings(5000))
+    budget = budget_of(cache, 100)
+    assert budget.cost(KNN, 4000) == 0
+    timed(cache, KNN, 250, seconds=20)
+    assert budget.cost(KNN, 4000) == pytest.approx(20 * 16**0.8)
+    assert budget.cost(VARIANTS["knn/manhattan"], 250) == pytest.approx(40)
+    most = 250 * (100 / 20) ** (1 / 0.8)
+    assert 0.85 * most < budget.affordable_rows(KNN, 4000, 1.0) <= most
+    assert budget.affordable_rows(KNN, 4000, 0.01) == 250
+
+
+def test_without_a_budget_the_finalists_get_the_same_folds_and_then_their_variants():
+    search = search_of(cache := fit_cache(rings(600), width=2), [LDA, KNN, LOGISTIC])
+    search.race()
+    assert next(iter(search.outcomes())) == "knn" and all(map(cache.is_complete, ("lda", "knn", "logistic")))
+    search.transfer()
+    outcomes = search.outcomes()
+    assert {"lda/quadratic", "knn/manhattan"} <= outcomes.keys() and "svm/local" not in outcomes
+    assert {len(predictions.y) for predictions in outcomes.values()} == {600}
+    assert "lda/quadratic" in search.combine(outcomes).weights
+
+
+def test_a_short_budget_gives_up_folds_and_then_rows():
+    def sizes(seconds):
+        cache = fit_cache(rings(5000))
+        timed(cache, LDA, 500, seconds=100)
+        search_of(cache, [LDA], seconds).race()
+        return cache.folds, cache.rows
+
+    # One fit on all 4,001 rows is forecast at 528 s, and the race may have 35% of the budget.
+    assert sizes(None) == (4, 4001) and sizes(3200) == (2, 4001)
+    folds, rows = sizes(1000)
+    assert folds == 1 and rows > 500 and 100 * (rows / 500) ** 0.8 <= 350
+
+
+def test_a_model_that_hangs_is_given_up_within_the_budget():
+    cache = fit_cache(rings(200), width=2)
+    cache.run([Fit(LDA, cache.rows)])  # The workers have started.
+    search = search_of(cache, [added_model("hangs", "models.racing.Hangs", {}), LDA], seconds=2)
+    search.race()
+    assert list(search.outcomes()) == ["lda"] and search.budget.left() > -10
+
+
+def test_a_search_in_which_every_model_fails_names_the_cause():
+    search = search_of(fit_cache(rings(100)), [added_model("dies", "models.racing.Dies", {})])
+    with pytest.raises(TabscoutError, match="dies: its process died"):
+        search.race()
+
+
+def test_a_last_fit_that_overruns_gives_way_to_its_spare():
+    cache, model = fit_cache(rings(2500), width=2), added_model("slow", "models.racing.HangsOnManyRows", {})
+    timed(cache, model, 100, seconds=0.1)
+    split = cache.splits[0]
+    scored, _ = finish({"slow": model}, split, None, budget_of(cache, 2), all_needed=True)
+    assert scored["slow"].rows == len(split.train) // 4 and scored["slow"].outcome.score("accuracy") > 0.8
