@@ -9,8 +9,8 @@ from typing import Any, Self
 from tabscout.core.cluster import Cluster
 from tabscout.core.errors import Stopped
 from tabscout.core.fit_call import Failure, FitCall, Result
-from tabscout.core.jobs import MODEST_JOBS, Key, job_count
-from tabscout.core.workers import FORK_SERVER, Workers
+from tabscout.core.jobs import MODEST_JOBS, Key
+from tabscout.core.workers import FORK_SERVER, Workers, default_width
 
 TICK_SECONDS = 0.1
 
@@ -60,7 +60,7 @@ class FitRunner:
     def width(self) -> int:
         """How many fits run at once."""
         if self.cluster is None:
-            return job_count(self.jobs)
+            return self.jobs or default_width()
         with self:
             return int(getattr(self._executor(), "width", MODEST_JOBS))
 

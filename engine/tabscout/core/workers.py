@@ -12,11 +12,13 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import Executor, Future, InvalidStateError, ThreadPoolExecutor
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from tabscout.core.errors import TabscoutError
 from tabscout.core.fit_call import Failure, FitCall
+from tabscout.core.jobs import job_count
 from tabscout.core.memory import total_memory
 
 PRELOAD = ("tabscout.models.measuring",)
@@ -24,6 +26,7 @@ ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_
 # glibc would hand each freed histogram back to the system, which makes boosting a wide table 3 times slower.
 KEPT_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**27)}
 WORKERS_MEMORY_SHARE = 0.75
+MIN_WORKER_MEMORY = 500 * 2**20
 BROKEN_CHANNEL = (OSError, EOFError, pickle.UnpicklingError)
 
 
@@ -68,6 +71,12 @@ class ForkServer:
 
 
 FORK_SERVER = ForkServer()
+
+
+@cache
+def default_width() -> int:
+    """One worker for each core, but no more than the memory has room for."""
+    return min(job_count(), max(1, int(WORKERS_MEMORY_SHARE * total_memory() / MIN_WORKER_MEMORY)))
 
 
 class Workers(Executor):

@@ -72,24 +72,24 @@ def list_base(
     features: Sequence[str] = (), *, metric: str = Scoring.metric, origin: str | None = None
 ) -> Listing:
     """The datasets with the named meta-features and families, or else the thesis's twelve and the added."""
-    shelf, note = Registry.load(), fallback_note(Scoring(metric).metric)
+    registry, note = Registry.load(), fallback_note(Scoring(metric).metric)
     metric = METRICS[metric].stored
     names = [
         feature.name
-        for feature in shelf.pick_features(features or [*THESIS_FEATURES, *shelf.formulas], metric)
+        for feature in registry.pick_features(features or [*THESIS_FEATURES, *registry.formulas], metric)
     ]
-    entries = shelf.base.entries(shelf.stored_names(names), curves=False, metrics=[metric])
-    datasets = [_known(shelf, entry, names, metric) for entry in entries if origin in (None, entry.origin)]
+    entries = registry.base.entries(registry.stored_names(names), curves=False, metrics=[metric])
+    datasets = [_known(registry, entry, names, metric) for entry in entries if origin in (None, entry.origin)]
     return Listing(metric, tuple(datasets), note)
 
 
 def show_entry(name: str, *, metric: str = Scoring.metric) -> Record:
     """`name` is a dataset's name or id."""
-    shelf, metric = Registry.load(), Scoring(metric).metric
-    found = _find(shelf.base, name)
-    entry = next(e for e in shelf.base.relatives(found.fingerprint, found.outline) if _id(e) == _id(found))
-    names = [feature.name for feature in shelf.pick_features(None, metric)]
-    fresh = _fresh(shelf, entry)
+    registry, metric = Registry.load(), Scoring(metric).metric
+    found = _find(registry.base, name)
+    entry = next(e for e in registry.base.relatives(found.fingerprint, found.outline) if _id(e) == _id(found))
+    names = [feature.name for feature in registry.pick_features(None, metric)]
+    fresh = _fresh(registry, entry)
     stale = {m.model: None for m in entry.measurements if m not in fresh}
     shown = entry.scored_by(metric)
     note = (
@@ -97,7 +97,7 @@ def show_entry(name: str, *, metric: str = Scoring.metric) -> Record:
         if shown == metric
         else f"It has no {METRICS[metric].label} scores. These are {METRICS[shown].label}."
     )
-    return Record(shown, _known(shelf, entry, names, shown), entry.protocol, fresh, tuple(stale), note)
+    return Record(shown, _known(registry, entry, names, shown), entry.protocol, fresh, tuple(stale), note)
 
 
 def remove_entries(*names: str, origin: str | None = None) -> Change:
@@ -131,13 +131,13 @@ def import_base(path: str | Path) -> Change:
 
     Data that the base already has is updated, never doubled, and copies of bundled entries are skipped.
     """
-    path, shelf = Path(path), Registry.load()
+    path, registry = Path(path), Registry.load()
     try:
-        entries = read_entries(path) if is_export(path) else entries_of_table(path, shelf)
+        entries = read_entries(path) if is_export(path) else entries_of_table(path, registry)
     except OSError as error:
         raise ReadError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
-    new = shelf.base.without_bundled(entries)
-    added = shelf.base.teach(new)
+    new = registry.base.without_bundled(entries)
+    added = registry.base.teach(new)
     return Change(added, updated=len(new) - added, skipped=len(entries) - len(new))
 
 
@@ -162,15 +162,19 @@ def _find(base: KnowledgeBase, name: str, origin: str | None = None) -> Entry:
     return found[0]
 
 
-def _fresh(shelf: Registry, entry: Entry) -> tuple[Measurement, ...]:
-    current = {(model.name, model.version) for model in shelf.models.values() if has_current_protocol(entry)}
+def _fresh(registry: Registry, entry: Entry) -> tuple[Measurement, ...]:
+    current = {
+        (model.name, model.version) for model in registry.models.values() if has_current_protocol(entry)
+    }
     return tuple(m for m in entry.measurements if (m.model, m.version) in current)
 
 
-def _known(shelf: Registry, entry: Entry, features: Sequence[str], metric: str) -> Known:
-    scores = {m.model: m.scores[metric] for m in _fresh(shelf, entry) if m.complete and not m.repeat}
-    best = entry.best_model or shelf.best_of({model: METRICS[metric].merit(s) for model, s in scores.items()})
-    values = {name: feature_value(shelf, entry, name) for name in features}
+def _known(registry: Registry, entry: Entry, features: Sequence[str], metric: str) -> Known:
+    scores = {m.model: m.scores[metric] for m in _fresh(registry, entry) if m.complete and not m.repeat}
+    best = entry.best_model or registry.best_of(
+        {model: METRICS[metric].merit(s) for model, s in scores.items()}
+    )
+    values = {name: feature_value(registry, entry, name) for name in features}
     return Known(
         entry.name,
         entry.origin,
