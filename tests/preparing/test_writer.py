@@ -1,6 +1,7 @@
 import csv
 import io
-from datetime import datetime
+from datetime import date, datetime, time, timedelta
+from decimal import Decimal
 
 import polars as pl
 import pytest
@@ -10,6 +11,7 @@ from tabscout.core.errors import Stopped, StoreError
 from tabscout.preparing.writer import FORMATS, write_table
 from tabscout.reading.parsing import Parsing
 from tabscout.reading.settings import Settings
+from tabscout.workflows.data.dataset import Dataset
 
 FORMULAS = ["=1+1", "+A1", "-2+3", "@SUM(A1)", "\t=cmd", "-x"]
 HARMLESS = ["-5", "+3.5", "-1e-7", "-1,234.50", "-$5", "-12%", "-", "+", "--", "-inf", "a=b", "x@y.org"]
@@ -67,3 +69,45 @@ def test_stopping_leaves_the_old_file(tmp_path, ending):
 def test_an_unknown_ending_is_refused(tmp_path):
     with pytest.raises(StoreError, match=r"\.parquet"):
         write_table([], tmp_path / "t.xlsx")
+
+
+MOMENTS = pl.Series([datetime(2024, 1, 1, 23, 30), None, datetime(2024, 7, 1, 0, 15)])
+TYPED = pl.DataFrame(
+    {
+        "decimal": [Decimal("12345678901234567890.10"), None, Decimal("-0.05")],
+        "large": [2**63 - 1, None, -1],
+        "single": pl.Series([0.1, None, 3e-7], dtype=pl.Float32),
+        "half": pl.Series([0.25, None, 2.0]).cast(pl.Float16),
+        "day": [date(2024, 2, 29), None, date(1900, 1, 1)],
+        "fine": MOMENTS + timedelta(microseconds=5),
+        "zoned": MOMENTS.dt.replace_time_zone("Europe/Prague"),
+        "clock": [time(1, 2, 3, 456), None, time(23, 0)],
+        "length": [timedelta(days=2, microseconds=1), None, timedelta(seconds=-90)],
+        "list": [[1, 2], None, []],
+        "bytes": [b"ab", None, b"\xff\x00"],
+        "flag": [True, None, False],
+        "tagged": pl.Series([1, None, 2]).ext.to(pl.Extension("own.tag", pl.Int64)),
+        "nothing": [None] * 3,
+        "class": ["a", "b", "a"],
+    }
+)
+
+
+def test_parquet_keeps_every_type(tmp_path):
+    write_table([TYPED[:1], TYPED[1:]], tmp_path / "t.parquet")
+    written = pl.read_parquet(tmp_path / "t.parquet")
+    assert (written.schema, written.rows()) == (TYPED.schema, TYPED.rows())
+
+
+@pytest.mark.parametrize("ending", [".csv", ".arff"])
+def test_typed_cells_read_back_from_text_as_the_same_values(ending, tmp_path):
+    def values(source):
+        dataset = Dataset(source, saved=False)
+        parsings = {column.name: column.parsing for column in dataset.profile().columns}
+        return pl.concat(dataset.table().batches(parsings)).to_dict(as_series=False)
+
+    path = tmp_path / f"t{ending}"
+    write_table([TYPED[:1], TYPED[1:]], path)
+    assert values(path) == values(TYPED)
+    for digits in ("12345678901234567890.10", str(2**63 - 1), "23:30:00.000005", "00:15:00+02:00"):
+        assert digits in path.read_text()

@@ -8,7 +8,8 @@ from typing import IO
 
 import polars as pl
 
-from tabscout.reading.parsing import Parsing
+from tabscout.reading.parsing import Parsing, parse
+from tabscout.reading.typed import as_text, is_moment, is_quantity
 
 # A column with more labels than this is declared as free text.
 MAX_LABELS = 10_000
@@ -28,7 +29,13 @@ def write_arff(
             # polars takes a name such as ^a$ for a pattern, even that of a series.
             columns = [column.alias(str(place)) for place, column in enumerate(batch)]
             for name, column in zip(batch.columns, columns, strict=True):
-                if _declared(column.dtype) is None and name not in free:
+                if is_moment(column.dtype):
+                    # Weka's dates end at milliseconds, and it would take .123456 for that many of them.
+                    if as_text(column).str.contains("[.y]").any():
+                        free.add(name)
+                elif isinstance(column.dtype, pl.BaseExtension):
+                    free.add(name)
+                elif not is_quantity(column.dtype) and name not in free:
                     seen = labels.setdefault(name, {})
                     seen |= dict.fromkeys(_labels(column))
                     if len(seen) > MAX_LABELS:
@@ -38,7 +45,8 @@ def write_arff(
         lines = [f"@relation {_quoted(pl.Series([relation]))[0]}", ""]
         for quoted, (name, dtype) in zip(_quoted(pl.Series(schema.names())), schema.items(), strict=True):
             listed = [] if name in free else _quoted(pl.Series(list(labels.get(name, ())))).to_list()
-            kind = _declared(dtype) or (f"{{{','.join(listed)}}}" if listed else "string")
+            kind = f"{{{','.join(listed)}}}" if listed else "string"
+            kind = kind if name in free and is_moment(dtype) else _declared(dtype) or kind
             lines.append(f"@attribute {quoted} {kind}")
         file.write("\n".join([*lines, "", "@data", ""]).encode())
         spool.seek(0)
@@ -46,27 +54,28 @@ def write_arff(
 
 
 def _declared(dtype: pl.DataType) -> str | None:
-    if dtype.is_numeric():
+    if is_quantity(dtype):
         return "numeric"
-    return 'date "yyyy-MM-dd HH:mm:ss"' if dtype in (pl.Date, pl.Datetime) else None
+    offset = "XXX" if isinstance(dtype, pl.Datetime) and dtype.time_zone else ""
+    return f'date "yyyy-MM-dd HH:mm:ss{offset}"' if is_moment(dtype) else None
 
 
 def _labels(column: pl.Series) -> pl.Series:
     if isinstance(column.dtype, pl.Enum):
         return column.dtype.categories
-    return column.drop_nulls().unique().cast(pl.String).sort()
+    return as_text(column).drop_nulls().unique().sort()
 
 
 def _cells(column: pl.Series) -> pl.Series:
+    if column.dtype in (pl.Duration, pl.Time, pl.Float16):
+        return parse(column.to_frame(), {column.name: Parsing("numeric")}).to_series()
     if column.dtype.is_numeric():
         return column.fill_nan(None) if column.dtype.is_float() else column
-    if _declared(column.dtype):
-        return column.cast(pl.Datetime).dt.strftime("'%Y-%m-%d %H:%M:%S'")
-    return _quoted(column)
+    return _quoted(as_text(column) + " 00:00:00" if column.dtype == pl.Date else column)
 
 
 def _quoted(column: pl.Series) -> pl.Series:
-    texts = column.cast(pl.String)
+    texts = as_text(column)
     bare = texts.str.contains(r"^[A-Za-z0-9_.\-]+$").fill_null(True)
     if bare.all():
         return texts

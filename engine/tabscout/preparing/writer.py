@@ -21,6 +21,7 @@ from tabscout.preparing.arff import write_arff
 from tabscout.reading.formulas import escape_formulas
 from tabscout.reading.parsing import Parsing, parse
 from tabscout.reading.settings import Settings
+from tabscout.reading.typed import as_text
 from tabscout.reading.unreadable import count_unreadable
 
 Output = str | Path | IO[bytes]
@@ -98,6 +99,7 @@ def write_table(
 ) -> Written:
     """Write batches with the same columns, in the format that the path's ending names. A stream gets CSV.
 
+    Typed cells keep their type in Parquet, and their value in the others.
     Text cells keep their text in CSV, which takes its decimal mark from `like`, the settings that they were
     read with. Parquet and ARFF have types, so there the text columns named in `parsings` are parsed.
     Text columns that are known to hold only `numbers` are not searched for formulas to `escape`.
@@ -136,15 +138,14 @@ def _csv(batches: Batches, file: Any, job: _Job) -> None:
     dialect: dict[str, Any] = {"separator": job.separator, "decimal_comma": job.like.decimal == ","}
 
     def put(frame: pl.DataFrame, numbers: Collection[str] = ()) -> None:
+        frame = frame.with_columns(_spelled(c, job.like.decimal) for c in frame if not _is_plain(c.dtype))
         safe, escaped = escape_formulas(frame, numbers) if job.escape else (frame, 0)
         job.escaped += escaped
         # polars writes straight to a file of ours, which spares a copy, but knows nothing of other streams.
         text = file if job.on_disk and isinstance(file, BufferedWriter) else BytesIO()
         # A lone empty cell would be a blank line, which readers pass over.
         empty = '""' if frame.width == 1 else ""
-        safe.write_csv(
-            text, include_header=False, null_value=empty, datetime_format="%Y-%m-%d %H:%M:%S%.f", **dialect
-        )
+        safe.write_csv(text, include_header=False, null_value=empty, **dialect)
         if isinstance(text, BytesIO):
             file.write(text.getbuffer())
 
@@ -159,6 +160,20 @@ def _csv(batches: Batches, file: Any, job: _Job) -> None:
             writing = thread.submit(put, batch, job.numbers)
         if writing is not None:
             writing.result()
+
+
+def _is_plain(dtype: pl.DataType) -> bool:
+    """Whether polars writes this type to CSV in a way that reads back as the same values."""
+    return dtype in (pl.String, pl.Categorical, pl.Enum, pl.Boolean) or (
+        dtype.is_numeric() and dtype != pl.Float16
+    )
+
+
+def _spelled(column: pl.Series, decimal: str | None) -> pl.Series:
+    text = as_text(column)
+    if decimal == "," and column.dtype in (pl.Duration, pl.Float16):
+        text = text.str.replace(".", ",", literal=True)
+    return text.alias(column.name)
 
 
 def _tsv(batches: Batches, file: IO[bytes], job: _Job) -> None:

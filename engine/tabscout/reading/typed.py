@@ -36,6 +36,8 @@ def as_text(column: pl.Series) -> pl.Series:
         return _extension_text(column.ext.storage(), dtype)
     if dtype == pl.Duration:
         return column.dt.total_seconds(fractional=True).cast(pl.String)
+    if dtype == pl.Time:
+        return column.dt.to_string("%T%.f")
     if is_moment(dtype):
         return _moment_text(column)
     if dtype == pl.Float16:  # polars would spell the Float32 nearest to it, 0.099975586 for 0.1.

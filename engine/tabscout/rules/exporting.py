@@ -1,10 +1,11 @@
-"""Writes a rule base in the format that its file's ending names."""
+"""A rule base in the format that its file's ending names."""
 
 import json
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from tabscout.core.atomic import check_output, write_text
+from tabscout.core.errors import TabscoutError
 from tabscout.core.file_kinds import FileKind
 from tabscout.core.plain import to_plain
 from tabscout.rules.base import RuleBase
@@ -13,6 +14,7 @@ from tabscout.rules.parser import VERSION
 from tabscout.rules.printer import rule_text, rules_text
 from tabscout.rules.python import python_text
 from tabscout.rules.sql import sql_text
+from tabscout.rules.sql_cells import Inexpressible
 
 
 def json_text(base: RuleBase) -> str:
@@ -39,7 +41,16 @@ def check_rules_output(path: Path, inputs: Iterable[Path], force: bool) -> None:
     check_output(path, inputs, kind, force)
 
 
-def write_rules(base: RuleBase, path: Path, inputs: Iterable[Path] = ()) -> None:
-    """Any ending but those of `EXPORTS` gets the rules language."""
-    text = EXPORTS.get(path.suffix.lower(), rules_text)(base)
-    write_text(path, text, inputs)
+def write_rules(base: RuleBase, path: Path) -> None:
+    write_text(path, export_text(base, path))
+
+
+def export_text(base: RuleBase, path: Path) -> str:
+    """The rules as a file at `path` holds them. Any ending but those of `EXPORTS` gets the rules language."""
+    try:
+        return EXPORTS.get(path.suffix.lower(), rules_text)(base)
+    except Inexpressible as error:
+        cure = "Export to .py instead, or leave the column out with --ignore."
+        raise TabscoutError(
+            f"Cannot export to {path}: portable SQL cannot express {error}. {cure}"
+        ) from error

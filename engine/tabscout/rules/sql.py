@@ -1,109 +1,99 @@
-"""A rule base as one SQL expression, in SQLite's dialect."""
+"""A rule base as one SQL expression, for SQLite, DuckDB and PostgreSQL alike."""
 
-from collections.abc import Iterable
+import re
+import sqlite3
+from collections.abc import Mapping, Sequence
+from contextlib import closing
+from itertools import zip_longest
+from typing import Any
 
-from tabscout.reading.numbers import thousands_pattern
 from tabscout.reading.parsing import Parsing
 from tabscout.rules.base import RuleBase
-from tabscout.rules.meaning import Check, meaning, missing_numbers, quantity_text
+from tabscout.rules.meaning import Check, meaning, quantity_text
+from tabscout.rules.sql_cells import Inexpressible, cell_steps, listed, literal
+from tabscout.rules.variables import variable_names
 
 HEAD = """\
--- Rules from tabscout, as an expression for SQLite: SELECT *, <this> AS prediction FROM your_table
--- The inner SELECT reads each cell as tabscout does. Dates must be ISO text, such as 2024-01-31.
+-- Rules from tabscout, for SQLite, DuckDB and PostgreSQL: SELECT *, <this> AS prediction FROM your_table
+-- The steps read each cell as tabscout does, whether it is text or typed. The rules come last.
 """
-SPACES = "char(9, 10, 13, 32, 160)"
-IS_NUMBER = "{0} GLOB '*[0-9]*' AND {0} NOT GLOB '*[^0-9.eE+ -]*'"
-DATE_PARTS = {
-    "month": "CAST(strftime('%m', {}, 'unixepoch') AS INTEGER)",
-    "weekday": "(strftime('%w', {}, 'unixepoch') + 6) % 7 + 1",
-    "hour": "CAST(strftime('%H', {}, 'unixepoch') AS INTEGER)",
-}
+# No function spells a character in all three dialects, so these stand in the text as they are.
+SPACES = "' \t\r\n\xa0\u2009\u202f\u3000'"
+# Keeps a database from copying a step's expressions into each use of them.
+FENCE = "LIMIT 1 OFFSET 0"
 
 
 def sql_text(base: RuleBase) -> str:
+    if not base.columns:
+        return f"{HEAD}CAST({literal(base.rules[0].label)} AS TEXT)\n"
+    variables = variable_names(base)
     branches = []
     for rule in base.rules:
-        tests = [_test(meaning(c, base.parsings[c.column]), base.parsings[c.column]) for c in rule.conditions]
-        branches.append(
-            f"  {'WHEN ' + ' AND '.join(tests) + ' THEN' if tests else 'ELSE'} {_literal(rule.label)}"
-        )
-    if not base.columns:
-        return f"{HEAD}{_literal(base.rules[0].label)}\n"
-    # SQLite takes an unknown name in double quotes for text, but in backticks it is an error.
-    cells = [
-        f"  {_cell(_quoted(base.file_names.get(name, name), '`'), base.parsings[name])} AS {_quoted(name)}"
-        for name in base.columns
-    ]
-    return HEAD + "\n".join(["(SELECT CASE", *branches, "END FROM (SELECT", ",\n".join(cells), "))\n"])
+        checks = [meaning(condition, base.parsings[condition.column]) for condition in rule.conditions]
+        tests = [_test(check, variables[check.column], base.parsings[check.column]) for check in checks]
+        start = f"WHEN {' AND '.join(tests)} THEN" if tests else "ELSE"
+        branches.append(f"  {start} {literal(rule.label)}")
+    columns = {variables[name]: (base.file_names.get(name, name), base.parsings[name]) for name in variables}
+    return HEAD + _query("\n".join(["CASE", *branches, "END"]), columns) + "\n"
 
 
-def _test(check: Check, parsing: Parsing) -> str:
-    name = _quoted(check.column)
-    cell = DATE_PARTS[check.part].format(name) if check.part else name
-    is_date = parsing.kind == "datetime" and not check.part
+def sql_values(cells: Sequence[Any], parsing: Parsing) -> list[Any]:
+    """What the export makes of a column's cells in SQLite: labels, numbers, or seconds since 1970."""
+    stored = [[cell if isinstance(cell, float | str | None) else str(cell)] for cell in cells]
+    with closing(sqlite3.connect(":memory:")) as database:
+        database.execute("CREATE TABLE cells (cell)")
+        database.executemany("INSERT INTO cells VALUES (?)", stored)
+        value = _query("value", {"value": ("cell", parsing)})
+        return [row[0] for row in database.execute(f"SELECT {value} FROM cells ORDER BY rowid")]
+
+
+def _query(result: str, columns: Mapping[str, tuple[str, Parsing]]) -> str:
+    """A subquery that gives `result`, in which each variable is the value of its column."""
+    cells = [f"{_quoted(name)} AS {variable}_cell" for variable, (name, _) in columns.items()]
+    guard = _guard([name for name, _ in columns.values()])
+    parts = [f"step_0 AS (SELECT {', '.join(cells)}, {SPACES} AS trimmed_characters\n{guard})"]
+    chains = [_named_steps(variable, name, parsing) for variable, (name, parsing) in columns.items()]
+    for number, steps in enumerate(zip_longest(*chains), 1):
+        fields = ",\n    ".join(filter(None, steps))
+        parts.append(f"step_{number} AS (SELECT *,\n    {fields}\n  FROM step_{number - 1} {FENCE})")
+    return "(WITH " + ",\n".join(parts) + f"\nSELECT {result} FROM step_{len(parts) - 1})"
+
+
+def _guard(names: Sequence[str]) -> str:
+    """A line that makes an absent column an error in SQLite, which takes an unknown quoted name for text.
+
+    The others let comments nest, and so pass over all of it.
+    """
+    tests = "".join(f" OR `{name}`" for name in names if not re.search(r"[`*\r\n]", name))
+    return f"  /* SQLite alone reads on: /* */ WHERE 1 > 0{tests} -- */\n"
+
+
+def _named_steps(variable: str, column: str, parsing: Parsing) -> list[str]:
+    try:
+        steps = cell_steps(parsing)
+    except Inexpressible as error:
+        raise Inexpressible(f"{error}, which the column {column!r} needs") from error
+    texts = (",\n    ".join(f"{value} AS {name}" for name, value in step.items()) for step in steps)
+    # Inside a quoted string, a $ is the user's.
+    return [re.sub(r"('[^']*')|\$", lambda found: found[1] or variable, text) for text in texts]
+
+
+def _test(check: Check, variable: str, parsing: Parsing) -> str:
+    def limit(value: float) -> str:
+        is_date = parsing.kind == "datetime" and not check.part
+        return f"{literal(value)} /* {quantity_text(value, True)} */" if is_date else literal(value)
+
+    cell = f"{variable}_{check.part}" if check.part else variable
     if check.comparisons:
-        test = " AND ".join(f"{cell} {op} {_literal(limit, is_date)}" for op, limit in check.comparisons)
+        test = " AND ".join(f"{cell} {op} {limit(value)}" for op, value in check.comparisons)
     elif check.values:
-        test = f"{cell} {'NOT IN' if check.negated else 'IN'} ({_listed(check.values, is_date)})"
+        test = f"{cell} {'NOT IN' if check.negated else 'IN'} ({listed(check.values)})"
     elif check.negated or not check.or_missing:
-        test = f"{name} IS NOT NULL" if check.negated else "0"
+        test = f"{variable} IS NOT NULL" if check.negated else "1 = 0"
     else:
-        return f"{name} IS NULL"
-    return f"({test} OR {name} IS NULL)" if check.or_missing else test
+        return f"{variable} IS NULL"
+    return f"({test} OR {variable} IS NULL)" if check.or_missing else test
 
 
-def _cell(column: str, parsing: Parsing) -> str:
-    if parsing.kind == "numeric":
-        return _without(_number(column, parsing), missing_numbers(parsing))
-    text = _without(f"TRIM({column}, {SPACES})", dict.fromkeys(["", *parsing.missing]))
-    if parsing.kind == "datetime":
-        return f"CAST(strftime('%s', {text}) AS INTEGER)"
-    if not parsing.aliases:
-        return text
-    others = " ".join(
-        f"WHEN {_literal(old)} THEN {_literal(new)}" for old, new in dict(parsing.aliases).items()
-    )
-    return f"CASE {text} {others} ELSE {text} END"
-
-
-def _number(column: str, parsing: Parsing) -> str:
-    """A number stays as it is, and text that is no number becomes NULL, where CAST would give 0."""
-    if parsing.is_plain_number:
-        return f"IIF(typeof({column}) = 'real' OR {IS_NUMBER.format(column)}, CAST({column} AS REAL), NULL)"
-    dropped = [parsing.symbol, *thousands_pattern(parsing.thousands)[1:-1], " ", "\xa0", ")"]
-    swaps = dict.fromkeys(filter(None, dropped), "") | {parsing.decimal: ".", "(": "-", "−": "-"}
-    text = column
-    for old, new in swaps.items():
-        text = text if old == new else f"REPLACE({text}, {_literal(old)}, '{new}')"
-    return (
-        f"(SELECT CASE WHEN typeof(raw) != 'text' THEN CAST(raw AS REAL)\n"
-        f"    WHEN {IS_NUMBER.format('digits')}\n"
-        f"    THEN IIF(digits GLOB '*-', -1, 1) * CAST(digits AS REAL) END\n"
-        f"    FROM (SELECT {column} AS raw, {text} AS digits))"
-    )
-
-
-def _without(value: str, markers: Iterable[str | float]) -> str:
-    for marker in markers:
-        value = f"NULLIF({value}, {_literal(marker)})"
-    return value
-
-
-def _listed(values: Iterable[str | float], is_date: bool) -> str:
-    return ", ".join(_literal(value, is_date) for value in values)
-
-
-def _literal(value: str | float, is_date: bool = False) -> str:
-    if isinstance(value, str):
-        # A control character is spelled out, since it may not survive a file or a shell.
-        spelled = (c if c.isprintable() else f"' || char({ord(c)}) || '" for c in value.replace("'", "''"))
-        return f"'{''.join(spelled)}'"
-    return (
-        f"{quantity_text(value, False)} /* {quantity_text(value, True)} */"
-        if is_date
-        else quantity_text(value, False)
-    )
-
-
-def _quoted(name: str, quote: str = '"') -> str:
-    return quote + name.replace(quote, quote * 2) + quote
+def _quoted(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'

@@ -17,13 +17,14 @@ from tabscout.reading.skipped_lines import left_out_notes
 from tabscout.reading.unreadable import unreadable_notes
 from tabscout.rules.base import RuleBase
 from tabscout.rules.checking import Figures, RuleCounter, confusion_score
-from tabscout.rules.exporting import check_rules_output, write_rules
+from tabscout.rules.exporting import check_rules_output
 from tabscout.rules.settings import Learning
 from tabscout.workflows.data.about import About
 from tabscout.workflows.data.dataset import Dataset, Source, as_dataset
 from tabscout.workflows.rules.binding import BoundRules, RulesSource, as_rules, bind_rules
 from tabscout.workflows.rules.learning import CurvePoint, RuleLearner
 from tabscout.workflows.rules.workbench import Correction, corrections
+from tabscout.workflows.rules.writing import export_rules
 from tabscout.workflows.runtime import Runtime
 
 
@@ -95,7 +96,7 @@ def learn_rules(
         curve=learner.curve(holdouts, learning, pinned, progress) if curve else (),
     )
     if output is not None:
-        write_rules(report.base, Path(output), inputs)
+        export_rules(report.base, dataset, Path(output), inputs, progress)
     return report
 
 
@@ -126,7 +127,7 @@ def check_rules(
         learner = RuleLearner(dataset, scoring, progress, runtime)
         report = replace(report, corrections=tuple(corrections(learner, learner.rows, bound.base, progress)))
     if output is not None:
-        write_rules(report.base, Path(output), inputs)
+        export_rules(report.base, dataset, Path(output), inputs, progress)
     return report
 
 

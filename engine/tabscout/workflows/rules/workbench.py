@@ -15,11 +15,12 @@ from tabscout.rules.applying import apply_rules
 from tabscout.rules.base import RuleBase, RulesError
 from tabscout.rules.checking import Figures, RuleCounter
 from tabscout.rules.corrections import Corrector, nudged
-from tabscout.rules.exporting import write_rules
+from tabscout.rules.exporting import check_rules_output
 from tabscout.rules.parser import parse_rules
 from tabscout.rules.settings import Learning
 from tabscout.workflows.data.dataset import Source, as_dataset
 from tabscout.workflows.rules.learning import CurvePoint, RuleLearner
+from tabscout.workflows.rules.writing import export_rules
 from tabscout.workflows.runtime import Runtime
 
 RESERVED_ONE_IN = 4
@@ -75,6 +76,7 @@ class Workbench:
         **options: Unpack[ScoringOptions],
     ) -> None:
         dataset, scoring = as_dataset(source), Scoring(**options)
+        self._dataset = dataset
         self._inputs = dataset.files_read(scoring.test, scoring.recipe)
         self.learner = learner = RuleLearner(dataset, scoring, progress, runtime)
         holdout = learner.holdouts(RESERVED_ONE_IN)[-1]
@@ -120,9 +122,12 @@ class Workbench:
             return self.learner.declared(base).target == base.target
         return False
 
-    def write(self, base: RuleBase, path: str | Path) -> None:
+    def write(
+        self, base: RuleBase, path: str | Path, *, force: bool = False, progress: Progress = silent
+    ) -> None:
         """Write the rules with their figures on the working rows. The path's ending picks the format."""
-        write_rules(self.review(base).base, Path(path), self._inputs)
+        check_rules_output(Path(path), self._inputs, force)
+        export_rules(self.review(base).base, self._dataset, Path(path), self._inputs, progress)
 
     def written(self, base: RuleBase, position: int, text: str, *, replacing: bool) -> RuleBase:
         """The base with the rules of `text` at `position`."""

@@ -1,0 +1,62 @@
+"""Makes sure that an export reads a table's cells as `predict` does, by running it on them."""
+
+import math
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from tabscout.core.errors import TabscoutError
+from tabscout.reading.batch import unnamed
+from tabscout.reading.parsing import Parsing
+from tabscout.reading.typed import as_text
+from tabscout.rules.applying import compared_values
+from tabscout.rules.base import RuleBase
+from tabscout.rules.python import python_values
+from tabscout.rules.sql import sql_values
+
+READERS: dict[str, tuple[str, Callable[[Sequence[Any], Parsing], list[Any]]]] = {
+    ".sql": ("SQL", sql_values),
+    ".py": ("Python", python_values),
+}
+CELLS_PER_SHAPE = 5
+# Numbers beyond these are all alike to any threshold, and SQL rounds them to stay clear of overflow.
+LARGEST, SMALLEST = 1e250, 1e-250
+
+
+def check_export(base: RuleBase, path: Path, cells: pl.DataFrame, values: pl.DataFrame) -> None:
+    """Refuse an export that would not read `cells` as these `values`. Both have the rules' column names."""
+    language, read = READERS[path.suffix.lower()]
+    for name in base.columns:
+        column, parsing = unnamed(cells, name), base.parsings[name]
+        expected = compared_values(values, name, None)
+        rows = _rows_of_each_shape(column, expected, parsing)
+        tried = column.gather(rows).to_list()
+        for cell, ours, theirs in zip(tried, expected.gather(rows), read(tried, parsing), strict=True):
+            if not _are_same(ours, theirs):
+                other = " or export to .py" if language == "SQL" else ""
+                raise TabscoutError(
+                    f"Cannot export to {path}: {language} would not read {str(cell)[:60]!r} in the column "
+                    f"{name!r} as tabscout does. Spell such cells in a plainer way, or leave the column out "
+                    f"with --ignore{other}. `tabscout predict` applies a .rules file to any table."
+                )
+
+
+def _rows_of_each_shape(column: pl.Series, values: pl.Series, parsing: Parsing) -> pl.Series:
+    """A few rows for each way in which the cells are spelled, among those that are read and the others."""
+    first = column.is_first_distinct().arg_true() if not column.dtype.is_nested() else values.arg_unique()
+    text, values = as_text(column.gather(first)), values.gather(first)
+    if parsing.holds_labels:
+        shape = text.str.replace_all(r"(?s)\w(.*\w)?", "a") + (text == values).cast(pl.String).fill_null("")
+    else:
+        shape = text.str.replace_many(list("012345678"), ["9"])
+    rows = pl.DataFrame({"row": first, "shape": shape, "is_read": values.is_not_null()})
+    return rows.group_by("shape", "is_read").head(CELLS_PER_SHAPE)["row"].sort()
+
+
+def _are_same(ours: str | float | None, theirs: str | float | None) -> bool:
+    if isinstance(ours, str | None) or isinstance(theirs, str | None):
+        return ours == theirs
+    ours, theirs = (max(-LARGEST, min(number, LARGEST)) for number in (ours, theirs))
+    return math.isclose(ours, theirs, rel_tol=1e-15, abs_tol=SMALLEST)
