@@ -31,7 +31,6 @@ TEXT = "a,b\n" + "1,2\n" * 2000
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + bytes(100), "binary"),
         (b"SQLite format 3\0" + b"\1" * 200, "damaged"),
         (b"\xd0\xcf\x11\xe0" + bytes(600), "workbook"),
-        (b'[{"a": 1}, {"a": 2}]', "one object on each line"),
         (b"@relation r\n@attribute a relational\n@data\n", "line 2"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

@@ -2,13 +2,19 @@
 
 import csv
 import io
+import json
+import tarfile
+from datetime import UTC, datetime, time
 from pathlib import Path
 
 import polars as pl
 import pytest
 
+from tabscout.core.errors import ReadError
 from tabscout.profiling.profile import profile_table
+from tabscout.reading import spool
 from tabscout.reading.preview import preview
+from tabscout.reading.settings import Settings
 from tabscout.reading.table import open_table
 
 CASES = Path(__file__).parents[2] / "fixtures" / "cases" / "reading"
@@ -165,3 +171,125 @@ def test_fixed_width_with_single_spaces():
     names, rows = read(CASES / "fixed_width_tight.txt")
     assert (names, len(rows)) == (("species", "soil", "age", "verdict"), 30)
     assert all(map(all, rows))
+
+
+def values(path):
+    return profile_table(open_table(path)).sample.to_dict(as_series=False)
+
+
+@pytest.mark.parametrize("name", ["spaces", "weights", "declared_date"])
+def test_arff_cases_have_two_classes(name):
+    assert set(columns(CASES / f"{name}.arff")["cls"].counts) == {"yes", "no"}
+
+
+def test_arff_dates_and_sparse_rows_are_as_declared():
+    assert values(CASES / "declared_date.arff")["d"][1] == datetime(2024, 3, 2, 13, 30)
+    assert values(CASES / "spaces.arff")["c"][:3] == ["green", "green", "red"]
+    assert "weights" in open_table(CASES / "weights.arff").notes[0]
+
+
+def arff(declaration, *rows):
+    return "\n".join(["@relation r", f"@attribute a {declaration}", "@attribute b {x y}", "@data", *rows])
+
+
+@pytest.mark.parametrize(
+    ("declaration", "row", "value"),
+    [
+        ("numeric", "1.234 x", 1.234),
+        ("REAL [0, 5]", "'2',\tx, {0.5} % weighed", 2),
+        ("numeric", "{1 x} {3}", 0),
+        ("numeric", "?,x", None),
+        ("numeric", ",x", None),
+        ("{'?', NA}", "'?',x", "?"),
+        ("{'?', NA}", "NA,x", "NA"),
+        ("string", r"'50% of\n{it\'s}',x", "50% of\n{it's}"),
+        ("string", "two words,x", "two words"),
+        ("date", "2024-03-01T10:20:30,x", datetime(2024, 3, 1, 10, 20, 30)),
+        ("date", "{1 x}", datetime(1970, 1, 1)),
+        ("date yyyy-MM", "2024-03,x", datetime(2024, 3, 1)),
+        ("date 'MM/dd/yy HH'", "'02/03/99 17',x", datetime(1999, 2, 3, 17)),
+        (
+            "date \"EEE, d MMM yyyy 'at' h:mm a\"",
+            "'Fri, 1 Mar 2024 at 12:05 AM',x",
+            datetime(2024, 3, 1, 0, 5),
+        ),
+        ("date \"yyyyMMdd'T'HHmmZ\"", "20240301T1000+0100,x", datetime(2024, 3, 1, 9, tzinfo=UTC)),
+        ("date HH:mm:ss.SSS", "10:20:30.250,x", time(10, 20, 30, 250_000)),
+    ],
+)
+def test_arff_values(write, declaration, row, value):
+    assert open_table(write(arff(declaration, row))).head().rows() == [(value, "x")]
+
+
+def test_arff_values_that_are_not_as_declared_do_not_vanish(write):
+    with pytest.raises(ReadError, match=r"line 6: '1\.5kg' does not fit 'a', which is declared as numeric"):
+        open_table(write(arff("numeric", "1,x", "1.5kg,y")))
+    with pytest.raises(ReadError, match="line 5: '13/13/2024'"):
+        open_table(write(arff("date dd/MM/yyyy", "13/13/2024,y")))
+    table = open_table(write(arff("numeric", "1,x", "lost,z", "3")), Settings(missing=("lost",)))
+    assert table.head().rows() == [(1, "x"), (None, "z")]
+    assert "line 6: 'z' is not among the declared values" in table.notes[0]
+    assert [entry.line for entry in table.set_aside] == [7]
+
+
+@pytest.mark.parametrize(("name", "label"), [("cp1252_eur", "10 €"), ("cp1252_fr", "Genève")])
+def test_a_western_code_page_is_detected_and_named(name, label):
+    table = open_table(CASES / f"{name}.csv")
+    assert table.slice(0, 1)["v"][0] == label
+    assert f"read as cp1252, so that line 2 has {label!r}" in table.notes[0]
+
+
+OBJECTS = [{"mass": 1.001 + n, "site": {"name": "Plzeň ]},"}, "kind": "ab"[n % 2]} for n in range(40)]
+JSON_TEXTS = {
+    "one line": json.dumps(OBJECTS, ensure_ascii=False),
+    "indented": "\ufeff" + json.dumps(OBJECTS, indent=2),
+    "indented objects": "\n".join(json.dumps(one, indent=2) for one in OBJECTS),
+    "lines": "\n".join(map(json.dumps, OBJECTS)),
+    "wrapped": json.dumps({"fields": [{"name": "mass"}], "count": 40, "data": OBJECTS, "next": None}),
+    "wrapped and indented": json.dumps({"data": OBJECTS}, indent=1),
+}
+
+
+@pytest.mark.parametrize("chunk", [7, 2**19])
+@pytest.mark.parametrize("style", JSON_TEXTS)
+def test_json_objects_are_rows(write, monkeypatch, style, chunk):
+    monkeypatch.setattr(spool, "CHUNK_BYTES", chunk)
+    table = open_table(write(JSON_TEXTS[style]), Settings(decimal=","))
+    assert table.settings.decimal == "."
+    assert profile_table(table).sample.rows() == [(one["mass"], "Plzeň ]},", one["kind"]) for one in OBJECTS]
+
+
+def test_json_lines_that_hold_arrays_are_no_wrapper(write):
+    assert read(write('{"id": 1, "parts": [{"a": "x"}]}\n{"id": 2, "parts": []}\n'))[0] == ("id", "parts")
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ('[{"a": 1},\n{"a": 2},\n{"a": oops}]', "line 3: the JSON is broken"),
+        ('[{"a": 1},\n{"a": 2}', "line 2: the JSON is broken or cut short"),
+        ('{"a": {"0": 1, "1": 2}, "b": {"0": 3, "1": 4}}', "an object for each row"),
+    ],
+)
+def test_json_that_is_no_table(write, text, cause):
+    with pytest.raises(ReadError, match=cause):
+        open_table(write(text))
+
+
+def tarred(mode, *names):
+    file, content = io.BytesIO(), ("Plot,a,b,c,d,Result\n" + PLOTS * 20).encode()
+    with tarfile.open(fileobj=file, mode=mode) as archive:
+        for name in names:
+            member = tarfile.TarInfo(name)
+            member.size = len(content)
+            archive.addfile(member, io.BytesIO(content))
+    return file.getvalue()
+
+
+@pytest.mark.parametrize("mode", ["w", "w:gz", "w:xz"])
+def test_a_tar_archive_of_one_file(write, small_blocks, mode):
+    path = write(tarred(mode, "./._plots.csv", "./plots.csv"))
+    names, rows = read(path)
+    assert (names[0], len(rows)) == ("Plot", 240)
+    with pytest.raises(ReadError, match=r"several files \(a\.csv, b\.csv\)"):
+        read(write(tarred(mode, "a.csv", "b.csv")))

@@ -1,4 +1,4 @@
-"""Bytes become text."""
+"""Detect a file's encoding, and read it as text."""
 
 import codecs
 import io
@@ -37,7 +37,7 @@ def _non_ascii_cells(raw: bytes) -> Iterator[re.Match[bytes]]:
 
 
 def detect_encoding(head: bytes, is_whole: bool) -> Guess:
-    """The value is None for bytes that are not text."""
+    """The encoding of a file that starts with `head`. Its value is None if that is not text."""
     if b"\0" in head[:4096] or head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         evidence = head[:65536]
     else:
@@ -136,7 +136,11 @@ class Text:
         try:
             return text.decode()
         except UnicodeDecodeError as error:
-            raise self._bad_byte(text[error.start], line + text.count(b"\n", 0, error.start)) from error
+            raise self.bad_bytes(error, line) from error
+
+    def bad_bytes(self, error: UnicodeDecodeError, line: int) -> ReadError:
+        """The error for text out of `chunks` that starts on `line`, and is not valid."""
+        return self._bad_byte(error.object[error.start], line + error.object.count(b"\n", 0, error.start))
 
     @property
     def _is_utf8(self) -> bool:

@@ -7,6 +7,7 @@ import gzip
 import lzma
 import re
 import sys
+import tarfile
 import threading
 import zipfile
 import zlib
@@ -29,12 +30,21 @@ if sys.version_info >= (3, 14):
 else:
     from backports import zstd
 
-_DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, zstd.ZstdError)
+_DAMAGE = (
+    OSError,
+    EOFError,
+    zlib.error,
+    lzma.LZMAError,
+    zipfile.BadZipFile,
+    zstd.ZstdError,
+    tarfile.TarError,
+)
+_NOT_CONTENT = re.compile(r"/$|(^|/)(\.(?!\.?/)|__MACOSX/)").search  # Folders and hidden files.
 
 
 def _only_member(file: IO[bytes]) -> IO[bytes]:
     archive = zipfile.ZipFile(file)
-    names = [name for name in archive.namelist() if not re.search(r"/$|(^|/)(\.|__MACOSX/)", name)]
+    names = [name for name in archive.namelist() if not _NOT_CONTENT(name)]
     if {"[Content_Types].xml", "xl/workbook.xml", "content.xml"} & set(names):
         file.seek(0)
         return file  # A workbook, which its own reader unpacks.
@@ -42,6 +52,31 @@ def _only_member(file: IO[bytes]) -> IO[bytes]:
         listed = ", ".join(names[:5]) or "none"
         raise ValueError(f"it holds {len(names)} files ({listed}) where one is needed")
     return archive.open(names[0])
+
+
+@contextmanager
+def _untarred(name: str, file: IO[bytes]) -> Iterator[IO[bytes]]:
+    """The one file in a tar archive, or else `file` itself."""
+    is_tar = file.read(265)[257:] in (b"ustar\x0000", b"ustar  \0")
+    file.seek(0)
+    if not is_tar:
+        yield file
+        return
+    with tarfile.open(fileobj=file, mode="r:") as archive:
+        members = (member for member in archive if member.isfile() and not _NOT_CONTENT(member.name))
+        first = next(members, None)
+        if not first or not (content := archive.extractfile(first)):
+            raise _cannot_unpack(name, "it holds no file")
+        yield content
+        # A tar archive has no index, so a second file shows only at the end of the first.
+        if content.tell() == first.size and (second := next(members, None)):
+            raise _cannot_unpack(
+                name, f"it holds several files ({first.name}, {second.name}) where one is needed"
+            )
+
+
+def _cannot_unpack(name: str, cause: object) -> ReadError:
+    return ReadError(f"Cannot unpack {name}: {cause}. Unpack it yourself, and open the table.")
 
 
 _UNPACKERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
@@ -106,10 +141,10 @@ class Input:
                 unpack = next((opener for mark, opener in _UNPACKERS.items() if re.match(mark, magic)), None)
                 unpacked = unpack(stored) if unpack else stored
             except (*_DAMAGE, ValueError, RuntimeError) as error:  # Also passwords and unknown methods.
-                cure = "Unpack it yourself, and open the table."
-                raise ReadError(f"Cannot unpack {self.name}: {error}. {cure}") from error
+                raise _cannot_unpack(self.name, error) from error
             try:
-                yield stored, unpacked
+                with _untarred(self.name, unpacked) as content:
+                    yield stored, content
             except _DAMAGE as error:
                 raise damaged(self.name, error) from error
 

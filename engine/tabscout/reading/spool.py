@@ -1,5 +1,6 @@
 """Formats that only Python can parse are parsed once, into a temporary copy that later passes read."""
 
+import codecs
 import io
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -15,15 +16,19 @@ from tabscout.reading.head import line_too_long
 from tabscout.reading.skipped_lines import SkippedLines
 
 Row = Sequence[str | None]
+CHUNK_BYTES = 2**19
 
 
 class Spool(Reader):
-    """A column may be absent from some of the frames, and is then missing in their rows."""
+    """A reader of frames that were made once.
+
+    A column may be absent from some of the frames, and is then missing in their rows.
+    """
 
     def __init__(
-        self, format: str, frames: Iterable[pl.DataFrame], ledger: SkippedLines, limit: int | None
+        self, format: str, frames: Iterable[pl.DataFrame], skipped: SkippedLines, limit: int | None
     ) -> None:
-        self.format, self._ledger = format, ledger
+        self.format, self._skipped = format, skipped
         self._copy, self._parts = Copy(), list[tuple[int, int]]()
         names: dict[str, None] = {}
         rows = 0
@@ -44,7 +49,7 @@ class Spool(Reader):
             absent, columns = pl.Series(dtype=pl.String).extend_constant(None, frame.height), frame.to_dict()
             cells = pl.DataFrame({name: columns.get(name, absent) for name in request.columns or self.names})
             batch = Batch(cells, (index, 0), (index + 1) / len(self._parts))
-            yield batch if index else replace(batch, set_aside=self._ledger.entries)
+            yield batch if index else replace(batch, set_aside=self._skipped.entries)
 
 
 def text_frame(names: Sequence[str], rows: Sequence[Row]) -> pl.DataFrame:
@@ -54,19 +59,30 @@ def text_frame(names: Sequence[str], rows: Sequence[Row]) -> pl.DataFrame:
     )
 
 
+def decoded_chunks(text: Text, progress: Progress) -> Iterator[str]:
+    """A file's text in pieces, without a byte order mark."""
+    decoder, line, size = codecs.getincrementaldecoder("utf-8-sig")(), 1, text.file.size
+    try:
+        for chunk, done in text.chunks(CHUNK_BYTES):
+            progress(Step(f"Converting {text.file.name}", done, size, "bytes"))
+            yield decoder.decode(chunk)
+            line += chunk.count(b"\n")
+        decoder.decode(b"", final=True)
+    except UnicodeDecodeError as error:
+        raise text.bad_bytes(error, line) from error
+
+
 def numbered_lines(text: Text, progress: Progress) -> Iterator[tuple[int, str]]:
     """A file's lines, trimmed and counted from 1."""
-    rest, number, size = b"", 1, text.file.size
-    for chunk, done in text.chunks(2**19):
-        progress(Step(f"Converting {text.file.name}", done, size, "bytes"))
-        whole, _, rest = (rest + chunk).rpartition(b"\n")
-        lines = text.decode(whole, number).split("\n") if len(rest) < len(chunk) else []
+    rest, number = "", 1
+    for chunk in decoded_chunks(text, progress):
+        *lines, rest = (rest + chunk).split("\n")
         yield from enumerate(map(_trimmed, lines), number)
         number += len(lines)
         if len(rest) > MAX_LINE_BYTES:
             raise line_too_long(text.file.name, number)
     if rest:
-        yield number, _trimmed(text.decode(rest, number))
+        yield number, _trimmed(rest)
 
 
 def _trimmed(line: str) -> str:
