@@ -293,3 +293,36 @@ def test_a_tar_archive_of_one_file(write, small_blocks, mode):
     assert (names[0], len(rows)) == ("Plot", 240)
     with pytest.raises(ReadError, match=r"several files \(a\.csv, b\.csv\)"):
         read(write(tarred(mode, "a.csv", "b.csv")))
+
+
+def test_a_frame_as_pandas_prints_it(write):
+    rows = [
+        (str(n), ("Ann Lee", "Bo", "Christopher")[n % 3], f"2024-01-{n + 1:02} 10:30:00", str(n * 7))
+        for n in range(12)
+    ]
+    lines = drawn("{:<2}{:>13}{:>20}{:>4}", [("", "first name", "when", "n"), *rows])
+    assert read(write("\n".join(lines))) == (("row_label", "first name", "when", "n"), rows)
+
+
+@pytest.mark.parametrize(
+    ("text", "names", "count"),
+    [
+        ("a b c\n" + "1 2 x\n4 5 x\n6 7 y\n3  y\n" * 3, ("a", "b", "c"), 12),
+        ("#  mass  size kind\n" + "  18.40    42 a\n   7.25   130 b\n" * 5, ("mass", "size", "kind"), 10),
+        ('id,note\n1,"a|b\n---|---\n1|2\n3|4\n5|6"\n2,x\n', ("id", "note"), 2),
+        (
+            "id,v,v,p,q\nk,red,tan,,\n" + "m,red,red,1,2\nn,tan,tan,3,4\n" * 5,
+            ("id", "v", "v_2", "p", "q"),
+            11,
+        ),
+        (
+            "shape: (4, 2)\n┌──┬──┐\n│ a ┆ b │\n│ --- ┆ --- │\n│ i64 ┆ f64 │\n╞══╪══╡\n"
+            + "│ 1 ┆ 2.5 │\n" * 4,
+            ("a", "b"),
+            4,
+        ),
+    ],
+)
+def test_shapes_that_resemble_others(write, text, names, count):
+    found, rows = read(write(text))
+    assert (found, len(rows)) == (names, count)

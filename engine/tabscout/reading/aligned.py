@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise, takewhile
+from itertools import pairwise, takewhile, zip_longest
 from typing import ClassVar
 
 from tabscout.reading.boxed import is_border
@@ -42,6 +42,8 @@ class FixedWidth(Dialect):
         def split(line: str) -> list[str]:
             if "---" in line.replace("=", "-") and is_border(line):
                 return []
+            if line.startswith("# "):  # A comment, which may be the header, is not lined up.
+                return line.split()
             if any(line[gutter].strip() for gutter in gutters):
                 return self._split_wider(line)
             return [line[column].strip() for column in columns]
@@ -69,6 +71,8 @@ def find_fixed_width(lines: Sequence[str], separator: str = " ") -> FixedWidth |
     written = "\n".join(lines)
     if "  " not in written or "\t" in written or max(map(len, lines)) > _MAX_LINE:
         return None
+    if len({line.count(" ") for line in lines}) == 1:
+        return None  # Single spaces separate the cells, and some are empty.
     for top in range(min(_MAX_TITLES, len(lines) // 2)):
         table = [*lines[top : top + 2], *takewhile(_is_in_table, lines[top + 2 :])]
         spans = _columns(table)
@@ -111,16 +115,27 @@ def _columns(table: Sequence[str]) -> list[Span]:
         cells = [cell for line in body if (cell := line[slice(*span)]).strip()]
         return any(cell[0] == " " for cell in cells) and all(cell[-1] != " " for cell in cells)
 
+    def starts_next(last: Span, span: Span, following: Span | None) -> bool:
+        """Whether a span is the first word of a right-aligned column."""
+        if not following or following[0] - span[1] > 1 or not top[last[1] - 1 : last[1]].strip():
+            return False
+        return is_right_aligned(last) or top[following[0] : following[0] + 1] == " "
+
     columns = spans[:1]
-    for span in spans[1:]:
+    is_open = False  # Whether the last column goes on in the next span.
+    for span, following in zip_longest(spans[1:], spans[2:]):
         last = columns[-1]
         is_close = span[0] - last[1] == 1
-        if not has_name(span):
-            is_part = is_close or not has_values(last)
-        elif not has_values(span):
-            is_part = is_close and has_name(last) and not is_right_aligned(last)
-        else:
+        if is_open:
+            is_part, is_open = True, False
+        elif has_name(span) and has_values(span):
             is_part = is_close and not has_values(last)
+        elif is_open := starts_next(last, span, following):
+            is_part = False
+        elif has_name(span):
+            is_part = is_close and has_name(last)
+        else:
+            is_part = is_close or not has_values(last)
         if is_part:
             columns[-1] = (last[0], span[1])
         else:

@@ -19,9 +19,29 @@ _ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
 _JAVA_FIELD = re.compile(r"'(?:[^']|'')*'|([A-Za-z])\1*|%")
 # Java's date fields, for strptime. A longer run of a letter means the same as the longest that is listed.
 _DATE_CODES = {
-    "y": "%Y", "yy": "%y", "yyy": "%Y", "M": "%m", "MM": "%m", "MMM": "%b", "MMMM": "%B", "d": "%d",
-    "D": "%j", "E": "%a", "EE": "%a", "EEE": "%a", "EEEE": "%A", "a": "%p", "H": "%H", "h": "%I",
-    "m": "%M", "s": "%S", "S": "%f", "Z": "%z", "X": "%z", "%": "%%", "''": "'",
+    "y": "%Y",
+    "yy": "%y",
+    "yyy": "%Y",
+    "M": "%m",
+    "MM": "%m",
+    "MMM": "%b",
+    "MMMM": "%B",
+    "d": "%d",
+    "D": "%j",
+    "E": "%a",
+    "EE": "%a",
+    "EEE": "%a",
+    "EEEE": "%A",
+    "a": "%p",
+    "H": "%H",
+    "h": "%I",
+    "m": "%M",
+    "s": "%S",
+    "S": "%f",
+    "Z": "%z",
+    "X": "%z",
+    "%": "%%",
+    "''": "'",
 }
 _EPOCH = "1970-01-01T00:00:00"
 

@@ -12,6 +12,7 @@ from tabscout.reading.skipped_lines import BORDER
 _BARS = "|│┃║┆┊"
 _DRAWN_BAR = re.compile(f"[{_BARS[1:]}]")
 _PLAIN_BAR = re.compile(r"(?<!\\)\|")
+_OPENS_QUOTE = re.compile(r'(?:^|[,;\t|])"').search
 is_border = re.compile(r"(?=.*(?:--|==|[:|]-[:|]|[─━═╌]))[-=+:|\s─-╿]++$").match
 
 
@@ -64,5 +65,7 @@ def find_box(lines: Sequence[str]) -> Boxed | None:
     under = lines.index(barred[0]) + 1
     is_ruled = any(map(is_border, lines[max(0, under - 2) : under + 1]))
     has_sides = all(line.lstrip()[0] in _BARS and line.rstrip()[-1] in _BARS for line in barred)
+    if not has_sides and any(map(_OPENS_QUOTE, lines)):
+        return None
     is_padded = all(line.lstrip()[1:2] == " " for line in barred)
     return Boxed("|", "", barred[0]) if is_ruled or (has_sides and is_padded) else None

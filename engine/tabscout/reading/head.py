@@ -5,6 +5,7 @@ from itertools import islice
 
 from tabscout.core.errors import LimitError
 from tabscout.core.limits import MAX_LINE_BYTES
+from tabscout.reading.boxed import Boxed
 from tabscout.reading.dialect import detect_dialect
 from tabscout.reading.encoding import Text
 from tabscout.reading.layout import TableLayout, distinct_names, find_layout
@@ -34,6 +35,9 @@ def read_head(text: Text, settings: Settings) -> TextHead:
         records = list(islice(dialect.records(written), wanted))
     if dialect.is_aligned:
         records = [_rejoin_comment(record) for record in records]
+    if isinstance(dialect, Boxed) and settings.skip_rows is None:  # Its borders show where it starts.
+        top = next((record.line for record in records if len(record.cells) > 1), 1)
+        settings = replace(settings, skip_rows=top - 1)
     layout = find_layout(text.file.name, records, settings)
     if dialect.is_aligned and layout.written_names[:1] == ("",):  # As R and pandas print a frame.
         layout = replace(layout, names=distinct_names(["row_label", *layout.names[1:]], len(layout.names)))
