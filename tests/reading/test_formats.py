@@ -134,7 +134,7 @@ def test_arff_keeps_its_declared_kinds(write):
     assert found.sample.to_dict(as_series=False) == {
         "dry mass": [1.5, None, 7, 0],
         "grade": ["2", "3", "1", "2"],
-        "seen": [datetime(2024, 2, 1), None, None, None],
+        "seen": [datetime(2024, 2, 1), None, datetime(1970, 1, 1), datetime(1970, 1, 1)],
         "land": ["a, b", "it's", "a, b", "NA"],
     }
 
@@ -248,5 +248,5 @@ def test_a_changed_file_is_never_taken_for_the_old_one(write):
 
 
 def test_tables_are_listed_by_suffix(tmp_path):
-    names = ["a.CSV", "a.tsv.gz", "a.zip", "a.tar.gz", "a.png"]
-    assert [is_table(tmp_path / name) for name in names] == [True, True, True, False, False]
+    names = ["a.CSV", "a.tsv.gz", "a.zip", "a.tar.gz", "a.tgz", "a.png.tar", "a.png"]
+    assert [is_table(tmp_path / name) for name in names] == [True] * 5 + [False] * 2

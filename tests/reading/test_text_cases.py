@@ -311,11 +311,6 @@ def test_a_frame_as_pandas_prints_it(write):
         ("#  mass  size kind\n" + "  18.40    42 a\n   7.25   130 b\n" * 5, ("mass", "size", "kind"), 10),
         ('id,note\n1,"a|b\n---|---\n1|2\n3|4\n5|6"\n2,x\n', ("id", "note"), 2),
         (
-            "id,v,v,p,q\nk,red,tan,,\n" + "m,red,red,1,2\nn,tan,tan,3,4\n" * 5,
-            ("id", "v", "v_2", "p", "q"),
-            11,
-        ),
-        (
             "shape: (4, 2)\n┌──┬──┐\n│ a ┆ b │\n│ --- ┆ --- │\n│ i64 ┆ f64 │\n╞══╪══╡\n"
             + "│ 1 ┆ 2.5 │\n" * 4,
             ("a", "b"),

@@ -32,7 +32,7 @@ FrameLike: TypeAlias = "pl.DataFrame | pl.LazyFrame | ArrayLike | ArrowStream | 
 TableSource: TypeAlias = "PathName | Sequence[PathName] | FrameLike"
 
 STDIN = "-"
-PACKED_SUFFIXES = (".gz", ".zst", ".bz2", ".xz", ".zip")
+PACKED_SUFFIXES = (".gz", ".zst", ".bz2", ".xz", ".zip", ".tar", ".tgz")
 _TABLE_SUFFIXES = frozenset(
     (
         *(".csv", ".tsv", ".tab", ".psv", ".txt", ".dat", ".data", ".arff", ".jsonl", ".ndjson"),
@@ -46,7 +46,7 @@ def is_table(path: Path) -> bool:
     """Whether a file's name suggests a table. Reading goes by content, so other names can be opened too."""
     name = Path(path.name.lower())
     if name.suffix in PACKED_SUFFIXES:
-        name = Path(name.stem)
+        name = Path(name.stem.removesuffix(".tar"))
         return not name.suffix or name.suffix in _TABLE_SUFFIXES
     return name.suffix in _TABLE_SUFFIXES
 
