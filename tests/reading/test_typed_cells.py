@@ -2,6 +2,7 @@
 
 import shutil
 import sqlite3
+import threading
 from contextlib import closing
 from datetime import date, datetime, time, timedelta
 
@@ -11,7 +12,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tabscout.core.errors import ReadError
+from tabscout.core.errors import ReadError, Stopped
 from tabscout.profiling.profile import profile_table
 from tabscout.reading.batch import Request
 from tabscout.reading.cells import column_of
@@ -157,6 +158,30 @@ def test_wal_mode_changes_and_leaves_nothing(tmp_path, files):
         folder.chmod(mode)
         assert cells(folder / "t")["n"].to_list() == ([1, 2] if "t-wal" in files else [1])
         assert {path: path.read_bytes() for path in folder.iterdir()} == before
+
+
+def test_text_in_another_encoding(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "t")) as connection:
+        connection.execute("create table t as select cast(? as text) as town", ["Nîmes".encode("cp1252")])
+    with pytest.raises(ReadError, match="--encoding"):
+        cells(tmp_path / "t")
+    assert cells(tmp_path / "t", encoding="cp1252").item() == "Nîmes"
+
+
+def test_an_endless_view_can_be_stopped(tmp_path):
+    def stop(step):
+        raise Stopped
+
+    with closing(sqlite3.connect(tmp_path / "t")) as connection:
+        connection.execute(
+            "create view v as with n(x) as (select 1 union all select x from n) select * from n"
+        )
+    before = set(threading.enumerate())
+    with pytest.raises(Stopped):
+        open_table(tmp_path / "t", progress=stop)
+    for thread in set(threading.enumerate()) - before:
+        thread.join(10)
+        assert not thread.is_alive()
 
 
 def test_views(tmp_path):

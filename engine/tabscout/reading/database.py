@@ -3,10 +3,13 @@
 import shutil
 import sqlite3
 import tempfile
+import threading
 import weakref
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
+from functools import partial
 from pathlib import Path
+from types import NoneType
 from typing import Any
 
 import polars as pl
@@ -23,7 +26,7 @@ from tabscout.reading.settings import Settings
 
 _BUSY_SECONDS = 2
 _MAX_COUNTED_ROWS = 2_000_000  # Tables beyond this count as equally large, so that choosing one is quick.
-_STORAGE_CLASSES = {"null": type(None), "integer": int, "real": float, "text": str, "blob": bytes}
+_STORAGE_CLASSES = {"null": NoneType, "integer": int, "real": float, "text": str, "blob": bytes}
 
 
 class Database(Reader):
@@ -36,14 +39,19 @@ class Database(Reader):
             raise ReadError(
                 f"{file.name} is a SQLite database, which must be a plain file. Save it as one first."
             )
-        self._name, self._table = file.name, ""
+        self._name, self._table, self._encoding = file.name, "", settings.encoding
         self._uri = self._read_only_uri(file.place.resolve(), is_wal=file.head(20)[18:] == b"\2\2")
-        with self._connect() as database:
-            surveying = (self._survey(database, settings) for _ in range(1))
-            try:
-                [self._rows] = prefetch(surveying, lambda: progress(Step(f"Opening {file.name}")))
-            finally:
-                database.interrupt()
+        is_over = threading.Event()
+
+        def surveying() -> Iterator[int]:
+            with self._connect() as database:
+                database.set_progress_handler(is_over.is_set, 100_000)  # A stopped job ends its query.
+                yield self._survey(database, settings)
+
+        try:
+            [self._rows] = prefetch(surveying(), lambda: progress(Step(f"Opening {file.name}")))
+        finally:
+            is_over.set()
 
     def batches(self, request: Request, place: Place = START) -> Iterator[Batch]:
         wanted = set(request.columns or self.names)
@@ -62,33 +70,22 @@ class Database(Reader):
     def _survey(self, database: sqlite3.Connection, settings: Settings) -> int:
         """Choose the table, and find its names, dtypes and decimal marks. Returns its number of rows."""
         sheet, notes = choose_sheet(self._name, "table", _tables(database), settings.sheet)
-        self._table, limit = sheet.value, settings.max_rows or -1
-        written = [
-            column[0]
-            for column in database.execute(f"select * from {_quoted(self._table)} limit 0").description
-        ]
+        self._table = sheet.value
+        whole = f"select * from {_quoted(self._table)}"
+        source = f"({whole} limit {settings.max_rows or -1})"
+        written = [column[0] for column in database.execute(f"{whole} limit 0").description]
         self.names = distinct_names(written, len(written))
-        # Tools that import CSV leave '' for a missing number.
-        self._cells = {
-            name: f"nullif({_quoted(own)}, '')" for name, own in zip(self.names, written, strict=True)
-        }
-        self._query = f"select {', '.join(self._cells.values())} from {_quoted(self._table)}"
-        source = f"(select * from {_quoted(self._table)} limit {limit})"
-        classes = ", ".join(f"group_concat(distinct typeof({cell}))" for cell in self._cells.values())
-        found = database.execute(f"select {classes} from {source}").fetchone()
-        types = {
-            name: {_STORAGE_CLASSES[word] for word in (words or "null").split(",")}
-            for name, words in zip(self.names, found, strict=True)
-        }
-        self.dtypes = {name: common_dtype(own) for name, own in types.items()}
-
-        head = database.execute(f"{self._query} limit {JUDGED_RECORDS}").fetchall()
+        cells = [f"nullif({_quoted(name)}, '')" for name in written]  # CSV imports leave '' among numbers.
+        self._query = f"select {', '.join(cells)} from {_quoted(self._table)}"
+        head = database.execute(f"{self._query} limit {JUDGED_RECORDS}")
         decimal, note = guess_decimal(text_among(head), settings)
-        self._marks = {}
-        for name, own in types.items():
-            if self.dtypes[name] == pl.String and own - {str, type(None)}:
-                self._marks[name] = mark_beside(_sample(database, self._cells[name], source), decimal.value)
         self.guesses, self.notes = {"sheet": sheet, "decimal": decimal}, (*notes, *filter(None, [note]))
+        dtypes, self._marks = {}, dict[str, str | None]()
+        for name, cell, types in zip(self.names, cells, _types(database, cells, source), strict=True):
+            dtypes[name] = common_dtype(types)
+            if dtypes[name] == pl.String and types - {str, NoneType}:
+                self._marks[name] = mark_beside(_sample(database, cell, source), decimal.value)
+        self.dtypes = dtypes
         return int(database.execute(f"select count(*) from {source}").fetchone()[0])
 
     def _column(self, name: str, values: Sequence[Any]) -> pl.Series:
@@ -121,11 +118,17 @@ class Database(Reader):
             database = sqlite3.connect(self._uri, timeout=_BUSY_SECONDS, uri=True, check_same_thread=False)
             with closing(database):
                 database.execute("pragma trusted_schema = off")
+                if self._encoding:
+                    database.text_factory = partial(str, encoding=self._encoding)
                 yield database
-        except sqlite3.Error as error:
+        except (sqlite3.Error, UnicodeError) as error:
             raise self._explained(error) from error
 
-    def _explained(self, error: sqlite3.Error) -> ReadError:
+    def _explained(self, error: Exception) -> ReadError:
+        if "decode" in str(error):
+            return ReadError(
+                f"{self._name} has text that is not {self._encoding or 'UTF-8'}. Give --encoding, such as cp1252."
+            )
         if "locked" in str(error):
             return ReadError(f"{self._name} is locked by another program. Wait for it, or read a copy.")
         if self._table and getattr(error, "sqlite_errorname", "") == "SQLITE_ERROR":
@@ -161,6 +164,13 @@ def _count(database: sqlite3.Connection, table: str, most: int) -> int:
         if error.sqlite_errorname != "SQLITE_ERROR":
             raise
         return -1
+
+
+def _types(database: sqlite3.Connection, cells: Sequence[str], source: str) -> list[set[type]]:
+    """The types that occur in each column."""
+    classes = ", ".join(f"group_concat(distinct typeof({cell}))" for cell in cells)
+    found = database.execute(f"select {classes} from {source}").fetchone()
+    return [{_STORAGE_CLASSES[word] for word in (words or "null").split(",")} for words in found]
 
 
 def _sample(database: sqlite3.Connection, cell: str, source: str) -> list[Any]:

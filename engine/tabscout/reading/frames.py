@@ -53,7 +53,7 @@ def allow_odd_types() -> None:
 
 def index_names(table: object) -> tuple[str, ...]:
     """The columns of `as_frame(table)` that come from a pandas index."""
-    if not _is_pandas(table) or not (count := len(_index_columns(table))):
+    if not (_is_pandas(table) and hasattr(table, "index")) or not (count := len(_index_columns(table))):
         return ()
     columns = _columns(table)
     return distinct_names([_name(name) for name, _ in columns], len(columns))[:count]
@@ -75,6 +75,8 @@ def as_series(values: Any) -> pl.Series:
 
 
 def _columns(table: Any) -> Columns:
+    if _is_pandas(table) and not hasattr(table, "index"):  # An index itself, or a bare array.
+        return [(None, table)]
     if _is_pandas(table):
         own = table.items() if table.ndim == 2 else [(table.name, table)]
         return [*_index_columns(table), *own]
@@ -83,7 +85,8 @@ def _columns(table: Any) -> Columns:
     if isinstance(table, Mapping):
         return list(table.items())
     if hasattr(table, "__arrow_c_stream__") or hasattr(table, "__arrow_c_array__"):
-        return list(pl.Series(table).struct.unnest().to_dict().items())
+        rows = pl.Series(table)
+        return list(rows.struct.unnest().to_dict().items()) if rows.dtype == pl.Struct else [(None, rows)]
     if isinstance(table, list | tuple) and all(isinstance(row, Mapping) for row in table):
         names = dict.fromkeys(name for row in table for name in row)
         return [(name, [row.get(name) for row in table]) for name in names]

@@ -187,7 +187,7 @@ def _check_size(name: str, size: int) -> None:
 def _reading(name: str) -> Iterator[None]:
     try:
         yield
-    except (CalamineError, zipfile.BadZipFile) as error:
+    except (CalamineError, OverflowError, zipfile.BadZipFile) as error:
         raise ReadError(
             f"{name} cannot be opened as a workbook: it is damaged, has a password, or is another kind of "
             "document. Save it again as an ordinary workbook, or as CSV."
