@@ -69,16 +69,16 @@ def test_stored_trees_predict_as_the_forest_does_and_contributions_add_up():
 def test_a_learner_finds_the_pattern_after_being_stored(name):
     learner, asked = meta_learners(CATALOGUE.values())[name], world(60, seed=1)
     adviser = Adviser.load(learner, Adviser.train(learner, world(150)).dump())
-    assert np.mean(adviser.outlook(asked).order[:, 0] == asked.scores.argmax(axis=1)) > 0.8
+    assert np.mean(adviser.forecast(asked).order[:, 0] == asked.scores.argmax(axis=1)) > 0.8
 
 
 def test_intervals_hold_four_scores_in_five_and_scores_fall_along_the_ranking():
     asked = world(300, seed=1)
-    outlook = Adviser.train(RegretForest(), world(200)).outlook(asked)
-    assert np.mean((outlook.low <= asked.scores) & (asked.scores <= outlook.high)) == pytest.approx(
+    forecast = Adviser.train(RegretForest(), world(200)).forecast(asked)
+    assert np.mean((forecast.low <= asked.scores) & (asked.scores <= forecast.high)) == pytest.approx(
         0.8, abs=0.08
     )
-    assert (np.diff(np.take_along_axis(outlook.score, outlook.order, axis=1)) <= 0).all()
+    assert (np.diff(np.take_along_axis(forecast.score, forecast.order, axis=1)) <= 0).all()
 
 
 def test_no_family_is_judged_by_an_adviser_that_learned_from_it():

@@ -5,7 +5,7 @@ from click.testing import CliRunner
 
 from tabscout.store import knowledge
 from tabscout.store.additions import Additions, write_additions
-from tabscout.store.entry import Entry, Value
+from tabscout.store.entry import DatasetEntry, FeatureValue
 from tabscout.store.knowledge import KnowledgeBase
 from tabscout.workflows.advice.characterize import characterize
 from tabscout_tui.commands.main import cli
@@ -16,9 +16,15 @@ from tui.helpers import running
 def base(home, monkeypatch):
     """Four datasets of 50 to 400 rows, a stale one and one without a value, in place of the bundled base."""
     monkeypatch.setattr(knowledge, "read_entries", lambda path: [])
-    rows = [*(Value("1", n) for n in (50, 100, 150, 400)), Value("0", 1), Value("1", None)]
+    rows = [
+        *(FeatureValue("1", n) for n in (50, 100, 150, 400)),
+        FeatureValue("0", 1),
+        FeatureValue("1", None),
+    ]
     entries = [
-        Entry(f"d{i}", f"d{i}", f"d{i}", values={"n_rows": n, "class_entropy": Value("1", 1.58496)})
+        DatasetEntry(
+            f"d{i}", f"d{i}", f"d{i}", values={"n_rows": n, "class_entropy": FeatureValue("1", 1.58496)}
+        )
         for i, n in enumerate(rows)
     ]
     KnowledgeBase().teach(entries)

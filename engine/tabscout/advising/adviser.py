@@ -1,6 +1,6 @@
 """A meta-learner, with the errors that it makes on families it has not seen.
 
-Replaying those errors on a new forecast gives its intervals, and each model's chance to be near the best.
+Replaying those errors on a new forecast gives its intervals, and each model's probability to be near the best.
 """
 
 import io
@@ -26,19 +26,22 @@ EVENNESS_POWER = 1.25
 
 
 @dataclass(frozen=True)
-class Outlook:
-    """For each dataset and model. `order` lists the models from the best, and `score` agrees with it."""
+class ScoreForecast:
+    """Each model's expected score on each dataset, its interval, and its probability to be near the best.
+
+    `order` lists the models from the best, and `score` agrees with it.
+    """
 
     order: Indices
     score: Floats
     low: Floats
     high: Floats
-    chance: Floats
+    near_best: Floats
 
 
 @dataclass(frozen=True)
 class Adviser:
-    """`errors` has a row for each known dataset and a column for each place in the ranking."""
+    """A trained meta-learner. `errors` has a row for each known dataset and a column for each rank."""
 
     learner: MetaLearner
     learned: Arrays
@@ -58,16 +61,16 @@ class Adviser:
             errors += [np.pad(row, (0, len(table.models) - len(row)), "edge") for row in known if len(row)]
         return cls(learner, learner.train(table), np.reshape(errors, (-1, len(table.models))))
 
-    def outlook(self, asked: MetaTable) -> Outlook:
+    def forecast(self, asked: MetaTable) -> ScoreForecast:
         order, score = ranked(self.learner.forecast(self.learned, asked))
         if len(self.errors) < MIN_ERRORS:
             unknown = np.full(score.shape, np.nan)
-            return Outlook(order, score, unknown, unknown, unknown)
+            return ScoreForecast(order, score, unknown, unknown, unknown)
         replayed = (score + self.errors[:, np.argsort(order, axis=1)] * _noise(score, asked)).clip(0, 1)
         low, high = np.quantile(replayed, [(1 - INTERVAL) / 2, (1 + INTERVAL) / 2], axis=0)
         near = replayed >= np.fmax.reduce(replayed, axis=2, keepdims=True) - NEAR_BEST
         probability = known_where(near.mean(axis=0), score)
-        return Outlook(order, score, np.fmin(low, score), np.fmax(high, score), probability)
+        return ScoreForecast(order, score, np.fmin(low, score), np.fmax(high, score), probability)
 
     def dump(self) -> bytes:
         file = io.BytesIO()

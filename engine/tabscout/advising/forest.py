@@ -66,11 +66,13 @@ class RegretForest(MetaLearner):
         by_topic = {topic: moved[:, np.array(topics) == topic].sum(axis=1) for topic in dict.fromkeys(topics)}
         reasons = []
         for model in range(len(asked.models)):
-            pulls = {topic: pull[model] for topic, pull in by_topic.items()}
-            notable = [topic for topic in pulls if topic == "score" or abs(pulls[topic]) >= NOTABLE]
+            influences = {topic: influence[model] for topic, influence in by_topic.items()}
+            notable = [topic for topic in influences if topic == "score" or abs(influences[topic]) >= NOTABLE]
             said = {topic: _evidence(topic, asked, model, projected[0]) for topic in notable}
-            strongest = sorted(filter(said.get, said), key=lambda topic: -abs(pulls[topic]))[:MAX_REASONS]
-            reasons.append([f"{'For' if pulls[t] < 0 else 'Against'}: {said[t]}." for t in strongest])
+            strongest = sorted(filter(said.get, said), key=lambda topic: -abs(influences[topic]))[
+                :MAX_REASONS
+            ]
+            reasons.append([f"{'For' if influences[t] < 0 else 'Against'}: {said[t]}." for t in strongest])
         return reasons
 
 

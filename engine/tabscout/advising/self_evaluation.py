@@ -85,10 +85,10 @@ def calibration(
         step = Step(f"Evaluating {learner.name}", done, len(folds), "folds")
         known, asked = table.take(~held), table.take(held)
         adviser = Adviser.train(learner, known, lambda _: progress(step))  # noqa: B023
-        outlook = adviser.outlook(asked)
+        forecast = adviser.forecast(asked)
         merit[held] = learner.forecast(adviser.learned, asked).merit
-        is_inside = (outlook.low <= asked.scores) & (asked.scores <= outlook.high)
-        inside[held] = known_where(is_inside, asked.scores + outlook.low)
+        is_inside = (forecast.low <= asked.scores) & (asked.scores <= forecast.high)
+        inside[held] = known_where(is_inside, asked.scores + forecast.low)
         expected = training_seconds(known, asked, row_max(asked.rows)[:, 0], caps)
         factors[held] = np.abs(np.log(expected / asked.seconds.clip(1e-4)))
     timed = factors[np.isfinite(factors)]

@@ -19,8 +19,8 @@ from tabscout.rules.words import Words
 
 
 @dataclass(frozen=True)
-class Directive:
-    """`action` is "prefer" or "exclude"."""
+class SteeringRule:
+    """One rule's text and what it does to its models: `action` is "prefer" or "exclude"."""
 
     rule: str
     action: str
@@ -28,46 +28,51 @@ class Directive:
 
 
 @dataclass(frozen=True)
-class Steered:
-    """`undecided` are the rules that would have fired but for a meta-feature without a value."""
+class SteeringResult:
+    """The steered ranking. `undecided` rules would have fired but for a meta-feature without a value."""
 
     ranking: tuple[str, ...]
-    fired: tuple[Directive, ...]
+    fired: tuple[SteeringRule, ...]
     undecided: tuple[str, ...]
 
 
 @dataclass(frozen=True)
 class Steering:
-    rules: tuple[tuple[tuple[Check, ...], Directive], ...]
+    rules: tuple[tuple[tuple[Check, ...], SteeringRule], ...]
 
     @property
     def meta_features(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(check.column for checks, _ in self.rules for check in checks))
 
-    def apply(self, values: Mapping[str, float | str | None], ranking: Sequence[str]) -> Steered:
+    def apply(self, values: Mapping[str, float | str | None], ranking: Sequence[str]) -> SteeringResult:
         """Preferred models go first, in the order of the rules. Excluding wins over preferring."""
         known = {name: value for name, value in values.items() if isinstance(value, int | float)}
         fired, undecided = [], []
-        for checks, directive in self.rules:
+        for checks, steering_rule in self.rules:
             if all(check.passes(known[check.column]) for check in checks if check.column in known):
                 if all(check.or_missing for check in checks if check.column not in known):
-                    fired.append(directive)
+                    fired.append(steering_rule)
                 else:
-                    undecided.append(directive.rule)
+                    undecided.append(steering_rule.rule)
         named = {
-            action: [model for directive in fired if directive.action == action for model in directive.models]
+            action: [
+                model
+                for steering_rule in fired
+                if steering_rule.action == action
+                for model in steering_rule.models
+            ]
             for action in ("prefer", "exclude")
         }
         order = dict.fromkeys([*named["prefer"], *ranking])
         kept = tuple(model for model in order if model in ranking and model not in named["exclude"])
         if ranking and not kept:
             raise RulesError("The steering rules exclude every model for this table. Loosen one of them.")
-        return Steered(kept, tuple(fired), tuple(undecided))
+        return SteeringResult(kept, tuple(fired), tuple(undecided))
 
 
 def read_steering(path: str | Path, meta_features: Collection[str], models: Collection[str]) -> Steering:
     words = read_words(path)
-    rules: list[tuple[tuple[Check, ...], Directive]] = []
+    rules: list[tuple[tuple[Check, ...], SteeringRule]] = []
     while not rules or not words.ended:
         if words.expect("IF", "FORMAT") == "FORMAT":
             read_version(words)
@@ -78,7 +83,7 @@ def read_steering(path: str | Path, meta_features: Collection[str], models: Coll
 
 def _rule(
     words: Words, meta_features: Collection[str], models: Collection[str]
-) -> tuple[tuple[Check, ...], Directive]:
+) -> tuple[tuple[Check, ...], SteeringRule]:
     conditions = read_conditions(words)
     for condition in conditions:
         _known("meta-feature", condition.column, meta_features)
@@ -88,7 +93,7 @@ def _rule(
         named.append(_known("model", words.word("a model"), models))
     text = f"IF {' AND '.join(map(condition_text, conditions))} THEN {action} {', '.join(named)}"
     checks = tuple(meaning(condition, Parsing("numeric")) for condition in conditions)
-    return checks, Directive(text, action, tuple(named))
+    return checks, SteeringRule(text, action, tuple(named))
 
 
 def _known(what: str, name: str, known: Collection[str]) -> str:

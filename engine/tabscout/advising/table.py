@@ -17,8 +17,9 @@ ASSUMED_REGRET = 0.03
 
 @dataclass(frozen=True)
 class MetaTable:
-    """Whatever is unknown is NaN. `rescores` were measured on other folds than `scores`.
+    """The meta-features and one metric's scores of the known datasets. Whatever is unknown is NaN.
 
+    `rescores` were measured on other folds than `scores`.
     `seconds` is the CPU time of one fit on `rows` rows. `chosen` is the model picked by hand, or -1.
     """
 

@@ -26,7 +26,7 @@ def measurement_of(
     )
 
 
-class Value(NamedTuple):
+class FeatureValue(NamedTuple):
     """A meta-feature's value, which is None if it is undefined for the dataset."""
 
     version: str
@@ -34,7 +34,7 @@ class Value(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Entry:
+class DatasetEntry:
     """A dataset of the base, with its meta-features and measurements.
 
     `fingerprint` identifies the data, whatever its names and order, and `outline` its near copies.
@@ -49,7 +49,7 @@ class Entry:
     source: str = ""
     best_model: str | None = None
     protocol: str = ""
-    values: Mapping[str, Value] = field(default_factory=dict)
+    values: Mapping[str, FeatureValue] = field(default_factory=dict)
     measurements: tuple[Measurement, ...] = ()
 
     def scored_by(self, metric: str) -> str:

@@ -13,7 +13,7 @@ from tabscout.core.errors import LimitError, ReadError
 from tabscout.core.plain import as_text
 from tabscout.evaluation.metrics import METRICS
 from tabscout.models.measurement import Measurement
-from tabscout.store.entry import RUN_FIELDS, Entry, Value, measurement_of, run_of
+from tabscout.store.entry import RUN_FIELDS, DatasetEntry, FeatureValue, measurement_of, run_of
 
 FORMAT = "tabscout-base"
 VERSION = 2
@@ -24,13 +24,13 @@ RUN_RANGES = ((1, 1e15), (0, 1), (0, 1000), (0, 1e9), (0, 1e9))
 VERSION_1_METRICS = ("balanced_accuracy", "accuracy", "f1_macro", "roc_auc")
 
 
-def write_entries(entries: Iterable[Entry], path: Path, inputs: Iterable[Path] = ()) -> None:
+def write_entries(entries: Iterable[DatasetEntry], path: Path, inputs: Iterable[Path] = ()) -> None:
     with atomic_write(path, inputs) as draft, draft.open("w", encoding="utf-8") as file:
         for line in _lines(entries):
             file.write(json.dumps(line, separators=(",", ":")) + "\n")
 
 
-def _lines(entries: Iterable[Entry]) -> Iterator[dict[str, Any]]:
+def _lines(entries: Iterable[DatasetEntry]) -> Iterator[dict[str, Any]]:
     yield {"format": FORMAT, "version": VERSION, "run": RUN_FIELDS}
     for entry in entries:
         yield {**{name: getattr(entry, name) for name in TEXT_FIELDS}, "best_model": entry.best_model}
@@ -58,11 +58,11 @@ def is_export(path: Path) -> bool:
         return file.read(64).lstrip(b"\xef\xbb\xbf \r\n").startswith(b"{")
 
 
-def read_entries(path: Path) -> list[Entry]:
+def read_entries(path: Path) -> list[DatasetEntry]:
     """Nothing in the file is run or imported, and one bad line refuses all of it."""
     if path.stat().st_size > LARGEST_FILE:
         raise LimitError(f"{path} is over {LARGEST_FILE >> 20} MB, the limit for a base. Export it in parts.")
-    datasets: list[tuple[Entry, dict[str, Value], list[Measurement]]] = []
+    datasets: list[tuple[DatasetEntry, dict[str, FeatureValue], list[Measurement]]] = []
     version = VERSION
     lines = [(number, line) for number, line in enumerate(path.read_bytes().splitlines(), 1) if line.strip()]
     for index, (number, line) in enumerate(lines):
@@ -98,17 +98,17 @@ def _from_version_1(record: Any) -> Any:
     return record | {"runs": [run[:split] for run in record["runs"]], "scores": scores}
 
 
-def _bare_entry(record: Any) -> Entry:
+def _bare_entry(record: Any) -> DatasetEntry:
     best = None if record["best_model"] is None else as_text(record["best_model"])
     texts: dict[str, Any] = {name: as_text(record[name]) for name in TEXT_FIELDS}
-    return Entry(**texts, best_model=best)
+    return DatasetEntry(**texts, best_model=best)
 
 
-def _values(record: Any) -> dict[str, Value]:
+def _values(record: Any) -> dict[str, FeatureValue]:
     version, features = as_text(record["version"]), record["meta_features"]
     as_text("".join(features))
     _check_range([value for value in features.values() if value is not None], -math.inf, math.inf)
-    return {name: Value(version, value and float(value)) for name, value in features.items()}
+    return {name: FeatureValue(version, value and float(value)) for name, value in features.items()}
 
 
 def _measurements(record: Any) -> list[Measurement]:

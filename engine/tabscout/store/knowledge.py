@@ -18,7 +18,7 @@ from tabscout.core.errors import Unwritable
 from tabscout.core.places import data_folder
 from tabscout.models.measurement import Measurement
 from tabscout.store.database import check_whole, open_copy, open_database, writing
-from tabscout.store.entry import RUN_FIELDS, Entry, Value, measurement_of, run_of
+from tabscout.store.entry import RUN_FIELDS, DatasetEntry, FeatureValue, measurement_of, run_of
 from tabscout.store.exchange import read_entries
 from tabscout.store.schema import migrations
 
@@ -47,7 +47,7 @@ class KnowledgeBase:
         features: Collection[str] | None = None,
         curves: bool = True,
         metrics: Collection[str] | None = None,
-    ) -> list[Entry]:
+    ) -> list[DatasetEntry]:
         """Every dataset, by name. It is quicker with few `features` and `metrics`, and without `curves`."""
         with self._read() as db, db.atomic():
             return _select(db, "1", [], features, curves, metrics)
@@ -61,12 +61,12 @@ class KnowledgeBase:
             found = db.execute(query, [json.dumps(list(features))])
             return {(name, version): json.loads(values) for name, version, values in found}
 
-    def relatives(self, fingerprint: str, outline: str) -> list[Entry]:
+    def relatives(self, fingerprint: str, outline: str) -> list[DatasetEntry]:
         """The entries for the same data, or for a near copy of it."""
         with self._read() as db, db.atomic():
             return _select(db, "fingerprint = ? OR outline = ?", [fingerprint, outline])
 
-    def teach(self, entries: Iterable[Entry]) -> int:
+    def teach(self, entries: Iterable[DatasetEntry]) -> int:
         """Add the user's entries, or update those of the same data. Returns how many were new."""
         added = 0
         with self._write() as db:
@@ -79,7 +79,7 @@ class KnowledgeBase:
                 added += not known
         return added
 
-    def remove(self, entries: Iterable[Entry]) -> None:
+    def remove(self, entries: Iterable[DatasetEntry]) -> None:
         """A bundled entry stays out under later releases too."""
         with self._write() as db:
             for entry in entries:
@@ -88,7 +88,7 @@ class KnowledgeBase:
                 if entry.origin == "bundled":
                     db.conn.execute("REPLACE INTO switched_off VALUES ('dataset', ?)", [entry.name])
 
-    def without_bundled(self, entries: Iterable[Entry]) -> list[Entry]:
+    def without_bundled(self, entries: Iterable[DatasetEntry]) -> list[DatasetEntry]:
         """Those that say more than a bundled entry of the same data does. They join its family."""
         known = self.entries(features=(), curves=False, metrics=())
         bundled = {entry.fingerprint: entry for entry in known if entry.origin == "bundled"}
@@ -205,20 +205,20 @@ def _select(
     features: Collection[str] | None = None,
     curves: bool = True,
     metrics: Collection[str] | None = None,
-) -> list[Entry]:
+) -> list[DatasetEntry]:
     chosen = f"dataset IN (SELECT id FROM datasets WHERE {where})"
     wanted = "1" if features is None else "name IN (SELECT value FROM json_each(?))"
-    values: dict[int, dict[str, Value]] = defaultdict(dict)
+    values: dict[int, dict[str, FeatureValue]] = defaultdict(dict)
     for dataset, name, version, value in db.execute(
         f"""SELECT dataset, name, version, value
         FROM meta_feature_values JOIN meta_features ON id = meta_feature
         WHERE {chosen} AND meta_feature IN (SELECT id FROM meta_features WHERE {wanted})""",
         arguments if features is None else [*arguments, json.dumps(list(features))],
     ):
-        values[dataset][name] = Value(version, value)
+        values[dataset][name] = FeatureValue(version, value)
     runs = _select_measurements(db, f"{chosen} AND complete >= {int(not curves)}", arguments, metrics)
     return [
-        Entry(*fields, values=values[dataset], measurements=tuple(runs[dataset]))  # type: ignore[misc]
+        DatasetEntry(*fields, values=values[dataset], measurements=tuple(runs[dataset]))  # type: ignore[misc]
         for dataset, *fields in db.execute(
             f"""SELECT datasets.id, name, fingerprint, family, outline, origin, source, best_model, version
             FROM datasets JOIN protocols ON protocols.id = protocol
@@ -252,7 +252,7 @@ class _Writer:
         self._connection = db.conn
         self._id = cache(self._find_or_add)
 
-    def insert(self, entry: Entry) -> None:
+    def insert(self, entry: DatasetEntry) -> None:
         about = entry.name, entry.fingerprint, entry.family, entry.outline, entry.origin, entry.source
         dataset = self._connection.execute(
             "INSERT INTO datasets VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)",

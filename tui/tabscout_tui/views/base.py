@@ -14,7 +14,7 @@ from tabscout_tui.views.scores import score_cell
 
 if TYPE_CHECKING:
     from tabscout.workflows.base.additions import Offered
-    from tabscout.workflows.base.entries import Change, Known, Listing, Record
+    from tabscout.workflows.base.entries import Change, EntryDetails, Known, Listing
 
 BRIEF = ("n_rows", "n_attributes", "n_classes")
 CHARTED = 4
@@ -48,7 +48,7 @@ def listing_line(listing: Listing) -> Line:
     )
 
 
-def record_view(record: Record) -> View:
+def record_view(record: EntryDetails) -> View:
     known, metric = record.dataset, record.metric
     complete = sorted(
         (m for m in record.measurements if m.complete and not m.repeat),

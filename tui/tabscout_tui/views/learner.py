@@ -46,7 +46,8 @@ def standings_grid(evaluation: Evaluation) -> Grid:
 
 
 def notes_view(evaluation: Evaluation) -> View:
-    name, lines = evaluation.standings[0].learner, []
+    name = evaluation.standings[0].learner
+    lines = [Line(evaluation.note, "warning")] if evaluation.note else []
     if partly := [
         f"{s.learner} on {s.datasets:,}" for s in evaluation.standings if s.datasets < evaluation.datasets
     ]:
@@ -103,7 +104,8 @@ def evaluation_view(evaluation: Evaluation, brief: bool = False) -> View:
 
 def tree_view(tree: MetaTree) -> View:
     title = f"The winner by {METRICS[tree.metric].label}, from {tree.datasets:,} datasets"
-    return [Line(title, "heading"), *map(Line, tree.lines)]
+    note = [Line(tree.note, "warning")] if tree.note else []
+    return [Line(title, "heading"), *note, *map(Line, tree.lines)]
 
 
 def _known(value: float) -> float | None:

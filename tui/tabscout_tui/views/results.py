@@ -32,7 +32,7 @@ VIEWS = {
     "MetaTree": "learner:tree_view",
     "Prediction": "prediction:prediction_view",
     "Preparation": "prepared:preparation_view",
-    "Record": "base:record_view",
+    "EntryDetails": "base:record_view",
     "Report": "report:report_view",
     "RowPage": "rows:rows_view",
     "RuleReport": "rules:rules_view",

@@ -16,7 +16,7 @@ from tabscout.core.progress import Progress
 from tabscout.evaluation.metrics import METRICS
 from tabscout.metafeatures.feature import MetaFeature
 from tabscout.models.model import Model
-from tabscout.store.entry import Entry
+from tabscout.store.entry import DatasetEntry
 from tabscout.workflows.base.registry import Registry
 from tabscout.workflows.data.task import PROTOCOL_VERSION
 
@@ -31,12 +31,12 @@ class Knowledge:
     registry: Registry
     learner: MetaLearner
     features: list[MetaFeature]
-    entries: list[Entry]
+    entries: list[DatasetEntry]
     table: MetaTable
 
     @classmethod
     def load(
-        cls, registry: Registry, learner: str, metric: str, wanted: Callable[[Entry], bool] = bool
+        cls, registry: Registry, learner: str, metric: str, wanted: Callable[[DatasetEntry], bool] = bool
     ) -> Self:
         chosen, metric = pick_learner(registry, learner), METRICS[metric].stored
         models = registry.pick_models()
@@ -78,7 +78,7 @@ def pick_learner(registry: Registry, name: str) -> MetaLearner:
     return learners[name]
 
 
-def feature_value(registry: Registry, entry: Entry, name: str) -> float:
+def feature_value(registry: Registry, entry: DatasetEntry, name: str) -> float:
     """NaN if it is undefined, stale or was never computed. A formula is worked out from its stored parts."""
     if formula := registry.formulas.get(name):
         value = formula({part: feature_value(registry, entry, part) for part in formula.inputs})
@@ -88,13 +88,13 @@ def feature_value(registry: Registry, entry: Entry, name: str) -> float:
     return stored.value if stored and fresh and stored.value is not None else np.nan
 
 
-def has_current_protocol(entry: Entry) -> bool:
+def has_current_protocol(entry: DatasetEntry) -> bool:
     return entry.protocol.partition(" ")[0] == PROTOCOL_VERSION
 
 
 def _tabulate(
     registry: Registry,
-    entries: Sequence[Entry],
+    entries: Sequence[DatasetEntry],
     models: Sequence[Model],
     features: Sequence[MetaFeature],
     metric: str,

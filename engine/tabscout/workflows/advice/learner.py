@@ -18,6 +18,7 @@ from tabscout.advising.thesis_tree import tree_lines
 from tabscout.core.display import Displayed
 from tabscout.core.errors import TabscoutError
 from tabscout.core.progress import Progress, silent
+from tabscout.evaluation.metrics import fallback_note
 from tabscout.evaluation.scoring import Scoring
 from tabscout.models.catalogue import THESIS_MODELS
 from tabscout.workflows.advice.knowledge import Knowledge, pick_learner
@@ -45,6 +46,7 @@ class Evaluation(Displayed):
     curves: Mapping[str, Sequence[tuple[int, float]]]
     interval_coverage: float
     time_factor: float
+    note: str | None = None  # Says so if `metric` is the fallback of the one asked for.
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,7 @@ class MetaTree(Displayed):
     metric: str
     datasets: int
     lines: tuple[str, ...]
+    note: str | None = None
 
 
 def learner_choices() -> dict[str, str]:
@@ -107,7 +110,7 @@ def evaluate(
     }
     large = int((table.columns(["n_rows"]) >= LARGE_ROWS).sum())
     return Evaluation(
-        metric,
+        table.metric,
         len(table),
         measured,
         families,
@@ -117,6 +120,7 @@ def evaluate(
         curves,
         coverage,
         time_factor,
+        fallback_note(metric),
     )
 
 
@@ -125,4 +129,6 @@ def meta_tree(*, metric: str = Scoring.metric, origin: str | None = None) -> Met
     knowledge = Knowledge.load(
         Registry.load(), "tree", Scoring(metric).metric, lambda e: origin in (None, e.origin)
     )
-    return MetaTree(metric, len(knowledge.table), tuple(tree_lines(knowledge.learner.train(knowledge.table))))
+    table = knowledge.table
+    lines = tree_lines(knowledge.learner.train(table))
+    return MetaTree(table.metric, len(table), tuple(lines), fallback_note(metric))

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from tabscout.advising.adviser import Outlook
+from tabscout.advising.adviser import ScoreForecast
 from tabscout.advising.registry import DEFAULT_LEARNER
 from tabscout.advising.similarity import distances, is_unusual, map_datasets
 from tabscout.advising.steering import read_steering
@@ -60,10 +60,10 @@ def advise(
     table, adviser = knowledge.table, knowledge.adviser(progress)
     asked = table.question({name: value for name, value in values.items() if not isinstance(value, str)})
 
-    outlook, reasons = adviser.outlook(asked), adviser.learner.reasons(adviser.learned, asked)
+    forecast, reasons = adviser.forecast(asked), adviser.learner.reasons(adviser.learned, asked)
     rows = sum(dataset.class_counts(progress).values())
     seconds = training_seconds(table, asked, np.array([float(rows)]), knowledge.caps)[0]
-    ranking = [_ranked(table.models[i], outlook, i, seconds[i], reasons[i]) for i in outlook.order[0]]
+    ranking = [_ranked(table.models[i], forecast, i, seconds[i], reasons[i]) for i in forecast.order[0]]
     ranking = _without_failures(ranking, values, metric.name)
     if scoring.recipe is None and any(entry.origin == "user" for entry in knowledge.entries):
         ranking = _as_taught(ranking, knowledge, identify(dataset, task, progress).fingerprint)
@@ -116,9 +116,10 @@ def _number(value: Any) -> float | None:
     return float(value) if np.isfinite(value) else None
 
 
-def _ranked(name: str, outlook: Outlook, model: int, seconds: float, reasons: list[str]) -> Ranked:
+def _ranked(name: str, forecast: ScoreForecast, model: int, seconds: float, reasons: list[str]) -> Ranked:
     score, low, high, chance = (
-        _number(values[0, model]) for values in (outlook.score, outlook.low, outlook.high, outlook.chance)
+        _number(values[0, model])
+        for values in (forecast.score, forecast.low, forecast.high, forecast.near_best)
     )
     return Ranked(name, score, low, high, chance, _number(seconds), tuple(reasons))
 

@@ -9,7 +9,7 @@ from tabscout.core.display import Displayed
 from tabscout.workflows.data.about import About
 
 if TYPE_CHECKING:
-    from tabscout.advising.steering import Steered
+    from tabscout.advising.steering import SteeringResult
 
 # A range that holds four scores in five is this many standard errors wide.
 RANGE_ERRORS = 2.56
@@ -67,7 +67,7 @@ class Advice(Displayed):
     warnings: tuple[str, ...]
     ranking: tuple[Ranked, ...]
     similar: tuple[Similar, ...]
-    steered: Steered | None = None
+    steered: SteeringResult | None = None
 
     @property
     def best(self) -> str:

@@ -37,7 +37,7 @@ class Features:
 
 def list_models() -> Models:
     registry, added = Registry.load(), read_additions().models
-    entries = filter(has_current_protocol, registry.base.entries(features=(), curves=False))
+    entries = filter(has_current_protocol, registry.base.entries(features=(), curves=False, metrics=()))
     measured = Counter((m.model, m.version) for entry in entries for m in entry.measurements if not m.repeat)
     return Models(
         tuple(
@@ -56,7 +56,7 @@ def list_models() -> Models:
 def list_features(*, metric: str = Scoring.metric) -> Features:
     registry = Registry.load()
     features = registry.pick_features(registry.families, Scoring(metric).metric)
-    entries = registry.base.entries(curves=False)
+    entries = registry.base.entries(curves=False, metrics=())
 
     def held(name: str) -> int:
         return sum(value == value for value in (feature_value(registry, entry, name) for entry in entries))

@@ -7,7 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from tabscout.core.errors import ReadError, TabscoutError, unknown
-from tabscout.store.entry import Entry, Value
+from tabscout.store.entry import DatasetEntry, FeatureValue
 from tabscout.workflows.base.registry import Registry
 from tabscout.workflows.data.dataset import Dataset
 from tabscout.workflows.data.records import key, read_records
@@ -16,7 +16,7 @@ LABELS = ("dataset", "best_model", "family", "source")
 TELLTALES = ("n_rows", "n_classes", "class_entropy")
 
 
-def entries_of_table(path: Path, registry: Registry) -> list[Entry]:
+def entries_of_table(path: Path, registry: Registry) -> list[DatasetEntry]:
     records = read_records(path, needed=LABELS[:2])
     dataset = Dataset(path, saved=False)
     columns = {key(c.name): c for c in dataset.profile().columns if key(c.name) not in LABELS}
@@ -30,7 +30,7 @@ def entries_of_table(path: Path, registry: Registry) -> list[Entry]:
     if not columns:
         raise ReadError(f"{path} has no meta-feature. Add columns such as n_rows and n_classes.")
     numbers = pl.concat(dataset.table().batches({column.name: column.parsing for column in columns.values()}))
-    known, entries = registry.base.entries(TELLTALES, curves=False), []
+    known, entries = registry.base.entries(TELLTALES, curves=False, metrics=()), []
     models = {key(name): name for name in registry.models}
     for number, (record, row) in enumerate(zip(records, numbers.iter_rows(), strict=True), 1):
         try:
@@ -38,18 +38,18 @@ def entries_of_table(path: Path, registry: Registry) -> list[Entry]:
         except TabscoutError as error:
             raise ReadError(f"{path}, row {number}: {error}") from error
         values = {
-            name: Value(registry.features[name].version, value)
+            name: FeatureValue(registry.features[name].version, value)
             for name, value in zip(columns, row, strict=True)
         }
         name = record["dataset"] or f"row {number}"
         fingerprint = hashlib.sha256(repr((name, sorted(values.items()))).encode()).hexdigest()[:16]
         twin = next((entry.family for entry in known if _same_data(entry, values)), None)
         family, source = record.get("family") or twin or name, record.get("source") or path.name
-        entries.append(Entry(name, fingerprint, family, source=source, best_model=best, values=values))
+        entries.append(DatasetEntry(name, fingerprint, family, source=source, best_model=best, values=values))
     return entries
 
 
-def _same_data(entry: Entry, values: dict[str, Value]) -> bool:
+def _same_data(entry: DatasetEntry, values: dict[str, FeatureValue]) -> bool:
     """A printed table has no fingerprints, but size and class entropy to three decimals are nearly one."""
     pairs = [(entry.values.get(name, (0, None))[1], values.get(name, (0, None))[1]) for name in TELLTALES]
     return all(a is not None and b is not None and isclose(a, b, abs_tol=6e-4) for a, b in pairs)

@@ -13,7 +13,7 @@ from tabscout.core.file_kinds import FileKind
 from tabscout.evaluation.metrics import METRICS, fallback_note
 from tabscout.evaluation.scoring import Scoring
 from tabscout.models.measurement import Measurement
-from tabscout.store.entry import Entry
+from tabscout.store.entry import DatasetEntry
 from tabscout.store.exchange import is_export, read_entries, write_entries
 from tabscout.store.knowledge import KnowledgeBase
 from tabscout.workflows.advice.knowledge import feature_value, has_current_protocol
@@ -46,7 +46,7 @@ class Listing(Displayed):
 
 
 @dataclass(frozen=True)
-class Record(Displayed):
+class EntryDetails(Displayed):
     """All that the base holds of one dataset. `stale` models were measured by another version of them."""
 
     metric: str
@@ -83,7 +83,7 @@ def list_base(
     return Listing(metric, tuple(datasets), note)
 
 
-def show_entry(name: str, *, metric: str = Scoring.metric) -> Record:
+def show_entry(name: str, *, metric: str = Scoring.metric) -> EntryDetails:
     """`name` is a dataset's name or id."""
     registry, metric = Registry.load(), Scoring(metric).metric
     found = _find(registry.base, name)
@@ -97,7 +97,9 @@ def show_entry(name: str, *, metric: str = Scoring.metric) -> Record:
         if shown == metric
         else f"It has no {METRICS[metric].label} scores. These are {METRICS[shown].label}."
     )
-    return Record(shown, _known(registry, entry, names, shown), entry.protocol, fresh, tuple(stale), note)
+    return EntryDetails(
+        shown, _known(registry, entry, names, shown), entry.protocol, fresh, tuple(stale), note
+    )
 
 
 def remove_entries(*names: str, origin: str | None = None) -> Change:
@@ -141,16 +143,16 @@ def import_base(path: str | Path) -> Change:
     return Change(added, updated=len(new) - added, skipped=len(entries) - len(new))
 
 
-def _id(entry: Entry) -> str:
+def _id(entry: DatasetEntry) -> str:
     return f"{entry.origin[0]}-{entry.fingerprint[:8]}"
 
 
-def _of_origin(base: KnowledgeBase, origin: str | None, brief: bool = False) -> list[Entry]:
+def _of_origin(base: KnowledgeBase, origin: str | None, brief: bool = False) -> list[DatasetEntry]:
     entries = base.entries(features=(), curves=False, metrics=()) if brief else base.entries()
     return [entry for entry in entries if origin in (None, entry.origin)]
 
 
-def _find(base: KnowledgeBase, name: str, origin: str | None = None) -> Entry:
+def _find(base: KnowledgeBase, name: str, origin: str | None = None) -> DatasetEntry:
     """The user's own entry goes before a bundled one of the same name."""
     entries = _of_origin(base, origin, brief=True)
     found = [entry for entry in entries if name in (entry.name, _id(entry))]
@@ -162,14 +164,14 @@ def _find(base: KnowledgeBase, name: str, origin: str | None = None) -> Entry:
     return found[0]
 
 
-def _fresh(registry: Registry, entry: Entry) -> tuple[Measurement, ...]:
+def _fresh(registry: Registry, entry: DatasetEntry) -> tuple[Measurement, ...]:
     current = {
         (model.name, model.version) for model in registry.models.values() if has_current_protocol(entry)
     }
     return tuple(m for m in entry.measurements if (m.model, m.version) in current)
 
 
-def _known(registry: Registry, entry: Entry, features: Sequence[str], metric: str) -> Known:
+def _known(registry: Registry, entry: DatasetEntry, features: Sequence[str], metric: str) -> Known:
     scores = {m.model: m.scores[metric] for m in _fresh(registry, entry) if m.complete and not m.repeat}
     best = entry.best_model or registry.best_of(
         {model: METRICS[metric].merit(s) for model, s in scores.items()}

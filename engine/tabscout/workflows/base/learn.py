@@ -13,7 +13,7 @@ from tabscout.core.progress import Progress, Step, silent
 from tabscout.core.workers import WorkersError
 from tabscout.evaluation.scoring import Scoring, ScoringOptions
 from tabscout.reading.sources import is_folder_of_tables, tables_in
-from tabscout.store.entry import Entry
+from tabscout.store.entry import DatasetEntry
 from tabscout.workflows.base.manifest import read_manifest
 from tabscout.workflows.base.refresh import reopen, stale_entries, stale_models
 from tabscout.workflows.base.registry import Registry
@@ -67,7 +67,7 @@ def learn(
             builder.measure(runtime.task(dataset, scoring, report), picked, repeats)
         return builder.save(best)
 
-    def revise(entry: Entry, provenance: dict[str, Any], runtime: Runtime) -> Lesson:
+    def revise(entry: DatasetEntry, provenance: dict[str, Any], runtime: Runtime) -> Lesson:
         dataset, as_then = reopen(provenance)
         builder = EntryBuilder(runtime, dataset, as_then, report, name=entry.name, family=entry.family)
         if entry.measurements:

@@ -9,7 +9,7 @@ from tabscout.core.plain import to_plain
 from tabscout.evaluation.scoring import Scoring
 from tabscout.metafeatures.feature import MetaFeature
 from tabscout.models.model import Model
-from tabscout.store.entry import Entry
+from tabscout.store.entry import DatasetEntry
 from tabscout.store.provenance import load_provenances, save_provenance
 from tabscout.workflows.advice.knowledge import has_current_protocol
 from tabscout.workflows.base.registry import Registry
@@ -17,7 +17,7 @@ from tabscout.workflows.data.choices import Choices
 from tabscout.workflows.data.dataset import Dataset, reopened
 
 
-def remember_source(entry: Entry, dataset: Dataset, scoring: Scoring) -> None:
+def remember_source(entry: DatasetEntry, dataset: Dataset, scoring: Scoring) -> None:
     if dataset.paths:
         test = None if scoring.test is None else Path(scoring.test).resolve()
         provenance = {
@@ -35,7 +35,7 @@ def reopen(provenance: dict[str, Any]) -> tuple[Dataset, Scoring]:
     return dataset, Scoring(**provenance["scoring"])
 
 
-def stale_entries(registry: Registry) -> Iterator[tuple[Entry, dict[str, Any]]]:
+def stale_entries(registry: Registry) -> Iterator[tuple[DatasetEntry, dict[str, Any]]]:
     """Each with its provenance. An entry that was imported, or taught from a frame, has no file to read."""
     provenances = load_provenances()
     for entry in registry.base.entries():
@@ -48,7 +48,7 @@ def stale_entries(registry: Registry) -> Iterator[tuple[Entry, dict[str, Any]]]:
             yield entry, provenance
 
 
-def stale_features(registry: Registry, entry: Entry) -> list[MetaFeature]:
+def stale_features(registry: Registry, entry: DatasetEntry) -> list[MetaFeature]:
     held = {(name, value.version) for name, value in entry.values.items()}
     wanted = (
         feature for feature in registry.pick_features(None, None) if feature.name not in registry.formulas
@@ -56,7 +56,7 @@ def stale_features(registry: Registry, entry: Entry) -> list[MetaFeature]:
     return [feature for feature in wanted if (feature.name, feature.version) not in held]
 
 
-def stale_models(registry: Registry, entry: Entry) -> list[Model]:
+def stale_models(registry: Registry, entry: DatasetEntry) -> list[Model]:
     """An entry that was only chosen by hand needs no scores."""
     held = {(m.model, m.version) for m in entry.measurements if has_current_protocol(entry)}
     return [

@@ -14,7 +14,7 @@ from tabscout.models.catalogue import CATALOGUE
 from tabscout.models.measurement import Measurement
 from tabscout.models.model import Model
 from tabscout.store.additions import read_additions
-from tabscout.store.entry import Entry
+from tabscout.store.entry import DatasetEntry
 from tabscout.store.knowledge import KnowledgeBase
 
 
@@ -51,7 +51,9 @@ class Registry:
     def ingredients(self) -> dict[str, MetaFeature]:
         return _ingredients(self.features)
 
-    def entries(self, features: Collection[str], metric: str | None, curves: bool = True) -> list[Entry]:
+    def entries(
+        self, features: Collection[str], metric: str | None, curves: bool = True
+    ) -> list[DatasetEntry]:
         """The base's entries that may be learned from, with these meta-features, and one metric or all."""
         metrics = None if metric is None else [METRICS[metric].stored]
         found = self.base.entries(features, curves, metrics)

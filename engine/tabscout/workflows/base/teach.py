@@ -7,12 +7,13 @@ from typing import Literal, Unpack
 from tabscout.core.errors import TabscoutError
 from tabscout.core.fit_call import Failure
 from tabscout.core.progress import Progress, Step, silent
+from tabscout.evaluation.metrics import METRICS
 from tabscout.evaluation.predictions import FoldPredictions
 from tabscout.evaluation.scoring import Scoring, ScoringOptions
 from tabscout.models.measurement import Measurement
 from tabscout.models.measuring import CrossValidation, curve_points, measurement_of, run_cross_validations
 from tabscout.models.model import Model
-from tabscout.store.entry import Entry, Value
+from tabscout.store.entry import DatasetEntry, FeatureValue
 from tabscout.workflows.advice.describing import describe, sample_task
 from tabscout.workflows.base.identity import identify
 from tabscout.workflows.base.refresh import remember_source, stale_features
@@ -93,7 +94,7 @@ class EntryBuilder:
         relatives = self.registry.base.relatives(fingerprint, outline)
         self.known = next((e for e in relatives if (e.origin, e.fingerprint) == ("user", fingerprint)), None)
         family = relatives[0].family if relatives else fingerprint
-        fresh = Entry(dataset.stem, fingerprint, family, outline)
+        fresh = DatasetEntry(dataset.stem, fingerprint, family, outline)
         self.entry = replace(self.known or fresh, **labels)  # type: ignore[arg-type]
         self.measured: dict[str, None] = {}
         self.failures: dict[str, str] = {}
@@ -129,8 +130,10 @@ class EntryBuilder:
         if best is not None:
             self.entry = replace(self.entry, best_model=self.registry.model(best).name)
         self._characterize()
-        entry, metric = self.entry, self.sample.scoring.metric
-        scores = {m.model: m.scores[metric] for m in entry.measurements if m.complete and not m.repeat}
+        entry = self.entry
+        metric = METRICS[entry.scored_by(self.sample.scoring.metric)]
+        complete = [m for m in entry.measurements if m.complete and not m.repeat]
+        scores = {m.model: metric.merit(m.scores[metric.name]) for m in complete}
         if winner in scores and scores[winner] == max(scores.values()):
             scores = {winner: scores[winner]}
         if entry != self.known:
@@ -152,7 +155,9 @@ class EntryBuilder:
     def _characterize(self) -> None:
         stale = stale_features(self.registry, self.entry)
         values = describe(self.runtime, self.dataset, self.sample, stale, self.progress)
-        fresh = {feature.name: Value(feature.version, _rounded(values[feature.name])) for feature in stale}
+        fresh = {
+            feature.name: FeatureValue(feature.version, _rounded(values[feature.name])) for feature in stale
+        }
         self.entry = replace(self.entry, values={**self.entry.values, **fresh})
 
     def _lacking(self, task: Task, models: Sequence[Model], repeats: int) -> list[CrossValidation]:
