@@ -17,7 +17,7 @@ import shutil
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -28,8 +28,8 @@ sys.path.append(str(Path(__file__).parent.parent / "tests" / "tui"))
 import helpers
 
 import tabscout
-from tabscout_tui.screens.compare_models import ask_predict, ask_train
-from tabscout_tui.screens.teaching import choose_best
+from tabscout_tui.flows.model_files import predict_table, train_model
+from tabscout_tui.flows.teaching import choose_best
 
 TABLES = {"small": (1000, 10), "long": (200_000, 20), "wide": (100, 500)}
 READ = "import sys, polars; polars.read_csv(sys.argv[1])"
@@ -54,7 +54,7 @@ class Feature:
     command: str
     call: Callable[[Case], object]
     keys: str
-    dialog: Callable[[object], None] = lambda page: None
+    dialog: Callable[[object], Awaitable[None]] | None = None
 
 
 FEATURES = {
@@ -80,13 +80,13 @@ FEATURES = {
         "train {table} --budget {budget} -o {out}.model",
         lambda c: tabscout.train(c.table, f"{c.out}.model", budget=c.budget),
         "enter ={budget} ={out}.model",
-        dialog=lambda page: ask_train(page, (), lambda path: None),
+        dialog=train_model,
     ),
     "predict": Feature(
         "predict {model} {table} -o {out}.csv",
         lambda c: tabscout.predict(c.model, c.table, f"{c.out}.csv"),
         "={model} ={table} ={out}.csv enter",
-        dialog=lambda page: ask_predict(page, None),
+        dialog=predict_table,
     ),
     "report": Feature(
         "report {table} -o {out}.html",
@@ -130,12 +130,13 @@ def by_app(feature, case):
     async def use():
         start = time.perf_counter()
         async with helpers.running(case.table) as user:
-            feature.dialog(user.page)
+            if feature.dialog:
+                user.app.spawn(feature.dialog(user.screen))
             await user.settle()
             for word in words(feature.keys, case):
                 await (user.answer(word[1:]) if word.startswith("=") else user.press(word))
             seconds = time.perf_counter() - start
-            if user.page.trouble:
+            if user.screen.trouble:
                 raise RuntimeError(f"The keys {feature.keys} led to:\n{user.text}")
             return seconds
 

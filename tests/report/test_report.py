@@ -156,7 +156,7 @@ async def test_the_key_reuses_what_the_screens_hold_until_the_table_changes(peop
         assert re.findall(r"<h2.*?>(.*?)</h2>", Path("people-report.html").read_text("utf-8")) == SECTIONS
         await user.press("2")
         user.session.dataset.choose(ignore=["pay"])
-        user.page.changed()
+        user.screen.changed()
         await user.press("P")
         await user.answer("second.md")
         assert calls == ["characterize", "recommend", "CompareRun"]

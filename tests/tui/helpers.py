@@ -7,14 +7,25 @@ async with running(fixtures / "iris.csv", target="species") as user:
 """
 
 import asyncio
+import unicodedata
 from contextlib import asynccontextmanager
 
 from textual import events
-from textual.keys import _character_to_key
+from textual.geometry import Region
+from textual.keys import KEY_NAME_REPLACEMENTS
+from textual.strip import Strip
 
-from tabscout_tui.app import Tabscout
+from tabscout_tui.app import TabscoutApp
 
 PATIENCE_SECONDS = 120
+
+
+def key_event(key):
+    """For a character, or a key's name such as "enter"."""
+    if len(key) > 1:
+        return events.Key(key, " " if key == "space" else None)
+    name = key if key.isalnum() else unicodedata.name(key).lower().replace("-", "_").replace(" ", "_")
+    return events.Key(KEY_NAME_REPLACEMENTS.get(name, name), key)
 
 
 class User:
@@ -22,8 +33,8 @@ class User:
         self.app, self.pilot = app, pilot
 
     @property
-    def page(self):
-        return self.app.page
+    def screen(self):
+        return self.app.in_sight
 
     @property
     def session(self):
@@ -32,10 +43,15 @@ class User:
     @property
     def lines(self):
         """The screen as it is drawn."""
-        with self.app._context():
-            screens = self.app._background_screens
-            update = self.app.screen._compositor.render_update(full=True, screen_stack=screens)
-            return ["".join(strip.text for strip in line).rstrip() for line in update.strips]
+        width, height = self.app.size
+        lines = [Strip.blank(width)] * height
+        for screen in dict.fromkeys([self.screen, self.app.screen]):  # A dialog lies over its screen.
+            for widget in screen.query("LineCanvas, Separator"):
+                if not (widget.visible and (region := widget.region.intersection(screen.region))):
+                    continue
+                for y, drawn in enumerate(widget.render_lines(Region(0, 0, *region.size)), region.y):
+                    lines[y] = Strip.join([lines[y].crop(0, region.x), drawn, lines[y].crop(region.right)])
+        return [line.text.rstrip() for line in lines]
 
     @property
     def text(self):
@@ -43,7 +59,7 @@ class User:
 
     @property
     def message(self):
-        return self.page.message.text
+        return self.screen.message.text
 
     def line(self, holding):
         found = [line for line in self.lines if holding in line]
@@ -59,8 +75,7 @@ class User:
     def send(self, *keys):
         """Keys in one burst, as they come over a slow link."""
         for key in keys:
-            character = key if len(key) == 1 else " " if key == "space" else None
-            self.app.post_message(events.Key(_character_to_key(key) if len(key) == 1 else key, character))
+            self.app.post_message(key_event(key))
 
     async def answer(self, text):
         self.send("ctrl+u", *text, "enter")
@@ -69,23 +84,22 @@ class User:
     async def settle(self, wait=True):
         async with asyncio.timeout(PATIENCE_SECONDS):
             await self._drain()
-            while wait and self.app.runner.requests:
-                while self.app.runner.requests:
+            while wait and self.app.jobs.running:
+                while self.app.jobs.running:
                     await asyncio.sleep(0.01)
                 await self._drain()
         if self.app.faults:
             raise self.app.faults[0]
 
     async def _drain(self):
-        for _ in range(4):
+        for _ in range(2):
             await self.pilot.pause(0)
-            with self.app._context():
-                self.app.screen._on_timer_update()  # Lays out now, not at the next frame.
+            await self.app.screen.wait_for_refresh()
 
 
 @asynccontextmanager
 async def running(source=None, *, size=(80, 24), scoring=None, **dataset_options):
-    app = Tabscout(None if source is None else str(source), dataset_options, scoring)
+    app = TabscoutApp(None if source is None else str(source), dataset_options, scoring)
     async with app.run_test(size=size) as pilot:
         user = User(app, pilot)
         await user.settle()

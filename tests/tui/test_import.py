@@ -45,7 +45,7 @@ async def test_settings_survive_a_restart_and_the_copied_command_repeats_them(cz
         for key, answer in (("r", "10"), ("m", "Brno, ?"), ("p", "3")):
             await user.press(key)
             await user.answer(answer)
-        assert len(user.page.preview.rows) == 3
+        assert len(user.screen.preview.rows) == 3
     async with running(czech) as user:
         assert "10 set" in user.line("row limit")
         await user.press("y")
@@ -67,7 +67,7 @@ async def test_a_setting_that_cannot_work_is_refused_and_not_saved(czech):
         assert user.line("no encoding named 'klingon'")
         await user.press("escape", "a")
         await user.answer("5000")
-        assert user.page.message.tone == "warning"
+        assert user.screen.message.tone == "warning"
         assert user.session.dataset.settings.skip_rows is None
         await user.press("x")
         assert user.line("Ostrava")

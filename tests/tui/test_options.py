@@ -38,7 +38,7 @@ async def test_the_race_takes_models_a_budget_and_a_cluster(fixtures, monkeypatc
         await user.answer("60")
         assert "with budget, models" in user.lines[0]
         await user.press("5")
-        assert [result.model for result in user.page.comparison.results] == ["lda"]
+        assert [result.model for result in user.screen.result.results] == ["lda"]
     assert calls == [("tcp://cluster:8786", 60)]
 
 

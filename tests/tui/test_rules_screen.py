@@ -56,7 +56,7 @@ async def test_wrong_rows_proposals_and_pinning(tmp_path):
         assert "100.0% on 450 working rows" in user.text
 
         user.session.scoring["metric"] = "accuracy"
-        user.page.changed()
+        user.screen.changed()
         await user.settle()
         assert user.line("working rows").split()[0] == "accuracy"
         assert "*" in user.line("colour IN")
@@ -82,6 +82,6 @@ async def test_edits_wait_while_another_class_is_chosen(tmp_path):
         await read_by_hand(user, tmp_path)
         for target, shown in (("colour", False), ("risk", True)):
             user.session.dataset.choose(target=target)
-            user.page.changed()
+            user.screen.changed()
             await user.settle()
             assert ("colour IN (red, teal) AND age > 55" in user.text) == shown

@@ -7,10 +7,10 @@ import pytest
 from tabscout.core.errors import TabscoutError
 from tabscout.core.progress import Step
 from tabscout_tui.keys import bind
-from tabscout_tui.screens.base import Page
+from tabscout_tui.scaffold.app_screen import AppScreen
 from tabscout_tui.views.blocks import Grid, Line
 from tabscout_tui.views.numbers import count
-from tabscout_tui.widgets.table import Table
+from tabscout_tui.widgets.table_pane import TablePane
 from tui.helpers import running
 
 FRUIT = Grid(
@@ -19,15 +19,16 @@ FRUIT = Grid(
 )
 
 
-class Trial(Page):
-    """A page to try the shell on."""
+class Trial(AppScreen):
+    """A screen to try the shell on."""
 
     NEEDS_TABLE = False
+    LIBRARIES = "none"
     BINDINGS = [bind("x", "refuse", "Refuse politely", "refuse")]
 
     def __init__(self, grid=FRUIT, **options):
         super().__init__()
-        self.grid, self.table = grid, Table(**options)
+        self.grid, self.table = grid, TablePane(**options)
 
     def body(self):
         yield self.table
@@ -39,10 +40,10 @@ class Trial(Page):
         raise TabscoutError("No [/b] thanks.")
 
 
-async def shown(user, page):
-    user.app.push_screen(page)
+async def shown(user, screen):
+    user.app.push_screen(screen)
     await user.settle()
-    return page
+    return screen
 
 
 def names(user):
@@ -51,14 +52,14 @@ def names(user):
 
 async def test_sorting_goes_by_value_and_puts_absent_ones_last():
     async with running() as user:
-        page = await shown(user, Trial())
+        screen = await shown(user, Trial())
         await user.press("[")
         assert names(user) == ["Apple", "fig", "pear", "quince"]
         await user.press("l", "[")
         assert names(user) == ["Apple", "pear", "quince", "fig"]
         await user.press("]")
         assert names(user) == ["quince", "pear", "Apple", "fig"]
-        assert page.table.index == 3
+        assert screen.table.index == 3
         await user.press("=")
         assert names(user) == ["pear", "Apple", "fig", "quince"]
         assert user.line("quince").startswith(">")
@@ -66,15 +67,15 @@ async def test_sorting_goes_by_value_and_puts_absent_ones_last():
 
 async def test_keys_sent_in_one_burst_reach_the_dialog_and_then_the_table():
     async with running() as user:
-        page = await shown(user, Trial(selectable=True))
+        screen = await shown(user, Trial(selectable=True))
         user.send("/", *"QUIX", "backspace", "enter", "s", "g", "s")
         await user.settle()
-        assert page.table.chosen == [0, 3]
+        assert screen.table.chosen == [0, 3]
         assert user.line("2 selected")
         await user.press("/")
         await user.answer("p")
         await user.press("n")
-        assert page.table.index == 0
+        assert screen.table.index == 0
         await user.press("/")
         await user.answer("melon")
         assert "Nothing here holds 'melon'" in user.message
@@ -103,13 +104,13 @@ async def test_a_huge_table_is_asked_only_for_what_is_in_sight():
 async def test_text_is_never_markup_or_an_escape_sequence():
     nasty = "a[/x] [b]\x1b[2J"
     async with running() as user:
-        page = await shown(user, Trial(Grid([nasty], [[nasty]])))
-        page.say(nasty)
-        page.pick(nasty, [nasty], print)
+        screen = await shown(user, Trial(Grid([nasty], [[nasty]])))
+        screen.say(nasty)
+        user.app.spawn(screen.pick(nasty, [nasty]))
         await user.settle()
         assert user.text.count(r"a[/x] [b]\x1b[2J") == 4
         await user.press("escape")
-        page.read([Line(nasty)])
+        screen.read([Line(nasty)])
         await user.settle()
         assert user.line(r"a[/x] [b]\x1b[2J")
 
@@ -130,8 +131,8 @@ async def test_errors_become_messages_and_the_palette_runs_any_action():
 
 async def test_a_fault_in_a_job_is_reported_and_the_app_goes_on():
     async with running() as user:
-        page = await shown(user, Trial())
-        page.start(lambda progress: 1 / 0, print)
+        screen = await shown(user, Trial())
+        screen.show_later(lambda progress: 1 / 0, print, "main")
         with pytest.raises(ZeroDivisionError):
             await user.settle()
         assert "fault in tabscout" in user.message
@@ -141,10 +142,10 @@ async def test_a_fault_in_a_job_is_reported_and_the_app_goes_on():
 async def test_a_replaced_job_is_dropped():
     go, results = threading.Event(), []
     async with running() as user:
-        page = await shown(user, Trial())
-        page.start(lambda progress: go.wait() and "old", results.append)
-        old = user.app.jobs_in_sight()[0]
-        page.start(lambda progress: "new", results.append)
+        screen = await shown(user, Trial())
+        screen.show_later(lambda progress: go.wait() and "old", results.append, "main")
+        old = user.app.jobs.running[screen, "main"]
+        screen.show_later(lambda progress: "new", results.append, "main")
         await user.settle()
         go.set()
         old.thread.join()
@@ -160,9 +161,9 @@ async def test_a_job_shows_progress_and_ctrl_c_ends_it_with_its_partial_result()
 
     results = []
     async with running() as user:
-        page = await shown(user, Trial())
-        page.start(endless, results.append, partial=results.append)
-        job = user.app.jobs_in_sight()[0]
+        screen = await shown(user, Trial())
+        user.app.spawn(screen.run_job(endless, on_partial=results.append))
+        job = user.app.jobs.running[screen, "main"]
         async with asyncio.timeout(30):
             while "50 MB of 200 MB" not in user.text:
                 await asyncio.sleep(0.05)
@@ -187,6 +188,6 @@ async def test_scoring_options_are_checked_before_they_are_taken():
 
 async def test_a_message_in_wide_characters_is_wrapped_and_not_cut():
     async with running() as user:
-        user.page.say("顧客 " * 40 + "[b]end")
+        user.screen.say("顧客 " * 40 + "[b]end")
         await user.settle()
         assert user.text.count("顧客") == 40 and "[b]end" in user.text

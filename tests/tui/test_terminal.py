@@ -46,25 +46,27 @@ print(*sorted({{"numpy", "polars", "scipy", "sklearn", "sqlite_utils"}} & set(sy
 def test_no_screen_imports_a_heavy_library_on_the_thread_that_draws():
     code = """
 import sys
-from tabscout_tui.screens.registry import SCREENS
-for name, entry in SCREENS.items():
-    entry.load()
+from tabscout_tui.tabs import SCREENS
+from tabscout_tui.app import screen_class
+for name in SCREENS:
+    screen_class(name)
     assert not {"numpy", "polars", "scipy", "sklearn"} & set(sys.modules), name
 """
     subprocess.run([sys.executable, "-c", code], check=True)
 
 
-def test_jobs_that_start_together_can_enter_numpy_by_different_modules():
+def test_jobs_that_start_together_can_enter_the_libraries_by_different_modules():
     code = """
-import sys
+import asyncio, sys
 from importlib import import_module
-from tabscout_tui.jobs import Job
-sys.setswitchinterval(1e-5)
-names = ["numpy", "numpy.typing", "numpy.linalg", "numpy.random", "numpy.matrixlib"]
-jobs = [Job(lambda progress, name=name: import_module(name), lambda job: None) for name in names]
-for job in jobs:
-    job.thread.join()
-    assert job.error is None, job.error
+from tabscout_tui.jobs import JobRunner
+sys.setswitchinterval(1e-4)
+needs = dict.fromkeys(["numpy", "numpy.typing", "numpy.linalg", "numpy.random", "numpy.matrixlib"], "tables")
+needs |= dict.fromkeys(["sklearn.tree", "sklearn.metrics", "sklearn.utils", "scipy.stats"], "models")
+async def main():
+    jobs = JobRunner(lambda: None)
+    await asyncio.gather(*(jobs.start(None, n, lambda _, n=n: import_module(n), needs[n]) for n in needs))
+asyncio.run(main())
 """
     subprocess.run([sys.executable, "-c", code], check=True, timeout=120)
 

@@ -45,7 +45,7 @@ async def test_edited_rules_come_back_once_after_a_signal(fixtures):
     for back in (True, False):
         async with running(fixtures / "iris.csv", scoring=QUICK) as user:
             await user.press("7")
-            assert (rule_text(user.page.rule) == MINE) == back
+            assert (rule_text(user.screen.rule) == MINE) == back
             assert ("cut off" in user.message) == back
 
 
@@ -81,7 +81,7 @@ async def test_a_column_with_one_value_among_gaps_is_switched_back_on(tmp_path):
 async def test_a_folder_is_listed_with_the_options_of_the_command_line(tmp_path):
     (tmp_path / "one.csv").write_text("colour,size\n" + "red,s\nblue,m\ngreen,s\n" * 5)
     async with running(tmp_path, target="colour") as user:
-        assert [(entry.target, entry.classes) for entry in user.page.entries] == [("colour", 3)]
+        assert [(entry.target, entry.classes) for entry in user.screen.result.tables] == [("colour", 3)]
 
 
 async def test_a_locked_database_holds_up_no_key_and_gets_the_choices_later(fixtures):

@@ -3,7 +3,7 @@
 import pytest
 
 import tabscout
-from tabscout_tui.screens.registry import SCREENS, TABS
+from tabscout_tui.tabs import SCREENS, TABS
 from tui.helpers import running
 
 KEPT = 12
@@ -19,7 +19,7 @@ def small_base():
 
 
 def first_cells(user):
-    return [row[0] for row in user.page.table.rows]
+    return [row[0] for row in user.screen.table.rows]
 
 
 async def test_every_screen_from_a_file_to_advice_and_a_taught_entry_that_survives_a_restart(fixtures):
@@ -41,7 +41,7 @@ async def test_every_screen_from_a_file_to_advice_and_a_taught_entry_that_surviv
             await user.press(SCREENS[name].digit)
             assert f"[{SCREENS[name].digit} {SCREENS[name].title}]" in user.lines[1]
             assert user.line(expected[name])
-            assert not user.page.trouble
+            assert not user.screen.trouble
             assert user.lines[-1].rstrip().endswith("? help")
             await user.press("?")
             assert user.line("does")
@@ -75,10 +75,10 @@ async def test_advice_follows_the_users_wishes_and_a_choice_by_hand(fixtures):
         assert user.line("You chose it by hand")
         await user.press("L")
         await user.answer("tree")
-        assert user.page.advice.learner == "tree"
+        assert user.screen.result.learner == "tree"
         await user.press("m")
         await user.answer("accuracy")
-        assert user.page.advice.metric == "accuracy"
+        assert user.screen.result.metric == "accuracy"
 
 
 async def test_the_base_is_imported_exported_pruned_and_judged(tmp_path):
@@ -122,7 +122,7 @@ async def test_models_and_meta_features_are_switched_and_added_while_the_app_run
         await user.answer("per_class")
         await user.answer("n_rows / n_classes")
         await user.press("q")
-        assert "per_class" in user.page.table.header
+        assert "per_class" in user.screen.table.header
         await user.press("4")
         assert "stump" in first_cells(user)
         assert "tree" not in first_cells(user)

@@ -1,74 +1,132 @@
-"""Long work in a thread, which the app watches and can stop."""
+"""Long work in threads, which the app awaits, watches and can stop."""
 
+import asyncio
 import threading
 import time
-from collections.abc import Callable
-from contextlib import nullcontext
-from functools import cache
-from importlib import import_module
-from typing import Any
+from collections.abc import Callable, Coroutine
+from contextlib import suppress
+from typing import Any, TypeVar
 
 from tabscout.core.errors import Stopped
 from tabscout.core.progress import Progress, Step
+from tabscout_tui.libraries import Libraries, load_libraries
 
-THREAD_NAME = "tabscout-job"
-SAVED_WORK = "tabscout.store"  # It loads NumPy, and a screen reaches it by asking for the saved choices.
-
-
-@cache
-def import_in_turns() -> None:
-    """Let one job import at a time. The screens' own modules are light, and need not wait.
-
-    Python locks each module apart. Two threads that enter NumPy or scikit-learn by different modules are
-    handed half-made ones, and the library stays broken. No public hook spans a whole import.
-    """
-    machinery: Any = import_module("importlib._bootstrap")
-    load, turn = machinery._find_and_load, threading.RLock()
-
-    def load_in_turn(name: str, *arguments: Any) -> Any:
-        waits = threading.current_thread().name == THREAD_NAME or name.startswith(SAVED_WORK)
-        with turn if waits else nullcontext():
-            return load(name, *arguments)
-
-    machinery._find_and_load = load_in_turn
+Result = TypeVar("Result")
+Work = Callable[[Progress], Result]
+Slot = tuple[object, str]  # Who asked, and for which group of work.
 
 
 class Job:
-    """Runs `work(progress)`, then calls `ended` from its thread."""
+    """Runs `work(progress)` in a thread. `on_partial` gets its results so far, from `deliver_partial`."""
 
-    def __init__(self, work: Callable[[Progress], Any], ended: Callable[["Job"], None]) -> None:
-        self.result: Any = None
-        self.error: BaseException | None = None
-        self.partial: Any = None
+    def __init__(
+        self, work: Work[Any], libraries: Libraries, on_partial: Callable[[Any], None] | None
+    ) -> None:
         self.step: Step | None = None
         self.started = self.stage_started = time.monotonic()
-        self.stopped = False
-        import_in_turns()
+        self._on_partial = on_partial
+        self._partial: Any = None
+        self._delivered: Any = None
+        self._result: Any = None
+        self._error: BaseException | None = None
+        self._stopped = False
+        self._ended = asyncio.Event()
+        self._loop = asyncio.get_running_loop()
         # A daemon, so that a step that never reports cannot keep the program from ending.
-        self.thread = threading.Thread(target=self._run, args=(work, ended), name=THREAD_NAME, daemon=True)
+        self.thread = threading.Thread(target=self._run, args=(work, libraries), daemon=True)
         self.thread.start()
 
     def stop(self) -> None:
-        self.stopped = True
+        self._stopped = True
+        self._ended.set()
 
-    def _run(self, work: Callable[[Progress], Any], ended: Callable[["Job"], None]) -> None:
+    async def result(self) -> Any:
+        """What the work returned or raised. A stopped job cancels the task that awaits it."""
+        await self._ended.wait()
+        if self._stopped:
+            raise asyncio.CancelledError
+        if self._error is not None:
+            raise self._error
+        return self._result
+
+    def deliver_partial(self) -> None:
+        if self._on_partial and self._partial is not self._delivered:
+            self._delivered = self._partial
+            self._on_partial(self._delivered)
+
+    def _run(self, work: Work[Any], libraries: Libraries) -> None:
         try:
-            self.result = work(self._report)
+            load_libraries(libraries)
+            if not self._stopped:
+                self._result = work(self._report)
         except BaseException as error:  # A panic in polars is not an Exception.
-            self.error = error
-        ended(self)
+            self._error = error
+        with suppress(RuntimeError):  # The app has ended, and its loop with it.
+            self._loop.call_soon_threadsafe(self._ended.set)
 
     def _report(self, step: Step) -> None:
-        if self.stopped:
+        if self._stopped:
             raise Stopped
-        last = self.step
-        if (
-            last is None
-            or last.unit != step.unit
-            or bool(last.total) != bool(step.total)
-            or step.done < last.done
-        ):
+        if self.step is None or _starts_stage(self.step, step):
             self.stage_started = time.monotonic()
         if step.partial is not None:
-            self.partial = step.partial
+            self._partial = step.partial
         self.step = step
+
+
+def _starts_stage(last: Step, step: Step) -> bool:
+    return last.unit != step.unit or bool(last.total) != bool(step.total) or step.done < last.done
+
+
+class JobRunner:
+    """The running jobs, one for each owner and group: a new one stops the one before."""
+
+    def __init__(self, on_start: Callable[[], object]) -> None:
+        self.running: dict[Slot, Job] = {}
+        self._on_start = on_start
+        self._threads: list[threading.Thread] = []
+
+    def start(
+        self,
+        owner: object,
+        group: str,
+        work: Work[Result],
+        libraries: Libraries = "models",
+        on_partial: Callable[[Any], None] | None = None,
+    ) -> Coroutine[None, None, Result]:
+        """Start the job at once, and return its result to be awaited."""
+        self.stop(owner, group)
+        job = self.running[owner, group] = Job(work, libraries, on_partial)
+        self._threads = [*filter(threading.Thread.is_alive, self._threads), job.thread]
+        self._on_start()
+        return self._result((owner, group), job)
+
+    def owned_by(self, owner: object, group: str | None = None) -> dict[Slot, Job]:
+        return {
+            slot: job for slot, job in self.running.items() if slot[0] is owner and group in (None, slot[1])
+        }
+
+    def stop(self, owner: object, group: str | None = None) -> None:
+        for slot in self.owned_by(owner, group):
+            self.running.pop(slot).stop()
+
+    def stop_all(self) -> None:
+        while self.running:
+            self.running.popitem()[1].stop()
+
+    def deliver_partials(self) -> None:
+        for job in list(self.running.values()):
+            job.deliver_partial()
+
+    def join(self, seconds: float) -> None:
+        """Give the stopped jobs this long to end their fits and remove their files."""
+        deadline = time.monotonic() + seconds
+        for thread in self._threads:
+            thread.join(max(0.0, deadline - time.monotonic()))
+
+    async def _result(self, slot: Slot, job: Job) -> Any:
+        try:
+            return await job.result()
+        finally:
+            if self.running.get(slot) is job:
+                del self.running[slot]

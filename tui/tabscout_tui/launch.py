@@ -1,6 +1,7 @@
 """Start the app in this process's terminal."""
 
 import asyncio
+import io
 import multiprocessing
 import signal
 import sys
@@ -8,9 +9,12 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
+from rich.console import Console
+
 from tabscout.core.errors import TabscoutError
 from tabscout_tui import terminal
-from tabscout_tui.app import Tabscout
+from tabscout_tui.app import TabscoutApp
+from tabscout_tui.faults import report_fault
 
 MAX_ENDING_SECONDS = 20
 
@@ -34,13 +38,18 @@ def run(
     multiprocessing.set_start_method("fork", force=True)
     terminal.take_keyboard()
     terminal.survive_failed_writes()
-    app = Tabscout(source, dataset_options, scoring)
+    app = TabscoutApp(source, dataset_options, scoring)
+    crash = io.StringIO()  # Textual ends on an error in drawing, and prints its traceback here.
+    app.error_console = Console(file=crash, width=120)
     asyncio.run(_serve(app))
+    if trace := crash.getvalue():
+        app.session.save_drafts()
+        raise TabscoutError(report_fault(RuntimeError("the app could not go on"), trace))
     if app.return_code:
         sys.exit(app.return_code)
 
 
-async def _serve(app: Tabscout) -> None:
+async def _serve(app: TabscoutApp) -> None:
     loop = asyncio.get_running_loop()
 
     def hung_up() -> None:

@@ -1,24 +1,31 @@
-"""What the screens share: the open table and how models are scored on it."""
+"""All that the screens share: the open table, the options, the user's work and the results so far."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
 from tabscout.core.errors import TabscoutError
 from tabscout.evaluation.scoring import Scoring
-from tabscout.preparing.recipe import Recipe
+from tabscout.preparing.recipe import Recipe, RecipeStep
 from tabscout.reading.settings import Settings
 from tabscout.workflows.data.about import About
+from tabscout.workflows.data.choices import Choices
 from tabscout.workflows.data.dataset import Dataset
 from tabscout.workflows.data.drafts import new_draft
 from tabscout.workflows.recipes.file import SUFFIX, as_recipe, save_steps
+from tabscout.workflows.runtime import Runtime
+from tabscout_tui.result_cache import ResultCache, ResultKey
+from tabscout_tui.rules_state import RulesState
+from tabscout_tui.undo import UndoStack
 
 TABLE_OPTIONS = ("group", "time", "test", "recipe")  # The scoring options that hold for one table alone.
+RecipeOption = Recipe | str | Path | None
 
 
 @dataclass
 class Session:
-    """Change a field, or the dataset's choices, then call the page's `changed()`.
+    """Change a field, or the dataset's choices, then call the screen's `changed()`.
 
     `scoring` holds only what the user has set, as keyword arguments for the workflows: `metric`, `folds`,
     `group`, `time`, `test`, `seed`, `jobs`, `sample` and `recipe`.
@@ -29,13 +36,40 @@ class Session:
     extras: dict[str, Any] = field(default_factory=dict)  # And for those of `compare`, `learn` and `report`.
     defaults: dict[str, Any] = field(default_factory=dict)  # Options for every table that is opened.
     folder: Path | None = None
+    opened: Dataset | None = None
+    given: Settings = field(default_factory=Settings)  # The reading settings that it was opened with.
     about: About | None = None  # None until the table has been read.
     base_edits: int = 0  # Add one after changing the knowledge base.
     model_edits: int = 0  # Add one after adding a model, or switching one on or off.
-    given: Settings = field(default_factory=Settings)  # The reading settings that it was opened with.
-    rereads: int = 0  # Add one after changing the reading settings.
-    opened: Dataset | None = None
+    readings: int = 0  # It grows whenever a file has to be read afresh.
+    runtime: Runtime = field(default_factory=Runtime)
+    results: ResultCache = field(default_factory=ResultCache)
+    rules: RulesState = field(default_factory=RulesState)
     filed_recipes: dict[Recipe, Path] = field(default_factory=dict)  # Those read from a file, or written.
+    recipe_undo: UndoStack[RecipeOption] = field(default_factory=UndoStack)
+    # The choices before a change, or the step that a finding's fix added to the recipe.
+    choices_undo: UndoStack[Choices | RecipeStep] = field(default_factory=UndoStack)
+    model_file: Path | None = None  # The one that was last trained.
+
+    def open(self, source: Any, **options: Any) -> None:
+        dataset = Dataset(source, **options)
+        if self.opened is not None:
+            for option in TABLE_OPTIONS:
+                self.scoring.pop(option, None)
+        self.opened = dataset
+        self.given = Settings(**{f.name: options.get(f.name) for f in fields(Settings)})
+        self._start_afresh()
+
+    def read_with(self, settings: Settings) -> None:
+        self.dataset.read_with(settings, save=False)
+        self._start_afresh()
+
+    def _start_afresh(self) -> None:
+        self.readings += 1
+        self.about = None
+        self.results.clear()
+        self.recipe_undo.clear()
+        self.choices_undo.clear()
 
     @property
     def dataset(self) -> Dataset:
@@ -48,40 +82,78 @@ class Session:
         return str(self.scoring.get("metric", Scoring.metric))
 
     @property
-    def recipe(self) -> Recipe | str | Path | None:
+    def recipe(self) -> RecipeOption:
         return self.scoring.get("recipe")
 
     @recipe.setter
-    def recipe(self, recipe: Recipe | str | Path | None) -> None:
-        others = {name: value for name, value in self.scoring.items() if name != "recipe"}
-        self.scoring = others if recipe in (None, Recipe()) else {**others, "recipe": recipe}
-
-    @property
-    def has_unwritten_recipe(self) -> bool:
-        return isinstance(self.recipe, Recipe) and self.recipe not in self.filed_recipes
-
-    def rescue_recipe(self) -> None:
-        """Keep it for the Prepare screen's next start, since the app is ending and cannot ask."""
-        if self.has_unwritten_recipe:
-            save_steps(as_recipe(self.recipe), new_draft(self.dataset, SUFFIX))
+    def recipe(self, recipe: RecipeOption) -> None:
+        self.scoring = with_option(self.scoring, "recipe", None if recipe == Recipe() else recipe)
 
     def extras_of(self, *names: str) -> dict[str, Any]:
         return {name: self.extras[name] for name in names if name in self.extras}
 
     @property
-    def reading(self) -> tuple[object, ...]:
-        """Differs when the file has to be read again."""
-        return () if self.opened is None else (self.opened, self.rereads)
+    def fit_options(self) -> dict[str, Any]:
+        """The keyword arguments of every workflow that fits models to the open table."""
+        return {**self.scoring, "runtime": self.runtime}
+
+    @property
+    def compare_options(self) -> dict[str, Any]:
+        return self.fit_options | self.extras_of("all", "budget", "models", "timeout", "cluster")
 
     @property
     def table(self) -> tuple[object, ...]:
         """Differs when the file or the choices about its columns have changed."""
-        return () if self.opened is None else (*self.reading, self.opened.choices)
+        return () if self.opened is None else (self.readings, self.opened.choices)
 
-    def open(self, source: Any, **options: Any) -> None:
-        dataset = Dataset(source, **options)
-        if self.opened is not None:
-            for option in TABLE_OPTIONS:
-                self.scoring.pop(option, None)
-        self.opened = dataset
-        self.given = Settings(**{f.name: options.get(f.name) for f in fields(Settings)})
+    @property
+    def task(self) -> tuple[object, ...]:
+        """Differs when the table or the scoring options have changed."""
+        return self.table, dict(self.scoring)
+
+    @property
+    def characterization_key(self) -> ResultKey:
+        return "characterization", self.task, self.base_edits, self.model_edits
+
+    @property
+    def advice_key(self) -> ResultKey:
+        return "advice", self.task, dict(self.advising), self.base_edits, self.model_edits
+
+    @property
+    def comparison_key(self) -> ResultKey:
+        return "comparison", self.table, self.compare_options, self.model_edits
+
+    def stamped(self, key: ResultKey) -> ResultKey:
+        """The key under which a result is cached. It differs once a file that went into it is rewritten."""
+        named = (self.scoring.get("test"), self.recipe, self.advising.get("steer"))
+        files = self.opened.files_read(*named) if self.opened else []
+        return *key, [_stamp(file) for file in files]
+
+    def result(self, key: ResultKey) -> Any:
+        """The result that was worked out from these inputs, or None."""
+        return self.results.get(self.stamped(key))
+
+    @property
+    def has_unwritten_recipe(self) -> bool:
+        return isinstance(self.recipe, Recipe) and self.recipe not in self.filed_recipes
+
+    def save_drafts(self) -> None:
+        """Keep unwritten work for the next start, since the app is ending and cannot ask."""
+        with suppress(TabscoutError, OSError):  # Nobody is there to be told.
+            self.rules.save_draft()
+        with suppress(TabscoutError, OSError):
+            if self.has_unwritten_recipe:
+                save_steps(as_recipe(self.recipe), new_draft(self.dataset, SUFFIX))
+
+
+def with_option(options: dict[str, Any], name: str, value: Any) -> dict[str, Any]:
+    """The options with this one set, or without it if its value is None."""
+    return {key: given for key, given in {**options, name: value}.items() if given is not None}
+
+
+def _stamp(file: Path) -> tuple[int, int] | None:
+    try:
+        status = file.stat()
+    except (OSError, ValueError):
+        return None
+    return status.st_size, status.st_ctime_ns

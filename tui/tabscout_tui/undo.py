@@ -1,4 +1,4 @@
-"""What a screen needs to take changes back."""
+"""A stack of changes to take back."""
 
 from typing import Generic, TypeVar
 
@@ -7,7 +7,7 @@ from tabscout.core.errors import TabscoutError
 State = TypeVar("State")
 
 
-class Undo(Generic[State]):
+class UndoStack(Generic[State]):
     """Earlier states, each with words for the change that ended it."""
 
     def __init__(self) -> None:

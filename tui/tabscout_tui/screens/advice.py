@@ -8,18 +8,17 @@ from typing import TYPE_CHECKING, Any
 from textual.app import ComposeResult
 
 import tabscout
-from tabscout.core.errors import TabscoutError
 from tabscout.core.progress import Progress
+from tabscout_tui.flows.options import ask_file, model_options
+from tabscout_tui.flows.teaching import choose_best, choose_learner
 from tabscout_tui.keys import bind
-from tabscout_tui.screens.base import Page
-from tabscout_tui.screens.options import ask_file, with_value
-from tabscout_tui.screens.teaching import choose_best, with_models
+from tabscout_tui.scaffold.result_screen import ResultScreen
+from tabscout_tui.session import with_option
 from tabscout_tui.views.about import about_view
 from tabscout_tui.views.advice import advice_view, ranking_grid, reasons_view, similar_grid, verdict_view
 from tabscout_tui.views.blocks import Line
-from tabscout_tui.widgets.lines import Rule
-from tabscout_tui.widgets.table import Table
-from tabscout_tui.widgets.viewer import Caption, Viewer
+from tabscout_tui.widgets.table_pane import TablePane
+from tabscout_tui.widgets.view_pane import Caption
 
 if TYPE_CHECKING:
     from tabscout.workflows.advice.recommend import Advice
@@ -40,16 +39,18 @@ WISHES: dict[str, Callable[[Any], str]] = {
 }
 
 
-class AdviceScreen(Page):
+class AdviceScreen(ResultScreen["Advice"]):
     """Advice: the models ranked for this table, from what won on the datasets of the base.
 
     Scores are forecasts, made from a sample; Compare measures them. `within 1 of best` is the chance that a
     model comes within a point of the best one. The training time is for the whole file, on this machine.
     """
 
+    CACHED = True
+    NOT_READY = "There is no advice yet."
     BINDINGS = [
         bind("enter", "next", "Go on to measure the models", "measure"),
-        bind("m", "options('metric')", "Change the metric", "metric"),
+        bind("m", "app.options('metric')", "Change the metric", "metric"),
         bind("T", "weight", "Trade score for training time", "time"),
         bind("r", "readable", "Rank only readable models, or all again", "readable"),
         bind("x", "exclude", "Leave models out of the ranking", "exclude"),
@@ -61,112 +62,70 @@ class AdviceScreen(Page):
     ]
 
     def __init__(self) -> None:
-        super().__init__()
-        self.verdict, self.table, self.why = Caption(), Table(classes="short"), Viewer(classes="detail")
-        self.advice: Advice | None = None
+        super().__init__(TablePane(classes="short"))
+        self.verdict = Caption()
 
     def body(self) -> ComposeResult:
-        yield from (self.verdict, self.table, Rule(), self.why)
+        yield from (self.verdict, *super().body())
 
-    def inputs(self) -> object:
-        return (super().inputs(), self.session.model_edits, dict(self.session.advising))
+    def inputs(self) -> tuple[object, ...]:
+        return self.session.advice_key
 
-    def load(self) -> None:
-        dataset, options = self.session.dataset, {**self.session.scoring, **self.session.advising}
-        self.advice = None
-        self.table.reset()
-        self.why.show(())
+    def compute(self, progress: Progress) -> Advice:
+        options = self.session.fit_options | self.session.advising
+        result: Advice = tabscout.recommend(self.session.dataset, progress=progress, **options)
+        return result
+
+    def clear(self) -> None:
+        super().clear()
         self.verdict.show(self._wishes())
-        self.start(lambda progress: tabscout.recommend(dataset, progress=progress, **options), self._show)
 
-    def _show(self, advice: Advice) -> None:
-        self.advice = advice
-        self.verdict.show([*verdict_view(advice), *self._wishes()])
-        self.table.show(ranking_grid(advice))
-        if not self.message.text and (
-            left_out := [out.column for out in advice.about.left_out if out.automatic]
-        ):
+    def show(self, result: Advice) -> None:
+        self.verdict.show([*verdict_view(result), *self._wishes()])
+        self.table.show(ranking_grid(result))
+        left_out = [out.column for out in result.about.left_out if out.automatic]
+        if left_out and not self.message.text:
             more = f" and {len(left_out) - 3:,} more" if len(left_out) > 3 else ""
             self.say(f"Left out: {', '.join(left_out[:3])}{more}. Columns says why.", "warning")
+
+    def show_detail(self, result: Advice, index: int) -> None:
+        reasons = reasons_view(result.ranking[index])
+        self.detail.show([*reasons, Line(), similar_grid(result), Line(), *about_view(result.about)])
 
     def _wishes(self) -> list[Line]:
         wishes = [WISHES[name](value) for name, value in self.session.advising.items()]
         return [Line(f"As you asked: {'; '.join(wishes)}.", "dim")] if wishes else []
 
-    def on_table_moved(self) -> None:
-        if (advice := self.advice) and self.table.index is not None:
-            reasons = reasons_view(advice.ranking[self.table.index])
-            self.why.show([*reasons, Line(), similar_grid(advice), Line(), *about_view(advice.about)])
+    def _wish(self, name: str, value: Any) -> None:
+        """Set an option of the advice. An empty value takes it back."""
+        self.session.advising = with_option(self.session.advising, name, value or None)
+        self.changed()
 
-    @property
-    def _shown(self) -> Advice:
-        if self.advice is None:
-            raise TabscoutError("There is no advice yet.")
-        return self.advice
-
-    def action_weight(self) -> None:
+    async def action_weight(self) -> None:
         now = self.session.advising.get("time_weight", 0.0)
-        self.pick(
-            "Points of score for training ten times as fast", TIME_WEIGHTS, self._wish("time_weight"), now
-        )
+        weight = await self.pick("Points of score for training ten times as fast", TIME_WEIGHTS, now)
+        self._wish("time_weight", weight)
 
     def action_readable(self) -> None:
-        wish(self, "readable", not self.session.advising.get("readable"))
+        self._wish("readable", not self.session.advising.get("readable"))
 
-    def action_exclude(self) -> None:
+    async def action_exclude(self) -> None:
         now = self.session.advising.get("exclude", ())
-        with_models(self, lambda models: self.pick_many("Leave out", models, self._wish("exclude"), now))
+        self._wish("exclude", await self.pick_many("Leave out", await model_options(self), now))
 
-    def action_steer(self) -> None:
-        ask_file(self, "rules", self.session.advising.get("steer"), self._wish("steer"))
+    async def action_steer(self) -> None:
+        self._wish("steer", await ask_file(self, "rules", self.session.advising.get("steer")))
 
-    def action_learner(self) -> None:
-        choose_learner(self)
+    async def action_learner(self) -> None:
+        await choose_learner(self)
 
     def action_similar(self) -> None:
-        self.read(
-            [
-                Line("The nearest datasets of the base, and what won on them", "heading"),
-                similar_grid(self._shown),
-            ]
-        )
+        heading = Line("The nearest datasets of the base, and what won on them", "heading")
+        self.read([heading, similar_grid(self.shown)])
 
-    def action_best(self) -> None:
+    async def action_best(self) -> None:
         index = self.table.index
-        choose_best(self, current=None if index is None else self._shown.ranking[index].model)
+        await choose_best(self, current=None if index is None else self.shown.ranking[index].model)
 
     def action_whole(self) -> None:
-        self.read(advice_view(self._shown))
-
-    def _wish(self, name: str) -> Callable[[Any], None]:
-        return lambda value: wish(self, name, value)
-
-
-def wish(page: Page, name: str, value: Any) -> None:
-    """Set an option of the advice. An empty value takes it back."""
-    page.session.advising = with_value(page.session.advising, name, value or None)
-    page.changed()
-
-
-def choose_learner(page: Page) -> None:
-    def offer(learners: dict[str, tuple[str, str]]) -> None:
-        default = next(iter(learners))
-
-        def take(name: str) -> None:
-            wish(page, "learner", None if name == default else name)
-            page.say(f"Advice now comes from {name}.")
-
-        page.pick("Meta-learner", learners, take, page.session.advising.get("learner", default))
-
-    with_learners(page, offer)
-
-
-def with_learners(page: Page, then: Callable[[dict[str, tuple[str, str]]], None]) -> None:
-    """Fetch the meta-learners as the options of a list, the default first."""
-
-    def work(progress: Progress) -> dict[str, tuple[str, str]]:
-        from tabscout.workflows.advice.learner import learner_choices
-
-        return {name: (name, description) for name, description in learner_choices().items()}
-
-    page.start(work, then, group="learners", wait=False)
+        self.read(advice_view(self.shown))

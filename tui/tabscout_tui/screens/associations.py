@@ -6,54 +6,51 @@ from typing import TYPE_CHECKING
 
 from textual.app import ComposeResult
 
+import tabscout
 from tabscout.core.progress import Progress
 from tabscout_tui.keys import bind
-from tabscout_tui.screens.base import Page
+from tabscout_tui.scaffold.result_screen import ResultScreen
 from tabscout_tui.views.associations import pairs_grid, pairs_key
-from tabscout_tui.widgets.table import Table
-from tabscout_tui.widgets.viewer import Viewer
+from tabscout_tui.widgets.table_pane import TablePane
 
 if TYPE_CHECKING:
-    from tabscout.workflows.exploring.associations import Associations, Pair
+    from tabscout.workflows.exploring.associations import Associations
 
 MAX_PAIRS = 1000
 
 
-class AssociationsScreen(Page):
+class AssociationsScreen(ResultScreen["Associations"]):
     """Pairs of columns of any kinds, the strongest first, corrected for what chance alone gives."""
 
+    LIBRARIES = "tables"
+    CACHED = True
     BINDINGS = [
         bind("enter", "one_column", "Show all pairs of the column under the cursor", "its pairs"),
         bind("escape", "app.back", "Go back", "back"),
     ]
 
     def __init__(self, column: str | None = None) -> None:
-        super().__init__()
-        self.column, self.table, self.key = column, Table(widest=21), Viewer()
-        self.key.styles.height, self.key.can_focus = "auto", False
-        self.pairs: tuple[Pair, ...] = ()
+        super().__init__(TablePane(widest=21), "notes")
+        self.column, self.detail.can_focus = column, False
 
     def body(self) -> ComposeResult:
-        yield from (self.table, self.key)
+        yield from (self.table, self.detail)
 
-    def load(self) -> None:
-        dataset = self.session.dataset
+    def inputs(self) -> tuple[object, ...]:
+        return "associations", self.session.table, self.column
 
-        def work(progress: Progress) -> Associations:
-            from tabscout.workflows.exploring.associations import associations
+    def compute(self, progress: Progress) -> Associations:
+        result: Associations = tabscout.associations(
+            self.session.dataset, progress=progress, column=self.column, top=MAX_PAIRS
+        )
+        return result
 
-            return associations(dataset, progress, column=self.column, top=MAX_PAIRS)
-
-        self.start(work, self._show)
-
-    def _show(self, result: Associations) -> None:
-        self.pairs = result.pairs
+    def show(self, result: Associations) -> None:
         self.table.show(pairs_grid(result))
-        self.key.show(pairs_key(result))
+        self.detail.show(pairs_key(result))
 
     def action_one_column(self) -> None:
         if self.table.index is not None:
-            pair = self.pairs[self.table.index]
-            self.app.push_screen(
-                AssociationsScreen(pair.second if self.table.column or self.column else pair.first)
-            )
+            pair = self.shown.pairs[self.table.index]
+            column = pair.second if self.table.column or self.column else pair.first
+            self.app.push_screen(AssociationsScreen(column))

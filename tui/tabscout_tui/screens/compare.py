@@ -3,30 +3,29 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from textual.app import ComposeResult
 
 import tabscout
 from tabscout.core.errors import TabscoutError
+from tabscout.core.progress import Progress
+from tabscout_tui.flows.model_files import export_model, predict_table, train_model
+from tabscout_tui.flows.teaching import choose_best, teach_base
 from tabscout_tui.keys import bind
-from tabscout_tui.screens.base import Page
-from tabscout_tui.screens.compare_details import DetailsScreen
-from tabscout_tui.screens.compare_models import ask_export, ask_predict, ask_train
-from tabscout_tui.screens.teaching import choose_best, teach_base
+from tabscout_tui.scaffold.app_screen import ReaderScreen
+from tabscout_tui.scaffold.result_screen import ResultScreen
+from tabscout_tui.session import with_option
 from tabscout_tui.views.about import about_view
 from tabscout_tui.views.blocks import Line
-from tabscout_tui.views.comparison import curves, leaderboard, verdict
-from tabscout_tui.widgets.lines import Rule
-from tabscout_tui.widgets.table import Table
-from tabscout_tui.widgets.viewer import Viewer
+from tabscout_tui.views.comparison import curves, details_view, leaderboard, verdict
+from tabscout_tui.widgets.lines import Separator
 
 if TYPE_CHECKING:
-    from tabscout.workflows.comparing.results import Comparison
+    from tabscout.workflows.comparing.results import Comparison, Details
 
 
-class CompareScreen(Page):
+class CompareScreen(ResultScreen["Comparison"]):
     """Compare: the models race on the same folds, and only those that can still win get more rows.
 
     The gap is a model's distance from the best, in points, on the rows that scored both. ctrl+c stops and
@@ -34,6 +33,9 @@ class CompareScreen(Page):
     or a cluster.
     """
 
+    CACHED = True
+    SHOWS_PARTIAL = True
+    NOT_READY = "No model has been measured yet."
     BINDINGS = [
         bind("t", "teach", "Teach the base: save this table with its measured scores", "teach"),
         bind("b", "best", "Choose the best model by hand, and save that", "by hand"),
@@ -43,105 +45,97 @@ class CompareScreen(Page):
         bind("p", "predict", "Apply a model or a rules file to a table", "predict"),
         bind("W", "export", "Write a trained model as a scikit-learn script"),
         bind("a", "all", "Switch between the race and measuring every model on every fold"),
-        bind("ctrl+c", "stop", "Stop the running work"),
     ]
-    DEFAULT_CSS = "CompareScreen Table { max-height: 60%; }"
+    DEFAULT_CSS = "CompareScreen TablePane { max-height: 60%; }"
 
     def __init__(self) -> None:
-        super().__init__()
-        self.table, self.rule, self.notes = Table(), Rule(), Viewer()
-        self.comparison: Comparison | None = None
-        self.everything = False
-        self.trained: Path | None = None
+        super().__init__(detail_class="")
 
-    def body(self) -> ComposeResult:
-        yield from (self.table, self.rule, self.notes)
+    def inputs(self) -> tuple[object, ...]:
+        return self.session.comparison_key
 
-    def inputs(self) -> object:
-        return (self.session.table, self._options, self.session.model_edits, self.everything)
-
-    @property
-    def _options(self) -> dict[str, Any]:
-        return self.session.scoring | self.session.extras_of("budget", "models", "timeout", "cluster")
-
-    def load(self) -> None:
-        dataset, options, everything = self.session.dataset, self._options, self.everything
-        self.comparison = None
-        self.table.reset()
-        self.notes.show(())
-        self.start(
-            lambda progress: tabscout.compare(dataset, everything, progress=progress, **options),
-            self._show,
-            partial=self._show,
+    def compute(self, progress: Progress) -> Comparison:
+        result: Comparison = tabscout.compare(
+            self.session.dataset, progress=progress, **self.session.compare_options
         )
+        return result
 
-    @property
-    def model(self) -> str | None:
-        """The one under the cursor."""
-        index = self.table.index
-        return None if index is None or self.comparison is None else self.comparison.results[index].model
+    def show(self, result: Comparison) -> None:
+        self.table.styles.height = len(result.results) + 1
+        self.table.show(leaderboard(result))
+        self.show_detail(result, self.table.index or 0)
 
-    def _show(self, comparison: Comparison) -> None:
-        self.comparison = comparison
-        self.table.styles.height = len(comparison.results) + 1
-        self.table.show(leaderboard(comparison))
-        self._show_notes()
-
-    def _show_notes(self) -> None:
-        if (comparison := self.comparison) is None:
-            return
-        words, chart = (
-            [*verdict(comparison), *about_view(comparison.about)[1:]],
-            curves(comparison, self.model),
-        )
+    def show_detail(self, result: Comparison, index: int) -> None:
+        words = [*verdict(result), *about_view(result.about)[1:]]
+        chart = curves(result, self._model)
         if self.table.display:
-            self.notes.show([*words, *([Line(), *chart] if chart else [])], keep_place=True)
+            self.detail.show([*words, *([Line(), *chart] if chart else [])], keep_place=True)
         else:
             none = Line("There are no curves: the models were trained at one size only.", "dim")
-            self.notes.show([*(chart or [none]), *words], keep_place=True)
+            self.detail.show([*(chart or [none]), *words], keep_place=True)
 
-    def on_table_moved(self) -> None:
-        self._show_notes()
+    def interrupted(self) -> None:
+        super().interrupted()
+        if self.result:
+            self.keep(replace(self.result, state="stopped"))
+
+    @property
+    def _model(self) -> str | None:
+        """The one under the cursor."""
+        return None if self.table.index is None else self.shown.results[self.table.index].model
 
     def action_curves(self) -> None:
-        self.table.display = self.rule.display = not self.table.display
-        (self.table if self.table.display else self.notes).focus()
-        self.notes.position = 0
-        self._show_notes()
-
-    def action_stop(self) -> None:
-        self.shell.action_stop()
-        if self.comparison and self.comparison.state == "running":
-            self._show(replace(self.comparison, state="stopped"))
+        self.table.display = self.query_one(Separator).display = not self.table.display
+        (self.table if self.table.display else self.detail).focus()
+        self.detail.position = 0
+        self.on_table_pane_moved()
 
     def action_all(self) -> None:
-        self.everything = not self.everything
-        self.catch_up()
-        self.say("Every model is measured on every fold." if self.everything else "The models race.")
+        everything = not self.session.extras.get("all")
+        self.session.extras = with_option(self.session.extras, "all", everything or None)
+        self.changed()
+        self.say("Every model is measured on every fold." if everything else "The models race.")
 
     def action_details(self) -> None:
-        if self.comparison is None or self.model is None:
-            raise TabscoutError("No model has been measured yet.")
-        self.app.push_screen(DetailsScreen(self.comparison, self.model))
+        if self._model is None:
+            raise TabscoutError(self.NOT_READY)
+        self.app.push_screen(ModelDetailsScreen(self.shown, self._model))
 
-    def action_teach(self) -> None:
-        if self.comparison is None or self.busy("main"):
+    async def action_teach(self) -> None:
+        if self.result is None or self.busy("main"):
             raise TabscoutError("Let the measuring end first, or press ctrl+c to keep the scores so far.")
-        teach_base(self, self.comparison)
+        await teach_base(self, self.result)
 
-    def action_best(self) -> None:
-        scored = self.comparison if self.comparison and self.comparison.best else None
-        choose_best(self, scored, self.model)
+    async def action_best(self) -> None:
+        scored = self.result if self.result and self.result.best else None
+        await choose_best(self, scored, self._model)
 
-    def action_train(self) -> None:
-        def remember(path: Path) -> None:
-            self.trained = path
+    async def action_train(self) -> None:
+        await train_model(self, [row.model for row in self.result.results] if self.result else [])
 
-        names = [result.model for result in self.comparison.results] if self.comparison else []
-        ask_train(self, names, remember, self.trained)
+    async def action_predict(self) -> None:
+        await predict_table(self)
 
-    def action_predict(self) -> None:
-        ask_predict(self, self.trained)
+    async def action_export(self) -> None:
+        await export_model(self)
 
-    def action_export(self) -> None:
-        ask_export(self, self.trained)
+
+class ModelDetailsScreen(ResultScreen["Details"]):
+    """Which classes a model confuses, and how much its score needs each column."""
+
+    SHOWS_PARTIAL = True
+    BINDINGS = ReaderScreen.BINDINGS
+
+    def __init__(self, comparison: Comparison, model: str) -> None:
+        super().__init__(detail_class="")
+        self.comparison, self.model = comparison, model
+
+    def body(self) -> ComposeResult:
+        yield self.detail
+
+    def compute(self, progress: Progress) -> Details:
+        result: Details = tabscout.model_details(self.comparison, self.model, progress=progress, runtime=self.session.runtime)
+        return result
+
+    def show(self, result: Details) -> None:
+        self.detail.show(details_view(result), keep_place=True)

@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from pathlib import Path
+from functools import partial
 from typing import Any
 
 from rich.segment import Segment
@@ -19,12 +19,12 @@ from tabscout.core.errors import StoreError
 from tabscout.core.progress import Progress
 from tabscout.reading.preview import Preview, preview
 from tabscout.reading.settings import Settings
+from tabscout_tui.input_parsers import whole_number
 from tabscout_tui.keys import bind
-from tabscout_tui.screens.base import Page
-from tabscout_tui.typed import whole_number
+from tabscout_tui.scaffold.app_screen import AppScreen
 from tabscout_tui.views.preview import parsed_rows, raw_rows, repeating_command, setting_text
-from tabscout_tui.widgets.lines import KEY, Lines, Rule, flow, piece
-from tabscout_tui.widgets.table import Table
+from tabscout_tui.widgets.lines import KEY, LineCanvas, Separator, flow, piece
+from tabscout_tui.widgets.table_pane import TablePane
 
 PREVIEW_ROWS, MAX_PREVIEW_ROWS = 50, 10_000
 SURE = 0.8
@@ -33,7 +33,7 @@ ENCODINGS = ("utf-8", "cp1252", "cp1250", "iso8859-2", "cp1251", "cp1253", "shif
 
 
 @dataclass(frozen=True)
-class Control:
+class SettingControl:
     """A setting's key. It steps through `usual` values if there are any, and else asks for one to `parse`."""
 
     key: str
@@ -45,31 +45,32 @@ class Control:
 
 
 CONTROLS = {
-    "separator": Control("s", "separator", (",", ";", "\t", "|", " "), str),
-    "encoding": Control("e", "encoding", ENCODINGS, str.strip),
-    "quote": Control("u", "quote", ('"', "'", ""), str),
-    "header": Control("t", "header", (True, False), noun="reading of the first row"),
-    "decimal": Control("d", "decimal", (".", ","), noun="decimal mark"),
-    "day_first": Control("f", "day first", (True, False), noun="order of day and month"),
-    "sheet": Control("w", "sheet", ()),
-    "skip_rows": Control("a", "skip lines", parse=whole_number, noun="number of lines to skip"),
-    "missing": Control(
+    "separator": SettingControl("s", "separator", (",", ";", "\t", "|", " "), str),
+    "encoding": SettingControl("e", "encoding", ENCODINGS, str.strip),
+    "quote": SettingControl("u", "quote", ('"', "'", ""), str),
+    "header": SettingControl("t", "header", (True, False), noun="reading of the first row"),
+    "decimal": SettingControl("d", "decimal", (".", ","), noun="decimal mark"),
+    "day_first": SettingControl("f", "day first", (True, False), noun="order of day and month"),
+    "sheet": SettingControl("w", "sheet", ()),
+    "skip_rows": SettingControl("a", "skip lines", parse=whole_number, noun="number of lines to skip"),
+    "missing": SettingControl(
         "m",
         "missing",
         parse=lambda text: tuple(part.strip() for part in text.split(",")),
         noun="missing markers",
     ),
-    "max_rows": Control("r", "row limit", parse=whole_number, unset="none"),
+    "max_rows": SettingControl("r", "row limit", parse=whole_number, unset="none"),
 }
 
 
-class ImportScreen(Page):
+class ImportScreen(AppScreen):
     """Import: how the file is read, with its first rows above its raw lines.
 
     A percentage says how sure a detected setting is, and `set` marks one of yours. Settings that give a
     table are saved for the file. The whole file is read meanwhile; ctrl+c stops that.
     """
 
+    LIBRARIES = "none"  # The first rows need none, and come sooner for it.
     BINDINGS = [
         bind("enter", "next", "Go on to the columns", "columns"),
         *(
@@ -95,8 +96,8 @@ class ImportScreen(Page):
 
     def __init__(self) -> None:
         super().__init__()
-        self.panel, self.table = Lines(id="settings"), Table(lazy=True, frozen=0, widest=24)
-        self.raw = Table(lazy=True, classes="detail")
+        self.panel, self.table = LineCanvas(id="settings"), TablePane(lazy=True, frozen=0, widest=24)
+        self.raw = TablePane(lazy=True, classes="detail")
         self.settings = Settings()
         self.preview: Preview | None = None
         self.length = PREVIEW_ROWS
@@ -105,70 +106,60 @@ class ImportScreen(Page):
         self._pass: Timer | None = None
 
     def body(self) -> ComposeResult:
-        yield from (self.panel, self.table, Rule(), self.raw)
+        yield from (self.panel, self.table, Separator(), self.raw)
 
-    def inputs(self) -> object:
-        return self.session.opened
+    def inputs(self) -> tuple[object, ...]:
+        return (self.session.opened,)
 
     def load(self) -> None:
-        """Paint with the settings that were given; the saved ones take longer to fetch, and follow."""
-        dataset = self.session.dataset
         self.settings, self.preview, self._guesses, self._touched = self.session.given, None, {}, ""
         self.table.reset()
         self.raw.reset()
+        self.shell.spawn(self._first_look())
 
-        def recall(progress: Progress) -> Settings:
-            from tabscout.workflows.data.recent import add_recent
+    async def _first_look(self) -> None:
+        """Paint with the settings that were given; the saved ones take longer to fetch, and follow."""
+        await self._look()
+        saved = await self.run_job(self._recall, "recall", libraries="tables")
+        if saved != self.settings and not self._touched:
+            await self._try(saved, "")
+        elif self.preview:
+            self.shell.read_table()
 
-            with suppress(StoreError):  # The pass reports what is wrong with saved work.
-                if self.preview and len(dataset.paths) == 1:
-                    add_recent(dataset.paths[0])
-            return dataset.settings
+    def _recall(self, progress: Progress) -> Settings:
+        from tabscout.workflows.data.recent import add_recent
 
-        def recalled(settings: Settings) -> None:
-            if settings != self.settings and not self._touched:
-                self._try(settings, "")
-            elif self.preview:
-                self.shell.read_table()
+        dataset = self.session.dataset
+        with suppress(StoreError):  # The pass reports what is wrong with saved work.
+            if self.preview and len(dataset.paths) == 1:
+                add_recent(dataset.paths[0])
+        return dataset.settings
 
-        def painted() -> None:
-            self.start(recall, recalled, group="recall", wait=False)
-
-        self._look(painted)
-
-    def _look(self, then: Callable[[], None]) -> None:
-        source, settings, length = self.session.dataset.source, self.settings, self.length
-
-        def show(result: Preview | None) -> None:
-            self.preview = result
-            self._draw()
-            self.call_after_refresh(self.shell.attempt, then)
-
-        def failed(error: BaseException) -> None:
-            show(None)
+    async def _look(self) -> None:
+        """Preview the settings, and wait until that is painted."""
+        try:
+            self.preview = await self.run_job(
+                partial(preview, self.session.dataset.source, self.settings, self.length)
+            )
+        except Exception as error:
+            self.preview = None
             self.fail(error)
+        self._draw()
+        await self.wait_for_refresh()
 
-        self.start(
-            lambda progress: preview(source, settings, length, progress), show, failed=failed, wait=False
-        )
-
-    def _try(self, settings: Settings, touched: str) -> None:
+    async def _try(self, settings: Settings, touched: str) -> None:
         """Preview the settings, and make them the dataset's if they give a table."""
         self.settings, self._touched = settings, touched
-
-        def take() -> None:
-            if self.preview is None or settings != self.settings:
-                return
-            if settings != self.session.dataset.settings:
-                self.session.dataset.read_with(settings, save=False)
-                self.session.rereads += 1
-                self.changed()
-                self.shell.save_choices()
-            if self._pass:
-                self._pass.stop()
-            self._pass = self.set_timer(SETTLE_SECONDS, self.shell.read_table)
-
-        self._look(take)
+        await self._look()
+        if self.preview is None or settings != self.settings:
+            return
+        if settings != self.session.dataset.settings:
+            self.session.read_with(settings)
+            self.changed()
+            self.shell.save_choices()
+        if self._pass:
+            self._pass.stop()
+        self._pass = self.set_timer(SETTLE_SECONDS, self.shell.read_table)
 
     def _draw(self) -> None:
         if (result := self.preview) is None:
@@ -181,7 +172,7 @@ class ImportScreen(Page):
             if telling and result.non_ascii_lines:
                 lines, title = result.non_ascii_lines, "only lines that tell encodings apart"
             self.raw.show_rows(("line", title), raw_rows(result, lines))
-            self.raw.display = self.query_one(Rule).visible = bool(lines)
+            self.raw.display = self.query_one(Separator).visible = bool(lines)
             if result.notes and not self.message.text:
                 self.say(" ".join(result.notes), "warning")
         self.on_resize()
@@ -246,42 +237,39 @@ class ImportScreen(Page):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return action not in ("cycle", "type") or self._applies(str(parameters[0]))
 
-    def action_cycle(self, name: str) -> None:
+    async def action_cycle(self, name: str) -> None:
         values, now = self._round(name), self._value(name)
         if values:
-            self._set(name, values[(values.index(now) + 1) % len(values) if now in values else 0])
+            following = values[(values.index(now) + 1) % len(values) if now in values else 0]
+            await self._try(replace(self.settings, **{name: following}), name)
 
-    def action_type(self, name: str) -> None:
+    async def action_type(self, name: str) -> None:
         control = CONTROLS[name]
+
+        def parse(text: str) -> Settings:
+            value: Any = control.parse(text) if text and control.parse else None
+            return replace(self.settings, **{name: value})
+
         hint = "commas between markers, " if name == "missing" else ""
-        self.ask(
-            f"{control.label.capitalize()} ({hint}nothing for {control.unset})",
-            lambda text: self._set(name, control.parse(text) if text and control.parse else None),
-        )
+        settings = await self.ask(f"{control.label.capitalize()} ({hint}nothing for {control.unset})", parse)
+        await self._try(settings, name)
 
-    def _set(self, name: str, value: Any) -> None:
-        self._try(replace(self.settings, **{name: value}), name)
+    async def action_length(self) -> None:
+        rows = await self.ask(f"Rows in the preview (at most {MAX_PREVIEW_ROWS:,})", whole_number)
+        self.length = max(1, min(rows or PREVIEW_ROWS, MAX_PREVIEW_ROWS))
+        await self._try(self.settings, self._touched)
 
-    def action_length(self) -> None:
-        def take(text: str) -> None:
-            self.length = max(1, min(whole_number(text) or PREVIEW_ROWS, MAX_PREVIEW_ROWS))
-            self._try(self.settings, self._touched)
-
-        self.ask(f"Rows in the preview (at most {MAX_PREVIEW_ROWS:,})", take)
-
-    def action_detect(self) -> None:
-        self._try(Settings(), "")
+    async def action_detect(self) -> None:
+        await self._try(Settings(), "")
 
     def action_copy(self) -> None:
         self.copy(self._command())
 
-    def action_save(self) -> None:
-        def save(path: Path) -> None:
-            with atomic_write(path, self.session.dataset.paths) as draft:
-                draft.write_bytes(os.fsencode(self._command() + "\n"))
-            self.say(f"The command is in {path}.")
-
-        self.ask_output("Save the command to", save, "profile.sh")
+    async def action_save(self) -> None:
+        path = await self.ask_output("Save the command to", "profile.sh")
+        with atomic_write(path, self.session.dataset.paths) as draft:
+            draft.write_bytes(os.fsencode(self._command() + "\n"))
+        self.say(f"The command is in {path}.")
 
     def _command(self) -> str:
         files = [str(path) for path in self.session.dataset.paths] or ["-"]

@@ -11,26 +11,27 @@ from tabscout.core.progress import Progress
 from tabscout.reading.sources import is_folder_of_tables, table_size, tables_in
 from tabscout_tui.examples.catalogue import EXAMPLES
 from tabscout_tui.keys import bind
-from tabscout_tui.screens.base import Page
+from tabscout_tui.scaffold.result_screen import ResultScreen
 from tabscout_tui.views.blocks import Line
 from tabscout_tui.views.numbers import size
-from tabscout_tui.widgets.table import Table
+from tabscout_tui.widgets.table_pane import TablePane
 
 MAX_RECENT = 6
 
 
 @dataclass(frozen=True)
-class Offer:
+class ListedPath:
     label: str
     group: str
     note: str
     path: Path
 
 
-class OpenScreen(Page):
+class OpenScreen(ResultScreen[list[ListedPath]]):
     """Open: pick a recent table, an example, or a file of this folder."""
 
     NEEDS_TABLE = False
+    LIBRARIES = "none"
     BINDINGS = [
         bind("enter", "open", "Open this table, or go into this folder", "open"),
         bind(
@@ -42,43 +43,36 @@ class OpenScreen(Page):
     ]
 
     def __init__(self) -> None:
-        super().__init__()
-        self.table = Table(widest=34)
+        super().__init__(TablePane(widest=34))
         self.folder = Path.cwd()
         self.browsing = False  # Once the user moves between folders, only the folder is listed.
-        self.offers: list[Offer] = []
 
     def body(self) -> ComposeResult:
         yield self.table
 
-    def inputs(self) -> object:
-        return (self.folder, self.browsing, self.session.opened)
+    def inputs(self) -> tuple[object, ...]:
+        return self.folder, self.browsing, self.session.opened
 
-    def load(self) -> None:
-        folder, browsing = self.folder, self.browsing
+    def compute(self, progress: Progress) -> list[ListedPath]:
+        if self.browsing:
+            return _contents(self.folder)
+        examples = [ListedPath(e.name, "example", e.description, e.path) for e in EXAMPLES]
+        return [*_recent(), *examples, *_contents(self.folder)]
 
-        def work(progress: Progress) -> list[Offer]:
-            examples = [Offer(e.name, "example", e.description, e.path) for e in EXAMPLES]
-            return _contents(folder) if browsing else [*_recent(), *examples, *_contents(folder)]
-
-        self.start(work, self._show)
-
-    def _show(self, offers: list[Offer]) -> None:
-        self.offers = offers
-        self.table.reset()
-        rows = [(offer.label, Line(offer.group, "dim"), Line(offer.note, "dim")) for offer in offers]
+    def show(self, result: list[ListedPath]) -> None:
+        rows = [(listed.label, Line(listed.group, "dim"), Line(listed.note, "dim")) for listed in result]
         self.table.show_rows(("table", "from", _short(self.folder)), rows)
 
-    def action_open(self) -> None:
+    async def action_open(self) -> None:
         if self.table.index is not None:
-            self._open(self.offers[self.table.index].path)
+            await self._open(self.shown[self.table.index].path)
 
-    def action_path(self) -> None:
+    async def action_path(self) -> None:
         start = f"{_short(self.folder).rstrip('/')}/" if self.browsing else ""
-        self.ask_path("Open (tab completes)", self._open, start)
+        await self._open(await self.ask_path("Open (tab completes)", start))
 
-    def action_up(self) -> None:
-        self._open(self.folder.parent)
+    async def action_up(self) -> None:
+        await self._open(self.folder.parent)
 
     def action_survey(self) -> None:
         self.session.folder = self.folder
@@ -91,15 +85,15 @@ class OpenScreen(Page):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return self.browsing or action != "home"
 
-    def _open(self, path: Path) -> None:
+    async def _open(self, path: Path) -> None:
         if is_folder_of_tables(path):
             self.folder, self.browsing = path.resolve(), True
             self.changed()
         else:
-            self.shell.open_table(str(path))
+            await self.shell.open_table(str(path))
 
 
-def _recent() -> list[Offer]:
+def _recent() -> list[ListedPath]:
     from tabscout.workflows.data.recent import recent_files
 
     try:
@@ -108,10 +102,12 @@ def _recent() -> list[Offer]:
         return []
     examples = {example.path.resolve() for example in EXAMPLES}
     paths = [Path(file.path) for file in files]
-    return [Offer(path.name, "recent", _short(path.parent), path) for path in paths if path not in examples]
+    return [
+        ListedPath(path.name, "recent", _short(path.parent), path) for path in paths if path not in examples
+    ]
 
 
-def _contents(folder: Path) -> list[Offer]:
+def _contents(folder: Path) -> list[ListedPath]:
     try:
         tables = tables_in(folder)
         paths = sorted(
@@ -121,9 +117,9 @@ def _contents(folder: Path) -> list[Offer]:
         raise TabscoutError(f"Cannot list {folder}: {error.strerror}. Press p to type a path.") from error
     folders = [path for path in paths if is_folder_of_tables(path)]
     return [
-        *(Offer(path.name, "here", _size_and_date(path), path) for path in tables),
-        *(Offer(f"{path.name}/", "folder", "", path) for path in folders),
-        Offer("../", "folder", "", folder.parent),
+        *(ListedPath(path.name, "here", _size_and_date(path), path) for path in tables),
+        *(ListedPath(f"{path.name}/", "folder", "", path) for path in folders),
+        ListedPath("../", "folder", "", folder.parent),
     ]
 
 

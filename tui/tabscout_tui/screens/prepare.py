@@ -4,43 +4,44 @@ from __future__ import annotations
 
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from textual.app import ComposeResult
 from textual.containers import Vertical
 
+import tabscout
 from tabscout.core.errors import TabscoutError
 from tabscout.core.progress import Progress
-from tabscout.preparing.methods import METHODS, Method
+from tabscout.preparing.methods import METHODS
 from tabscout.preparing.recipe import Recipe, RecipeStep
 from tabscout.workflows.data.drafts import found_draft
 from tabscout.workflows.recipes.file import SUFFIX, as_recipe
+from tabscout_tui.flows.options import model_options
 from tabscout_tui.keys import bind
-from tabscout_tui.screens.base import Page
-from tabscout_tui.undo import Undo
+from tabscout_tui.scaffold.result_screen import ResultScreen
 from tabscout_tui.views import prepared
 from tabscout_tui.views.blocks import Line, View
 from tabscout_tui.views.prepare_detail import step_detail_view
-from tabscout_tui.widgets.lines import Rule
+from tabscout_tui.widgets.lines import Separator
 from tabscout_tui.widgets.paths import require_files
-from tabscout_tui.widgets.table import Table
-from tabscout_tui.widgets.viewer import Viewer
+from tabscout_tui.widgets.table_pane import TablePane
 
 if TYPE_CHECKING:
     from tabscout.workflows.recipes.changes import ColumnChange
-    from tabscout.workflows.recipes.effect import Suggestion
     from tabscout.workflows.recipes.results import Preparation
 
 MAX_STEPS_SHOWN = 4
 INVITATION = Line("No steps yet. Press a to add one, or s for a suggestion. Your file is never changed.")
 
 
-class PrepareScreen(Page):
+class PrepareScreen(ResultScreen["Preparation"]):
     """The steps, the columns that the cursor's step changes, and one of those before and after.
 
     Advice, Compare and Rules use the recipe from now on, and refit it inside each fold.
     """
 
+    CACHED = True
+    NOT_READY = "The columns are not known yet. Press e to type their names."
     BINDINGS = [
         bind("a", "add", "Add a step", "add"),
         bind("e", "edit", "Change the step: METHOD=VALUE:COLUMNS", "edit"),
@@ -61,128 +62,114 @@ class PrepareScreen(Page):
     ]
 
     def __init__(self) -> None:
-        super().__init__()
-        self.steps, self.columns = Table(widest=44), Table(widest=44)
-        self.detail = Viewer(classes="detail")
-        self.undo: Undo[Any] = Undo()
-        self.result: Preparation | None = None
+        super().__init__(TablePane(widest=44))
+        self.columns = TablePane(widest=44)
         self.model: str | None = None
         self._changes: list[ColumnChange] = []
-        self._listed: int | None = None
-        self._reading: object = None
+        self._listed: int | None = None  # The step whose changes those are.
 
     def body(self) -> ComposeResult:
-        yield from (Vertical(self.steps, self.columns), Rule(), self.detail)
+        yield from (Vertical(self.table, self.columns), Separator(), self.detail)
 
     @property
     def recipe(self) -> Recipe:
         return as_recipe(self.session.recipe)
 
+    def inputs(self) -> tuple[object, ...]:
+        return "preparation", self.session.task
+
     def load(self) -> None:
-        if self._reading != self.session.reading:
-            self._reading = self.session.reading
-            self.undo.clear()
-            if not self.recipe.steps and (draft := found_draft(self.session.dataset, SUFFIX)):
-                self._take_draft(draft)
-                return
-        self.result = self._listed = None
-        self._list_steps()
-        if not self.recipe.steps:
+        if self.recipe.steps:
+            super().load()
+        elif draft := found_draft(self.session.dataset, SUFFIX):
+            self._set(as_recipe(draft), "take the recipe that was cut off", 0)
+            draft.unlink()
+            self.say("This is the recipe that you had when the app was cut off. U takes it away.")
+        else:
+            self.clear()
             self._show_only([INVITATION])
-            return
-        dataset, options = self.session.dataset, dict(self.session.scoring)
 
-        def work(progress: Progress) -> Preparation:
-            from tabscout.workflows.recipes.prepare import preview_recipe
+    def compute(self, progress: Progress) -> Preparation:
+        from tabscout.workflows.recipes.prepare import preview_recipe
 
-            return preview_recipe(dataset, progress=progress, **options)
+        return preview_recipe(self.session.dataset, progress=progress, **self.session.scoring)
 
-        def failed(error: BaseException) -> None:
-            self._show_only([Line(self.shell.explain(error), "warning"), Line("U undoes the last change.")])
+    def clear(self) -> None:
+        self.result = self._listed = None
+        self._list_steps([""] * len(self.recipe.steps))
 
-        self.start(work, self._show, failed=failed)
+    def show(self, result: Preparation) -> None:
+        self._list_steps([prepared.step_summary(report) for report in result.steps])
 
-    def _take_draft(self, draft: Path) -> None:
-        self._set(as_recipe(draft), "take the recipe that was cut off", 0)
-        draft.unlink()
-        self.say("This is the recipe that you had when the app was cut off. U takes it away.")
-
-    def _show(self, result: Preparation) -> None:
-        self.result = result
-        self._list_steps()
+    def fail(self, error: BaseException) -> None:
+        self._show_only([Line(self.shell.explain(error), "warning"), Line("U undoes the last change.")])
 
     def _show_only(self, view: View) -> None:
         self.columns.reset()
         self.detail.show(view)
 
-    def _list_steps(self) -> None:
-        steps = self.recipe.steps
-        does = map(prepared.step_summary, self.result.steps) if self.result else [""] * len(steps)
-        rows = [(f"{n}. {step}", text) for n, (step, text) in enumerate(zip(steps, does, strict=False), 1)]
-        self.steps.styles.height = 2 + min(len(rows), MAX_STEPS_SHOWN) - (len(rows) >= MAX_STEPS_SHOWN)
-        self.steps.show_rows(("step", "does"), rows)
+    def _list_steps(self, summaries: list[str]) -> None:
+        steps = zip(self.recipe.steps, summaries, strict=False)
+        rows = [(f"{number}. {step}", summary) for number, (step, summary) in enumerate(steps, 1)]
+        self.table.styles.height = 1 + min(len(rows) + 1, MAX_STEPS_SHOWN)
+        self.table.show_rows(("step", "does"), rows)
 
-    def on_table_moved(self) -> None:
-        if self.result is None or (at := self.steps.index) is None or at >= len(self.result.steps):
+    def show_detail(self, result: Preparation, index: int) -> None:
+        if index >= len(result.steps):
             return
-        stage, report = self.result.stages[at], self.result.steps[at]
-        if self._listed != at:
-            self._listed, self._changes = at, prepared.notable_changes(report)
+        stage, report = result.stages[index], result.steps[index]
+        if self._listed != index:
+            self._listed, self._changes = index, prepared.notable_changes(report)
             self.columns.show(prepared.changes_grid(report, self._changes))
         if self.columns.index is None:
-            self.shell.runner.stop(self, "detail")
+            self.stop_job("detail")
             self.detail.show([Line(f"{report.step}: {prepared.step_summary(report)}.")])
             return
         change = self._changes[self.columns.index]
 
-        def work(progress: Progress) -> View:
+        def before_and_after(progress: Progress) -> View:
             from tabscout.workflows.recipes.detail import step_detail
 
             return step_detail_view(step_detail(stage, change.name, progress), change.summary)
 
-        self.start(work, self.detail.show, group="detail")
+        self.show_later(before_and_after, self.detail.show, "detail")
 
     @property
     def _current(self) -> tuple[int, RecipeStep]:
         if not (steps := self.recipe.steps):
             raise TabscoutError("There is no step yet. Press a to add one.")
-        at = min(self.steps.index or 0, len(steps) - 1)
+        at = min(self.table.index or 0, len(steps) - 1)
         return at, steps[at]
 
     def _set(self, recipe: Recipe, change: str, cursor: int) -> None:
-        self.undo.remember(self.session.recipe, change)
-        self._use(recipe)
-        self.steps.go_to(cursor)
-
-    def _use(self, recipe: Any) -> None:
+        self.session.recipe_undo.remember(self.session.recipe, change)
         self.session.recipe = recipe
         self.changed()
+        self.table.go_to(cursor)
 
     def _put(self, at: int, *new: RecipeStep) -> None:
+        """Replace a step by the `new` ones, which may be none."""
         steps = self.recipe.steps
-        self._set(
-            Recipe(*steps[:at], *new, *steps[at + 1 :]), f"{'change' if new else 'remove'} {steps[at]}", at
-        )
+        change = f"{'change' if new else 'remove'} {steps[at]}"
+        self._set(Recipe(*steps[:at], *new, *steps[at + 1 :]), change, at)
 
-    def action_add(self) -> None:
-        def add(method: Method, value: str = "") -> None:
-            step = RecipeStep.parse(f"{method.action} {method.name}={value}")
-            recipe = self.recipe.adding([step])
-            self._set(recipe, f"add {step}", next(at for at, own in enumerate(recipe.steps) if own is step))
-
-        def picked(method: Method) -> None:
-            if method.setting and not method.setting.ladder:
-                question = f"{method.name}, with {method.setting.meaning}"
-                self.ask(question, lambda value: add(method, value), method.setting.default or "")
-            else:
-                add(method)
-
+    async def action_add(self) -> None:
         methods = (method for action in METHODS.values() for method in action.values())
-        self.pick("Step", {m: (f"{m.action} {m.name}", m.description) for m in methods}, picked)
+        method = await self.pick("Step", {m: (f"{m.action} {m.name}", m.description) for m in methods})
 
-    def action_edit(self) -> None:
+        def parse(value: str) -> RecipeStep:
+            return RecipeStep.parse(f"{method.action} {method.name}={value}")
+
+        if (setting := method.setting) and not setting.ladder:
+            step = await self.ask(f"{method.name}, with {setting.meaning}", parse, setting.default or "")
+        else:
+            step = parse("")
+        recipe = self.recipe.adding([step])
+        self._set(recipe, f"add {step}", next(at for at, own in enumerate(recipe.steps) if own is step))
+
+    async def action_edit(self) -> None:
         at, step = self._current
-        self.ask("Step", lambda text: self._put(at, RecipeStep.parse(text)), str(step))
+        self._put(at, await self.ask("Step", RecipeStep.parse, str(step)))
 
     def action_climb(self, direction: int) -> None:
         at, step = self._current
@@ -194,18 +181,13 @@ class PrepareScreen(Page):
     def _column_name(self) -> str | None:
         return None if self.columns.index is None else self._changes[self.columns.index].name
 
-    def action_columns(self) -> None:
+    async def action_columns(self) -> None:
         at, step = self._current
-        if self.result is None:
-            raise TabscoutError("The columns are not known yet. Press e to type their names.")
-        preparer = self.result.stages[at].preparer
+        preparer = self.shown.stages[at].preparer
         if not (names := [feature.name for feature in preparer.features if preparer.suits(feature)]):
             raise TabscoutError(f"There are no columns to choose from for {step}.")
-
-        def chosen(columns: list[str]) -> None:
-            self._put(at, replace(step, columns=tuple(columns)))
-
-        self.pick_many("Columns (none for all)", names, chosen, step.columns)
+        columns = await self.pick_many("Columns (none for all)", names, step.columns)
+        self._put(at, replace(step, columns=tuple(columns)))
 
     def action_remove(self) -> None:
         self._put(self._current[0])
@@ -217,89 +199,59 @@ class PrepareScreen(Page):
             self._set(Recipe(*steps), f"move {step}", at + direction)
 
     def action_undo(self) -> None:
-        recipe, change = self.undo.back()
-        self._use(recipe)
+        self.session.recipe, change = self.session.recipe_undo.back()
+        self.changed()
         self.say(f"Undone: {change}.")
 
-    def action_model(self) -> None:
-        def work(progress: Progress) -> list[str]:
-            from tabscout.workflows.base.registry import Registry
+    async def action_model(self) -> None:
+        options = {None: "(the advised one)"} | {name: name for name in await model_options(self)}
+        self.model = await self.pick("Model", options, self.model)
 
-            return [model.name for model in Registry.load().pick_models()]
-
-        def offer(names: list[str]) -> None:
-            options = {name: name or "(the advised one)" for name in (None, *names)}
-            self.pick("Model", options, lambda name: setattr(self, "model", name), self.model)
-
-        self.start(work, offer, group="model")
-
-    def action_measure(self) -> None:
-        dataset, options, model = self.session.dataset, dict(self.session.scoring), self.model
-
-        def work(progress: Progress) -> str:
-            from tabscout.workflows.recipes.effect import measure_recipe
-
-            return prepared.effect_text(measure_recipe(dataset, model, progress=progress, **options))
-
-        self.start(work, lambda text: self.say(f"{text} M chooses the model."), group="score")
-
-    def action_suggest(self) -> None:
-        dataset, options, model = self.session.dataset, dict(self.session.scoring), self.model
-
-        def work(progress: Progress) -> Suggestion:
-            from tabscout.workflows.recipes.effect import suggest_recipe
-
-            return suggest_recipe(dataset, model, progress=progress, **options)
-
-        def done(suggestion: Suggestion) -> None:
-            if suggestion.steps:
-                self._set(suggestion.recipe, "take the suggested recipe", 0)
-            self.read(list(prepared.suggestion_view(suggestion)))
-
-        self.start(work, done, group="score")
-
-    def action_write(self) -> None:
-        self._ask_where(self.recipe)
-
-    def action_apply(self) -> None:
-        def named(recipe: Path) -> None:
-            require_files(recipe)
-            self._ask_where(recipe)
-
-        self.ask_path("Recipe file", named, str(next(reversed(self.session.filed_recipes.values()), "")))
-
-    def _ask_where(self, recipe: Recipe | Path) -> None:
-        question, name = (
-            "Write the table (.csv, .parquet or .arff) to",
-            f"{self.session.dataset.stem}-prepared.csv",
+    async def action_measure(self) -> None:
+        dataset, options = self.session.dataset, self.session.fit_options
+        effect = await self.run_job(
+            lambda progress: tabscout.measure_recipe(dataset, self.model, progress=progress, **options),
+            "score",
         )
-        self.ask_output(question, lambda path: self._write(recipe, output=path), name)
+        self.say(f"{prepared.effect_text(effect)} M chooses the model.")
 
-    def action_save(self) -> None:
-        self.ask_output(
-            "Write the recipe to",
-            lambda path: self._write(self.recipe, save_recipe=path),
-            self.session.dataset.stem + SUFFIX,
+    async def action_suggest(self) -> None:
+        dataset, options = self.session.dataset, self.session.fit_options
+        suggestion = await self.run_job(
+            lambda progress: tabscout.suggest_recipe(dataset, self.model, progress=progress, **options),
+            "score",
         )
+        if suggestion.steps:
+            self._set(suggestion.recipe, "take the suggested recipe", 0)
+        self.read(list(prepared.suggestion_view(suggestion)))
 
-    def action_open(self) -> None:
-        def read(path: Path) -> None:
-            self.session.filed_recipes[recipe := as_recipe(path)] = path
-            self._set(recipe, f"read {path.name}", 0)
+    async def action_write(self) -> None:
+        await self._write(self.recipe, output=await self._ask_table_output())
 
-        self.ask_path("Recipe file", read)
+    async def action_apply(self) -> None:
+        last = next(reversed(self.session.filed_recipes.values()), "")
+        recipe = await self.ask_path("Recipe file", str(last), require_files)
+        await self._write(recipe, output=await self._ask_table_output())
 
-    def _write(self, recipe: Recipe | Path, **where: Path) -> None:
+    async def _ask_table_output(self) -> Path:
+        name = f"{self.session.dataset.stem}-prepared.csv"
+        return await self.ask_output("Write the table (.csv, .parquet or .arff) to", name)
+
+    async def action_save(self) -> None:
+        path = await self.ask_output("Write the recipe to", self.session.dataset.stem + SUFFIX)
+        await self._write(self.recipe, save_recipe=path)
+
+    async def action_open(self) -> None:
+        path = await self.ask_path("Recipe file", check=as_recipe)
+        recipe = as_recipe(path)
+        self.session.filed_recipes[recipe] = path
+        self._set(recipe, f"read {path.name}", 0)
+
+    async def _write(self, recipe: Recipe | Path, **where: Path) -> None:
         dataset, options = self.session.dataset, {**self.session.scoring, "recipe": recipe, **where}
-
-        def work(progress: Progress) -> Preparation:
-            from tabscout.workflows.recipes.prepare import prepare
-
-            return prepare(dataset, progress=progress, **options)
-
-        def done(result: Preparation) -> None:
-            if isinstance(recipe, Recipe) and result.recipe_file:
-                self.session.filed_recipes[recipe] = Path(result.recipe_file)
-            self.say(" ".join(line.text for line in prepared.output_view(result)))
-
-        self.start(work, done, group="write")
+        result = await self.run_job(
+            lambda progress: tabscout.prepare(dataset, progress=progress, **options), "write"
+        )
+        if isinstance(recipe, Recipe) and result.recipe_file:
+            self.session.filed_recipes[recipe] = Path(result.recipe_file)
+        self.say(" ".join(line.text for line in prepared.output_view(result)))

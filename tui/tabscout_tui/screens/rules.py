@@ -3,33 +3,35 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from textual.app import ComposeResult
 
+import tabscout
 from tabscout.core.errors import TabscoutError
 from tabscout.core.progress import Progress
 from tabscout.rules.base import RuleBase
 from tabscout.rules.parser import read_rules
-from tabscout.rules.printer import rule_text
 from tabscout.rules.settings import METHOD_NAMES, Learning
-from tabscout.workflows.data.drafts import found_draft, new_draft
+from tabscout.workflows.data.drafts import found_draft
+from tabscout_tui.input_parsers import whole_number
 from tabscout_tui.keys import bind
-from tabscout_tui.screens.rules_editing import EditingPage, Version
-from tabscout_tui.screens.rules_pages import CurveScreen, FiredRowsScreen
+from tabscout_tui.result_cache import ResultKey
+from tabscout_tui.rules_state import RULES_SUFFIX, RulesRevision
+from tabscout_tui.screens.rules_editing import RulesEditor, StartingRules
+from tabscout_tui.screens.rules_inspection import CurveScreen, FiredRowsScreen
 from tabscout_tui.views.blocks import Line
 from tabscout_tui.views.rules import confusion_view, correction_text, figures_view
 from tabscout_tui.views.rules_review import review_lines, rule_view, rules_grid
-from tabscout_tui.widgets.lines import Lines, Rule, piece, spread
-from tabscout_tui.widgets.viewer import Viewer
+from tabscout_tui.widgets.lines import LineCanvas, piece, spread
 
 if TYPE_CHECKING:
-    from tabscout.workflows.data.dataset import Dataset
-    from tabscout.workflows.rules.workbench import Correction, Review, Workbench
+    from tabscout.workflows.rules.workbench import Review
 
 
-class RulesScreen(EditingPage):
+class RulesScreen(RulesEditor):
     """Rules learned from the table. The first one that fits a row gives its class.
 
     Write a rule as `IF outlook = sunny AND humidity > 75 THEN no`. Conditions may also be `20 < age <= 30`,
@@ -58,189 +60,148 @@ class RulesScreen(EditingPage):
 
     def __init__(self) -> None:
         super().__init__()
-        self.heading, self.detail = Lines(), Viewer(classes="detail")
+        self.heading = LineCanvas()
         self.heading.styles.height, self.heading.styles.dock = 2, "top"
         self.review: Review | None = None
-        self._handmade: Version | None = None  # Set aside while it does not fit the table.
-        self._edited_on: Dataset | None = None
-        self._filed: set[tuple[object, ...]] = set()  # The wordings that were read from a file, or written.
 
     def body(self) -> ComposeResult:
-        yield from (self.heading, self.table, Rule(), self.detail)
+        yield from (self.heading, *super().body())
 
-    def load(self) -> None:
-        dataset, scoring, now = self.session.dataset, dict(self.session.scoring), self.current
-        learning = now.learning if now else Learning()
-        handmade = self._handmade = now if now and now.by_hand else self._handmade
-        self.workbench = self.review = None
-        self.table.reset()
+    def cache_key(self) -> ResultKey | None:
+        rules = self.session.rules
+        is_learned = not rules.handmade and not found_draft(self.session.dataset, RULES_SUFFIX)
+        return ("rules", self.session.task, rules.learning) if is_learned else None
+
+    def compute(self, progress: Progress) -> StartingRules:
+        dataset, rules = self.session.dataset, self.session.rules
+        bench = tabscout.Workbench(dataset, progress=progress, **self.session.fit_options)
+        # Work done by hand outlives a change of options, and waits while it does not fit the table.
+        if rules.handmade and bench.fits(rules.handmade.base):
+            return StartingRules(bench, replace(rules.handmade, foreign=True))
+        draft = None if rules.handmade else found_draft(dataset, RULES_SUFFIX)
+        if draft and bench.fits(rescued := read_rules(draft)):
+            return StartingRules(bench, RulesRevision(rescued, rules.learning, by_hand=True, foreign=True))
+        return StartingRules(
+            bench, RulesRevision(bench.learn(rules.learning, progress=progress), rules.learning)
+        )
+
+    def clear(self) -> None:
+        super().clear()
+        self.review = None
         self.heading.draw([])
-        self.detail.show([])
 
-        def work(progress: Progress) -> tuple[Workbench, Version]:
-            from tabscout.workflows.rules.workbench import Workbench
+    def show(self, result: StartingRules) -> None:
+        rules = self.session.rules
+        had_edits = rules.handmade is not None
+        rules.begin(result.revision, self.session.task)
+        self.become(result.revision)
+        if had_edits and not result.revision.by_hand:
+            self.say("Your edited rules do not fit this class or table. They come back when they do.")
+        elif result.revision.by_hand and not had_edits:
+            if draft := found_draft(self.session.dataset, RULES_SUFFIX):
+                draft.unlink()
+            self.say("These are the rules that you were editing when the app was cut off. L learns new ones.")
 
-            bench = Workbench(dataset, progress, **scoring)
-            # Work done by hand outlives a change of options, and waits while it does not fit the table.
-            if handmade and bench.fits(handmade.base):
-                return bench, replace(handmade, foreign=True)
-            draft = None if handmade else found_draft(dataset, ".rules")
-            if draft and bench.fits(rescued := read_rules(draft)):
-                return bench, Version(rescued, learning, by_hand=True, foreign=True)
-            return bench, Version(bench.learn(learning, progress=progress), learning)
+    def review_revision(self) -> None:
+        bench, base = self.bench, self.revision.base
+        self.show_later(lambda _: bench.review(base), self._show_review, "review")
 
-        def show(loaded: tuple[Workbench, Version]) -> None:
-            self.workbench = loaded[0]
-            self.undo.clear()
-            self.become(loaded[1])
-            if loaded[1].by_hand:
-                self._handmade = None
-                if not handmade:
-                    self._take_draft()
-            elif handmade:
-                self.say("Your edited rules do not fit this class or table. They come back when they do.")
-
-        self.start(work, show)
-
-    def _take_draft(self) -> None:
-        if draft := found_draft(self.session.dataset, ".rules"):
-            draft.unlink()
-        self.say("These are the rules that you were editing when the app was cut off. L learns new ones.")
-
-    @property
-    def are_users_own(self) -> bool:
-        now = self.current
-        return bool(now and (now.by_hand or now.learning != Learning() or _wording(now.base) in self._filed))
-
-    def _unwritten_rules(self) -> RuleBase | None:
-        mine = (version.base for version in (self.current, self._handmade) if version and version.by_hand)
-        return next((base for base in mine if _wording(base) not in self._filed), None)
-
-    def unwritten(self) -> str:
-        return "your rules (w on Rules writes them)" if self._unwritten_rules() else ""
-
-    def rescue(self) -> None:
-        if (base := self._unwritten_rules()) and self._edited_on:
-            from tabscout.rules.exporting import write_rules
-
-            write_rules(base, new_draft(self._edited_on, ".rules"))
-
-    def present(self) -> None:
-        bench, base = self.bench, self.version.base
-        if self.version.by_hand:
-            self._edited_on = self.session.dataset
-        self.start(lambda _: bench.review(base), self._show, group="review")
-
-    def _show(self, review: Review) -> None:
-        self.review, self.current = review, replace(self.version, base=review.base)
+    def _show_review(self, review: Review) -> None:
+        self.review, self.session.rules.current = review, replace(self.revision, base=review.base)
         rules = review.figures.rules
         warned = {finding.rule for finding in review.figures.findings if finding.check != "overlap"}
+
+        def mark(index: int) -> str:
+            if index + 1 in warned:
+                return "!"
+            return "*" if rules[index].pinned else ""
+
         grid = rules_grid(review.figures)
-        self.table.show_rows(
-            grid.header, grid.rows, mark=lambda at: "!" if at + 1 in warned else "*" * rules[at].pinned
-        )
-        self.on_table_moved()
+        self.table.show_rows(grid.header, grid.rows, mark=mark)
+        self.on_table_pane_moved()
 
-    def on_table_moved(self) -> None:
-        if self.review and self.review.base is self.version.base:
-            lines = review_lines(self.review, self.version.learning, self.version.foreign)
-            self.heading.draw(
-                [spread([piece(f" {line.text}", line.tone)], [], self.app.size.width) for line in lines]
-            )
-            self.detail.show(rule_view(self.review, self.position, self.threshold))
+    def show_detail(self, result: StartingRules, index: int) -> None:
+        if self.review and self.review.base is self.revision.base:
+            lines = review_lines(self.review, self.revision.learning, self.revision.foreign)
+            width = self.app.size.width
+            self.heading.draw([spread([piece(f" {line.text}", line.tone)], [], width) for line in lines])
+            self.detail.show(rule_view(self.review, index, self.threshold))
 
-    def _learn(self, words: str, **changes: Any) -> None:
-        bench, before = self.bench, self.version
-        learning, kept = replace(before.learning, **changes), bool(before.base.pinned)
+    async def _learn(self, words: str, learning: Learning) -> None:
+        bench, before = self.bench, self.revision
+        base = await self.run_job(lambda progress: bench.learn(learning, before.base, progress))
+        kept = bool(before.base.pinned)
+        self.adopt(RulesRevision(base, learning, by_hand=kept, foreign=kept and before.foreign), words, 0)
 
-        def show(base: RuleBase) -> None:
-            self.adopt(Version(base, learning, by_hand=kept, foreign=kept and before.foreign), words, 0)
+    async def _learn_at(self, detail: int) -> None:
+        await self._learn(f"learn at detail {detail}", replace(self.revision.learning, detail=detail))
 
-        self.start(lambda progress: bench.learn(learning, before.base, progress), show)
+    async def action_learn(self) -> None:
+        await self._learn("learn again", self.revision.learning)
 
-    def action_learn(self) -> None:
-        self._learn("learn again")
+    async def action_detail(self, step: int) -> None:
+        await self._learn_at(self.revision.learning.detail + step)
 
-    def action_detail(self, step: int) -> None:
-        detail = self.version.learning.detail + step
-        self._learn(f"learn at detail {detail}", detail=detail)
+    async def action_curve(self) -> None:
+        curve = CurveScreen(self.bench, self.revision)
+        self.app.push_screen(curve)
+        await self._learn_at(await curve.chosen_detail)
 
-    def action_curve(self) -> None:
-        def chosen(detail: int) -> None:
-            self._learn(f"learn at detail {detail}", detail=detail)
-
-        self.app.push_screen(CurveScreen(self.bench, self.version, chosen))
-
-    def action_method(self) -> None:
-        def chosen(method: str) -> None:
-            self._learn(f"learn by {METHOD_NAMES[method]}", method=method)
-
+    async def action_method(self) -> None:
+        learning = self.revision.learning
         methods = {name: (name, words) for name, words in METHOD_NAMES.items()}
-        self.pick("Method", methods, chosen, self.version.learning.method)
+        method = await self.pick("Method", methods, learning.method)
+        await self._learn(f"learn by {METHOD_NAMES[method]}", replace(learning, method=method))
 
-    def action_bound(self, name: str) -> None:
-        def given(text: str) -> None:
-            if text.strip() and not text.strip().isdecimal():
-                raise TabscoutError(f"{text!r} is not a whole number.")
-            self._learn(
-                "learn within the bound", **{name: int(text) if text.strip() else getattr(Learning, name)}
-            )
+    async def action_bound(self, name: str) -> None:
+        learning = self.revision.learning
+
+        def bounded(text: str) -> Learning:
+            number = whole_number(text)
+            bound: Any = getattr(Learning, name) if number is None else number
+            return replace(learning, **{name: bound})
 
         question = "Most rules, with the default" if name == "max_rules" else "Most conditions in a rule"
-        self.ask(question, given, str(getattr(self.version.learning, name) or ""))
+        learning = await self.ask(question, bounded, str(getattr(learning, name) or ""))
+        await self._learn("learn within the bound", learning)
 
-    def action_fixes(self) -> None:
-        bench, base = self.bench, self.version.base
-
-        def offer(found: dict[Correction, RuleBase]) -> None:
-            def chosen(correction: Correction) -> None:
-                self.change(found[correction], f"correct rule {correction.rule}", correction.rule - 1)
-
-            if not found:
-                self.say("No small change does better on the working rows.")
-            elif self is self.app.screen:
-                self.pick(
-                    "Correction, by its gain on working rows",
-                    {c: correction_text(c, bench.learner.metric) for c in found},
-                    chosen,
-                )
-
-        self.start(lambda progress: bench.corrections(base, progress), offer)
+    async def action_fixes(self) -> None:
+        found = await self.run_job(partial(self.bench.corrections, self.revision.base))
+        if not found:
+            self.say("No small change does better on the working rows.")
+        elif self is self.app.screen:
+            metric = self.bench.learner.metric
+            labels = {correction: correction_text(correction, metric) for correction in found}
+            chosen = await self.pick("Correction, by its gain on working rows", labels)
+            self.change(found[chosen], f"correct rule {chosen.rule}", chosen.rule - 1)
 
     def action_rows(self, wrong: bool) -> None:
-        self.app.push_screen(FiredRowsScreen(self.bench, self.version.base, self.position if wrong else None))
+        self.app.push_screen(
+            FiredRowsScreen(self.bench, self.revision.base, self.position if wrong else None)
+        )
 
     def action_report(self) -> None:
         if self.review is None:
-            raise TabscoutError("There are no rules yet.")
-        head = review_lines(self.review, self.version.learning, self.version.foreign)
+            raise TabscoutError(self.NOT_READY)
+        head = review_lines(self.review, self.revision.learning, self.revision.foreign)
         figures = self.review.figures
         self.read([*head, Line(), *figures_view(figures), Line(), *confusion_view(figures)])
 
-    def action_write(self) -> None:
-        bench, base = self.bench, self.version.base
+    async def action_write(self) -> None:
+        bench, base = self.bench, self.revision.base
+        name = self.session.dataset.stem + RULES_SUFFIX
+        path = await self.ask_output("Write rules (or .sql, .py, .json) to", name)
+        await self.run_job(lambda _: bench.write(base, path), "write")
+        self.session.rules.mark_filed(base)
+        self.say(f"Wrote {path}.", "good")
 
-        def write(path: Path) -> None:
-            def done(_: None) -> None:
-                self._filed.add(_wording(base))
-                self.say(f"Wrote {path}.", "good")
+    async def action_open(self) -> None:
+        learner = self.bench.learner
 
-            self.start(lambda _: bench.write(base, path), done, group="write")
+        def read(path: Path) -> RuleBase:
+            return learner.declared(read_rules(path))
 
-        stem = self.session.dataset.stem
-        self.ask_output("Write rules (or .sql, .py, .json) to", write, f"{stem}.rules")
-
-    def action_open(self) -> None:
-        bench = self.bench
-
-        def read(path: Path) -> None:
-            base = bench.learner.declared(read_rules(path))
-            self._filed.add(_wording(base))
-            self.adopt(replace(self.version, base=base, by_hand=True, foreign=True), f"read {path.name}", 0)
-
-        self.ask_path("Rules file", read)
-
-
-def _wording(base: RuleBase) -> tuple[object, ...]:
-    """What the user made of the rules, without their figures."""
-    return tuple((rule_text(rule), rule.pinned) for rule in base.rules)
+        path = await self.ask_path("Rules file", check=read)
+        base = read(path)
+        self.session.rules.mark_filed(base)
+        self.adopt(replace(self.revision, base=base, by_hand=True, foreign=True), f"read {path.name}", 0)

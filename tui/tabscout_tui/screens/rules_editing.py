@@ -1,35 +1,35 @@
-"""The rules on the screen, and the keys that change them by hand."""
+"""The base class of the Rules screen, with the keys that change rules by hand."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
 
 from tabscout.core.errors import TabscoutError
 from tabscout.rules.base import Rule, RuleBase
 from tabscout.rules.printer import condition_text, rule_text
-from tabscout.rules.settings import Learning
 from tabscout.rules.words import written
 from tabscout_tui.keys import bind
-from tabscout_tui.screens.base import Page
-from tabscout_tui.undo import Undo
-from tabscout_tui.widgets.table import Table
+from tabscout_tui.rules_state import RulesRevision
+from tabscout_tui.scaffold.result_screen import ResultScreen
+from tabscout_tui.widgets.table_pane import TablePane
 
 if TYPE_CHECKING:
     from tabscout.workflows.rules.workbench import Workbench
 
 
-@dataclass(frozen=True)
-class Version:
-    """One state of the work. Rules that are `foreign` were made elsewhere, perhaps from the reserved rows."""
+class StartingRules(NamedTuple):
+    """The rows to work on, and the rules that the work starts from."""
 
-    base: RuleBase
-    learning: Learning
-    by_hand: bool = False
-    foreign: bool = False
+    workbench: Workbench
+    revision: RulesRevision
 
 
-class EditingPage(Page):
+class RulesEditor(ResultScreen[StartingRules]):
+    """Changes the session's rules, each time to a new revision."""
+
+    NOT_READY = "There are no rules yet."
     BINDINGS = [
         bind("e", "edit", "Edit the rule", "edit"),
         bind("c", "condition", "Edit, add or remove one condition"),
@@ -45,27 +45,21 @@ class EditingPage(Page):
     ]
 
     def __init__(self) -> None:
-        super().__init__()
-        self.table = Table(widest=22)
-        self.undo = Undo[Version]()
-        self.workbench: Workbench | None = None
-        self.current: Version | None = None
+        super().__init__(TablePane(widest=22))
         self._marked = (0, 0)  # A rule's position, and which of its thresholds is marked.
 
-    def present(self) -> None:
-        """Show the current version with its figures."""
+    def review_revision(self) -> None:
+        """Show the current revision with its figures."""
         raise NotImplementedError
 
     @property
     def bench(self) -> Workbench:
-        if self.workbench is None or self.current is None:
-            raise TabscoutError("There are no rules yet.")
-        return self.workbench
+        return self.shown.workbench
 
     @property
-    def version(self) -> Version:
-        assert self.bench and self.current
-        return self.current
+    def revision(self) -> RulesRevision:
+        started_with = self.shown.revision  # Until it is there, the session's rules are another table's.
+        return self.session.rules.current or started_with
 
     @property
     def position(self) -> int:
@@ -77,77 +71,78 @@ class EditingPage(Page):
 
     @property
     def rule(self) -> Rule:
-        return self.version.base.rules[self.position]
+        return self.revision.base.rules[self.position]
 
-    def adopt(self, version: Version, words: str, position: int | None = None) -> None:
-        self.undo.remember(self.version, words)
-        self.become(version, position)
+    def adopt(self, revision: RulesRevision, words: str, position: int | None = None) -> None:
+        self.session.rules.undo.remember(self.revision, words)
+        self.become(revision, position)
         self.say(f"Done: {words}. U undoes it.")
 
     def change(self, base: RuleBase, words: str, position: int | None = None) -> None:
-        self.adopt(replace(self.version, base=base, by_hand=True), words, position)
+        self.adopt(replace(self.revision, base=base, by_hand=True), words, position)
 
-    def become(self, version: Version, position: int | None = None) -> None:
-        self.shell.runner.stop(self, "main")  # What it would bring was meant for the version that ends here.
-        self.current = version
+    def become(self, revision: RulesRevision, position: int | None = None) -> None:
+        self.stop_job("main")  # What it would bring was meant for the revision that ends here.
+        self.session.rules.become(revision, self.session.dataset)
         # The table gets its new length at once, so that keys typed before the figures come find their rule.
-        size = len(version.base.rules)
+        size = len(revision.base.rules)
         self.table.show_rows(self.table.header, [*self.table.rows, *[()] * size][:size])
         self.table.go_to(self.position if position is None else position)
-        self.present()
+        self.review_revision()
 
     def action_undo(self) -> None:
-        assert self.bench
-        version, words = self.undo.back()
-        self.become(version)
+        if self.result is None:
+            raise TabscoutError(self.NOT_READY)
+        revision, words = self.session.rules.undo.back()
+        self.become(revision)
         self.say(f"Undone: {words}.")
 
-    def _write(self, text: str, words: str, *, replacing: bool = True) -> None:
-        self.change(self.bench.written(self.version.base, self.position, text, replacing=replacing), words)
+    def _with_rule(self, text: str) -> RuleBase:
+        """The rules, with this text in place of the one under the cursor."""
+        return self.bench.written(self.revision.base, self.position, text, replacing=True)
 
-    def action_edit(self) -> None:
-        words = f"edit rule {self.position + 1}"
-        self.ask("Rule", lambda text: self._write(text, words), rule_text(self.rule))
+    async def action_edit(self) -> None:
+        self.change(
+            await self.ask("Rule", self._with_rule, rule_text(self.rule)), f"edit rule {self.position + 1}"
+        )
 
-    def action_add(self) -> None:
-        assert self.bench
-        self.ask("New rule", lambda text: self._write(text, "add a rule", replacing=False), "IF ")
+    async def action_add(self) -> None:
+        with_new_rule = partial(self.bench.written, self.revision.base, self.position, replacing=False)
+        self.change(await self.ask("New rule", with_new_rule, "IF "), "add a rule")
 
-    def action_condition(self) -> None:
+    async def action_condition(self) -> None:
         rule = self.rule
         if not rule.conditions:
             raise TabscoutError(
                 "The default has no conditions. Press e to change its class, or a to add a rule."
             )
         texts = [*map(condition_text, rule.conditions), ""]
+        index = await self.pick("Condition", {at: text or "(a new one)" for at, text in enumerate(texts)})
 
-        def rewrite(index: int, text: str) -> None:
-            if not (
-                conditions := " AND ".join(filter(str.strip, [*texts[:index], text, *texts[index + 1 :]]))
-            ):
+        def with_condition(text: str) -> RuleBase:
+            conditions = [part for part in (*texts[:index], text, *texts[index + 1 :]) if part.strip()]
+            if not conditions:
                 raise TabscoutError("A rule needs a condition. To remove the rule, press Esc and then d.")
-            self._write(f"IF {conditions} THEN {written(rule.label)}", f"edit rule {self.position + 1}")
+            return self._with_rule(f"IF {' AND '.join(conditions)} THEN {written(rule.label)}")
 
-        def chosen(index: int) -> None:
-            self.ask("Condition (none removes it)", lambda text: rewrite(index, text), texts[index])
-
-        self.pick("Condition", {index: text or "(a new one)" for index, text in enumerate(texts)}, chosen)
+        base = await self.ask("Condition (none removes it)", with_condition, texts[index])
+        self.change(base, f"edit rule {self.position + 1}")
 
     def action_nudge(self, direction: int) -> None:
-        base = self.bench.nudged(self.version.base, self.position, self.threshold, direction)
+        base = self.bench.nudged(self.revision.base, self.position, self.threshold, direction)
         self.change(base, f"nudge rule {self.position + 1} {'up' if direction > 0 else 'down'}")
 
     def action_threshold(self) -> None:
         self._marked = (self.position, self.threshold + 1)
-        self.present()
+        self.review_revision()
 
     def action_remove(self) -> None:
-        if not self.rule.conditions or len(self.version.base.rules) == 1:
+        if not self.rule.conditions or len(self.revision.base.rules) == 1:
             raise TabscoutError("The last rule stays. Press e to change it.")
-        self.change(self.version.base.spliced(self.position, 1), f"remove rule {self.position + 1}")
+        self.change(self.revision.base.spliced(self.position, 1), f"remove rule {self.position + 1}")
 
     def action_move(self, step: int) -> None:
-        base, to = self.version.base, self.position + step
+        base, to = self.revision.base, self.position + step
         if 0 <= to < len(base.rules):
             self.change(base.moved(self.position, to), f"move rule {self.position + 1}", to)
 
@@ -155,5 +150,5 @@ class EditingPage(Page):
         rule = self.rule
         if not rule.conditions:
             raise TabscoutError("The default cannot be pinned: it takes whatever the other rules leave.")
-        base = self.version.base.spliced(self.position, 1, replace(rule, pinned=not rule.pinned))
+        base = self.revision.base.spliced(self.position, 1, replace(rule, pinned=not rule.pinned))
         self.change(base, f"{'unpin' if rule.pinned else 'pin'} rule {self.position + 1}")

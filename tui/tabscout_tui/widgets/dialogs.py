@@ -1,12 +1,13 @@
-"""Questions at the foot of the screen. A page asks them with `ask`, `pick`, `pick_many` and `confirm`."""
+"""Questions at the foot of the screen. A screen asks them through `DialogMixin`."""
 
+import asyncio
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from os.path import commonprefix
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from rich.cells import cell_len
 from rich.segment import Segment
-from textual.app import ComposeResult
+from textual.app import App, ComposeResult
 from textual.screen import ModalScreen
 from textual.strip import Strip
 
@@ -14,9 +15,12 @@ from tabscout.core.errors import TabscoutError
 from tabscout_tui.keys import bind
 from tabscout_tui.widgets.cells import fit, width_of, wrapped
 from tabscout_tui.widgets.hints import with_keys
-from tabscout_tui.widgets.lines import CURSOR, KEY, Lines, piece, spread
+from tabscout_tui.widgets.lines import CURSOR, KEY, LineCanvas, piece, spread
 
 Value = TypeVar("Value")
+Answer = TypeVar("Answer")
+# Values, or a mapping from each value to its label or to (label, note).
+PickerOptions = Mapping[Value, str | tuple[str, str]] | Iterable[Value]
 MAX_OPTIONS = 12
 
 
@@ -25,7 +29,7 @@ def warning_lines(text: str, width: int) -> list[Strip]:
     return [Strip([piece(f" {line}", "warning")]) for line in lines]
 
 
-class Dialog(ModalScreen[None]):
+class Dialog(ModalScreen[None], Generic[Answer]):
     """A question and a line of typing. The app passes keys to `type`, so none is lost while it opens."""
 
     BINDINGS = [
@@ -44,7 +48,20 @@ class Dialog(ModalScreen[None]):
     def __init__(self, question: str, text: str = "") -> None:
         super().__init__()
         self.question, self.text, self.caret = question, text, len(text)
-        self._box = Lines()
+        self._box = LineCanvas()
+        self._answer: asyncio.Future[Answer] = asyncio.Future()
+
+    async def ask(self, app: App[Any]) -> Answer:
+        """Show the dialog, and wait for its answer. Closing it unanswered cancels the waiting task."""
+        app.push_screen(self)
+        return await self._answer
+
+    def answer(self, answer: Answer) -> None:
+        self.app.pop_screen()
+        self._answer.set_result(answer)
+
+    def on_unmount(self) -> None:
+        self._answer.cancel()
 
     def compose(self) -> ComposeResult:
         self.redraw()
@@ -89,21 +106,20 @@ class Dialog(ModalScreen[None]):
         self._box.draw(lines)
 
 
-class Prompt(Dialog):
-    """Asks for text, which Tab completes from `complete(text)`. After a mistake it comes back as typed."""
+class TextPrompt(Dialog[Answer]):
+    """Asks for text to `parse`, which Tab completes from `complete(text)`. After a mistake it stays open."""
 
     BINDINGS = [bind("tab", "complete", "Complete the name")]
 
     def __init__(
         self,
         question: str,
-        then: Callable[[str], object],
+        parse: Callable[[str], Answer],
         text: str = "",
         complete: Callable[[str], Sequence[str]] | None = None,
-        problem: str = "",
     ) -> None:
         super().__init__(question, text)
-        self._then, self._complete, self.problem = then, complete, problem
+        self._parse, self._complete, self.problem = parse, complete, ""
         self._offers: Sequence[str] = ()
 
     def action_complete(self) -> None:
@@ -112,47 +128,40 @@ class Prompt(Dialog):
         self.edit(text, len(text))
 
     def action_accept(self) -> None:
-        self.app.pop_screen()
         try:
-            self._then(self.text)
+            self.answer(self._parse(self.text))
         except TabscoutError as error:
-            self.app.push_screen(Prompt(self.question, self._then, self.text, self._complete, str(error)))
+            self.problem, self._offers = str(error), ()
+            self.redraw()
 
     def body(self, width: int) -> list[Strip]:
         offers = self._offers[:MAX_OPTIONS] if len(self._offers) > 1 else ()
         return [*warning_lines(self.problem, width), *(Strip([piece(f"   {o}", "dim")]) for o in offers)]
 
 
-class Search(Prompt):
-    """A text that is not found is no mistake, so the question does not come back."""
-
-    def action_accept(self) -> None:
-        self.app.pop_screen()
-        self._then(self.text)
-
-
-class Confirm(Dialog):
-    """Asks for a yes."""
+class ConfirmDialog(Dialog[None]):
+    """Asks for a yes. Any other key cancels."""
 
     HINT = "y yes  any other key no"
 
-    def __init__(self, question: str, then: Callable[[], object], why: str = "") -> None:
+    def __init__(self, question: str, warning: str = "") -> None:
         super().__init__(question)
-        self._then, self._why = then, why
+        self._warning = warning
 
     def body(self, width: int) -> list[Strip]:
-        return warning_lines(self._why, width)
+        return warning_lines(self._warning, width)
 
     def type(self, text: str) -> None:
-        self.app.pop_screen()
         if text in ("y", "Y"):
-            self._then()
+            self.answer(None)
+        else:
+            self.action_cancel()
 
     def action_accept(self) -> None:
         self.action_cancel()
 
 
-class Picker(Dialog, Generic[Value]):
+class ListDialog(Dialog[Answer], Generic[Value, Answer]):
     """Offers a list, which typing narrows. Each option has a label, or a label and a note."""
 
     BINDINGS = [
@@ -163,13 +172,7 @@ class Picker(Dialog, Generic[Value]):
     ]
     HINT = "↑↓ or type  enter choose  esc cancel"
 
-    def __init__(
-        self,
-        question: str,
-        options: Mapping[Value, str | tuple[str, str]] | Iterable[Value],
-        then: Callable[[Value], object],
-        current: Value | None = None,
-    ) -> None:
+    def __init__(self, question: str, options: PickerOptions[Value], current: Value | None = None) -> None:
         super().__init__(question)
         labels = options if isinstance(options, Mapping) else {option: str(option) for option in options}
         self.options: dict[Value, tuple[str, str]] = {
@@ -178,7 +181,6 @@ class Picker(Dialog, Generic[Value]):
         self.matches = list(self.options)
         self.position = next((at for at, value in enumerate(self.matches) if value == current), 0)
         self.marked: set[Value] = {value for value in self.options if value == current}
-        self._then = then
         self._label_width = max((width_of(label) for label, _ in self.options.values()), default=1)
         self._top = 0
 
@@ -198,11 +200,6 @@ class Picker(Dialog, Generic[Value]):
     def action_step(self, lines: int) -> None:
         self.position = max(0, min(self.position + lines, len(self.matches) - 1))
         self.redraw()
-
-    def action_accept(self) -> None:
-        if self.matches:
-            self.app.pop_screen()
-            self._then(self.matches[self.position])
 
     def body(self, width: int) -> list[Strip]:
         height = max(1, min(len(self.options), MAX_OPTIONS, self.app.size.height - 7))
@@ -233,20 +230,22 @@ class Picker(Dialog, Generic[Value]):
         return Strip(line)
 
 
-class ManyPicker(Picker[Value]):
-    """Offers a list, of which Space marks any number."""
+class ListPicker(ListDialog[Value, Value]):
+    """Asks for one of a list."""
+
+    def action_accept(self) -> None:
+        if self.matches:
+            self.answer(self.matches[self.position])
+
+
+class MultiPicker(ListDialog[Value, list[Value]]):
+    """Asks for any number of a list, which Space marks."""
 
     HINT = "↑↓ or type  space on/off  enter accept  esc cancel"
 
-    def __init__(
-        self,
-        question: str,
-        options: Mapping[Value, str | tuple[str, str]] | Iterable[Value],
-        then: Callable[[list[Value]], object],
-        marked: Collection[Value] = (),
-    ) -> None:
-        super().__init__(question, options, lambda value: None)
-        self.marked, self._then_all = set(marked), then
+    def __init__(self, question: str, options: PickerOptions[Value], marked: Collection[Value] = ()) -> None:
+        super().__init__(question, options)
+        self.marked = set(marked)
 
     def type(self, text: str) -> None:
         if text != " ":
@@ -256,5 +255,4 @@ class ManyPicker(Picker[Value]):
             self.redraw()
 
     def action_accept(self) -> None:
-        self.app.pop_screen()
-        self._then_all([value for value in self.options if value in self.marked])
+        self.answer([value for value in self.options if value in self.marked])

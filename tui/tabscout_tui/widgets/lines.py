@@ -50,7 +50,7 @@ def flow(items: Iterable[Sequence[Segment]], width: int, gap: int = 2) -> list[S
     return lines
 
 
-class Lines(Widget):
+class LineCanvas(Widget):
     """Shows the lines that it was last given."""
 
     ALLOW_SELECT = False
@@ -67,7 +67,7 @@ class Lines(Widget):
         return line.adjust_cell_length(self.size.width, Style())
 
 
-class Rule(Widget):
+class Separator(Widget):
     """A line between two panes."""
 
     def render_line(self, y: int) -> Strip:

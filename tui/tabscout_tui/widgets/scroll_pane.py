@@ -9,11 +9,11 @@ from textual.strip import Strip
 
 from tabscout.core.errors import TabscoutError
 from tabscout_tui.keys import bind
-from tabscout_tui.widgets.dialogs import Search
-from tabscout_tui.widgets.lines import Lines
+from tabscout_tui.widgets.dialogs import TextPrompt
+from tabscout_tui.widgets.lines import LineCanvas
 
 
-class Pane(Lines, can_focus=True):
+class ScrollPane(LineCanvas, can_focus=True):
     """A window on `length` lines, of which the one at `position` is the current one."""
 
     BINDINGS = [
@@ -58,12 +58,9 @@ class Pane(Lines, can_focus=True):
     def action_last(self) -> None:
         self.move_to(self.length)
 
-    def action_find(self) -> None:
-        def find(text: str) -> None:
-            self.sought = text or self.sought
-            self._find_among(chain(range(self.position, self.length), range(self.position)))
-
-        self.app.push_screen(Search("Find", find))
+    async def action_find(self) -> None:
+        self.sought = await TextPrompt("Find", str).ask(self.app) or self.sought
+        self._find_among(chain(range(self.position, self.length), range(self.position)))
 
     def action_find_next(self, direction: int) -> None:
         self._find_among(

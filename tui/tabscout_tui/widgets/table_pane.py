@@ -1,20 +1,18 @@
 """A table of any size that draws only the rows and columns in sight."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 
 from rich.segment import Segment
 from rich.style import Style
 from textual import events
 from textual.geometry import Size
-from textual.message import Message
 from textual.strip import Strip
 
 from tabscout_tui.keys import bind
 from tabscout_tui.views.blocks import Grid, Line, Number
 from tabscout_tui.widgets.cells import TableCell, fit, sorted_order, text_of, width_of
 from tabscout_tui.widgets.lines import CURSOR, KEY, piece, spread, tinted
-from tabscout_tui.widgets.pane import Pane
+from tabscout_tui.widgets.scroll_pane import ScrollPane
 
 GAP = 2
 GUTTER = 3
@@ -25,12 +23,12 @@ BOLD = Style(bold=True)
 Rows = Sequence[Sequence[TableCell]]
 
 
-class Table(Pane):
+class TablePane(ScrollPane):
     """Call `show(grid)`, or `show_rows(header, rows)`, where a cell may also be a toned `Line`.
 
     `index`, `selected` and `chosen` count rows as they were given, whatever the sorting; `column` is the
     cursor's column. The first `frozen` columns stay in sight. A screen hears of the cursor through
-    `on_table_moved`.
+    `on_table_pane_moved`.
 
     With `lazy`, only `rows[i]` for `i` in `window` is asked for, so `rows` can be any object with `__len__`
     and `__getitem__`. It may answer `()` for a row that is still being fetched, and call `redraw()` later.
@@ -49,15 +47,11 @@ class Table(Pane):
         bind("S", "select_all", "Select all rows, or none"),
     ]
 
-    @dataclass
-    class Moved(Message):
-        """The cursor is on another cell, or other rows are in sight."""
+    class Moved(events.Event):
+        """The cursor is on another cell, or other rows are in sight.
 
-        table: "Table"
-
-        @property
-        def control(self) -> "Table":
-            return self.table
+        An event, since only those pass through `on_event`, where a screen catches its handlers' errors.
+        """
 
     def __init__(
         self,
@@ -121,6 +115,13 @@ class Table(Pane):
     def chosen(self) -> list[int]:
         """What an action applies to: the selected rows, or else the cursor's."""
         return sorted(self.selected) or ([] if self.index is None else [self.index])
+
+    @property
+    def place(self) -> str:
+        """For the status line: how many rows are selected, and where the cursor is in a long table."""
+        selected = f"{len(self.selected):,} selected " if self.selected else ""
+        position = f" {self.position + 1:,}/{self.length:,} " if self.length > self.page_length else ""
+        return selected + position
 
     @property
     def window(self) -> range:
@@ -191,7 +192,7 @@ class Table(Pane):
         state = (self.index, self.column, self.window, len(self.selected))
         if state != self._announced:
             self._announced = state
-            self.post_message(self.Moved(self))
+            self.post_message(self.Moved())
 
     def _arrange(self) -> None:
         self._order = range(self.length)

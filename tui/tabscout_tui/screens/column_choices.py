@@ -1,6 +1,7 @@
-"""What the screens that change the column choices have in common."""
+"""The base class of the screens that change the choices about columns."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from typing import TypeVar
 
 from tabscout.core.errors import TabscoutError
 from tabscout.preparing.recipe import Recipe, RecipeStep
@@ -9,28 +10,31 @@ from tabscout.workflows.data.choices import Choices
 from tabscout.workflows.data.editing import fixed
 from tabscout.workflows.recipes.file import as_recipe, with_step
 from tabscout_tui.keys import bind
-from tabscout_tui.screens.base import Page
-from tabscout_tui.undo import Undo
+from tabscout_tui.scaffold.result_screen import ResultScreen
 from tabscout_tui.views.findings import fix_text, step_text
 
-Changes = Undo[Choices | RecipeStep]  # The choices before a change, or the step that a fix added.
+Result = TypeVar("Result")
 
 
-class ChoosingPage(Page):
-    """Pages that are given the same `undo` take back each other's changes."""
+class ColumnChoicesScreen(ResultScreen[Result]):
+    """Each change is saved at once, and any of these screens can undo it."""
 
+    LIBRARIES = "tables"
     BINDINGS = [bind("U,u", "undo", "Undo the last change")]
 
-    def __init__(self, undo: Changes | None = None) -> None:
-        super().__init__()
-        self.undo = undo or Changes()
-
-    def inputs(self) -> object:
+    def inputs(self) -> tuple[object, ...]:
         return self.session.table
 
-    def change(self, words: str, edit: Callable[[Choices], Choices]) -> None:
-        before = self.session.dataset.choices
-        self._choose(edit(before))
+    def subject(self) -> object:
+        return self.session.readings
+
+    @property
+    def choices(self) -> Choices:
+        return self.session.dataset.choices
+
+    def change(self, words: str, choices: Choices) -> None:
+        before = self.choices
+        self._choose(choices)
         self._done(before, words)
 
     def _choose(self, choices: Choices) -> None:
@@ -45,7 +49,7 @@ class ChoosingPage(Page):
         self._done(RecipeStep.parse(step), step_text(step))
 
     def _done(self, change: Choices | RecipeStep, words: str) -> None:
-        self.undo.remember(change, words)
+        self.session.choices_undo.remember(change, words)
         self.changed()
         self.say(f"Done: {words}. U undoes it.")
 
@@ -56,12 +60,12 @@ class ChoosingPage(Page):
             raise TabscoutError("There is nothing here that one key can fix.")
         if fixes:
             words = fix_text(fixes[0]) if len(fixes) == 1 else f"{len(fixes):,} fixes"
-            self.change(words, lambda now: fixed(now, fixes))
+            self.change(words, fixed(self.choices, fixes))
         for step in steps:
             self._add_step(step)
 
     def action_undo(self) -> None:
-        change, words = self.undo.back()
+        change, words = self.session.choices_undo.back()
         if isinstance(change, Choices):
             self._choose(change)
         else:

@@ -1,4 +1,4 @@
-"""Values as people type them."""
+"""Parsers of the values that people type."""
 
 import json
 from typing import Any

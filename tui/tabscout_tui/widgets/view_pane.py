@@ -9,10 +9,10 @@ from tabscout_tui.views.blocks import Line, View
 from tabscout_tui.views.terminal import render
 from tabscout_tui.widgets.hints import with_keys
 from tabscout_tui.widgets.lines import piece, spread, tinted
-from tabscout_tui.widgets.pane import Pane
+from tabscout_tui.widgets.scroll_pane import ScrollPane
 
 
-class Viewer(Pane):
+class ViewPane(ScrollPane):
     """Call `show(view)`. What does not fit is marked, and scrolls once Tab has put the focus here."""
 
     _view: View = ()
@@ -73,5 +73,5 @@ class Viewer(Pane):
         return self._rendered[1]
 
 
-class Caption(Viewer, can_focus=False):
+class Caption(ViewPane, can_focus=False):
     """A few lines above a screen's panes."""

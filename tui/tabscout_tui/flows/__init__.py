@@ -1,0 +1,1 @@
+"""Dialogs of several steps, with the work that they start, for use from any screen."""

@@ -1,0 +1,131 @@
+"""The dialogs that edit how models are scored, raced, taught and reported."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import tabscout
+from tabscout.evaluation.scoring import METRICS, Scoring, ScoringOptions
+from tabscout_tui.input_parsers import seconds, whole_number
+from tabscout_tui.scaffold.app_screen import AppScreen
+from tabscout_tui.session import Session, with_option
+from tabscout_tui.widgets.paths import require_files
+
+
+async def model_options(screen: AppScreen) -> dict[str, tuple[str, str]]:
+    """The models that are switched on, as the options of a list."""
+    found = await screen.run_job(lambda _: tabscout.list_models(), "models", libraries="models")
+    return {model.name: (model.name, model.description) for model in found.models if model.on}
+
+
+async def ask_file(screen: AppScreen, name: str, current: Any) -> str | None:
+    text = str(current) if isinstance(current, str | Path) else ""
+    path = await screen.ask_optional_path(f"{name.capitalize()} file (nothing for none)", text, require_files)
+    return str(path) if path else None
+
+
+async def _ask_metric(screen: AppScreen, name: str, current: Any) -> str:
+    return await screen.pick("Metric", METRICS, current)
+
+
+async def _ask_number(
+    screen: AppScreen,
+    name: str,
+    current: Any,
+    parse: Callable[[str], float | None] = whole_number,
+    unit: str = "",
+) -> float | None:
+    session = screen.session
+
+    def checked(text: str) -> float | None:
+        number = parse(text)
+        _check(session, name, number)
+        return number
+
+    given = (session.scoring | session.extras).get(name)  # A default is not typed in.
+    question = f"{name.capitalize()}{unit} (nothing for the default)"
+    return await screen.ask(question, checked, "" if given is None else f"{given:.10g}")
+
+
+_ask_seconds = partial(_ask_number, parse=seconds, unit=" in seconds")
+
+
+async def _ask_models(screen: AppScreen, name: str, current: Any) -> list[str] | None:
+    return await screen.pick_many("Models (none for all)", await model_options(screen), current or ()) or None
+
+
+async def _ask_cluster(screen: AppScreen, name: str, current: Any) -> str | None:
+    return await screen.ask("Dask scheduler (nothing for this machine)", str.strip, current or "") or None
+
+
+async def _ask_column(screen: AppScreen, name: str, current: Any) -> str | None:
+    profile = await screen.run_job(screen.session.dataset.profile, "options", libraries="tables")
+    columns = {None: "(none)"} | {column.name: column.name for column in profile.columns}
+    return await screen.pick(f"{name.capitalize()} column", columns, current)
+
+
+@dataclass(frozen=True)
+class OptionEditor:
+    meaning: str
+    ask: Callable[[AppScreen, str, Any], Awaitable[Any]]
+    unset: str = "none"
+
+
+EDITORS = {
+    "metric": OptionEditor("what a score measures", _ask_metric),
+    "folds": OptionEditor("cross-validation folds", _ask_number),
+    "group": OptionEditor("rows with one value share a fold", _ask_column, "detected"),
+    "time": OptionEditor("train on earlier rows, score on later", _ask_column),
+    "test": OptionEditor("score on this file, not on folds", ask_file),
+    "recipe": OptionEditor("preparation refitted in each fold", ask_file),
+    "sample": OptionEditor("the most rows that are modelled", _ask_number),
+    "seed": OptionEditor("seeds samples, folds and models", _ask_number),
+    "jobs": OptionEditor("cores to use", _ask_number, "automatic"),
+    "budget": OptionEditor("seconds for the race, and offered for training", _ask_seconds),
+    "models": OptionEditor("those that Compare measures, or Base teaches", _ask_models, "all"),
+    "timeout": OptionEditor("seconds after which one fit counts as hung", _ask_seconds, "automatic"),
+    "cluster": OptionEditor("a Dask scheduler that runs the fits", _ask_cluster),
+    "repeats": OptionEditor("sets of folds that teaching files measures", _ask_number, "default"),
+    "rows": OptionEditor("raw rows in the report", _ask_number),
+    "min_count": OptionEditor("rows that a value needs, to be named in the report", _ask_number, "default"),
+}
+
+
+async def edit_option(screen: AppScreen, name: str | None = None) -> None:
+    """Ask for an option's new value, and first for the option if none is named."""
+    session = screen.session
+    if name is None:
+        labels = {key: (f"{key:9} {_shown(session, key)}", editor.meaning) for key, editor in EDITORS.items()}
+        name = await screen.pick("Option", labels)
+    value = await EDITORS[name].ask(screen, name, _value(session, name))
+    _check(session, name, value)
+    if name in ScoringOptions.__annotations__:
+        session.scoring = with_option(session.scoring, name, value)
+    else:
+        session.extras = with_option(session.extras, name, value)
+    screen.say(f"{name.capitalize()}: {_shown(session, name)}.")
+    screen.changed()
+
+
+def _check(session: Session, name: str, value: Any) -> None:
+    if name in ScoringOptions.__annotations__:
+        Scoring(**with_option(session.scoring, name, value))  # It refuses a bad one.
+
+
+def _value(session: Session, name: str) -> Any:
+    return (vars(Scoring(**session.scoring)) | session.extras).get(name)
+
+
+def _shown(session: Session, name: str) -> str:
+    match value := _value(session, name):
+        case None:
+            return EDITORS[name].unset
+        case int() | float():
+            return f"{value:,.10g}"
+        case list():
+            return ", ".join(value)
+        case str() | Path():
+            return str(value)
+    return "from Prepare"
