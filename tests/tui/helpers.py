@@ -94,7 +94,8 @@ class User:
     async def _drain(self):
         for _ in range(2):
             await self.pilot.pause(0)
-            await self.app.screen.wait_for_refresh()
+            if self.app.return_code is None:
+                await self.app.screen.wait_for_refresh()
 
 
 @asynccontextmanager

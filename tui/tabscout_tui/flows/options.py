@@ -27,7 +27,7 @@ async def ask_file(screen: AppScreen, name: str, current: Any) -> str | None:
 
 
 async def _ask_metric(screen: AppScreen, name: str, current: Any) -> str:
-    return await screen.pick("Metric", METRICS, current)
+    return await screen.pick("Metric", list(METRICS), current)
 
 
 async def _ask_number(

@@ -11,7 +11,9 @@ from tabscout_tui.session import Session
 async def write_report(screen: AppScreen) -> None:
     shell, session, dataset = screen.shell, screen.session, screen.session.dataset
     path = await screen.ask_output("Write the report to (.html or .md)", f"{dataset.stem}-report.html")
-    options = session.fit_options | session.extras_of("budget", "rows", "min_count") | _results_at_hand(session)
+    options = (
+        session.fit_options | session.extras_of("budget", "rows", "min_count") | _results_at_hand(session)
+    )
     if isinstance(session.recipe, Recipe):
         # A recipe that is in a file goes by its name, so that the report's command can give it.
         options["recipe"] = session.filed_recipes.get(session.recipe, session.recipe)

@@ -19,8 +19,9 @@ from tabscout_tui.scaffold.shell import Shell
 from tabscout_tui.session import Session
 from tabscout_tui.tabs import SCREENS, TABS
 from tabscout_tui.views.blocks import Line, Tone, View
-from tabscout_tui.widgets.frame import footer_line, status_lines, tab_line, title_line
+from tabscout_tui.widgets.frame import footer_line, tab_line, title_line
 from tabscout_tui.widgets.lines import LineCanvas
+from tabscout_tui.widgets.status import status_lines
 from tabscout_tui.widgets.table_pane import TablePane
 from tabscout_tui.widgets.view_pane import ViewPane
 

@@ -134,7 +134,9 @@ class ModelDetailsScreen(ResultScreen["Details"]):
         yield self.detail
 
     def compute(self, progress: Progress) -> Details:
-        result: Details = tabscout.model_details(self.comparison, self.model, progress=progress, runtime=self.session.runtime)
+        result: Details = tabscout.model_details(
+            self.comparison, self.model, progress=progress, runtime=self.session.runtime
+        )
         return result
 
     def show(self, result: Details) -> None:
