@@ -1,6 +1,6 @@
 """A meta-learner, with the errors that it makes on families it has not seen.
 
-Replaying those errors on a new forecast gives its intervals, and each model's probability to be near the best.
+Replaying those errors on a new forecast gives its intervals, and how likely a model is to be near the best.
 """
 
 import io

@@ -22,6 +22,7 @@ from tabscout.models.predictors.skops_archive import UnloadableEstimator
 from tabscout.models.predictors.storing import AddedTypes, predictor_from_plain, predictor_to_plain
 from tabscout.preparing.layout import FeatureLayout
 from tabscout.reading.parsing import Parsing
+from tabscout.reading.schema import Schema, TrainingValues
 
 if TYPE_CHECKING:
     from tabscout.preparing.fitted import FittedRecipe
@@ -33,16 +34,13 @@ PROBE_ROWS, PROBE_MISSING_SHARE, PROBE_TOLERANCE = 32, 0.1, 1e-3
 class FittedModel:
     """Schema, encoders, members and decision rule. The `metric` decides which class is predicted.
 
-    `parsings` cover the features' columns and the class. `file_names` says what renamed ones were called.
     `origin` is plain data on how it was trained, which is enough to train it again.
     `probe` holds made-up rows, on which a loaded model must answer as the saved one did.
     """
 
-    target: str
+    schema: Schema
     classes: tuple[str, ...]
     metric: str
-    parsings: Mapping[str, Parsing]
-    file_names: Mapping[str, str]
     layout: FeatureLayout
     recipe: "FittedRecipe | None"
     members: Mapping[str, Predictor]
@@ -52,6 +50,10 @@ class FittedModel:
 
     def __repr__(self) -> str:
         return f"FittedModel(target={self.target!r}, members={list(self.members)}, metric={self.metric!r})"
+
+    @property
+    def target(self) -> str:
+        return str(self.schema.target)
 
     def probabilities(self, X: Floats) -> ClassProbabilities:
         """`X` is a matrix of the layout."""
@@ -68,7 +70,7 @@ class FittedModel:
 
     def write(self, path: Path, inputs: Iterable[Path] = (), seconds: float = math.inf) -> None:
         """Write the model file, for its owner's eyes only if it holds training rows."""
-        described = ("target", "classes", "metric", "origin", "file_names", "parsings", "layout")
+        described = ("schema", "classes", "metric", "origin", "layout")
         card = {name: getattr(self, name) for name in described}
         card |= {"weights": self.combination.weights, "keeps_rows": bool(self.keeping_rows)}
         card |= {"recipe": self.recipe and self.recipe.to_plain()}
@@ -107,8 +109,9 @@ class FittedModel:
 
     @classmethod
     def _from_plain(cls, card: dict[str, Any], fitted: dict[str, Any], added: AddedTypes) -> Self:
-        parsings = {name: Parsing.from_plain(parsing) for name, parsing in card["parsings"].items()}
-        if card["target"] not in parsings or card["metric"] not in METRICS:
+        schema = _schema_of_version_1(card) if card["version"] == 1 else Schema.from_plain(card["schema"])
+        parsings = schema.parsings
+        if schema.target not in parsings or card["metric"] not in METRICS:
             raise ValueError("its class or metric is unknown")
         layout = FeatureLayout.from_plain(card["layout"]["features"], card["layout"]["sources"], parsings)
         if fitted["probe"].shape[1:] != (len(layout.features),) or fitted["probe"].dtype != float:
@@ -128,11 +131,9 @@ class FittedModel:
                 fitted["stacker"], len(classes) * len(members), len(classes), added
             )
         return cls(
-            target=card["target"],
+            schema=schema,
             classes=classes,
             metric=card["metric"],
-            parsings=parsings,
-            file_names={name: as_text(theirs) for name, theirs in card["file_names"].items()},
             layout=layout,
             recipe=recipe or None,
             members=members,
@@ -157,6 +158,20 @@ def made_up_rows(X: Floats, features: tuple[Feature, ...]) -> Floats:
         if feature.kind != "numeric":
             column[:] = random.integers(len(feature.levels), size=PROBE_ROWS) if feature.levels else np.nan
     return np.where(random.random(rows.shape) < PROBE_MISSING_SHARE, np.nan, rows)
+
+
+def _schema_of_version_1(card: Mapping[str, Any]) -> Schema:
+    levels = {feature["name"]: feature["levels"] for feature in card["layout"]["features"]}
+    levels[card["target"]] = card["classes"]
+    detected = card["origin"]["detected"]
+    return Schema(
+        {name: Parsing.from_plain(parsing) for name, parsing in card["parsings"].items()},
+        card["target"],
+        {name: as_text(theirs) for name, theirs in card["file_names"].items()},
+        {name: TrainingValues(as_labels(labels), bool(labels)) for name, labels in levels.items()},
+        detected["separator"],
+        detected["decimal"],
+    )
 
 
 def _recipe_from_plain(plain: Mapping[str, Any]) -> "FittedRecipe":

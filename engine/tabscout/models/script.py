@@ -42,11 +42,15 @@ def script_of(fitted: FittedModel, models: Mapping[str, Model]) -> str:
     for needed in (parse_cells, FeatureLayout, stratified_order, with_encoders):
         bundle.add(needed)
     files, scoring = fitted.origin["files"], fitted.origin["scoring"]
-    parsings = {fitted.file_names.get(name, name): parsing for name, parsing in fitted.parsings.items()}
-    target = fitted.file_names.get(fitted.target, fitted.target)
-    dates = [name for name, parsing in fitted.parsings.items() if parsing.kind == "datetime"]
+    parsings = {
+        fitted.schema.file_names.get(name, name): parsing for name, parsing in fitted.schema.parsings.items()
+    }
+    target = fitted.schema.file_names.get(fitted.target, fitted.target)
+    dates = [name for name, parsing in fitted.schema.parsings.items() if parsing.kind == "datetime"]
     times = [
-        fitted.file_names.get(name, name) for name in dates if (name, "days") not in fitted.layout.sources
+        fitted.schema.file_names.get(name, name)
+        for name in dates
+        if (name, "days") not in fitted.layout.sources
     ]
     members = {name: _member(fitted, models[name]) for name in fitted.members}
     described = {

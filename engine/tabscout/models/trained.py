@@ -12,18 +12,16 @@ from tabscout.models.predictors.exporting import to_predictor
 from tabscout.models.predictors.predictor import Combination
 from tabscout.preparing.fitted import FittedRecipe
 from tabscout.preparing.layout import FeatureLayout
-from tabscout.reading.parsing import Parsing
+from tabscout.reading.schema import Schema
 
 
 @dataclass(frozen=True)
 class Trained:
     """The fields of `FittedModel`, with members that are still scikit-learn's."""
 
-    target: str
+    schema: Schema
     classes: tuple[str, ...]
     metric: str
-    parsings: Mapping[str, Parsing]
-    file_names: Mapping[str, str]
     layout: FeatureLayout
     recipe: FittedRecipe | None
     members: Mapping[str, Decider]

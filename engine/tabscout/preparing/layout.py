@@ -58,6 +58,11 @@ class FeatureLayout:
                 raise ValueError(f"{name} is described in two ways")
         return layout
 
+    @property
+    def levels(self) -> dict[str, tuple[str, ...]]:
+        """The labels of each column that has them."""
+        return {feature.name: feature.levels for feature in self.features if feature.kind != "numeric"}
+
     def without(self, column: str, part: str) -> Self:
         kept = [at for at, source in enumerate(self.sources) if source != (column, part)]
         return type(self)(tuple(self.features[at] for at in kept), tuple(self.sources[at] for at in kept))

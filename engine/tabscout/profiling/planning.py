@@ -72,8 +72,8 @@ class Planner:
         """New parsings for the columns that the whole file did not bear out."""
         changes, sample = {}, survey.sampler.result().labels
         present = dict(zip(survey.valued, survey.present(), strict=True))
-        for name, parsing in survey.plan.items():
-            choice, better = self._choices.get(name), None
+        for name in self._names:
+            parsing, choice, better = survey.plan[name], self._choices.get(name), None
             if isinstance(choice, Parsing) or name in self._typed:
                 continue
             if not parsing.holds_labels:

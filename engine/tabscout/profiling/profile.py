@@ -14,17 +14,20 @@ from tabscout.profiling.summary import summarize
 from tabscout.profiling.survey import Survey
 from tabscout.reading.batch import Request, pick
 from tabscout.reading.kinds import value_markers
-from tabscout.reading.parsing import Choice, parse
+from tabscout.reading.parsing import Choice, Parsing, parse
 from tabscout.reading.settings import Settings
 from tabscout.reading.skipped_lines import BLANK, SkippedLine
 from tabscout.reading.table import Table, plain_numbers
+
+_CLASSES = "\0classes"  # A second copy of the target, for one pass to read it both as values and as labels.
 
 
 @dataclass(frozen=True)
 class Profile:
     """`sample` is typed, uniform over the file and in its order. `sample_rows` counts rows from 0.
 
-    `notes` are about the file as a whole, and each column has its own.
+    `notes` are about the file as a whole, and each column has its own. Among the `columns` and in the
+    sample, a target has its classes as labels. If it reads as anything else, that is its `shown_target`.
     """
 
     rows: int
@@ -36,6 +39,12 @@ class Profile:
     duplicates_exact: bool = True
     set_aside: tuple[SkippedLine, ...] = ()
     notes: tuple[str, ...] = ()
+    shown_target: ColumnProfile | None = None
+    index_columns: tuple[str, ...] = ()
+
+    def shown(self, column: ColumnProfile) -> ColumnProfile:
+        """A column as it is shown and filtered, which is the same whether or not it is the target."""
+        return self.shown_target if self.shown_target and self.shown_target.name == column.name else column
 
     @property
     def doubts(self) -> list[str]:
@@ -44,7 +53,11 @@ class Profile:
 
 
 def profile_table(
-    table: Table, kinds: Mapping[str, Choice] = {}, seed: int = 0, progress: Progress = silent
+    table: Table,
+    kinds: Mapping[str, Choice] = {},
+    seed: int = 0,
+    progress: Progress = silent,
+    target: str | None = None,
 ) -> Profile:
     """`kinds` gives some columns a kind, or a whole parsing. The others are inferred."""
     size = sample_size(head := table.head(progress))
@@ -52,7 +65,9 @@ def profile_table(
         raise ReadError(
             f"{table.name} has no rows under its header. If its only line is a row, give --no-header."
         )
-    survey, columns, sample = _profile(table, head, table.names, kinds, lambda: Sampler(size, seed), progress)
+    survey, columns, sample, shown_target = _profile(
+        table, head, table.names, kinds, target, lambda: Sampler(size, seed), progress
+    )
     return Profile(
         rows=survey.rows,
         columns=tuple(columns.values()),
@@ -63,22 +78,31 @@ def profile_table(
         duplicates_exact=survey.row_hashes.is_exact,
         set_aside=table.set_aside,
         notes=(*table.notes, *_set_aside_notes(table.set_aside)),
+        shown_target=shown_target,
+        index_columns=table.index_columns,
     )
 
 
 def reprofile(
-    table: Table, profile: Profile, kinds: Mapping[str, Choice | None], progress: Progress = silent
+    table: Table,
+    profile: Profile,
+    kinds: Mapping[str, Choice | None],
+    progress: Progress = silent,
+    target: str | None = None,
 ) -> Profile:
     """The profile with these columns read again, each as given or, for None, as inferred. The rows stay."""
     if not kinds:
         return profile
     choices = {name: choice for name, choice in kinds.items() if choice}
     head = table.head(progress)
-    _, columns, sample = _profile(
-        table, head, list(kinds), choices, lambda: SameRows(profile.sample_rows), progress
+    _, columns, sample, shown_target = _profile(
+        table, head, list(kinds), choices, target, lambda: SameRows(profile.sample_rows), progress
     )
+    if profile.shown_target and profile.shown_target.name not in kinds:
+        shown_target = profile.shown_target
     return replace(
         profile,
+        shown_target=shown_target,
         columns=tuple(columns.get(column.name, column) for column in profile.columns),
         sample=pl.DataFrame(profile.sample.to_dict() | sample.to_dict()),
     )
@@ -89,9 +113,10 @@ def _profile(
     head: pl.DataFrame,
     names: Sequence[str],
     kinds: Mapping[str, Choice],
+    target: str | None,
     new_sampler: Callable[[], Sampler],
     progress: Progress,
-) -> tuple[Survey, dict[str, ColumnProfile], pl.DataFrame]:
+) -> tuple[Survey, dict[str, ColumnProfile], pl.DataFrame, ColumnProfile | None]:
     if strangers := {*names, *kinds}.difference(table.names):
         raise unknown("column", min(strangers), table.names)
     settings = table.settings
@@ -99,16 +124,26 @@ def _profile(
     planner = Planner(pick(head, names), choices, settings, table.has_typed_strings)
     plan = planner.first_plan()
     while True:  # A second pass is needed only if the head of the file gave the wrong idea of a column.
-        survey = Survey(plan, value_markers(settings), new_sampler(), table.has_typed_strings)
-        for cells in table.read(Request(names, plain_numbers(plan), keep_padding=True), progress):
-            survey.add(cells)
+        doubled = target if target in plan and not plan[target].holds_labels else None
+        copy = {} if doubled is None else {_CLASSES: Parsing("categorical")}
+        survey = Survey(plan | copy, value_markers(settings), new_sampler(), table.has_typed_strings)
+        numbers = plain_numbers({name: parsing for name, parsing in plan.items() if name != doubled})
+        for cells in table.read(Request(names, numbers, keep_padding=True), progress):
+            survey.add(
+                cells if doubled is None else cells.hstack([cells.get_column(doubled).alias(_CLASSES)])
+            )
         if not (corrections := planner.corrections(survey)):
             break
         plan = plan | corrections
-    columns = summarize(survey, choices, settings)
+    columns = summarize(survey, choices | {_CLASSES: "categorical"}, settings)
     labels = parse(survey.sampler.result().labels, {name: columns[name].parsing for name in survey.labels})
-    sample = survey.sampled_values() | labels.to_dict()
-    return survey, columns, pl.DataFrame({name: sample[name] for name in names})
+    sample, shown_target = survey.sampled_values() | labels.to_dict(), None
+    if target in columns and columns[target].kind != "categorical":
+        shown_target = columns[target]
+        classes, sample[target] = columns.pop(_CLASSES, shown_target), sample.get(_CLASSES, sample[target])
+        parsing = replace(classes.parsing, kind="categorical", levels=())
+        columns[target] = replace(classes, name=target, parsing=parsing, notes=shown_target.notes)
+    return survey, columns, pl.DataFrame({name: sample[name] for name in names}), shown_target
 
 
 def _set_aside_notes(entries: Sequence[SkippedLine]) -> list[str]:

@@ -16,7 +16,7 @@ from tabscout.reading.skipped_lines import SkippedLine
 from tabscout.reading.values import stack, unstack
 
 # Raise it when the fields change or a file would be read differently. Older profiles are then made again.
-PROFILE_VERSION = 3
+PROFILE_VERSION = 4
 _KEYED_BY_NUMBERS = ("quantiles", "counts")  # JSON would turn their keys into text.
 
 
@@ -27,6 +27,7 @@ def dump_profile(profile: Profile) -> tuple[dict[str, Any], bytes]:
         "version": PROFILE_VERSION,
         "settings": asdict(profile.settings),
         "columns": _dump_columns(profile.columns),
+        "shown_target": _dump_columns((profile.shown_target,) if profile.shown_target else ()),
         "set_aside": [asdict(entry) for entry in profile.set_aside],
     }
     # Columns of a kind go end to end, since a file format pays for each of a table's thousands.
@@ -58,6 +59,8 @@ def load_profile(plain: Mapping[str, Any], arrow: bytes) -> Profile:
         duplicates_exact=plain["duplicates_exact"],
         set_aside=tuple(SkippedLine(**entry) for entry in plain["set_aside"]),
         notes=tuple(plain["notes"]),
+        shown_target=next(iter(_load_columns(plain["shown_target"])), None),
+        index_columns=tuple(plain["index_columns"]),
     )
 
 

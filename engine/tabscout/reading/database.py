@@ -127,7 +127,8 @@ class Database(Reader):
     def _explained(self, error: Exception) -> ReadError:
         if "decode" in str(error):
             return ReadError(
-                f"{self._name} has text that is not {self._encoding or 'UTF-8'}. Give --encoding, such as cp1252."
+                f"{self._name} has text that is not {self._encoding or 'UTF-8'}. "
+                "Give --encoding, such as cp1252."
             )
         if "locked" in str(error):
             return ReadError(f"{self._name} is locked by another program. Wait for it, or read a copy.")

@@ -13,6 +13,7 @@ from tabscout.reading.batch import START, Batch, Place, Reader, Request, unnamed
 from tabscout.reading.blocks import RecordBlock, regular_block, repaired_block
 from tabscout.reading.encoding import Text
 from tabscout.reading.head import line_too_long, read_head
+from tabscout.reading.padding import may_have_lost_padding
 from tabscout.reading.records import COMMENT_START
 from tabscout.reading.row_filter import blank_rows, sift
 from tabscout.reading.settings import Guess, Settings
@@ -65,6 +66,8 @@ class Delimited(Reader):
                 # A quote that stays open for longer than a line may be is a stray one.
                 is_closed = is_last or len(rest) > MAX_LINE_BYTES
                 block, cells = self._read(text, line, is_closed, {} if is_last else numbers)
+                if request.keep_padding and may_have_lost_padding(block.text, block.dialect.separator, cells):
+                    block, cells = self._read(text, line, is_closed, {})
                 cells, filtered = sift(cells, block.lines, self._layout.written_names, is_last)
                 offset, line, rest = offset + len(text) - 1 - len(block.unused), block.next_line, block.unused
                 skipped = [*skipped, *block.skipped, *filtered]

@@ -52,5 +52,12 @@ def duration_format(cells: Mapping[str, float]) -> tuple[Parsing, float]:
     return Parsing("numeric", unit=unit), failed[unit]
 
 
+def clock_text(seconds: float) -> str:
+    """Seconds as hours, minutes and seconds, such as 1:17:45."""
+    minutes, rest = divmod(round(abs(seconds), 3), 60)
+    hours, minutes = divmod(int(minutes), 60)
+    return f"{'-' * (seconds < 0)}{hours}:{minutes:02}:{rest:06.3f}".rstrip("0").removesuffix(".")
+
+
 def _fits(cell: str, unit: Unit) -> bool:
     return any(map(str.isdigit, cell)) and any(match(cell) for match in _MATCHERS[unit])

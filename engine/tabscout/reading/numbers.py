@@ -53,8 +53,13 @@ def is_number(cell: str) -> bool:
     return bare[-1:] in "0123456789)" and any(number_pattern(*marks).match(bare) for marks in _MARKS[1:])
 
 
-def number_format(cells: Mapping[str, float], decimal: str) -> tuple[Parsing, float]:
-    """The format that reads most of the weighted cells, and the weight that it cannot read."""
+def number_format(
+    cells: Mapping[str, float], decimal: str, is_certain: bool = False
+) -> tuple[Parsing, float]:
+    """The format that reads most of the weighted cells, and the weight that it cannot read.
+
+    It has the other decimal mark if the cells call for that, unless this one `is_certain`.
+    """
     if decimal == "." and all(map(number_pattern().match, cells)):
         return Parsing("numeric"), 0
     suffixes = {found[0].strip(" .").upper() for cell in cells if (found := _SUFFIX.search(cell))}
@@ -62,7 +67,7 @@ def number_format(cells: Mapping[str, float], decimal: str) -> tuple[Parsing, fl
         bare: dict[str, float] = defaultdict(float)
         for cell, weight in cells.items():
             bare[_SUFFIX.sub("", cell)] += weight
-        parsing, failed = number_format(bare, decimal)
+        parsing, failed = number_format(bare, decimal, is_certain)
         # A bill marks only its credits, which are then what is taken off.
         return replace(parsing, negative="DR" if "DR" in suffixes else "CR"), failed
     symbols = Counter(found[0] for cell in cells if (found := _SYMBOL.search(cell)))
@@ -72,6 +77,8 @@ def number_format(cells: Mapping[str, float], decimal: str) -> tuple[Parsing, fl
     written = "".join(cells)
     options = []
     for point, thousands in _MARKS:
+        if is_certain and point != decimal:
+            continue
         if not thousands or re.search(thousands_pattern(thousands), written):
             fits = number_pattern(point, thousands, symbol).match
             failed = sum(weight for cell, weight in cells.items() if not fits(cell))

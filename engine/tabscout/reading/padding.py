@@ -11,6 +11,8 @@ _PADDED = r"^\s*0[0-9]+(\.[0-9]+)?\s*$"
 
 def may_have_lost_padding(text: bytes, separator: str, cells: pl.DataFrame) -> bool:
     """Whether `text` has more cells such as 007 than the text columns of its parsed `cells` hold."""
+    if pl.Float64 not in cells.dtypes:
+        return False
     written = _count_padded(np.frombuffer(text, np.uint8), ord(separator))
     for column in cells if written else ():
         if column.dtype == pl.String:

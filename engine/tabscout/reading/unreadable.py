@@ -1,6 +1,6 @@
-"""Cells that a parsing turns into gaps, although nothing marks them as missing."""
+"""Cells that a parsing turns into missing values, although nothing marks them as missing."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
 import polars as pl
 
@@ -8,9 +8,6 @@ from tabscout.reading.batch import unnamed
 from tabscout.reading.numbers import marked_numbers
 from tabscout.reading.parsing import Parsing
 from tabscout.reading.typed import as_text
-
-# With this many numbers or dates unreadable, and most of them, the column has another format.
-MISREAD_CELLS = 3
 
 
 def unreadable_cells(text: pl.Series, values: pl.Series, parsing: Parsing) -> pl.Series:
@@ -31,9 +28,3 @@ def count_unreadable(
         name: len(unreadable_cells(unnamed(text, name), unnamed(values, name), parsings[name]))
         for name in values.columns
     }
-
-
-def unreadable_notes(counts: Mapping[str, int]) -> Iterator[str]:
-    for name, cells in counts.items():
-        if cells:
-            yield f"Cells of {name} that cannot be read count as missing: {cells:,}."

@@ -9,6 +9,7 @@ import polars as pl
 from tabscout.core.errors import unknown
 from tabscout.reading.dates import ends_in_utc
 from tabscout.reading.durations import PART_SECONDS, PATTERNS
+from tabscout.reading.labels import matching_levels
 from tabscout.reading.numbers import (
     DEBIT_OR_CREDIT,
     FULL_WIDTH,
@@ -79,6 +80,23 @@ def parse_cells(cells: pl.Series, parsing: Parsing) -> pl.Series:
     if markers := marked_numbers(parsing):
         text = _without(text, text.cast(pl.Float64, strict=False).is_in(markers).fill_null(False))
     return text.replace(dict(parsing.aliases)) if parsing.aliases else text
+
+
+def labels_as(labels: Sequence[str], dtype: pl.DataType) -> pl.Series:
+    """The labels as values of a source's type, or as text if that type cannot hold them all."""
+    text = pl.Series(labels, dtype=pl.String)
+    if dtype == pl.Boolean:
+        truths = matching_levels(labels, ["false", "true"])
+        typed = pl.Series([truths[label] == "true" if label in truths else None for label in labels])
+    elif dtype.is_integer():
+        typed = text.str.strip_suffix(".0").cast(dtype, strict=False)
+    elif dtype.is_numeric() or dtype in (pl.Categorical, pl.Enum):
+        typed = text.cast(dtype, strict=False)
+    elif dtype == pl.Date:
+        typed = text.str.to_date("%Y-%m-%d", strict=False)
+    else:
+        return text
+    return text if typed.has_nulls() or typed.n_unique() < text.n_unique() else typed
 
 
 def offsets_written(text: pl.Series) -> pl.Series:

@@ -6,6 +6,7 @@ from typing import Self
 
 from tabscout.core.errors import TabscoutError
 from tabscout.reading.parsing import Parsing
+from tabscout.reading.schema import Schema, TrainingValues
 
 DATE_PARTS = ("month", "weekday", "hour")
 
@@ -79,7 +80,8 @@ class Rule:
 class RuleBase:
     """The first rule that covers a row gives its class. Only the last may be a default.
 
-    `parsings` say how columns are read, and `file_names` what renamed ones are called in files.
+    `parsings` say how columns are read, and `file_names` what renamed ones are called in files. `values`
+    tell what the columns held when the rules were learned.
     """
 
     rules: tuple[Rule, ...]
@@ -87,6 +89,23 @@ class RuleBase:
     parsings: Mapping[str, Parsing] = field(default_factory=dict)
     file_names: Mapping[str, str] = field(default_factory=dict)
     comments: tuple[str, ...] = ()
+    values: Mapping[str, TrainingValues] = field(default_factory=dict)
+
+    @property
+    def schema(self) -> Schema:
+        """Of the declared columns that the rules need. A label that a rule names counts as a level."""
+        named: dict[str | None, list[str]] = {self.target: [rule.label for rule in self.rules]}
+        for condition in self.conditions:
+            named.setdefault(condition.column, []).extend(condition.values)
+        parsings = {str(name): parsing for name, parsing in self.parsings.items() if name in named}
+        values = {name: self.values.get(name, TrainingValues()) for name in parsings}
+        for name, parsing in parsings.items():
+            if parsing.holds_labels:
+                aliases = dict(parsing.aliases)
+                labels = (aliases.get(label, str(label)) for label in named[name])
+                levels = dict.fromkeys((*values[name].levels, *parsing.levels, *labels))
+                values[name] = replace(values[name], levels=tuple(levels))
+        return Schema(parsings, self.target if self.target in parsings else None, self.file_names, values)
 
     @property
     def conditions(self) -> list[Condition]:

@@ -7,6 +7,7 @@ from typing import Any
 from tabscout.core.errors import LimitError, ReadError, unknown
 from tabscout.reading.dates import ISO_DATES
 from tabscout.reading.parsing import KINDS, Parsing, checked_zone, from_version_1
+from tabscout.reading.schema import TrainingValues
 from tabscout.rules.base import DATE_PARTS, Condition, Limit, Rule, RuleBase, RulesError, placed
 from tabscout.rules.words import Words
 
@@ -57,6 +58,7 @@ def _rule_base(words: Words) -> RuleBase:
     rules: list[Rule] = []
     parsings: dict[str, Parsing] = {}
     file_names: dict[str, str] = {}
+    values: dict[str, TrainingValues] = {}
     comments: list[str] = []
     target, version = None, VERSION
     while not words.ended:
@@ -71,6 +73,8 @@ def _rule_base(words: Words) -> RuleBase:
             if words.accept("FROM"):
                 file_names[name] = words.word("the column's name in files")
             parsings[name] = _parsing(words)
+            if found := _training_values(words):
+                values[name] = found
         elif rules and not rules[-1].conditions:
             raise RulesError(placed(start, "No row gets past ELSE to this rule. Move ELSE to the end."))
         elif len(rules) == MAX_RULES:
@@ -82,7 +86,7 @@ def _rule_base(words: Words) -> RuleBase:
         raise words.mistake("a rule, such as IF outlook = sunny THEN no")
     if version == 1:
         parsings = {name: from_version_1(parsing) for name, parsing in parsings.items()}
-    return RuleBase(tuple(rules), target, parsings, file_names, tuple(comments))
+    return RuleBase(tuple(rules), target, parsings, file_names, tuple(comments), values)
 
 
 def read_version(words: Words) -> int:
@@ -197,6 +201,19 @@ def _parsing(words: Words) -> Parsing:
     if fields["kind"] == "datetime":
         fields.setdefault("date_formats", ISO_DATES)
     return Parsing(**fields, aliases=tuple(aliases))
+
+
+def _training_values(words: Words) -> TrainingValues | None:
+    if words.accept("SEEN"):
+        return TrainingValues(tuple(dict.fromkeys(map(str, words.group("a value")))), has_all_levels=True)
+    if not words.accept("RANGE"):
+        return None
+    start = words.peek().word
+    try:
+        low, high = map(float, words.group("a number"))
+    except ValueError:
+        raise RulesError(placed(start, "RANGE takes two numbers, such as (0, 120).")) from None
+    return TrainingValues(low=low, high=high)
 
 
 def _first_year(words: Words) -> int:

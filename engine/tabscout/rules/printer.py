@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from tabscout.reading.numbers import number_text
 from tabscout.reading.parsing import Parsing
 from tabscout.rules.base import Condition, Limit, Rule, RuleBase
 from tabscout.rules.parser import LISTED_FIELDS, SINGLE_FIELDS, VERSION
@@ -44,7 +45,7 @@ def rules_text(base: RuleBase) -> str:
     for rule in base.rules:
         record = "  WAS {} OF {}".format(*rule.record) if rule.record else ""
         rules += [*_comments(rule.comments), "PINNED " * rule.pinned + rule_text(rule) + record]
-    columns = [" ".join(_column(name, base.file_names.get(name), how)) for name, how in base.parsings.items()]
+    columns = [" ".join(_column(name, base)) for name in base.parsings]
     return "\n\n".join("\n".join(lines) for lines in (head, rules, columns) if lines) + "\n"
 
 
@@ -52,7 +53,8 @@ def _comments(comments: tuple[str, ...]) -> list[str]:
     return [f"# {comment}".rstrip() for comment in comments]
 
 
-def _column(name: str, file_name: str | None, parsing: Parsing) -> Iterator[str]:
+def _column(name: str, base: RuleBase) -> Iterator[str]:
+    parsing, file_name, values = base.parsings[name], base.file_names.get(name), base.values.get(name)
     yield f"COLUMN {written(name)}"
     if file_name is not None:
         yield f"FROM {written(file_name)}"
@@ -62,6 +64,10 @@ def _column(name: str, file_name: str | None, parsing: Parsing) -> Iterator[str]
             yield f"{keyword} {_group(value) if keyword in LISTED_FIELDS else written(str(value))}"
     for spelling, value in parsing.aliases:
         yield f"READ {written(spelling)} AS {written(value)}"
+    if values and values.has_all_levels:
+        yield f"SEEN {_group(values.levels)}"
+    elif values and values.low is not None and values.high is not None:
+        yield f"RANGE {_group((number_text(values.low), number_text(values.high)))}"
 
 
 def _group(values: tuple[str, ...]) -> str:

@@ -69,6 +69,7 @@ with_reading = _gathered(
     max_rows=_option("--max-rows", "Read only the first N rows.", "N", type=click.IntRange(1)),
     sheet=_option("--sheet", "The sheet of a workbook, or the table of a SQLite file.", "NAME"),
     target=_option("--target", "The class. Default: a column named like one, else the last.", "COLUMN"),
+    no_target=_option("--no-target", "Guess no class: the table is only to be looked at.", is_flag=True),
     ignore=_option("--ignore", "Switch a column off. Repeatable.", "COLUMN", multiple=True),
     keep=_option("--keep", "Use a column that a finding leaves out. Repeatable.", "COLUMN", multiple=True),
     kinds=_option("--kind", f"Read a column as {KINDS}.", "COLUMN=KIND", multiple=True, callback=pairs),

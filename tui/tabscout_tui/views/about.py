@@ -10,8 +10,8 @@ MAX_NAMED = 6
 
 def about_view(about: About) -> View:
     classes = f"{about.classes:,} class{'' if about.classes == 1 else 'es'}"
-    title = f"{about.name}: {about.rows:,} rows. Class: {about.target} ({about.target_reason}), {classes}."
-    lines = [Line(title, "heading")]
+    target = "" if about.target is None else f" Class: {about.target} ({about.target_reason}), {classes}."
+    lines = [Line(f"{about.name}: {about.rows:,} rows.{target}", "heading")]
     if about.rows_without_class:
         lines.append(Line(f"Rows without a class are not used: {about.rows_without_class:,}.", "warning"))
     if found := [f"{out.column} ({out.reason})" for out in about.left_out if out.automatic]:

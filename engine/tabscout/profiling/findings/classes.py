@@ -13,7 +13,7 @@ IMBALANCE = 10
 
 
 def unusable_class(evidence: Evidence) -> Iterator[Finding]:
-    if problem := class_problem(evidence.target):
+    if evidence.has_target and (problem := class_problem(evidence.target)):
         name = evidence.target.name
         yield Finding(f"The class {name} {problem}, so nothing can be modelled. Choose another.", (name,))
 

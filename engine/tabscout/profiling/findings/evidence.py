@@ -11,6 +11,7 @@ from tabscout.profiling.associations import tells
 from tabscout.profiling.coded import MISSING, Coded, code_columns, level_codes
 from tabscout.profiling.column import ColumnProfile
 from tabscout.profiling.profile import Profile
+from tabscout.reading.parsing import Parsing
 from tabscout.stats.sampling import RARE_CLASS_ROWS
 
 MAX_CLASSES = 1000
@@ -38,10 +39,13 @@ def class_problem(target: ColumnProfile) -> str | None:
 class Evidence:
     """All columns are screened together on a part of the sample; suspects are then tried on all of it."""
 
-    def __init__(self, profile: Profile, target: str, progress: Progress = silent) -> None:
+    def __init__(self, profile: Profile, target: str | None, progress: Progress = silent) -> None:
         self.profile = profile
         self.place = {column.name: place for place, column in enumerate(profile.columns)}
-        self.target = profile.columns[self.place[target]]
+        self.has_target = target is not None
+        # Without a target, checks see an empty column in its place, which has no classes to look for.
+        absent = ColumnProfile("", Parsing(), present=0, missing=profile.rows, distinct=0)
+        self.target = absent if target is None else profile.columns[self.place[target]]
         self.columns = [column for column in profile.columns if column is not self.target]
         self.has_classes = class_problem(self.target) is None
         self.left_out: set[str] = set()
@@ -54,6 +58,8 @@ class Evidence:
 
     def values(self, column: ColumnProfile) -> pl.Series:
         """The column's sample. It is nameless, because polars takes a name such as `*` for a pattern."""
+        if column is self.target and not self.has_target:
+            return pl.Series(dtype=pl.String).clear(self.profile.sample.height)
         return self._sample[self.place[column.name]].alias("")
 
     def candidates(self) -> list[ColumnProfile]:

@@ -21,10 +21,16 @@ class About:
 
     name: str
     rows: int
-    target: str
+    target: str | None
     target_reason: str
     classes: int
     rows_without_class: int = 0
     left_out: tuple[LeftOut, ...] = ()
     notes: tuple[str, ...] = ()
     doubts: tuple[str, ...] = ()
+
+    @property
+    def target_name(self) -> str:
+        """The target of a dataset that is being modelled, and so must have one."""
+        assert self.target is not None
+        return self.target

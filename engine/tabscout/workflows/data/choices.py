@@ -23,12 +23,17 @@ class Choices:
     rename: Mapping[str, str] = field(default_factory=dict)
     markers: Mapping[str, Sequence[str]] = field(default_factory=dict)  # More values that mean missing.
     merged: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # A spelling and its value.
+    no_target: bool = False  # The table is only to be looked at, so no target is guessed.
 
     def __post_init__(self) -> None:
         for name in ("ignore", "keep"):
             names = getattr(self, name)
             object.__setattr__(
                 self, name, (names,) if isinstance(names, str) else tuple(dict.fromkeys(names))
+            )
+        if self.no_target and self.target is not None:
+            raise TabscoutError(
+                "--target names a target, and --no-target says there is none. Give one of them."
             )
         for kind in self.kinds.values():
             if kind not in KINDS:
@@ -59,11 +64,13 @@ class Choices:
     def over(self, earlier: "Choices") -> "Choices":
         """These choices, with the earlier ones wherever these say nothing."""
         decided = {*self.ignore, *self.keep}
+        decides_target = self.no_target or self.target is not None
         return Choices(
-            earlier.target if self.target is None else self.target,
+            self.target if decides_target else earlier.target,
             (*(name for name in earlier.ignore if name not in decided), *self.ignore),
             (*(name for name in earlier.keep if name not in decided), *self.keep),
             **{name: {**getattr(earlier, name), **getattr(self, name)} for name in BY_COLUMN},
+            no_target=self.no_target if decides_target else earlier.no_target,
         )
 
     def check(self, names: Sequence[str]) -> None:
@@ -77,10 +84,11 @@ class Choices:
                 raise TabscoutError(f"Cannot rename {old!r} to {new!r}: {reason}. Choose another name.")
             known.add(new)
 
-    def class_column(self, names: Sequence[str]) -> tuple[str, str]:
+    def class_column(self, names: Sequence[str], index_columns: Sequence[str] = ()) -> tuple[str | None, str]:
         """The class column and why it is that one."""
-        if self.target is not None:
+        if self.target is not None or self.no_target:
             return self.target, "chosen"
+        names = [name for name in names if name not in index_columns] or names
         ignored = set(self.ignore)
         candidates = [name for name in names if name not in ignored] or names
         by_word = {name.strip().casefold(): name for name in candidates}

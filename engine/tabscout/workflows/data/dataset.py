@@ -55,6 +55,7 @@ class Dataset:
         kinds: Mapping[str, Kind] = {},
         levels: Mapping[str, Sequence[str]] = {},
         rename: Mapping[str, str] = {},
+        no_target: bool = False,
         saved: bool = True,
         **settings: Any,
     ) -> None:
@@ -62,7 +63,7 @@ class Dataset:
         self.name = source_name(source)
         self.stand_ins: dict[bool, Any] = {}  # How they last did, which several functions need.
         self._given_settings = Settings(**settings)
-        self._given = Choices(target, ignore, keep, kinds, levels, rename)
+        self._given = Choices(target, ignore, keep, kinds, levels, rename, no_target=no_target)
         self._uses_saved_work = saved
         self._own: tuple[Settings, Choices] | None = None
         self._recalled = False
@@ -97,8 +98,17 @@ class Dataset:
     @property
     def choices(self) -> Choices:
         """Columns go by their names in the file. Arguments and `choose` take new names too."""
-        own = self._saved()[1]
-        return self._given.translated(self._given.over(own).file_name).over(own)
+        return self.given_choices.over(self._saved()[1])
+
+    @property
+    def given_choices(self) -> Choices:
+        """The choices that came as arguments, and not from saved work."""
+        return self._given_under(self._saved()[1])
+
+    def _given_under(self, saved: Choices) -> Choices:
+        """The arguments by the file's column names, where they may use names from either renaming."""
+        combined = self._given.over(saved)
+        return self._given.translated(combined.file_name)
 
     def choose(self, *, save: bool = True, **changes: Any) -> None:
         """Replace fields of `choices`, and save them. A change that is refused changes nothing.
@@ -113,6 +123,8 @@ class Dataset:
             asked = asked.translated(lambda name: None if name in gone else name)
             asked.check(names)
             changes = {name: getattr(asked, name) for name in changes}
+            if changes.get("target") is not None or changes.get("no_target"):  # Each takes the other back.
+                changes |= {"target": asked.target, "no_target": asked.no_target}
             self._given = replace(self._given, **{name: getattr(Choices(), name) for name in changes})
             self._own = settings, replace(own, **changes)
         if save:
@@ -133,9 +145,11 @@ class Dataset:
             self._memory.remember(*self._saved())
             return self._memory.note
 
-    def table(self, progress: Progress = silent) -> Table:
-        """The whole file, under the user's column names."""
+    def table(self, progress: Progress = silent, *, renamed: bool = True) -> Table:
+        """The whole file, under the user's column names unless it is not to be `renamed`."""
         with self._work(progress) as passes:
+            if not renamed:
+                return passes.table(progress)
             table, rename = passes.table(progress), self._valid_choices(passes, progress).rename
             return table.renamed(rename) if rename else table
 
@@ -145,11 +159,11 @@ class Dataset:
 
         with self._work(progress) as passes:
             choices = self._valid_choices(passes, progress)
-            target, reason = choices.class_column(passes.names(progress))
+            target, reason = choices.class_column(passes.names(progress), passes.index_columns(progress))
             read = passes.profile(choices, target, progress)
             shown = (target, choices.rename, choices.levels)
             if not (self._examined and self._examined[0] is read and self._examined[1] == shown):
-                target = choices.rename.get(target, target)
+                target = target and choices.rename.get(target, target)
                 self._examined = read, shown, Examined(presented(read, choices), target, progress)
             renamed = choices.translated(lambda name: choices.rename.get(name, name))
             return Roles(self._examined[2], renamed, reason)
@@ -165,10 +179,10 @@ class Dataset:
         return About(
             self.name,
             rows,
-            target.name,
+            target.name if roles.has_target else None,
             roles.target_reason,
             target.distinct,
-            target.missing,
+            target.missing if roles.has_target else 0,
             left_out,
             notes,
         )
@@ -176,7 +190,7 @@ class Dataset:
     def features(self, progress: Progress = silent) -> tuple[ColumnProfile, ...]:
         """The columns that models and meta-features use. It is an error to have none."""
         roles = self.roles(progress)
-        if features := roles.features:
+        if roles.has_target and (features := roles.features):
             return features
         self.class_counts(progress)  # A wrong class is the likelier cause.
         reasons = ", ".join(f"{out.column} ({out.reason})" for out in list(roles.left_out.values())[:6])
@@ -195,6 +209,11 @@ class Dataset:
         from tabscout.profiling.findings.evidence import class_problem
 
         roles = self.roles(progress)
+        if not roles.has_target:
+            raise TabscoutError(
+                f"{self.name} has no target, so there is nothing to predict. "
+                "Choose a column of categories with --target, or on the Columns screen."
+            )
         if problem := class_problem(roles.target):
             raise TabscoutError(
                 f"{self.name}: the class {roles.target.name!r} ({roles.target_reason}) {problem}, so it "
@@ -259,7 +278,7 @@ class Dataset:
         known = set(names)
         own = self._saved()[1].translated(lambda name: name if name in known else None)
         own = replace(own, rename={old: new for old, new in own.rename.items() if new not in known})
-        choices = self._given.translated(self._given.over(own).file_name).over(own)
+        choices = self._given_under(own).over(own)
         choices.check(names)
         return choices
 

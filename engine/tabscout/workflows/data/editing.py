@@ -38,7 +38,13 @@ def with_name(choices: Choices, column: str, new: str) -> Choices:
 def with_class(choices: Choices, column: str) -> Choices:
     """What was kept is judged afresh, since it may give the new class away."""
     name = choices.file_name(column)
-    return replace(choices, target=name, keep=(), ignore=[other for other in choices.ignore if other != name])
+    return replace(
+        choices,
+        target=name,
+        no_target=False,
+        keep=(),
+        ignore=[other for other in choices.ignore if other != name],
+    )
 
 
 def fixed(choices: Choices, fixes: Iterable[Fix]) -> Choices:

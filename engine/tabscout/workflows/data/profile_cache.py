@@ -1,5 +1,6 @@
 """Keep a file's profile in step with the user's choices, with as few passes over the file as can be."""
 
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -16,7 +17,7 @@ from tabscout.reading.table import Table, open_table
 from tabscout.workflows.data.choices import Choices
 from tabscout.workflows.data.saved_state import SavedState
 
-# For each column that is not simply inferred: its `kind`, `markers` and `merged` spellings.
+# For each column that is not simply inferred: `kind`, `markers`, `merged` spellings and `is_target`.
 Overrides = dict[str, dict[str, Any]]
 
 
@@ -49,47 +50,56 @@ class ProfileCache:
             return list(self.table(progress).names)
         return [column.name for column in self._profile.columns]
 
-    def profile(self, choices: Choices, target: str, progress: Progress) -> Profile:
+    def index_columns(self, progress: Progress) -> tuple[str, ...]:
+        return (self._profile or self.table(progress)).index_columns
+
+    def profile(self, choices: Choices, target: str | None, progress: Progress) -> Profile:
         wanted = _overrides(choices, target)
         if self._profile is not None and wanted == self._overrides:
             return self._profile
         table, had = self.table(progress), self._overrides
         changed = {name: wanted.get(name, {}) for name in wanted | had if wanted.get(name) != had.get(name)}
         if self._profile is None:
-            profile = profile_table(
-                table, {n: o["kind"] for n, o in wanted.items() if "kind" in o}, 0, progress
-            )
+            kinds = {name: override["kind"] for name, override in wanted.items() if "kind" in override}
+            profile = profile_table(table, kinds, 0, progress, target)
         else:
-            profile = self._with_kinds(self._profile, changed, progress)
+            profile = self._with_kinds(self._profile, changed, target, progress)
         fixes = {
             column.name: _fixed(column.parsing, changed[column.name])
             for column in profile.columns
-            if changed.get(column.name, {}).keys() - {"kind"}
+            if changed.get(column.name, {}).keys() - {"kind", "is_target"}
         }
+        shown = profile.shown_target
+        if shown and shown.name in fixes:
+            again = reprofile(
+                table, profile, {shown.name: _fixed(shown.parsing, changed[shown.name])}, progress
+            )
+            shown = next(column for column in again.columns if column.name == shown.name)
         if fixes:
-            profile = reprofile(table, profile, fixes, progress)
+            profile = replace(reprofile(table, profile, fixes, progress), shown_target=shown)
         self._profile, self._overrides = profile, wanted
         if self._memory and self.fingerprint:
             plain, sample = dump_profile(profile)
             self._memory.save_profile(self.fingerprint, {**plain, "overrides": wanted}, sample)
         return profile
 
-    def _with_kinds(self, profile: Profile, changed: Overrides, progress: Progress) -> Profile:
+    def _with_kinds(
+        self, profile: Profile, changed: Overrides, target: str | None, progress: Progress
+    ) -> Profile:
         """Read the changed columns again without their fixes, unless they already are as wanted."""
-        kinds = {
-            column.name: changed[column.name].get("kind")
-            for column in profile.columns
-            if column.name in changed
-            and (
-                column.name in self._overrides or changed[column.name].get("kind", column.kind) != column.kind
-            )
-        }
-        return reprofile(self.table(progress), profile, kinds, progress) if kinds else profile
+
+        def is_stale(column: ColumnProfile) -> bool:
+            kinds = {changed[column.name].get("kind"), "categorical" if column.name == target else None}
+            return column.name in self._overrides or not kinds <= {None, column.kind}
+
+        stale = (column.name for column in profile.columns if column.name in changed and is_stale(column))
+        kinds = {name: changed[name].get("kind") for name in stale}
+        return reprofile(self.table(progress), profile, kinds, progress, target) if kinds else profile
 
 
-def _overrides(choices: Choices, target: str) -> Overrides:
-    kinds = {**dict.fromkeys(choices.levels, "ordinal"), **choices.kinds, target: "categorical"}
-    overrides: Overrides = {}
+def _overrides(choices: Choices, target: str | None) -> Overrides:
+    kinds = {**dict.fromkeys(choices.levels, "ordinal"), **choices.kinds}
+    overrides: Overrides = {} if target is None else {target: {"is_target": True}}
     for part, by_column in (("kind", kinds), ("markers", choices.markers), ("merged", choices.merged)):
         for name, value in by_column.items():
             overrides.setdefault(name, {})[part] = to_plain(value)
@@ -97,11 +107,17 @@ def _overrides(choices: Choices, target: str) -> Overrides:
 
 
 def _fixed(parsing: Parsing, override: dict[str, Any]) -> Parsing:
-    merged = override.get("merged", {})
+    return with_fixes(parsing, override.get("markers", ()), override.get("merged", {}))
+
+
+def with_fixes(parsing: Parsing, markers: Sequence[str], merged: Mapping[str, str]) -> Parsing:
+    """The parsing with more missing markers, and with some spellings merged into others."""
+    if not markers and not merged:
+        return parsing
     aliases = {**{spelling: merged.get(label, label) for spelling, label in parsing.aliases}, **merged}
     return replace(
         parsing,
-        missing=(*parsing.missing, *override.get("markers", ())),
+        missing=(*parsing.missing, *markers),
         aliases=tuple(aliases.items()),
         levels=tuple(level for level in parsing.levels if level not in merged),
     )
@@ -118,5 +134,9 @@ def presented(profile: Profile, choices: Choices) -> Profile:
             column = replace(column, parsing=replace(column.parsing, levels=levels))
         return replace(column, name=choices.rename[column.name]) if column.name in choices.rename else column
 
-    columns = tuple(map(present, profile.columns))
-    return replace(profile, columns=columns, sample=profile.sample.rename(dict(choices.rename)))
+    return replace(
+        profile,
+        columns=tuple(map(present, profile.columns)),
+        sample=profile.sample.rename(dict(choices.rename)),
+        shown_target=profile.shown_target and present(profile.shown_target),
+    )

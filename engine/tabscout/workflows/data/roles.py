@@ -16,7 +16,7 @@ from tabscout.workflows.data.choices import Choices
 class Examined:
     """A profile with its findings. Switching a column on or off leaves them as they are."""
 
-    def __init__(self, profile: Profile, target: str, progress: Progress) -> None:
+    def __init__(self, profile: Profile, target: str | None, progress: Progress) -> None:
         self.profile = profile
         self.evidence = Evidence(profile, target, progress)
         self.guards = run_checks(GUARDS, self.evidence, progress)
@@ -39,6 +39,10 @@ class Roles:
     @property
     def target(self) -> ColumnProfile:
         return self.examined.evidence.target
+
+    @property
+    def has_target(self) -> bool:
+        return self.examined.evidence.has_target
 
     @cached_property
     def left_out(self) -> dict[str, LeftOut]:

@@ -19,6 +19,7 @@ from tabscout.reading.batch import unnamed
 from tabscout.reading.skipped_lines import left_out_notes
 from tabscout.workflows.data.about import LeftOut
 from tabscout.workflows.data.dataset import Dataset
+from tabscout.workflows.data.schemas import schema_of
 from tabscout.workflows.data.task import Task
 from tabscout.workflows.data.test_file import read_test_rows
 from tabscout.workflows.recipes.file import as_recipe
@@ -47,7 +48,7 @@ def make_task(
     # How late a row is may not be known to a model of earlier ones, but its weekday and month may.
     calendar = next((c.name for c in features if c is time_column and c.kind == "datetime"), None)
     columns = tuple(column for column in features if column.name not in reserved or column.name == calendar)
-    if about.target in reserved or all(column.name in reserved for column in columns):
+    if about.target_name in reserved or all(column.name in reserved for column in columns):
         raise TabscoutError(
             "The group or time column cannot be the class or the only feature. Choose another."
         )
@@ -70,7 +71,7 @@ def make_task(
     if calendar is not None:
         layout = layout.without(calendar, "days")
         notes.append(f"{calendar} {reserved.pop(calendar)}, so models see only its month, weekday and hour.")
-    examples = _examples(frame, layout, about.target, ClassTarget.of(counts))
+    examples = _examples(frame, layout, about.target_name, ClassTarget.of(counts))
     if is_sample:
         notes.insert(0, _sample_note(examples, scored))
     group = group_column.name if group_column else None if time_column else dataset.group_column(progress)
@@ -78,9 +79,9 @@ def make_task(
         examples = replace(examples, groups=column_groups(unnamed(frame, group)))
     test = tested = None
     if scoring.test is not None:
-        parsings[about.target] = dataset.column(about.target).parsing
-        tested, test_notes = read_test_rows(dataset, scoring, parsings, about.target, rows, progress)
-        examples, test = _with_test(examples, tested, layout, about.target)
+        schema = schema_of(dataset, columns, layout.levels, progress)
+        tested, test_notes = read_test_rows(dataset, scoring, schema, rows, progress)
+        examples, test = _with_test(examples, tested, layout, about.target_name)
         notes += [*test_notes, f"Scored on {len(test):,} rows of {scoring.test}."]
     elif times is None and scored:
         examples, reasons = with_implicit_groups(examples)
@@ -91,7 +92,12 @@ def make_task(
     already = {out.column for out in about.left_out}
     left_out = [LeftOut(name, role) for name, role in reserved.items() if name not in already]
     about = replace(about, left_out=(*about.left_out, *left_out), notes=(*about.notes, *notes))
-    about = replace(about, doubts=_doubts(dataset.profile(progress), [*columns, *given.values()]))
+    about = replace(
+        about,
+        doubts=_doubts(
+            dataset.profile(progress), [*columns, *given.values(), dataset.roles(progress).target]
+        ),
+    )
     task = Task(about, scoring, columns, layout, examples, frame, times, test, tested)
     return replace(task, recipe=recipe, progress=progress) if recipe.steps else task
 

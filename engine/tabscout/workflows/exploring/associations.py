@@ -43,7 +43,8 @@ def associations(
     if column is not None:
         pairs = related(evidence, dataset.column(column, progress).name, top)
     else:
-        places = np.sort([evidence.place[used.name] for used in (*roles.features, roles.target)])
+        used = (*roles.features, roles.target) if roles.has_target else roles.features
+        places = np.array(sorted(evidence.place[column.name] for column in used), dtype=np.intp)
         partners, complete = promising_partners(evidence.coded, places, progress)
         pairs = []
         for done, (place, others) in enumerate(partners.items()):

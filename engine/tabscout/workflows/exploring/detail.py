@@ -14,7 +14,7 @@ from tabscout.profiling.findings.evidence import Evidence
 from tabscout.profiling.where import Where, matches
 from tabscout.workflows.data.dataset import Source, as_dataset
 from tabscout.workflows.exploring.associations import Pair, related
-from tabscout.workflows.exploring.profile import ColumnSummary, summarize
+from tabscout.workflows.exploring.profile import ColumnSummary, shown_values, summarize
 
 MAX_HISTOGRAM_BARS = 18
 RELATED = 5
@@ -43,8 +43,11 @@ def column_detail(source: Source, column: str, progress: Progress = silent, *, b
     dataset = as_dataset(source)
     roles, profiled = dataset.roles(progress), dataset.column(column, progress)
     evidence = roles.examined.evidence
-    wheres = [*_ranges(profiled, evidence, bars), *[Where(profiled.name, (None,))] * bool(profiled.missing)]
-    cells, sampled = evidence.values(profiled), len(evidence.classes)
+    shown = evidence.profile.shown(profiled)
+    wheres = list(_ranges(shown, evidence, bars))
+    if shown.missing:
+        wheres.append(Where(shown.name, (None,)))
+    cells, sampled = shown_values(shown, evidence), len(evidence.classes)
     names = evidence.class_labels if evidence.has_classes and profiled is not roles.target else []
 
     def bar(where: Where) -> Bar:
@@ -70,7 +73,7 @@ def _ranges(column: ColumnProfile, evidence: Evidence, most: int) -> Iterator[Wh
         for label in islice(column.parsing.levels or column.counts, most):
             yield Where(column.name, (label,))
         return
-    numbers = quantities(evidence.values(column))
+    numbers = quantities(shown_values(column, evidence))
     numbers = numbers[np.isfinite(numbers)]
     if len(distinct := np.unique(numbers)) <= SHAPE_BINS:
         yield from (Where(column.name, (value,)) for value in distinct.tolist())

@@ -5,14 +5,18 @@ from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Literal
 
+import polars as pl
+
 from tabscout.core.display import Displayed
 from tabscout.core.progress import Progress, silent
-from tabscout.profiling.coded import SHAPE_BINS
+from tabscout.profiling.coded import SHAPE_BINS, code_columns
 from tabscout.profiling.column import ColumnProfile
+from tabscout.profiling.findings.evidence import Evidence
 from tabscout.profiling.findings.finding import SEVERITIES, Finding, Fix
-from tabscout.reading.parsing import Kind
+from tabscout.reading.parsing import Kind, Unit
 from tabscout.reading.settings import Settings
 from tabscout.reading.skipped_lines import SkippedLine
+from tabscout.reading.values import parse_cells
 from tabscout.workflows.data.about import About
 from tabscout.workflows.data.dataset import Source, as_dataset
 from tabscout.workflows.data.roles import Roles
@@ -46,6 +50,7 @@ class ColumnSummary:
     notes: tuple[str, ...]
     shape: tuple[int, ...] = field(repr=False)
     varies: bool
+    unit: Unit  # A duration or a time of day is in seconds.
 
 
 @dataclass(frozen=True)
@@ -79,13 +84,16 @@ def profile(source: Source, progress: Progress = silent) -> TableProfile:
 
 def summarize(column: ColumnProfile, roles: Roles) -> ColumnSummary:
     evidence = roles.examined.evidence
-    is_target = column is roles.target
+    is_target, column = column is roles.target, evidence.profile.shown(column)
     if column.kind == "ordinal":
         shape = [column.counts.get(level, 0) for level in column.parsing.levels[:SHAPE_BINS]]
     elif column.kind in ("categorical", "text"):
         shape = list(islice(column.counts.values(), SHAPE_BINS))
     elif column.distinct <= SHAPE_BINS and len(column.counts) == column.distinct:
         shape = [rows for _, rows in sorted(column.counts.items())]
+    elif is_target:
+        coded = code_columns([shown_values(column, evidence)], evidence.screened)
+        shape = coded.shapes[0].tolist()
     else:
         shape = evidence.coded.shapes[evidence.place[column.name]].tolist()
     return ColumnSummary(
@@ -111,7 +119,14 @@ def summarize(column: ColumnProfile, roles: Roles) -> ColumnSummary:
         notes=column.notes,
         shape=tuple(shape),
         varies=column.varies,
+        unit=column.parsing.unit,
     )
+
+
+def shown_values(column: ColumnProfile, evidence: Evidence) -> pl.Series:
+    """The sample of a column as it is shown. That of a target is held as labels."""
+    values = evidence.values(column)
+    return parse_cells(values, column.parsing) if column is evidence.profile.shown_target else values
 
 
 def _findings(roles: Roles, progress: Progress) -> tuple[Finding, ...]:

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
@@ -15,7 +16,8 @@ from tabscout.core.errors import TabscoutError
 from tabscout.core.progress import Progress, Step, silent
 from tabscout.profiling.column import ColumnProfile
 from tabscout.profiling.where import Where, as_compared, matches
-from tabscout.reading.parsing import Kind, parse
+from tabscout.reading.parsing import Kind, Parsing, parse
+from tabscout.reading.values import parse_cells
 from tabscout.workflows.data.about import About
 from tabscout.workflows.data.dataset import Dataset, Source, as_dataset
 
@@ -64,7 +66,7 @@ def rows(
     return RowPage(
         dataset.about(progress),
         tuple(column.name for column in profile.columns),
-        tuple(column.kind for column in profile.columns),
+        tuple(profile.shown(column).kind for column in profile.columns),
         tuple(number + 1 for number in numbers),
         tuple(cells),
         seen if count_all else None,
@@ -107,7 +109,7 @@ def condition(source: Source, text: str, progress: Progress = silent) -> Where:
     names = {column.name for column in dataset.profile(progress).columns}
     match = next((sign for sign in signs if text[: sign.start()].strip() in names), signs[0])
     name, sign, value = text[: match.start()].strip(), match[1], text[match.end() :].strip()
-    column = dataset.column(name, progress)
+    column = _shown(dataset, name, progress)
     if sign == "~":
         return Where(column.name, contains=value)
     if sign in ("=", "!="):
@@ -126,22 +128,31 @@ def condition(source: Source, text: str, progress: Progress = silent) -> Where:
 
 def like_cell(source: Source, column: str, cell: str) -> Where:
     """The rows whose value is that of a cell, however it is written."""
-    parsing = as_dataset(source).column(column).parsing
+    parsing = _shown(as_dataset(source), column).parsing
     values = parse(pl.DataFrame({column: [cell]}), {column: parsing})[column]
     return Where(column, tuple(as_compared(values)))
 
 
+def _shown(dataset: Dataset, name: str, progress: Progress = silent) -> ColumnProfile:
+    return dataset.profile(progress).shown(dataset.column(name, progress))
+
+
 def _value(column: ColumnProfile, text: str) -> str | float:
-    try:
-        if column.kind == "datetime":
-            moment = datetime.fromisoformat(text)
-            return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
-        return float(text) if column.kind == "numeric" else text
-    except ValueError:
-        example = "12.5" if column.kind == "numeric" else "2024-01-31"
-        raise TabscoutError(
-            f"{column.name} is {column.kind}, and {text!r} is not. Write it like {example}."
-        ) from None
+    """A value as it is compared. It may be written plainly, or as the column's own cells are."""
+    if column.parsing.holds_labels:
+        return dict(column.parsing.aliases).get(text, text)
+    with suppress(ValueError):
+        if column.kind == "numeric":
+            return float(text)
+        moment = datetime.fromisoformat(text)
+        if moment.tzinfo is None:
+            return moment.replace(tzinfo=UTC).timestamp()
+        local = Parsing("datetime", date_formats=("%Y-%m-%dT%H:%M:%S%.f%#z",), zones=column.parsing.zones)
+        return float(as_compared(parse_cells(pl.Series([moment.isoformat()]), local)).item())
+    if (value := as_compared(parse_cells(pl.Series([text]), column.parsing)).item()) is not None:
+        return float(value)
+    example = "12.5" if column.kind == "numeric" else "2024-01-31"
+    raise TabscoutError(f"{column.name} is {column.kind}, and {text!r} is not. Write it like {example}.")
 
 
 def _passing(dataset: Dataset, where: Sequence[Where | str], progress: Progress) -> Iterator[Batch]:
@@ -174,7 +185,9 @@ def _test(
     if where.rows:
         return np.isin(numbers, where.rows)
     if where.column is not None and (where.values or where.low is not None or where.high is not None):
-        column = dataset.column(where.column)
+        # A finding names the classes of a target by their labels, whatever they read as.
+        by_label = any(isinstance(value, str) for value in where.values)
+        column = dataset.column(where.column) if by_label else _shown(dataset, where.column)
         return matches(parse(batch, {column.name: column.parsing})[column.name], where).to_numpy()
     cells = batch if where.column is None else batch[where.column].to_frame()
     holding = pl.all().str.contains("(?i)" + pl.escape_regex(where.contains)).fill_null(False)

@@ -17,17 +17,18 @@ from tabscout.core.jobs import job_count, run_calls
 from tabscout.core.progress import Progress, Step, silent
 from tabscout.models.fitted_model import FittedModel
 from tabscout.models.model_file import opening
-from tabscout.preparing.writer import Output, Written, check_table_output, write_table
-from tabscout.reading.batch import unnamed
-from tabscout.reading.parsing import Parsing
+from tabscout.preparing.layout import codes
+from tabscout.preparing.writer import Output, Written, check_table_output, keeps_text, write_table
+from tabscout.reading.batch import Request, unnamed
+from tabscout.reading.binding import BoundTable
 from tabscout.reading.skipped_lines import SkippedLine, left_out_notes
-from tabscout.reading.table import Table, open_table
-from tabscout.reading.unreadable import unreadable_notes
+from tabscout.reading.table import Table
+from tabscout.rules.applying import apply_rules
 from tabscout.workflows.data.dataset import Dataset, Source, as_dataset
-from tabscout.workflows.predicting.columns import Columns
+from tabscout.workflows.data.schemas import bind_dataset
 from tabscout.workflows.predicting.loading import load_fitted_model
 from tabscout.workflows.predicting.score import Scorer
-from tabscout.workflows.rules.binding import as_rules, bind_rules
+from tabscout.workflows.rules.binding import UNSEEN_EFFECT, bind_rules
 
 # Rows and probabilities that are worked on at a time, which bounds memory and the wait for a stop.
 CHUNK_ROWS, BATCH_PROBABILITIES = 4000, 1_000_000
@@ -56,15 +57,14 @@ class Prediction(Displayed):
 
 @dataclass(frozen=True)
 class _Applier:
-    """`answer` gives the columns to add to a batch of the table's text, and feeds the scorer."""
+    """A model or rules, bound to a table. `answer` gives the columns to add for a batch of values."""
 
-    table: Table
+    bound: BoundTable
     target: str | None
     metric: str
     scorer: Scorer
-    parsings: Mapping[str, Parsing]
     answer: Callable[[pl.DataFrame, Callable[[], None]], dict[str, pl.Series]]
-    notes: Callable[[], Iterator[str]]
+    unseen_effect: str
 
 
 def predict(
@@ -98,8 +98,10 @@ def predict(
         applier = _model_applier(load_fitted_model(path), dataset, probabilities, job_count(jobs), progress)
     else:
         applier = _rules_applier(path, dataset, rule, progress)
-    table, predicted, step = applier.table, Counter[str | None](), Step("Predicting")
-    column = _free_name("prediction", table.names)
+    bound, table = applier.bound, applier.bound.table
+    predicted, step = Counter[str | None](), Step("Predicting")
+    column, labels = _free_name("prediction", table.names), applier.scorer.classes
+    has_types = isinstance(output, str | Path) and not keeps_text(Path(output))
 
     def report(reading: Step) -> None:
         nonlocal step
@@ -107,20 +109,21 @@ def predict(
 
     def batches() -> Iterator[pl.DataFrame]:
         size = max(CHUNK_ROWS, BATCH_PROBABILITIES // len(applier.scorer.classes))
-        for whole in table.text_batches(report):
+        for whole in table.read(Request(), report):
             for cells in whole.iter_slices(size) if whole.height else [whole]:
-                added = applier.answer(cells, lambda: progress(step))
+                values = bound.typed(cells)
+                added = applier.answer(values, lambda: progress(step))
                 predicted.update(dict(added["prediction"].alias("label").value_counts().iter_rows()))
-                yield cells.hstack(
-                    [values.alias(_free_name(name, table.names)) for name, values in added.items()]
-                )
+                if (classes := bound.typed_classes(labels, cells)).dtype != pl.String:
+                    added["prediction"] = classes.gather(codes(added["prediction"], labels))
+                cells = bound.text_as_values(cells, values) if has_types else cells
+                yield cells.hstack([new.alias(_free_name(name, table.names)) for name, new in added.items()])
+        bound.check()
 
-    written = write_table(
-        batches(), output, inputs=inputs, parsings=applier.parsings, like=table.settings, escape=escape
-    )
+    written = write_table(batches(), output, inputs=inputs, like=table.settings, escape=escape)
     scores, scored = applier.scorer.scores(), applier.scorer.true.total()
     metric = applier.metric if applier.metric in scores or not scores else "accuracy"
-    notes = [*applier.notes(), *_table_notes(table, written.rows, column)]
+    notes = [*bound.notes(applier.unseen_effect), *_table_notes(table, written.rows, column)]
     if predicted[None]:
         notes.append(f"Rows that no rule covers have no prediction: {predicted[None]:,}.")
     if scored and not scores:
@@ -153,15 +156,14 @@ def _table_notes(table: Table, rows: int, column: str) -> Iterator[str]:
 def _model_applier(
     model: FittedModel, dataset: Dataset, probabilities: bool, jobs: int, progress: Progress
 ) -> _Applier:
-    settings = dataset.settings
-    if settings.header is None and model.origin["format"] == "delimited text":
-        settings = replace(settings, header=model.origin["detected"]["header"])  # A few rows cannot show it.
-    table = open_table(dataset.source, settings, progress)
-    columns, scorer = Columns(model, table, dataset.choices.rename, settings.decimal), Scorer(model.classes)
+    bound, scorer = bind_dataset(model.schema, dataset, progress), Scorer(model.classes)
+    if unused := set(dataset.given_choices.keep).difference(bound.names.values()):
+        raise TabscoutError(
+            f"The model was trained without {min(unused)}. Leave --keep out, or train with it."
+        )
     labels, pools = pl.Series(model.classes), ThreadpoolController()
 
-    def answer(cells: pl.DataFrame, tick: Callable[[], None]) -> dict[str, pl.Series]:
-        typed = columns.typed(cells)
+    def answer(typed: pl.DataFrame, tick: Callable[[], None]) -> dict[str, pl.Series]:
         X = model.layout.matrix(typed)
         chances, decided = np.empty((len(X), len(labels))), np.empty(len(X), dtype=np.intp)
         parts = [slice(start, start + CHUNK_ROWS) for start in range(0, len(X), CHUNK_ROWS)]
@@ -172,7 +174,7 @@ def _model_applier(
                 beliefs = future.result()
                 chances[parts[index]], decided[parts[index]] = beliefs.natural, beliefs.decide(model.metric)
         added = {"prediction": labels.gather(decided)}
-        true = unnamed(typed, model.target) if model.target in columns.names else None
+        true = unnamed(typed, model.target) if bound.has_target else None
         scorer.add(added["prediction"], true, chances if model.metric == "roc_auc" else None)
         if probabilities:
             added |= {
@@ -181,34 +183,22 @@ def _model_applier(
             }
         return added
 
-    parsings = {theirs: columns.parsings[name] for name, theirs in columns.names.items()}
-    notes = partial(columns.notes, model.target)
-    return _Applier(table, model.target, model.metric, scorer, _typing(parsings), answer, notes)
+    return _Applier(bound, model.target, model.metric, scorer, answer, "count as missing")
 
 
 def _rules_applier(path: Path, dataset: Dataset, rule: bool, progress: Progress) -> _Applier:
-    base, table = as_rules(path), dataset.table(progress)
-    spellings = {base.target or "class", base.file_names.get(base.target or ""), dataset.choices.target}
-    bound = bind_rules(base, dataset, progress, with_class=not spellings.isdisjoint(table.names))
-    base, target = bound.base, bound.base.target if bound.base.target in bound.names else None
+    base, bound = bind_rules(path, dataset, progress)
+    target = base.target if bound.has_target else None
     aliases = dict(base.parsings[target].aliases) if target else {}
-    scorer, unreadable = Scorer([aliases.get(r.label, str(r.label)) for r in base.rules]), Counter[str]()
+    scorer = Scorer([aliases.get(r.label, str(r.label)) for r in base.rules])
 
-    def answer(cells: pl.DataFrame, tick: Callable[[], None]) -> dict[str, pl.Series]:
-        typed, added = bound.typed(cells), bound.apply(cells).to_dict()
+    def answer(typed: pl.DataFrame, tick: Callable[[], None]) -> dict[str, pl.Series]:
+        added = apply_rules(base, typed).to_dict()
         added["prediction"] = added["prediction"].replace(aliases) if aliases else added["prediction"]
         scorer.add(added["prediction"], unnamed(typed, target) if target else None)
-        unreadable.update(bound.unreadable(cells, typed))
         return added if rule else {"prediction": added["prediction"]}
 
-    notes = partial(unreadable_notes, unreadable)
-    parsings = {theirs: base.parsings[name] for name, theirs in bound.names.items()}
-    return _Applier(table, base.target, "accuracy", scorer, _typing(parsings), answer, notes)
-
-
-def _typing(parsings: Mapping[str, Parsing]) -> dict[str, Parsing]:
-    """Parquet and ARFF get types for numbers and dates. Labels stay as they are written."""
-    return {name: parsing for name, parsing in parsings.items() if not parsing.holds_labels}
+    return _Applier(bound, base.target, "accuracy", scorer, answer, UNSEEN_EFFECT)
 
 
 def _free_name(name: str, taken: Sequence[str]) -> str:

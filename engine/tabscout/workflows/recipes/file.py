@@ -13,6 +13,7 @@ from tabscout.core.errors import LimitError, ReadError, TabscoutError
 from tabscout.core.plain import to_plain
 from tabscout.preparing.recipe import Recipe, RecipeStep, steps_from_plain
 from tabscout.reading.parsing import Parsing
+from tabscout.reading.schema import Schema, TrainingValues
 
 if TYPE_CHECKING:
     from tabscout.preparing.fitted import FittedRecipe
@@ -21,11 +22,11 @@ if TYPE_CHECKING:
 RecipeSource: TypeAlias = "Recipe | StoredRecipe | str | Path | None"
 
 FORMAT = "tabscout recipe"
-VERSION = 1
+VERSION = 2
 SUFFIX = ".recipe"
 MAX_BYTES = 2**28
 # How many levels of each part are spread over lines.
-DEPTHS = {"steps": 3, "features": 1, "columns": 1}
+DEPTHS = {"steps": 3, "features": 1, "schema": 2}
 
 
 @dataclass(frozen=True)
@@ -38,11 +39,9 @@ class StoredRecipe:
 
     fitted: FittedRecipe
     layout: FeatureLayout
-    parsings: Mapping[str, Parsing]
-    rename: Mapping[str, str]
+    schema: Schema
     cleaned: tuple[str, ...]
     source: str
-    header: bool | None
     fitted_on: tuple[str, ...] = ()
     written: tuple[str, ...] = ()
     output: str | None = None
@@ -57,10 +56,8 @@ class StoredRecipe:
             "fitted_on": self.fitted_on,
             **self.fitted.to_plain(),
             "feature_sources": self.layout.sources,
-            "header": self.header,
-            "rename": dict(self.rename),
             "cleaned": self.cleaned,
-            "columns": to_plain(self.parsings),
+            "schema": to_plain(self.schema),
         }
         parts = (f'  "{key}": {_spread(value, DEPTHS.get(key, 0), "  ")}' for key, value in plain.items())
         with atomic_write(Path(path), inputs) as draft:
@@ -110,15 +107,15 @@ def load_recipe(path: str | Path) -> StoredRecipe | Recipe:
         return recipe
     try:
         fitted = FittedRecipe.from_plain(plain)
-        parsings = {name: Parsing.from_plain(parsing) for name, parsing in plain["columns"].items()}
+        is_first = plain["version"] == 1
+        schema = _schema_of_version_1(plain, fitted) if is_first else Schema.from_plain(plain["schema"])
+        parsings = schema.parsings
         return StoredRecipe(
             fitted,
             FeatureLayout.from_plain(plain["features"], plain["feature_sources"], parsings),
-            parsings,
-            {str(old): str(new) for old, new in plain["rename"].items()},
+            schema,
             tuple(name for name in parsings if name in plain["cleaned"]),
             str(plain["source"]),
-            None if plain["header"] is None else bool(plain["header"]),
             tuple(map(str, plain["fitted_on"])),
             tuple(map(str, plain["written"])),
             plain.get("output"),
@@ -126,6 +123,14 @@ def load_recipe(path: str | Path) -> StoredRecipe | Recipe:
     except (*DAMAGE, TabscoutError) as error:
         reason = error if isinstance(error, ReadError) else f"it is damaged ({error})"
         raise ReadError(f"Cannot apply {path}: {reason}. --refit learns its steps again.") from error
+
+
+def _schema_of_version_1(plain: Mapping[str, Any], fitted: FittedRecipe) -> Schema:
+    return Schema(
+        {name: Parsing.from_plain(parsing) for name, parsing in plain["columns"].items()},
+        file_names={str(new): str(old) for old, new in plain["rename"].items()},
+        values={f.name: TrainingValues(f.levels, has_all_levels=True) for f in fitted.features if f.levels},
+    )
 
 
 def _read(path: str | Path) -> tuple[Recipe, dict[str, Any]]:
@@ -146,9 +151,9 @@ def _read(path: str | Path) -> tuple[Recipe, dict[str, Any]]:
         ) from error
     if plain.get("format") != FORMAT:
         raise ReadError(f"{path} is not a recipe. {cure}")
-    if plain.get("version") != VERSION:
+    if plain.get("version") not in range(1, VERSION + 1):
         raise ReadError(
-            f"{path} is a recipe of version {plain.get('version')!r}, and only version {VERSION} is known. "
+            f"{path} is a recipe of version {plain.get('version')!r}, but tabscout reads up to {VERSION}. "
             "Upgrade tabscout."
         )
     try:

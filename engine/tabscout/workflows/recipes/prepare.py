@@ -1,7 +1,7 @@
 """Fit a recipe on a table, or take a stored one, and write the prepared table."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Unpack
 
@@ -19,6 +19,7 @@ from tabscout.preparing.writer import check_table_output
 from tabscout.profiling.column import ColumnProfile
 from tabscout.reading.parsing import Parsing
 from tabscout.workflows.data.dataset import Dataset, Source, as_dataset
+from tabscout.workflows.data.schemas import schema_of
 from tabscout.workflows.data.task import Task
 from tabscout.workflows.data.task_builder import make_task
 from tabscout.workflows.recipes.changes import step_report
@@ -83,9 +84,6 @@ def prepare(
         assert isinstance(given, StoredRecipe)
         reports = map(step_report, given.fitted.recipe.steps, given.fitted.preparers)
         result = Preparation(None, tuple(reports), given)
-        if dataset.settings.header is None:  # A few rows cannot show whether the first is one.
-            settings = asdict(replace(dataset.settings, header=given.header))
-            dataset = Dataset(dataset.source, saved=False, rename=dataset.choices.rename, **settings)
     else:
         scoring = replace(Scoring(**options), sample=options.get("sample", ALL_ROWS))
         result = _fit(dataset, scoring, progress)
@@ -123,15 +121,15 @@ def _fit(dataset: Dataset, scoring: Scoring, progress: Progress, keep_stages: bo
         reports.append(step_report(stage.step, stage.preparer, stage))
         learned.append(stage.preparer.learned_)
         stages += [stage] if keep_stages else []
+    used = {column.name: column for column in task.columns}
     stored = StoredRecipe(
         FittedRecipe(as_recipe(task.recipe), examples.features, examples.classes, tuple(learned)),
         task.layout,
-        {column.name: _lossless(column) for column in profile.columns}
-        | {column.name: column.parsing for column in task.columns},
-        choices.rename,
+        schema_of(
+            dataset, [used.get(c.name) or _lossless(c) for c in profile.columns], task.layout.levels, progress
+        ),
         tuple(choices.rename.get(name, name) for name in {**choices.markers, **choices.merged}),
         dataset.name,
-        profile.settings.header,
     )
     return Preparation(task.about, tuple(reports), stored, stages=tuple(stages))
 
@@ -143,7 +141,7 @@ def _extremes(task: Task) -> Floats:
     return np.array(pairs, dtype=float).T
 
 
-def _lossless(column: ColumnProfile) -> Parsing:
+def _lossless(column: ColumnProfile) -> ColumnProfile:
     """A column that no model uses stays text, if a number could not hold it."""
     large = max(abs(column.minimum or 0), abs(column.maximum or 0)) >= EXACT_INTEGERS
-    return Parsing("text") if column.unreadable or large else column.parsing
+    return replace(column, parsing=Parsing("text")) if column.unreadable or large else column

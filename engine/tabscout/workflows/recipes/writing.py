@@ -5,14 +5,18 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+import polars as pl
+
 from tabscout.core.errors import StoreError, TabscoutError
 from tabscout.core.progress import Progress, silent
-from tabscout.preparing.applying import Applier
+from tabscout.preparing.applying import Applier, ColumnUsage
 from tabscout.preparing.writer import keeps_text, write_table
-from tabscout.reading.parsing import Kind, Parsing
+from tabscout.reading.binding import BoundTable
+from tabscout.reading.parsing import Parsing
 from tabscout.reading.skipped_lines import left_out_notes
 from tabscout.reading.table import Table, open_table
 from tabscout.workflows.data.dataset import Dataset
+from tabscout.workflows.data.schemas import bind_dataset
 from tabscout.workflows.recipes import origin
 from tabscout.workflows.recipes.results import Preparation
 
@@ -27,17 +31,22 @@ def write_prepared(
     escape: bool,
 ) -> Preparation:
     stored, own = result.recipe, result.about
-    table = dataset.table(progress)
-    if rename := {old: new for old, new in stored.rename.items() if new not in table.names}:
-        table = table.renamed(rename)
-    parsings = {
-        name: _as_held(stored.parsings[name], table.declared.get(name))
-        for name in table.names
-        if name in stored.parsings
-    }
-    target = own.target if own else None
-    applier = Applier(stored.fitted, stored.layout, parsings, stored.cleaned, target, not keeps_text(output))
-    _check_columns(table, applier)
+    usage = ColumnUsage(stored.fitted, stored.layout)
+    optional = stored.schema.parsings.keys() - usage.needed
+    if own:
+        bound = stored.schema.bind(dataset.table(progress), is_training_table=True)
+    else:
+        bound = bind_dataset(stored.schema, dataset, progress, optional=optional, renamed=True)
+    table, has_types = bound.table, not keeps_text(output)
+    _check_columns(table, usage)
+    intact = _intact_columns(bound, usage, progress)
+    applier = Applier(usage, bound, stored.cleaned, own.target if own else None, has_types, intact)
+    # The writer turns missing markers among labels into nulls, but typed strings are values as they stand.
+    labels = {name: p for name, p in bound.parsings.items() if p.holds_labels and name not in usage.touched}
+    if table.has_typed_strings:
+        labels = {
+            name: Parsing(p.kind, levels=p.levels) for name, p in labels.items() if output.suffix == ".arff"
+        }
 
     def keep_beside(draft: Path, rows: int) -> None:
         """The table never appears before the marks that keep it from being scored, or before its recipe."""
@@ -49,16 +58,16 @@ def write_prepared(
             result.recipe.save(result.recipe_file, inputs)
 
     written = write_table(
-        map(applier.prepare, table.read(applier.request(table.names), progress)),
+        applier.batches(progress),
         output,
         inputs=inputs,
-        parsings={name: parsing for name, parsing in parsings.items() if name not in applier.touched},
+        parsings=labels,
         like=table.settings,
-        numbers=applier.all_numbers,
+        numbers=usage.all_numbers,
         escape=escape,
         last=keep_beside,
     )
-    warnings = (*_warnings(table, applier), *result.warnings)
+    warnings = (*_warnings(applier, is_own=own is not None), *result.warnings)
     return replace(result, output=written, rows_dropped=applier.dropped, warnings=warnings)
 
 
@@ -83,33 +92,43 @@ def _marked(
     return replace(result, recipe=stored, saw_class=came_from is not None)
 
 
-def _as_held(parsing: Parsing, declared: Kind | Parsing | None) -> Parsing:
-    """A file with types of its own spells numbers and dates in its own way."""
-    declared = Parsing(declared) if declared == "numeric" else declared
-    if (
-        isinstance(declared, Parsing)
-        and declared.kind == parsing.kind
-        and parsing.kind in ("numeric", "datetime")
-    ):
-        return replace(declared, missing=parsing.missing)
-    return parsing
+def _intact_columns(bound: BoundTable, usage: ColumnUsage, progress: Progress) -> set[str]:
+    """The typed columns that steps look at, but in which they will find nothing to change."""
+    table, merges = bound.table, any(step.action == "merge" for step in usage.fitted.recipe.steps)
+    dtypes = table.head(progress).schema
+    parsings = {
+        name: bound.parsings[name]
+        for name in usage.touched - usage.rewritten - bound.blank
+        if dtypes[name] != pl.String or table.has_typed_strings
+        if not (merges and bound.parsings[name].holds_labels)
+    }
+    intact = set(parsings)
+    for batch in table.batches(parsings, progress) if parsings else ():
+        intact -= {column.name for column in batch if _has_missing(column.alias(""))}
+    return intact
 
 
-def _check_columns(table: Table, applier: Applier) -> None:
-    used = {column for column, _ in applier.layout.sources} - applier.removed
-    if absent := sorted((applier.needed | used).difference(table.names)):
+def _has_missing(values: pl.Series) -> bool:
+    return values.has_nulls() or (values.dtype.is_float() and values.is_infinite().any())
+
+
+def _check_columns(table: Table, usage: ColumnUsage) -> None:
+    staying = {column for column, _ in usage.layout.sources} - usage.removed
+    if absent := sorted(staying.difference(table.names)):
         raise TabscoutError(
             f"{table.name} lacks columns that the recipe needs: {', '.join(absent[:6])}"
             f"{', ...' * (len(absent) > 6)}. Check its header and separator, or use --rename."
         )
-    if taken := [name for name in applier.added if name in table.names]:
+    if taken := [name for name in usage.added if name in table.names]:
         raise TabscoutError(f"{table.name} already has a column {taken[0]!r}. Free that name with --rename.")
 
 
-def _warnings(table: Table, applier: Applier) -> list[str]:
-    warnings = []
-    if applier.unreadable:
-        warnings.append(f"Cells that hold no finite number were taken as missing: {applier.unreadable:,}.")
-    if dates := [name for name in table.names if name in applier.needed - applier.removed - applier.touched]:
+def _warnings(applier: Applier, is_own: bool) -> list[str]:
+    usage, bound = applier.usage, applier.bound
+    # A table that the recipe was fitted on has told its doubts already.
+    warnings = [note for note in bound.notes("stay as they are") if not (is_own and note in bound.doubts)]
+    if applier.infinite:
+        warnings.append(f"Cells that hold no finite number were taken as missing: {applier.infinite:,}.")
+    if dates := [name for name in bound.table.names if name in usage.needed - usage.removed - usage.touched]:
         warnings.append(f"Dates are written as they are: {', '.join(dates[:6])}.")
-    return warnings + left_out_notes(table.set_aside)
+    return warnings + left_out_notes(bound.table.set_aside)

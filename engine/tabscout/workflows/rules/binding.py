@@ -1,7 +1,7 @@
 """Finds a rule base's columns in a table. Those that it does not declare are read as the table suggests."""
 
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Collection
+from dataclasses import replace
 from pathlib import Path
 
 import polars as pl
@@ -9,42 +9,19 @@ import polars as pl
 from tabscout.core.errors import unknown
 from tabscout.core.progress import Progress, silent
 from tabscout.profiling.profile import reprofile
+from tabscout.reading.binding import BoundTable
 from tabscout.reading.dates import ISO_DATES
 from tabscout.reading.parsing import Kind, Parsing, parse
-from tabscout.reading.unreadable import count_unreadable
-from tabscout.rules.applying import apply_rules
 from tabscout.rules.base import RuleBase, RulesError, placed
 from tabscout.rules.meaning import implied_kind, meaning
 from tabscout.rules.parser import read_rules
 from tabscout.workflows.data.dataset import Dataset
+from tabscout.workflows.data.schemas import bind_dataset
 
 RulesSource = str | Path | RuleBase
 
 
-@dataclass(frozen=True)
-class BoundRules:
-    """`base` declares every column that it needs. `names` says what the table calls each of them."""
-
-    base: RuleBase
-    names: Mapping[str, str]
-
-    def own_cells(self, cells: pl.DataFrame) -> pl.DataFrame:
-        """Those of a batch of the table's text that the rules need, under the rules' names."""
-        return pl.DataFrame({name: cells.get_column(theirs) for name, theirs in self.names.items()})
-
-    def typed(self, cells: pl.DataFrame) -> pl.DataFrame:
-        if not self.names:
-            return cells
-        return parse(self.own_cells(cells), {name: self.base.parsings[name] for name in self.names})
-
-    def unreadable(self, cells: pl.DataFrame, typed: pl.DataFrame) -> dict[str, int]:
-        """By the table's column names, how many `cells` could not be `typed`."""
-        counts = count_unreadable(self.own_cells(cells), typed, self.base.parsings) if self.names else {}
-        return {self.names[name]: count for name, count in counts.items()}
-
-    def apply(self, cells: pl.DataFrame) -> pl.DataFrame:
-        """For a batch of the table's text: each row's `prediction`, and the `rule` that fired."""
-        return apply_rules(self.base, self.typed(cells))
+UNSEEN_EFFECT = "equal no value that a rule names"
 
 
 def as_rules(rules: RulesSource) -> RuleBase:
@@ -53,27 +30,37 @@ def as_rules(rules: RulesSource) -> RuleBase:
 
 def bind_rules(
     rules: RulesSource, dataset: Dataset, progress: Progress = silent, *, with_class: bool = False
-) -> BoundRules:
-    """The class is the chosen one, else the one that the rules name, else the table's likeliest."""
-    base, present = as_rules(rules), dataset.table(progress).names
-    renamed = dataset.choices.rename
+) -> tuple[RuleBase, BoundTable]:
+    """The rules with every column declared, and the table as they read it.
+
+    The class is the chosen one, else the one that the rules name. If it is needed `with_class` and there is
+    neither, it is the table's likeliest.
+    """
+    base = _declared(as_rules(rules), dataset, with_class, progress)
+    refuse_class([name for name in base.columns if name == base.target])
+    bound = bind_dataset(base.schema, dataset, progress)
+    if with_class and not bound.has_target:
+        name = base.target or "class"
+        raise RulesError(placed(name, str(unknown("column", name, bound.table.names))))
+    return base, bound
+
+
+def _declared(base: RuleBase, dataset: Dataset, with_class: bool, progress: Progress) -> RuleBase:
+    present, choices = dataset.table(progress).names, dataset.choices
 
     def find(name: str) -> str:
-        spellings = (name, base.file_names.get(name, name))
-        return find_column(name, (*spellings, *map(renamed.get, spellings)), present)
+        return find_column(name, (name, choices.rename.get(name)), present)
 
-    names = {str(name): find(name) for name in base.columns}
-    if with_class:
-        chosen = dataset.choices.target
-        theirs = find(base.target) if base.target and chosen is None else dataset.about(progress).target
-        base = replace(base, target=str(base.target or theirs))
-        refuse_class([name for name in base.columns if theirs == names[name] or name == base.target])
-        names[str(base.target)] = theirs
-    parsings = {
-        name: base.parsings.get(name) or _suggested(name, names[name], base, dataset, progress)
-        for name in names
-    }
-    return BoundRules(checked(replace(base, parsings=parsings)), names)
+    undeclared = {name: find(name) for name in base.columns if name not in base.parsings}
+    is_there = (base.target or "class") in present or choices.target is not None
+    if base.target not in base.parsings and (with_class or is_there) and not choices.no_target:
+        is_named = base.target and choices.target is None
+        theirs = find(str(base.target)) if is_named else dataset.about(progress).target_name
+        base = replace(base, target=base.target or theirs)
+        refuse_class([name for name in base.columns if undeclared.get(name, name) == theirs])
+        undeclared[str(base.target)] = theirs
+    found = {name: _suggested(name, theirs, base, dataset, progress) for name, theirs in undeclared.items()}
+    return checked(replace(base, parsings={**base.parsings, **found}))
 
 
 def find_column(name: str, spellings: Collection[str | None], present: Collection[str]) -> str:
@@ -107,6 +94,8 @@ def checked(base: RuleBase) -> RuleBase:
 
 def _suggested(name: str, theirs: str, base: RuleBase, dataset: Dataset, progress: Progress) -> Parsing:
     found = dataset.column(theirs, progress)
+    if name != base.target:
+        found = dataset.profile(progress).shown(found)
     conditions = [condition for condition in base.conditions if condition.column == name]
     kind: Kind = implied_kind(conditions, found.kind)
     if name == base.target and not found.parsing.holds_labels:

@@ -17,6 +17,8 @@ from tabscout.evaluation.validation import fit_timeout
 from tabscout.models.capacity import (
     too_many_classes,
 )
+from tabscout.profiling.column import ColumnProfile
+from tabscout.reading.schema import TrainingValues
 from tabscout.rules.applying import fired_rules
 from tabscout.rules.base import Rule, RuleBase
 from tabscout.rules.checking import RuleCounter, confusion_score
@@ -25,9 +27,11 @@ from tabscout.rules.learner import RuleClassifier
 from tabscout.rules.recipes import coarsened
 from tabscout.rules.settings import DETAILS, Learning
 from tabscout.workflows.data.dataset import Dataset
+from tabscout.workflows.data.schemas import training_values
 from tabscout.workflows.rules.binding import checked, find_column, refuse_class
 from tabscout.workflows.runtime import Runtime, using
 
+MAX_LISTED_LEVELS = 60
 RECIPE_NOTE = "Rules take the recipe's columns and intervals. They keep the file's units and missing cells."
 DETAILED_RULES_COST = 10  # How many ordinary fits the most detailed list may take.
 
@@ -69,7 +73,8 @@ class RuleLearner:
         )
         self._file_names = {new: old for old, new in dataset.choices.rename.items() if new != old}
         usable = task.frame.columns if task.test_frame is None else task.test_frame.columns
-        self.parsings = {c.name: c.parsing for c in dataset.profile(progress).columns if c.name in usable}
+        self._columns = {c.name: c for c in dataset.profile(progress).columns if c.name in usable}
+        self.parsings = {name: column.parsing for name, column in self._columns.items()}
         for feature, (name, _) in zip(task.layout.features, task.layout.sources, strict=True):
             if feature.kind == "ordinal":
                 self.parsings[name] = replace(self.parsings[name], levels=feature.levels)
@@ -78,12 +83,13 @@ class RuleLearner:
 
     def declared(self, base: RuleBase) -> RuleBase:
         """The rules as rules about this table, with its class and its reading of their columns."""
-        target = self.about.target
+        target = self.about.target_name
         names = [find_column(name, [name], self.parsings) for name in base.columns]
         refuse_class([name for name in base.columns if name == target])
         parsings = {name: self.parsings[name] for name in (*names, target)}
         file_names = {name: self._file_names[name] for name in parsings if name in self._file_names}
-        return checked(replace(base, target=target, parsings=parsings, file_names=file_names))
+        values = {name: found for name in parsings if (found := _training_values(self._columns[name]))}
+        return checked(replace(base, target=target, parsings=parsings, file_names=file_names, values=values))
 
     def weights(self, rows: Indices) -> Floats:
         """What each of the rows counts under the metric. Their mean is 1."""
@@ -175,3 +181,11 @@ class RuleLearner:
         wanted = [(h.train, replace(learning, detail=detail)) for detail in DETAILS for h in holdouts]
         bases = iter(self.learn(wanted, pinned, progress))
         return tuple(self.validate(holdouts, [next(bases) for _ in holdouts], d)[0] for d in DETAILS)
+
+
+def _training_values(column: ColumnProfile) -> TrainingValues | None:
+    """What a rules file tells of a column: the range of its numbers, or its labels if they are few."""
+    if column.kind == "numeric" and column.quantiles:
+        return training_values(column, ())
+    is_listed = column.parsing.holds_labels and 0 < column.distinct <= MAX_LISTED_LEVELS
+    return training_values(column, sorted(map(str, column.counts))) if is_listed else None

@@ -1,6 +1,5 @@
 """Learn rules from a table, or check rules against one."""
 
-from collections import Counter
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Unpack
@@ -12,16 +11,16 @@ from tabscout.core.errors import TabscoutError
 from tabscout.core.progress import Progress, silent
 from tabscout.evaluation.predictions import majority_score
 from tabscout.evaluation.scoring import Scoring, ScoringOptions
-from tabscout.reading.batch import Request, unnamed
+from tabscout.reading.batch import unnamed
+from tabscout.reading.binding import BoundTable
 from tabscout.reading.skipped_lines import left_out_notes
-from tabscout.reading.unreadable import unreadable_notes
 from tabscout.rules.base import RuleBase
 from tabscout.rules.checking import Figures, RuleCounter, confusion_score
 from tabscout.rules.exporting import check_rules_output
 from tabscout.rules.settings import Learning
 from tabscout.workflows.data.about import About
 from tabscout.workflows.data.dataset import Dataset, Source, as_dataset
-from tabscout.workflows.rules.binding import BoundRules, RulesSource, as_rules, bind_rules
+from tabscout.workflows.rules.binding import UNSEEN_EFFECT, RulesSource, as_rules, bind_rules
 from tabscout.workflows.rules.learning import CurvePoint, RuleLearner
 from tabscout.workflows.rules.workbench import Correction, corrections
 from tabscout.workflows.rules.writing import export_rules
@@ -79,9 +78,8 @@ def learn_rules(
     wanted = [(rows, learning) for rows in (learner.rows, *(holdout.train for holdout in holdouts))]
     base, *of_folds = learner.learn(wanted, pinned, progress)
     point, confusion = learner.validate(holdouts, of_folds, detail)
-    report = _streamed(
-        BoundRules(base, {name: name for name in base.parsings}), dataset, scoring.metric, progress
-    )
+    bound = base.schema.bind(dataset.table(progress), is_training_table=True)
+    report = _streamed(base, bound, dataset, scoring.metric, progress)
     notes = ["If the pinned rules were made from these rows, the score is too high."] * bool(pinned)
     report = replace(
         report,
@@ -119,13 +117,15 @@ def check_rules(
     if scoring.test is not None or scoring.recipe is not None:
         raise TabscoutError("Rules are checked on the file as it is. Leave out the test file and the recipe.")
     inputs = _inputs(dataset, output, force, rules)
-    bound = bind_rules(rules, dataset, progress, with_class=True)
-    report = _streamed(bound, dataset, scoring.metric, progress)
+    base, bound = bind_rules(rules, dataset, progress, with_class=True)
+    report = _streamed(base, bound, dataset, scoring.metric, progress)
     if propose:
-        if (target := bound.names[report.about.target]) != dataset.about(progress).target:
+        if (target := bound.names[report.about.target_name]) != dataset.choices.file_name(
+            dataset.about(progress).target_name
+        ):
             raise TabscoutError(f"To propose corrections, name the class: --target {target}")
         learner = RuleLearner(dataset, scoring, progress, runtime)
-        report = replace(report, corrections=tuple(corrections(learner, learner.rows, bound.base, progress)))
+        report = replace(report, corrections=tuple(corrections(learner, learner.rows, base, progress)))
     if output is not None:
         export_rules(report.base, dataset, Path(output), inputs, progress)
     return report
@@ -139,14 +139,13 @@ def _inputs(dataset: Dataset, output: str | Path | None, force: bool, *others: o
     return inputs
 
 
-def _streamed(bound: BoundRules, dataset: Dataset, metric: str, progress: Progress) -> RuleReport:
-    table, target = dataset.table(progress), str(bound.base.target)
-    tally, rows, unreadable = RuleCounter(bound.base), 0, Counter[str]()
-    for cells in table.read(Request(list(dict.fromkeys(bound.names.values()))), progress):
-        typed = bound.typed(cells)
+def _streamed(
+    base: RuleBase, bound: BoundTable, dataset: Dataset, metric: str, progress: Progress
+) -> RuleReport:
+    target, tally, rows = str(base.target), RuleCounter(base), 0
+    for typed in bound.batches(progress):
         tally.add(typed.filter(unnamed(typed, target).is_not_null()))
-        rows += cells.height
-        unreadable.update(bound.unreadable(cells, typed))
+        rows += typed.height
     confusion = tally.confusion
     true = confusion.sum(axis=1)
     if not true.any():
@@ -158,7 +157,7 @@ def _streamed(bound: BoundRules, dataset: Dataset, metric: str, progress: Progre
             f"The rules give {tally.labels[0]!r}, but {target!r} holds none of their classes: it has "
             f"{tally.classes[-1]!r}. Mend the rules, or name the class with --target."
         )
-    notes = [*unreadable_notes(unreadable), *left_out_notes(table.set_aside)]
+    notes = [*bound.notes(UNSEEN_EFFECT), *left_out_notes(bound.table.set_aside)]
     reason = "chosen" if dataset.choices.target else "of the rules"
     about = About(
         dataset.name, rows, target, reason, int((true > 0).sum()), rows - int(true.sum()), (), tuple(notes)

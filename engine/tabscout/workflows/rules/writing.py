@@ -18,9 +18,7 @@ def export_rules(
 ) -> None:
     text = export_text(base, path)
     if path.suffix.lower() in READERS and base.columns:
-        bound = bind_rules(base, dataset, progress)
-        for cells in dataset.table(progress).read(
-            Request(list(dict.fromkeys(bound.names.values()))), progress
-        ):
+        _, bound = bind_rules(base, dataset, progress)
+        for cells in bound.table.read(Request(list(dict.fromkeys(bound.names.values()))), progress):
             check_export(base, path, bound.own_cells(cells), bound.typed(cells))
     write_text(path, text, inputs)

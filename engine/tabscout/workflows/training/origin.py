@@ -23,7 +23,9 @@ def origin_of(dataset: Dataset, task: Task, progress: Progress) -> dict[str, Any
     choices, table = dataset.choices, dataset.table(progress)
     used = {choices.file_name(column.name): column.kind for column in task.columns}
     kinds = {**used, **choices.kinds}
-    choices = replace(choices, target=choices.file_name(task.about.target), keep=tuple(used), kinds=kinds)
+    choices = replace(
+        choices, target=choices.file_name(task.about.target_name), keep=tuple(used), kinds=kinds
+    )
     scoring = {
         name: getattr(task.scoring, name) for name in ("metric", "folds", "group", "time", "seed", "sample")
     }

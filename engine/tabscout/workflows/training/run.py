@@ -35,6 +35,7 @@ from tabscout.models.trained import Trained
 from tabscout.models.variants import ENSEMBLES, VARIANTS
 from tabscout.workflows.base.registry import Registry
 from tabscout.workflows.data.dataset import Dataset
+from tabscout.workflows.data.schemas import schema_of
 from tabscout.workflows.runtime import Runtime
 from tabscout.workflows.training.origin import Plan, origin_of
 from tabscout.workflows.training.results import Member, Training
@@ -95,14 +96,11 @@ class TrainRun:
             )
             for member, weight in weights.items()
         )
-        measured, target = MeasuredScore(outcome, metric), task.about.target
-        parsings = {column.name: column.parsing for column in (*task.columns, self.dataset.column(target))}
+        measured = MeasuredScore(outcome, metric)
         trained = Trained(
-            target,
+            schema_of(self.dataset, task.columns, task.layout.levels, self.progress),
             task.examples.classes,
             metric,
-            parsings,
-            {new: old for old, new in self.dataset.choices.rename.items()},
             task.layout,
             recipe,
             {member: fits[member].decider for member in weights},

@@ -1,0 +1,265 @@
+"""A table read through a schema: the one way in which models, rules and recipes read a second file."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import TypedDict
+
+import polars as pl
+
+from tabscout.core.errors import ReadError, TabscoutError, unknown
+from tabscout.core.progress import Progress, silent
+from tabscout.reading.batch import Request
+from tabscout.reading.kinds import LABEL_MARKERS, VALUE_MARKERS
+from tabscout.reading.labels import matching_levels
+from tabscout.reading.parsing import Parsing, parse
+from tabscout.reading.schema import Schema
+from tabscout.reading.spelling import Spellings
+from tabscout.reading.table import Table, plain_numbers
+from tabscout.reading.unreadable import unreadable_cells
+from tabscout.reading.values import labels_as, parse_cells
+
+MAX_NOTES = 8
+MIN_LOST_CELLS = 3  # Fewer may be new categories, or slips, in a file of a few rows.
+_TARGET_TYPES = {
+    dtype.__name__: dtype()
+    for dtype in (
+        *(pl.Int8, pl.Int16, pl.Int32, pl.Int64, pl.UInt8, pl.UInt16, pl.UInt32, pl.UInt64),
+        *(pl.Float32, pl.Float64, pl.Boolean, pl.Date, pl.Categorical),
+    )
+}
+
+
+class MissingColumns(TabscoutError):
+    """The table lacks columns that a schema needs."""
+
+
+class BindOptions(TypedDict, total=False):
+    """The keyword arguments of `BoundTable`."""
+
+    names: Mapping[str, str | None]
+    optional: Collection[str]
+    blank: Collection[str]
+    is_training_table: bool
+    progress: Progress
+
+
+@dataclass(frozen=True)
+class Misfit:
+    """The cells of one column that are not numbers or dates as they should be, or are unseen labels."""
+
+    column: str
+    cells: int
+    example: str
+    is_unseen: bool
+
+
+class BoundTable:
+    """A table whose batches are typed as a schema says, under the schema's column names.
+
+    `names` says what the table calls some columns, or with None that it lacks them. The target and the
+    `optional` columns may be absent, and `blank` ones count as missing. It is an error if any other column is
+    lost, unless this `is_training_table`, where the user has seen and accepted what cannot be read.
+    """
+
+    def __init__(
+        self,
+        schema: Schema,
+        table: Table,
+        *,
+        names: Mapping[str, str | None] = {},
+        optional: Collection[str] = (),
+        blank: Collection[str] = (),
+        is_training_table: bool = False,
+        progress: Progress = silent,
+    ) -> None:
+        self.schema, self.table, self.blank = schema, table, set(blank)
+        needed = [name for name in schema.inputs if name not in optional]
+        self.names = _find_columns(schema, table, names, needed)
+        self._checked = [] if is_training_table else needed
+        markers = table.given.missing or ()
+        self.parsings = {name: _with_markers(schema.parsings[name], markers) for name in self.names}
+        # The training table is spelled as the schema says, so none of its columns is looked at again.
+        self._respelled = {} if is_training_table else self.parsings
+        self._spellings = Spellings(schema, table, self.names, self._respelled, progress)
+        self._usable, self._unusable, self._misread = Counter[str](), Counter[str](), Counter[str]()
+        self._examples: dict[str, str] = {}
+        self._levels_met: dict[str, set[str]] = defaultdict(set)
+
+    @property
+    def has_target(self) -> bool:
+        return self.schema.target in self.names
+
+    def batches(self, progress: Progress = silent) -> Iterator[pl.DataFrame]:
+        """One pass over the values of the schema's columns."""
+        request = Request(list(dict.fromkeys(self.names.values())), self.plain_numbers(self.names))
+        yield from map(self.typed, self.table.read(request, progress))
+        self.check()
+
+    def plain_numbers(self, names: Collection[str]) -> dict[str, str]:
+        """Of these columns, those that the reader may turn into numbers itself, for a `Request`."""
+        settled = (name for name in names if name not in self._spellings.open)
+        return plain_numbers({self.names[name]: self.parsings[name] for name in settled})
+
+    def own_cells(self, cells: pl.DataFrame) -> pl.DataFrame:
+        """A batch's cells in the schema's columns, under the schema's names."""
+        return pl.DataFrame({name: cells.get_column(theirs) for name, theirs in self.names.items()})
+
+    def typed(self, cells: pl.DataFrame, names: Collection[str] | None = None) -> pl.DataFrame:
+        """The values in a batch of the table: of all the schema's columns, or of those named."""
+        own = {name: cells.get_column(self.names[name]) for name in (self.names if names is None else names)}
+        own |= {name: pl.Series(dtype=pl.String).clear(cells.height) for name in self.blank & own.keys()}
+        if not own:
+            return cells
+        self._spellings.watch(own)
+        values = parse(pl.DataFrame(own), {name: self.parsings[name] for name in own}).to_dict()
+        for name, column in values.items():
+            if self.parsings[name].holds_labels:
+                values[name] = self._known_labels(name, column.alias(""))
+            elif column.null_count() > own[name].null_count():
+                values[name] = self._read_again(name, own[name].alias(""), column.alias(""))
+            else:
+                self._usable[name] += len(column) - column.null_count()
+        return pl.DataFrame(values)
+
+    def text_as_values(self, cells: pl.DataFrame, values: pl.DataFrame) -> pl.DataFrame:
+        """A batch for a typed format, in which `values` replace the text wherever that loses nothing."""
+        columns = cells.to_dict()
+        for name in set(values.columns) - self.blank:
+            parsing, theirs = self.schema.parsings[name], self.names[name]
+            is_text = columns[theirs].dtype == pl.String and not self.table.has_typed_strings
+            if is_text and not (parsing.holds_labels or parsing.unit or parsing.zones):
+                columns[theirs] = values.get_column(name)
+        return pl.DataFrame(columns)
+
+    def typed_classes(self, classes: Sequence[str], cells: pl.DataFrame) -> pl.Series:
+        """The classes in the target's type: that in this batch if it has one, and else that in training."""
+        theirs = self.names.get(self.schema.target or "")
+        dtype = _TARGET_TYPES.get(self.schema.target_type, pl.String())
+        return labels_as(classes, cells.get_column(theirs).dtype if theirs else dtype)
+
+    def check(self) -> None:
+        """Refuse an input column of which nothing could be used. Call it after the last batch."""
+        for name in self._checked:
+            is_label = self.parsings[name].holds_labels
+            if not self._usable[name] and self._unusable[name] >= (MIN_LOST_CELLS if is_label else 1):
+                raise self._lost(name, "All")
+
+    @property
+    def misfits(self) -> list[Misfit]:
+        """By the table's column names, with the most cells first."""
+        return [
+            Misfit(self.names[name], cells, self._examples[name], self.parsings[name].holds_labels)
+            for name, cells in self._unusable.most_common()
+        ]
+
+    @property
+    def doubts(self) -> list[str]:
+        """Where the table could have been read in another way."""
+        # The reader's own doubt on the decimal mark is replaced by what the schema has made of it.
+        return [*(note for note in self.table.notes if "--decimal" not in note), *self._spellings.notes]
+
+    def notes(self, unseen_effect: str = "count as missing") -> list[str]:
+        """The `doubts`, and what did not fit. `unseen_effect` says what becomes of an input's new labels."""
+        notes, misfits = self.doubts, self.misfits
+        for misfit in misfits[:MAX_NOTES]:
+            fault, effect = "cannot be read", "count as missing"
+            if misfit.is_unseen:
+                is_target = misfit.column == self.names.get(self.schema.target or "")
+                fault = "were not seen in training"
+                effect = "are always predicted wrongly" if is_target else unseen_effect
+            notes.append(
+                f"Cells of {misfit.column} that {fault}, such as {misfit.example[:40]!r}, {effect}: "
+                f"{misfit.cells:,}."
+            )
+        if len(misfits) > MAX_NOTES:
+            notes.append(f"Other columns with such cells: {len(misfits) - MAX_NOTES:,}.")
+        if self.blank:
+            notes.append(f"Switched off, and so missing in every row: {', '.join(sorted(self.blank))}.")
+        return notes
+
+    def _known_labels(self, name: str, labels: pl.Series) -> pl.Series:
+        """Programs save 1 as 1.0 and true as TRUE, so a new label takes the one level that it spells."""
+        trained = self.schema.values.get(name)
+        if trained is None or not trained.levels:
+            return labels
+        levels = pl.Series(trained.levels, dtype=pl.String).implode()
+        if (new := labels.filter(~labels.is_in(levels))).len():
+            distinct = new.unique().to_list()
+            same: dict[str, str | None] = {**matching_levels(distinct, trained.levels)}
+            if trained.has_all_levels and self.table.given.missing is None:
+                same |= dict.fromkeys(LABEL_MARKERS.intersection(distinct))
+            elif not trained.has_all_levels:  # A label beside the level that it resembles is another value.
+                self._levels_met[name].update(labels.filter(labels.is_in(levels)).unique())
+                same = {label: level for label, level in same.items() if level not in self._levels_met[name]}
+            labels = labels.replace(same) if same else labels
+            new = new.filter(~new.is_in(list(same))) if same else new
+        if trained.has_all_levels:
+            self._count(name, labels, new, unusable_values=len(new))
+        return labels
+
+    def _read_again(self, name: str, cells: pl.Series, values: pl.Series) -> pl.Series:
+        """The values of a column with cells that gave none, in another spelling if that reads more."""
+
+        def unread() -> pl.Series:
+            lost = unreadable_cells(cells, values, self.parsings[name])
+            return lost.filter(~lost.is_in(list(VALUE_MARKERS)))
+
+        lost = unread()
+        figures = lost.filter(lost.str.contains(r"\d"))
+        if len(figures) and name in self._respelled and self._spellings.extend(name, cells, figures):
+            values = parse_cells(cells, self.parsings[name])
+            lost = unread()
+        self._count(name, values, lost)
+        self._misread[name] += int(lost.str.contains(r"\d").sum())
+        if name in self._checked and self._misread[name] >= max(MIN_LOST_CELLS, self._usable[name]):
+            raise self._lost(name, "Most")
+        return values
+
+    def _count(self, name: str, values: pl.Series, misfits: pl.Series, unusable_values: int = 0) -> None:
+        self._usable[name] += len(values) - values.null_count() - unusable_values
+        if len(misfits):
+            self._unusable[name] += len(misfits)
+            self._examples.setdefault(name, misfits[0])
+
+    def _lost(self, name: str, share: str) -> ReadError:
+        parsing, theirs = self.schema.parsings[name], self.names[name]
+        if parsing.holds_labels:
+            levels = ", ".join(repr(level[:30]) for level in self.schema.values[name].levels[:3])
+            fault = f"are new: training had labels such as {levels}"
+        elif parsing.kind == "datetime":
+            fault = "are not dates"
+        else:
+            fault = f"are not {'durations' if parsing.unit else 'numbers'}"
+            fault += f" in {parsing.symbol}" if parsing.symbol else ""
+        return ReadError(
+            f"{self.table.name}: {theirs!r} is not written as it was in training. {share} of its "
+            f"cells, such as {self._examples[name][:40]!r}, {fault}. "
+            f"Correct them, or give --ignore {theirs} to take the column as missing."
+        )
+
+
+def _with_markers(parsing: Parsing, markers: Collection[str]) -> Parsing:
+    return (
+        replace(parsing, missing=tuple(dict.fromkeys([*markers, *parsing.missing]))) if markers else parsing
+    )
+
+
+def _find_columns(
+    schema: Schema, table: Table, given: Mapping[str, str | None], needed: Collection[str]
+) -> dict[str, str]:
+    """What the table calls each of the schema's columns that it has."""
+    present, found = set(table.names), {}
+    for name in schema.parsings:
+        spellings = [given[name]] if name in given else [schema.file_names.get(name), name]
+        if theirs := next((spelling for spelling in spellings if spelling in present), None):
+            found[name] = theirs
+    if absent := [schema.file_names.get(name, name) for name in needed if name not in found]:
+        others = f" It also lacks {', '.join(absent[1:6])}{', ...' * (len(absent) > 6)}." * (len(absent) > 1)
+        spare = [name for name in table.names if name not in found.values()]
+        hint = f" {unknown('column', absent[0], spare)}".partition(f"{absent[0]!r}.")[2] if spare else ""
+        raise MissingColumns(
+            f"{table.name} has no column {absent[0]!r}, which training had.{others} "
+            f"Add it, or point to it with --rename THEIRS={absent[0]}.{hint}"
+        )
+    return found

@@ -1,0 +1,128 @@
+"""A dataset's schema, and reading another dataset through it."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+
+from tabscout.core.errors import TabscoutError
+from tabscout.core.progress import Progress
+from tabscout.profiling.column import ColumnProfile
+from tabscout.reading.batch import unnamed
+from tabscout.reading.binding import BoundTable, MissingColumns
+from tabscout.reading.schema import Schema, TrainingValues
+from tabscout.reading.table import open_table
+from tabscout.workflows.data.choices import Choices
+from tabscout.workflows.data.dataset import Dataset
+from tabscout.workflows.data.profile_cache import with_fixes
+
+
+def schema_of(
+    dataset: Dataset,
+    columns: Sequence[ColumnProfile],
+    levels: Mapping[str, Sequence[str]],
+    progress: Progress,
+) -> Schema:
+    """The schema of these columns and the target. `levels` are the inputs' labels that were learned from."""
+    target = dataset.roles(progress).target
+    levels = {**levels, target.name: sorted(map(str, target.counts))}
+    columns = [*(column for column in columns if column.name != target.name), target]
+    table, file_name = dataset.table(progress), dataset.choices.file_name
+    return Schema(
+        {column.name: column.parsing for column in columns},
+        target.name,
+        {column.name: file_name(column.name) for column in columns if file_name(column.name) != column.name},
+        {column.name: training_values(column, levels.get(column.name, ())) for column in columns},
+        table.settings.separator,
+        table.settings.decimal,
+        unnamed(table.head(progress), target.name).dtype.base_type().__name__,
+    )
+
+
+def training_values(column: ColumnProfile, levels: Sequence[str]) -> TrainingValues:
+    if column.parsing.holds_labels or not column.quantiles:
+        return TrainingValues(tuple(levels), has_all_levels=bool(levels))
+    low, high = (float(f"{column.quantiles[share]:.3g}") for share in (0.01, 0.99))
+    return TrainingValues(low=low, high=high)
+
+
+def bind_dataset(
+    schema: Schema,
+    dataset: Dataset,
+    progress: Progress,
+    *,
+    optional: Collection[str] = (),
+    renamed: bool = False,
+) -> BoundTable:
+    """Read a dataset through a schema, under the user's reading options and choices.
+
+    With `renamed`, the table itself has the schema's and the user's names, and not the file's.
+    """
+    try:
+        return _bind(schema, dataset, dataset.settings.header, progress, optional, renamed)
+    except MissingColumns as error:
+        # A few rows cannot show whether the first is a header, but the schema's names can.
+        detected = dataset.table(progress).settings.header
+        if dataset.settings.header is not None or detected is None:
+            raise
+        try:
+            return _bind(schema, dataset, not detected, progress, optional, renamed)
+        except TabscoutError:
+            raise error from None
+
+
+def _bind(
+    schema: Schema,
+    dataset: Dataset,
+    header: bool | None,
+    progress: Progress,
+    optional: Collection[str],
+    renamed: bool,
+) -> BoundTable:
+    if header == dataset.settings.header:
+        table = dataset.table(progress, renamed=False)
+    else:
+        table = open_table(dataset.source, replace(dataset.settings, header=header), progress)
+    choices, given = dataset.choices, dataset.given_choices
+    given.check(table.names)
+    # By the schema's names, what the table calls the columns that the user has pointed to.
+    ours = {theirs: name for name, theirs in schema.file_names.items()} | {n: n for n in schema.parsings}
+    names: dict[str, str | None] = {ours[new]: old for old, new in choices.rename.items() if new in ours}
+    # A target that was saved for this file may be stale, or be one of the schema's inputs.
+    is_usable = choices.target in table.names and ours.get(choices.target or "") not in schema.inputs
+    if schema.target and (choices.no_target or given.target or is_usable):
+        names[schema.target] = choices.target
+    if given.target and ours.get(given.target) in set(schema.inputs).difference(optional):
+        raise TabscoutError(
+            f"{given.target} is an input, so it cannot be the class. Name another with --target."
+        )
+    ours |= {theirs: name for name, theirs in names.items() if theirs}
+    _check_kinds(schema, given.translated(ours.get))
+
+    fixes = choices.translated(ours.get)
+    parsings = {
+        name: with_fixes(parsing, fixes.markers.get(name, ()), fixes.merged.get(name, {}))
+        for name, parsing in schema.parsings.items()
+    }
+    if renamed:
+        new_names = {old: new for old, new in choices.rename.items() if old in table.names}
+        new_names |= {old: ours[old] for old in table.names if ours.get(old, old) not in table.names}
+        table = table.renamed(new_names)
+        names = {name: theirs and new_names.get(theirs, theirs) for name, theirs in names.items()}
+    blank = [
+        name for name in given.translated(ours.get).ignore if name in schema.inputs and name not in optional
+    ]
+    return replace(schema, parsings=parsings).bind(
+        table, names=names, optional=optional, blank=blank, progress=progress
+    )
+
+
+def _check_kinds(schema: Schema, given: Choices) -> None:
+    """What a column means was fixed in training, so an option that says otherwise cannot take effect."""
+    for name in schema.inputs:
+        parsing, levels = schema.parsings[name], tuple(given.levels.get(name, ()))
+        if (kind := "ordinal" if levels else given.kinds.get(name, parsing.kind)) != parsing.kind:
+            fault = f"was {parsing.kind} in training, so it cannot be read as {kind}"
+        elif levels != tuple(level for level in parsing.levels if level in levels):
+            fault = f"had the order {', '.join(parsing.levels[:12])} in training, and cannot have another"
+        else:
+            continue
+        raise TabscoutError(f"{name} {fault}. Leave that option out, or train again with it.")
