@@ -130,11 +130,11 @@ def shuffled(repeats):
     import polars as pl
 
     from tabscout import Dataset
-    from tabscout.evaluation.folds import stratified_splits
-    from tabscout.evaluation.scoring import Scoring
-    from tabscout.evaluation.validation import cross_validate
     from tabscout.models.catalogue import CATALOGUE
     from tabscout.preparing.recipe import Recipe
+    from tabscout.tasks.folds import stratified_splits
+    from tabscout.tasks.scoring import Scoring
+    from tabscout.tasks.validation import cross_validate
     from tabscout.workflows.data.task_builder import make_task
 
     recipe, scores = Recipe("impute class_mean", "discretize mdl", "select forward"), []

@@ -19,7 +19,7 @@ import polars as pl
 from harness import TABSCOUT, print_table, run
 from models_shared import dataset_of, drawn, parser_for, peer_result, scratch_home, split_files, warm_runtime
 
-from tabscout.evaluation.scoring import METRICS, Scoring
+from tabscout.tasks.scoring import METRICS, Scoring
 from tabscout.workflows.advice.recommend import recommend
 from tabscout.workflows.comparing.compare import compare
 

@@ -18,9 +18,9 @@ import numpy as np
 from harness import print_table, quickest, run
 
 from tabscout.core.progress import silent
-from tabscout.evaluation.examples import LabeledData
-from tabscout.evaluation.scoring import Scoring
 from tabscout.rules.settings import Learning
+from tabscout.tasks.labeled_data import LabeledData
+from tabscout.tasks.scoring import Scoring
 from tabscout.workflows.data.dataset import Dataset
 from tabscout.workflows.rules.learning import RuleLearner
 from tabscout.workflows.rules.rules import learn_rules

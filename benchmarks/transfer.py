@@ -14,16 +14,16 @@ import numpy as np
 import polars as pl
 from threadpoolctl import threadpool_limits
 
-from tabscout.evaluation.copies import join_copies
-from tabscout.evaluation.examples import LabeledData
-from tabscout.evaluation.folds import stratified_splits
-from tabscout.evaluation.target import ClassTarget
-from tabscout.evaluation.validation import cross_validate
 from tabscout.models.catalogue import CATALOGUE
 from tabscout.models.variants import VARIANTS
 from tabscout.preparing.layout import FeatureLayout
 from tabscout.reading.parsing import Parsing
 from tabscout.stats.sampling import stratified_order
+from tabscout.tasks.copies import join_copies
+from tabscout.tasks.folds import stratified_splits
+from tabscout.tasks.labeled_data import LabeledData
+from tabscout.tasks.target import ClassTarget
+from tabscout.tasks.validation import cross_validate
 
 MAX_ROWS = 900
 

@@ -11,9 +11,9 @@ from sklearn.naive_bayes import GaussianNB
 
 from tabscout.core.fit_runner import FitRunner
 from tabscout.core.places import data_folder
-from tabscout.evaluation.scoring import Scoring
 from tabscout.models.fit_cache import FitCache
 from tabscout.store.additions import Additions, write_additions
+from tabscout.tasks.scoring import Scoring
 from tabscout.workflows.base.registry import Registry
 from tabscout.workflows.data.dataset import Dataset
 from tabscout.workflows.data.task_builder import make_task

@@ -4,9 +4,9 @@ import pytest
 
 import tabscout
 from tabscout.core.errors import TabscoutError
-from tabscout.evaluation.scoring import Scoring
 from tabscout.models.capacity import max_training_rows, too_many_classes
 from tabscout.models.trainers import BUILT_IN
+from tabscout.tasks.scoring import Scoring
 from tabscout.workflows.data.task_builder import make_task
 
 

@@ -8,11 +8,11 @@ from models.racing import QUICK, Threads, add_models, fit_cache, rings
 from tabscout.core.errors import Stopped, TabscoutError
 from tabscout.core.plain import to_plain
 from tabscout.core.progress import silent
-from tabscout.evaluation.scoring import Scoring
 from tabscout.models.catalogue import CATALOGUE
 from tabscout.models.curves import Curves, Estimate
 from tabscout.models.measurement import Measurement
 from tabscout.models.race import Race, expected_gain
+from tabscout.tasks.scoring import Scoring
 from tabscout.workflows.advice.recommend import recommend
 from tabscout.workflows.comparing.compare import compare
 from tabscout.workflows.comparing.run import CompareRun

@@ -9,15 +9,15 @@ import pytest
 
 from models.racing import QUICK, Threads, add_models, only, rings
 from tabscout.core.errors import ReadError, TabscoutError
-from tabscout.evaluation.predictions import FoldPredictions
-from tabscout.evaluation.probabilities import ClassProbabilities
-from tabscout.evaluation.scoring import METRICS, Scoring
-from tabscout.evaluation.target import ClassTarget
 from tabscout.models.catalogue import CATALOGUE
 from tabscout.models.combining import best_combination
 from tabscout.models.transfer import TABLE, transfer_order
 from tabscout.models.variants import VARIANTS
 from tabscout.preparing.recipe import Recipe, RecipeStep
+from tabscout.tasks.predictions import FoldPredictions
+from tabscout.tasks.probabilities import ClassProbabilities
+from tabscout.tasks.scoring import METRICS, Scoring
+from tabscout.tasks.target import ClassTarget
 from tabscout.workflows.data.dataset import Dataset
 from tabscout.workflows.data.task_builder import make_task
 from tabscout.workflows.predicting.predict import predict

@@ -7,11 +7,11 @@ from sklearn import impute, preprocessing
 from sklearn.datasets import load_wine
 from sklearn.utils.estimator_checks import check_estimator
 
-from tabscout.evaluation.examples import Feature
 from tabscout.preparing.cut_points import chi2_cuts, chimerge_cuts, mdl_cuts
 from tabscout.preparing.fitted import make_preparer
 from tabscout.preparing.methods import METHODS
 from tabscout.preparing.recipe import RecipeStep
+from tabscout.tasks.labeled_data import Feature
 
 NAN = np.nan
 STEPS = [f"{action} {name}{'=0.5' * (name == 'cuts')}" for action in METHODS for name in METHODS[action]]

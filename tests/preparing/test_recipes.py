@@ -10,12 +10,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tabscout import Dataset, TabscoutError
-from tabscout.evaluation.folds import stratified_splits
-from tabscout.evaluation.scoring import Scoring
-from tabscout.evaluation.validation import cross_validate
 from tabscout.models.catalogue import CATALOGUE
 from tabscout.preparing.applying import Seen
 from tabscout.preparing.recipe import Recipe, RecipeStep
+from tabscout.tasks.folds import stratified_splits
+from tabscout.tasks.scoring import Scoring
+from tabscout.tasks.validation import cross_validate
 from tabscout.workflows.data.task_builder import make_task
 from tabscout.workflows.recipes.effect import measure_recipe, suggest_recipe
 from tabscout.workflows.recipes.prepare import prepare

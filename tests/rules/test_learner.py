@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from sklearn.metrics import recall_score
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from tabscout.evaluation.examples import Feature
 from tabscout.rules.learner import RuleClassifier
 from tabscout.rules.thresholds import roundest_cut
+from tabscout.tasks.labeled_data import Feature
 
 
 @parametrize_with_checks(

@@ -8,12 +8,12 @@ from hypothesis import strategies as st
 from sklearn import metrics
 from sklearn.dummy import DummyClassifier
 
-from tabscout.evaluation.measured import MeasuredScore
-from tabscout.evaluation.metrics import METRICS
-from tabscout.evaluation.predictions import FoldPredictions
-from tabscout.evaluation.probabilities import ClassProbabilities
-from tabscout.evaluation.target import ClassTarget
-from tabscout.evaluation.totals import ScoredRows
+from tabscout.tasks.measured import MeasuredScore
+from tabscout.tasks.metrics import METRICS
+from tabscout.tasks.predictions import FoldPredictions
+from tabscout.tasks.probabilities import ClassProbabilities
+from tabscout.tasks.target import ClassTarget
+from tabscout.tasks.totals import ScoredRows
 from tasks.reference import by_scikit_learn, drawn
 
 seeds = st.integers(0, 10_000)
@@ -94,5 +94,5 @@ def test_a_perfect_score_on_three_rows_of_a_class_is_not_called_certain():
 
 
 def test_listing_the_metrics_imports_no_numpy():
-    code = "import sys, tabscout.evaluation.scoring; sys.exit('numpy' in sys.modules)"
+    code = "import sys, tabscout.tasks.scoring; sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

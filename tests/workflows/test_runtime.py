@@ -11,8 +11,8 @@ import tabscout
 from models.racing import add_models, only, rings
 from tabscout.core.errors import Stopped, TabscoutError
 from tabscout.core.fit_call import FitCall
-from tabscout.evaluation.scoring import Scoring
 from tabscout.models.trainers import BUILT_IN, model_trainer
+from tabscout.tasks.scoring import Scoring
 from tabscout.workflows.advice import ranking
 from tabscout.workflows.data import task_builder
 from tabscout.workflows.runtime import using

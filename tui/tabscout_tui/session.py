@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from tabscout.core.errors import TabscoutError
-from tabscout.evaluation.scoring import Scoring
 from tabscout.preparing.recipe import Recipe, RecipeStep
 from tabscout.reading.settings import Settings
+from tabscout.tasks.scoring import Scoring
 from tabscout.workflows.data.about import About
 from tabscout.workflows.data.choices import Choices
 from tabscout.workflows.data.dataset import Dataset

@@ -12,8 +12,8 @@ import numpy as np
 from tabscout.advising.learner import Arrays, Forecast, MetaLearner
 from tabscout.advising.table import MetaTable, filled, known_where, row_max
 from tabscout.core.progress import Progress, Step, silent
-from tabscout.evaluation.examples import Floats, Indices
-from tabscout.evaluation.metrics import METRICS
+from tabscout.tasks.labeled_data import Floats, Indices
+from tabscout.tasks.metrics import METRICS
 
 # Raise it whenever a meta-learner changes, so that stored ones are trained again.
 VERSION = 2

@@ -10,7 +10,7 @@ from tabscout.advising.projection import fit_projection, project
 from tabscout.advising.table import ASSUMED_REGRET, MetaTable, filled, known_mean, row_max, squashed
 from tabscout.advising.trees import contributions, flatten, leaves
 from tabscout.core.jobs import job_count
-from tabscout.evaluation.examples import Floats
+from tabscout.tasks.labeled_data import Floats
 
 TREES, ROUGH_TREES = 100, 20
 # Evidence that moves a model's predicted root regret by less than this is not worth a sentence.

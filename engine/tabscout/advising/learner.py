@@ -8,8 +8,8 @@ from typing import Any
 from numpy.typing import NDArray
 
 from tabscout.advising.table import MetaTable
-from tabscout.evaluation.examples import Floats
 from tabscout.metafeatures.thesis import THESIS
+from tabscout.tasks.labeled_data import Floats
 
 Arrays = dict[str, NDArray[Any]]
 

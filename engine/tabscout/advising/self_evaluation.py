@@ -11,9 +11,9 @@ from tabscout.advising.learner import MetaLearner
 from tabscout.advising.table import MetaTable, filled, known_mean, known_where, row_max
 from tabscout.advising.timing import training_seconds
 from tabscout.core.progress import Progress, Step
-from tabscout.evaluation.examples import Floats, Indices
 from tabscout.models.catalogue import THESIS_MODELS
 from tabscout.stats.contingency import contingency
+from tabscout.tasks.labeled_data import Floats, Indices
 
 FOLDS = 10
 LARGE_ROWS = 5000

@@ -9,11 +9,11 @@ from scipy.stats import rankdata
 from tabscout.advising.learner import Arrays, Forecast, MetaLearner, traits
 from tabscout.advising.similarity import distances, map_datasets
 from tabscout.advising.table import MetaTable, filled, known_mean, squashed
-from tabscout.evaluation.examples import Feature, Floats, LabeledData
-from tabscout.evaluation.folds import Split
-from tabscout.evaluation.target import ClassTarget
-from tabscout.evaluation.validation import try_split
 from tabscout.models.model import Model
+from tabscout.tasks.folds import Split
+from tabscout.tasks.labeled_data import Feature, Floats, LabeledData
+from tabscout.tasks.target import ClassTarget
+from tabscout.tasks.validation import try_split
 
 NEIGHBOURS = 10
 

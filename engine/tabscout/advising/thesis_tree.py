@@ -9,7 +9,7 @@ from sklearn.tree import DecisionTreeClassifier
 from tabscout.advising.learner import Arrays, Forecast, MetaLearner, traits
 from tabscout.advising.table import MetaTable, filled, known_mean
 from tabscout.advising.trees import descend, flatten, leaves
-from tabscout.evaluation.examples import Floats
+from tabscout.tasks.labeled_data import Floats
 
 MAX_LEAVES = 16
 

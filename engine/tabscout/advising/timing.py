@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from tabscout.advising.table import MetaTable, filled
-from tabscout.evaluation.examples import Floats
+from tabscout.tasks.labeled_data import Floats
 
 MIN_TIMINGS = 10
 QUICKEST = 1e-4

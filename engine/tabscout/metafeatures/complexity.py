@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from scipy.spatial.distance import cdist, pdist, squareform
 from sklearn.svm import LinearSVC
 
-from tabscout.evaluation.examples import Floats, Indices
 from tabscout.metafeatures.family import Family, some
 from tabscout.metafeatures.feature import MetaFeatureInputs, Undefined
 from tabscout.metafeatures.general import class_sizes
@@ -19,6 +18,7 @@ from tabscout.metafeatures.statistical import eigenvalues
 from tabscout.stats.entropy import entropy
 from tabscout.stats.sampling import stratified_sample, uniform_sample
 from tabscout.stats.variance import between_class_share
+from tabscout.tasks.labeled_data import Floats, Indices
 
 COMPLEXITY = Family("complexity")
 

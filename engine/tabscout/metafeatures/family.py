@@ -7,8 +7,8 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tabscout.evaluation.examples import Floats
 from tabscout.metafeatures.feature import MetaFeature, MetaFeatureInputs, Undefined
+from tabscout.tasks.labeled_data import Floats
 
 Measure = Callable[[MetaFeatureInputs], Any]
 Values = TypeVar("Values", bound=Measure)

@@ -10,9 +10,9 @@ from tabscout.core.fit_runner import FitRunner
 from tabscout.core.progress import Progress, silent
 
 if TYPE_CHECKING:
-    from tabscout.evaluation.examples import LabeledData
-    from tabscout.evaluation.folds import Split
     from tabscout.profiling.column import ColumnProfile
+    from tabscout.tasks.folds import Split
+    from tabscout.tasks.labeled_data import LabeledData
 
 Shared = TypeVar("Shared")
 

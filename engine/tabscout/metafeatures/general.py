@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from tabscout.evaluation.examples import Floats
 from tabscout.metafeatures.family import Family, some
 from tabscout.metafeatures.feature import MetaFeatureInputs, Undefined
 from tabscout.metafeatures.sample import in_shares
 from tabscout.metafeatures.thesis import numeric_columns
+from tabscout.tasks.labeled_data import Floats
 
 GENERAL = Family("general")
 

@@ -4,13 +4,13 @@ from itertools import combinations
 
 import numpy as np
 
-from tabscout.evaluation.examples import Floats, Indices
 from tabscout.metafeatures.family import Family, some
 from tabscout.metafeatures.feature import MetaFeatureInputs, Undefined
 from tabscout.metafeatures.sample import sample
 from tabscout.stats.contingency import contingency
 from tabscout.stats.entropy import entropy
 from tabscout.stats.sampling import uniform_sample
+from tabscout.tasks.labeled_data import Floats, Indices
 
 INFORMATION = Family("information")
 

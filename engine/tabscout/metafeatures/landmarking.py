@@ -11,10 +11,6 @@ from sklearn.tree import DecisionTreeClassifier
 
 from tabscout.core.fit_call import Failure, FitCall
 from tabscout.core.progress import Step
-from tabscout.evaluation.decider import Decider
-from tabscout.evaluation.examples import Floats, LabeledData
-from tabscout.evaluation.folds import Split
-from tabscout.evaluation.validation import cross_validate, fit_timeout
 from tabscout.metafeatures.family import Family
 from tabscout.metafeatures.feature import MetaFeature, MetaFeatureInputs, Undefined
 from tabscout.metafeatures.model_landmarkers import VERSION, landmark_splits, landmarker_predictions
@@ -22,6 +18,10 @@ from tabscout.metafeatures.sample import MAX_ENCODED, narrowed
 from tabscout.models.model import Model
 from tabscout.preparing.encoding import Encoder
 from tabscout.stats.variance import between_class_share
+from tabscout.tasks.decider import Decider
+from tabscout.tasks.folds import Split
+from tabscout.tasks.labeled_data import Floats, LabeledData
+from tabscout.tasks.validation import cross_validate, fit_timeout
 
 LANDMARKING = Family("landmarking")
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from sklearn.tree import DecisionTreeClassifier
 
-from tabscout.evaluation.examples import Floats, Indices
 from tabscout.metafeatures.family import Family
 from tabscout.metafeatures.feature import MetaFeatureInputs, Undefined
 from tabscout.metafeatures.sample import encoded
 from tabscout.stats.sampling import stratified_sample
+from tabscout.tasks.labeled_data import Floats, Indices
 
 MODEL_BASED = Family("model_based")
 

@@ -10,12 +10,12 @@ import numpy as np
 
 from tabscout.core.fit_call import Failure
 from tabscout.core.progress import Step
-from tabscout.evaluation.folds import Split
-from tabscout.evaluation.metrics import METRICS
-from tabscout.evaluation.predictions import FoldPredictions
 from tabscout.metafeatures.feature import MetaFeature, MetaFeatureInputs, Undefined
 from tabscout.models.measuring import CrossValidation, run_cross_validations
 from tabscout.models.model import Model
+from tabscout.tasks.folds import Split
+from tabscout.tasks.metrics import METRICS
+from tabscout.tasks.predictions import FoldPredictions
 
 # Raise it whenever the splits or a built-in landmarker change.
 VERSION = 2

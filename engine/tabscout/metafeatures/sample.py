@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from tabscout.evaluation.examples import Floats, Indices, LabeledData
-from tabscout.evaluation.folds import rows_in_shares
 from tabscout.metafeatures.feature import MetaFeatureInputs, Undefined
 from tabscout.preparing.encoding import Encoder
 from tabscout.stats.sampling import stratified_sample, uniform_sample
+from tabscout.tasks.folds import rows_in_shares
+from tabscout.tasks.labeled_data import Floats, Indices, LabeledData
 
 MAX_ATTRIBUTES = 200
 MAX_ROWS = 6000

@@ -6,13 +6,13 @@ No measure of location, range or quartiles is here: for a single attribute it co
 import numpy as np
 from scipy.stats import shapiro
 
-from tabscout.evaluation.examples import Floats
 from tabscout.metafeatures.family import Family, some
 from tabscout.metafeatures.feature import MetaFeatureInputs, Undefined
 from tabscout.metafeatures.sample import NO_NUMBERS, encoded, numbers, sample
 from tabscout.metafeatures.thesis import moments, numeric_columns
 from tabscout.stats.sampling import uniform_sample
 from tabscout.stats.variance import class_sums
+from tabscout.tasks.labeled_data import Floats
 
 STATISTICAL = Family("statistical")
 

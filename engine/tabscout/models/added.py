@@ -11,8 +11,8 @@ from typing import Any
 from sklearn.base import BaseEstimator, clone
 
 from tabscout.core.errors import TabscoutError
-from tabscout.evaluation.validation import failure_reason
 from tabscout.models.model import Model
+from tabscout.tasks.validation import failure_reason
 
 ENTRY_POINTS = "tabscout.models"
 

@@ -1,8 +1,8 @@
 """Bounds on what grows with rows times classes. They leave a table of up to `MANY_CLASSES` as it is."""
 
-from tabscout.evaluation.examples import LabeledData
-from tabscout.evaluation.folds import Split
 from tabscout.models.model import Model
+from tabscout.tasks.folds import Split
+from tabscout.tasks.labeled_data import LabeledData
 
 MANY_CLASSES = 100
 SMALLEST_SAMPLE = 250

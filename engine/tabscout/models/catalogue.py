@@ -12,9 +12,9 @@ from sklearn.neural_network import MLPClassifier
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
-from tabscout.evaluation.examples import LabeledData
 from tabscout.models.model import Model
 from tabscout.rules.learner import RuleClassifier
+from tabscout.tasks.labeled_data import LabeledData
 
 THESIS_MODELS = ("tree", "naive_bayes", "neural_net", "rules", "knn")
 

@@ -6,14 +6,14 @@ from dataclasses import replace
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
-from tabscout.evaluation.decider import Decider
-from tabscout.evaluation.examples import Floats
-from tabscout.evaluation.measured import MeasuredScore
-from tabscout.evaluation.metrics import METRICS
-from tabscout.evaluation.predictions import FoldPredictions
 from tabscout.models.predictors.exporting import to_predictor
 from tabscout.models.predictors.predictor import Combination as Combination
 from tabscout.models.predictors.predictor import side_by_side
+from tabscout.tasks.decider import Decider
+from tabscout.tasks.labeled_data import Floats
+from tabscout.tasks.measured import MeasuredScore
+from tabscout.tasks.metrics import METRICS
+from tabscout.tasks.predictions import FoldPredictions
 
 VOTES = 12
 MAX_MEMBERS = 5

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tabscout.evaluation.examples import Floats
-from tabscout.evaluation.metrics import METRICS
 from tabscout.models.measurement import Measurement
+from tabscout.tasks.labeled_data import Floats
+from tabscout.tasks.metrics import METRICS
 
 SIMILAR_WEIGHT = 3.0
 # Keeps ratios of errors finite where a score is perfect.

@@ -8,11 +8,6 @@ from functools import partial
 
 from tabscout.core.errors import TabscoutError
 from tabscout.core.fit_call import Failure, FitCall
-from tabscout.evaluation.decider import Decider
-from tabscout.evaluation.examples import LabeledData
-from tabscout.evaluation.folds import Split
-from tabscout.evaluation.predictions import FoldPredictions
-from tabscout.evaluation.validation import fit_timeout
 from tabscout.models.budget import Budget
 from tabscout.models.capacity import (
     max_training_rows,
@@ -21,6 +16,11 @@ from tabscout.models.fit_cache import OutOfTime
 from tabscout.models.model import Model
 from tabscout.models.search import FITS_END
 from tabscout.models.trainers import ModelTrainer, model_trainer
+from tabscout.tasks.decider import Decider
+from tabscout.tasks.folds import Split
+from tabscout.tasks.labeled_data import LabeledData
+from tabscout.tasks.predictions import FoldPredictions
+from tabscout.tasks.validation import fit_timeout
 
 # A fit that may not end in time has a spare, on this many times fewer rows.
 SPARE_SHARE = 4

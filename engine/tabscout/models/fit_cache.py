@@ -11,10 +11,6 @@ import numpy as np
 
 from tabscout.core.fit_call import Failure, FitCall
 from tabscout.core.fit_runner import FitRunner
-from tabscout.evaluation.folds import Split
-from tabscout.evaluation.measured import MeasuredScore, sampling_noise
-from tabscout.evaluation.predictions import FoldPredictions
-from tabscout.evaluation.validation import Trainer, fit_timeout
 from tabscout.models.capacity import (
     has_many_classes,
     max_training_rows,
@@ -24,6 +20,10 @@ from tabscout.models.measurement import Measurement
 from tabscout.models.measuring import measurement_of, predict_split
 from tabscout.models.model import Model
 from tabscout.models.trainers import model_trainer
+from tabscout.tasks.folds import Split
+from tabscout.tasks.measured import MeasuredScore, sampling_noise
+from tabscout.tasks.predictions import FoldPredictions
+from tabscout.tasks.validation import Trainer, fit_timeout
 
 FitKey = tuple[str, int, int]  # The model's name, its training rows, and the fold.
 

@@ -12,9 +12,6 @@ import numpy as np
 
 from tabscout.core.errors import ReadError
 from tabscout.core.plain import as_labels, as_text, to_plain
-from tabscout.evaluation.examples import Feature, Floats
-from tabscout.evaluation.metrics import METRICS
-from tabscout.evaluation.probabilities import ClassProbabilities
 from tabscout.models.model_file import opening, read_card, with_arrays, write_model_file
 from tabscout.models.predictors.migrating import fitted_of_version_1
 from tabscout.models.predictors.predictor import Combination, Predictor
@@ -23,6 +20,9 @@ from tabscout.models.predictors.storing import AddedTypes, predictor_from_plain,
 from tabscout.preparing.layout import FeatureLayout
 from tabscout.reading.parsing import Parsing
 from tabscout.reading.schema import Schema, TrainingValues
+from tabscout.tasks.labeled_data import Feature, Floats
+from tabscout.tasks.metrics import METRICS
+from tabscout.tasks.probabilities import ClassProbabilities
 
 if TYPE_CHECKING:
     from tabscout.preparing.fitted import FittedRecipe

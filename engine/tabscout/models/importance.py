@@ -6,12 +6,12 @@ from collections.abc import Sequence
 import numpy as np
 from sklearn.feature_selection import f_classif
 
-from tabscout.evaluation.examples import LabeledData
-from tabscout.evaluation.folds import Split
-from tabscout.evaluation.measured import MeasuredScore
-from tabscout.evaluation.predictions import FoldPredictions
-from tabscout.evaluation.validation import Trainer
 from tabscout.models.curves import Estimate
+from tabscout.tasks.folds import Split
+from tabscout.tasks.labeled_data import LabeledData
+from tabscout.tasks.measured import MeasuredScore
+from tabscout.tasks.predictions import FoldPredictions
+from tabscout.tasks.validation import Trainer
 
 MAX_COLUMNS = 100
 MAX_ROWS = 2000

@@ -10,14 +10,14 @@ import numpy as np
 
 from tabscout.core.fit_call import Failure, FitCall
 from tabscout.core.fit_runner import FitRunner
-from tabscout.evaluation.folds import Split
-from tabscout.evaluation.predictions import FoldPredictions
-from tabscout.evaluation.probabilities import ClassProbabilities
-from tabscout.evaluation.validation import Trainer, fit_timeout, try_split
 from tabscout.models.capacity import has_many_classes, max_training_rows, smallest_sample
 from tabscout.models.measurement import Measurement
 from tabscout.models.model import Model
 from tabscout.models.trainers import model_trainer
+from tabscout.tasks.folds import Split
+from tabscout.tasks.predictions import FoldPredictions
+from tabscout.tasks.probabilities import ClassProbabilities
+from tabscout.tasks.validation import Trainer, fit_timeout, try_split
 
 
 @dataclass(frozen=True, eq=False)

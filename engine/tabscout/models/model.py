@@ -6,10 +6,10 @@ from typing import Any
 
 from sklearn.pipeline import Pipeline
 
-from tabscout.evaluation.decider import Decider
-from tabscout.evaluation.examples import Feature, LabeledData
 from tabscout.preparing.encoding import MAX_COLUMNS, MAX_LEVELS, Encoder
 from tabscout.preparing.target_encoding import CrossFittedTargetEncoder
+from tabscout.tasks.decider import Decider
+from tabscout.tasks.labeled_data import Feature, LabeledData
 
 STAND_IN_COLUMNS = 120
 

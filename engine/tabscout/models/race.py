@@ -9,11 +9,11 @@ from statistics import NormalDist
 
 import numpy as np
 
-from tabscout.evaluation.measured import MeasuredScore
-from tabscout.evaluation.metrics import METRICS
 from tabscout.models.curves import Curves, Estimate
 from tabscout.models.fit_cache import Fit, FitCache
 from tabscout.models.model import Model
+from tabscout.tasks.measured import MeasuredScore
+from tabscout.tasks.metrics import METRICS
 
 # Costs are counted in average fits at full size. A step must promise this much score times the root
 # of its cost.

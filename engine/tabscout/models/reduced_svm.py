@@ -6,8 +6,8 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.svm import LinearSVC
 
-from tabscout.evaluation.examples import Floats, Indices
 from tabscout.models.predictors.distances import KernelMachine, radial_kernel
+from tabscout.tasks.labeled_data import Floats, Indices
 
 MIN_GROUP_ROWS, MAX_CENTRES = 3, 500
 

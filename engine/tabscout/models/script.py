@@ -14,16 +14,16 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from tabscout.core.errors import TabscoutError
-from tabscout.evaluation.decider import Decider
-from tabscout.evaluation.examples import LabeledData
-from tabscout.evaluation.metrics import METRICS
-from tabscout.evaluation.target import ClassTarget
 from tabscout.models.bundling import Bundle
 from tabscout.models.fitted_model import FittedModel
 from tabscout.models.model import Model, with_encoders
 from tabscout.preparing.layout import FeatureLayout
 from tabscout.reading.values import parse_cells
 from tabscout.stats.sampling import stratified_order
+from tabscout.tasks.decider import Decider
+from tabscout.tasks.labeled_data import LabeledData
+from tabscout.tasks.metrics import METRICS
+from tabscout.tasks.target import ClassTarget
 
 TEMPLATE = Path(__file__).with_name("script.template")
 
@@ -42,16 +42,11 @@ def script_of(fitted: FittedModel, models: Mapping[str, Model]) -> str:
     for needed in (parse_cells, FeatureLayout, stratified_order, with_encoders):
         bundle.add(needed)
     files, scoring = fitted.origin["files"], fitted.origin["scoring"]
-    parsings = {
-        fitted.schema.file_names.get(name, name): parsing for name, parsing in fitted.schema.parsings.items()
-    }
-    target = fitted.schema.file_names.get(fitted.target, fitted.target)
+    file_names = fitted.schema.file_names
+    parsings = {file_names.get(name, name): parsing for name, parsing in fitted.schema.parsings.items()}
+    target = file_names.get(fitted.target, fitted.target)
     dates = [name for name, parsing in fitted.schema.parsings.items() if parsing.kind == "datetime"]
-    times = [
-        fitted.schema.file_names.get(name, name)
-        for name in dates
-        if (name, "days") not in fitted.layout.sources
-    ]
+    times = [file_names.get(name, name) for name in dates if (name, "days") not in fitted.layout.sources]
     members = {name: _member(fitted, models[name]) for name in fitted.members}
     described = {
         "file": repr(str(files[0]) if files else "table.csv"),

@@ -5,7 +5,6 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 
 from tabscout.core.errors import TabscoutError
-from tabscout.evaluation.predictions import FoldPredictions
 from tabscout.models.budget import Budget
 from tabscout.models.capacity import (
     max_scored_rows,
@@ -16,6 +15,7 @@ from tabscout.models.model import Model
 from tabscout.models.race import Race
 from tabscout.models.transfer import transfer_order
 from tabscout.models.variants import VARIANTS
+from tabscout.tasks.predictions import FoldPredictions
 
 PROBE_ROWS = 500
 PROBE_CELLS = 50_000

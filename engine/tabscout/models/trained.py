@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from tabscout.core.plain import to_plain
-from tabscout.evaluation.decider import Decider
-from tabscout.evaluation.examples import Floats
 from tabscout.models.fitted_model import FittedModel, made_up_rows
 from tabscout.models.predictors.exporting import to_predictor
 from tabscout.models.predictors.predictor import Combination
 from tabscout.preparing.fitted import FittedRecipe
 from tabscout.preparing.layout import FeatureLayout
 from tabscout.reading.schema import Schema
+from tabscout.tasks.decider import Decider
+from tabscout.tasks.labeled_data import Floats
 
 
 @dataclass(frozen=True)

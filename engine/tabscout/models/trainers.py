@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from functools import partial
 
-from tabscout.evaluation.decider import Decider
-from tabscout.evaluation.examples import LabeledData
 from tabscout.models.capacity import max_training_rows, too_many_classes
 from tabscout.models.catalogue import CATALOGUE
 from tabscout.models.model import Model
 from tabscout.models.variants import ENSEMBLES, VARIANTS
+from tabscout.tasks.decider import Decider
+from tabscout.tasks.labeled_data import LabeledData
 
 BUILT_IN = {**CATALOGUE, **VARIANTS, **ENSEMBLES}
 

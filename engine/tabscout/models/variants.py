@@ -10,9 +10,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import QuantileTransformer
 from sklearn.tree import DecisionTreeClassifier
 
-from tabscout.evaluation.examples import LabeledData
 from tabscout.models.catalogue import CATALOGUE
 from tabscout.models.model import Model
+from tabscout.tasks.labeled_data import LabeledData
 
 
 def _variant(parent: str, label: str, description: str, change: Callable[[Any, LabeledData], Any]) -> Model:

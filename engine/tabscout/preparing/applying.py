@@ -8,7 +8,6 @@ import polars as pl
 from numpy.typing import NDArray
 
 from tabscout.core.progress import Progress
-from tabscout.evaluation.examples import Feature, Floats
 from tabscout.preparing.fitted import FittedRecipe
 from tabscout.preparing.layout import FeatureLayout, codes
 from tabscout.preparing.preparer import UNSEEN, Mask
@@ -17,6 +16,7 @@ from tabscout.reading.binding import BoundTable
 from tabscout.reading.durations import clock_text
 from tabscout.reading.parsing import Parsing
 from tabscout.reading.values import labels_as
+from tabscout.tasks.labeled_data import Feature, Floats
 
 
 class Seen:

@@ -3,10 +3,10 @@
 import numpy as np
 from scipy.special import chdtrc, fdtrc
 
-from tabscout.evaluation.examples import Feature, Floats, Indices
 from tabscout.preparing.cut_points import intervals_of, mdl_cuts
 from tabscout.stats.contingency import chi_squared, contingency, degrees_of_freedom
 from tabscout.stats.variance import between_class_share
+from tabscout.tasks.labeled_data import Feature, Floats, Indices
 
 MAX_LEVELS = 1000
 

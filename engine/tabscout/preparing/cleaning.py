@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from tabscout.evaluation.examples import Feature, Floats, Indices
 from tabscout.preparing.preparer import UNSEEN, Lesson, Mask, Preparer, present
 from tabscout.profiling.findings.values import spelling_groups
+from tabscout.tasks.labeled_data import Feature, Floats, Indices
 
 OTHER_LABEL = "other"
 

@@ -7,10 +7,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from tabscout.evaluation.examples import Feature, Floats, Indices
 from tabscout.preparing.cut_points import chi2_cuts, chimerge_cuts, cuts_at, intervals_of, mdl_cuts
 from tabscout.preparing.preparer import Lesson, Preparer
 from tabscout.reading.numbers import number_text
+from tabscout.tasks.labeled_data import Feature, Floats, Indices
 
 SHORT_DIGITS = 10
 MIN_DIGITS = 6

@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 from scipy.special import chdtrc
 from sklearn.base import BaseEstimator, TransformerMixin
 
-from tabscout.evaluation.examples import Feature, Floats, Indices
 from tabscout.preparing.fitted_encoder import FittedEncoder
 from tabscout.stats.variance import between_class_share
+from tabscout.tasks.labeled_data import Feature, Floats, Indices
 
 MAX_LEVELS = 40
 MAX_COLUMNS = 500

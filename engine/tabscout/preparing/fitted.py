@@ -10,9 +10,9 @@ import numpy as np
 
 from tabscout.core.errors import ReadError, TabscoutError
 from tabscout.core.plain import to_plain
-from tabscout.evaluation.examples import Feature, Floats, Indices
 from tabscout.preparing.preparer import UNSEEN, Lesson, Mask, Preparer
 from tabscout.preparing.recipe import Recipe, RecipeStep, steps_from_plain
+from tabscout.tasks.labeled_data import Feature, Floats, Indices
 
 DAMAGE = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
 

@@ -10,15 +10,15 @@ from numpy.typing import NDArray
 from tabscout.core.errors import TabscoutError, unknown
 from tabscout.core.fit_runner import FitRunner
 from tabscout.core.progress import Progress, Step, silent
-from tabscout.evaluation.examples import Floats, LabeledData
-from tabscout.evaluation.folds import Split
-from tabscout.evaluation.metrics import DEFAULT_METRIC
-from tabscout.evaluation.validation import Trainer
 from tabscout.preparing.fitted import FittedRecipe, make_preparer
 from tabscout.preparing.preparer import Mask, Preparer
 from tabscout.preparing.recipe import Recipe, RecipeStep
 from tabscout.preparing.sequential_selection import ForwardSelector
 from tabscout.stats.sampling import stratified_order
+from tabscout.tasks.folds import Split
+from tabscout.tasks.labeled_data import Floats, LabeledData
+from tabscout.tasks.metrics import DEFAULT_METRIC
+from tabscout.tasks.validation import Trainer
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,8 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from tabscout.evaluation.examples import Feature, Floats, Indices
 from tabscout.preparing.preparer import Lesson, Mask, Preparer, brief, from_cell, present, to_cell
+from tabscout.tasks.labeled_data import Feature, Floats, Indices
 
 # Not "missing" or "unknown", which would be read back as a gap.
 ABSENT_LABEL = "absent"

@@ -8,9 +8,9 @@ import numpy as np
 import polars as pl
 
 from tabscout.core.plain import as_labels, as_text
-from tabscout.evaluation.examples import Feature, Floats
 from tabscout.reading.batch import unnamed
 from tabscout.reading.parsing import Parsing
+from tabscout.tasks.labeled_data import Feature, Floats
 
 DATE_PARTS: dict[str, Callable[[pl.Series], pl.Series]] = {
     "days": lambda dates: dates.dt.epoch("s") / 86_400,

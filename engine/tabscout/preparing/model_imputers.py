@@ -9,10 +9,10 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.metrics.pairwise import nan_euclidean_distances
 
-from tabscout.evaluation.examples import Feature, Floats, Indices
 from tabscout.preparing.imputing import MeanImputer
 from tabscout.preparing.preparer import Lesson, from_cell, present, to_cell
 from tabscout.stats.sampling import uniform_sample
+from tabscout.tasks.labeled_data import Feature, Floats, Indices
 
 MAX_LEVELS = 20
 MAX_TERMS = 20

@@ -13,7 +13,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from tabscout.core.jobs import run_calls
-from tabscout.evaluation.examples import Feature, Floats, Indices
+from tabscout.tasks.labeled_data import Feature, Floats, Indices
 
 # Plain data on one column, in its own labels and units, so that it can be read and stored.
 Lesson = dict[str, Any]

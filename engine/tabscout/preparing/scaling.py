@@ -5,8 +5,8 @@ from abc import abstractmethod
 
 import numpy as np
 
-from tabscout.evaluation.examples import Feature, Floats, Indices
 from tabscout.preparing.preparer import Lesson, Preparer, brief, present
+from tabscout.tasks.labeled_data import Feature, Floats, Indices
 
 
 class Scaler(Preparer):

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from tabscout.evaluation.examples import Feature, Floats, Indices
 from tabscout.preparing.association import chance_of, correlation_ratio, crossed, discrete
 from tabscout.preparing.preparer import Lesson, Preparer
 from tabscout.stats.contingency import chi_squared, cramers_v
 from tabscout.stats.entropy import gain_ratio, mutual_information, symmetric_uncertainty
+from tabscout.tasks.labeled_data import Feature, Floats, Indices
 
 SIGNIFICANCE = 0.05
 IRRELEVANT = "irrelevant"

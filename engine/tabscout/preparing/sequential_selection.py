@@ -11,17 +11,17 @@ from sklearn.tree import DecisionTreeClassifier
 from tabscout.core.errors import TabscoutError
 from tabscout.core.fit_call import Failure, FitCall
 from tabscout.core.fit_runner import FitRunner
-from tabscout.evaluation.copies import join_copies
-from tabscout.evaluation.decider import Decider
-from tabscout.evaluation.examples import Floats, Indices, LabeledData
-from tabscout.evaluation.folds import Split, stratified_splits
-from tabscout.evaluation.metrics import DEFAULT_METRIC, METRICS
-from tabscout.evaluation.target import ClassTarget
-from tabscout.evaluation.validation import Trainer, cross_validate, fit_timeout
 from tabscout.preparing.association import chance_of, crossed, discrete
 from tabscout.preparing.selecting import IRRELEVANT, SIGNIFICANCE, Selector
 from tabscout.stats.entropy import mutual_information, symmetric_uncertainty
 from tabscout.stats.sampling import stratified_order
+from tabscout.tasks.copies import join_copies
+from tabscout.tasks.decider import Decider
+from tabscout.tasks.folds import Split, stratified_splits
+from tabscout.tasks.labeled_data import Floats, Indices, LabeledData
+from tabscout.tasks.metrics import DEFAULT_METRIC, METRICS
+from tabscout.tasks.target import ClassTarget
+from tabscout.tasks.validation import Trainer, cross_validate, fit_timeout
 
 MAX_ROWS = 1500
 MAX_CANDIDATES = 30

@@ -5,12 +5,12 @@ from collections.abc import Iterable
 import numpy as np
 import polars as pl
 
-from tabscout.evaluation.examples import Indices
 from tabscout.preparing.layout import DATE_PARTS
 from tabscout.reading.batch import unnamed
 from tabscout.rules.base import Condition, RuleBase
 from tabscout.rules.matrix import Mask
 from tabscout.rules.meaning import meaning
+from tabscout.tasks.labeled_data import Indices
 
 
 def compared_values(frame: pl.DataFrame, column: str, part: str | None) -> pl.Series:

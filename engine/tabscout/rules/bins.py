@@ -8,10 +8,10 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from tabscout.evaluation.examples import Feature, Floats, Indices
 from tabscout.preparing.cut_points import midpoints
 from tabscout.rules.matrix import Clause, Mask
 from tabscout.rules.screening import most_telling
+from tabscout.tasks.labeled_data import Feature, Floats, Indices
 
 MAX_BINS = 48
 MAX_COLUMNS = 100

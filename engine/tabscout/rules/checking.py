@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 from scipy.stats import fisher_exact
 
 from tabscout.core.errors import TabscoutError, unknown
-from tabscout.evaluation.examples import Floats, Indices
 from tabscout.preparing.layout import codes
 from tabscout.reading.batch import unnamed
 from tabscout.rules.applying import passing_all
@@ -19,6 +18,7 @@ from tabscout.rules.base import RuleBase, placed
 from tabscout.rules.meaning import meaning
 from tabscout.rules.printer import condition_text, rule_text
 from tabscout.stats.contingency import contingency
+from tabscout.tasks.labeled_data import Floats, Indices
 
 MAX_CLASSES = 2000
 REMEMBERED_VALUES = 2000

@@ -8,7 +8,6 @@ import numpy as np
 import polars as pl
 
 from tabscout.core.progress import Progress, Step
-from tabscout.evaluation.examples import Floats, Indices, LabeledData
 from tabscout.preparing.layout import FeatureLayout
 from tabscout.rules.applying import compared_values, fired_rules, passing_all
 from tabscout.rules.base import Condition, Rule, RuleBase, RulesError
@@ -20,6 +19,7 @@ from tabscout.rules.meaning import meaning
 from tabscout.rules.naming import limit_at, named_rule
 from tabscout.rules.printer import condition_text, rule_text
 from tabscout.rules.thresholds import chance_price, round_off, roundest_cut
+from tabscout.tasks.labeled_data import Floats, Indices, LabeledData
 
 NEW_RULE_CONDITIONS = 3
 NEEDY_CLASSES = 5

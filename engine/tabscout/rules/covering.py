@@ -11,10 +11,10 @@ from typing import Self
 
 import numpy as np
 
-from tabscout.evaluation.examples import Floats, Indices
 from tabscout.rules.bins import Binning, Codes
 from tabscout.rules.growing import TINY, Grower, Terms, cost_of, passing
 from tabscout.rules.matrix import CodedRule, Mask
+from tabscout.tasks.labeled_data import Floats, Indices
 
 # A rule costs this many conditions, on top of its own.
 RULE_COST = 3.5

@@ -1,11 +1,11 @@
 """From examples to named rules, in one call that another process can make."""
 
-from tabscout.evaluation.examples import Floats, LabeledData
 from tabscout.preparing.layout import FeatureLayout
 from tabscout.rules.base import Rule
 from tabscout.rules.learner import RuleClassifier
 from tabscout.rules.naming import named_rule
 from tabscout.rules.recipes import between_intervals
+from tabscout.tasks.labeled_data import Floats, LabeledData
 
 
 def named_rules(

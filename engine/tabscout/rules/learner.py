@@ -10,12 +10,12 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
-from tabscout.evaluation.examples import Feature, Floats, Indices
 from tabscout.rules.bins import bin_columns, encode
 from tabscout.rules.covering import Problem
 from tabscout.rules.matrix import CodedRule, class_weights, first_match
 from tabscout.rules.methods import METHODS, covering
 from tabscout.rules.thresholds import round_off, sharpen
+from tabscout.tasks.labeled_data import Feature, Floats, Indices
 
 # Past this, a bin holds enough rows to earn a rule of its own.
 COARSE_ROWS = 400

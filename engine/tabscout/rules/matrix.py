@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from tabscout.evaluation.examples import Floats, Indices
+from tabscout.tasks.labeled_data import Floats, Indices
 
 Mask = NDArray[np.bool_]
 

@@ -9,9 +9,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from tabscout.evaluation.examples import Feature, Floats
 from tabscout.rules.matrix import Clause, CodedRule
 from tabscout.rules.thresholds import round_off
+from tabscout.tasks.labeled_data import Feature, Floats
 
 
 def coarsened(X: Floats, features: Sequence[Feature], prepared: Floats, outputs: Sequence[Feature]) -> Floats:

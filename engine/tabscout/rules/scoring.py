@@ -8,10 +8,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tabscout.evaluation.metrics import METRICS
-from tabscout.evaluation.totals import ScoredRows
 from tabscout.rules.checking import RuleCounter
 from tabscout.stats.arrays import Floats, Indices
+from tabscout.tasks.metrics import METRICS
+from tabscout.tasks.totals import ScoredRows
 
 
 def score_rules(

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from tabscout.evaluation.examples import Floats, Indices
 from tabscout.rules.matrix import Mask
 from tabscout.stats.contingency import chi_squared, contingency, degrees_of_freedom
+from tabscout.tasks.labeled_data import Floats, Indices
 
 QUANTILES = np.arange(1, 8) / 8
 # A number has a bin for each quantile and each stretch beside one, so that a very common value stands alone.

@@ -12,9 +12,9 @@ from scipy import sparse
 from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.linear_model import LogisticRegression
 
-from tabscout.evaluation.examples import Floats, Indices
 from tabscout.rules.bins import Binning, Codes
 from tabscout.rules.covering import Problem
+from tabscout.tasks.labeled_data import Floats, Indices
 
 NEIGHBOURS = 4000
 # A neighbour takes this share of its cells from another row, and its numbers move by this share of the bins.

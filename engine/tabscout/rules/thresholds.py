@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from tabscout.evaluation.examples import Floats
 from tabscout.preparing.cut_points import midpoints
 from tabscout.rules.matrix import Clause, CodedRule, first_match
+from tabscout.tasks.labeled_data import Floats
 
 # A threshold may move past this share of the rows, which is a little more than one bin.
 REACH = 0.03

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple, Self
 
-from tabscout.evaluation.metrics import METRICS
 from tabscout.models.measurement import Measurement
+from tabscout.tasks.metrics import METRICS
 
 Origin = Literal["bundled", "user"]
 

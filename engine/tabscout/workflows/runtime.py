@@ -20,7 +20,7 @@ from tabscout.core.fit_runner import FitRunner
 from tabscout.core.progress import Progress, silent
 
 if TYPE_CHECKING:
-    from tabscout.evaluation.scoring import Scoring
+    from tabscout.tasks.scoring import Scoring
     from tabscout.workflows.base.registry import Registry
     from tabscout.workflows.data.dataset import Dataset
     from tabscout.workflows.data.task import Task

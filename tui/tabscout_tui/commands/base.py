@@ -3,7 +3,7 @@ from typing import Any
 import click
 
 import tabscout
-from tabscout.evaluation.scoring import METRICS, Scoring
+from tabscout.tasks.scoring import METRICS, Scoring
 from tabscout_tui.commands.completion import learner_names
 from tabscout_tui.commands.options import Command, pairs, with_force, with_json
 from tabscout_tui.commands.output import progress_line, show

@@ -8,7 +8,7 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
-from tabscout.evaluation.scoring import METRICS, Scoring
+from tabscout.tasks.scoring import METRICS, Scoring
 from tabscout_tui.commands.completion import model_names
 
 Command = Callable[..., Any]

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import tabscout
-from tabscout.evaluation.scoring import METRICS, Scoring, ScoringOptions
+from tabscout.tasks.scoring import METRICS, Scoring, ScoringOptions
 from tabscout_tui.input_parsers import seconds, whole_number
 from tabscout_tui.scaffold.app_screen import AppScreen
 from tabscout_tui.session import Session, with_option

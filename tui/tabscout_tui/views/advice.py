@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from tabscout.evaluation.metrics import METRICS
+from tabscout.tasks.metrics import METRICS
 from tabscout_tui.views.about import about_view
 from tabscout_tui.views.blocks import Cell, Grid, Line, Number, View
 from tabscout_tui.views.numbers import ABSENT, duration, figure, percent

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
-from tabscout.evaluation.metrics import METRICS
+from tabscout.tasks.metrics import METRICS
 from tabscout_tui.views.blocks import Cell, Chart, Grid, Line, View
 from tabscout_tui.views.numbers import count, duration, figure
 from tabscout_tui.views.scores import score_cell

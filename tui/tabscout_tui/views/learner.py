@@ -5,7 +5,7 @@ from __future__ import annotations
 from math import isfinite, isnan
 from typing import TYPE_CHECKING
 
-from tabscout.evaluation.metrics import METRICS
+from tabscout.tasks.metrics import METRICS
 from tabscout_tui.views.blocks import Cell, Chart, Grid, Line, Number, View
 from tabscout_tui.views.numbers import ABSENT, count, percent
 from tabscout_tui.views.scores import difference_cell

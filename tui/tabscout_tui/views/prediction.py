@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from tabscout.evaluation.metrics import METRICS
 from tabscout.reading.skipped_lines import BLANK, SkippedLine
+from tabscout.tasks.metrics import METRICS
 from tabscout_tui.views.blocks import Cell, Grid, Line, View
 from tabscout_tui.views.numbers import count, percent
 from tabscout_tui.views.prepared import written_view

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from tabscout.evaluation.metrics import METRICS
+from tabscout.tasks.metrics import METRICS
 from tabscout_tui.views.about import about_view
 from tabscout_tui.views.blocks import Block, Cell, Grid, Line, Number, View
 from tabscout_tui.views.numbers import figure

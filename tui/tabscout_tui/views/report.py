@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from importlib.metadata import version
 from typing import TYPE_CHECKING
 
-from tabscout.evaluation.metrics import METRICS
+from tabscout.tasks.metrics import METRICS
 from tabscout_tui.views.advice import EXPLAINED, ranking_grid, reasons_view, similar_grid
 from tabscout_tui.views.blocks import Block, Cell, Grid, Line, View
 from tabscout_tui.views.command import command_text

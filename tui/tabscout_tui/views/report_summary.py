@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from tabscout.evaluation.metrics import METRICS
 from tabscout.profiling.findings.finding import Finding, at_least
+from tabscout.tasks.metrics import METRICS
 from tabscout_tui.views.about import about_view
 from tabscout_tui.views.advice import verdict_view
 from tabscout_tui.views.blocks import Block, Line, View

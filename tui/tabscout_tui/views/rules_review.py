@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from tabscout.evaluation.metrics import METRICS
 from tabscout.rules.settings import Learning
+from tabscout.tasks.metrics import METRICS
 from tabscout_tui.views.blocks import Cell, Grid, Line, Number, View
 from tabscout_tui.views.numbers import ABSENT, count, percent
 from tabscout_tui.views.rules import findings_view, record_text

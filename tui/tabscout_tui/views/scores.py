@@ -1,6 +1,6 @@
 """Scores as cells, each in its metric's own format."""
 
-from tabscout.evaluation.metrics import METRICS
+from tabscout.tasks.metrics import METRICS
 from tabscout_tui.views.blocks import Number
 from tabscout_tui.views.numbers import ABSENT
 

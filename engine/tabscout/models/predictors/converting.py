@@ -9,8 +9,6 @@ from typing import Any
 
 import numpy as np
 
-from tabscout.evaluation.examples import Floats
-from tabscout.evaluation.priors import LOG_ODDS_PER_MARGIN
 from tabscout.models.predictors.converting_trees import from_adaboost, from_boosting, from_forest
 from tabscout.models.predictors.distances import KernelMachine, Neighbours, PairwiseKernelMachine
 from tabscout.models.predictors.layers import (
@@ -26,6 +24,8 @@ from tabscout.models.predictors.predictor import MatrixStep
 from tabscout.models.predictors.rule_list import RuleList
 from tabscout.models.predictors.skops_archive import type_name
 from tabscout.rules.matrix import CodedRule
+from tabscout.tasks.labeled_data import Floats
+from tabscout.tasks.priors import LOG_ODDS_PER_MARGIN
 
 Steps = Sequence[MatrixStep] | None
 MARGINS = Softmax(float(LOG_ODDS_PER_MARGIN))

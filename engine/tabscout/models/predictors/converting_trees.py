@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tabscout.evaluation.examples import Floats, Indices
 from tabscout.models.predictors.layers import Softmax
 from tabscout.models.predictors.predictor import MatrixStep
 from tabscout.models.predictors.skops_archive import type_name
 from tabscout.models.predictors.trees import LEAF, Trees
+from tabscout.tasks.labeled_data import Floats, Indices
 
 
 class LinkedTree(NamedTuple):

@@ -6,8 +6,8 @@ from typing import Annotated, ClassVar
 
 import numpy as np
 
-from tabscout.evaluation.examples import Floats, Indices
-from tabscout.evaluation.probabilities import normalized
+from tabscout.tasks.labeled_data import Floats, Indices
+from tabscout.tasks.probabilities import normalized
 
 CHUNK_CELLS = 500_000
 

@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 from sklearn.pipeline import Pipeline
 
-from tabscout.evaluation.decider import Decider
-from tabscout.evaluation.examples import Floats
-from tabscout.evaluation.priors import raw_probabilities
 from tabscout.models.added import estimator_types
 from tabscout.models.predictors.converting import to_steps
 from tabscout.models.predictors.distances import Neighbours
 from tabscout.models.predictors.predictor import MatrixStep, Predictor, run_steps
 from tabscout.models.predictors.skops_archive import LibraryEstimator, SkopsArchive, UnloadableEstimator
+from tabscout.tasks.decider import Decider
+from tabscout.tasks.labeled_data import Floats
+from tabscout.tasks.priors import raw_probabilities
 
 CHECKED_ROWS = 30
 

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import numpy as np
 
-from tabscout.evaluation.examples import Floats
-from tabscout.evaluation.priors import softmax_of
+from tabscout.tasks.labeled_data import Floats
+from tabscout.tasks.priors import softmax_of
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,10 +6,10 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from tabscout.evaluation.examples import Floats, Indices
-from tabscout.evaluation.predictions import FoldPredictions
-from tabscout.evaluation.priors import adjust_to_priors
-from tabscout.evaluation.probabilities import ClassProbabilities
+from tabscout.tasks.labeled_data import Floats, Indices
+from tabscout.tasks.predictions import FoldPredictions
+from tabscout.tasks.priors import adjust_to_priors
+from tabscout.tasks.probabilities import ClassProbabilities
 
 # A dataclass of numbers and arrays that maps a matrix to a matrix. Each array is annotated with the names of
 # its axes, and indices also with the axis that they point into: "clauses < rules". `inputs` is the number of

@@ -14,8 +14,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tabscout.core.limits import MAX_COMPRESSION_RATIO
-from tabscout.evaluation.examples import Floats
-from tabscout.evaluation.priors import raw_probabilities
+from tabscout.tasks.labeled_data import Floats
+from tabscout.tasks.priors import raw_probabilities
 
 TREE = "sklearn.tree._tree.Tree"
 BOOSTED_TREE = "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor"

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from tabscout.evaluation.examples import Floats, Indices
+from tabscout.tasks.labeled_data import Floats, Indices
 
 LEAF = -1
 # Pairs of a row and a tree that descend together. Their arrays fit in the processor's cache.

@@ -8,7 +8,7 @@ import numpy as np
 
 from tabscout.core.display import Displayed
 from tabscout.core.progress import Progress, silent
-from tabscout.evaluation.scoring import Scoring, ScoringOptions
+from tabscout.tasks.scoring import Scoring, ScoringOptions
 from tabscout.workflows.data.about import About
 from tabscout.workflows.data.dataset import Source, as_dataset
 from tabscout.workflows.runtime import Runtime, using

@@ -4,9 +4,9 @@ from collections.abc import Collection, Iterable
 from dataclasses import replace
 
 from tabscout.core.progress import Progress
-from tabscout.evaluation.scoring import Scoring
 from tabscout.metafeatures.feature import MetaFeature, MetaFeatureInputs
 from tabscout.metafeatures.registry import compute
+from tabscout.tasks.scoring import Scoring
 from tabscout.workflows.data.dataset import Dataset
 from tabscout.workflows.data.task import Task
 from tabscout.workflows.runtime import Runtime

@@ -13,10 +13,10 @@ from tabscout.advising.registry import meta_learners
 from tabscout.advising.table import MetaTable
 from tabscout.core.errors import StoreError, TabscoutError, unknown
 from tabscout.core.progress import Progress
-from tabscout.evaluation.metrics import METRICS
 from tabscout.metafeatures.feature import MetaFeature
 from tabscout.models.model import Model
 from tabscout.store.entry import DatasetEntry
+from tabscout.tasks.metrics import METRICS
 from tabscout.workflows.base.registry import Registry
 from tabscout.workflows.data.task import PROTOCOL_VERSION
 

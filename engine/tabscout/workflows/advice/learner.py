@@ -18,9 +18,9 @@ from tabscout.advising.thesis_tree import tree_lines
 from tabscout.core.display import Displayed
 from tabscout.core.errors import TabscoutError
 from tabscout.core.progress import Progress, silent
-from tabscout.evaluation.metrics import fallback_note
-from tabscout.evaluation.scoring import Scoring
 from tabscout.models.catalogue import THESIS_MODELS
+from tabscout.tasks.metrics import fallback_note
+from tabscout.tasks.scoring import Scoring
 from tabscout.workflows.advice.knowledge import Knowledge, pick_learner
 from tabscout.workflows.base.registry import Registry
 

@@ -15,8 +15,8 @@ from tabscout.advising.table import MetaTable, filled
 from tabscout.advising.timing import training_seconds
 from tabscout.core.errors import TabscoutError
 from tabscout.core.progress import Progress
-from tabscout.evaluation.metrics import METRICS, Metric, fallback_note
-from tabscout.evaluation.scoring import Scoring
+from tabscout.tasks.metrics import METRICS, Metric, fallback_note
+from tabscout.tasks.scoring import Scoring
 from tabscout.workflows.advice.describing import describe, sample_task
 from tabscout.workflows.advice.knowledge import Knowledge
 from tabscout.workflows.advice.results import Advice, Ranked, Similar

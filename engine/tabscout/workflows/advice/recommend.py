@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Unpack
 
 from tabscout.core.progress import Progress, silent
-from tabscout.evaluation.scoring import Scoring, ScoringOptions
+from tabscout.tasks.scoring import Scoring, ScoringOptions
 from tabscout.workflows.advice.results import Advice as Advice
 from tabscout.workflows.advice.results import Ranked as Ranked
 from tabscout.workflows.data.dataset import Source, as_dataset

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from tabscout.core.errors import TabscoutError, unknown
-from tabscout.evaluation.scoring import Scoring
 from tabscout.metafeatures.formulas import Formula
 from tabscout.models.added import build_estimator
 from tabscout.store.additions import read_additions, write_additions
+from tabscout.tasks.scoring import Scoring
 from tabscout.workflows.advice.knowledge import feature_value, has_current_protocol
 from tabscout.workflows.base.registry import Registry
 

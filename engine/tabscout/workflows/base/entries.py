@@ -10,12 +10,12 @@ from tabscout.core.atomic import check_output
 from tabscout.core.display import Displayed
 from tabscout.core.errors import ReadError, TabscoutError, unknown
 from tabscout.core.file_kinds import FileKind
-from tabscout.evaluation.metrics import METRICS, fallback_note
-from tabscout.evaluation.scoring import Scoring
 from tabscout.models.measurement import Measurement
 from tabscout.store.entry import DatasetEntry
 from tabscout.store.exchange import is_export, read_entries, write_entries
 from tabscout.store.knowledge import KnowledgeBase
+from tabscout.tasks.metrics import METRICS, fallback_note
+from tabscout.tasks.scoring import Scoring
 from tabscout.workflows.advice.knowledge import feature_value, has_current_protocol
 from tabscout.workflows.base.as_table import entries_of_table
 from tabscout.workflows.base.registry import Registry

@@ -11,9 +11,9 @@ from tabscout.core.display import Displayed
 from tabscout.core.errors import Stopped, StoreError, TabscoutError
 from tabscout.core.progress import Progress, Step, silent
 from tabscout.core.workers import WorkersError
-from tabscout.evaluation.scoring import Scoring, ScoringOptions
 from tabscout.reading.sources import is_folder_of_tables, tables_in
 from tabscout.store.entry import DatasetEntry
+from tabscout.tasks.scoring import Scoring, ScoringOptions
 from tabscout.workflows.base.manifest import read_manifest
 from tabscout.workflows.base.refresh import reopen, stale_entries, stale_models
 from tabscout.workflows.base.registry import Registry

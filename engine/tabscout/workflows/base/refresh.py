@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from tabscout.core.plain import to_plain
-from tabscout.evaluation.scoring import Scoring
 from tabscout.metafeatures.feature import MetaFeature
 from tabscout.models.model import Model
 from tabscout.store.entry import DatasetEntry
 from tabscout.store.provenance import load_provenances, save_provenance
+from tabscout.tasks.scoring import Scoring
 from tabscout.workflows.advice.knowledge import has_current_protocol
 from tabscout.workflows.base.registry import Registry
 from tabscout.workflows.data.choices import Choices

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Self
 
 from tabscout.core.errors import TabscoutError, unknown
-from tabscout.evaluation.metrics import METRICS
 from tabscout.metafeatures.feature import MetaFeature
 from tabscout.metafeatures.formulas import Formula
 from tabscout.metafeatures.registry import formula_feature, meta_features
@@ -16,6 +15,7 @@ from tabscout.models.model import Model
 from tabscout.store.additions import read_additions
 from tabscout.store.entry import DatasetEntry
 from tabscout.store.knowledge import KnowledgeBase
+from tabscout.tasks.metrics import METRICS
 
 
 @dataclass(frozen=True)

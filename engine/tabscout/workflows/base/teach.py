@@ -7,13 +7,13 @@ from typing import Literal, Unpack
 from tabscout.core.errors import TabscoutError
 from tabscout.core.fit_call import Failure
 from tabscout.core.progress import Progress, Step, silent
-from tabscout.evaluation.metrics import METRICS
-from tabscout.evaluation.predictions import FoldPredictions
-from tabscout.evaluation.scoring import Scoring, ScoringOptions
 from tabscout.models.measurement import Measurement
 from tabscout.models.measuring import CrossValidation, curve_points, measurement_of, run_cross_validations
 from tabscout.models.model import Model
 from tabscout.store.entry import DatasetEntry, FeatureValue
+from tabscout.tasks.metrics import METRICS
+from tabscout.tasks.predictions import FoldPredictions
+from tabscout.tasks.scoring import Scoring, ScoringOptions
 from tabscout.workflows.advice.describing import describe, sample_task
 from tabscout.workflows.base.identity import identify
 from tabscout.workflows.base.refresh import remember_source, stale_features

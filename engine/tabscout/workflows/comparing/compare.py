@@ -6,7 +6,7 @@ from typing import Unpack
 
 from tabscout.core.errors import TabscoutError
 from tabscout.core.progress import Progress, silent
-from tabscout.evaluation.scoring import Scoring, ScoringOptions
+from tabscout.tasks.scoring import Scoring, ScoringOptions
 from tabscout.workflows.comparing.results import Comparison as Comparison
 from tabscout.workflows.data.dataset import Source, as_dataset
 from tabscout.workflows.runtime import Runtime, using

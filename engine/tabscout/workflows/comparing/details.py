@@ -10,10 +10,10 @@ import numpy as np
 from tabscout.core.errors import TabscoutError, unknown
 from tabscout.core.fit_call import Failure, FitCall
 from tabscout.core.progress import Progress, Step, silent
-from tabscout.evaluation.measured import MeasuredScore
-from tabscout.evaluation.validation import fit_timeout
 from tabscout.models.importance import permutation_losses
 from tabscout.models.trainers import model_trainer
+from tabscout.tasks.measured import MeasuredScore
+from tabscout.tasks.validation import fit_timeout
 from tabscout.workflows.comparing.results import ClassResult, Comparison, Details, Importance
 from tabscout.workflows.runtime import Runtime, using
 

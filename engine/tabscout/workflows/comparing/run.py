@@ -6,11 +6,11 @@ from dataclasses import replace
 
 from tabscout.core.errors import Stopped, TabscoutError
 from tabscout.core.progress import Progress, Step
-from tabscout.evaluation.scoring import Scoring
 from tabscout.models.curves import Curves, Estimate
 from tabscout.models.fit_cache import Fit, FitCache, OutOfTime
 from tabscout.models.model import Model
 from tabscout.models.race import Race
+from tabscout.tasks.scoring import Scoring
 from tabscout.workflows.advice.ranking import advise
 from tabscout.workflows.advice.results import Advice
 from tabscout.workflows.comparing.details import model_details

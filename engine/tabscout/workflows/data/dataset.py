@@ -27,11 +27,11 @@ from tabscout.workflows.data.saved_state import SavedState
 if TYPE_CHECKING:
     import polars as pl
 
-    from tabscout.evaluation.sampling import ClassSampler
     from tabscout.profiling.column import ColumnProfile
     from tabscout.profiling.profile import Profile
     from tabscout.reading.sources import TableSource
     from tabscout.reading.table import Table
+    from tabscout.tasks.sampling import ClassSampler
     from tabscout.workflows.data.profile_cache import ProfileCache
     from tabscout.workflows.data.roles import Examined, Roles
 
@@ -228,7 +228,7 @@ class Dataset:
 
         An `enriched` one has many more of those, and is for work that weights the classes back.
         """
-        from tabscout.evaluation.sampling import ClassSampler
+        from tabscout.tasks.sampling import ClassSampler
 
         with self._work(progress):
             roles, counts = self.roles(progress), self.class_counts(progress)

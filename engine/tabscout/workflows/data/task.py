@@ -11,10 +11,6 @@ from numpy.typing import NDArray
 from tabscout.core.errors import TabscoutError
 from tabscout.core.fit_runner import FitRunner
 from tabscout.core.progress import Progress, silent
-from tabscout.evaluation.examples import Floats, Indices, LabeledData
-from tabscout.evaluation.folds import Split, forward_splits, hold_out, stratified_splits
-from tabscout.evaluation.scoring import Scoring
-from tabscout.evaluation.validation import Trainer
 from tabscout.models.capacity import (
     with_bounded_test,
 )
@@ -26,6 +22,10 @@ from tabscout.preparing.layout import FeatureLayout
 from tabscout.preparing.recipe import Recipe
 from tabscout.profiling.column import ColumnProfile
 from tabscout.stats.sampling import stratified_order
+from tabscout.tasks.folds import Split, forward_splits, hold_out, stratified_splits
+from tabscout.tasks.labeled_data import Floats, Indices, LabeledData
+from tabscout.tasks.scoring import Scoring
+from tabscout.tasks.validation import Trainer
 from tabscout.workflows.base.registry import Registry
 from tabscout.workflows.data.about import About
 from tabscout.workflows.recipes.file import as_recipe

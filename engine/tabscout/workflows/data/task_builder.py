@@ -7,16 +7,16 @@ import polars as pl
 
 from tabscout.core.errors import TabscoutError
 from tabscout.core.progress import Progress, silent
-from tabscout.evaluation.examples import Floats, LabeledData
-from tabscout.evaluation.folds import rows_in_shares
-from tabscout.evaluation.grouping import column_groups, with_implicit_groups
-from tabscout.evaluation.scoring import Scoring
-from tabscout.evaluation.target import ClassTarget
 from tabscout.preparing.layout import FeatureLayout
 from tabscout.profiling.column import ColumnProfile
 from tabscout.profiling.profile import Profile
 from tabscout.reading.batch import unnamed
 from tabscout.reading.skipped_lines import left_out_notes
+from tabscout.tasks.folds import rows_in_shares
+from tabscout.tasks.grouping import column_groups, with_implicit_groups
+from tabscout.tasks.labeled_data import Floats, LabeledData
+from tabscout.tasks.scoring import Scoring
+from tabscout.tasks.target import ClassTarget
 from tabscout.workflows.data.about import LeftOut
 from tabscout.workflows.data.dataset import Dataset
 from tabscout.workflows.data.schemas import schema_of

@@ -7,10 +7,10 @@ import polars as pl
 
 from tabscout.core.errors import TabscoutError
 from tabscout.core.progress import Progress
-from tabscout.evaluation.scoring import Scoring
 from tabscout.reading.batch import unnamed
 from tabscout.reading.schema import Schema
 from tabscout.reading.skipped_lines import left_out_notes
+from tabscout.tasks.scoring import Scoring
 from tabscout.workflows.data.dataset import Dataset
 from tabscout.workflows.data.schemas import bind_dataset
 

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from tabscout.evaluation.metrics import METRICS
-from tabscout.evaluation.target import ClassTarget
-from tabscout.evaluation.totals import ClassTotals, Ranking, surprisals
 from tabscout.stats.arrays import Floats
 from tabscout.stats.contingency import contingency
+from tabscout.tasks.metrics import METRICS
+from tabscout.tasks.target import ClassTarget
+from tabscout.tasks.totals import ClassTotals, Ranking, surprisals
 
 # For rankings, probabilities are counted in this many bins of their log odds.
 BINS, WIDEST_ODDS = 4000, 12.0

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from tabscout.evaluation.examples import LabeledData
 from tabscout.preparing.fitting import Stage
 from tabscout.preparing.preparer import Preparer, present
 from tabscout.preparing.recipe import RecipeStep
+from tabscout.tasks.labeled_data import LabeledData
 
 
 @dataclass(frozen=True)

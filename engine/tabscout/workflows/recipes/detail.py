@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tabscout.core.progress import Progress, Step, silent
-from tabscout.evaluation.examples import Feature, Floats, Indices, LabeledData
 from tabscout.preparing.fitted import make_preparer
 from tabscout.preparing.fitting import Stage
 from tabscout.stats.contingency import contingency
 from tabscout.stats.entropy import mutual_information
+from tabscout.tasks.labeled_data import Feature, Floats, Indices, LabeledData
 
 BINS = 48
 MAX_CLASSES = 4

@@ -10,12 +10,12 @@ from tabscout.core.errors import TabscoutError
 from tabscout.core.fit_call import Failure
 from tabscout.core.fit_runner import FitRunner
 from tabscout.core.progress import Progress, Step, silent
-from tabscout.evaluation.measured import MeasuredScore
-from tabscout.evaluation.predictions import FoldPredictions
-from tabscout.evaluation.scoring import Scoring, ScoringOptions
 from tabscout.models.measuring import CrossValidation, run_cross_validations
 from tabscout.models.model import Model
 from tabscout.preparing.recipe import Recipe, RecipeStep
+from tabscout.tasks.measured import MeasuredScore
+from tabscout.tasks.predictions import FoldPredictions
+from tabscout.tasks.scoring import Scoring, ScoringOptions
 from tabscout.workflows.advice.ranking import advise
 from tabscout.workflows.data.about import About
 from tabscout.workflows.data.dataset import Dataset, Source, as_dataset

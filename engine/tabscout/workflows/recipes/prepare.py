@@ -11,13 +11,13 @@ from tabscout.core.atomic import check_distinct, check_output, is_stdout
 from tabscout.core.errors import Occupied
 from tabscout.core.file_kinds import FileKind
 from tabscout.core.progress import Progress, silent
-from tabscout.evaluation.examples import Floats
-from tabscout.evaluation.scoring import Scoring, ScoringOptions
 from tabscout.preparing.fitted import FittedRecipe
 from tabscout.preparing.recipe import Recipe, RecipeStep
 from tabscout.preparing.writer import check_table_output
 from tabscout.profiling.column import ColumnProfile
 from tabscout.reading.parsing import Parsing
+from tabscout.tasks.labeled_data import Floats
+from tabscout.tasks.scoring import Scoring, ScoringOptions
 from tabscout.workflows.data.dataset import Dataset, Source, as_dataset
 from tabscout.workflows.data.schemas import schema_of
 from tabscout.workflows.data.task import Task

@@ -13,7 +13,7 @@ from tabscout.core.display import Displayed, Format, rendered
 from tabscout.core.errors import TabscoutError
 from tabscout.core.file_kinds import FileKind
 from tabscout.core.progress import Progress, silent
-from tabscout.evaluation.scoring import Scoring, ScoringOptions
+from tabscout.tasks.scoring import Scoring, ScoringOptions
 from tabscout.workflows.advice.characterize import Characterization, characterize
 from tabscout.workflows.advice.describing import sample_task
 from tabscout.workflows.advice.recommend import Advice, recommend

@@ -10,10 +10,6 @@ import polars as pl
 from tabscout.core.errors import TabscoutError
 from tabscout.core.fit_call import Failure, FitCall
 from tabscout.core.progress import Progress, Step, silent
-from tabscout.evaluation.examples import Floats, Indices
-from tabscout.evaluation.metrics import METRICS
-from tabscout.evaluation.scoring import Scoring
-from tabscout.evaluation.validation import fit_timeout
 from tabscout.models.capacity import (
     too_many_classes,
 )
@@ -26,6 +22,10 @@ from tabscout.rules.fitting import named_rules
 from tabscout.rules.learner import RuleClassifier
 from tabscout.rules.recipes import coarsened
 from tabscout.rules.settings import DETAILS, Learning
+from tabscout.tasks.labeled_data import Floats, Indices
+from tabscout.tasks.metrics import METRICS
+from tabscout.tasks.scoring import Scoring
+from tabscout.tasks.validation import fit_timeout
 from tabscout.workflows.data.dataset import Dataset
 from tabscout.workflows.data.schemas import training_values
 from tabscout.workflows.rules.binding import checked, find_column, refuse_class

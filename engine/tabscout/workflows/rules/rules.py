@@ -9,8 +9,6 @@ import numpy as np
 from tabscout.core.display import Displayed
 from tabscout.core.errors import TabscoutError
 from tabscout.core.progress import Progress, silent
-from tabscout.evaluation.predictions import majority_score
-from tabscout.evaluation.scoring import Scoring, ScoringOptions
 from tabscout.reading.batch import unnamed
 from tabscout.reading.binding import BoundTable
 from tabscout.reading.skipped_lines import left_out_notes
@@ -18,6 +16,8 @@ from tabscout.rules.base import RuleBase
 from tabscout.rules.checking import Figures, RuleCounter, confusion_score
 from tabscout.rules.exporting import check_rules_output
 from tabscout.rules.settings import Learning
+from tabscout.tasks.predictions import majority_score
+from tabscout.tasks.scoring import Scoring, ScoringOptions
 from tabscout.workflows.data.about import About
 from tabscout.workflows.data.dataset import Dataset, Source, as_dataset
 from tabscout.workflows.rules.binding import UNSEEN_EFFECT, RulesSource, as_rules, bind_rules

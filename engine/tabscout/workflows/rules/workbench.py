@@ -7,9 +7,6 @@ from typing import Unpack
 
 from tabscout.core.errors import TabscoutError
 from tabscout.core.progress import Progress, Step, silent
-from tabscout.evaluation.examples import Indices
-from tabscout.evaluation.folds import rows_in_shares
-from tabscout.evaluation.scoring import Scoring, ScoringOptions
 from tabscout.reading.batch import pick, unnamed
 from tabscout.rules.applying import apply_rules
 from tabscout.rules.base import RuleBase, RulesError
@@ -18,6 +15,9 @@ from tabscout.rules.corrections import Corrector, nudged
 from tabscout.rules.exporting import check_rules_output
 from tabscout.rules.parser import parse_rules
 from tabscout.rules.settings import Learning
+from tabscout.tasks.folds import rows_in_shares
+from tabscout.tasks.labeled_data import Indices
+from tabscout.tasks.scoring import Scoring, ScoringOptions
 from tabscout.workflows.data.dataset import Source, as_dataset
 from tabscout.workflows.rules.learning import CurvePoint, RuleLearner
 from tabscout.workflows.rules.writing import export_rules

@@ -7,9 +7,9 @@ from typing import Any
 
 from tabscout.core.plain import to_plain
 from tabscout.core.progress import Progress
-from tabscout.evaluation.scoring import Scoring, ScoringOptions
 from tabscout.models.model_file import opening, read_card
 from tabscout.preparing.recipe import steps_from_plain
+from tabscout.tasks.scoring import Scoring, ScoringOptions
 from tabscout.workflows.data.choices import Choices
 from tabscout.workflows.data.dataset import Dataset, reopened
 from tabscout.workflows.data.task import Task

@@ -11,12 +11,6 @@ from tabscout.core.errors import TabscoutError, unknown
 from tabscout.core.fit_call import Failure, FitCall
 from tabscout.core.fit_runner import FitRunner
 from tabscout.core.progress import Progress, Step
-from tabscout.evaluation.examples import LabeledData
-from tabscout.evaluation.folds import Split
-from tabscout.evaluation.measured import MeasuredScore
-from tabscout.evaluation.predictions import FoldPredictions
-from tabscout.evaluation.scoring import Scoring
-from tabscout.evaluation.validation import fit_timeout
 from tabscout.models.added import estimator_types
 from tabscout.models.budget import Budget
 from tabscout.models.capacity import (
@@ -33,6 +27,12 @@ from tabscout.models.model_file import untrusted_types, write_model
 from tabscout.models.search import ENOUGH_SCORED, FINALISTS, ModelSearch
 from tabscout.models.trained import Trained
 from tabscout.models.variants import ENSEMBLES, VARIANTS
+from tabscout.tasks.folds import Split
+from tabscout.tasks.labeled_data import LabeledData
+from tabscout.tasks.measured import MeasuredScore
+from tabscout.tasks.predictions import FoldPredictions
+from tabscout.tasks.scoring import Scoring
+from tabscout.tasks.validation import fit_timeout
 from tabscout.workflows.base.registry import Registry
 from tabscout.workflows.data.dataset import Dataset
 from tabscout.workflows.data.schemas import schema_of

@@ -9,7 +9,7 @@ from tabscout.core.atomic import check_distinct, check_output
 from tabscout.core.errors import TabscoutError
 from tabscout.core.file_kinds import FileKind
 from tabscout.core.progress import Progress, silent
-from tabscout.evaluation.scoring import Scoring, ScoringOptions
+from tabscout.tasks.scoring import Scoring, ScoringOptions
 from tabscout.workflows.comparing.compare import check_seconds
 from tabscout.workflows.data.dataset import Source, as_dataset
 from tabscout.workflows.runtime import Runtime, using

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tabscout.core.errors import TabscoutError
-from tabscout.evaluation.examples import Floats, Indices, LabeledData
 from tabscout.stats.sampling import RARE_CLASS_ROWS, quota_sample, stratified_order
+from tabscout.tasks.labeled_data import Floats, Indices, LabeledData
 
 MIN_SCORED_OF_A_CLASS = 30
 # The rows that score a trained model: their share, their most, and what a rare class should have among them.

@@ -12,8 +12,8 @@ from statistics import fmean
 from typing import TYPE_CHECKING, Literal
 
 if TYPE_CHECKING:
-    from tabscout.evaluation.examples import Floats
-    from tabscout.evaluation.totals import ClassTotals, Ranking, ScoredRows
+    from tabscout.tasks.labeled_data import Floats
+    from tabscout.tasks.totals import ClassTotals, Ranking, ScoredRows
 
 # A score beats the baseline if it is this many standard errors better.
 BASELINE_ERRORS = 2.0

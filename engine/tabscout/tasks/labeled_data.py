@@ -6,9 +6,9 @@ from typing import Any, Literal, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from tabscout.evaluation.target import ClassTarget
 from tabscout.stats.arrays import Floats as Floats
 from tabscout.stats.arrays import Indices as Indices
+from tabscout.tasks.target import ClassTarget
 
 
 @dataclass(frozen=True)

@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from tabscout.evaluation.metrics import METRICS, Metric
-from tabscout.evaluation.totals import ScoredRows, rarer_class
+from tabscout.tasks.metrics import METRICS, Metric
+from tabscout.tasks.totals import ScoredRows, rarer_class
 
 if TYPE_CHECKING:
     import polars as pl
 
-    from tabscout.evaluation.examples import Floats, Indices
+    from tabscout.tasks.labeled_data import Floats, Indices
 
 
 class Target(ABC):

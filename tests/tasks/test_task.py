@@ -7,9 +7,9 @@ from scipy.stats import entropy
 
 from models.racing import Threads
 from tabscout.core.errors import TabscoutError
-from tabscout.evaluation.scoring import Scoring
 from tabscout.reading.table import Table
 from tabscout.rules.parser import parse_rules
+from tabscout.tasks.scoring import Scoring
 from tabscout.workflows.advice.characterize import characterize
 from tabscout.workflows.comparing.compare import compare
 from tabscout.workflows.data.dataset import Dataset

@@ -8,10 +8,10 @@ import polars as pl
 from numpy.typing import NDArray
 
 from tabscout.core.progress import Progress, Step
-from tabscout.evaluation.target import ClassTarget
 from tabscout.profiling.profile import Profile
 from tabscout.reading.table import Table
 from tabscout.stats.sampling import RARE_CLASS_ROWS
+from tabscout.tasks.target import ClassTarget
 
 Counts = NDArray[np.int64]
 

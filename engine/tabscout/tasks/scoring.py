@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any, TypedDict
 
 from tabscout.core.errors import TabscoutError, unknown
-from tabscout.evaluation.metrics import DEFAULT_METRIC
-from tabscout.evaluation.metrics import METRICS as METRICS
+from tabscout.tasks.metrics import DEFAULT_METRIC
+from tabscout.tasks.metrics import METRICS as METRICS
 
 MAX_FOLDS = 100
 

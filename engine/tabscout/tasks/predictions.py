@@ -6,12 +6,12 @@ from typing import Self
 
 import numpy as np
 
-from tabscout.evaluation.examples import Floats, Indices
-from tabscout.evaluation.metrics import METRICS
-from tabscout.evaluation.probabilities import ClassProbabilities
-from tabscout.evaluation.target import ClassTarget
-from tabscout.evaluation.totals import ScoredRows
 from tabscout.stats.contingency import contingency
+from tabscout.tasks.labeled_data import Floats, Indices
+from tabscout.tasks.metrics import METRICS
+from tabscout.tasks.probabilities import ClassProbabilities
+from tabscout.tasks.target import ClassTarget
+from tabscout.tasks.totals import ScoredRows
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 if TYPE_CHECKING:
-    from tabscout.evaluation.examples import Floats, Indices
+    from tabscout.tasks.labeled_data import Floats, Indices
 
 
 class Ranking(NamedTuple):

@@ -7,10 +7,10 @@ from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.dummy import DummyClassifier
 from sklearn.pipeline import Pipeline
 
-from tabscout.evaluation.examples import Floats, Indices
-from tabscout.evaluation.metrics import METRICS
-from tabscout.evaluation.priors import adjust_to_priors, raw_probabilities
-from tabscout.evaluation.probabilities import ClassProbabilities
+from tabscout.tasks.labeled_data import Floats, Indices
+from tabscout.tasks.metrics import METRICS
+from tabscout.tasks.priors import adjust_to_priors, raw_probabilities
+from tabscout.tasks.probabilities import ClassProbabilities
 
 # Classes whose sizes differ by less than this are not worth a weighted fit.
 NEARLY_BALANCED = 1.25

@@ -5,7 +5,7 @@ from itertools import combinations
 
 import numpy as np
 
-from tabscout.evaluation.examples import Indices, LabeledData
+from tabscout.tasks.labeled_data import Indices, LabeledData
 
 MAX_COLUMNS = 12
 MIN_VALUES, MIN_ENTITIES, MIN_ROWS_EACH = 20, 50, 3

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from scipy.special import softmax
 
-from tabscout.evaluation.examples import Floats, Indices
-from tabscout.evaluation.probabilities import ClassProbabilities, normalized
+from tabscout.tasks.labeled_data import Floats, Indices
+from tabscout.tasks.probabilities import ClassProbabilities, normalized
 
 # A margin of one, where an SVM stops caring, becomes odds of about seven to one.
 LOG_ODDS_PER_MARGIN = 2

@@ -6,9 +6,9 @@ from typing import Self
 
 import numpy as np
 
-from tabscout.evaluation.examples import Floats, Indices
-from tabscout.evaluation.metrics import METRICS
-from tabscout.evaluation.predictions import FoldPredictions
+from tabscout.tasks.labeled_data import Floats, Indices
+from tabscout.tasks.metrics import METRICS
+from tabscout.tasks.predictions import FoldPredictions
 
 
 @dataclass(frozen=True)

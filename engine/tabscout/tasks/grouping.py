@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from tabscout.evaluation.copies import join_copies
-from tabscout.evaluation.entities import find_entities
-from tabscout.evaluation.examples import Indices, LabeledData
 from tabscout.profiling.coded import level_codes
+from tabscout.tasks.copies import join_copies
+from tabscout.tasks.entities import find_entities
+from tabscout.tasks.labeled_data import Indices, LabeledData
 
 
 def column_groups(values: pl.Series) -> Indices:

@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterable
 from typing import Protocol
 
 from tabscout.core.fit_call import Failure
-from tabscout.evaluation.examples import Floats, LabeledData
-from tabscout.evaluation.folds import Split
-from tabscout.evaluation.predictions import FoldPredictions
-from tabscout.evaluation.probabilities import ClassProbabilities
+from tabscout.tasks.folds import Split
+from tabscout.tasks.labeled_data import Floats, LabeledData
+from tabscout.tasks.predictions import FoldPredictions
+from tabscout.tasks.probabilities import ClassProbabilities
 
 MIN_TIMEOUT, MAX_TIMEOUT = 30.0, 1800.0
 TIMEOUT_PER_CELL = 5e-4  # Seconds: about fifty times what the slowest built-in model needs.

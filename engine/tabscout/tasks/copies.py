@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from tabscout.evaluation.examples import Floats, Indices, LabeledData
 from tabscout.profiling.hash_counter import scramble
+from tabscout.tasks.labeled_data import Floats, Indices, LabeledData
 
 # Equal rows are natural if independent columns would give at least this share of them.
 NATURAL_SHARE = 0.25

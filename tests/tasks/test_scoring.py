@@ -10,15 +10,15 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from tabscout import Dataset, TabscoutError
-from tabscout.evaluation.copies import join_copies
-from tabscout.evaluation.decider import Decider
-from tabscout.evaluation.examples import Feature, LabeledData
-from tabscout.evaluation.folds import assign_folds, stratified_splits
-from tabscout.evaluation.scoring import Scoring
-from tabscout.evaluation.target import ClassTarget
-from tabscout.evaluation.validation import cross_validate
 from tabscout.models.catalogue import CATALOGUE
 from tabscout.preparing.encoding import Encoder
+from tabscout.tasks.copies import join_copies
+from tabscout.tasks.decider import Decider
+from tabscout.tasks.folds import assign_folds, stratified_splits
+from tabscout.tasks.labeled_data import Feature, LabeledData
+from tabscout.tasks.scoring import Scoring
+from tabscout.tasks.target import ClassTarget
+from tabscout.tasks.validation import cross_validate
 from tabscout.workflows.data.task_builder import make_task
 
 seeds = st.integers(0, 10_000)

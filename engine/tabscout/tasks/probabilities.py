@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tabscout.evaluation.examples import Floats, Indices
-from tabscout.evaluation.metrics import METRICS
+from tabscout.tasks.labeled_data import Floats, Indices
+from tabscout.tasks.metrics import METRICS
 
 
 @dataclass(frozen=True)

@@ -1,1 +1,0 @@
-"""Folds, metrics, and cross-validation of any estimator."""

@@ -1,0 +1,1 @@
+"""The task that models are given: its target, metrics, rows and splits."""
