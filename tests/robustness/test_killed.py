@@ -22,7 +22,6 @@ from robustness.children import PATIENCE, Child, drafts, run
 from tabscout.core import atomic
 from tabscout.store import schema
 from tabscout.store.knowledge import KnowledgeBase
-from tabscout.workflows.predicting.predict import load_model
 from tabscout.workflows.recipes.file import StoredRecipe
 from tabscout_tui.commands import output
 
@@ -105,7 +104,7 @@ def test_learn_keeps_the_base_and_resumes(reset, command):
     ("line", "content"),
     [
         ("prepare iris.csv --scale zscore -o out", Path.read_bytes),
-        ("train iris.csv --model lda --folds 2 -o out", lambda path: load_model(path).classes),
+        ("train iris.csv --model lda --folds 2 -o out", lambda path: tabscout.load_model(path).classes),
     ],
     ids=["prepare", "train"],
 )

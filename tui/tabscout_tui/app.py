@@ -236,8 +236,10 @@ class TabscoutApp(App[None], inherit_bindings=False):
             except asyncio.CancelledError:
                 raise
             except BaseException as error:  # A panic in polars is not an Exception.
-                self.in_sight.warn(error)
-            self.in_sight.draw_frame()
+                if self.is_running:
+                    self.in_sight.warn(error)
+            if self.is_running:  # Work may end while the screens are being closed.
+                self.in_sight.draw_frame()
             return result
 
         task = asyncio.create_task(guarded())
@@ -278,6 +280,8 @@ class TabscoutApp(App[None], inherit_bindings=False):
             self.in_sight.warn(error)
 
     def _tick(self) -> None:
+        if not self.is_running:  # The screens are closed before the timer is.
+            return
         self._ticks += 1
         if self._ticks % TICKS_BETWEEN_PARTIALS == 1:
             self._attempt(self.jobs.deliver_partials)

@@ -83,7 +83,7 @@ class Table:
 
     def renamed(self, names: Mapping[str, str]) -> "Table":
         """The same table, with some of its columns under other names."""
-        table = copy(self)
+        table: Table = copy(self)
         table._file_names = {names.get(name, name): own for name, own in self._file_names.items()}
         table.names = tuple(table._file_names)
         table.declared = {names.get(name, name): parsing for name, parsing in self.declared.items()}

@@ -1,6 +1,5 @@
 """The lines above and below every screen."""
 
-import time
 from collections.abc import Sequence
 
 from rich.cells import cell_len
@@ -8,16 +7,11 @@ from rich.segment import Segment
 from textual.binding import Binding
 from textual.strip import Strip
 
-from tabscout.core.progress import Step
-from tabscout_tui.jobs import Job
 from tabscout_tui.keys import key_name
-from tabscout_tui.screens.registry import SCREENS, TABS
 from tabscout_tui.session import TABLE_OPTIONS, Session
-from tabscout_tui.views.progress import progress_text
+from tabscout_tui.tabs import SCREENS, TABS
 from tabscout_tui.widgets.cells import fit, width_of
-from tabscout_tui.widgets.lines import KEY, piece, spread
-
-BAR_WIDTH = 10
+from tabscout_tui.widgets.lines import KEY, piece
 
 
 def title_line(session: Session, width: int) -> Strip:
@@ -65,16 +59,3 @@ def footer_line(bindings: Sequence[Binding], width: int) -> Strip:
         if room >= 0:
             line += [piece(f" {key}", KEY), piece(f" {word} ")]
     return Strip([*line, piece(" ?", KEY), piece(" help")])
-
-
-def progress_line(jobs: Sequence[Job], width: int) -> Strip:
-    """The job that has most to tell: the others are often waiting for it."""
-    job = max(jobs, key=lambda job: (bool(job.step), bool(job.step and (job.step.total or job.step.done))))
-    step = job.step or Step("Working")
-    filled = round(BAR_WIDTH * min(1, step.done / step.total)) if step.total else None
-    bar = "" if filled is None else " " + "█" * filled + "░" * (BAR_WIDTH - filled)
-    text = progress_text(step, time.monotonic() - job.stage_started)
-    stop = [piece(" ctrl+c", KEY), piece(" stop ")]
-    if len(bar) + cell_len(text) + 1 > width - Strip(stop).cell_length:
-        bar = ""
-    return spread([piece(bar, KEY), piece(f" {text}")], stop, width)

@@ -1,4 +1,6 @@
-"""The thesis's use cases, by key presses at 80x24."""
+"""The app from start to end, along the thesis's use cases, by key presses at 80x24."""
+
+import threading
 
 import pytest
 
@@ -153,3 +155,12 @@ async def test_a_folder_is_taught_from_the_base_screen(tmp_path):
         assert "user" in user.line("sizes")
         await user.press("A")
         assert user.line("Nothing was left to learn")
+
+
+async def test_the_app_ends_cleanly_while_it_shows_a_jobs_progress(monkeypatch):
+    monkeypatch.setattr("tabscout_tui.app.TICK_SECONDS", 0.001)
+    ended = threading.Event()
+    async with running() as user:
+        await user.press("8", "0")
+        user.screen.show_later(lambda _: ended.wait(0.5), print, "main")
+    assert not user.app.jobs.running and not user.app.faults

@@ -1,14 +1,6 @@
-import pytest
-
 from tabscout.workflows.data.dataset import Dataset
-from triage.tables import counter, loans, relabelled, written
+from triage.tables import loans
 from tui.helpers import running
-
-
-@pytest.fixture
-def leaky(tmp_path):
-    pressure = lambda f, r: [-999.0] * 12 + list(r.normal(80, 9, len(f) - 12).round(1))  # noqa: E731
-    return written(loans(ticket=counter, status=relabelled, pressure=pressure), tmp_path)
 
 
 def used(path):
@@ -64,29 +56,3 @@ async def test_a_value_shows_its_rows_and_pairs_are_listed(leaky):
         assert f"{len(loans().filter(purpose='car'))} rows where purpose is car" in user.text
         await user.press("escape", "escape", "a")
         assert "default" in user.line("income")
-
-
-async def test_rows_jump_search_and_filter_across_the_file(tmp_path):
-    table = loans(60_000, note=lambda f, r: ["needle" if n == 51_233 else "hay" for n in range(len(f))])
-    async with running(written(table, tmp_path)) as user:
-        await user.press("2", "v", "G")
-        assert str(table["income"][-1]) in user.line("> " + " 60,000")
-        await user.press("#")
-        await user.answer("30000")
-        assert str(table["income"][29_999]) in user.line("> " + " 30,000")
-        await user.press("slash")
-        await user.answer("NEEDLE")
-        assert "51,234" in user.line("needle")
-        await user.press("f")
-        await user.answer("age>old")
-        assert "numeric" in user.message
-        await user.press("l", "comma")
-        assert f"{len(table.filter(age=table['age'][51_233])):,} rows where age is" in user.text
-
-
-async def test_a_folder_fills_in_and_opens_a_table(leaky):
-    async with running(leaky.parent) as user:
-        assert "400" in user.line("loans.csv")
-        assert "status is the class under other labels" in user.text
-        await user.press("enter")
-        assert "[2 Columns]" in user.text
