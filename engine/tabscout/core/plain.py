@@ -1,28 +1,33 @@
 """Results as plain data, for JSON."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import fields, is_dataclass
 from functools import cache
 from typing import Any
 
+from tabscout.core.message import Hint, Message, as_keyword, render
 
-def to_plain(value: Any) -> Any:
+
+def to_plain(value: Any, spell: Callable[[Hint], str] = as_keyword) -> Any:
     """Turn a result into dicts, lists, text and finite numbers.
 
     A dataclass field loses a trailing underscore (`class_`) and is left out if it has `repr=False`.
     The fields of one named `about` are merged into its owner, so that scripts find `target` at the top.
+    `spell` writes the hints of messages.
     """
+    if isinstance(value, Message):
+        return render(value, spell)
     if value is None or isinstance(value, (str, int)):
         return value
     if isinstance(value, float):
         return float(value) if math.isfinite(value) else None
     if isinstance(value, (list, tuple)):
-        return [*map(to_plain, value)]
+        return [to_plain(item, spell) for item in value]
     if isinstance(value, (dict, Mapping)):
-        return {str(key): to_plain(item) for key, item in value.items()}
+        return {str(key): to_plain(item, spell) for key, item in value.items()}
     if is_dataclass(value) and not isinstance(value, type):
-        plain = {key: to_plain(getattr(value, name)) for key, name in _keys(type(value))}
+        plain = {key: to_plain(getattr(value, name), spell) for key, name in _keys(type(value))}
         return {**(plain.pop("about", None) or {}), **plain}
     return to_plain(value.tolist()) if hasattr(value, "tolist") else str(value)
 

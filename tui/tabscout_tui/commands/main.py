@@ -17,6 +17,7 @@ from click.shell_completion import CompletionItem
 from tabscout.core.errors import TabscoutError
 from tabscout_tui.commands.options import as_source, with_reading, with_scoring
 from tabscout_tui.faults import hide_native_errors, report_fault
+from tabscout_tui.views.flags import with_flags
 
 # Each is a module of this package, with a click command of the same name.
 COMMANDS = (
@@ -96,7 +97,7 @@ class Commands(click.Group):
 def _printable(message: str) -> str:
     from tabscout_tui.views.terminal import plain
 
-    return "\n".join(map(plain, message.split("\n")))
+    return "\n".join(map(plain, with_flags(message).split("\n")))
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})

@@ -16,6 +16,7 @@ from tabscout.core.errors import Unwritable
 from tabscout.core.plain import to_plain
 from tabscout.core.progress import Progress, Step, silent
 from tabscout_tui.views.blocks import View
+from tabscout_tui.views.flags import as_flag
 from tabscout_tui.views.progress import progress_text
 
 Result = TypeVar("Result")
@@ -38,7 +39,7 @@ def show(result: Result, view: Callable[[Result], View], as_json: bool, *outputs
 def _print(result: Result, view: Callable[[Result], View], as_json: bool, err: bool) -> None:
     if as_json:
         stream = sys.stderr if err else sys.stdout
-        click.echo(json.dumps(to_plain(result), indent=2 if stream.isatty() else None), err=err)
+        click.echo(json.dumps(to_plain(result, as_flag), indent=2 if stream.isatty() else None), err=err)
         return
     from rich.console import Console
 

@@ -6,6 +6,7 @@ from rich.cells import cell_len, set_cell_size
 from rich.text import Text
 
 from tabscout_tui.views.blocks import Cell, Chart, Grid, Line, Number, View
+from tabscout_tui.views.flags import with_flags
 
 STYLES = {"plain": "", "heading": "bold", "dim": "dim", "good": "green", "warning": "yellow"}
 GAP = "  "
@@ -15,8 +16,11 @@ UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]
 
 
 def plain(text: str) -> str:
-    """Text that cannot act on a terminal: each control character is shown as its escape."""
-    return UNSAFE.sub(lambda match: ascii(match[0])[1:-1], text)
+    """Text that cannot act on a terminal: each control character is shown as its escape.
+
+    A hint that the app has not spelled as a key becomes a flag.
+    """
+    return UNSAFE.sub(lambda match: ascii(match[0])[1:-1], with_flags(text))
 
 
 def cell_text(cell: Cell) -> str:

@@ -7,6 +7,7 @@ from textual.content import Content
 
 from tabscout_tui.views.blocks import Cell, Line, Number
 from tabscout_tui.views.terminal import plain
+from tabscout_tui.widgets.hints import with_keys
 
 LONGEST_SHOWN = 400  # Characters of a cell that are looked at: more than a terminal is wide.
 
@@ -14,7 +15,7 @@ TableCell = Cell | Line
 
 
 def text_of(cell: TableCell) -> str:
-    return cell if isinstance(cell, str) else cell.text
+    return with_keys(cell if isinstance(cell, str) else cell.text)
 
 
 def width_of(cell: TableCell) -> int:
