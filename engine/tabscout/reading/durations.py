@@ -26,6 +26,9 @@ PATTERNS: dict[Unit, tuple[str, ...]] = {
 }
 PART_SECONDS = {"days": 86_400, "hours": 3600, "minutes": 60, "seconds": 1}
 _MATCHERS = {unit: [re.compile(pattern).match for pattern in PATTERNS[unit]] for unit in PATTERNS}
+_CLOCK = re.compile(
+    rf"(?P<minus>-)?(?P<first>[0-9]{{1,12}}):(?P<second>{_SECONDS})(?::(?P<third>{_SECONDS}))?"
+).fullmatch
 # A lone 5m may be metres, and 3d a label, so a column needs a cell that can be nothing but a duration.
 _UNMISTAKABLE = re.compile(r"[0-9]:[0-5][0-9]|^-?P.*T[0-9]|[0-9] ?[dhm][a-z]*,? ?[0-9.]+ ?[hms]").search
 
@@ -57,6 +60,23 @@ def clock_text(seconds: float) -> str:
     minutes, rest = divmod(round(abs(seconds), 3), 60)
     hours, minutes = divmod(int(minutes), 60)
     return f"{'-' * (seconds < 0)}{hours}:{minutes:02}:{rest:06.3f}".rstrip("0").removesuffix(".")
+
+
+def rounded_clock_text(seconds: float) -> str:
+    """As `clock_text`, for a statistic: from a minute up, it has whole seconds."""
+    return clock_text(round(seconds) if abs(seconds) >= 60 else seconds)
+
+
+def clock_seconds(text: str, unit: Unit) -> float | None:
+    """The reverse of `clock_text`. As in cells, 12:30 is hours and minutes only in a time of day."""
+    if not (match := _CLOCK(text)):
+        return None
+    first, second = int(match["first"]), float(match["second"])
+    if match["third"]:
+        seconds = first * 3600 + second * 60 + float(match["third"])
+    else:
+        seconds = (first * 60 + second) * (60 if unit == "time" else 1)
+    return -seconds if match["minus"] else seconds
 
 
 def _fits(cell: str, unit: Unit) -> bool:

@@ -9,6 +9,7 @@ import polars as pl
 
 from tabscout.core.progress import Progress, Step
 from tabscout.preparing.layout import FeatureLayout
+from tabscout.reading.parsing import Parsing
 from tabscout.rules.applying import compared_values, fired_rules, passing_all
 from tabscout.rules.base import Condition, Rule, RuleBase, RulesError
 from tabscout.rules.bins import bin_columns
@@ -119,10 +120,10 @@ class Corrector:
                 values, groups = np.unique(cells[inside], return_inverse=True)
                 if len(values) > 1:
                     best = int((direction * np.bincount(groups, gain[inside]).cumsum()[:-1]).argmax())
-                    is_date = parsing.kind == "datetime" and not condition.part
+                    compared = Parsing("numeric") if condition.part else parsing
                     low, high = values[best : best + 2].tolist()
-                    cut = low if is_date else roundest_cut(low, high)
-                    yield condition.limited(side, limit_at(cut, side == "low", is_date))
+                    cut = low if compared.kind == "datetime" else roundest_cut(low, high)
+                    yield condition.limited(side, limit_at(cut, side == "low", compared))
 
     def _best_condition(self, rows: Indices, gain: Floats) -> Iterator[Condition]:
         term = self.grower.best_term(rows, gain, lambda good, bad, cost: good - bad - self.price * cost)
@@ -150,7 +151,7 @@ class Corrector:
 
     def _named(self, terms: Terms, label: int) -> Rule:
         rule = round_off([coded_rule(terms, label, self.binnings)], self.examples.X)[0]
-        return named_rule(rule, self.layout, self.examples.classes)
+        return named_rule(rule, self.layout, self.base.parsings, self.examples.classes)
 
     def _covers(self, conditions: tuple[Condition, ...]) -> Mask:
         return passing_all(conditions, self.base, self.frame)
@@ -191,6 +192,7 @@ def nudged(condition: Condition, side: str, direction: int, base: RuleBase, fram
     beyond = ahead[ahead * direction > passed * direction]
     stop = beyond[min(step, len(beyond) - 1)] if len(beyond) else math.nextafter(passed, direction * math.inf)
     low, high = sorted((float(passed), float(stop)))
-    is_date = parsing.kind == "datetime" and not condition.part
+    compared = Parsing("numeric") if condition.part else parsing
+    is_date = compared.kind == "datetime"
     cut = (low if direction > 0 else math.nextafter(high, -math.inf)) if is_date else roundest_cut(low, high)
-    return condition.limited(side, limit_at(cut, side == "low", is_date))
+    return condition.limited(side, limit_at(cut, side == "low", compared))

@@ -1,6 +1,9 @@
 """From examples to named rules, in one call that another process can make."""
 
+from collections.abc import Mapping
+
 from tabscout.preparing.layout import FeatureLayout
+from tabscout.reading.parsing import Parsing
 from tabscout.rules.base import Rule
 from tabscout.rules.learner import RuleClassifier
 from tabscout.rules.naming import named_rule
@@ -14,10 +17,11 @@ def named_rules(
     coarse: Floats | None,
     weights: Floats,
     layout: FeatureLayout,
+    parsings: Mapping[str, Parsing],
 ) -> list[Rule]:
     """Fit the model, on the `coarse` cells that a recipe has made of the examples' if there are any."""
     rules = model.fit(examples.X if coarse is None else coarse, examples.y, weights).rules_
     if coarse is not None:
         rules = between_intervals(rules, coarse, examples.X)
     classes = tuple(examples.classes[code] for code in model.classes_)
-    return [named_rule(rule, layout, classes) for rule in rules]
+    return [named_rule(rule, layout, parsings, classes) for rule in rules]

@@ -9,6 +9,7 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from tabscout.core.errors import unknown
+from tabscout.reading.durations import clock_seconds
 from tabscout.reading.numbers import marked_numbers, number_text
 from tabscout.reading.parsing import Kind, Parsing
 from tabscout.rules.base import Condition, RulesError, placed
@@ -49,9 +50,9 @@ def meaning(condition: Condition, parsing: Parsing) -> Check:
     ]
     values: tuple[Any, ...]
     if not parsing.holds_labels:
-        kind = "numeric" if condition.part else parsing.kind
-        values = tuple(_quantity(word, column, kind) for word in condition.values)
-        comparisons = tuple((op, _quantity(word, column, kind)) for op, word in limits)
+        compared = Parsing("numeric") if condition.part else parsing
+        values = tuple(_quantity(word, column, compared) for word in condition.values)
+        comparisons = tuple((op, _quantity(word, column, compared)) for op, word in limits)
         return Check(str(column), condition.part, values, negated, comparisons, condition.or_missing)
     aliases = dict(parsing.aliases)
     values = tuple(aliases.get(word, str(word)) for word in condition.values)
@@ -104,10 +105,15 @@ def quantity_text(value: float, is_date: bool) -> str:
     return moment.isoformat().removesuffix("T00:00:00")
 
 
-def _quantity(word: str, column: str, kind: Kind) -> float:
-    value = as_number(word) if kind == "numeric" else as_seconds(word)
+def _quantity(word: str, column: str, parsing: Parsing) -> float:
+    value: float | None
+    if parsing.kind == "datetime":
+        value, wanted = as_seconds(word), "a date, such as 2024-01-31"
+    elif parsing.unit and ":" in word:
+        value, wanted = clock_seconds(word, parsing.unit), "hours, minutes and seconds, such as 17:30:00"
+    else:
+        value, wanted = as_number(word), "a number, such as 12.5"
     if value is None:
-        wanted = "a number, such as 12.5" if kind == "numeric" else "a date, such as 2024-01-31"
         raise RulesError(placed(word, f"{column} is compared with {word!r}. Write {wanted}."))
     return value
 

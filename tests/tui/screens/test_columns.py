@@ -56,3 +56,41 @@ async def test_a_value_shows_its_rows_and_pairs_are_listed(leaky):
         assert f"{len(loans().filter(purpose='car'))} rows where purpose is car" in user.text
         await user.press("escape", "escape", "a")
         assert "default" in user.line("income")
+
+
+async def test_without_a_class_every_screen_works_or_says_how_to_choose_one(fixtures, tmp_path):
+    async with running(fixtures / "iris.csv") as user:
+        await user.press("2", "C")
+        assert "no class" in user.lines[0]
+        for key, expected in {"F": "value", "!": "repeat", "a": "strength", "v": "All 150 rows"}.items():
+            await user.press(key)
+            assert user.line(expected)
+            await user.press("escape")
+        for keys in ("3", "4", "5", "6s", "7"):
+            await user.press(*keys)
+            assert "c on Columns" in " ".join(user.text.split())
+        await user.press("P")
+        await user.answer(str(tmp_path / "report.md"))
+        assert "It has no class" in (tmp_path / "report.md").read_text()
+    async with running(fixtures / "iris.csv") as user:
+        await user.press("2")
+        assert "no class" in user.lines[0]
+        await user.press("G", "c", "7")
+        assert user.line("THEN setosa")
+
+
+async def test_making_a_column_the_class_changes_neither_its_figures_nor_its_filters(leaky):
+    async def seen(user):
+        shown = user.lines[3].split("income")[1].split()[:4], user.line("income: ")
+        await user.press("v", "f")
+        await user.answer("income>60")
+        rows = user.lines[2:-2]
+        await user.press("escape")
+        return shown, rows
+
+    async with running(leaky, no_target=True) as user:
+        await user.press("2")
+        before = await seen(user)
+        await user.press("c")
+        assert "class: income" in user.lines[0]
+        assert await seen(user) == before

@@ -46,6 +46,7 @@ class ColumnsScreen(ColumnChoicesScreen[ProfileWithGrid]):
         bind("space,minus", "switch", "Use the column, or switch it off", "use"),
         bind("t", "kind", "Change the kind", "kind"),
         bind("c", "class", "Make this column the class", "class"),
+        bind("C", "no_class", "Have no class, and only look at the table"),
         bind("exclamation_mark", "findings", "List all findings", "findings"),
         bind("v", "rows", "Page through the rows", "rows"),
         bind("f", "fix", "Apply the fix of the column's finding"),
@@ -104,7 +105,9 @@ class ColumnsScreen(ColumnChoicesScreen[ProfileWithGrid]):
             column for at in self.table.chosen if (column := self.shown.profile.columns[at]).role != "target"
         ]
         if not columns:
-            raise TabscoutError(f"{self._current.name} is the class. Press c on another column first.")
+            raise TabscoutError(
+                f"{self._current.name} is the class. Press c on another column first, or C for no class."
+            )
         return columns
 
     def action_switch(self) -> None:
@@ -130,6 +133,9 @@ class ColumnsScreen(ColumnChoicesScreen[ProfileWithGrid]):
     def action_class(self) -> None:
         name = self._current.name
         self.change(f"make {name} the class", editing.with_class(self.choices, name))
+
+    def action_no_class(self) -> None:
+        self.change("have no class", editing.without_class(self.choices))
 
     async def action_rename(self) -> None:
         name = self._current.name

@@ -94,11 +94,10 @@ class RowsScreen(ResultScreen[RowBlocks]):
         self.stop_job("block")
         self.stop_job("find")
         page, self.where = result.first, result.where
-        kinds = dict(zip(page.columns, page.kinds, strict=True))
-        tests = " and ".join(where_text(test, kinds) for test in self.where)
+        tests = " and ".join(where_text(test, page) for test in self.where)
         heading = f" {len(result):,} rows where {tests}" if tests else f" All {len(result):,} rows"
         self.heading.draw([spread([piece(heading, "heading")], [], self.app.size.width)])
-        if self._first_column in kinds:
+        if self._first_column in page.columns:
             self.table.column, self._first_column = 1 + page.columns.index(self._first_column), None
         self.table.show_rows(("row", *page.columns), cast(Any, result))
 

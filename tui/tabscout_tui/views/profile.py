@@ -33,6 +33,8 @@ def profile_view(result: TableProfile) -> View:
     ]
     sampled = f" Shapes, tells and findings rest on a sample of {result.sampled_rows:,} rows."
     key = "* class, - not used, ~ estimated. tells: the share of the class that a column explains."
+    if result.about.target is None:
+        key = "- not used, ~ estimated."
     return [
         *about_view(result.about),
         *reading_view(result),
@@ -56,7 +58,7 @@ def columns_grid(result: TableProfile) -> Grid:
     rows = [
         (
             column.name,
-            column.kind,
+            column.unit or column.kind,
             _missing(column.missing, result.about.rows),
             count(column.distinct) if column.distinct_exact else _rounded(column.distinct),
             sparkline(column.shape),
@@ -89,7 +91,7 @@ def bars_grid(detail: ColumnDetail) -> Grid:
     tallest = max(each.share for each in detail.bars) or 1
     rows = [
         (
-            values_text(each.rows, detail.column.kind),
+            values_text(each.rows, detail.column.kind, detail.column.unit),
             bar(each.share / tallest, 14),
             percent(each.share),
             _split(each),
@@ -126,27 +128,31 @@ def _rounded(estimate: int) -> Number:
 
 
 def _range_and_mean(column: ColumnSummary) -> Iterator[Cell]:
-    return (quantity(value, column.kind) for value in (column.minimum, column.mean, column.maximum))
+    return (
+        quantity(value, column.kind, column.unit) for value in (column.minimum, column.mean, column.maximum)
+    )
 
 
 def _facts(column: ColumnSummary) -> Iterator[str]:
     distinct = f"{'' if column.distinct_exact else 'about '}{column.distinct:,} distinct"
-    counts = f"{column.kind}{', binary' * column.binary}, {distinct}, {column.missing:,} missing"
+    counts = (
+        f"{column.unit or column.kind}{', binary' * column.binary}, {distinct}, {column.missing:,} missing"
+    )
     if column.minimum is None:
         yield counts
         return
     low, mean, high = (
-        quantity(value, column.kind).text for value in (column.minimum, column.mean, column.maximum)
+        quantity(value, column.kind, column.unit).text
+        for value in (column.minimum, column.mean, column.maximum)
     )
-    deviation = (
-        f", sd {figure(math.sqrt(column.variance)).text}"
-        if column.variance and column.kind == "numeric"
-        else ""
-    )
+    deviation = ""
+    if column.variance and column.kind == "numeric":
+        deviation = f", sd {quantity(math.sqrt(column.variance), column.kind, column.unit).text}"
     yield f"{low} to {high}, mean {mean}{deviation}"
     yield counts
     yield f"skewness {figure(column.skewness).text}, excess kurtosis {figure(column.kurtosis).text}"
     quantiles = (
-        f"{share:.0%} {quantity(value, column.kind).text}" for share, value in column.quantiles.items()
+        f"{share:.0%} {quantity(value, column.kind, column.unit).text}"
+        for share, value in column.quantiles.items()
     )
     yield f"{'' if column.quantiles_exact else 'estimated '}quantiles: {', '.join(quantiles)}"

@@ -40,9 +40,10 @@ def report_view(report: Report) -> View:
         "Raw rows": report.raw_rows and rows_view(report.raw_rows)[-2:],
         "To repeat this": _repeating(report),
     }
+    subject = "the table" if report.about.target is None else f"predicting {report.about.target}"
     view: list[Block] = [
         Title(report.about.name, level=1),
-        Line(f"A report on predicting {report.about.target}, by tabscout {version('tabscout')}.", "dim"),
+        Line(f"A report on {subject}, by tabscout {version('tabscout')}.", "dim"),
         headline_tiles(report),
     ]
     for title, blocks in sections.items():

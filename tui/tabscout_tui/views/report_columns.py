@@ -55,7 +55,7 @@ def _listing(table: TableProfile) -> Grid:
     rows: list[list[Cell]] = [
         [
             *row[:4],
-            quantity(column.quantiles.get(0.5), column.kind),
+            quantity(column.quantiles.get(0.5), column.kind, column.unit),
             Shape(None, sparkline(column.shape), column.shape),
             ABSENT
             if column.tells is None
@@ -80,16 +80,16 @@ def _spread(chart: ColumnDetail, classes: Sequence[str]) -> Spread:
     column, grid = chart.column, bars_grid(chart)
     bars = []
     for bar in chart.bars:
-        label = values_text(bar.rows, column.kind)
+        label = values_text(bar.rows, column.kind, column.unit)
         shares = {label: 1.0} if column.role == "target" else bar.classes
         bars.append((label, bar.share, [shares.get(name, 0) for name in classes] if classes else [1.0]))
     return Spread(grid.header, grid.rows, column.name, _note(column), bars, classes)
 
 
 def _note(column: ColumnSummary) -> str:
-    facts: list[str] = ["the class" if column.role == "target" else column.kind]
+    facts: list[str] = ["the class" if column.role == "target" else column.unit or column.kind]
     if column.tells is not None:
         facts.append(f"tells {column.tells:.0%}")
     if column.mean is not None:
-        facts.append(f"mean {quantity(column.mean, column.kind).text}")
+        facts.append(f"mean {quantity(column.mean, column.kind, column.unit).text}")
     return ", ".join(facts)

@@ -87,10 +87,13 @@ def _table(report: Report) -> View:
     kinds = Counter(c.kind for c in columns if c.role == "feature" and c.name not in unused)
     used = ", ".join(f"{n:,} {kind}" for kind, n in kinds.most_common())
     missing = sum(column.missing for column in columns) / max(1, about.rows * len(columns))
+    task = (
+        f"The class is {about.target} ({about.target_reason}), with {counted(about.classes, 'value')}. "
+        f"Columns to predict it from: {used or 'none'}."
+    )
     sentences = [
         f"{counted(about.rows, 'row')} and {counted(len(columns), 'column')}.",
-        f"The class is {about.target} ({about.target_reason}), with {counted(about.classes, 'value')}.",
-        f"Columns to predict it from: {used or 'none'}.",
+        f"It has no class. Columns in use: {used or 'none'}." if about.target is None else task,
         f"Missing cells: {missing:.1%}." if missing >= 0.001 else "Hardly a cell is missing." * (missing > 0),
     ]
     notes = (Line(line.text, "dim") for line in about_view(about)[1:] if isinstance(line, Line))

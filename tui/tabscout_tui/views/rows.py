@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import TYPE_CHECKING
 
 from tabscout.profiling.where import Where
+from tabscout.reading.durations import clock_text, rounded_clock_text
 from tabscout_tui.views.about import about_view
 from tabscout_tui.views.blocks import Cell, Grid, Line, Number, View
 from tabscout_tui.views.numbers import count, figure
@@ -42,14 +43,16 @@ class Row:
         return (self[column] for column in range(len(self)))
 
 
-def quantity(value: float | None, kind: str) -> Number:
-    """A number, or a date given as seconds since 1970."""
+def quantity(value: float | None, kind: str, unit: str) -> Number:
+    """A number, a date given as seconds since 1970, or a duration or time of day given as seconds."""
+    if unit and value is not None:
+        return Number(value, rounded_clock_text(value))
     if kind != "datetime" or value is None:
         return figure(value)
     return Number(value, (datetime(1970, 1, 1) + timedelta(seconds=value)).date().isoformat())
 
 
-def values_text(where: Where, kind: str) -> str:
+def values_text(where: Where, kind: str, unit: str) -> str:
     """The value or range that a test lets through."""
 
     def text(value: str | float | None) -> str:
@@ -57,7 +60,7 @@ def values_text(where: Where, kind: str) -> str:
             return "(missing)" if value is None else value
         if kind == "datetime":
             return str(datetime(1970, 1, 1) + timedelta(seconds=round(value))).removesuffix(" 00:00:00")
-        return f"{value:,.10g}"
+        return clock_text(value) if unit else f"{value:,.10g}"
 
     if where.values:
         return " or ".join(map(text, where.values[:5])) + " ..." * (len(where.values) > 5)
@@ -66,11 +69,10 @@ def values_text(where: Where, kind: str) -> str:
     return f"{text(where.low)} to {text(where.high)}"
 
 
-def where_text(where: Where | str, kinds: Mapping[str, str]) -> str:
+def where_text(where: Where | str, page: RowPage) -> str:
     if isinstance(where, str):
         return where
     if where.rows:
         return "they are equal to another"
-    return (
-        f"{where.column} is {'not ' * where.negated}{values_text(where, kinds.get(where.column or '', ''))}"
-    )
+    at = page.columns.index(where.column or "")
+    return f"{where.column} is {'not ' * where.negated}{values_text(where, page.kinds[at], page.units[at])}"

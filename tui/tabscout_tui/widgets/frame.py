@@ -21,7 +21,8 @@ def title_line(session: Session, width: int) -> Strip:
         )
     facts = ""
     if about := session.about:
-        facts = f"  {about.rows:,} row{'s' * (about.rows != 1)}  class: {about.target} ({about.classes:,})"
+        facts = f"  {about.rows:,} row{'s' * (about.rows != 1)}"
+        facts += "  no class" if about.target is None else f"  class: {about.target} ({about.classes:,})"
         facts += f"  {len(about.left_out):,} left out" if about.left_out else ""
     # These change every score, so they stay in sight.
     if options := [

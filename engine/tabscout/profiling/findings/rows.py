@@ -51,7 +51,8 @@ def drift(evidence: Evidence) -> Iterator[Finding]:
     if evidence.sorted_by_class or rows < 100:
         return
     strengths = cramers_v(evidence.coded.codes, np.arange(rows) * STRETCHES // rows)
-    for column in (*evidence.candidates(), evidence.target):
+    target = [evidence.target] if evidence.has_target else []
+    for column in (*evidence.candidates(), *target):
         if (strength := strengths[evidence.place[column.name]]) >= DRIFT + 1 / math.sqrt(rows):
             cure = " If rows are in time order, score with --time." * (column.kind == "datetime")
             message = f"{column.name} drifts along the file: it goes with the row number by {strength:.2f}."

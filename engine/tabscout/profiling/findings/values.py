@@ -13,6 +13,7 @@ from tabscout.profiling.column import ColumnProfile
 from tabscout.profiling.findings.evidence import Evidence
 from tabscout.profiling.findings.finding import Finding, Fix, share_text
 from tabscout.profiling.where import Where
+from tabscout.reading.durations import rounded_clock_text
 from tabscout.reading.labels import MEANT_CASE, folded
 
 NINES = {sign * (10.0**digits - 1) for sign in (1, -1) for digits in range(2, 10)} | {
@@ -26,7 +27,7 @@ FAR = 10  # An outlier lies this many widths of the middle 90% beyond it.
 
 def missing_as_number(evidence: Evidence) -> Iterator[Finding]:
     for column in evidence.candidates():
-        if column.kind != "numeric" or column.distinct < 6:
+        if column.kind != "numeric" or column.distinct < 6 or column.parsing.unit:
             continue
         for value in (column.minimum, column.maximum):
             if value is not None and (value in NINES or value in (0, -1)):
@@ -64,10 +65,15 @@ def outliers(evidence: Evidence) -> Iterator[Finding]:
         floor, ceiling = low - FAR * (high - low), high + FAR * (high - low)
         extremes = [v for v in (column.maximum, column.minimum) if v and v not in NINES]
         if high > low and (far := [value for value in extremes if not floor <= value < ceiling]):
-            message = f"{column.name} reaches {far[0]:.6g}, while 90% of it is from {low:.6g} to {high:.6g}."
+            reached, start, end = (_figure(value, column) for value in (far[0], low, high))
+            message = f"{column.name} reaches {reached}, while 90% of it is from {start} to {end}."
             yield Finding(
                 message, (column.name,), rows=Where(column.name, low=floor, high=ceiling, negated=True)
             )
+
+
+def _figure(value: float, column: ColumnProfile) -> str:
+    return rounded_clock_text(value) if column.parsing.unit else f"{value:.6g}"
 
 
 def unreadable_cells(evidence: Evidence) -> Iterator[Finding]:

@@ -47,6 +47,10 @@ def with_class(choices: Choices, column: str) -> Choices:
     )
 
 
+def without_class(choices: Choices) -> Choices:
+    return replace(choices, target=None, no_target=True)
+
+
 def fixed(choices: Choices, fixes: Iterable[Fix]) -> Choices:
     for fix in fixes:
         name = choices.file_name(fix.column)

@@ -18,7 +18,7 @@ from tabscout.workflows.exploring.profile import ColumnSummary, shown_values, su
 
 MAX_HISTOGRAM_BARS = 18
 RELATED = 5
-DAY = 86_400
+MINUTE, HOUR, DAY = 60, 3600, 86_400
 
 
 @dataclass(frozen=True)
@@ -80,9 +80,19 @@ def _ranges(column: ColumnProfile, evidence: Evidence, most: int) -> Iterator[Wh
         return
     low, high = np.quantile(numbers, [0.01, 0.99])
     low, high = (low, high) if high > low else distinct[[0, -1]]
-    edges = _round_edges(low, high, min(most, MAX_HISTOGRAM_BARS), DAY if column.kind == "datetime" else 1)
+    bars = min(most, MAX_HISTOGRAM_BARS)
+    edges = _round_edges(low, high, bars, _edge_unit(column, (high - low) / bars))
     for start, end in pairwise([None, *edges, None]):
         yield Where(column.name, low=start, high=end)
+
+
+def _edge_unit(column: ColumnProfile, width: float) -> float:
+    """What the edges of bars about this wide are counted in: days, hours, minutes, or else ones."""
+    if column.kind == "datetime":
+        return DAY
+    if column.parsing.unit:
+        return next((unit for unit in (HOUR, MINUTE) if width > unit / 3), 1)
+    return 1
 
 
 def _round_edges(low: float, high: float, bars: int, unit: float) -> list[float]:

@@ -16,7 +16,7 @@ from tabscout.core.errors import TabscoutError
 from tabscout.core.progress import Progress, Step, silent
 from tabscout.profiling.column import ColumnProfile
 from tabscout.profiling.where import Where, as_compared, matches
-from tabscout.reading.parsing import Kind, Parsing, parse
+from tabscout.reading.parsing import Kind, Parsing, Unit, parse
 from tabscout.reading.values import parse_cells
 from tabscout.workflows.data.about import About
 from tabscout.workflows.data.dataset import Dataset, Source, as_dataset
@@ -32,6 +32,7 @@ class RowPage(Displayed):
     about: About
     columns: tuple[str, ...]
     kinds: tuple[Kind, ...]
+    units: tuple[Unit, ...]
     numbers: tuple[int, ...]
     cells: tuple[tuple[str | None, ...], ...]
     matching: int | None
@@ -67,6 +68,7 @@ def rows(
         dataset.about(progress),
         tuple(column.name for column in profile.columns),
         tuple(profile.shown(column).kind for column in profile.columns),
+        tuple(profile.shown(column).parsing.unit for column in profile.columns),
         tuple(number + 1 for number in numbers),
         tuple(cells),
         seen if count_all else None,
@@ -151,7 +153,7 @@ def _value(column: ColumnProfile, text: str) -> str | float:
         return float(as_compared(parse_cells(pl.Series([moment.isoformat()]), local)).item())
     if (value := as_compared(parse_cells(pl.Series([text]), column.parsing)).item()) is not None:
         return float(value)
-    example = "12.5" if column.kind == "numeric" else "2024-01-31"
+    example = "17:30:00" if column.parsing.unit else "12.5" if column.kind == "numeric" else "2024-01-31"
     raise TabscoutError(f"{column.name} is {column.kind}, and {text!r} is not. Write it like {example}.")
 
 

@@ -141,7 +141,9 @@ class RuleLearner:
             coarse = coarsened(
                 examples.X, examples.features, fitted.transform(examples.X), fitted.features_out
             )
-        learn = partial(named_rules, model, examples, coarse, self.weights(rows), self.task.layout)
+        learn = partial(
+            named_rules, model, examples, coarse, self.weights(rows), self.task.layout, self.parsings
+        )
         return FitCall(learn, fit_timeout(examples, fits=DETAILED_RULES_COST))
 
     def holdouts(self, folds: int) -> list[Holdout]:
