@@ -1,18 +1,46 @@
-"""Write docs/commands.md from the commands' own help and the catalogue: `python docs/commands.py`."""
+"""Write docs/commands.md and the typed keywords from the options as declared: `python docs/commands.py`."""
 
 import re
 from collections.abc import Iterator
-from inspect import cleandoc
+from inspect import cleandoc, formatannotation
 from pathlib import Path
+from typing import get_args
 
 import click
 
 from tabscout.advising.registry import meta_learners
+from tabscout.core.options import Option
 from tabscout.models.catalogue import CATALOGUE
+from tabscout.reading.parsing import KINDS
+from tabscout.tasks.scoring import SCORING_OPTIONS
+from tabscout.workflows.data.reading_options import READING_OPTIONS
 from tabscout_tui.commands.main import cli
 from tabscout_tui.commands.options import with_reading, with_scoring
 
 PAGE = Path(__file__).with_name("commands.md")
+KEYWORDS = PAGE.parent.parent / "engine" / "tabscout" / "workflows" / "keywords.py"
+KEYWORDS_TEMPLATE = '''"""The options as typed keywords. `python docs/commands.py` writes this file."""
+
+# ruff: noqa: F401
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, Literal, TypedDict
+
+from tabscout.reading.parsing import Kind
+
+
+class ReadingKeywords(TypedDict, total=False):
+    """The reading options."""
+
+{reading}
+
+
+class Keywords(ReadingKeywords, total=False):
+    """The reading and the scoring options."""
+
+{scoring}
+'''
 INTRODUCTION = """# Commands and models
 
 Results go to standard output, as text or with `--json`; scores in JSON are fractions. Progress and
@@ -75,5 +103,21 @@ def commands_page() -> str:
     return "\n".join(lines) + "\n"
 
 
+def keywords_module() -> str:
+    reading, scoring = (
+        "\n".join(map(keyword, group.values())) for group in (READING_OPTIONS, SCORING_OPTIONS)
+    )
+    return KEYWORDS_TEMPLATE.format(reading=reading, scoring=scoring)
+
+
+def keyword(option: Option) -> str:
+    """The option as a field of a TypedDict, where any sequence does for a tuple."""
+    declared = formatannotation(get_args(option.annotation)[0]).replace(f"Literal{list(KINDS)}", "Kind")
+    declared = re.sub(r"\b(\w+\.)+", "", declared).replace("tuple[str, ...]", "Sequence[str]")
+    declared = re.sub(r"Optional\[(.*)\]", r"\1 | None", declared).replace("'", '"')
+    return f"    {option.name}: {declared}"
+
+
 if __name__ == "__main__":
     PAGE.write_text(commands_page(), encoding="utf-8")
+    KEYWORDS.write_text(keywords_module(), encoding="utf-8")

@@ -29,9 +29,10 @@ def beside_the_example(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-def test_the_commands_page_is_current():
-    current = runpy.run_path(str(ROOT / "docs" / "commands.py"))["commands_page"]()
-    assert page("commands.md") == current, "Run: python docs/commands.py"
+def test_the_commands_page_and_the_typed_keywords_are_current():
+    script = runpy.run_path(str(ROOT / "docs" / "commands.py"))
+    assert page("commands.md") == script["commands_page"](), "Run: python docs/commands.py"
+    assert script["KEYWORDS"].read_text() == script["keywords_module"](), "Run: python docs/commands.py"
 
 
 def test_every_check_and_exported_name_is_documented():

@@ -24,10 +24,12 @@ def literal(text: str) -> Any:
         return text
 
 
-def seconds(text: str) -> float | None:
+def number(text: str, unit: str = "") -> float | None:
     try:
         return float(text) if text.strip() else None
     except ValueError:
-        raise TabscoutError(
-            f"{text!r} is not a number of seconds. Give one such as 30, or nothing."
-        ) from None
+        raise TabscoutError(f"{text!r} is not a number{unit}. Give one such as 30, or nothing.") from None
+
+
+def seconds(text: str) -> float | None:
+    return number(text, " of seconds")

@@ -8,7 +8,7 @@ from typing import Any
 from tabscout.core.errors import TabscoutError
 from tabscout.preparing.recipe import Recipe, RecipeStep
 from tabscout.reading.settings import Settings
-from tabscout.tasks.scoring import Scoring
+from tabscout.tasks.scoring import SCORING_OPTIONS, Scoring
 from tabscout.workflows.data.about import About
 from tabscout.workflows.data.choices import Choices
 from tabscout.workflows.data.dataset import Dataset
@@ -19,7 +19,7 @@ from tabscout_tui.result_cache import ResultCache, ResultKey
 from tabscout_tui.rules_state import RulesState
 from tabscout_tui.undo import UndoStack
 
-TABLE_OPTIONS = ("group", "time", "test", "recipe")  # The scoring options that hold for one table alone.
+TABLE_OPTIONS = tuple(name for name, option in SCORING_OPTIONS.items() if option.per_table)
 RecipeOption = Recipe | str | Path | None
 
 
@@ -27,8 +27,7 @@ RecipeOption = Recipe | str | Path | None
 class Session:
     """Change a field, or the dataset's choices, then call the screen's `changed()`.
 
-    `scoring` holds only what the user has set, as keyword arguments for the workflows: `metric`, `folds`,
-    `group`, `time`, `test`, `seed`, `jobs`, `sample` and `recipe`.
+    `scoring` holds only what the user has set, as keyword arguments for the workflows.
     """
 
     scoring: dict[str, Any] = field(default_factory=dict)

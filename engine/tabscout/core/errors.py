@@ -8,6 +8,10 @@ class TabscoutError(Exception):
     """Bad input or a bad environment. The message gives the place, the cause and the cure."""
 
 
+class ArgumentError(TabscoutError, TypeError, ValueError):
+    """An argument is unknown, of the wrong type or out of range."""
+
+
 class ReadError(TabscoutError):
     """A file cannot be read as what it should be."""
 

@@ -1,43 +1,55 @@
 """How models are to be scored. This module stays light, for the command line and the app."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import Annotated, Any, Self, TypedDict
 
-from tabscout.core.errors import TabscoutError, unknown
+from tabscout.core.arguments import Bounds
+from tabscout.core.errors import TabscoutError
+from tabscout.core.options import Option, conform_fields, options_of, subset
 from tabscout.tasks.metrics import DEFAULT_METRIC
 from tabscout.tasks.metrics import METRICS as METRICS
 
-MAX_FOLDS = 100
+MAX_FOLDS, MAX_JOBS = 100, 1024
 
 
 @dataclass(frozen=True)
 class Scoring:
-    """`sample` caps the rows that are modelled. `recipe` is a recipe or its path, refitted in each fold."""
+    """The scoring options. A field becomes a flag, a line of the app's dialog and a keyword: see `Option`."""
 
-    metric: str = DEFAULT_METRIC
-    folds: int = 5
-    group: str | None = None
-    time: str | None = None
-    test: str | Path | None = None
-    seed: int = 0
-    jobs: int | None = None
-    sample: int = 50_000
-    recipe: Any = None
+    metric: Annotated[str, Option("What a score measures.", choices=METRICS)] = DEFAULT_METRIC
+    folds: Annotated[int, Bounds(2, MAX_FOLDS), Option("Cross-validation folds.")] = 5
+    group: Annotated[
+        str | None,
+        Option("Keep rows with the same value in one fold.", "COLUMN", unset="detected", per_table=True),
+    ] = None
+    time: Annotated[
+        str | None, Option("Train on earlier rows, and score on later ones.", "COLUMN", per_table=True)
+    ] = None
+    test: Annotated[
+        str | Path | None, Option("Score on this file instead of on folds.", "FILE", per_table=True)
+    ] = None
+    # A recipe, or the path of one.
+    recipe: Annotated[Any, Option("Refit this recipe's steps inside each fold.", "FILE", per_table=True)] = (
+        None
+    )
+    sample: Annotated[int, Bounds(20, 10**9), Option("Model at most N rows.")] = 50_000
+    seed: Annotated[int, Bounds(0, 2**31 - 1), Option("Seeds samples, folds and models.")] = 0
+    jobs: Annotated[int | None, Bounds(1, MAX_JOBS), Option("Cores to use.", unset="automatic")] = None
 
     def __post_init__(self) -> None:
-        if self.metric not in METRICS:
-            raise unknown("metric", self.metric, METRICS)
-        for name, value, least, most in (
-            ("folds", self.folds, 2, MAX_FOLDS),
-            ("seed", self.seed, 0, 2**31 - 1),
-            ("jobs", 1 if self.jobs is None else self.jobs, 1, 1024),
-            ("sample", self.sample, 20, 10**9),
-        ):
-            if not least <= value <= most:
-                raise TabscoutError(f"{name} is {value}, but must be from {least} to {most:,}.")
+        conform_fields(self)
         if self.time is not None and self.test is not None:
             raise TabscoutError("A time column and a test file each decide what is scored. Give one of them.")
+
+    @classmethod
+    def of(cls, keywords: Mapping[str, Any]) -> Self:
+        """The scoring options among a function's keywords."""
+        return cls(**subset(keywords, SCORING_OPTIONS))
+
+
+SCORING_OPTIONS = options_of(Scoring)
 
 
 class ScoringOptions(TypedDict, total=False):

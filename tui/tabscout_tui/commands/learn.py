@@ -17,13 +17,15 @@ from tabscout_tui.commands.output import progress_line, show
 @with_reading
 @with_scoring
 @with_json
-def learn(paths: tuple[str, ...], scoring: dict[str, Any], as_json: bool, **options: Any) -> None:
+def learn(
+    paths: tuple[str, ...], reading: dict[str, Any], scoring: dict[str, Any], as_json: bool, **options: Any
+) -> None:
     """Teach the knowledge base tables, or folders of them."""
     import tabscout
     from tabscout_tui.views.learning import learning_view
 
     with progress_line() as progress:
-        learning = tabscout.learn(*paths, progress=progress, **options, **scoring)
+        learning = tabscout.learn(*paths, progress=progress, **options, **reading, **scoring)
     show(learning, learning_view, as_json)
     if learning.stopped or any(lesson.error for lesson in learning.lessons):
         raise SystemExit(1)

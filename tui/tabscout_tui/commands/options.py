@@ -2,19 +2,20 @@
 
 import functools
 import os
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, get_args, get_origin
 
 import click
 from click.core import ParameterSource
 
-from tabscout.tasks.scoring import METRICS, Scoring
+from tabscout.core.errors import ArgumentError
+from tabscout.core.options import Option
+from tabscout.tasks.scoring import SCORING_OPTIONS
+from tabscout.workflows.data.reading_options import READING_OPTIONS
 from tabscout_tui.commands.completion import model_names
 
 Command = Callable[..., Any]
 Decorator = Callable[[Command], Command]
-
-KINDS = "numeric, categorical, ordinal, datetime or text"
 
 
 def pairs(ctx: click.Context, param: click.Parameter, given: Sequence[str]) -> dict[str, str]:
@@ -24,73 +25,63 @@ def pairs(ctx: click.Context, param: click.Parameter, given: Sequence[str]) -> d
     return {name: value for name, _, value in (text.rpartition("=") for text in given)}
 
 
-def _levels(ctx: click.Context, param: click.Parameter, given: Sequence[str]) -> dict[str, tuple[str, ...]]:
-    return {name: tuple(levels.split(",")) for name, levels in pairs(ctx, param, given).items()}
+def _lists(ctx: click.Context, param: click.Parameter, given: Sequence[str]) -> dict[str, tuple[str, ...]]:
+    return {name: tuple(items.split(",")) for name, items in pairs(ctx, param, given).items()}
 
 
-def _limit_threads(ctx: click.Context, param: click.Parameter, jobs: int | None) -> int | None:
-    if jobs:
-        os.environ["POLARS_MAX_THREADS"] = str(jobs)  # polars reads it once, when it is imported.
-    return jobs
+def _click_option(option: Option) -> Decorator:
+    """The flag of a declared option, which follows from its type."""
+    kind, help = get_origin(option.type) or option.type, option.help
+    settings: dict[str, Any] = {"metavar": option.metavar}
+    if option.choices:
+        settings["type"] = click.Choice(list(option.choices))
+    elif option.metavar == "FILE":
+        settings["type"] = click.Path()
+    elif kind is bool:
+        settings |= {"default": None} if "/" in option.flag else {"flag_value": not option.default}
+    elif kind in (int, float):
+        settings |= {"type": kind, "metavar": option.metavar or "N"}
+    elif kind is Mapping:
+        has_lists = get_origin(get_args(option.type)[1]) is Sequence
+        settings |= {"multiple": True, "callback": _lists if has_lists else pairs}
+    elif kind in (Sequence, tuple):
+        settings["multiple"] = True
+        help += " Repeatable."
+    if kind in (int, float, str) and option.default is not None:
+        help += f" Default: {option.default if kind is str else format(option.default, ',')}."
+    return click.option(option.flag, option.name, help=help, **settings)
 
 
-def _gathered(argument: str, **options: tuple[str, dict[str, Any]]) -> Decorator:
+def _gathered(argument: str, options: Mapping[str, Option]) -> Decorator:
     """Add the options to a command, and pass those that the user gave as one dict."""
 
     def decorate(command: Command) -> Command:
         @functools.wraps(command)
         def gather(**values: Any) -> Any:
             source = click.get_current_context().get_parameter_source
-            given = {name: values[name] for name in options if source(name) is not ParameterSource.DEFAULT}
+            names = [name for name in options if source(name) is not ParameterSource.DEFAULT]
+            given = {name: _checked(options[name], values[name]) for name in names}
+            if "jobs" in given:  # polars reads this once, when it is imported.
+                os.environ["POLARS_MAX_THREADS"] = str(given["jobs"])
             return command(**{argument: given}, **{k: v for k, v in values.items() if k not in options})
 
         decorated: Command = gather
-        for name, (flag, settings) in reversed(options.items()):
-            decorated = click.option(flag, name, **settings)(decorated)
+        for option in reversed(list(options.values())):
+            decorated = _click_option(option)(decorated)
         return decorated
 
     return decorate
 
 
-def _option(flag: str, help: str, metavar: str | None = None, **settings: Any) -> tuple[str, dict[str, Any]]:
-    return flag, {"help": help, "metavar": metavar, **settings}
+def _checked(option: Option, value: Any) -> Any:
+    try:
+        return option.conformed(value)
+    except ArgumentError as error:
+        raise click.BadParameter(str(error), param_hint=option.flag) from error
 
 
-with_reading = _gathered(
-    "reading",
-    separator=_option("--separator", "What stands between cells; `tab` for a tab."),
-    encoding=_option("--encoding", "The text encoding, such as cp1250."),
-    quote=_option("--quote", "The quote character; '' for none."),
-    header=_option("--header/--no-header", "Whether the first row names the columns.", default=None),
-    skip_rows=_option("--skip-rows", "Lines to pass over at the top.", "N", type=click.IntRange(0)),
-    missing=_option("--missing", "A cell that means missing. Repeatable.", multiple=True),
-    decimal=_option("--decimal", "The decimal mark.", type=click.Choice([".", ","])),
-    day_first=_option("--day-first/--month-first", "How to read 01/02/2024.", default=None),
-    max_rows=_option("--max-rows", "Read only the first N rows.", "N", type=click.IntRange(1)),
-    sheet=_option("--sheet", "The sheet of a workbook, or the table of a SQLite file.", "NAME"),
-    target=_option("--target", "The class. Default: a column named like one, else the last.", "COLUMN"),
-    no_target=_option("--no-target", "Guess no class: the table is only to be looked at.", is_flag=True),
-    ignore=_option("--ignore", "Switch a column off. Repeatable.", "COLUMN", multiple=True),
-    keep=_option("--keep", "Use a column that a finding leaves out. Repeatable.", "COLUMN", multiple=True),
-    kinds=_option("--kind", f"Read a column as {KINDS}.", "COLUMN=KIND", multiple=True, callback=pairs),
-    levels=_option("--levels", "Order an ordinal's levels.", "COLUMN=A,B,C", multiple=True, callback=_levels),
-    rename=_option("--rename", "Rename a column.", "COLUMN=NAME", multiple=True, callback=pairs),
-    saved=_option("--fresh", "Ignore the choices and statistics saved for the file.", flag_value=False),
-)
-
-with_scoring = _gathered(
-    "scoring",
-    metric=_option("--metric", f"Default: {Scoring.metric}.", type=click.Choice(METRICS)),
-    folds=_option("--folds", f"Cross-validation folds. Default: {Scoring.folds}.", "N", type=int),
-    group=_option("--group", "Keep rows with the same value in one fold.", "COLUMN"),
-    time=_option("--time", "Train on earlier rows, and score on later ones.", "COLUMN"),
-    test=_option("--test", "Score on this file instead of on folds.", "FILE", type=click.Path()),
-    recipe=_option("--recipe", "Refit this recipe's steps inside each fold.", "FILE", type=click.Path()),
-    sample=_option("--sample", f"Model at most N rows. Default: {Scoring.sample:,}.", "N", type=int),
-    seed=_option("--seed", "Seeds samples, folds and models. Default: 0.", "N", type=int),
-    jobs=_option("--jobs", "Cores to use.", "N", type=click.IntRange(1), callback=_limit_threads),
-)
-
+with_reading = _gathered("reading", READING_OPTIONS)
+with_scoring = _gathered("scoring", SCORING_OPTIONS)
 with_json = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 with_force = click.option("--force", is_flag=True, help="Replace an existing file, whatever it holds.")
 with_escape = click.option(

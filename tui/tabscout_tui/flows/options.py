@@ -7,11 +7,14 @@ from pathlib import Path
 from typing import Any
 
 import tabscout
-from tabscout.tasks.scoring import METRICS, Scoring, ScoringOptions
-from tabscout_tui.input_parsers import seconds, whole_number
+from tabscout.core.options import Option
+from tabscout.tasks.scoring import SCORING_OPTIONS, Scoring
+from tabscout_tui.input_parsers import number, seconds, whole_number
 from tabscout_tui.scaffold.app_screen import AppScreen
 from tabscout_tui.session import Session, with_option
 from tabscout_tui.widgets.paths import require_files
+
+Ask = Callable[[AppScreen, str, Any], Awaitable[Any]]
 
 
 async def model_options(screen: AppScreen) -> dict[str, tuple[str, str]]:
@@ -26,8 +29,22 @@ async def ask_file(screen: AppScreen, name: str, current: Any) -> str | None:
     return str(path) if path else None
 
 
-async def _ask_metric(screen: AppScreen, name: str, current: Any) -> str:
-    return await screen.pick("Metric", list(METRICS), current)
+async def _ask_choice(screen: AppScreen, name: str, current: Any) -> str | None:
+    option = SCORING_OPTIONS[name]
+    unset: dict[str | None, str] = {None: option.unset} if option.default is None else {}
+    return await screen.pick(
+        name.capitalize(), unset | {choice: choice for choice in option.choices}, current
+    )
+
+
+async def _ask_switch(screen: AppScreen, name: str, current: Any) -> bool:
+    return not current
+
+
+async def _ask_text(screen: AppScreen, name: str, current: Any) -> str | None:
+    return (
+        await screen.ask(f"{name.capitalize()} (nothing for the default)", str.strip, current or "") or None
+    )
 
 
 async def _ask_number(
@@ -40,9 +57,9 @@ async def _ask_number(
     session = screen.session
 
     def checked(text: str) -> float | None:
-        number = parse(text)
-        _check(session, name, number)
-        return number
+        value = parse(text)
+        _check(session, name, value)
+        return value
 
     given = (session.scoring | session.extras).get(name)  # A default is not typed in.
     question = f"{name.capitalize()}{unit} (nothing for the default)"
@@ -69,20 +86,27 @@ async def _ask_column(screen: AppScreen, name: str, current: Any) -> str | None:
 @dataclass(frozen=True)
 class OptionEditor:
     meaning: str
-    ask: Callable[[AppScreen, str, Any], Awaitable[Any]]
+    ask: Ask
     unset: str = "none"
 
 
-EDITORS = {
-    "metric": OptionEditor("what a score measures", _ask_metric),
-    "folds": OptionEditor("cross-validation folds", _ask_number),
-    "group": OptionEditor("rows with one value share a fold", _ask_column, "detected"),
-    "time": OptionEditor("train on earlier rows, score on later", _ask_column),
-    "test": OptionEditor("score on this file, not on folds", ask_file),
-    "recipe": OptionEditor("preparation refitted in each fold", ask_file),
-    "sample": OptionEditor("the most rows that are modelled", _ask_number),
-    "seed": OptionEditor("seeds samples, folds and models", _ask_number),
-    "jobs": OptionEditor("cores to use", _ask_number, "automatic"),
+def _editor(option: Option) -> OptionEditor:
+    """The dialog of a declared option, which follows from its type."""
+    by_metavar: dict[str | None, Ask] = {"COLUMN": _ask_column, "FILE": ask_file}
+    by_type: dict[type, Ask] = {
+        bool: _ask_switch,
+        int: _ask_number,
+        float: partial(_ask_number, parse=number),
+    }
+    ask = (
+        _ask_choice
+        if option.choices
+        else by_metavar.get(option.metavar) or by_type.get(option.type, _ask_text)
+    )
+    return OptionEditor(option.help[0].lower() + option.help[1:].removesuffix("."), ask, option.unset)
+
+
+EDITORS = {name: _editor(option) for name, option in SCORING_OPTIONS.items()} | {
     "budget": OptionEditor("seconds for the race, and offered for training", _ask_seconds),
     "models": OptionEditor("those that Compare measures, or Base teaches", _ask_models, "all"),
     "timeout": OptionEditor("seconds after which one fit counts as hung", _ask_seconds, "automatic"),
@@ -97,11 +121,14 @@ async def edit_option(screen: AppScreen, name: str | None = None) -> None:
     """Ask for an option's new value, and first for the option if none is named."""
     session = screen.session
     if name is None:
-        labels = {key: (f"{key:9} {_shown(session, key)}", editor.meaning) for key, editor in EDITORS.items()}
+        labels = {
+            key: (f"{key:{max(map(len, EDITORS))}} {_shown(session, key)}", editor.meaning)
+            for key, editor in EDITORS.items()
+        }
         name = await screen.pick("Option", labels)
     value = await EDITORS[name].ask(screen, name, _value(session, name))
     _check(session, name, value)
-    if name in ScoringOptions.__annotations__:
+    if name in SCORING_OPTIONS:
         session.scoring = with_option(session.scoring, name, value)
     else:
         session.extras = with_option(session.extras, name, value)
@@ -110,7 +137,7 @@ async def edit_option(screen: AppScreen, name: str | None = None) -> None:
 
 
 def _check(session: Session, name: str, value: Any) -> None:
-    if name in ScoringOptions.__annotations__:
+    if name in SCORING_OPTIONS:
         Scoring(**with_option(session.scoring, name, value))  # It refuses a bad one.
 
 
@@ -122,6 +149,8 @@ def _shown(session: Session, name: str) -> str:
     match value := _value(session, name):
         case None:
             return EDITORS[name].unset
+        case bool():
+            return "yes" if value else "no"
         case int() | float():
             return f"{value:,.10g}"
         case list():

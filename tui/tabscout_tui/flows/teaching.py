@@ -35,7 +35,7 @@ async def teach_files(screen: AppScreen, *paths: Path, **sources: Any) -> None:
     learned = await shell.jobs.start(
         shell,
         "learn",
-        lambda progress: tabscout.learn(*paths, reading=session.defaults, progress=progress, **options),
+        lambda progress: tabscout.learn(*paths, progress=progress, **session.defaults, **options),
     )
     screen.base_changed()
     screen.read(learning_view(learned))

@@ -4,8 +4,10 @@ import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-FLAGS = {"kinds": "--kind"}
-FLAGS_FOR_FALSE = {"day_first": "--month-first", "saved": "--fresh"}
+from tabscout.tasks.scoring import SCORING_OPTIONS
+from tabscout.workflows.data.reading_options import READING_OPTIONS
+
+FLAGS = {name: option.flag for name, option in (READING_OPTIONS | SCORING_OPTIONS).items()}
 
 
 def command_text(command: str, files: Sequence[str], options: Mapping[str, Any]) -> str:
@@ -19,7 +21,7 @@ def _words(name: str, value: Any) -> Iterator[str]:
     flag = FLAGS.get(name, "--" + name.replace("_", "-"))
     match value:
         case bool():
-            yield flag if value else FLAGS_FOR_FALSE.get(name, f"--no-{name}")
+            yield flag.split("/")[0 if value else -1]
         case Mapping():
             for column, choice in value.items():
                 yield f"{flag}={column}={choice if isinstance(choice, str) else ','.join(choice)}"

@@ -6,11 +6,13 @@ from typing import Unpack
 
 import numpy as np
 
+from tabscout.core.arguments import checked
 from tabscout.core.display import Displayed
 from tabscout.core.progress import Progress, silent
-from tabscout.tasks.scoring import Scoring, ScoringOptions
+from tabscout.tasks.scoring import Scoring
 from tabscout.workflows.data.about import About
 from tabscout.workflows.data.dataset import Source, as_dataset
+from tabscout.workflows.keywords import Keywords
 from tabscout.workflows.runtime import Runtime, using
 
 STORED_PRECISION = 1e-5  # The base rounds its values, so those this close are equal.
@@ -55,16 +57,17 @@ class Characterization(Displayed):
     details: Mapping[str, MetaFeatureDetail]
 
 
+@checked
 def characterize(
     source: Source,
     features: Sequence[str] | None = None,
     *,
     runtime: Runtime | None = None,
     progress: Progress = silent,
-    **options: Unpack[ScoringOptions],
+    **options: Unpack[Keywords],
 ) -> Characterization:
     """Compute the named meta-features and families, or all that are switched on."""
-    dataset, scoring = as_dataset(source), Scoring(**options)
+    dataset, scoring = as_dataset(source, options), Scoring.of(options)
     features = [features] if isinstance(features, str) else features
     with using(runtime, scoring.jobs) as runtime:
         # scikit-learn loads here and for the workers at the same time.

@@ -15,6 +15,7 @@ from tabscout.advising.self_evaluation import (
     standing,
 )
 from tabscout.advising.thesis_tree import tree_lines
+from tabscout.core.arguments import checked
 from tabscout.core.display import Displayed
 from tabscout.core.errors import TabscoutError
 from tabscout.core.progress import Progress, silent
@@ -64,6 +65,7 @@ def learner_choices() -> dict[str, str]:
     }
 
 
+@checked
 def evaluate(
     learners: Sequence[str] = (),
     *,
@@ -124,6 +126,7 @@ def evaluate(
     )
 
 
+@checked
 def meta_tree(*, metric: str = Scoring.metric, origin: str | None = None) -> MetaTree:
     """The thesis's decision tree, trained on the base as it is now."""
     knowledge = Knowledge.load(

@@ -4,14 +4,17 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Unpack
 
+from tabscout.core.arguments import checked
 from tabscout.core.progress import Progress, silent
-from tabscout.tasks.scoring import Scoring, ScoringOptions
+from tabscout.tasks.scoring import Scoring
 from tabscout.workflows.advice.results import Advice as Advice
 from tabscout.workflows.advice.results import Ranked as Ranked
 from tabscout.workflows.data.dataset import Source, as_dataset
+from tabscout.workflows.keywords import Keywords
 from tabscout.workflows.runtime import Runtime, using
 
 
+@checked
 def recommend(
     source: Source,
     *,
@@ -22,14 +25,14 @@ def recommend(
     steer: str | Path | None = None,
     runtime: Runtime | None = None,
     progress: Progress = silent,
-    **options: Unpack[ScoringOptions],
+    **options: Unpack[Keywords],
 ) -> Advice:
     """Rank the models, or only the `readable` ones, less those to `exclude`.
 
     `time_weight` is the points of score that you would give for training ten times as fast.
     `steer` is a file of an expert's rules over meta-features, which prefer or exclude models.
     """
-    dataset, scoring = as_dataset(source), Scoring(**options)
+    dataset, scoring = as_dataset(source, options), Scoring.of(options)
     with using(runtime, scoring.jobs) as runtime:
         # scikit-learn loads here and for the workers at the same time.
         from tabscout.workflows.advice.ranking import advise

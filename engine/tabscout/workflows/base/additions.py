@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from tabscout.core.arguments import checked
 from tabscout.core.errors import TabscoutError, unknown
 from tabscout.metafeatures.formulas import Formula
 from tabscout.models.added import build_estimator
@@ -35,6 +36,7 @@ class Features:
     features: tuple[Offered, ...]
 
 
+@checked
 def list_models() -> Models:
     registry, added = Registry.load(), read_additions().models
     entries = filter(has_current_protocol, registry.base.entries(features=(), curves=False, metrics=()))
@@ -53,6 +55,7 @@ def list_models() -> Models:
     )
 
 
+@checked
 def list_features(*, metric: str = Scoring.metric) -> Features:
     registry = Registry.load()
     features = registry.pick_features(registry.families, Scoring(metric).metric)
@@ -69,6 +72,7 @@ def list_features(*, metric: str = Scoring.metric) -> Features:
     )
 
 
+@checked
 def switch_models(names: Sequence[str], on: bool) -> None:
     registry = Registry.load()
     picked = {registry.model(name).name for name in names}
@@ -77,6 +81,7 @@ def switch_models(names: Sequence[str], on: bool) -> None:
     registry.base.switch("model", picked, on)
 
 
+@checked
 def switch_features(names: Sequence[str], on: bool) -> None:
     """Switch meta-features, or whole families."""
     registry = Registry.load()
@@ -85,6 +90,7 @@ def switch_features(names: Sequence[str], on: bool) -> None:
     )
 
 
+@checked
 def add_model(name: str, estimator: str, settings: Mapping[str, Any] = {}) -> None:
     """Add a classifier by its import path. It is measured, taught and advised like the built-in ones."""
     registry, additions = Registry.load(), read_additions()
@@ -96,6 +102,7 @@ def add_model(name: str, estimator: str, settings: Mapping[str, Any] = {}) -> No
     write_additions(additions)
 
 
+@checked
 def add_feature(name: str, formula: str) -> None:
     """Add a meta-feature such as `log(n_rows / n_classes)`. Every entry of the base has it at once."""
     registry, additions = Registry.load(), read_additions()
@@ -108,6 +115,7 @@ def add_feature(name: str, formula: str) -> None:
     write_additions(additions)
 
 
+@checked
 def remove_addition(name: str) -> None:
     """Take away a model or meta-feature that was added. Its stored scores stay, and are not used."""
     additions = read_additions()

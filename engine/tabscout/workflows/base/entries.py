@@ -6,6 +6,7 @@ from math import isnan
 from pathlib import Path
 
 from tabscout.advising.learner import THESIS_FEATURES
+from tabscout.core.arguments import checked
 from tabscout.core.atomic import check_output
 from tabscout.core.display import Displayed
 from tabscout.core.errors import ReadError, TabscoutError, unknown
@@ -68,6 +69,7 @@ class Change:
     skipped: int = 0
 
 
+@checked
 def list_base(
     features: Sequence[str] = (), *, metric: str = Scoring.metric, origin: str | None = None
 ) -> Listing:
@@ -83,6 +85,7 @@ def list_base(
     return Listing(metric, tuple(datasets), note)
 
 
+@checked
 def show_entry(name: str, *, metric: str = Scoring.metric) -> EntryDetails:
     """`name` is a dataset's name or id."""
     registry, metric = Registry.load(), Scoring(metric).metric
@@ -102,6 +105,7 @@ def show_entry(name: str, *, metric: str = Scoring.metric) -> EntryDetails:
     )
 
 
+@checked
 def remove_entries(*names: str, origin: str | None = None) -> Change:
     """Remove the named datasets, or all of an `origin`. `restore_bundled` brings bundled ones back."""
     base = KnowledgeBase()
@@ -112,6 +116,7 @@ def remove_entries(*names: str, origin: str | None = None) -> Change:
     return Change(removed=len(entries))
 
 
+@checked
 def restore_bundled() -> Change:
     base = KnowledgeBase()
     removed = base.switched_off("dataset")
@@ -119,6 +124,7 @@ def restore_bundled() -> Change:
     return Change(added=len(removed))
 
 
+@checked
 def export_base(path: str | Path, *, origin: str | None = None, force: bool = False) -> Change:
     """Write the entries as text, which holds no cell of any table and no path."""
     base = KnowledgeBase()
@@ -128,6 +134,7 @@ def export_base(path: str | Path, *, origin: str | None = None, force: bool = Fa
     return Change(exported=len(entries))
 
 
+@checked
 def import_base(path: str | Path) -> Change:
     """Merge an export, or a table of meta-features with a `best_model` column, into the user's entries.
 

@@ -5,20 +5,24 @@ from concurrent.futures import Executor
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Annotated, Any, Unpack
 
+from tabscout.core.arguments import Bounds, checked
 from tabscout.core.display import Displayed
 from tabscout.core.errors import Stopped, StoreError, TabscoutError
+from tabscout.core.options import subset
 from tabscout.core.progress import Progress, Step, silent
 from tabscout.core.workers import WorkersError
 from tabscout.reading.sources import is_folder_of_tables, tables_in
 from tabscout.store.entry import DatasetEntry
-from tabscout.tasks.scoring import Scoring, ScoringOptions
+from tabscout.tasks.scoring import Scoring
 from tabscout.workflows.base.manifest import read_manifest
 from tabscout.workflows.base.refresh import reopen, stale_entries, stale_models
 from tabscout.workflows.base.registry import Registry
 from tabscout.workflows.base.teach import EntryBuilder, Lesson
-from tabscout.workflows.data.dataset import Dataset, Source
+from tabscout.workflows.data.dataset import Dataset, Source, as_dataset
+from tabscout.workflows.data.reading_options import READING_OPTIONS
+from tabscout.workflows.keywords import Keywords
 from tabscout.workflows.runtime import Runtime, using
 
 MAX_REPEATS = 20
@@ -30,28 +34,26 @@ class LearnResult(Displayed):
     stopped: bool = False
 
 
+@checked
 def learn(
     *sources: Source,
     best: str | None = None,
     manifest: str | Path | None = None,
     refresh: bool = False,
     models: Sequence[str] | None = None,
-    repeats: int = 1,
+    repeats: Annotated[int, Bounds(1, MAX_REPEATS)] = 1,
     cluster: str | Executor | None = None,
-    reading: dict[str, Any] | None = None,
     runtime: Runtime | None = None,
     progress: Progress = silent,
-    **options: Unpack[ScoringOptions],
+    **options: Unpack[Keywords],
 ) -> LearnResult:
     """Measure the models on each table and save it, or save it with a `best` model chosen by hand.
 
-    A folder stands for the tables in it, which are opened with the `Dataset` arguments in `reading`. With a
-    manifest, the sources only narrow its list. More `repeats` measure again on other folds. `refresh` also
+    A folder stands for the tables in it. With a manifest, the sources only narrow its list.
+    More `repeats` measure again on other folds. `refresh` also
     brings the user's stale entries up to date.
     """
-    scoring = Scoring(**options)
-    if not 1 <= repeats <= MAX_REPEATS:
-        raise TabscoutError(f"repeats is {repeats}, but must be from 1 to {MAX_REPEATS}.")
+    scoring = Scoring.of(options)
     registry = Registry.load()
     picked = registry.pick_models([best] if best else models)
     lessons: list[Lesson] = []
@@ -77,7 +79,7 @@ def learn(
 
     queue = [
         (labels.get("name", dataset.stem), partial(study, dataset, labels))
-        for dataset, labels in _tables(sources, manifest, reading or {})
+        for dataset, labels in _tables(sources, manifest, subset(options, READING_OPTIONS))
     ]
     if refresh:
         queue += [
@@ -106,7 +108,7 @@ def _tables(
         if isinstance(source, str | Path) and is_folder_of_tables(source):
             datasets += [Dataset(path, **reading) for path in tables_in(Path(source))]
         else:
-            datasets.append(source if isinstance(source, Dataset) else Dataset(source, **reading))
+            datasets.append(as_dataset(source, reading))
     if manifest is None:
         yield from ((dataset, {}) for dataset in datasets)
         return

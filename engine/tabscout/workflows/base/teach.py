@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal, Unpack
 
+from tabscout.core.arguments import checked
 from tabscout.core.errors import TabscoutError
 from tabscout.core.fit_call import Failure
 from tabscout.core.progress import Progress, Step, silent
@@ -13,7 +14,7 @@ from tabscout.models.model import Model
 from tabscout.store.entry import DatasetEntry, FeatureValue
 from tabscout.tasks.metrics import METRICS
 from tabscout.tasks.predictions import FoldPredictions
-from tabscout.tasks.scoring import Scoring, ScoringOptions
+from tabscout.tasks.scoring import Scoring
 from tabscout.workflows.advice.describing import describe, sample_task
 from tabscout.workflows.base.identity import identify
 from tabscout.workflows.base.refresh import remember_source, stale_features
@@ -21,6 +22,7 @@ from tabscout.workflows.comparing.compare import Comparison
 from tabscout.workflows.data.about import About
 from tabscout.workflows.data.dataset import Dataset, Source, as_dataset
 from tabscout.workflows.data.task import Task
+from tabscout.workflows.keywords import Keywords
 from tabscout.workflows.runtime import Runtime, using
 
 SIGNIFICANT_DIGITS = 6
@@ -40,6 +42,7 @@ class Lesson:
     about: About | None = None
 
 
+@checked
 def teach(
     source: Source,
     comparison: Comparison | None = None,
@@ -47,14 +50,14 @@ def teach(
     best: str | None = None,
     runtime: Runtime | None = None,
     progress: Progress = silent,
-    **options: Unpack[ScoringOptions],
+    **options: Unpack[Keywords],
 ) -> Lesson:
     """Save the dataset with a comparison's scores, or with a `best` model chosen by hand, or both."""
     if comparison is None and best is None:
         raise TabscoutError("There is nothing to teach yet. Measure the models, or choose the best by hand.")
-    scoring = comparison.task.scoring if comparison else Scoring(**options)
+    scoring = comparison.task.scoring if comparison else Scoring.of(options)
     with using(runtime, scoring.jobs) as runtime:
-        builder = EntryBuilder(runtime, as_dataset(source), scoring, progress)
+        builder = EntryBuilder(runtime, as_dataset(source, options), scoring, progress)
         if comparison is None:
             return builder.save(best)
         _add_scores(builder, comparison)

@@ -4,14 +4,17 @@ from collections.abc import Sequence
 from concurrent.futures import Executor
 from typing import Unpack
 
+from tabscout.core.arguments import checked
 from tabscout.core.errors import TabscoutError
 from tabscout.core.progress import Progress, silent
-from tabscout.tasks.scoring import Scoring, ScoringOptions
+from tabscout.tasks.scoring import Scoring
 from tabscout.workflows.comparing.results import Comparison as Comparison
 from tabscout.workflows.data.dataset import Source, as_dataset
+from tabscout.workflows.keywords import Keywords
 from tabscout.workflows.runtime import Runtime, using
 
 
+@checked
 def compare(
     source: Source,
     all: bool = False,
@@ -23,14 +26,14 @@ def compare(
     timeout: float | None = None,
     runtime: Runtime | None = None,
     progress: Progress = silent,
-    **options: Unpack[ScoringOptions],
+    **options: Unpack[Keywords],
 ) -> Comparison:
     """Race the named models, or those that are switched on. With `all`, each is measured on every fold.
 
     Stopping, or the end of `budget` seconds, leaves the results so far, as each `Step.partial` does.
     `details` names a model to look into, or is "best". A fit counts as hung after `timeout` seconds.
     """
-    scoring = Scoring(**options)
+    scoring = Scoring.of(options)
     check_seconds(budget=budget, timeout=timeout)
     with using(runtime, scoring.jobs, cluster) as runtime:
         # scikit-learn loads here and for the workers at the same time.
@@ -40,7 +43,7 @@ def compare(
         picked = registry.pick_models(models)
         if details and details not in ("best", *(model.name for model in picked)):
             picked.append(registry.model(details))
-        run = CompareRun(runtime, as_dataset(source), scoring, picked, progress, budget, timeout)
+        run = CompareRun(runtime, as_dataset(source, options), scoring, picked, progress, budget, timeout)
         comparison = run.measure_all() if all else run.race()
         return run.with_details(comparison, details) if details else comparison
 

@@ -7,6 +7,7 @@ from functools import partial
 
 import numpy as np
 
+from tabscout.core.arguments import checked
 from tabscout.core.errors import TabscoutError, unknown
 from tabscout.core.fit_call import Failure, FitCall
 from tabscout.core.progress import Progress, Step, silent
@@ -44,6 +45,7 @@ def class_details(comparison: Comparison, model: str) -> Details:
     return Details(model, comparison.metric, classes)
 
 
+@checked
 def model_details(
     comparison: Comparison,
     model: str,

@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 from tabscout.core.errors import TabscoutError, unknown
+from tabscout.core.options import Option
 from tabscout.reading.parsing import KINDS, Kind
 
 CLASS_NAMES = ("class", "target", "label", "outcome", "classes", "labels", "y")
@@ -15,15 +16,26 @@ BY_COLUMN = ("kinds", "levels", "rename", "markers", "merged")
 class Choices:
     """Columns go by the names that they have in the file, so a choice outlives a renaming."""
 
-    target: str | None = None
-    ignore: Sequence[str] = ()
-    keep: Sequence[str] = ()  # Used although a finding would leave them out.
-    kinds: Mapping[str, Kind] = field(default_factory=dict)
-    levels: Mapping[str, Sequence[str]] = field(default_factory=dict)  # An ordinal's, from the lowest.
-    rename: Mapping[str, str] = field(default_factory=dict)
+    target: Annotated[
+        str | None, Option("The class. Default: a column named like one, else the last.", "COLUMN")
+    ] = None
+    no_target: Annotated[bool, Option("Guess no class: the table is only to be looked at.")] = field(
+        default=False, kw_only=True
+    )
+    ignore: Annotated[Sequence[str], Option("Switch a column off.", "COLUMN")] = ()
+    keep: Annotated[Sequence[str], Option("Use a column that a finding leaves out.", "COLUMN")] = ()
+    kinds: Annotated[
+        Mapping[str, Kind],
+        Option("Read a column as numeric, categorical, ordinal, datetime or text.", "COLUMN=KIND", "--kind"),
+    ] = field(default_factory=dict)
+    levels: Annotated[
+        Mapping[str, Sequence[str]], Option("Order an ordinal's levels, from the lowest.", "COLUMN=A,B,C")
+    ] = field(default_factory=dict)
+    rename: Annotated[Mapping[str, str], Option("Rename a column.", "COLUMN=NAME")] = field(
+        default_factory=dict
+    )
     markers: Mapping[str, Sequence[str]] = field(default_factory=dict)  # More values that mean missing.
     merged: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # A spelling and its value.
-    no_target: bool = False  # The table is only to be looked at, so no target is guessed.
 
     def __post_init__(self) -> None:
         for name in ("ignore", "keep"):

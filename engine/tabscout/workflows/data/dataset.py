@@ -8,21 +8,23 @@ from __future__ import annotations
 import os
 import re
 import threading
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import asdict, replace
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias, Unpack
 
 from tabscout.core.errors import TabscoutError, unknown
+from tabscout.core.options import subset
 from tabscout.core.progress import Progress, Step, silent
-from tabscout.reading.parsing import Kind
 from tabscout.reading.settings import Settings
-from tabscout.reading.sources import fingerprint, source_name, source_paths
+from tabscout.reading.sources import fingerprint, rereadable, source_name, source_paths
 from tabscout.workflows.data.about import About
 from tabscout.workflows.data.choices import Choices
+from tabscout.workflows.data.reading_options import READING_OPTIONS, split_reading
 from tabscout.workflows.data.saved_state import SavedState
+from tabscout.workflows.keywords import ReadingKeywords
 
 if TYPE_CHECKING:
     import polars as pl
@@ -45,26 +47,12 @@ class Dataset:
     `choose` and `read_with` are saved. With `saved=False`, saved work is neither read nor written.
     """
 
-    def __init__(
-        self,
-        source: TableSource,
-        *,
-        target: str | None = None,
-        ignore: Sequence[str] = (),
-        keep: Sequence[str] = (),
-        kinds: Mapping[str, Kind] = {},
-        levels: Mapping[str, Sequence[str]] = {},
-        rename: Mapping[str, str] = {},
-        no_target: bool = False,
-        saved: bool = True,
-        **settings: Any,
-    ) -> None:
-        self.source = source
+    def __init__(self, source: TableSource, **reading: Unpack[ReadingKeywords]) -> None:
+        self.source = rereadable(source)
         self.name = source_name(source)
         self.stand_ins: dict[bool, Any] = {}  # How they last did, which several functions need.
-        self._given_settings = Settings(**settings)
-        self._given = Choices(target, ignore, keep, kinds, levels, rename, no_target=no_target)
-        self._uses_saved_work = saved
+        self._given_settings, self._given, saving = split_reading(reading)
+        self._uses_saved_work = saving.saved
         self._own: tuple[Settings, Choices] | None = None
         self._recalled = False
         self._choosing, self._working = threading.RLock(), threading.RLock()
@@ -92,8 +80,7 @@ class Dataset:
     @property
     def settings(self) -> Settings:
         """What was asked for. The profile's settings also hold what was detected."""
-        given = {name: value for name, value in asdict(self._given_settings).items() if value is not None}
-        return replace(self._saved()[0], **given)
+        return self._given_settings.over(self._saved()[0])
 
     @property
     def choices(self) -> Choices:
@@ -129,6 +116,17 @@ class Dataset:
             self._own = settings, replace(own, **changes)
         if save:
             self.save_choices()
+
+    def with_options(self, **reading: Unpack[ReadingKeywords]) -> Dataset:
+        """The same table with these options over its own. It is this dataset, if they change nothing."""
+        reading.setdefault("saved", self._uses_saved_work)
+        other = Dataset(self.source, **reading)
+        other._given_settings = other._given_settings.over(self._given_settings)
+        other._given = other._given.over(self._given)
+        if other._uses_saved_work != self._uses_saved_work:
+            return other
+        other._own, other._recalled = self._saved(), self._recalled
+        return self if (other._given_settings, other._given) == (self._given_settings, self._given) else other
 
     def read_with(self, settings: Settings, *, save: bool = True) -> None:
         with self._choosing:
@@ -300,8 +298,12 @@ class Dataset:
             self._working.release()
 
 
-def as_dataset(source: Source) -> Dataset:
-    return source if isinstance(source, Dataset) else Dataset(source)
+def as_dataset(source: Source, keywords: Mapping[str, Any] = {}) -> Dataset:
+    """The source under the reading options among a function's keywords."""
+    reading = subset(keywords, READING_OPTIONS)
+    if not isinstance(source, Dataset):
+        return Dataset(source, **reading)
+    return source.with_options(**reading) if reading else source
 
 
 def reopened(source: TableSource, settings: Mapping[str, Any], choices: Choices) -> Dataset:

@@ -2,15 +2,18 @@
 
 import math
 from dataclasses import dataclass
+from typing import Annotated, Unpack
 
 import numpy as np
 
+from tabscout.core.arguments import Bounds, checked
 from tabscout.core.display import Displayed
 from tabscout.core.progress import Progress, Step, silent
 from tabscout.profiling.associations import promising_partners, strengths
 from tabscout.profiling.findings.evidence import Evidence
 from tabscout.workflows.data.about import About
 from tabscout.workflows.data.dataset import Source, as_dataset
+from tabscout.workflows.keywords import ReadingKeywords
 
 
 @dataclass(frozen=True)
@@ -33,11 +36,17 @@ class Associations(Displayed):
     all_pairs: bool
 
 
+@checked
 def associations(
-    source: Source, progress: Progress = silent, *, column: str | None = None, top: int = 50
+    source: Source,
+    progress: Progress = silent,
+    *,
+    column: str | None = None,
+    top: Annotated[int, Bounds(1)] = 50,
+    **reading: Unpack[ReadingKeywords],
 ) -> Associations:
     """The `top` pairs among the class and the columns in use, or those of one column with any other."""
-    dataset = as_dataset(source)
+    dataset = as_dataset(source, reading)
     roles = dataset.roles(progress)
     evidence, complete = roles.examined.evidence, True
     if column is not None:

@@ -6,6 +6,7 @@ from itertools import islice, pairwise
 
 import numpy as np
 
+from tabscout.core.arguments import checked
 from tabscout.core.display import Displayed
 from tabscout.core.progress import Progress, silent
 from tabscout.profiling.coded import SHAPE_BINS, quantities
@@ -38,6 +39,7 @@ class ColumnDetail(Displayed):
     sampled_rows: int | None  # What the bars rest on, if not on all rows.
 
 
+@checked
 def column_detail(source: Source, column: str, progress: Progress = silent, *, bars: int = 9) -> ColumnDetail:
     """A histogram of a quantity, or the commonest labels, in about so many `bars`; then the missing cells."""
     dataset = as_dataset(source)

@@ -4,14 +4,17 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Unpack
 
+from tabscout.core.arguments import checked
 from tabscout.core.display import Displayed
 from tabscout.core.errors import ReadError, TabscoutError
 from tabscout.core.progress import Progress, Step, silent
 from tabscout.profiling.findings.finding import Finding
 from tabscout.reading.sources import is_table
 from tabscout.workflows.data.dataset import Dataset
+from tabscout.workflows.data.reading_options import split_reading
+from tabscout.workflows.keywords import ReadingKeywords
 
 
 @dataclass(frozen=True)
@@ -35,9 +38,13 @@ class FolderProfile(Displayed):
     tables: tuple[FolderEntry, ...]
 
 
-def profile_folder(folder: str | Path, progress: Progress = silent, **options: Any) -> FolderProfile:
-    """Profile each table, the smallest first. Steps carry the list so far; `options` are a Dataset's."""
+@checked
+def profile_folder(
+    folder: str | Path, progress: Progress = silent, **reading: Unpack[ReadingKeywords]
+) -> FolderProfile:
+    """Profile each table, the smallest first. Steps carry the list so far."""
     folder = Path(folder)
+    split_reading(reading)  # A wrong option is the caller's fault, and not each table's.
     try:
         paths = sorted(path for path in folder.iterdir() if not path.name.startswith(".") and is_table(path))
         entries = {path: FolderEntry(path, path.stat().st_size) for path in paths if path.is_file()}
@@ -46,18 +53,18 @@ def profile_folder(folder: str | Path, progress: Progress = silent, **options: A
     for done, entry in enumerate(sorted(entries.values(), key=lambda entry: entry.bytes)):
         so_far = FolderProfile(folder, tuple(entries.values()))
         step = Step(f"Profiling {entry.path.name}", done, len(entries), "tables", so_far)
-        entries[entry.path] = _profiled(entry, progress, step, options)
+        entries[entry.path] = _profiled(entry, progress, step, reading)
     return FolderProfile(folder, tuple(entries.values()))
 
 
-def _profiled(entry: FolderEntry, progress: Progress, step: Step, options: dict[str, Any]) -> FolderEntry:
+def _profiled(entry: FolderEntry, progress: Progress, step: Step, reading: ReadingKeywords) -> FolderEntry:
     progress(step)
     from tabscout.workflows.exploring.profile import (
         profile,  # After the first list is out, since it loads polars.
     )
 
     try:
-        result = profile(Dataset(entry.path, **options), lambda inner: progress(step))
+        result = profile(Dataset(entry.path, **reading), lambda inner: progress(step))
     except TabscoutError as error:
         return replace(entry, problem=str(error))
     return replace(

@@ -3,10 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from itertools import islice
-from typing import Literal
+from typing import Literal, Unpack
 
 import polars as pl
 
+from tabscout.core.arguments import checked
 from tabscout.core.display import Displayed
 from tabscout.core.progress import Progress, silent
 from tabscout.profiling.coded import SHAPE_BINS, code_columns
@@ -20,6 +21,7 @@ from tabscout.reading.values import parse_cells
 from tabscout.workflows.data.about import About
 from tabscout.workflows.data.dataset import Source, as_dataset
 from tabscout.workflows.data.roles import Roles
+from tabscout.workflows.keywords import ReadingKeywords
 
 COMMONEST = 10
 
@@ -66,9 +68,10 @@ class TableProfile(Displayed):
     reading_notes: tuple[str, ...]
 
 
-def profile(source: Source, progress: Progress = silent) -> TableProfile:
+@checked
+def profile(source: Source, progress: Progress = silent, **reading: Unpack[ReadingKeywords]) -> TableProfile:
     """Each column's statistics, and the findings."""
-    dataset = as_dataset(source)
+    dataset = as_dataset(source, reading)
     roles = dataset.roles(progress)
     read = roles.examined.profile
     return TableProfile(

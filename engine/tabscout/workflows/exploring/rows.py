@@ -11,6 +11,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from tabscout.core.arguments import checked
 from tabscout.core.display import Displayed
 from tabscout.core.errors import TabscoutError
 from tabscout.core.progress import Progress, Step, silent
@@ -38,6 +39,7 @@ class RowPage(Displayed):
     matching: int | None
 
 
+@checked
 def rows(
     source: Source,
     progress: Progress = silent,

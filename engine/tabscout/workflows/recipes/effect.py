@@ -6,6 +6,7 @@ from typing import Unpack
 
 import numpy as np
 
+from tabscout.core.arguments import checked
 from tabscout.core.errors import TabscoutError
 from tabscout.core.fit_call import Failure
 from tabscout.core.fit_runner import FitRunner
@@ -15,11 +16,12 @@ from tabscout.models.model import Model
 from tabscout.preparing.recipe import Recipe, RecipeStep
 from tabscout.tasks.measured import MeasuredScore
 from tabscout.tasks.predictions import FoldPredictions
-from tabscout.tasks.scoring import Scoring, ScoringOptions
+from tabscout.tasks.scoring import Scoring
 from tabscout.workflows.advice.ranking import advise
 from tabscout.workflows.data.about import About
 from tabscout.workflows.data.dataset import Dataset, Source, as_dataset
 from tabscout.workflows.data.task import Task
+from tabscout.workflows.keywords import Keywords
 from tabscout.workflows.recipes.file import as_recipe
 from tabscout.workflows.runtime import Runtime, using
 
@@ -103,16 +105,17 @@ class _RecipeScorer:
         return Effect(self.task.about, self.model.name, metric, steps, *scores, *self.gain(prepared, bare))
 
 
+@checked
 def measure_recipe(
     source: Source,
     model: str | None = None,
     *,
     runtime: Runtime | None = None,
     progress: Progress = silent,
-    **options: Unpack[ScoringOptions],
+    **options: Unpack[Keywords],
 ) -> Effect:
     """Cross-validate a model, by default the advised one, with the `recipe` and without it."""
-    dataset, scoring = as_dataset(source), Scoring(**options)
+    dataset, scoring = as_dataset(source, options), Scoring.of(options)
     recipe = as_recipe(scoring.recipe)
     if not recipe.steps:
         raise TabscoutError("The recipe has no steps, so there is nothing to measure. Add one first.")
@@ -122,16 +125,17 @@ def measure_recipe(
         return scorer.effect(recipe, scoring.seed)
 
 
+@checked
 def suggest_recipe(
     source: Source,
     model: str | None = None,
     *,
     runtime: Runtime | None = None,
     progress: Progress = silent,
-    **options: Unpack[ScoringOptions],
+    **options: Unpack[Keywords],
 ) -> Suggestion:
     """Try steps for a model, by default the advised one. Keep those that gain beyond their error."""
-    dataset, scoring = as_dataset(source), Scoring(**options)
+    dataset, scoring = as_dataset(source, options), Scoring.of(options)
     # A test file must play no part in choosing the steps that it will score.
     scoring = replace(scoring, recipe=None, test=None, sample=options.get("sample", SUGGESTION_ROWS))
     with using(runtime, scoring.jobs) as runtime:
@@ -175,8 +179,8 @@ def _extensions(
 
 
 def _model(
-    runtime: Runtime, dataset: Dataset, name: str | None, options: ScoringOptions, progress: Progress
+    runtime: Runtime, dataset: Dataset, name: str | None, options: Keywords, progress: Progress
 ) -> Model:
     if name is None:
-        name = advise(runtime, dataset, replace(Scoring(**options), recipe=None), progress).best
+        name = advise(runtime, dataset, replace(Scoring.of(options), recipe=None), progress).best
     return runtime.registry().model(name)

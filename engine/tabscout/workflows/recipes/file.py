@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+from tabscout.core.arguments import checked
 from tabscout.core.atomic import atomic_write, write_text
 from tabscout.core.errors import LimitError, ReadError, TabscoutError
 from tabscout.core.plain import to_plain
@@ -97,6 +98,7 @@ def with_step(source: RecipeSource, step: str) -> Recipe:
     return recipe if new in recipe.steps else recipe.adding([new])
 
 
+@checked
 def load_recipe(path: str | Path) -> StoredRecipe | Recipe:
     """A file that lists steps, but nothing that they learned, gives just those."""
     from tabscout.preparing.fitted import DAMAGE, FittedRecipe

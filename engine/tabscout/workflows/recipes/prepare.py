@@ -7,6 +7,7 @@ from typing import Unpack
 
 import numpy as np
 
+from tabscout.core.arguments import checked
 from tabscout.core.atomic import check_distinct, check_output, is_stdout
 from tabscout.core.errors import Occupied
 from tabscout.core.file_kinds import FileKind
@@ -17,11 +18,12 @@ from tabscout.preparing.writer import check_table_output
 from tabscout.profiling.column import ColumnProfile
 from tabscout.reading.parsing import Parsing
 from tabscout.tasks.labeled_data import Floats
-from tabscout.tasks.scoring import Scoring, ScoringOptions
+from tabscout.tasks.scoring import Scoring
 from tabscout.workflows.data.dataset import Dataset, Source, as_dataset
 from tabscout.workflows.data.schemas import schema_of
 from tabscout.workflows.data.task import Task
 from tabscout.workflows.data.task_builder import make_task
+from tabscout.workflows.keywords import Keywords
 from tabscout.workflows.recipes.changes import step_report
 from tabscout.workflows.recipes.effect import measure_recipe, suggest_recipe
 from tabscout.workflows.recipes.file import SUFFIX, StoredRecipe, as_recipe, belongs_to, load_recipe
@@ -33,6 +35,7 @@ ALL_ROWS = 10**9
 EXACT_INTEGERS = 2**53
 
 
+@checked
 def prepare(
     source: Source,
     output: str | Path | None = None,
@@ -46,14 +49,14 @@ def prepare(
     force: bool = False,
     escape: bool = True,
     progress: Progress = silent,
-    **options: Unpack[ScoringOptions],
+    **options: Unpack[Keywords],
 ) -> Preparation:
     """Fit `steps`, after those of any `recipe`, and write `output` with the new recipe beside it.
 
     A stored `recipe` alone is applied as it is, unless `refit` is set. Without an output, nothing is written.
     `suggest` takes its steps from `suggest_recipe`, and `measure` adds the result of `measure_recipe`.
     """
-    dataset, given = as_dataset(source), options.get("recipe")
+    dataset, given = as_dataset(source, options), options.get("recipe")
     recipe_paths = [Path(given)] if isinstance(given, str | Path) else []
     inputs = dataset.files_read(given, options.get("test"))
     learns = bool(refit or steps or suggest)
@@ -85,7 +88,7 @@ def prepare(
         reports = map(step_report, given.fitted.recipe.steps, given.fitted.preparers)
         result = Preparation(None, tuple(reports), given)
     else:
-        scoring = replace(Scoring(**options), sample=options.get("sample", ALL_ROWS))
+        scoring = replace(Scoring.of(options), sample=options.get("sample", ALL_ROWS))
         result = _fit(dataset, scoring, progress)
     result = replace(result, recipe_file=None if save_recipe is None else str(save_recipe))
     if output is not None:
@@ -98,12 +101,12 @@ def prepare(
 
 
 def preview_recipe(
-    source: Source, *, progress: Progress = silent, **options: Unpack[ScoringOptions]
+    source: Source, *, progress: Progress = silent, **options: Unpack[Keywords]
 ) -> Preparation:
     """Fit the `recipe` quickly, on a sample, and keep its `stages` for `step_detail`."""
-    scoring = Scoring(**options)
+    scoring = Scoring.of(options)
     scoring = replace(scoring, sample=min(scoring.sample, PREVIEW_ROWS))
-    return _fit(as_dataset(source), scoring, progress, keep_stages=True)
+    return _fit(as_dataset(source, options), scoring, progress, keep_stages=True)
 
 
 def _beside(output: Path, inputs: Sequence[Path]) -> Path:

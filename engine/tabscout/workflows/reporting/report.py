@@ -6,14 +6,16 @@ from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar, Unpack
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar, Unpack
 
+from tabscout.core.arguments import Bounds, checked
 from tabscout.core.atomic import check_output, is_stdout, write_text
 from tabscout.core.display import Displayed, Format, rendered
 from tabscout.core.errors import TabscoutError
 from tabscout.core.file_kinds import FileKind
+from tabscout.core.options import subset
 from tabscout.core.progress import Progress, silent
-from tabscout.tasks.scoring import Scoring, ScoringOptions
+from tabscout.tasks.scoring import SCORING_OPTIONS, Scoring
 from tabscout.workflows.advice.characterize import Characterization, characterize
 from tabscout.workflows.advice.describing import sample_task
 from tabscout.workflows.advice.recommend import Advice, recommend
@@ -26,6 +28,7 @@ from tabscout.workflows.exploring.detail import ColumnDetail, column_detail
 from tabscout.workflows.exploring.profile import TableProfile, profile
 from tabscout.workflows.exploring.rows import RowPage
 from tabscout.workflows.exploring.rows import rows as read_rows
+from tabscout.workflows.keywords import Keywords
 from tabscout.workflows.reporting.redaction import MIN_COUNT, Redaction, without_doubts
 from tabscout.workflows.rules.binding import RulesSource, as_rules
 from tabscout.workflows.rules.rules import RuleReport, check_rules, learn_rules
@@ -70,6 +73,7 @@ class Report(Displayed):
     origin: ReportRequest
 
 
+@checked
 def report(
     source: Source,
     output: str | Path | None = None,
@@ -77,15 +81,15 @@ def report(
     budget: float | None = None,
     all: bool = False,
     rules: RulesSource | None = None,
-    rows: int = 0,
-    min_count: int = MIN_COUNT,
+    rows: Annotated[int, Bounds(0, MAX_ROWS)] = 0,
+    min_count: Annotated[int, Bounds(1)] = MIN_COUNT,
     force: bool = False,
     characterization: Characterization | None = None,
     advice: Advice | None = None,
     comparison: Comparison | None = None,
     runtime: Runtime | None = None,
     progress: Progress = silent,
-    **options: Unpack[ScoringOptions],
+    **options: Unpack[Keywords],
 ) -> Report:
     """Profile, characterize, recommend, compare and learn rules. The ending of `output` picks the format.
 
@@ -93,13 +97,10 @@ def report(
     The first `rows` rows are included as they are; elsewhere a value must be in `min_count` rows to be named.
     `characterization`, `advice` and `comparison` take results at hand, for the same table and options.
     """
-    dataset, scoring = as_dataset(source), Scoring(**options)
+    dataset, scoring = as_dataset(source, options), Scoring.of(options)
     inputs = dataset.files_read(rules, scoring.test, scoring.recipe)
+    given = subset(options, SCORING_OPTIONS)
     check_seconds(budget=budget)
-    if not 0 <= rows <= MAX_ROWS:
-        raise TabscoutError(f"A report holds from 0 to {MAX_ROWS:,} raw rows, not {rows:,}.")
-    if min_count < 1:
-        raise TabscoutError(f"min_count is {min_count}, but must be 1 or more.")
     if output is not None:
         _format(Path(output))
         check_output(Path(output), inputs, FileKind.REPORT, force)
@@ -128,15 +129,15 @@ def report(
         raced = run.measure_all() if all else run.race(None if advice else advised)
         return raced if budget else run.with_details(raced, "best")
 
-    checked = given_rules and check_rules(dataset, given_rules, progress=progress, metric=scoring.metric)
+    verified = given_rules and check_rules(dataset, given_rules, progress=progress, metric=scoring.metric)
     with using(runtime, scoring.jobs) as runtime:
         if obstacle := _obstacle(runtime, dataset, scoring, progress):
             problems.append(obstacle)
-        shared: dict[str, Any] = {"runtime": runtime, "progress": progress, **options}
+        shared: dict[str, Any] = {"runtime": runtime, "progress": progress, **given}
         described = characterization or attempt("meta-features", partial(characterize, dataset, **shared))
         advised = advice or attempt("advice", partial(recommend, dataset, **shared))
         raced = attempt("race", partial(race, runtime))
-        ruled = checked or attempt("rules", partial(learn_rules, dataset, **shared))
+        ruled = verified or attempt("rules", partial(learn_rules, dataset, **shared))
     if began_with != (dataset.settings, dataset.choices):
         raise TabscoutError("The table's choices changed while the report was being made. Ask for it again.")
 
@@ -160,7 +161,7 @@ def report(
         read_rows(dataset, progress, count=rows) if rows else None,
         tuple(problems),
         min_count,
-        _origin(dataset, output, {**options, **asked}),
+        _origin(dataset, output, given | asked),
     )
     if output is not None:
         write_text(Path(output), rendered(result, _format(Path(output))), inputs)

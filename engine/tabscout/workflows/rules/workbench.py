@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Unpack
 
+from tabscout.core.arguments import checked
 from tabscout.core.errors import TabscoutError
 from tabscout.core.progress import Progress, Step, silent
 from tabscout.reading.batch import pick, unnamed
@@ -17,8 +18,9 @@ from tabscout.rules.parser import parse_rules
 from tabscout.rules.settings import Learning
 from tabscout.tasks.folds import rows_in_shares
 from tabscout.tasks.labeled_data import Indices
-from tabscout.tasks.scoring import Scoring, ScoringOptions
+from tabscout.tasks.scoring import Scoring
 from tabscout.workflows.data.dataset import Source, as_dataset
+from tabscout.workflows.keywords import Keywords
 from tabscout.workflows.rules.learning import CurvePoint, RuleLearner
 from tabscout.workflows.rules.writing import export_rules
 from tabscout.workflows.runtime import Runtime
@@ -67,15 +69,16 @@ class Workbench:
     The reserved rows are a quarter of all, the latest if there is a time column, or those of a test file.
     """
 
+    @checked
     def __init__(
         self,
         source: Source,
         progress: Progress = silent,
         *,
         runtime: Runtime | None = None,
-        **options: Unpack[ScoringOptions],
+        **options: Unpack[Keywords],
     ) -> None:
-        dataset, scoring = as_dataset(source), Scoring(**options)
+        dataset, scoring = as_dataset(source, options), Scoring.of(options)
         self._dataset = dataset
         self._inputs = dataset.files_read(scoring.test, scoring.recipe)
         self.learner = learner = RuleLearner(dataset, scoring, progress, runtime)

@@ -1,0 +1,33 @@
+"""The reading options: the settings of a file, the choices about its columns, and the use of saved work."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from tabscout.core.arguments import check_keywords
+from tabscout.core.options import Option, options_of, subset
+from tabscout.reading.settings import Settings
+from tabscout.workflows.data.choices import Choices
+
+
+@dataclass(frozen=True)
+class Saving:
+    """Whether the work that is saved for a file is read and written."""
+
+    saved: Annotated[
+        bool, Option("Ignore the choices and statistics saved for the file.", flag="--fresh")
+    ] = True
+
+
+READING_OPTIONS = options_of(Settings) | options_of(Choices) | options_of(Saving)
+
+
+def split_reading(keywords: Mapping[str, Any]) -> tuple[Settings, Choices, Saving]:
+    """A caller's reading options, checked, in the objects that hold them."""
+    check_keywords(keywords, READING_OPTIONS, "Dataset")
+
+    def conformed(options: Mapping[str, Option]) -> dict[str, Any]:
+        return {name: options[name].conformed(value) for name, value in subset(keywords, options).items()}
+
+    settings = Settings(**subset(keywords, options_of(Settings)))
+    return settings, Choices(**conformed(options_of(Choices))), Saving(**conformed(options_of(Saving)))

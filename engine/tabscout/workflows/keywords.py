@@ -1,0 +1,46 @@
+"""The options as typed keywords. `python docs/commands.py` writes this file."""
+
+# ruff: noqa: F401
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, Literal, TypedDict
+
+from tabscout.reading.parsing import Kind
+
+
+class ReadingKeywords(TypedDict, total=False):
+    """The reading options."""
+
+    separator: str | None
+    encoding: str | None
+    quote: str | None
+    header: bool | None
+    skip_rows: int | None
+    missing: Sequence[str] | None
+    decimal: str | None
+    max_rows: int | None
+    sheet: str | None
+    day_first: bool | None
+    target: str | None
+    ignore: Sequence[str]
+    keep: Sequence[str]
+    kinds: Mapping[str, Kind]
+    levels: Mapping[str, Sequence[str]]
+    rename: Mapping[str, str]
+    no_target: bool
+    saved: bool
+
+
+class Keywords(ReadingKeywords, total=False):
+    """The reading and the scoring options."""
+
+    metric: str
+    folds: int
+    group: str | None
+    time: str | None
+    test: str | Path | None
+    recipe: Any
+    sample: int
+    seed: int
+    jobs: int | None
