@@ -3,10 +3,12 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import islice, pairwise
+from typing import Annotated, Unpack
 
 import numpy as np
 
 from tabscout.core.arguments import checked
+from tabscout.core.arguments import Bounds
 from tabscout.core.display import Displayed
 from tabscout.core.progress import Progress, silent
 from tabscout.profiling.coded import SHAPE_BINS, quantities
@@ -16,6 +18,7 @@ from tabscout.profiling.where import Where, matches
 from tabscout.workflows.data.dataset import Source, as_dataset
 from tabscout.workflows.exploring.associations import Pair, related
 from tabscout.workflows.exploring.profile import ColumnSummary, shown_values, summarize
+from tabscout.workflows.keywords import ReadingKeywords
 
 MAX_HISTOGRAM_BARS = 18
 RELATED = 5
@@ -41,8 +44,16 @@ class ColumnDetail(Displayed):
 
 @checked
 def column_detail(source: Source, column: str, progress: Progress = silent, *, bars: int = 9) -> ColumnDetail:
+def column_detail(
+    source: Source,
+    column: str,
+    progress: Progress = silent,
+    *,
+    bars: Annotated[int, Bounds(1)] = 9,
+    **reading: Unpack[ReadingKeywords],
+) -> ColumnDetail:
     """A histogram of a quantity, or the commonest labels, in about so many `bars`; then the missing cells."""
-    dataset = as_dataset(source)
+    dataset = as_dataset(source, reading)
     roles, profiled = dataset.roles(progress), dataset.column(column, progress)
     evidence = roles.examined.evidence
     shown = evidence.profile.shown(profiled)

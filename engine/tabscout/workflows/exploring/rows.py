@@ -6,12 +6,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from typing import Annotated, Unpack
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from tabscout.core.arguments import checked
+from tabscout.core.arguments import Bounds, checked
 from tabscout.core.display import Displayed
 from tabscout.core.errors import TabscoutError
 from tabscout.core.progress import Progress, Step, silent
@@ -21,6 +22,7 @@ from tabscout.reading.parsing import Kind, Parsing, Unit, parse
 from tabscout.reading.values import parse_cells
 from tabscout.workflows.data.about import About
 from tabscout.workflows.data.dataset import Dataset, Source, as_dataset
+from tabscout.workflows.keywords import ReadingKeywords
 
 CONDITION = re.compile(r"\s*(!=|<=|>=|=|<|>|~)\s*")
 Batch = tuple[NDArray[np.intp], pl.DataFrame]
@@ -45,12 +47,13 @@ def rows(
     progress: Progress = silent,
     *,
     where: Sequence[Where | str] = (),
-    start: int = 0,
-    count: int = 20,
+    start: Annotated[int, Bounds(0)] = 0,
+    count: Annotated[int, Bounds(0)] = 20,
     count_all: bool = True,
+    **reading: Unpack[ReadingKeywords],
 ) -> RowPage:
     """`count` rows after the first `start` of those that pass `where`, whose text `condition` reads."""
-    dataset = as_dataset(source)
+    dataset = as_dataset(source, reading)
     profile = dataset.profile(progress)
     numbers: list[int] = []
     cells: list[tuple[str | None, ...]] = []
