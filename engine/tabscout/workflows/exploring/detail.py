@@ -7,8 +7,7 @@ from typing import Annotated, Unpack
 
 import numpy as np
 
-from tabscout.core.arguments import checked
-from tabscout.core.arguments import Bounds
+from tabscout.core.arguments import Bounds, checked
 from tabscout.core.display import Displayed
 from tabscout.core.progress import Progress, silent
 from tabscout.profiling.coded import SHAPE_BINS, quantities
@@ -43,7 +42,6 @@ class ColumnDetail(Displayed):
 
 
 @checked
-def column_detail(source: Source, column: str, progress: Progress = silent, *, bars: int = 9) -> ColumnDetail:
 def column_detail(
     source: Source,
     column: str,
