@@ -59,7 +59,7 @@ def test_without_a_budget_the_finalists_get_the_same_folds_and_then_their_varian
     search = search_of(cache := fit_cache(rings(600), width=2), [LDA, KNN, LOGISTIC])
     search.race()
     assert next(iter(search.outcomes())) == "knn" and all(map(cache.is_complete, ("lda", "knn", "logistic")))
-    search.transfer()
+    search.transfer(VARIANTS)
     outcomes = search.outcomes()
     assert {"lda/quadratic", "knn/manhattan"} <= outcomes.keys() and "svm/local" not in outcomes
     assert {len(predictions.y) for predictions in outcomes.values()} == {600}

@@ -13,9 +13,9 @@ from tabscout import Dataset, TabscoutError
 from tabscout.models.catalogue import CATALOGUE
 from tabscout.preparing.encoding import Encoder
 from tabscout.tasks.copies import join_copies
-from tabscout.tasks.decider import Decider
 from tabscout.tasks.folds import assign_folds, stratified_splits
 from tabscout.tasks.labeled_data import Feature, LabeledData
+from tabscout.tasks.prior_adjusted import PriorAdjustedClassifier
 from tabscout.tasks.scoring import Scoring
 from tabscout.tasks.target import ClassTarget
 from tabscout.tasks.validation import cross_validate
@@ -77,8 +77,10 @@ def test_one_fit_decides_for_each_metric_and_undoes_a_topped_up_sample():
     """Two unit normals at 0 and 2, one in ten rare: the boundaries are 1 and 1 + ln(9) / 2."""
     random = np.random.default_rng(0)
     y = np.repeat([0, 1], 20_000)
-    decider = Decider(LogisticRegression(), np.array([0.9, 0.1])).fit(random.normal(2 * y)[:, None], y)
-    beliefs = decider.beliefs(np.array([[0.9], [1.1], [2.0], [2.2]]))
+    classifier = PriorAdjustedClassifier(LogisticRegression(), np.array([0.9, 0.1])).fit(
+        random.normal(2 * y)[:, None], y
+    )
+    beliefs = classifier.beliefs(np.array([[0.9], [1.1], [2.0], [2.2]]))
     assert beliefs.decide("balanced_accuracy").tolist() == [0, 1, 1, 1]
     assert beliefs.decide("accuracy").tolist() == [0, 0, 0, 1]
 

@@ -18,9 +18,9 @@ from tabscout.metafeatures.sample import MAX_ENCODED, narrowed
 from tabscout.models.model import Model
 from tabscout.preparing.encoding import Encoder
 from tabscout.stats.variance import between_class_share
-from tabscout.tasks.decider import Decider
 from tabscout.tasks.folds import Split
 from tabscout.tasks.labeled_data import Floats, LabeledData
+from tabscout.tasks.prior_adjusted import PriorAdjustedClassifier
 from tabscout.tasks.validation import cross_validate, fit_timeout
 
 LANDMARKING = Family("landmarking")
@@ -80,8 +80,8 @@ def _accuracy(table: MetaFeatureInputs, learner: Any, pick: Callable[[Floats], A
 
 
 def _cross_validate(learner: Any, splits: list[Split]) -> float:
-    def fit(train: LabeledData) -> Decider:
-        return Decider(learner, train.target.priors, "accuracy").fit(train.X, train.y)
+    def fit(train: LabeledData) -> PriorAdjustedClassifier:
+        return PriorAdjustedClassifier(learner, train.target.priors, "accuracy").fit(train.X, train.y)
 
     return cross_validate(fit, splits).score("accuracy")
 

@@ -9,11 +9,11 @@ from sklearn.linear_model import LogisticRegression
 from tabscout.models.predictors.exporting import to_predictor
 from tabscout.models.predictors.predictor import Combination as Combination
 from tabscout.models.predictors.predictor import side_by_side
-from tabscout.tasks.decider import Decider
 from tabscout.tasks.labeled_data import Floats
 from tabscout.tasks.measured import MeasuredScore
 from tabscout.tasks.metrics import METRICS
 from tabscout.tasks.predictions import FoldPredictions
+from tabscout.tasks.prior_adjusted import PriorAdjustedClassifier
 
 VOTES = 12
 MAX_MEMBERS = 5
@@ -26,7 +26,7 @@ def voting(outcomes: Mapping[str, FoldPredictions]) -> Combination:
 def stacking(outcomes: Mapping[str, FoldPredictions]) -> Combination:
     first = next(iter(outcomes.values()))
     X = side_by_side([outcome.beliefs for outcome in outcomes.values()])
-    stacker = Decider(LogisticRegression(max_iter=1000), first.target.priors).fit(X, first.y)
+    stacker = PriorAdjustedClassifier(LogisticRegression(max_iter=1000), first.target.priors).fit(X, first.y)
     return replace(voting(outcomes), stacker=to_predictor(stacker, X))
 
 

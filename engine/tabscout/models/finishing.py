@@ -16,10 +16,10 @@ from tabscout.models.fit_cache import OutOfTime
 from tabscout.models.model import Model
 from tabscout.models.search import FITS_END
 from tabscout.models.trainers import ModelTrainer, model_trainer
-from tabscout.tasks.decider import Decider
 from tabscout.tasks.folds import Split
 from tabscout.tasks.labeled_data import LabeledData
 from tabscout.tasks.predictions import FoldPredictions
+from tabscout.tasks.prior_adjusted import PriorAdjustedClassifier
 from tabscout.tasks.validation import fit_timeout
 
 # A fit that may not end in time has a spare, on this many times fewer rows.
@@ -30,7 +30,7 @@ SPARE_SHARE = 4
 class FinalFit:
     """A model fitted on `rows` rows, with its predictions for the held-out rows if it did not see them."""
 
-    decider: Decider
+    classifier: PriorAdjustedClassifier
     rows: int
     outcome: FoldPredictions | None = None
 
@@ -91,10 +91,10 @@ def _may_overrun(model: Model, rows: int, budget: Budget) -> bool:
 
 def _fit(trainer: ModelTrainer, train: LabeledData, test: LabeledData | None) -> FinalFit:
     with warnings.catch_warnings(action="ignore"):
-        decider = trainer(train)
+        classifier = trainer(train)
         outcome = (
             None
             if test is None
-            else FoldPredictions(test.y, decider.beliefs(test.X), test.target, groups=test.groups)
+            else FoldPredictions(test.y, classifier.beliefs(test.X), test.target, groups=test.groups)
         )
-    return FinalFit(decider, len(train), outcome)
+    return FinalFit(classifier, len(train), outcome)

@@ -8,8 +8,8 @@ from sklearn.pipeline import Pipeline
 
 from tabscout.preparing.encoding import MAX_COLUMNS, MAX_LEVELS, Encoder
 from tabscout.preparing.target_encoding import CrossFittedTargetEncoder
-from tabscout.tasks.decider import Decider
 from tabscout.tasks.labeled_data import Feature, LabeledData
+from tabscout.tasks.prior_adjusted import PriorAdjustedClassifier
 
 STAND_IN_COLUMNS = 120
 
@@ -28,20 +28,22 @@ class Model:
     stand_in: Callable[[LabeledData], Any] | None = None
     version: str = "1"
     readable: bool = False
-    coarse: bool = False  # See `Decider`.
+    coarse: bool = False  # See `PriorAdjustedClassifier`.
     encoded: bool = True  # False if it takes gaps and category codes as they are.
     most_rows: int | None = None  # Past this, it is trained on a stratified sample.
     most_stand_in_rows: int | None = None
 
     def fit(
         self, train: LabeledData, seed: int = 0, metric: str | None = None, cheap: bool = False
-    ) -> Decider:
+    ) -> PriorAdjustedClassifier:
         """`train` is in a `Split`'s order. `cheap` fits the stand-in."""
         train = train.take(slice(self.most_rows)).take(slice(self.most_stand_in_rows if cheap else None))
         estimator = self.estimator(train, seed, cheap)
         if self.encoded:
             estimator = with_encoders(estimator, train.features, STAND_IN_COLUMNS if cheap else MAX_COLUMNS)
-        return Decider(estimator, train.target.priors, metric, self.coarse).fit(train.X, train.y)
+        return PriorAdjustedClassifier(estimator, train.target.priors, metric, self.coarse).fit(
+            train.X, train.y
+        )
 
     def estimator(self, train: LabeledData, seed: int, cheap: bool = False) -> Any:
         """Not yet fitted, and without encoders."""

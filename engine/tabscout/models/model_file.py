@@ -102,16 +102,3 @@ def _unpacked_size(path: Path) -> int:
 
 def _largest_unpacked(path: Path) -> int:
     return min(LARGEST_UNPACKED, 2**27 + MAX_COMPRESSION_RATIO * path.stat().st_size)
-
-
-def write_model(model: Any, X: Any, path: Path, inputs: Iterable[Path], seconds: float) -> None:
-    model.as_arrays(X).write(path, inputs, seconds)
-
-
-def untrusted_types(decider: Any, added: Iterable[str]) -> list[str]:
-    import skops.io
-
-    from tabscout.models.predictors.skops_archive import TRUSTED
-
-    found = skops.io.get_untrusted_types(data=skops.io.dumps(decider.fitted_[-1]))
-    return [name for name in found if name not in (*TRUSTED, *added)]

@@ -15,14 +15,14 @@ from sklearn.base import BaseEstimator
 
 from tabscout.core.errors import TabscoutError
 from tabscout.models.bundling import Bundle
-from tabscout.models.fitted_model import FittedModel
 from tabscout.models.model import Model, with_encoders
+from tabscout.models.pipeline import ModelPipeline
 from tabscout.preparing.layout import FeatureLayout
 from tabscout.reading.values import parse_cells
 from tabscout.stats.sampling import stratified_order
-from tabscout.tasks.decider import Decider
 from tabscout.tasks.labeled_data import LabeledData
 from tabscout.tasks.metrics import METRICS
+from tabscout.tasks.prior_adjusted import PriorAdjustedClassifier
 from tabscout.tasks.target import ClassTarget
 
 TEMPLATE = Path(__file__).with_name("script.template")
@@ -35,7 +35,7 @@ def check_exportable(members: Collection[str], recipe: object) -> None:
         raise TabscoutError("A script cannot hold a recipe. Run `tabscout prepare`, and train on its output.")
 
 
-def script_of(fitted: FittedModel, models: Mapping[str, Model]) -> str:
+def script_of(fitted: ModelPipeline, models: Mapping[str, Model]) -> str:
     """`models` are the catalogue's entries for its members, which build their estimators as in training."""
     check_exportable(fitted.members, fitted.recipe)
     bundle = Bundle(given=["METRICS"], dropped=["from_plain", "outcome", "among"])
@@ -61,13 +61,13 @@ def script_of(fitted: FittedModel, models: Mapping[str, Model]) -> str:
         "time_columns": repr(times),
         "members": _entries(members, bundle),
         "combination": _source(fitted.combination, bundle),
-        "classifier": bundle.add(Decider),
+        "classifier": bundle.add(PriorAdjustedClassifier),
     }
     template = Template(TEMPLATE.read_text())
     return template.substitute(described, imports=bundle.imports(), definitions=bundle.definitions())
 
 
-def _member(fitted: FittedModel, model: Model) -> tuple[Any, int | None, bool]:
+def _member(fitted: ModelPipeline, model: Model) -> tuple[Any, int | None, bool]:
     """An estimator's settings follow from the size of its training rows, so blank ones will do."""
     rows = next(int(member["rows"]) for member in fitted.origin["members"] if member["model"] == model.name)
     features, target = fitted.layout.features, ClassTarget.of(dict.fromkeys(fitted.classes, 1))

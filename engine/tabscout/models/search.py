@@ -14,7 +14,6 @@ from tabscout.models.fit_cache import Fit, FitCache, OutOfTime
 from tabscout.models.model import Model
 from tabscout.models.race import Race
 from tabscout.models.transfer import transfer_order
-from tabscout.models.variants import VARIANTS
 from tabscout.tasks.predictions import FoldPredictions
 
 PROBE_ROWS = 500
@@ -60,11 +59,11 @@ class ModelSearch:
         fits = (Fit(m, rows if 1.5 * rows < cache.max_rows(m) else cache.max_rows(m)) for m in self.models)
         self._run(fits, RACE_END)
 
-    def transfer(self, without_family: str | None = None) -> None:
+    def transfer(self, variants: Mapping[str, Model], without_family: str | None = None) -> None:
         """Try other settings of the models, in the order in which they helped on similar datasets."""
         cache = self.cache
         parents = {model.name: model for model in self.models}
-        offered = parents | {name: m for name, m in VARIANTS.items() if name.partition("/")[0] in parents}
+        offered = parents | {name: m for name, m in variants.items() if name.partition("/")[0] in parents}
         firsts = {name: cache.outcomes[name, sizes[0], 0] for name in parents if (sizes := cache.sizes(name))}
         tried = [name for name in offered if cache.is_complete(name)]
         untried = [name for name in offered if name not in tried and name not in cache.failures]

@@ -16,10 +16,10 @@ from tabscout.preparing.selecting import IRRELEVANT, SIGNIFICANCE, Selector
 from tabscout.stats.entropy import mutual_information, symmetric_uncertainty
 from tabscout.stats.sampling import stratified_order
 from tabscout.tasks.copies import join_copies
-from tabscout.tasks.decider import Decider
 from tabscout.tasks.folds import Split, stratified_splits
 from tabscout.tasks.labeled_data import Floats, Indices, LabeledData
 from tabscout.tasks.metrics import DEFAULT_METRIC, METRICS
+from tabscout.tasks.prior_adjusted import PriorAdjustedClassifier
 from tabscout.tasks.target import ClassTarget
 from tabscout.tasks.validation import Trainer, cross_validate, fit_timeout
 
@@ -31,10 +31,10 @@ LEAST_GAIN = 0.002
 REDUNDANT = 0.2
 
 
-def _tree(train: LabeledData) -> Decider:
-    return Decider(DecisionTreeClassifier(min_samples_leaf=2, random_state=0), train.target.priors).fit(
-        train.X, train.y
-    )
+def _tree(train: LabeledData) -> PriorAdjustedClassifier:
+    return PriorAdjustedClassifier(
+        DecisionTreeClassifier(min_samples_leaf=2, random_state=0), train.target.priors
+    ).fit(train.X, train.y)
 
 
 def _merit(trainer: Trainer, splits: list[Split], metric: str) -> float:

@@ -1,6 +1,6 @@
 """Runs a rule base on typed rows."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import polars as pl
@@ -10,7 +10,7 @@ from tabscout.reading.batch import unnamed
 from tabscout.rules.base import Condition, RuleBase
 from tabscout.rules.matrix import Mask
 from tabscout.rules.meaning import meaning
-from tabscout.tasks.labeled_data import Indices
+from tabscout.tasks.labeled_data import Floats, Indices
 
 
 def compared_values(frame: pl.DataFrame, column: str, part: str | None) -> pl.Series:
@@ -47,6 +47,30 @@ def fired_rules(base: RuleBase, frame: pl.DataFrame) -> Indices:
     for position in reversed(range(len(base.rules))):
         np.putmask(fired, passing_all(base.rules[position].conditions, base, frame), position)
     return fired
+
+
+def rule_labels(base: RuleBase) -> list[str]:
+    """Each rule's class, by the name that it has once labels are merged."""
+    parsing = base.parsings.get(base.target or "")
+    aliases = dict(parsing.aliases) if parsing else {}
+    return [aliases.get(rule.label, str(rule.label)) for rule in base.rules]
+
+
+def rule_probabilities(base: RuleBase, classes: Sequence[str]) -> Floats:
+    """A row for each rule, and one of NaN for no rule.
+
+    A rule's class has its recorded precision with Laplace's correction, or 1 if there is no record. The other
+    classes share the rest evenly.
+    """
+    probabilities = np.full((len(base.rules) + 1, len(classes)), np.nan)
+    for row, rule, label in zip(probabilities, base.rules, rule_labels(base), strict=False):
+        precision = 1.0
+        if rule.record and len(classes) > 1:
+            correct, covered = rule.record
+            precision = (min(correct, covered) + 1) / (covered + len(classes))
+        row[:] = (1 - precision) / max(1, len(classes) - 1)
+        row[classes.index(label)] = precision
+    return probabilities
 
 
 def apply_rules(base: RuleBase, frame: pl.DataFrame) -> pl.DataFrame:

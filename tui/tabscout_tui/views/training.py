@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import shlex
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from tabscout.tasks.metrics import METRICS
@@ -38,6 +39,15 @@ def training_view(training: Training) -> View:
         *([Line("So few rows prove little, whatever the ± says.", "warning")] * (t.scored_rows < FEW_ROWS)),
         Line(baseline_sentence(t.metric, t.baseline)),
         *([] if is_better else [Line(NO_BETTER, "warning")]),
-        Line(f"Wrote {t.path}{f' and {t.script}' if t.script else ''}."),
-        Line(f"Apply it: tabscout predict {shlex.quote(t.path)} FILE -o OUT", "dim"),
+        *_files_view(t),
     ]
+
+
+def _files_view(training: Training) -> Iterator[Line]:
+    if training.keeps_rows:
+        holders = ", ".join(training.keeps_rows)
+        yield Line(f"The model holds training rows ({holders}), so only you can read its file.", "warning")
+    if written := [path for path in (training.path, training.script) if path]:
+        yield Line(f"Wrote {' and '.join(written)}.")
+    if training.path:
+        yield Line(f"Apply it: tabscout predict {shlex.quote(training.path)} FILE -o OUT", "dim")

@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 
 from tabscout.models.predictors.converting_trees import from_adaboost, from_boosting, from_forest
-from tabscout.models.predictors.distances import KernelMachine, Neighbours, PairwiseKernelMachine
+from tabscout.models.predictors.distances import KernelMachine, Neighbours, SupportVectorMachine
 from tabscout.models.predictors.layers import (
+    MIN_AVERAGED_ROWS,
     DiagonalGaussians,
     Gaussians,
     Linear,
@@ -54,7 +55,7 @@ def _target_encoder(fitted: Any) -> Steps:
     return [
         TargetEncoding(
             int(column),
-            np.nan_to_num(_floats(levels), nan=-np.finfo(float).max),
+            np.nan_to_num(_floats(levels), nan=np.finfo(float).max),
             np.column_stack(encoder.encodings_[at * len(overall) : (at + 1) * len(overall)]),
             overall,
         )
@@ -82,7 +83,8 @@ def _network(fitted: Any) -> Steps:
 def _naive_bayes(fitted: Any) -> Steps:
     variances = _floats(fitted.var_)
     intercepts = np.log(_floats(fitted.class_prior_)) - np.log(2 * np.pi * variances).sum(axis=1) / 2
-    return [DiagonalGaussians(_floats(fitted.theta_), variances, intercepts), Softmax()]
+    keeps_rows = bool(fitted.class_count_.min() < MIN_AVERAGED_ROWS)
+    return [DiagonalGaussians(_floats(fitted.theta_), variances, intercepts, keeps_rows), Softmax()]
 
 
 def _quadratic(fitted: Any) -> Steps:
@@ -110,7 +112,7 @@ def _svm(fitted: Any) -> Steps:
     if len(fitted.classes_) == 2:
         return [KernelMachine(vectors, gamma, weights, intercepts, keeps_rows=True), MARGINS]
     sizes = np.asarray(fitted.n_support_, dtype=np.intp)
-    return [PairwiseKernelMachine(vectors, gamma, sizes, weights, intercepts), MARGINS]
+    return [SupportVectorMachine(vectors, gamma, sizes, weights, intercepts), MARGINS]
 
 
 CONVERTERS: dict[str, Callable[[Any], Steps]] = {

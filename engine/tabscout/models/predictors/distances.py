@@ -1,5 +1,6 @@
 """The steps that compare a row with stored points: nearest neighbours and kernel machines."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated, ClassVar
@@ -47,26 +48,27 @@ class Neighbours:
 
 @dataclass(frozen=True, eq=False)
 class KernelMachine:
-    """Margins that are linear in a row's radial kernel with each of the `centres`."""
+    """An SVM for each pair of classes, on shared `centres`. It gives their scores, or one margin for two."""
 
     centres: Annotated[Floats, "centres inputs"]
     gamma: float
-    weights: Annotated[Floats, "centres outputs"]
-    intercepts: Annotated[Floats, "outputs"]
+    weights: Annotated[Floats, "centres pairs"]
+    intercepts: Annotated[Floats, "pairs"]
     keeps_rows: bool
 
     def __call__(self, X: Floats) -> Floats:
-        return _in_chunks(self._margins, X, len(self.centres))
+        return _in_chunks(self._scores, X, len(self.centres) + 2 * len(self.intercepts))
 
-    def _margins(self, X: Floats) -> Floats:
-        return radial_kernel(X, self.centres, self.gamma) @ self.weights + self.intercepts
+    def _scores(self, X: Floats) -> Floats:
+        margins = radial_kernel(X, self.centres, self.gamma) @ self.weights + self.intercepts
+        return margins if len(self.intercepts) == 1 else _class_scores(margins)
 
 
 @dataclass(frozen=True, eq=False)
-class PairwiseKernelMachine:
-    """An SVM for each pair of classes. A class scores its wins, plus under a third of a win for its margins.
+class SupportVectorMachine:
+    """An SVM for each pair of three or more classes, on support vectors of those two. It gives their scores.
 
-    The support vectors are grouped by class, and have a weight against each of the other classes.
+    The vectors are grouped by class, and have a weight against each of the other classes.
     """
 
     vectors: Annotated[Floats, "vectors inputs"]
@@ -87,12 +89,18 @@ class PairwiseKernelMachine:
         kernels = np.split(radial_kernel(X, self.vectors, self.gamma), bounds, axis=1)
         sums = np.stack([*map(np.matmul, kernels, np.split(self.weights, bounds))], axis=1)
         first, second = np.triu_indices(classes, 1)
-        pairs = sums[:, first, second - 1] + sums[:, second, first] + self.intercepts
-        margins, wins = np.zeros((len(X), classes, classes)), np.zeros((len(X), classes, classes), bool)
-        margins[:, first, second], margins[:, second, first] = pairs, -pairs
-        wins[:, first, second], wins[:, second, first] = pairs >= 0, pairs < 0
-        total = margins.sum(axis=2)
-        return np.asarray(wins.sum(axis=2) + total / (3 * (np.abs(total) + 1)))
+        return _class_scores(sums[:, first, second - 1] + sums[:, second, first] + self.intercepts)
+
+
+def _class_scores(pairs: Floats) -> Floats:
+    """From the margin of each pair of classes, each class's wins plus under a third for its margins."""
+    classes = (1 + math.isqrt(1 + 8 * pairs.shape[1])) // 2
+    first, second = np.triu_indices(classes, 1)
+    margins, wins = np.zeros((len(pairs), classes, classes)), np.zeros((len(pairs), classes, classes), bool)
+    margins[:, first, second], margins[:, second, first] = pairs, -pairs
+    wins[:, first, second], wins[:, second, first] = pairs >= 0, pairs < 0
+    total = margins.sum(axis=2)
+    return np.asarray(wins.sum(axis=2) + total / (3 * (np.abs(total) + 1)))
 
 
 def squared_distances(X: Floats, points: Floats) -> Floats:

@@ -12,14 +12,14 @@ from tabscout.models.predictors.converting import to_steps
 from tabscout.models.predictors.distances import Neighbours
 from tabscout.models.predictors.predictor import MatrixStep, Predictor, run_steps
 from tabscout.models.predictors.skops_archive import LibraryEstimator, SkopsArchive, UnloadableEstimator
-from tabscout.tasks.decider import Decider
 from tabscout.tasks.labeled_data import Floats
+from tabscout.tasks.prior_adjusted import PriorAdjustedClassifier
 from tabscout.tasks.priors import raw_probabilities
 
 CHECKED_ROWS = 30
 
 
-def to_predictor(classifier: Decider, X: Floats) -> Predictor:
+def to_predictor(classifier: PriorAdjustedClassifier, X: Floats) -> Predictor:
     """`X` are its training rows. Raises TypeError if a model file could not hold it."""
     weighted = () if classifier.weighted_ is None else _steps(classifier.weighted_, X)
     seen = np.asarray(classifier.fitted_.classes_, dtype=np.intp)

@@ -8,10 +8,13 @@ import numpy as np
 from tabscout.tasks.labeled_data import Floats
 from tabscout.tasks.priors import softmax_of
 
+# The mean and spread of fewer rows than this give the rows away.
+MIN_AVERAGED_ROWS = 3
+
 
 @dataclass(frozen=True, eq=False)
 class TargetEncoding:
-    """Appends the class shares of the level in one `column`. `levels` ascend; the lowest float is missing."""
+    """Appends the class shares of one `column`'s level. `levels` ascend; the largest float is missing."""
 
     column: int
     levels: Annotated[Floats, "levels"]
@@ -19,7 +22,7 @@ class TargetEncoding:
     overall: Annotated[Floats, "classes"]
 
     def __call__(self, X: Floats) -> Floats:
-        codes = np.nan_to_num(X[:, self.column], nan=-np.finfo(float).max)
+        codes = np.nan_to_num(X[:, self.column], nan=np.finfo(float).max)
         found = self.levels.searchsorted(codes).clip(max=len(self.levels) - 1)
         known = self.levels[found] == codes
         return np.hstack([X, np.where(known[:, None], self.shares[found], self.overall)])
@@ -75,6 +78,7 @@ class DiagonalGaussians:
     means: Annotated[Floats, "classes inputs"]
     variances: Annotated[Floats, "classes inputs"]
     intercepts: Annotated[Floats, "classes"]
+    keeps_rows: bool
 
     def __call__(self, X: Floats) -> Floats:
         squares = [(X - mean) ** 2 @ (1 / v) for mean, v in zip(self.means, self.variances, strict=True)]

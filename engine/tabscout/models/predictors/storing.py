@@ -28,7 +28,7 @@ STEPS: dict[str, Any] = {
     "rules": RuleList,
     "neighbours": distances.Neighbours,
     "kernel_machine": distances.KernelMachine,
-    "pairwise_kernel_machine": distances.PairwiseKernelMachine,
+    "support_vector_machine": distances.SupportVectorMachine,
     "skops": LibraryEstimator,
 }
 CHAINS = ("steps", "weighted_steps")

@@ -12,7 +12,7 @@ from tabscout.tasks.labeled_data import Floats, Indices
 
 LEAF = -1
 # Pairs of a row and a tree that descend together. Their arrays fit in the processor's cache.
-WALKERS = 16_384
+WALKERS = 32_768
 # Levels between two looks for walkers that have reached a leaf, and the share that makes it pay to drop them.
 STRIDE, FINISHED_SHARE = 3, 0.25
 CHUNK_LEAVES = 2_000_000

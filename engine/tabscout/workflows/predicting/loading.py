@@ -1,11 +1,23 @@
-"""Opens model files."""
+"""Opens model files and rules files."""
 
 from contextlib import suppress
 from pathlib import Path
 
 from tabscout.core.errors import TabscoutError
-from tabscout.models.fitted_model import FittedModel
+from tabscout.models.model_file import opening
+from tabscout.rules.parser import read_rules
 from tabscout.store.additions import read_additions
+from tabscout.workflows.predicting.fitted_model import FittedModel
+from tabscout.workflows.predicting.fitted_rules import FittedRules
+
+ZIP_START = b"PK\x03\x04"
+
+
+def load_model(path: str | Path) -> FittedModel | FittedRules:
+    """Open a model file or a rules file. Both give `predict`, `predict_proba` and `save`."""
+    with opening(Path(path)), Path(path).open("rb") as file:
+        is_model = file.read(len(ZIP_START)) == ZIP_START
+    return load_fitted_model(path) if is_model else FittedRules(read_rules(path))
 
 
 def load_fitted_model(path: str | Path) -> FittedModel:

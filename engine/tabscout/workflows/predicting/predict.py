@@ -1,37 +1,20 @@
 """Apply a model or a rules file to a table of any size."""
 
-from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
-from functools import partial
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
 import polars as pl
-from threadpoolctl import ThreadpoolController
 
 from tabscout.core.display import Displayed
 from tabscout.core.errors import TabscoutError
-from tabscout.core.jobs import job_count, run_calls
-from tabscout.core.progress import Progress, Step, silent
-from tabscout.models.fitted_model import FittedModel
-from tabscout.models.model_file import opening
-from tabscout.preparing.layout import codes
+from tabscout.core.progress import Progress, silent
 from tabscout.preparing.writer import Output, Written, check_table_output, keeps_text, write_table
-from tabscout.reading.batch import Request, unnamed
-from tabscout.reading.binding import BoundTable
-from tabscout.reading.skipped_lines import SkippedLine, left_out_notes
-from tabscout.reading.table import Table
-from tabscout.rules.applying import apply_rules
-from tabscout.workflows.data.dataset import Dataset, Source, as_dataset
-from tabscout.workflows.data.schemas import bind_dataset
-from tabscout.workflows.predicting.loading import load_fitted_model
-from tabscout.workflows.predicting.score import Scorer
-from tabscout.workflows.rules.binding import UNSEEN_EFFECT, bind_rules
-
-# Rows and probabilities that are worked on at a time, which bounds memory and the wait for a stop.
-CHUNK_ROWS, BATCH_PROBABILITIES = 4000, 1_000_000
+from tabscout.reading.skipped_lines import SkippedLine
+from tabscout.workflows.data.dataset import Source
+from tabscout.workflows.predicting.classifier import AnsweredBatch, Classifier, PredictionRun, gather_or_null
+from tabscout.workflows.predicting.fitted_rules import FittedRules
+from tabscout.workflows.predicting.loading import load_model
 
 
 @dataclass(frozen=True)
@@ -55,20 +38,8 @@ class Prediction(Displayed):
     set_aside: tuple[SkippedLine, ...]
 
 
-@dataclass(frozen=True)
-class _Applier:
-    """A model or rules, bound to a table. `answer` gives the columns to add for a batch of values."""
-
-    bound: BoundTable
-    target: str | None
-    metric: str
-    scorer: Scorer
-    answer: Callable[[pl.DataFrame, Callable[[], None]], dict[str, pl.Series]]
-    unseen_effect: str
-
-
 def predict(
-    model: str | Path,
+    model: str | Path | Classifier,
     source: Source,
     output: Output,
     *,
@@ -81,124 +52,59 @@ def predict(
 ) -> Prediction:
     """Write the source's cells as they are, with a `prediction` for each row.
 
-    On request a model adds each class's probability, and a rules file the number of the `rule` that fired.
+    `model` is a model or rules, or the file of either. On request each class's probability is added, and for
+    rules the number of the `rule` that fired.
     """
-    path, dataset = Path(model), as_dataset(source)
-    inputs = [path, *dataset.paths]
+    classifier = model if isinstance(model, Classifier) else load_model(model)
+    dataset = classifier.dataset_of(source)
+    inputs = dataset.files_read(model)
     check_table_output(output, inputs, force)
-    with opening(path), path.open("rb") as file:
-        is_model = file.read(4) == b"PK\x03\x04"
-    if rule and is_model:
-        raise TabscoutError(f"{path} is a model, and only a rules file can name a rule. Leave --rule out.")
-    if probabilities and not is_model:
-        raise TabscoutError(
-            f"{path} is not a model, and rules give no probabilities. Ask for --rule instead."
-        )
-    if is_model:
-        applier = _model_applier(load_fitted_model(path), dataset, probabilities, job_count(jobs), progress)
-    else:
-        applier = _rules_applier(path, dataset, rule, progress)
-    bound, table = applier.bound, applier.bound.table
-    predicted, step = Counter[str | None](), Step("Predicting")
-    column, labels = _free_name("prediction", table.names), applier.scorer.classes
+    if rule and not isinstance(classifier, FittedRules):
+        raise TabscoutError(f"{model} is a model, and only a rules file can name a rule. Leave --rule out.")
+    run = PredictionRun(classifier, dataset, jobs, progress)
+    classifier, bound, table = run.classifier, run.bound, run.bound.table
     has_types = isinstance(output, str | Path) and not keeps_text(Path(output))
 
-    def report(reading: Step) -> None:
-        nonlocal step
-        progress(step := replace(reading, activity="Predicting"))
-
     def batches() -> Iterator[pl.DataFrame]:
-        size = max(CHUNK_ROWS, BATCH_PROBABILITIES // len(applier.scorer.classes))
-        for whole in table.read(Request(), report):
-            for cells in whole.iter_slices(size) if whole.height else [whole]:
-                values = bound.typed(cells)
-                added = applier.answer(values, lambda: progress(step))
-                predicted.update(dict(added["prediction"].alias("label").value_counts().iter_rows()))
-                if (classes := bound.typed_classes(labels, cells)).dtype != pl.String:
-                    added["prediction"] = classes.gather(codes(added["prediction"], labels))
-                cells = bound.text_as_values(cells, values) if has_types else cells
-                yield cells.hstack([new.alias(_free_name(name, table.names)) for name, new in added.items()])
-        bound.check()
+        for batch in run.batches():
+            cells = bound.text_as_values(batch.cells, batch.values) if has_types else batch.cells
+            added = _added_columns(classifier, batch, probabilities, rule)
+            yield cells.hstack([new.alias(_free_name(name, table.names)) for name, new in added])
 
     written = write_table(batches(), output, inputs=inputs, like=table.settings, escape=escape)
-    scores, scored = applier.scorer.scores(), applier.scorer.true.total()
-    metric = applier.metric if applier.metric in scores or not scores else "accuracy"
-    notes = [*bound.notes(applier.unseen_effect), *_table_notes(table, written.rows, column)]
-    if predicted[None]:
-        notes.append(f"Rows that no rule covers have no prediction: {predicted[None]:,}.")
+    scores, scored = run.scorer.scores(), run.scorer.true.total()
+    metric = classifier.metric if classifier.metric in scores or not scores else "accuracy"
+    notes, column = list(run.notes()), _free_name("prediction", table.names)
+    if column != "prediction":
+        notes.append(f"The table already has a column named prediction, so the new one is {column}.")
     if scored and not scores:
-        notes.append(f"{applier.target} holds none of the classes, so there is no score.")
-    counts = {label: predicted[label] for label in applier.scorer.classes}
+        notes.append(f"{classifier.target} holds none of the classes, so there is no score.")
     return Prediction(
-        table.name,
-        written.rows,
-        written,
-        column,
-        counts,
-        applier.target,
-        metric,
-        scores.get(metric),
-        scores,
-        scored,
-        tuple(notes),
-        table.set_aside,
+        name=table.name,
+        rows=written.rows,
+        written=written,
+        column=column,
+        predicted=dict(zip(classifier.classes, run.counts.tolist(), strict=False)),
+        target=classifier.target,
+        metric=metric,
+        score=scores.get(metric),
+        scores=scores,
+        scored_rows=scored,
+        notes=tuple(notes),
+        set_aside=table.set_aside,
     )
 
 
-def _table_notes(table: Table, rows: int, column: str) -> Iterator[str]:
-    if column != "prediction":
-        yield f"The table already has a column named prediction, so the new one is {column}."
-    if table.settings.max_rows == rows:
-        yield f"Only the first {rows:,} rows are read, as --max-rows or a saved setting says."
-    yield from left_out_notes(table.set_aside)
-
-
-def _model_applier(
-    model: FittedModel, dataset: Dataset, probabilities: bool, jobs: int, progress: Progress
-) -> _Applier:
-    bound, scorer = bind_dataset(model.schema, dataset, progress), Scorer(model.classes)
-    if unused := set(dataset.given_choices.keep).difference(bound.names.values()):
-        raise TabscoutError(
-            f"The model was trained without {min(unused)}. Leave --keep out, or train with it."
-        )
-    labels, pools = pl.Series(model.classes), ThreadpoolController()
-
-    def answer(typed: pl.DataFrame, tick: Callable[[], None]) -> dict[str, pl.Series]:
-        X = model.layout.matrix(typed)
-        chances, decided = np.empty((len(X), len(labels))), np.empty(len(X), dtype=np.intp)
-        parts = [slice(start, start + CHUNK_ROWS) for start in range(0, len(X), CHUNK_ROWS)]
-        calls = ((index, partial(model.probabilities, X[part])) for index, part in enumerate(parts))
-        one_thread = partial(pools.limit, limits=1, user_api="openmp")
-        with pools.limit(limits=1), ThreadPoolExecutor(jobs, initializer=one_thread) as threads:
-            for index, future in run_calls(threads, calls, tick, jobs):
-                beliefs = future.result()
-                chances[parts[index]], decided[parts[index]] = beliefs.natural, beliefs.decide(model.metric)
-        added = {"prediction": labels.gather(decided)}
-        true = unnamed(typed, model.target) if bound.has_target else None
-        scorer.add(added["prediction"], true, chances if model.metric == "roc_auc" else None)
-        if probabilities:
-            added |= {
-                f"probability_{label}": pl.Series(p.round(6))
-                for label, p in zip(labels, chances.T, strict=True)
-            }
-        return added
-
-    return _Applier(bound, model.target, model.metric, scorer, answer, "count as missing")
-
-
-def _rules_applier(path: Path, dataset: Dataset, rule: bool, progress: Progress) -> _Applier:
-    base, bound = bind_rules(path, dataset, progress)
-    target = base.target if bound.has_target else None
-    aliases = dict(base.parsings[target].aliases) if target else {}
-    scorer = Scorer([aliases.get(r.label, str(r.label)) for r in base.rules])
-
-    def answer(typed: pl.DataFrame, tick: Callable[[], None]) -> dict[str, pl.Series]:
-        added = apply_rules(base, typed).to_dict()
-        added["prediction"] = added["prediction"].replace(aliases) if aliases else added["prediction"]
-        scorer.add(added["prediction"], unnamed(typed, target) if target else None)
-        return added if rule else {"prediction": added["prediction"]}
-
-    return _Applier(bound, base.target, "accuracy", scorer, answer, UNSEEN_EFFECT)
+def _added_columns(
+    classifier: Classifier, batch: AnsweredBatch, probabilities: bool, rule: bool
+) -> Iterator[tuple[str, pl.Series]]:
+    yield "prediction", batch.predictions
+    if rule and isinstance(classifier, FittedRules) and batch.answers.fired is not None:
+        numbers = pl.int_range(1, len(classifier.base.rules) + 1, eager=True)
+        yield "rule", gather_or_null(numbers, batch.answers.fired)
+    if probabilities:
+        for label, column in zip(classifier.classes, batch.answers.probabilities.T, strict=True):
+            yield f"probability_{label}", pl.Series(column.round(6), nan_to_null=True)
 
 
 def _free_name(name: str, taken: Sequence[str]) -> str:

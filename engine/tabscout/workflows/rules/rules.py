@@ -20,6 +20,7 @@ from tabscout.tasks.predictions import majority_score
 from tabscout.tasks.scoring import Scoring, ScoringOptions
 from tabscout.workflows.data.about import About
 from tabscout.workflows.data.dataset import Dataset, Source, as_dataset
+from tabscout.workflows.predicting.fitted_rules import FittedRules
 from tabscout.workflows.rules.binding import UNSEEN_EFFECT, RulesSource, as_rules, bind_rules
 from tabscout.workflows.rules.learning import CurvePoint, RuleLearner
 from tabscout.workflows.rules.workbench import Correction, corrections
@@ -45,6 +46,11 @@ class RuleReport(Figures, Displayed):
     held_out: str | None = None
     curve: tuple[CurvePoint, ...] = ()
     corrections: tuple[Correction, ...] = ()
+
+    @property
+    def fitted_model(self) -> FittedRules:
+        """The rules, with the methods of a model."""
+        return FittedRules(self.base)
 
 
 def learn_rules(

@@ -1,12 +1,13 @@
 """The plain data in a model file from which it can be trained again."""
 
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from tabscout.core.plain import to_plain
 from tabscout.core.progress import Progress
+from tabscout.models.combining import COMBINERS
 from tabscout.models.model_file import opening, read_card
 from tabscout.preparing.recipe import steps_from_plain
 from tabscout.tasks.scoring import Scoring, ScoringOptions
@@ -14,8 +15,29 @@ from tabscout.workflows.data.choices import Choices
 from tabscout.workflows.data.dataset import Dataset, reopened
 from tabscout.workflows.data.task import Task
 
-# A model's name, fixed members with their weights, or None to search.
-Plan = str | Mapping[str, float] | None
+
+@dataclass(frozen=True)
+class Plan:
+    """What to train: members with fixed `weights`, or else the best that a search finds.
+
+    A `combiner` joins the search's finalists. `row_free` members are in the form that stores no row.
+    """
+
+    weights: Mapping[str, float] = field(default_factory=dict)
+    combiner: str | None = None
+    row_free: bool = True
+
+    @classmethod
+    def of(cls, model: str | None) -> Self:
+        """For the argument of `--model`."""
+        if model is None or model in COMBINERS:
+            return cls(combiner=model)
+        return cls({model: 1.0}, row_free=False)
+
+    @property
+    def is_open(self) -> bool:
+        """Whether the members are left wholly to the search."""
+        return not (self.weights or self.combiner)
 
 
 def origin_of(dataset: Dataset, task: Task, progress: Progress) -> dict[str, Any]:
@@ -51,4 +73,6 @@ def recalled(path: Path, dataset: Dataset, options: ScoringOptions) -> tuple[Dat
         recipe = card["recipe"] and steps_from_plain(card["recipe"])
         scoring = Scoring(**{**origin["scoring"], "recipe": recipe, **options})
         weights = {str(name): float(weight) for name, weight in card["weights"].items()}
-        return again, scoring, "stacking" if origin["model"] == "stacking" else weights
+        if origin["model"] == "stacking":
+            return again, scoring, Plan.of("stacking")
+        return again, scoring, Plan(weights, row_free=bool(origin.get("row_free")))

@@ -1,10 +1,16 @@
 """What training gives."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from tabscout.core.display import Displayed
 from tabscout.workflows.data.about import About
+
+if TYPE_CHECKING:
+    from tabscout.workflows.predicting.fitted_model import FittedModel
 
 
 @dataclass(frozen=True)
@@ -22,10 +28,11 @@ class Training(Displayed):
     """`score` comes from `scored_rows` rows that had no part in choosing or fitting what they scored.
 
     `model` is one model's name, or `blend`, `voting` or `stacking`. `tried` counts the models and settings.
+    `keeps_rows` names the members and recipe steps that hold training rows.
     """
 
     about: About
-    path: str
+    path: str | None
     model: str
     members: tuple[Member, ...]
     metric: str
@@ -36,4 +43,6 @@ class Training(Displayed):
     tried: int
     failures: Mapping[str, str]
     seconds: float
+    keeps_rows: tuple[str, ...]
+    fitted_model: FittedModel = field(repr=False, compare=False)
     script: str | None = None

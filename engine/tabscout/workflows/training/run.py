@@ -7,11 +7,13 @@ from functools import partial
 from itertools import islice
 from pathlib import Path
 
+import numpy as np
+
 from tabscout.core.errors import TabscoutError, unknown
 from tabscout.core.fit_call import Failure, FitCall
 from tabscout.core.fit_runner import FitRunner
+from tabscout.core.plain import to_plain
 from tabscout.core.progress import Progress, Step
-from tabscout.models.added import estimator_types
 from tabscout.models.budget import Budget
 from tabscout.models.capacity import (
     MANY_CLASSES,
@@ -20,13 +22,15 @@ from tabscout.models.capacity import (
 )
 from tabscout.models.combining import COMBINERS, Combination
 from tabscout.models.curves import Curves
-from tabscout.models.finishing import finish
+from tabscout.models.finishing import FinalFit, finish
 from tabscout.models.fit_cache import FitCache
 from tabscout.models.model import Model
-from tabscout.models.model_file import untrusted_types, write_model
+from tabscout.models.pipeline import made_up_rows
+from tabscout.models.predictors.exporting import to_predictor
+from tabscout.models.row_free import row_free
 from tabscout.models.search import ENOUGH_SCORED, FINALISTS, ModelSearch
-from tabscout.models.trained import Trained
 from tabscout.models.variants import ENSEMBLES, VARIANTS
+from tabscout.preparing.fitted import FittedRecipe
 from tabscout.tasks.folds import Split
 from tabscout.tasks.labeled_data import LabeledData
 from tabscout.tasks.measured import MeasuredScore
@@ -36,6 +40,7 @@ from tabscout.tasks.validation import fit_timeout
 from tabscout.workflows.base.registry import Registry
 from tabscout.workflows.data.dataset import Dataset
 from tabscout.workflows.data.schemas import schema_of
+from tabscout.workflows.predicting.fitted_model import FittedModel
 from tabscout.workflows.runtime import Runtime
 from tabscout.workflows.training.origin import Plan, origin_of
 from tabscout.workflows.training.results import Member, Training
@@ -74,22 +79,24 @@ class TrainRun:
         curves = Curves(past_measurements(self.registry), scoring.metric)
         self.budget = Budget(self.cache, curves, seconds, began)
 
-    def train(self, plan: Plan, exportable: bool) -> tuple[Trained, Training]:
+    def train(self, plan: Plan, exportable: bool) -> Training:
         task, metric = self.task, self.cache.metric
+        if plan.row_free:
+            self._prefer_row_free(plan)
         combination = self._choose(plan, exportable)
         self.stage = "Fitting"
         recipe, train = self.inner.prepared(self.progress)
         test = self.held if recipe is None else self.held.with_matrix(recipe.transform(self.held.X))
         last_recipe, everything = (None, None) if task.test is not None else task.prepared(self.progress)
         models = {name: self.offered[name] for name in combination.weights}
-        fits, refits = finish(models, Split(train, test), everything, self.budget, plan is not None)
+        fits, refits = finish(models, Split(train, test), everything, self.budget, not plan.is_open)
         combination = combination.among(fits)
         outcome = combination.outcome({name: fit.outcome for name, fit in fits.items() if fit.outcome})
         if recipe is None or refits.keys() >= fits.keys():  # Members cannot mix two fittings of a recipe.
             fits, recipe = fits | refits, last_recipe or recipe
 
         weights = combination.weights
-        name = plan if isinstance(plan, str) else "blend" if len(weights) > 1 else next(iter(weights))
+        name = plan.combiner or ("blend" if len(weights) > 1 else next(iter(weights)))
         members = tuple(
             Member(
                 member, models[member].description, None if combination.stacker else weight, fits[member].rows
@@ -97,64 +104,96 @@ class TrainRun:
             for member, weight in weights.items()
         )
         measured = MeasuredScore(outcome, metric)
-        trained = Trained(
-            schema_of(self.dataset, task.columns, task.layout.levels, self.progress),
-            task.examples.classes,
-            metric,
-            task.layout,
-            recipe,
-            {member: fits[member].decider for member in weights},
-            combination,
-            {**self.origin, "model": name, "members": members, "score": measured.score},
-        )
-        return trained, Training(
-            task.about,
-            "",
-            name,
-            members,
-            metric,
-            measured.score,
-            measured.standard_error,
-            len(test),
-            test.target.baseline(metric),
-            len({name for name, _, _ in self.cache.outcomes} | weights.keys()),
-            {
+        origin = {"model": name, "members": members, "score": measured.score, "row_free": plan.row_free}
+        fitted_model = self._fitted_model(fits, recipe, combination, origin)
+        return Training(
+            about=task.about,
+            path=None,
+            model=name,
+            members=members,
+            metric=metric,
+            score=measured.score,
+            standard_error=measured.standard_error,
+            scored_rows=len(test),
+            baseline=test.target.baseline(metric),
+            tried=len({name for name, _, _ in self.cache.outcomes} | weights.keys()),
+            failures={
                 model: failure.reason
                 for model, failure in self.cache.failures.items()
                 if model not in {*VARIANTS, *weights}
             },
-            0.0,
+            seconds=time.monotonic() - self.budget.began,
+            keeps_rows=tuple(fitted_model.keeping_rows),
+            fitted_model=fitted_model,
         )
 
-    def store(self, trained: Trained, training: Training, path: Path, inputs: Sequence[Path]) -> Training:
+    def store(self, training: Training, path: Path, inputs: Sequence[Path]) -> Training:
         self.progress(Step("Saving the model"))
-        write_model(trained, self.task.examples.X, path, inputs, self.budget.left())
+        training.fitted_model.write(path, inputs, self.budget.left())
         return replace(training, path=str(path), seconds=time.monotonic() - self.budget.began)
+
+    def _fitted_model(
+        self,
+        fits: Mapping[str, FinalFit],
+        recipe: FittedRecipe | None,
+        combination: Combination,
+        origin: Mapping[str, object],
+    ) -> FittedModel:
+        task, X = self.task, self.task.examples.X
+        prepared = X if recipe is None else recipe.transform(X)
+        return FittedModel(
+            schema=schema_of(self.dataset, task.columns, task.layout.levels, self.progress),
+            classes=task.examples.classes,
+            metric=self.cache.metric,
+            layout=task.layout,
+            recipe=recipe,
+            members={name: to_predictor(fits[name].classifier, prepared) for name in combination.weights},
+            combination=combination,
+            origin=to_plain({**self.origin, **origin}),
+            probe=made_up_rows(X, task.layout.features),
+        )
+
+    def _prefer_row_free(self, plan: Plan) -> None:
+        """Offer each model in the form that stores no row. One that has none stays only if it is named."""
+        counts = np.bincount(self.inner.examples.y)
+        forms = {name: row_free(model, counts[counts > 0].min()) for name, model in self.offered.items()}
+        self.offered = {
+            name: form or self.offered[name] for name, form in forms.items() if form or name in plan.weights
+        }
 
     def _choose(self, plan: Plan, exportable: bool) -> Combination:
         rows = [len(self.inner.examples), len(self.task.examples)]
         rows = rows if rows[1] <= REFITTED_ROWS and self.task.test is None else rows[:1]
-        if plan is None or (isinstance(plan, str) and plan in COMBINERS):
-            models = [m for m in self.registry.pick_models() if not (exportable and m.name == "rules")]
-            if plan == "stacking" and has_many_classes(self.task.examples):
+        if not plan.weights:
+            if plan.combiner == "stacking" and has_many_classes(self.task.examples):
                 raise TabscoutError(f"Stacking takes at most {MANY_CLASSES} classes. Use --model voting.")
-            search = ModelSearch(self.cache, self.budget, self._storable(models), rows)
+            search = ModelSearch(self.cache, self.budget, self._candidates(exportable), rows)
             search.race()
-            if plan is not None:
-                return self._combined(plan, dict(islice(search.outcomes().items(), FINALISTS)))
+            if plan.combiner:
+                return self._combined(plan.combiner, dict(islice(search.outcomes().items(), FINALISTS)))
             self.stage = "Trying settings from similar datasets"
-            search.transfer(self.registry.without_family)
+            variants = {name: self.offered[name] for name in VARIANTS if name in self.offered}
+            search.transfer(variants, self.registry.without_family)
             return search.combine(search.outcomes())
-        weights: Mapping[str, float] = {plan: 1.0} if isinstance(plan, str) else plan
-        if strangers := weights.keys() - self.offered.keys():
+        if strangers := plan.weights.keys() - self.offered.keys():
             raise unknown("model", min(strangers), [*self.registry.models, *COMBINERS, *self.offered])
-        models = [self.offered[name] for name in weights]
-        if len(self._storable(models)) < len(models):
+        models = [self.offered[name] for name in plan.weights]
+        if len(self._storable(models, may_keep_rows=True)) < len(models):
             name, reason = next(iter(self.cache.failures.items()))
             raise TabscoutError(f"{name} cannot be trained: {reason}. Name another model with --model.")
         if self.budget.limited:
             ModelSearch(self.cache, self.budget, models, rows).probe()
-        return Combination(weights)
+        return Combination(plan.weights)
+
+    def _candidates(self, exportable: bool) -> list[Model]:
+        names = [model.name for model in self.registry.pick_models()]
+        offered = [name for name in names if name in self.offered and not (exportable and name == "rules")]
+        if candidates := self._storable([self.offered[name] for name in offered], may_keep_rows=False):
+            return candidates
+        raise TabscoutError(
+            f"None of the models in use ({', '.join(names)}) can be stored without training rows. "
+            "Name one with --model, or switch others on with `tabscout base models`."
+        )
 
     def _combined(self, method: str, members: Mapping[str, FoldPredictions]) -> Combination:
         call = FitCall(partial(COMBINERS[method], members), fit_timeout(self.task.examples, len(members)))
@@ -163,12 +202,12 @@ class TrainRun:
             raise TabscoutError(f"{method} failed: {result}. Name another model with --model.")
         return result
 
-    def _storable(self, models: Sequence[Model]) -> list[Model]:
+    def _storable(self, models: Sequence[Model], may_keep_rows: bool) -> list[Model]:
         """Each added model is tried on a few rows, to see that a file of it could be loaded."""
         added = [m for m in models if m.name in self.registry.added_models()]
         train = self.cache.splits[0].head(self.cache.min_rows).train
         seconds = min(fit_timeout(train), max(5.0, self.budget.seconds / 4))
-        calls = [(m.name, FitCall(partial(_check_storable, m, train), seconds)) for m in added]
+        calls = [(m.name, FitCall(partial(_check_storable, m, train, may_keep_rows), seconds)) for m in added]
         for name, failure in self.cache.runner.run(calls, self._tick):
             if failure is not None:
                 self.cache.failures[name] = failure
@@ -182,6 +221,6 @@ class TrainRun:
             self.progress(Step(self.stage, len(self.cache.outcomes), None, "fits"))
 
 
-def _check_storable(model: Model, train: LabeledData) -> None:
-    if types := untrusted_types(model.fit(train), estimator_types([model.make(train)])):
-        raise TypeError(f"a model file cannot safely hold its {', '.join(types)}")
+def _check_storable(model: Model, train: LabeledData, may_keep_rows: bool) -> None:
+    if to_predictor(model.fit(train), train.X).keeps_rows and not may_keep_rows:
+        raise ValueError("it stores training rows, so it is trained only if it is named")

@@ -18,7 +18,7 @@ from tabscout.workflows.training.results import Training
 
 def train(
     source: Source,
-    output: str | Path,
+    output: str | Path | None = None,
     model: str | None = None,
     budget: float | None = None,
     *,
@@ -30,19 +30,22 @@ def train(
     progress: Progress = silent,
     **options: Unpack[ScoringOptions],
 ) -> Training:
-    """Search for the best model within `budget` seconds, or fit the named `model`, and write it to `output`.
+    """Search for the best model within `budget` seconds, or fit the named `model`.
 
-    `like` names a model file to train again, with its members, columns and options. `script` also writes the
-    model as a scikit-learn script.
+    The result holds the `fitted_model`, which is also written to `output` if there is one. `like` names a
+    model file to train again, with its members, columns and options. `script` also writes the model as a
+    scikit-learn script.
     """
     dataset, scoring = as_dataset(source), Scoring(**options)
     check_seconds(budget=budget)
     if model is not None and like is not None:
         raise TabscoutError("--model and --like each say what to train. Give one of them.")
     inputs = dataset.files_read(scoring.test, scoring.recipe, like)
-    check_output(Path(output), inputs, FileKind.MODEL, force, binary=True)
+    if output is not None:
+        check_output(Path(output), inputs, FileKind.MODEL, force, binary=True)
     if script is not None:
         check_output(Path(script), inputs, FileKind.SCRIPT, force)
+    if output is not None and script is not None:
         check_distinct(output, script, "the model and the script")
     with using(runtime, scoring.jobs, cluster) as runtime:
         # scikit-learn loads here and in the workers at the same time.
@@ -50,18 +53,17 @@ def train(
         from tabscout.workflows.training.origin import Plan, recalled
         from tabscout.workflows.training.run import TrainRun
 
-        plan: Plan = model
+        plan = Plan.of(model)
         if like is not None:
             dataset, scoring, plan = recalled(Path(like), dataset, options)
         if script is not None:
-            check_exportable([plan] if isinstance(plan, str) else plan or (), scoring.recipe)
+            check_exportable(plan.weights, scoring.recipe)
         run = TrainRun(dataset, scoring, runtime.runner, budget, runtime.without_family, progress)
-        trained, training = run.train(plan, exportable=script is not None)
-    training = run.store(trained, training, Path(output), inputs)
+        training = run.train(plan, exportable=script is not None)
+    if output is not None:
+        training = run.store(training, Path(output), inputs)
     if script is None:
         return training
     from tabscout.workflows.training.script import write_script
 
-    return replace(
-        training, script=str(write_script(trained.as_arrays(run.task.examples.X), Path(script), inputs))
-    )
+    return replace(training, script=str(write_script(training.fitted_model, Path(script), inputs)))

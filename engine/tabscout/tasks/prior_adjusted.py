@@ -16,7 +16,7 @@ from tabscout.tasks.probabilities import ClassProbabilities
 NEARLY_BALANCED = 1.25
 
 
-class Decider(ClassifierMixin, BaseEstimator):
+class PriorAdjustedClassifier(ClassifierMixin, BaseEstimator):
     """Wraps any classifier, for classes numbered as in `priors`, their shares of the whole table.
 
     Dividing probabilities by the training shares gives the decisions for balanced accuracy. A `coarse`

@@ -1,4 +1,4 @@
-"""A trained model: all that lies between a table's cells and their predictions."""
+"""The stored part of a trained model: all that lies between a table's values and their probabilities."""
 
 import math
 import shlex
@@ -31,7 +31,7 @@ PROBE_ROWS, PROBE_MISSING_SHARE, PROBE_TOLERANCE = 32, 0.1, 1e-3
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class FittedModel:
+class ModelPipeline:
     """Schema, encoders, members and decision rule. The `metric` decides which class is predicted.
 
     `origin` is plain data on how it was trained, which is enough to train it again.
@@ -49,7 +49,8 @@ class FittedModel:
     probe: Floats
 
     def __repr__(self) -> str:
-        return f"FittedModel(target={self.target!r}, members={list(self.members)}, metric={self.metric!r})"
+        described = f"target={self.target!r}, members={list(self.members)}, metric={self.metric!r}"
+        return f"{type(self).__name__}({described})"
 
     @property
     def target(self) -> str:
@@ -138,7 +139,7 @@ class FittedModel:
             recipe=recipe or None,
             members=members,
             combination=Combination(weights, stacker),
-            origin=card["origin"],
+            origin=card["origin"] | {key: [*map(as_text, card["origin"][key])] for key in ("files", "names")},
             probe=fitted["probe"],
         )
 

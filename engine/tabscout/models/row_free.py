@@ -1,0 +1,92 @@
+"""The models that `train` picks from by itself: those whose fitted form holds no training row."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.svm import SVC
+
+from tabscout.models.model import Model
+from tabscout.models.predictors.distances import KernelMachine, radial_kernel
+from tabscout.models.predictors.layers import MIN_AVERAGED_ROWS
+from tabscout.models.trainers import BUILT_IN
+from tabscout.tasks.labeled_data import Floats, Indices, LabeledData
+
+MAX_CENTRES = 500
+RIDGE = 1e-7
+
+
+def row_free(model: Model, smallest_class: float = np.inf) -> Model | None:
+    """The model itself, a likeness of it that stores no row, or None if it has no such form."""
+    family = model.name.partition("/")[0]
+    keeps_class_means = model.name in ("naive_bayes", "lda/quadratic")
+    if family == "knn" or (keeps_class_means and smallest_class < MIN_AVERAGED_ROWS):
+        return None
+    if family != "svm":
+        return model
+    description = f"{model.description}, on cluster centres"
+    return replace(model, description=description, make=partial(_reduced, model.name))
+
+
+def _reduced(name: str, train: LabeledData) -> "ReducedSVC":
+    svm = BUILT_IN[name].make(train)
+    return ReducedSVC(svm.C, svm.gamma, svm.max_iter)
+
+
+class ReducedSVC(ClassifierMixin, BaseEstimator):
+    """An `SVC` whose margins are fitted again on cluster centres, which replace its support vectors."""
+
+    def __init__(self, C: float = 1.0, gamma: float | str = "scale", max_iter: int = -1) -> None:
+        self.C = C
+        self.gamma = gamma
+        self.max_iter = max_iter
+
+    def fit(self, X: Floats, y: Indices, sample_weight: Floats | None = None) -> Self:
+        X = np.asarray(X, dtype=float)
+        gamma = float(1 / (X.shape[1] * X.var() or 1) if self.gamma == "scale" else self.gamma)
+        svm = SVC(C=self.C, gamma=gamma, max_iter=self.max_iter, decision_function_shape="ovo")
+        margins = svm.fit(X, y, sample_weight).decision_function(X).reshape(len(X), -1) - svm.intercept_
+        centres = cluster_centres(X, y)
+        kernel = radial_kernel(X, centres, gamma)
+        weights = np.linalg.solve(kernel.T @ kernel + RIDGE * np.eye(len(centres)), kernel.T @ margins)
+        self.classes_ = svm.classes_
+        self.machine_ = KernelMachine(centres, gamma, weights, svm.intercept_, keeps_rows=False)
+        return self
+
+    def decision_function(self, X: Floats) -> Floats:
+        scores = self.machine_(X)
+        return scores[:, 0] if len(self.classes_) == 2 else scores
+
+    def predict(self, X: Floats) -> Indices:
+        scores = self.decision_function(X)
+        return np.asarray(
+            self.classes_[(scores > 0).astype(int) if scores.ndim == 1 else scores.argmax(axis=1)]
+        )
+
+
+def cluster_centres(X: Floats, y: Indices) -> Floats:
+    """The means of separate clusters of several rows, and random points around them where those are few."""
+    size = max(MIN_AVERAGED_ROWS, -(-len(X) // MAX_CENTRES))
+    by_class = [X[y == label] for label in np.flatnonzero(np.bincount(y) >= size)] or [X]
+    clusters = [cluster for rows in by_class for cluster in _clusters(rows, size)]
+    means = np.array([cluster.mean(axis=0) for cluster in clusters])
+    offsets = np.vstack([cluster - mean for cluster, mean in zip(clusters, means, strict=True)])
+    more = min(MAX_CENTRES, 3 * len(X)) - len(means)
+    noise = np.random.default_rng(0).multivariate_normal(
+        np.zeros(X.shape[1]), offsets.T @ offsets / len(offsets), more, check_valid="ignore", method="eigh"
+    )
+    return np.vstack([means, means[np.arange(more) % len(means)] + noise])
+
+
+def _clusters(rows: Floats, size: int) -> list[Floats]:
+    """Halve the rows across their widest direction, until no half would have `size` rows."""
+    if len(rows) < 2 * size:
+        return [rows]
+    centred = rows - rows.mean(axis=0)
+    widest = centred[(centred**2).sum(axis=1).argmax()]
+    for _ in range(2):  # Power iterations.
+        widest = (centred @ widest) @ centred
+    halves = np.split(rows[np.argsort(centred @ widest, kind="stable")], [len(rows) // size // 2 * size])
+    return [cluster for half in halves for cluster in _clusters(half, size)]

@@ -1,0 +1,91 @@
+"""A trained model, as `train` and `load_model` give it."""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache, partial
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+from threadpoolctl import ThreadpoolController
+
+from tabscout.core.atomic import check_output
+from tabscout.core.errors import TabscoutError
+from tabscout.core.file_kinds import FileKind
+from tabscout.core.jobs import run_calls
+from tabscout.core.progress import Progress
+from tabscout.models.pipeline import ModelPipeline
+from tabscout.reading.binding import _TARGET_TYPES, BoundTable
+from tabscout.reading.frames import as_frame
+from tabscout.reading.values import labels_as
+from tabscout.tasks.totals import rarer_class
+from tabscout.workflows.data.dataset import Dataset, Source, as_dataset
+from tabscout.workflows.data.schemas import bind_dataset
+from tabscout.workflows.predicting.classifier import CHUNK_ROWS, Answers, Classifier
+
+_thread_pools = cache(ThreadpoolController)
+
+
+class FittedModel(ModelPipeline, Classifier):
+    """A schema, encoders, members and a decision rule, with `predict`, `predict_proba` and `save`."""
+
+    unseen_effect = "count as missing"
+
+    @property
+    def classes_(self) -> NDArray[np.generic]:
+        """The `classes`, in the type that they had in training."""
+        return labels_as(self.classes, _TARGET_TYPES.get(self.schema.target_type, pl.String())).to_numpy(
+            writable=True
+        )
+
+    @property
+    def positive(self) -> int | None:
+        return rarer_class(next(iter(self.members.values())).priors)
+
+    def save(self, path: str | Path, *, force: bool = False) -> None:
+        inputs = [*map(Path, self.origin["files"])]
+        check_output(Path(path), inputs, FileKind.MODEL, force, binary=True)
+        self.write(Path(path), inputs)
+
+    def dataset_of(self, table: Source) -> Dataset:
+        if isinstance(table, np.ndarray) and not table.dtype.names:
+            frame = as_frame(table).lazy().collect()
+            table = frame.rename(dict(zip(frame.columns, self._names_by_position(frame.width), strict=True)))
+        return as_dataset(table)
+
+    def bind(self, dataset: Dataset, progress: Progress) -> tuple[Self, BoundTable]:
+        bound = bind_dataset(self.schema, dataset, progress)
+        if unused := set(dataset.given_choices.keep).difference(bound.names.values()):
+            raise TabscoutError(
+                f"The model was trained without {min(unused)}. Leave --keep out, or train with it."
+            )
+        return self, bound
+
+    def answer(self, values: pl.DataFrame, jobs: int, tick: Callable[[], None]) -> Answers:
+        X = self.layout.matrix(values)
+        answers = Answers(np.empty(len(X), dtype=np.intp), np.empty((len(X), len(self.classes))))
+        parts = [slice(start, start + CHUNK_ROWS) for start in range(0, len(X), CHUNK_ROWS)]
+        calls = ((index, partial(self.probabilities, X[part])) for index, part in enumerate(parts))
+        one_thread = partial(_thread_pools().limit, limits=1, user_api="openmp")
+        with _thread_pools().limit(limits=1), ThreadPoolExecutor(jobs, initializer=one_thread) as threads:
+            for index, future in run_calls(threads, calls, tick, jobs):
+                probabilities = future.result()
+                answers.probabilities[parts[index]] = probabilities.natural
+                answers.codes[parts[index]] = probabilities.decide(self.metric)
+        return answers
+
+    def _names_by_position(self, width: int) -> list[str]:
+        """An array has no names: it holds the training table's columns, with or without the target."""
+        file_names = self.schema.file_names
+        whole = list(self.origin["names"])
+        without_target = [name for name in whole if name != file_names.get(self.target, self.target)]
+        inputs = [file_names.get(name, name) for name in self.schema.inputs]
+        for names in (whole, without_target, inputs):
+            if len(names) == width:
+                return names
+        raise TabscoutError(
+            f"The array has {width:,} columns, and the model takes {len(inputs):,}, starting with "
+            f"{', '.join(inputs[:5])}. Give those in that order, or a frame with named columns."
+        )

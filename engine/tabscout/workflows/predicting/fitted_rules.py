@@ -1,0 +1,55 @@
+"""Rules with the methods of a fitted model."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from tabscout.core.errors import TabscoutError
+from tabscout.core.progress import Progress
+from tabscout.reading.binding import BoundTable
+from tabscout.rules.applying import fired_rules, rule_labels, rule_probabilities
+from tabscout.rules.base import RuleBase
+from tabscout.rules.exporting import EXPORTS, check_rules_output, write_rules
+from tabscout.workflows.data.dataset import Dataset
+from tabscout.workflows.predicting.classifier import Answers, Classifier
+from tabscout.workflows.rules.binding import UNSEEN_EFFECT, bind_rules
+
+
+@dataclass(repr=False)
+class FittedRules(Classifier):
+    """Ordered rules, with `predict`, `predict_proba` and `save`. A row that none covers gets no class."""
+
+    base: RuleBase
+    metric = "accuracy"
+    unseen_effect = UNSEEN_EFFECT
+
+    def __post_init__(self) -> None:
+        self.classes = tuple(sorted(set(rule_labels(self.base))))
+
+    def __repr__(self) -> str:
+        return f"FittedRules(target={self.base.target!r}, rules={len(self.base.rules)})"
+
+    @property
+    def target(self) -> str | None:
+        return self.base.target
+
+    def save(self, path: str | Path, *, force: bool = False) -> None:
+        if Path(path).suffix.lower() in EXPORTS:
+            raise TabscoutError(
+                f"An export such as {path} is first tried on a table. Use check_rules(table, rules, output)."
+            )
+        check_rules_output(Path(path), (), force)
+        write_rules(self.base, Path(path))
+
+    def bind(self, dataset: Dataset, progress: Progress) -> tuple[Self, BoundTable]:
+        base, bound = bind_rules(self.base, dataset, progress)
+        return type(self)(base), bound
+
+    def answer(self, values: pl.DataFrame, jobs: int, tick: Callable[[], None]) -> Answers:
+        fired = fired_rules(self.base, values)
+        codes = np.array([*map(self.classes.index, rule_labels(self.base)), len(self.classes)])
+        return Answers(codes[fired], rule_probabilities(self.base, self.classes)[fired], fired)

@@ -1,0 +1,101 @@
+"""The array predictors against scikit-learn's own answers."""
+
+import numpy as np
+import pytest
+from sklearn.datasets import make_classification
+from sklearn.ensemble import BaggingClassifier, GradientBoostingClassifier
+from sklearn.linear_model import RidgeClassifier
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.neural_network import MLPClassifier
+from sklearn.svm import SVC
+from sklearn.tree import DecisionTreeClassifier
+
+from tabscout.models.model import Model
+from tabscout.models.predictors import trees
+from tabscout.models.predictors.converting import to_steps
+from tabscout.models.predictors.exporting import to_predictor
+from tabscout.models.predictors.predictor import run_steps
+from tabscout.models.predictors.skops_archive import LibraryEstimator
+from tabscout.models.predictors.storing import predictor_from_plain, predictor_to_plain
+from tabscout.models.row_free import ReducedSVC, cluster_centres, row_free
+from tabscout.models.trainers import BUILT_IN
+from tabscout.tasks.labeled_data import Feature, LabeledData
+from tabscout.tasks.target import ClassTarget
+
+pytestmark = pytest.mark.filterwarnings("ignore")
+FEATURES = (*map(Feature, "abcd"), Feature("shop", "categorical", tuple(map(str, range(45)))))
+MODELS = BUILT_IN | {"reduced svm": row_free(BUILT_IN["svm"])}
+
+
+def examples(classes, rows=100):
+    """Training rows of uneven classes, of which the last is absent, and new rows. Both have missing cells."""
+    random = np.random.default_rng(0)
+    weights = [0.6] + [0.4 / (classes - 1)] * (classes - 1)
+    X, y = make_classification(
+        2 * rows, 4, n_informative=4, n_redundant=0, n_classes=classes, weights=weights, random_state=0
+    )
+    X = np.c_[X, (y * 15 + random.integers(25, size=len(y))) % 45]
+    X[random.random(X.shape) < 0.05] = np.nan
+    target = ClassTarget.of({str(code): 10 + code for code in range(classes + 1)})
+    return LabeledData(X[:rows], y[:rows], FEATURES, target), X[rows:]
+
+
+def assert_same_answers(model, train, new):
+    classifier = model.fit(train)
+    plain = predictor_to_plain(to_predictor(classifier, train.X))
+    predictor = predictor_from_plain(plain, len(FEATURES), len(train.classes), tuple)
+    found, expected = predictor.probabilities(new), classifier.beliefs(new)
+    assert found.natural == pytest.approx(expected.natural, abs=1e-4)
+    assert found.balanced == pytest.approx(expected.balanced, abs=1e-4)
+    return predictor
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+@pytest.mark.parametrize("name", MODELS)
+def test_every_built_in_model_answers_the_same_as_plain_arrays(name, classes):
+    predictor = assert_same_answers(MODELS[name], *examples(classes))
+    assert not any(isinstance(step, LibraryEstimator) for step in predictor.steps)
+    assert predictor.keeps_rows == name.startswith(("knn", "svm"))
+
+
+def test_rows_of_one_class_give_that_class():
+    train, new = examples(2)
+    predictor = assert_same_answers(MODELS["tree"], train.take(np.flatnonzero(train.y == 1)), new)
+    assert (predictor.probabilities(new).natural[:, 1] == 1).all()
+
+
+@pytest.mark.parametrize(
+    ("estimator", "has_arrays", "keeps_rows"),
+    [
+        (RidgeClassifier(), True, False),
+        (BaggingClassifier(n_estimators=9, max_features=0.5, max_samples=4), True, False),
+        (GradientBoostingClassifier(n_estimators=3), False, False),
+        (MLPClassifier(4, activation="tanh", max_iter=5), False, False),
+        (KNeighborsClassifier(), False, True),
+        (SVC(kernel="poly"), False, True),
+    ],
+    ids=lambda value: type(value).__name__,
+)
+def test_an_added_estimator_stays_in_its_library_only_if_it_must(estimator, has_arrays, keeps_rows):
+    predictor = assert_same_answers(Model("added", "", lambda _: estimator), *examples(3))
+    assert isinstance(predictor.steps[-1], LibraryEstimator) != has_arrays
+    assert predictor.keeps_rows == keeps_rows
+
+
+def test_a_tree_divides_values_next_to_its_thresholds_as_it_did(monkeypatch):
+    monkeypatch.setattr(trees, "WALKERS", 16)
+    monkeypatch.setattr(trees, "CHUNK_LEAVES", 50)
+    X = (100 + np.arange(200) * np.spacing(np.float32(100))).astype(np.float32)[:, None]
+    y = np.random.default_rng(0).integers(2, size=len(X))
+    steps = to_steps(DecisionTreeClassifier().fit(X, y))
+    assert run_steps(steps, X).argmax(axis=1).tolist() == y.tolist()
+    assert steps[0].cover[0] == steps[0].cover[steps[0].features == trees.LEAF].sum() == len(X)
+
+
+@pytest.mark.parametrize("classes", [2, 4])
+def test_the_reduced_svm_decides_as_the_svm_does_and_holds_none_of_its_rows(classes):
+    X, y = make_classification(900, 8, n_informative=5, n_classes=classes, random_state=0)
+    decided = [svm.fit(X[:400], y[:400]).predict(X[400:]) for svm in (ReducedSVC(2), SVC(C=2))]
+    assert np.mean(decided[0] == decided[1]) > 0.97
+    y[0] = classes  # The mean of this class would be its one row.
+    assert np.abs(cluster_centres(X, y)[:, None] - X).max(axis=2).min() > 0.01
