@@ -89,7 +89,7 @@ def test_the_race_follows_what_recommend_says(runtime):
 def test_a_hidden_family_gives_neither_advice_nor_curves(runtime):
     table = rings(100)
     nearest = recommend(table, runtime=runtime).similar[0].dataset
-    family = next(entry.family for entry in runtime.registry().entries() if entry.name == nearest)
+    family = next(entry.family for entry in runtime.registry().entries((), None) if entry.name == nearest)
     with Runtime(2, without_family=family) as blind:
         assert nearest not in [similar.dataset for similar in recommend(table, runtime=blind).similar]
         assert nearest in runtime.registry().past_measurements().keys() - blind.registry().past_measurements()

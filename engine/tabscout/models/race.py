@@ -4,8 +4,9 @@ It runs in rounds, and no decision looks at a clock, so any number of cores give
 """
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from statistics import NormalDist
+from typing import Literal
 
 import numpy as np
 
@@ -32,6 +33,9 @@ SAMPLE_COST, FLAT = 0.3, 0.5
 SHARED = 0.5
 # On a large table, what counts against the advice: this share of its own spread, and of the sampling noise.
 OWN_DOUBT, NOISE_DOUBT = 0.5, 0.55
+# A model within this many standard errors of the best is tied. One that was dropped has to be within one.
+TIED_ERRORS = 2.0
+SHORTEST_FIRST_FIT = 5.0
 
 
 def expected_gain(lead: Estimate) -> float:
@@ -70,6 +74,41 @@ class Race:
             for name, (mean, spread) in expected.items()
         }
         self.favourites += [model for model in self.models[:1] if model not in self.favourites]
+
+    def run(self, take_advice: Callable[[], None], budget: float | None = None) -> None:
+        """Race to the end. `take_advice` is called once the first fits are under way, and may `advise`."""
+        cache = self.cache
+
+        def opening() -> Iterator[Fit]:
+            """Cores that the advice leaves free make fits that do not depend on it. The rest follow it."""
+            if budget is None and cache.runner.width > 1:
+                yield from self.favourite_fits()
+            if budget is not None or cache.runner.width > 2:
+                yield from self.small_fits()
+            take_advice()
+            if budget is None:
+                yield from self.favourite_fits()
+            yield from self.small_fits()
+
+        # Under a budget an answer comes first, and no model that hangs may use up the time.
+        timeout = budget and max(SHORTEST_FIRST_FIT, budget / 3)
+        cache.run(opening(), timeout, ahead=len(self.models) + 3)
+        cache.run(self.favourite_fits())
+        while fits := self.next_round():
+            cache.run(fits)
+
+    def run_all(self) -> None:
+        """Measure every model on every fold. Going fold by fold, a model that hangs does so only once."""
+        fits = [fit for model in reversed(self.models) for fit in self.cache.completing(model)]
+        self.cache.run(sorted(fits, key=lambda fit: fit.fold))
+
+    def verdict(self, model: Model, leader: Model) -> Literal["tied", "behind", "dropped"]:
+        """How a model that will have no more fits stands to the leader."""
+        ours, theirs = self.cache.paired(model.name, leader.name)
+        (gap, error), complete = ours.lead_over(theirs), self.cache.is_complete(model.name)
+        if self._has_all_rows(model) and gap >= -(TIED_ERRORS if complete else 1) * error:
+            return "tied"
+        return "behind" if complete else "dropped"
 
     def small_fits(self) -> list[Fit]:
         least = self.cache.min_rows

@@ -1,25 +1,30 @@
 """From a dataset's meta-features and the knowledge base to a ranking of the models, with reasons."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Collection, Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from tabscout.advising.adviser import ScoreForecast
+from tabscout.advising.ranking import (
+    as_taught,
+    beats_baseline,
+    extrapolations,
+    finite,
+    ranked_model,
+    traded_for_time,
+    with_failures_last,
+)
 from tabscout.advising.registry import DEFAULT_LEARNER
 from tabscout.advising.similarity import distances, is_unusual, map_datasets
 from tabscout.advising.steering import read_steering
-from tabscout.advising.table import MetaTable, filled
 from tabscout.advising.timing import training_seconds
 from tabscout.core.errors import TabscoutError
 from tabscout.core.progress import Progress
-from tabscout.tasks.metrics import METRICS, Metric, fallback_note
+from tabscout.tasks.metrics import METRICS, fallback_note
 from tabscout.tasks.scoring import Scoring
 from tabscout.workflows.advice.describing import describe, sample_task
 from tabscout.workflows.advice.knowledge import Knowledge
-from tabscout.workflows.advice.results import Advice, Ranked, Similar
+from tabscout.workflows.advice.results import Advice, Similar
 from tabscout.workflows.base.identity import identify
 from tabscout.workflows.base.registry import Registry
 from tabscout.workflows.data.dataset import Dataset
@@ -63,13 +68,15 @@ def advise(
     forecast, reasons = adviser.forecast(asked), adviser.learner.reasons(adviser.learned, asked)
     rows = sum(dataset.class_counts(progress).values())
     seconds = training_seconds(table, asked, np.array([float(rows)]), knowledge.caps)[0]
-    ranking = [_ranked(table.models[i], forecast, i, seconds[i], reasons[i]) for i in forecast.order[0]]
-    ranking = _without_failures(ranking, values, metric.name)
+    ranking = [ranked_model(table.models[i], forecast, i, seconds[i], reasons[i]) for i in forecast.order[0]]
+    ranking = with_failures_last(ranking, values, metric.name)
     if scoring.recipe is None and any(entry.origin == "user" for entry in knowledge.entries):
-        ranking = _as_taught(ranking, knowledge, identify(dataset, task, progress).fingerprint)
+        row = _taught_row(knowledge, identify(dataset, task, progress).fingerprint)
+        if row is not None:
+            ranking = as_taught(ranking, table, row, knowledge.entries[row].best_model)
     ranking = [ranked for ranked in ranking if ranked.model in allowed]
     if time_weight:
-        ranking = _traded_for_time(ranking, time_weight)
+        ranking = traded_for_time(ranking, time_weight)
     steered = steering.apply(values, [ranked.model for ranked in ranking]) if steering else None
     if steered:
         ranking = [ranked for model in steered.ranking for ranked in ranking if ranked.model == model]
@@ -78,7 +85,7 @@ def advise(
     apart = distances(known, asked)[0]
     baseline = task.examples.target.baseline(metric.name)
     tried = np.isfinite(asked.landmarks(metric.name)).any()  # Only the landmarkers have tried this table.
-    hopeless = bool(tried and not _beats_baseline(ranking, baseline, metric))
+    hopeless = bool(tried and not beats_baseline(ranking, baseline, metric))
     warnings = [note] if (note := fallback_note(requested)) else []
     if hopeless:
         warnings.append(f"No model clearly beats {metric.baseline_phrase} ({metric.format(baseline)}).")
@@ -86,7 +93,7 @@ def advise(
         warnings.append("The landmarkers are switched off, so this advice is little better than a guess.")
     if rows < MIN_TELLING_ROWS:
         warnings.append(f"{rows} rows cannot tell the models apart, so this ranking is mostly chance.")
-    warnings += _extrapolations(table, asked)
+    warnings += extrapolations(table, asked)
     if is_unusual(known, table, apart.min()):
         warnings.append("This table is unlike any in the base, so the advice extrapolates.")
     similar = tuple(
@@ -112,81 +119,14 @@ def _allowed(registry: Registry, readable: bool, exclude: Sequence[str]) -> set[
     raise TabscoutError("Every model is excluded, so there is none to recommend. Exclude fewer.")
 
 
-def _number(value: Any) -> float | None:
-    return float(value) if np.isfinite(value) else None
-
-
-def _ranked(name: str, forecast: ScoreForecast, model: int, seconds: float, reasons: list[str]) -> Ranked:
-    score, low, high, chance = (
-        _number(values[0, model])
-        for values in (forecast.score, forecast.low, forecast.high, forecast.near_best)
-    )
-    return Ranked(name, score, low, high, chance, _number(seconds), tuple(reasons))
-
-
-def _without_failures(ranking: list[Ranked], values: Mapping[str, float | str], metric: str) -> list[Ranked]:
-    """A model whose landmarker failed goes last, with nothing expected of it."""
-    failed = {r.model: why for r in ranking if isinstance(why := values.get(f"{r.model}_{metric}"), str)}
-    last = [
-        Ranked(model, None, None, None, None, None, (f"Against: {why}.",)) for model, why in failed.items()
-    ]
-    return [ranked for ranked in ranking if ranked.model not in failed] + last
-
-
-def _as_taught(ranking: list[Ranked], knowledge: Knowledge, fingerprint: str) -> list[Ranked]:
-    """What the user measured or chose for this very table overrules the forecast."""
+def _taught_row(knowledge: Knowledge, fingerprint: str) -> int | None:
+    """The place of this very table among those that the user has taught."""
     keys = [(entry.origin, entry.fingerprint) for entry in knowledge.entries]
-    if ("user", fingerprint) not in keys:
-        return ranking
-    row, table = keys.index(("user", fingerprint)), knowledge.table
-    chosen, regrets = knowledge.entries[row].best_model, table.measured_regrets[row]
-    taught = []
-    for ranked in ranking:
-        column = table.models.index(ranked.model)
-        if (score := _number(table.scores[row, column])) is not None:
-            why = (f"It scored {score:.1%} when you taught the base this table.", *ranked.reasons)
-            near = float(filled(regrets, 0)[column] <= 0.01)
-            ranked = replace(ranked, expected_score=score, low=None, high=None, chance=near, reasons=why)
-        if ranked.model == chosen:
-            ranked = replace(ranked, reasons=("You chose it by hand for this table.", *ranked.reasons))
-        taught.append(ranked)
-    return sorted(taught, key=lambda ranked: (ranked.model != chosen, -(ranked.expected_score or 0)))
-
-
-def _traded_for_time(ranking: list[Ranked], weight: float) -> list[Ranked]:
-    def worth(ranked: Ranked) -> float:
-        if ranked.expected_score is None or ranked.expected_seconds is None:
-            return -np.inf
-        return ranked.expected_score - weight / 100 * float(np.log10(ranked.expected_seconds))
-
-    if all(worth(ranked) == -np.inf for ranked in ranking):
-        raise TabscoutError("This meta-learner does not estimate times. Use `forest`, or no time weight.")
-    return sorted(ranking, key=worth, reverse=True)
-
-
-def _beats_baseline(ranking: Sequence[Ranked], baseline: float, metric: Metric) -> bool:
-    """Where no score is expected, nothing says that it does not."""
-    top = max(ranking, key=lambda ranked: ranked.expected_score or 0)
-    return top.expected_score is None or metric.beats_baseline(
-        top.expected_score, baseline, top.standard_error
-    )
-
-
-def _extrapolations(table: MetaTable, asked: MetaTable) -> Iterator[str]:
-    measured = np.fmin(table.columns(["n_rows"])[:, 0], 1.25 * np.fmax.reduce(table.rows, axis=1))
-    sizes = {
-        "rows": ("n_rows", measured),
-        "columns": ("n_attributes", table.columns(["n_attributes"])),
-        "classes": ("n_classes", table.columns(["n_classes"])),
-    }
-    for what, (name, known) in sizes.items():
-        if asked.columns([name])[0, 0] > (most := np.fmax.reduce(known, axis=None)):
-            most = float(f"{most:.3g}")
-            yield f"The base was measured on up to about {most:,.0f} {what}, so the advice extrapolates."
+    return keys.index(("user", fingerprint)) if ("user", fingerprint) in keys else None
 
 
 def _similar(knowledge: Knowledge, row: int, distance: float) -> Similar:
     entry, table = knowledge.entries[row], knowledge.table
     winner = table.winners[row]
-    rows, score = _number(table.columns(["n_rows"])[row, 0]), _number(table.scores[row, winner])
+    rows, score = finite(table.columns(["n_rows"])[row, 0]), finite(table.scores[row, winner])
     return Similar(entry.name, entry.origin, float(distance), rows, table.models[winner], score)

@@ -1,13 +1,13 @@
 """One run of `compare`: its clock, its advice, and its leaderboard at any moment."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from tabscout.core.errors import Stopped, TabscoutError
 from tabscout.core.progress import Progress, Step
 from tabscout.models.curves import Curves, Estimate
-from tabscout.models.fit_cache import Fit, FitCache, OutOfTime
+from tabscout.models.fit_cache import FitCache, OutOfTime
 from tabscout.models.model import Model
 from tabscout.models.race import Race
 from tabscout.tasks.scoring import Scoring
@@ -18,10 +18,7 @@ from tabscout.workflows.comparing.results import Comparison, ModelResult, Status
 from tabscout.workflows.data.dataset import Dataset
 from tabscout.workflows.runtime import Runtime
 
-# A model within this many standard errors of the best is tied. One that was dropped has to be within one.
-TIED_ERRORS = 2.0
 REDRAW_SECONDS = 0.3
-SHORTEST_FIRST_FIT = 5.0
 ORDER: tuple[Status, ...] = ("best", "tied", "behind", "unfinished", "dropped", "failed")
 
 
@@ -52,9 +49,7 @@ class CompareRun:
         self._shown: tuple[int, Comparison] | None = None
 
     def measure_all(self) -> Comparison:
-        # Fold by fold, so that the leaderboard fills early and a model that hangs does so only once.
-        fits = [fit for model in reversed(self.plan.models) for fit in self.cache.completing(model)]
-        return self._run(lambda: self.cache.run(sorted(fits, key=lambda fit: fit.fold)))
+        return self._run(self.plan.run_all)
 
     def race(self, advice: Advice | None = None) -> Comparison:
         """Race the models, guided by the `advice`, which is worked out unless it is given."""
@@ -63,27 +58,11 @@ class CompareRun:
         race = self.plan = Race(cache, self.plan.models, Curves(past, cache.metric))
         advised = bool(past) and len(race.models) > 1
 
-        def opening() -> Iterator[Fit]:
-            """Cores that the advice leaves free make fits that do not depend on it. The rest follow it."""
-            if self.budget is None and cache.runner.width > 1:
-                yield from race.favourite_fits()
-            if self.budget is not None or cache.runner.width > 2:
-                yield from race.small_fits()
+        def take_advice() -> None:
             if advised:
                 self._follow(advice or self._advice())
-            if self.budget is None:
-                yield from race.favourite_fits()
-            yield from race.small_fits()
 
-        def run() -> None:
-            # Under a budget an answer comes first, and no model that hangs may use up the time.
-            timeout = self.budget and max(SHORTEST_FIRST_FIT, self.budget / 3)
-            cache.run(opening(), timeout, ahead=len(race.models) + 3)
-            cache.run(race.favourite_fits())
-            while fits := race.next_round():
-                cache.run(fits)
-
-        return self._run(run)
+        return self._run(lambda: race.run(take_advice, self.budget))
 
     def with_details(self, comparison: Comparison, model: str) -> Comparison:
         """The comparison with the details of a model, or of the "best"."""
@@ -174,16 +153,14 @@ class CompareRun:
         if (measured := cache.measured(name)) is None or leader is None:
             return ModelResult(name, "unfinished")
         ours, theirs = cache.paired(name, leader.name)
-        (gap, error), complete = ours.lead_over(theirs), cache.is_complete(name)
+        gap, complete = ours.lead_over(theirs)[0], cache.is_complete(name)
         status: Status
         if model is leader:
             status = "best"
         elif not complete and (alive or not self.raced):
             status = "unfinished"
-        elif measured.rows == cache.max_rows(model) and gap >= -(TIED_ERRORS if complete else 1) * error:
-            status = "tied"
         else:
-            status = "behind" if complete else "dropped"
+            status = self.plan.verdict(model, leader)
         return ModelResult(
             name,
             status,

@@ -1,0 +1,84 @@
+"""A forecast as a ranking of the models, and what else moves a model in it."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from tabscout.advising.adviser import ScoreForecast
+from tabscout.advising.ranked import Ranked
+from tabscout.advising.table import MetaTable, filled
+from tabscout.core.errors import TabscoutError
+from tabscout.tasks.metrics import Metric
+
+
+def finite(value: Any) -> float | None:
+    return float(value) if np.isfinite(value) else None
+
+
+def ranked_model(
+    name: str, forecast: ScoreForecast, model: int, seconds: float, reasons: list[str]
+) -> Ranked:
+    score, low, high, chance = (
+        finite(values[0, model])
+        for values in (forecast.score, forecast.low, forecast.high, forecast.near_best)
+    )
+    return Ranked(name, score, low, high, chance, finite(seconds), tuple(reasons))
+
+
+def with_failures_last(ranking: list[Ranked], values: Mapping[str, float | str], metric: str) -> list[Ranked]:
+    """A model whose landmarker failed goes last, with nothing expected of it."""
+    failed = {r.model: why for r in ranking if isinstance(why := values.get(f"{r.model}_{metric}"), str)}
+    last = [
+        Ranked(model, None, None, None, None, None, (f"Against: {why}.",)) for model, why in failed.items()
+    ]
+    return [ranked for ranked in ranking if ranked.model not in failed] + last
+
+
+def as_taught(ranking: list[Ranked], table: MetaTable, row: int, chosen: str | None) -> list[Ranked]:
+    """What the user measured or chose for this very table, the base's `row`, overrules the forecast."""
+    regrets = table.measured_regrets[row]
+    taught = []
+    for ranked in ranking:
+        column = table.models.index(ranked.model)
+        if (score := finite(table.scores[row, column])) is not None:
+            why = (f"It scored {score:.1%} when you taught the base this table.", *ranked.reasons)
+            near = float(filled(regrets, 0)[column] <= 0.01)
+            ranked = replace(ranked, expected_score=score, low=None, high=None, chance=near, reasons=why)
+        if ranked.model == chosen:
+            ranked = replace(ranked, reasons=("You chose it by hand for this table.", *ranked.reasons))
+        taught.append(ranked)
+    return sorted(taught, key=lambda ranked: (ranked.model != chosen, -(ranked.expected_score or 0)))
+
+
+def traded_for_time(ranking: list[Ranked], weight: float) -> list[Ranked]:
+    def worth(ranked: Ranked) -> float:
+        if ranked.expected_score is None or ranked.expected_seconds is None:
+            return -np.inf
+        return ranked.expected_score - weight / 100 * float(np.log10(ranked.expected_seconds))
+
+    if all(worth(ranked) == -np.inf for ranked in ranking):
+        raise TabscoutError("This meta-learner does not estimate times. Use `forest`, or no time weight.")
+    return sorted(ranking, key=worth, reverse=True)
+
+
+def beats_baseline(ranking: Sequence[Ranked], baseline: float, metric: Metric) -> bool:
+    """Where no score is expected, nothing says that it does not."""
+    top = max(ranking, key=lambda ranked: ranked.expected_score or 0)
+    return top.expected_score is None or metric.beats_baseline(
+        top.expected_score, baseline, top.standard_error
+    )
+
+
+def extrapolations(table: MetaTable, asked: MetaTable) -> Iterator[str]:
+    measured = np.fmin(table.columns(["n_rows"])[:, 0], 1.25 * np.fmax.reduce(table.rows, axis=1))
+    sizes = {
+        "rows": ("n_rows", measured),
+        "columns": ("n_attributes", table.columns(["n_attributes"])),
+        "classes": ("n_classes", table.columns(["n_classes"])),
+    }
+    for what, (name, known) in sizes.items():
+        if asked.columns([name])[0, 0] > (most := np.fmax.reduce(known, axis=None)):
+            most = float(f"{most:.3g}")
+            yield f"The base was measured on up to about {most:,.0f} {what}, so the advice extrapolates."
