@@ -59,17 +59,16 @@ def test_streamed_scores_equal_scikit_learns(model, monkeypatch):
             "balanced_accuracy": metrics.balanced_accuracy_score(true, given),
             "f1_macro": metrics.f1_score(true, given, average="macro"),
             "roc_auc": metrics.roc_auc_score(true == "outer", chance),
+            "log_loss": metrics.log_loss(true == "outer", chance),
+            "average_precision": metrics.average_precision_score(true == "outer", chance),
         },
         abs=1e-3,
     )
 
 
-def test_another_number_format_is_named_and_never_taken_for_gaps(model, tmp_path):
+def test_another_decimal_mark_is_read_as_the_file_proves(model, tmp_path):
     coded(50, 1).write_csv(path := tmp_path / "points.csv")
-    with pytest.raises(TabscoutError, match=r"not written as it was in training.*--decimal"):
-        predict(model, path, tmp_path / "out.csv")
-    assert not (tmp_path / "out.csv").exists()
-    assert applied(model, Dataset(path, decimal="."))[0].scores == applied(model, coded(50, 1))[0].scores
+    assert applied(model, path)[0].scores == applied(model, coded(50, 1))[0].scores
 
 
 def test_a_missing_column_is_named_and_can_be_pointed_to(model):

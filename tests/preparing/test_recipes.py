@@ -128,7 +128,7 @@ def test_the_stored_sample_of_version_1_applies(fixtures, out, tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "words"),
     [
-        ('"version": 1', '"version": 2', "version 2"),
+        ('"version": 1', '"version": 99', "version 99"),
         ("tabscout recipe", "other", "not a recipe"),
         ('"steps": [', '"steps": [,', "not valid JSON"),
         ('"mdl"', '"mld"', "Did you mean 'mdl'"),

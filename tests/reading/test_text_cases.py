@@ -213,7 +213,7 @@ def arff(declaration, *rows):
             "'Fri, 1 Mar 2024 at 12:05 AM',x",
             datetime(2024, 3, 1, 0, 5),
         ),
-        ("date \"yyyyMMdd'T'HHmmZ\"", "20240301T1000+0100,x", datetime(2024, 3, 1, 9, tzinfo=UTC)),
+        ("date \"yyyyMMdd'T'HHmmZ\"", "20240301T1000+0100,x", "2024-03-01T10:00:00+01:00"),
         ("date HH:mm:ss.SSS", "10:20:30.250,x", time(10, 20, 30, 250_000)),
     ],
 )

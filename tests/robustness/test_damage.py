@@ -96,10 +96,10 @@ def test_a_newer_file_asks_for_an_upgrade(command, home, sample, line):
     home.mkdir()
     if zipfile.is_zipfile(sample):
         with zipfile.ZipFile(sample) as old, zipfile.ZipFile("newer", "w") as new:
-            new.writestr("model.json", json.dumps(json.loads(old.read("model.json")) | {"version": 2}))
+            new.writestr("model.json", json.dumps(json.loads(old.read("model.json")) | {"version": 99}))
     else:
         text = Path(sample).read_text().replace("FORMAT 1", "FORMAT 99")
-        text = text.replace('"version":1', '"version":99').replace('"version": 1', '"version": 2')
+        text = text.replace('"version":1', '"version":99').replace('"version": 1', '"version": 99')
         Path("newer" if "newer" in line else home / "additions.json").write_text(text)
     result = command(line)
     assert result.exit_code == 1 and "upgrade" in result.stderr.lower()

@@ -67,7 +67,7 @@ def test_a_full_disk_keeps_the_old_output(command, line):
     Path("setosa.rules").write_text("IF petal_length < 2 THEN setosa\nELSE virginica")
     (out := Path(line.split()[-1])).write_text("old")
     with room_for(300):
-        result = command(line)
+        result = command(f"{line} --force")
     assert result.exit_code == 1 and f"Cannot write {out}" in result.stderr and "free space" in result.stderr
     assert out.read_text() == "old" and not drafts()
 

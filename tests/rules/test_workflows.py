@@ -16,7 +16,7 @@ from tabscout.rules.parser import parse_rules
 from tabscout.rules.printer import rule_text
 from tabscout.rules.settings import Learning
 from tabscout.workflows.data.dataset import Dataset
-from tabscout.workflows.rules.binding import bind_rules
+from tabscout.workflows.predicting.predict import predict
 from tabscout.workflows.rules.rules import check_rules, learn_rules
 from tabscout.workflows.rules.workbench import Workbench
 from tabscout_tui.commands.main import cli
@@ -70,9 +70,8 @@ def test_stored_parsing_and_old_names_carry_to_a_file_of_one_row(tmp_path):
     lines = [f"{500 + 7 * at},5 €;{'high' if at >= 80 else 'low'}" for at in range(160)]
     table = write(tmp_path, "old.csv", "\n".join(["cena;class", *lines]))
     learn_rules(Dataset(table, rename={"cena": "price"}, keep=["cena"]), tmp_path / "price.rules", folds=2)
-    new = Dataset(write(tmp_path, "new.csv", "id;cena\n1;1,500\n"))
-    answers = bind_rules(tmp_path / "price.rules", new).apply(next(new.table().text_batches()))
-    assert answers["prediction"].to_list() == ["low"]
+    new = Dataset(write(tmp_path, "new.csv", "id;cena\n1;510,500\n"))
+    assert predict(tmp_path / "price.rules", new, tmp_path / "out.csv").predicted == {"low": 1, "high": 0}
 
 
 def test_pinned_rules_stay_first_and_the_curve_grows():
@@ -131,7 +130,7 @@ def test_unreadable_cells_and_rows_without_a_class_are_counted(tmp_path):
     rules = parse_rules("IF x > 1 THEN a ELSE b COLUMN x numeric MISSING (NA)")
     about = check_rules(write(tmp_path, "t.csv", "x,class\n2,a\nNA,b\ntwo,b\n0,\n"), rules).about
     assert (about.rows, about.rows_without_class) == (4, 1)
-    assert about.notes == ("Cells of x that cannot be read count as missing: 1.",)
+    assert about.notes == ("Cells of x that cannot be read, such as 'two', count as missing: 1.",)
 
 
 @pytest.mark.parametrize(
@@ -141,13 +140,13 @@ def test_unreadable_cells_and_rows_without_a_class_are_counted(tmp_path):
         ("IF humidity > high THEN no", "column 15: .* Write a number"),
         ("IF outlook > 3 THEN no", "column 14: outlook is categorical"),
         ("IF play = no THEN no", "play is the class"),
-        ("IF windy = no THEN 1", "holds none of their classes"),
-        ("IF windy > 2020-01-01 THEN no COLUMN windy datetime DATES (%Q)", "not a format|cannot be read"),
+        ("IF windy = no THEN 7", "holds none of their classes"),
+        ("IF windy > 2020-01-01 THEN no COLUMN windy datetime DATES (%Q)", "not a format|are not dates"),
     ],
 )
 def test_mistakes_that_only_the_table_shows(tmp_path, text, message):
     result = tabscout(write(tmp_path, "weather.csv", WEATHER), "--check", write(tmp_path, "r.rules", text))
-    assert result.exit_code == 1 or "cannot be read" in result.output
+    assert result.exit_code == 1
     assert re.search(message, result.output)
 
 

@@ -6,7 +6,6 @@ import pytest
 from scipy.stats import entropy
 
 from models.racing import Threads
-from tabscout.core.errors import TabscoutError
 from tabscout.reading.table import Table
 from tabscout.rules.parser import parse_rules
 from tabscout.tasks.scoring import Scoring
@@ -25,10 +24,10 @@ def table(path, mark=",", header="x;g;class", extra=(), between="\n", rows=60):
     return path
 
 
-def test_a_test_file_with_another_decimal_mark_is_refused(tmp_path):
+def test_a_test_file_may_have_another_decimal_mark(tmp_path):
     train, test = table(tmp_path / "train.csv"), table(tmp_path / "test.csv", ".")
-    with pytest.raises(TabscoutError, match="'x' is not written as it is in train"):
-        make_task(Dataset(train), Scoring(test=test))
+    task = make_task(Dataset(train), Scoring(test=test))
+    assert task.test.X[:, 0].tolist() == pl.read_csv(test, separator=";")["x"].to_list()
 
 
 def test_a_typed_test_file_goes_with_decimal_commas(tmp_path):
@@ -52,7 +51,7 @@ def test_what_a_test_file_loses_is_said(tmp_path):
     test = table(tmp_path / "test.csv", extra=["oops;1;a", "1,5;1;a;too;long"])
     task = make_task(Dataset(table(tmp_path / "train.csv")), Scoring(test=test))
     assert len(task.test) == 61
-    assert "Cells of x in test.csv that cannot be read count as missing: 1." in task.about.notes
+    assert task.about.notes[0].startswith("test.csv: Cells of x that cannot be read, such as 'oops'")
     assert any("of test.csv that are not rows are left out: 1, from line 33" in n for n in task.about.notes)
 
 
@@ -67,7 +66,7 @@ def test_columns_named_like_patterns_give_groups_times_and_test_classes(tmp_path
 def test_checking_and_applying_rules_agree_on_what_was_not_read(tmp_path):
     source = table(tmp_path / "t.csv", extra=["2.5;1;a"], between="\n\n", rows=1100)
     (rules := tmp_path / "a.rules").write_text('IF x > 3 THEN a ELSE b COLUMN x NUMERIC DECIMAL ","')
-    notes = ("Cells of x that cannot be read count as missing: 1.",)
+    notes = ("Cells of x that cannot be read, such as '2.5', count as missing: 1.",)
     assert check_rules(source, rules).about.notes == notes
     assert predict(rules, source, tmp_path / "out.csv").notes == notes
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import datetime
 
 import polars as pl
 
@@ -70,9 +70,10 @@ class Attribute:
         if self.kind != "datetime" or self.date_format is None:
             return cells
         moments = {cell: self._moment(cell) for cell in cells.drop_nulls().unique()}
+        if "%z" in self.date_format:  # No type holds an offset for each cell, and ISO text does.
+            texts = {cell: moment.isoformat() for cell, moment in moments.items() if moment}
+            return cells.replace_strict(texts, default=None, return_dtype=pl.String)
         dates = pl.Series([moments.get(cell) for cell in cells], dtype=pl.Datetime("us"))
-        if "%z" in self.date_format:
-            return dates.dt.replace_time_zone("UTC")
         has_day = not self.date_format or re.search("%[Yymbdj]", self.date_format)
         return dates if has_day else dates.dt.time()
 
@@ -84,7 +85,7 @@ class Attribute:
                 moment = datetime.strptime(cell, self.date_format)
                 if "%y" in self.date_format and moment.year > datetime.now().year + 20:  # Java's rule.
                     moment = moment.replace(year=moment.year - 100)
-            return moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment
+            return moment if "%z" in str(self.date_format) else moment.replace(tzinfo=None)
         return None
 
 

@@ -12,6 +12,7 @@ from tabscout.core.progress import Progress
 from tabscout.reading.batch import START, Batch, Place, Reader, Request, unnamed
 from tabscout.reading.blocks import RecordBlock, regular_block, repaired_block
 from tabscout.reading.encoding import Text
+from tabscout.reading.formulas import unescape_formulas
 from tabscout.reading.head import line_too_long, read_head
 from tabscout.reading.padding import may_have_lost_padding
 from tabscout.reading.records import COMMENT_START
@@ -69,6 +70,7 @@ class Delimited(Reader):
                 if request.keep_padding and may_have_lost_padding(block.text, block.dialect.separator, cells):
                     block, cells = self._read(text, line, is_closed, {})
                 cells, filtered = sift(cells, block.lines, self._layout.written_names, is_last)
+                cells = unescape_formulas(cells) if b"'" in text else cells
                 offset, line, rest = offset + len(text) - 1 - len(block.unused), block.next_line, block.unused
                 skipped = [*skipped, *block.skipped, *filtered]
                 del text, block  # They would be held while the batch is worked on.

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from tabscout.core.errors import LimitError, ReadError
 from tabscout.core.limits import MAX_COLUMNS
+from tabscout.reading.formulas import unescaped
 from tabscout.reading.header import (
     count_filled,
     describing_rows,
@@ -74,7 +75,7 @@ def find_layout(name: str, records: Sequence[Record], settings: Settings, width:
     header_lines = {record.line for record in naming}
     above = [record for record in records if record.line < first_line and record.line not in header_lines]
     return TableLayout(
-        names=distinct_names(names, width),
+        names=distinct_names(list(map(unescaped, names)), width),
         written_names=tuple(written[:width]),
         spare=max(0, _usual([len(row.cells) for row in body]) - width),
         header=header,

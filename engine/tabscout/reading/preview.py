@@ -9,6 +9,7 @@ from tabscout.core.progress import Progress, silent
 from tabscout.reading.encoding import HEAD_BYTES, Text
 from tabscout.reading.footers import HEADER_AGAIN, JUDGED_ROWS, footer_reasons, repeats_header
 from tabscout.reading.formats import delimited_text
+from tabscout.reading.formulas import unescaped
 from tabscout.reading.head import head_lines, read_head
 from tabscout.reading.inputs import open_inputs
 from tabscout.reading.kinds import count_cells, guess_parsing
@@ -65,7 +66,7 @@ def _preview_text(text: Text, settings: Settings, count: int) -> Preview:
         if reason := reason or _why_filtered(record.cells, layout.written_names):
             skipped.append(skipped_line(record.line, reason, record.cells, record.lines))
         else:
-            rows.append((*record.cells, *[""] * (width - len(record.cells))))
+            rows.append((*map(unescaped, record.cells), *[""] * (width - len(record.cells))))
             lines.append(record.line)
     if is_whole:
         footer = footer_reasons(rows, lines, lambda column, without: _sum(rows[:-without], column))
