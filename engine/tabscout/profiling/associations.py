@@ -6,14 +6,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tabscout.core.progress import Progress, Step
-from tabscout.profiling.coded import Coded
+from tabscout.profiling.coded import CELLS_AT_ONCE, Coded
 from tabscout.stats import contingency
 from tabscout.stats.arrays import Floats
 from tabscout.stats.contingency import contingency_stacks
 from tabscout.stats.entropy import entropy
+from tabscout.stats.ranks import pairwise_spearman
 
 ALL_PAIRS_UP_TO = 300
 PARTNERS = 10
+MIN_PAIRS = 20
 
 
 def tells(codes: NDArray[Any], classes: NDArray[np.intp]) -> Floats:
@@ -35,15 +37,31 @@ def cramers_v(codes: NDArray[np.uint8], other: NDArray[Any]) -> Floats:
     return np.concatenate([contingency.cramers_v(stack, corrected=True) for stack in stacks])
 
 
+def rank_correlations(coded: Coded, column: int, others: NDArray[np.intp]) -> tuple[Floats, NDArray[np.intp]]:
+    """Spearman's correlation of a column with each of the others, and the complete pairs that it rests on.
+
+    It is NaN unless both are quantities, with enough such pairs.
+    """
+    rows = coded.codes.shape[1]
+    correlation = (coded.scores[others] * coded.scores[column]).sum(axis=1, dtype=float)
+    pairs = np.full(len(others), rows)
+    ordered = coded.ordered[others] & coded.ordered[column]
+    gapped = np.flatnonzero(ordered & (np.minimum(coded.present[others], coded.present[column]) < rows))
+    step = max(1, CELLS_AT_ONCE // max(1, rows))
+    for start in range(0, len(gapped), step):
+        part = gapped[start : start + step]
+        correlation[part], pairs[part] = pairwise_spearman(coded.ranks[column], coded.ranks[others[part]])
+    return np.where(ordered & (pairs >= min(MIN_PAIRS, rows / 2)), correlation.clip(-1, 1), np.nan), pairs
+
+
 def strengths(coded: Coded, column: int, others: NDArray[np.intp]) -> tuple[Floats, Floats]:
     """A column's association with each of the others, from 0 to 1, and their rank correlation or NaN.
 
     Bins blur a steady trend, so for two quantities the rank correlation counts if it is the larger.
     """
-    rows = max(3, coded.codes.shape[1])
-    correlation = (coded.scores[others] * coded.scores[column]).sum(axis=1, dtype=float).clip(-1, 1)
-    correlation[~(coded.ordered[others] & coded.ordered[column])] = np.nan
-    trend = np.sqrt((1 - (1 - correlation**2) * (rows - 1) / (rows - 2)).clip(0))
+    correlation, pairs = rank_correlations(coded, column, others)
+    pairs = pairs.clip(3)
+    trend = np.sqrt((1 - (1 - correlation**2) * (pairs - 1) / (pairs - 2)).clip(0))
     return np.fmax(cramers_v(coded.codes[others], coded.codes[column]), trend), correlation
 
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 
 from tabscout.core.progress import Progress, Step, silent
 from tabscout.profiling.where import as_compared
+from tabscout.stats.ranks import Ranks
 
 BINS = 16
 SHAPE_BINS = 10
@@ -26,13 +28,20 @@ class Coded:
     `codes` are a quantity's bins of equal frequency, or a label's levels with the rarest taken as one.
     `scores` are centred and of unit length, so their products are correlations: a quantity's ranks, or for
     a label an arbitrary number that does not depend on how its levels are spelled.
+    `ranks` number a column's values in order, from 1, with equal numbers for equal values.
     `shapes` are a quantity's counts in bins of equal width.
     """
 
     codes: NDArray[np.uint8]
     scores: NDArray[np.float32]
+    ranks: Ranks
     shapes: NDArray[np.intp]
     ordered: NDArray[np.bool_]
+
+    @cached_property
+    def present(self) -> NDArray[np.intp]:
+        """How many cells of each column hold a value."""
+        return np.asarray(np.count_nonzero(self.ranks, axis=1))
 
 
 def quantities(values: pl.Series) -> NDArray[np.float64]:
@@ -49,13 +58,15 @@ def code_columns(columns: Sequence[pl.Series], rows: NDArray[np.intp], progress:
     ordered = np.array([column.dtype != pl.String for column in columns], dtype=bool)
     codes = np.zeros((len(columns), len(rows)), np.uint8)
     scores = np.zeros(codes.shape, np.float32)
+    ranks = np.zeros(codes.shape, np.min_scalar_type(len(rows)))
     shapes = np.zeros((len(columns), SHAPE_BINS), np.intp)
     step = max(1, CELLS_AT_ONCE // max(1, len(rows)))
     for start in range(0, len(columns) if len(rows) else 0, step):
         progress(Step("Checking the columns", start, len(columns), "columns"))
         part = slice(start, start + step)
-        codes[part], scores[part], shapes[part] = _code(_matrix(columns[part], rows), ordered[part])
-    return Coded(codes, scores, shapes, ordered)
+        matrix = _matrix(columns[part], rows)
+        codes[part], scores[part], ranks[part], shapes[part] = _code(matrix, ordered[part])
+    return Coded(codes, scores, ranks, shapes, ordered)
 
 
 def _matrix(columns: Sequence[pl.Series], rows: NDArray[np.intp]) -> NDArray[np.float64]:
@@ -105,10 +116,10 @@ def _code(matrix: NDArray[np.float64], ordered: NDArray[np.bool_]) -> tuple[NDAr
     arbitrary = np.random.default_rng(0).random(size=(width,))[first_row]
     score = np.where(ordered[column], rank, arbitrary)
 
-    run = np.empty(matrix.size, np.intp)
-    run[cells] = np.cumsum(begins) - 1
+    run = np.empty(matrix.shape, np.intp)
+    run.ravel()[cells] = np.cumsum(begins) - 1
     shapes = _shapes(values.reshape(matrix.shape), present)
-    return code[run].reshape(matrix.shape), _unit_length(score[run].reshape(matrix.shape)), shapes
+    return code[run], _unit_length(score[run]), np.where(missing, MISSING, 1 + offset)[run], shapes
 
 
 def _shapes(ascending: NDArray[np.float64], present: NDArray[np.intp]) -> NDArray[np.intp]:

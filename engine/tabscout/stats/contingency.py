@@ -43,6 +43,19 @@ def degrees_of_freedom(tables: NDArray[Any]) -> Indices:
     return np.asarray(_free_sides(tables).prod(axis=0))
 
 
+def independence_p_value(table: NDArray[Any]) -> float:
+    """Of Pearson's test. Columns too thin for its approximation are pooled into the largest."""
+    from scipy.special import chdtrc  # Slow to load, and most profiles do not get here.
+
+    sizes = table.sum(axis=0)
+    is_thin = sizes < 2 * np.count_nonzero(table.any(axis=1))
+    is_thin[sizes.argmax()] = False
+    pooled = np.where(is_thin, 0, table)
+    pooled[:, sizes.argmax()] += table[:, is_thin].sum(axis=1)
+    free = degrees_of_freedom(pooled)
+    return float(chdtrc(free, chi_squared(pooled))) if free > 0 else 1.0
+
+
 def cramers_v(tables: NDArray[Any], *, corrected: bool = False) -> Floats:
     """Cramér's V. If `corrected`, with Bergsma's allowance for what chance gives."""
     rows = np.maximum(2 if corrected else 1, tables.sum(axis=(-2, -1)))

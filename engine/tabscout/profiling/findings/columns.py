@@ -3,14 +3,19 @@
 from collections.abc import Iterator
 
 import numpy as np
+from numpy.typing import NDArray
 
-from tabscout.profiling.associations import cramers_v
+from tabscout.core.message import Message, Public
+from tabscout.profiling.associations import cramers_v, rank_correlations
+from tabscout.profiling.coded import MISSING, Coded
 from tabscout.profiling.findings.evidence import MANY_LEVELS, Evidence
 from tabscout.profiling.findings.finding import Finding, switch_off
 from tabscout.profiling.where import Where
+from tabscout.stats.arrays import Indices
 
 NEAR_DUPLICATE = 0.99
 COMPARED_AT_ONCE = 500
+MAX_TRIED = 5
 
 
 def empty(evidence: Evidence) -> Iterator[Finding]:
@@ -57,20 +62,50 @@ def duplicate_columns(evidence: Evidence) -> Iterator[Finding]:
     # Like columns project alike, so in a wide table only those that sort near each other are compared.
     direction = np.random.default_rng(0).standard_normal(len(evidence.screened), np.float32)
     nearby = places[np.abs(coded.scores[places] @ direction).round(4).argsort(kind="stable")]
-    pairs = []
+    pairs: list[tuple[int, int]] = []
     for start in range(0, len(nearby), COMPARED_AT_ONCE):
-        block = np.sort(nearby[start : start + COMPARED_AT_ONCE])
-        scores = coded.scores[block]
-        alike = np.tril(np.abs(scores @ scores.T) >= NEAR_DUPLICATE, -1)
-        pairs += [(block[row], block[alike[row].argmax()]) for row in np.flatnonzero(alike.any(axis=1))]
+        pairs += _alike(coded, np.sort(nearby[start : start + COMPARED_AT_ONCE]))
     for later, earlier in sorted(pairs):
         copy, original = columns[later], columns[earlier]
         if evidence.values(copy).equals(evidence.values(original)):
-            how = "is a copy of"
+            how = Message("is a copy of")
         elif coded.ordered[later] and coded.ordered[earlier]:
-            how = "orders the rows almost exactly like"
+            how = Message("orders the rows almost exactly like")
         elif cramers_v(coded.codes[[later]], coded.codes[earlier])[0] >= 0.95:
-            how = "groups the rows almost exactly like"
+            how = Message("groups the rows almost exactly like")
         else:
             continue
-        yield switch_off(copy.name, f"{copy.name} {how} {original.name}.", original.name)
+        same_gaps = evidence.values(copy).is_null().equals(evidence.values(original).is_null())
+        where = Message() if same_gaps else Message(", where both have a value")
+        message = Message("{} {} {}{}.", Public(copy.name), how, Public(original.name), where)
+        yield switch_off(copy.name, message, original.name)
+
+
+def _alike(coded: Coded, block: Indices) -> Iterator[tuple[int, int]]:
+    """Each column of the block that nearly equals an earlier one, with the first such."""
+    scores = coded.scores[block]
+    alike = np.abs(scores @ scores.T) >= NEAR_DUPLICATE
+    ordered = coded.ordered[block]
+    gapped = ordered & (coded.present[block] < scores.shape[1])
+    on_complete_pairs = np.outer(gapped, ordered) | np.outer(ordered, gapped)
+    if gapped.any():
+        alike = np.where(on_complete_pairs, _may_agree(coded, block), alike)
+    for row, earlier in enumerate(np.tril(alike, -1)):
+        tried = np.flatnonzero(earlier)[:MAX_TRIED]
+        if on_complete_pairs[row, tried].any():
+            correlation, _ = rank_correlations(coded, block[row], block[tried])
+            tried = tried[~on_complete_pairs[row, tried] | (np.abs(correlation) >= NEAR_DUPLICATE)]
+        if len(tried):
+            yield block[row], block[tried[0]]
+
+
+def _may_agree(coded: Coded, block: Indices) -> NDArray[np.bool_]:
+    """Which columns share half of the sparser one's rows, and correlate closely there before re-ranking."""
+    present = (coded.ranks[block] != MISSING).astype(np.float32)
+    scores = coded.scores[block] * present
+    pairs = (present @ present.T).clip(1)
+    sums = scores @ present.T
+    covariance = scores @ scores.T - sums * sums.T / pairs
+    variance = scores**2 @ present.T - sums**2 / pairs
+    overlap = pairs >= np.minimum.outer(coded.present[block], coded.present[block]) / 2
+    return np.asarray(overlap & (covariance**2 > 0.9 * variance * variance.T))

@@ -48,7 +48,7 @@ class Evidence:
         self.target = absent if target is None else profile.columns[self.place[target]]
         self.columns = [column for column in profile.columns if column is not self.target]
         self.has_classes = class_problem(self.target) is None
-        self.left_out: set[str] = set()
+        self.left_out: dict[str, str] = {}  # For each column, the check that has left it out.
         self._sample = profile.sample.get_columns()
         self._candidates: tuple[int, list[ColumnProfile]] | None = None
         # Each sampled row's class as a number from 1, or MISSING.

@@ -1,42 +1,80 @@
 """Columns that name rows, or the people and things that rows belong to, and measure nothing."""
 
 from collections.abc import Iterator
+from itertools import islice
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from tabscout.profiling.coded import MISSING, level_codes, quantities
+from tabscout.core.message import Message, Public
+from tabscout.profiling.coded import BINS, MISSING, level_codes, quantities
 from tabscout.profiling.column import ColumnProfile
 from tabscout.profiling.findings import names
 from tabscout.profiling.findings.evidence import Evidence
-from tabscout.profiling.findings.finding import Finding, leave_out
+from tabscout.profiling.findings.finding import Finding, leave_out, switch_off
 from tabscout.stats.arrays import Floats
+from tabscout.stats.contingency import contingency, independence_p_value
 
 MIN_ROWS = 20
 NEARLY_ALL = 0.95
 MAX_UNNAMED_KEYS = 2  # More columns like this are measurements given as ranks, or random numbers.
 MAX_TRIED = 50
+YEARS = (1700, 2050)
+SIGNIFICANCE = 0.001
 
 
 def identifiers(evidence: Evidence) -> Iterator[Finding]:
     reasons, unnamed = {}, {}
-    for column in evidence.columns:
-        if column.present < 10 or column.distinct < NEARLY_ALL * column.present * _originals(evidence):
-            continue
+    for column in _nearly_unique(evidence):
         if _repeats(column, evidence) and names.names_an_entity(column.name):
             continue  # Its rows must share a fold, which is for the next check to say.
         if column.kind in ("categorical", "text") and _is_a_label_key(column, evidence):
             reasons[column.name] = "has a different label in nearly every row"
         elif (numbers := _whole_numbers(column, evidence)) is None:
             continue
+        elif _is_named_as_key(column):
+            reasons[column.name] = _why_a_named_key(numbers)
+        elif is_a_time(column):
+            continue
         elif why := _why_a_plain_key(column.name, numbers):
             reasons[column.name] = why
-        elif not names.mentions(column.name, names.MEASURES) and _are_drawn_as_keys(numbers, evidence):
+        elif not names.mentions(column.name, names.MEASURES) and (
+            _avoid_each_other(numbers, evidence)
+            or (_look_random(numbers, evidence) and not _is_associated(column, evidence))
+        ):
             unnamed[column.name] = "gives nearly every row a number of its own, as no measurement would"
     for name, why in (reasons | unnamed if len(unnamed) <= MAX_UNNAMED_KEYS else reasons).items():
         sorting = ", and the file is sorted by class" if evidence.sorted_by_class else ""
-        yield leave_out(name, "identifier", f"{name} {why}{sorting}.")
+        yield leave_out(name, "identifier", Message("{} {}{}.", Public(name), Public(why), Public(sorting)))
+
+
+def key_or_feature(evidence: Evidence) -> Iterator[Finding]:
+    """Numbers that look like a key, but predict the class as a measurement would."""
+    if evidence.sorted_by_class:
+        return
+    for column in islice(_nearly_unique(evidence), MAX_TRIED):
+        if _is_named_as_key(column) or (numbers := _whole_numbers(column, evidence)) is None:
+            continue
+        is_left_out = evidence.left_out.get(column.name) == "identifier"
+        is_doubtful = column.name not in evidence.left_out and _is_unnamed_and_random(
+            column, numbers, evidence
+        )
+        if (is_left_out or is_doubtful) and _predicts_class(column, evidence):
+            message = Message(
+                "{} looks like a key, but predicts the class. It may be a measurement, "
+                "or a key that was given out by class or in time.",
+                Public(column.name),
+            )
+            yield Finding(message, (column.name,)) if is_left_out else switch_off(column.name, message)
+
+
+def is_a_time(column: ColumnProfile) -> bool:
+    """Whether whole numbers count time, by the column's name or because all could be years."""
+    if not _ends_are_whole(column) or _is_named_as_key(column):
+        return False
+    are_years = YEARS[0] <= (column.minimum or 0) and (column.maximum or 0) <= YEARS[1]
+    return are_years or names.mentions(column.name, names.TIMES)
 
 
 def repeated_identifiers(evidence: Evidence) -> Iterator[Finding]:
@@ -53,9 +91,23 @@ def repeated_identifiers(evidence: Evidence) -> Iterator[Finding]:
             yield leave_out(
                 column.name,
                 "repeated identifier",
-                f"{column.name} is an identifier that repeats: {column.distinct:,} values in "
-                f"{column.present:,} rows. Rows that share one must stay in one fold.",
+                Message(
+                    "{} is an identifier that repeats: {:,} values in {:,} rows. "
+                    "Rows that share one must stay in one fold.",
+                    Public(column.name),
+                    column.distinct,
+                    column.present,
+                ),
             )
+
+
+def _nearly_unique(evidence: Evidence) -> Iterator[ColumnProfile]:
+    least = NEARLY_ALL * _originals(evidence)
+    return (c for c in evidence.columns if c.present >= 10 and c.distinct >= least * c.present)
+
+
+def _is_named_as_key(column: ColumnProfile) -> bool:
+    return names.names_a_key(column.name) or names.names_an_entity(column.name)
 
 
 def _originals(evidence: Evidence) -> float:
@@ -93,29 +145,72 @@ def _is_a_label_key(column: ColumnProfile, evidence: Evidence) -> bool:
     return column.present >= MIN_ROWS or names.names_a_key(column.name)
 
 
-def _why_a_plain_key(name: str, numbers: Floats) -> str | None:
-    steps = np.diff(numbers)
-    if (steps == 1).mean() >= 0.9:
+def _why_a_named_key(numbers: Floats) -> str:
+    if _number_the_rows(numbers):
         return "numbers the rows"
-    if names.names_a_key(name) or names.names_an_entity(name):
-        return "is named like a key, and has a different number in nearly every row"
-    if len(distinct := np.unique(numbers)) < MIN_ROWS or names.mentions(name, names.MEASURES):
+    return "is named like a key, and has a different number in nearly every row"
+
+
+def _number_the_rows(numbers: Floats) -> bool:
+    return bool((np.diff(numbers) == 1).mean() >= 0.9)
+
+
+def _why_a_plain_key(name: str, numbers: Floats) -> str | None:
+    if names.mentions(name, names.MEASURES):
         return None
+    if _number_the_rows(numbers):
+        return "numbers the rows"
+    if len(distinct := np.unique(numbers)) < MIN_ROWS:
+        return None
+    steps = np.diff(numbers)
     if max((steps > 0).mean(), (steps < 0).mean()) >= NEARLY_ALL and _is_evenly_spread(distinct):
         return "counts along the file"
     return "has a different code in nearly every row" if names.ends_in(name, names.NUMBERS) else None
 
 
-def _are_drawn_as_keys(numbers: Floats, evidence: Evidence) -> bool:
-    """Numbers that avoid each other in a narrow range, or long ones that are spread without any shape."""
-    if len(distinct := np.unique(numbers)) < MIN_ROWS:
-        return False
-    # Measurements would be equal about once for every two that are one apart.
+def _avoid_each_other(numbers: Floats, evidence: Evidence) -> bool:
+    """Measurements would be equal about once for every two that are one apart."""
+    distinct = np.unique(numbers)
     ties_by_chance = np.count_nonzero(np.diff(distinct) == 1) / 2
-    if ties_by_chance >= 8 and len(numbers) * _originals(evidence) - len(distinct) <= ties_by_chance / 8:
-        return True
-    has_six_digits = distinct[0] >= 1e5 and 9e5 < distinct[-1] < 1e6
-    return bool(distinct[-1] >= 1e6 or has_six_digits) and _is_uniform(distinct)
+    return bool(ties_by_chance >= 8 and _ties(numbers, evidence) <= ties_by_chance / 8)
+
+
+def _ties(numbers: Floats, evidence: Evidence) -> float:
+    """The numbers that repeat an earlier one, beyond those in copies of rows."""
+    return len(numbers) * _originals(evidence) - len(np.unique(numbers))
+
+
+def _look_random(numbers: Floats, evidence: Evidence) -> bool:
+    """Long numbers of one width, or billions, that are uniform and never repeat."""
+    distinct = np.unique(numbers)
+    if len(distinct) < MIN_ROWS or distinct[0] < 0 or _ties(numbers, evidence) >= 0.5:
+        return False
+    ceiling = 10 ** np.ceil(np.log10(distinct[-1] + 1))
+    has_one_width = distinct[0] >= max(1e5, ceiling / 10) and (ceiling > 1e6 or distinct[-1] > 9e5)
+    return bool(has_one_width or distinct[-1] >= 1e9) and _is_uniform(distinct)
+
+
+def _is_unnamed_and_random(column: ColumnProfile, numbers: Floats, evidence: Evidence) -> bool:
+    is_named = names.mentions(column.name, names.MEASURES | names.TIMES)
+    return not is_named and _look_random(numbers, evidence)
+
+
+def _is_associated(column: ColumnProfile, evidence: Evidence) -> bool:
+    """A random key is independent of the class and of every other column."""
+    scores, place = evidence.coded.scores, evidence.place[column.name]
+    correlations = np.delete(scores @ scores[place], place)
+    far_beyond_chance = 5 / np.sqrt(scores.shape[1])
+    return bool((np.abs(correlations) > far_beyond_chance).any()) or _predicts_class(column, evidence)
+
+
+def _predicts_class(column: ColumnProfile, evidence: Evidence) -> bool:
+    """By its thirds, which show a trend best, or by all its bins."""
+    if not evidence.has_classes:
+        return False
+    codes, classes = evidence.screened_by_class
+    bins = codes[evidence.place[column.name]].astype(np.intp)
+    tables = (contingency(parts, classes) for parts in (3 * bins // (BINS + 1), bins))
+    return any(independence_p_value(table) < SIGNIFICANCE for table in tables)
 
 
 def _is_evenly_spread(ascending: Floats) -> bool:
@@ -125,9 +220,9 @@ def _is_evenly_spread(ascending: Floats) -> bool:
 
 
 def _is_uniform(ascending: Floats) -> bool:
-    """The Kolmogorov-Smirnov test against a uniform distribution, at about the 1% level."""
+    """The Kolmogorov-Smirnov test against a uniform distribution, at about the 0.1% level."""
     shares = (ascending - ascending[0]) / (ascending[-1] - ascending[0])
-    return bool(np.abs(shares - np.linspace(0, 1, len(shares))).max() < 1.6 / np.sqrt(len(shares)))
+    return bool(np.abs(shares - np.linspace(0, 1, len(shares))).max() < 1.95 / np.sqrt(len(shares)))
 
 
 def _reads_as_entities(column: ColumnProfile, evidence: Evidence) -> bool:

@@ -7,13 +7,13 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from tabscout.profiling.coded import BINS, MISSING, level_codes, quantities
+from tabscout.core.message import Message, Public
+from tabscout.profiling.coded import BINS, level_codes, quantities
 from tabscout.profiling.column import ColumnProfile
 from tabscout.profiling.findings.evidence import Evidence
 from tabscout.profiling.findings.finding import Finding, leave_out, switch_off
 from tabscout.profiling.findings.names import words
-from tabscout.profiling.where import Where
-from tabscout.stats.contingency import contingency, contingency_stacks
+from tabscout.stats.contingency import contingency
 
 MIN_ROWS = 20
 SUSPECT = 0.3  # How much a column must tell of the class to be looked at closely.
@@ -57,31 +57,20 @@ def copies_of_the_class(evidence: Evidence) -> Iterator[Finding]:
         namesake = set(words(column.name)) >= set(words(evidence.target.name)) != set()
         numbers = np.nan_to_num(quantities(values)[known]) if column.kind in ("numeric", "datetime") else None
         if how := _as_other_labels(levels, classes, namesake):
-            yield leave_out(column.name, "copy of the class", f"{column.name} {how}.")
+            yield leave_out(column.name, "copy of the class", Message("{} {}.", Public(column.name), how))
         elif numbers is not None and (agreement := _by_cuts(numbers, classes)).reaches(EXACT_AGREEMENT):
             separating.append((column, agreement, _spread_within_classes(numbers, classes)))
         elif how := _as_finer_labels(levels, classes):
-            yield leave_out(column.name, "gives the class away", f"{column.name} {how}.")
+            yield leave_out(column.name, "gives the class away", Message("{} {}.", Public(column.name), how))
     for column, agreement, spread in separating:
         # Where several measurements each part the classes, the problem is just easy.
         if spread < 0.03 or (len(separating) == 1 and evidence.labelled.sum() >= 50):
-            message = (
-                f"{column.name} gives the class away: its ranges match it in {agreement.rows:.1%} of rows."
+            message = Message(
+                "{} gives the class away: its ranges match it in {:.1%} of rows.",
+                Public(column.name),
+                agreement.rows,
             )
             yield leave_out(column.name, "gives the class away", message)
-
-
-def missing_by_class(evidence: Evidence) -> Iterator[Finding]:
-    found = [gaps for gaps in _missing_by_class(evidence) if gaps[1] >= COPY_AGREEMENT]
-    # If a few of many classes lack several columns, these are real measurements of all the other classes.
-    partly_recorded = len(found) >= 3 and evidence.target.distinct > 2
-    for column, share, classes in found:
-        if not (partly_recorded and column.missing < evidence.profile.rows / 4):
-            message = (
-                f"{column.name} gives the class away by where it is missing: "
-                f"in {share:.1%} of rows it is missing just when the class is {classes}."
-            )
-            yield leave_out(column.name, "missing by class", message, Where(column.name, (None,)))
 
 
 def strong_predictors(evidence: Evidence) -> Iterator[Finding]:
@@ -89,19 +78,13 @@ def strong_predictors(evidence: Evidence) -> Iterator[Finding]:
         if (share := evidence.tells.get(column.name, 0)) >= STRONG:
             yield switch_off(
                 column.name,
-                f"{column.name} alone tells {share:.0%} of the class. It is kept: "
-                "check that it is known before the class is.",
+                Message(
+                    "{} alone tells {:.0%} of the class. It is kept: "
+                    "check that it is known before the class is.",
+                    Public(column.name),
+                    share,
+                ),
             )
-
-
-def telling_gaps(evidence: Evidence) -> Iterator[Finding]:
-    for column, share, classes in _missing_by_class(evidence):
-        yield switch_off(
-            column.name,
-            f"{column.name} is missing mostly when the class is {classes} ({share:.0%} agreement). "
-            "It is kept: check that it is not filled in once the class is known.",
-            rows=Where(column.name, (None,)),
-        )
 
 
 def _suspects(evidence: Evidence) -> list[ColumnProfile]:
@@ -114,7 +97,7 @@ def _suspects(evidence: Evidence) -> list[ColumnProfile]:
     return [c for c in columns if evidence.tells[c.name] >= SUSPECT or c.name in unbinned]
 
 
-def _as_other_labels(levels: Indices, classes: Indices, namesake: bool) -> str | None:
+def _as_other_labels(levels: Indices, classes: Indices, namesake: bool) -> Message | None:
     n_classes = np.count_nonzero(np.bincount(classes))
     if np.count_nonzero(np.bincount(levels)) != n_classes:
         return None
@@ -123,11 +106,11 @@ def _as_other_labels(levels: Indices, classes: Indices, namesake: bool) -> str |
     for votes in (table, table / np.maximum(1, table.sum(axis=0))):
         agreement = Agreement.of(votes.argmax(axis=1)[levels] == classes, classes)
         if agreement.reaches(LIKELY_COPY_AGREEMENT if namesake or n_classes > 2 else COPY_AGREEMENT):
-            return f"is the class under other labels: they agree in {agreement.rows:.1%} of rows"
+            return Message("is the class under other labels: they agree in {:.1%} of rows", agreement.rows)
     return None
 
 
-def _as_finer_labels(levels: Indices, classes: Indices) -> str | None:
+def _as_finer_labels(levels: Indices, classes: Indices) -> Message | None:
     sizes = np.bincount(levels)
     if len(levels) < 4 * np.count_nonzero(sizes) or len(sizes) * classes.max() > 4_000_000:
         return None
@@ -135,7 +118,7 @@ def _as_finer_labels(levels: Indices, classes: Indices) -> str | None:
     repeated = sizes[levels] > 1  # A value seen once would match any class.
     agreement = Agreement.of(right[repeated], classes[repeated])
     if agreement.reaches(EXACT_AGREEMENT):
-        return f"gives the class away: its value settles the class in {agreement.rows:.1%} of rows"
+        return Message("gives the class away: its value settles the class in {:.1%} of rows", agreement.rows)
     return None
 
 
@@ -158,30 +141,3 @@ def _spread_within_classes(numbers: NDArray[np.float64], classes: Indices) -> fl
     scaled = numbers / np.abs(numbers).max()
     means = np.bincount(classes, scaled) / np.maximum(1, np.bincount(classes))
     return float(np.var(scaled - means[classes]) / (np.var(scaled) or 1))
-
-
-def _missing_by_class(evidence: Evidence) -> Iterator[tuple[ColumnProfile, float, str]]:
-    """Columns that are missing in some classes and present in the rest, with how nearly, and in which."""
-    columns = [column for column in evidence.candidates() if column.missing >= 5 and column.present >= 5]
-    if not columns or not evidence.has_classes:
-        return
-    codes, classes = evidence.screened_by_class
-    gaps = (codes[[evidence.place[column.name] for column in columns]] == MISSING).astype(np.uint8)
-    if not gaps.any():
-        return
-    for column, (present, missing) in zip(
-        columns, np.concatenate([*contingency_stacks(gaps, classes)]), strict=True
-    ):
-        lacking = missing > present
-        inside, outside = (missing + present)[lacking].sum(), (missing + present)[~lacking].sum()
-        names = [evidence.class_labels[number - 1] for number in np.flatnonzero(lacking)]
-        # A few sampled rows will do, if the whole table has just as many gaps as those classes have rows.
-        unexplained = abs(
-            column.missing - evidence.target.missing - sum(evidence.target.counts[n] for n in names)
-        )
-        adds_up = 30 * unexplained + 10 <= min(column.missing, column.present)
-        if min(inside, outside) < (3 if adds_up else 10):
-            continue
-        share = (missing[lacking].sum() / inside + present[~lacking].sum() / outside) / 2
-        if share >= 0.8:
-            yield column, float(share), " or ".join(names[:3]) + (", among others" if names[3:] else "")

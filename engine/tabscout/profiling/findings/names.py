@@ -16,12 +16,18 @@ ENTITIES = _vocabulary(
 )
 CATEGORIES = _vocabulary(
     "zip zipcode postal postcode area city town region district county state country type category model",
-    "brand product department dept occupation diagnosis",
+    "brand product department dept occupation diagnosis procedure industry sector language currency",
+    "store shop outlet branch office site location warehouse depot plant factory station airport route",
+    "supplier vendor merchant seller retailer dealer manufacturer carrier airline agency restaurant hotel",
+    "sku article item channel campaign plan tariff zone province municipality neighborhood neighbourhood",
 )
 MEASURES = _vocabulary(
     "age amount area balance budget cost count distance duration income population price revenue salary",
     "sales score size time timestamp total value volume wage weight year",
+    "mortgage loan debt deposit payment paid billed premium profit turnover assets fee rent tax spend limit",
+    "quantity qty length height depth mileage dose gdp",
 )
+TIMES = _vocabulary("year yr quarter month week day date hour minute period season epoch time timestamp")
 
 
 @lru_cache(maxsize=4096)
@@ -43,6 +49,16 @@ def ends_in(name: str, vocabulary: frozenset[str]) -> bool:
 
 def names_a_key(name: str) -> bool:
     return ends_in(name, KEYS) or words(name)[:1] in (("id",), ("uuid",))
+
+
+def names_a_code(name: str) -> bool:
+    """Such as `zip`, `city_id`, `store` or `tariff_code`, but not `store_size` or `n_items`."""
+    if mentions(name, MEASURES - CATEGORIES) or names_an_entity(name):
+        return False
+    if words(name)[:1] in (("n",), ("num",), ("number",), ("no",)):
+        return False
+    is_numbered = ends_in(name, NUMBERS) and mentions(name, CATEGORIES)
+    return names_a_key(name) or is_numbered or ends_in(name, CATEGORIES - MEASURES | {"code"})
 
 
 def names_an_entity(name: str) -> bool:

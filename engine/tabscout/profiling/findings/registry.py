@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
 from tabscout.core.progress import Progress, Step, silent
-from tabscout.profiling.findings import classes, columns, identifiers, leaks, rows, values
+from tabscout.profiling.findings import classes, columns, gaps, identifiers, leaks, rows, values
 from tabscout.profiling.findings.evidence import Evidence
 from tabscout.profiling.findings.finding import Finding, Severity
 
@@ -21,7 +21,7 @@ GUARDS = (
     Check("identifier", "warning", identifiers.identifiers),
     Check("repeated_identifier", "warning", identifiers.repeated_identifiers),
     Check("class_copy", "error", leaks.copies_of_the_class),
-    Check("missing_by_class", "error", leaks.missing_by_class),
+    Check("missing_by_class", "error", gaps.missing_by_class),
 )
 REMARKS = (
     Check("unusable_class", "error", classes.unusable_class),
@@ -30,7 +30,8 @@ REMARKS = (
     Check("rare_classes", "warning", classes.rare_classes),
     Check("imbalance", "info", classes.imbalance),
     Check("strong_predictor", "info", leaks.strong_predictors),
-    Check("telling_gaps", "warning", leaks.telling_gaps),
+    Check("key_or_feature", "warning", identifiers.key_or_feature),
+    Check("telling_gaps", "warning", gaps.telling_gaps),
     Check("sorted_by_class", "info", rows.sorted_by_class),
     Check("duplicate_rows", "warning", rows.duplicate_rows),
     Check("natural_duplicates", "info", rows.natural_duplicates),
@@ -58,6 +59,6 @@ def run_checks(
         found = [
             replace(finding, check=check.name, severity=check.severity) for finding in check.find(evidence)
         ]
-        evidence.left_out.update(finding.columns[0] for finding in found if finding.left_out)
+        evidence.left_out |= {finding.columns[0]: check.name for finding in found if finding.left_out}
         findings += found
     return tuple(findings)

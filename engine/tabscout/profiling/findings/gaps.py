@@ -1,0 +1,126 @@
+"""Columns whose missing values give the class away."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from tabscout.core.message import Cell, Message, Public
+from tabscout.profiling.coded import MISSING
+from tabscout.profiling.column import ColumnProfile
+from tabscout.profiling.findings.evidence import Evidence
+from tabscout.profiling.findings.finding import Finding, leave_out, switch_off
+from tabscout.profiling.findings.leaks import COPY_AGREEMENT
+from tabscout.profiling.where import Where
+from tabscout.stats.arrays import Indices
+from tabscout.stats.contingency import contingency_stacks
+
+ONE_SIDED = 0.98  # The share of a column's values, or of its gaps, that lie in one class.
+MIN_COVERED = 0.1  # The share of that class's rows that they must mark.
+MAX_CHANCE = 1e-6
+
+
+def missing_by_class(evidence: Evidence) -> Iterator[Finding]:
+    found = [gaps for gaps in _missing_by_class(evidence) if gaps[1] >= COPY_AGREEMENT]
+    # If a few of many classes lack several columns, these are real measurements of all the other classes.
+    partly_recorded = len(found) >= 3 and evidence.target.distinct > 2
+    for column, share, classes in found:
+        if not (partly_recorded and column.missing < evidence.profile.rows / 4):
+            message = Message(
+                "{} gives the class away by where it is missing: "
+                "in {:.1%} of rows it is missing just when the class is {}.",
+                Public(column.name),
+                share,
+                classes,
+                redacted="{} gives the class away by where it is missing.",
+            )
+            yield leave_out(column.name, "missing by class", message, Where(column.name, (None,)))
+
+
+def telling_gaps(evidence: Evidence) -> Iterator[Finding]:
+    advice = Message("It is kept: check that it is not filled in once the class is known.")
+    one_sided = {finding.columns[0]: finding for finding in _one_sided(evidence, advice)}
+    yield from one_sided.values()
+    for column, share, classes in _missing_by_class(evidence):
+        if column.name not in one_sided:
+            message = Message(
+                "{0} is missing mostly when the class is {1} ({2:.0%} agreement). {3}",
+                Public(column.name),
+                classes,
+                share,
+                advice,
+                redacted="{0} is missing mostly in some classes. {3}",
+            )
+            yield switch_off(column.name, message, rows=Where(column.name, (None,)))
+
+
+def _one_sided(evidence: Evidence, advice: Message) -> Iterator[Finding]:
+    """Columns that are filled in, or missing, in one class only, though not in all of its rows."""
+    classes = evidence.classes[evidence.labelled]
+    sizes = np.bincount(classes)
+    for column in _with_gaps(evidence):
+        is_missing = evidence.values(column).is_null().to_numpy()[evidence.labelled]
+        for marked, state in ((~is_missing, "filled in"), (is_missing, "missing")):
+            counts = np.bincount(classes[marked], minlength=len(sizes))
+            if (label := _only_class(counts, sizes)) is None:
+                continue
+            message = Message(
+                "{0} is {1} {2} where {3} is {4} ({5:,} {6}), which suggests a leak. {7}",
+                Public(column.name),
+                Public(state),
+                Public("only" if counts[label] == counts.sum() else "almost only"),
+                Public(evidence.target.name),
+                Cell(evidence.class_labels[label - 1], evidence.target.name),
+                int(counts[label]),
+                Public("rows" if len(evidence.classes) == evidence.profile.rows else "sampled rows"),
+                advice,
+                redacted="{0} is {1} in one class only, which suggests a leak. {7}",
+            )
+            rows = Where(column.name, (None,), negated=state == "filled in")
+            yield switch_off(column.name, message, rows=rows)
+            break
+
+
+def _only_class(counts: Indices, sizes: Indices) -> int | None:
+    """The class that has nearly all of some marked rows, if chance cannot have put them there."""
+    label, marked = int(counts.argmax()), int(counts.sum())
+    if counts[label] < max(ONE_SIDED * marked, MIN_COVERED * sizes[label]):
+        return None
+    # The Chernoff bound on the binomial tail.
+    share, usual = counts[label] / max(1, marked), sizes[label] / sizes.sum()
+    if share <= usual:
+        return None
+    divergence = sum(p * math.log(p / q) for p, q in ((share, usual), (1 - share, 1 - usual)) if p > 0)
+    return label if marked * divergence > -math.log(MAX_CHANCE) else None
+
+
+def _with_gaps(evidence: Evidence) -> list[ColumnProfile]:
+    columns = evidence.candidates() if evidence.has_classes and evidence.labelled.any() else []
+    return [column for column in columns if column.missing >= 5 and column.present >= 5]
+
+
+def _missing_by_class(evidence: Evidence) -> Iterator[tuple[ColumnProfile, float, Message]]:
+    """Columns that are missing in some classes and present in the rest, with how nearly, and in which."""
+    if not (columns := _with_gaps(evidence)):
+        return
+    codes, classes = evidence.screened_by_class
+    gaps = (codes[[evidence.place[column.name] for column in columns]] == MISSING).astype(np.uint8)
+    if not gaps.any():
+        return
+    for column, (present, missing) in zip(
+        columns, np.concatenate([*contingency_stacks(gaps, classes)]), strict=True
+    ):
+        lacking = missing > present
+        inside, outside = (missing + present)[lacking].sum(), (missing + present)[~lacking].sum()
+        names = [evidence.class_labels[number - 1] for number in np.flatnonzero(lacking)]
+        # A few sampled rows will do, if the whole table has just as many gaps as those classes have rows.
+        unexplained = abs(
+            column.missing - evidence.target.missing - sum(evidence.target.counts[n] for n in names)
+        )
+        adds_up = 30 * unexplained + 10 <= min(column.missing, column.present)
+        if min(inside, outside) < (3 if adds_up else 10):
+            continue
+        share = (missing[lacking].sum() / inside + present[~lacking].sum() / outside) / 2
+        if share >= 0.8:
+            listed = Message(" or ").join(Cell(name, evidence.target.name) for name in names[:3])
+            yield column, float(share), listed + Message(", among others") if names[3:] else listed

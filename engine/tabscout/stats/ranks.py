@@ -1,0 +1,28 @@
+"""Spearman's correlation on the rows that have both values."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tabscout.stats.arrays import Floats
+
+Ranks = NDArray[np.unsignedinteger]
+
+
+def pairwise_spearman(first: Ranks, others: Ranks) -> tuple[Floats, NDArray[np.intp]]:
+    """A column's correlation with each row of `others`, and the number of complete pairs behind it.
+
+    Each holds small whole numbers in the order of its values, and 0 for missing.
+    """
+    complete = (first > 0) & (others > 0)
+    ours, theirs = (_centred_ranks(ranks, complete) for ranks in (first, others))
+    lengths = np.sqrt((ours**2).sum(axis=1) * (theirs**2).sum(axis=1))
+    return (ours * theirs).sum(axis=1) / np.where(lengths > 0, lengths, np.inf), complete.sum(axis=1)
+
+
+def _centred_ranks(ranks: Ranks, complete: NDArray[np.bool_]) -> Floats:
+    """Mid-ranks among the complete cells of each row, by counting and without sorting. The rest are 0."""
+    width = int(ranks.max(initial=0)) + 1
+    places = ranks + width * np.arange(len(complete))[:, None]
+    counts = np.bincount(places[complete], minlength=width * len(complete)).reshape(-1, width)
+    centred = counts.cumsum(axis=1) - counts / 2 - counts.sum(axis=1, keepdims=True) / 2
+    return np.asarray(centred.ravel()[places] * complete)
