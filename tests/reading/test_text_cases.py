@@ -4,7 +4,7 @@ import csv
 import io
 import json
 import tarfile
-from datetime import UTC, datetime, time
+from datetime import datetime, time
 from pathlib import Path
 
 import polars as pl
