@@ -163,7 +163,7 @@ def test_wal_mode_changes_and_leaves_nothing(tmp_path, files):
 def test_text_in_another_encoding(tmp_path):
     with closing(sqlite3.connect(tmp_path / "t")) as connection:
         connection.execute("create table t as select cast(? as text) as town", ["Nîmes".encode("cp1252")])
-    with pytest.raises(ReadError, match="--encoding"):
+    with pytest.raises(ReadError, match="encoding="):
         cells(tmp_path / "t")
     assert cells(tmp_path / "t", encoding="cp1252").item() == "Nîmes"
 

@@ -248,7 +248,7 @@ def test_dates_in_mixed_spellings_and_months(read):
 
 
 def test_ambiguous_dates_are_named_and_can_be_settled(read):
-    assert "--day-first" in read(["01/02/2024", "03/04/2024"])[0].notes[0]
+    assert "day_first=True" in read(["01/02/2024", "03/04/2024"])[0].notes[0]
     column, values = read(["01/02/2024", "03/04/2024"], day_first=True)
     assert (values[0], column.notes) == (datetime(2024, 2, 1), ())
 

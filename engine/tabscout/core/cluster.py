@@ -10,6 +10,7 @@ from importlib.metadata import version
 from typing import Any
 
 from tabscout.core.fit_call import Failure, FitCall
+from tabscout.core.message import Hint, Message
 from tabscout.core.workers import WorkersError
 
 CONNECT_SECONDS = 10
@@ -25,7 +26,9 @@ class Cluster(Executor):
         try:
             from distributed import Client
         except ImportError:
-            raise WorkersError("--cluster needs Dask. Install it: pip install 'tabscout[dask]'.") from None
+            raise WorkersError(
+                Message("Dask is needed for {}. Install it: pip install 'tabscout[dask]'.", Hint("cluster"))
+            ) from None
         # Dask would print tracebacks for a lost scheduler, which is reported as an error anyway.
         logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
         connect: Any = Client

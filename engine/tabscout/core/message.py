@@ -88,6 +88,9 @@ class Message(str):
     def __radd__(self, other: str) -> Message:
         return Message("{}{}", other, self)
 
+    def has_hint(self, option: str) -> bool:
+        return any(isinstance(part, Hint) and part.option == option for part in self.parts)
+
     def join(self, values: Iterable[object], field: LiteralString = "{}") -> Message:
         """The values with this message between them, each formatted by `field`."""
         parts = [part for value in values for part in (self, *_parse(field, [value], {}))]
@@ -112,7 +115,7 @@ def render(text: str, spell: Callable[[Hint], str]) -> str:
 def redact(text: str, may_show: Callable[[Cell], bool]) -> Message:
     """The text without its private arguments, except for the cells that `may_show` allows."""
     message = as_message(text)
-    if message.fallback is not None and any(_is_withheld(part, may_show) for part in _leaves(message)):
+    if message.fallback is not None and any(_is_withheld(part, may_show) for part in message.parts):
         return redact(message.fallback, may_show)
     return Message.from_parts(_redact_part(part, may_show) for part in message.parts)
 
@@ -172,12 +175,10 @@ def _text(parts: Iterable[_Part], spell: Callable[[Hint], str]) -> str:
     return "".join(map(text, parts))
 
 
-def _leaves(message: Message) -> Iterator[_Part]:
-    for part in message.parts:
-        yield from _leaves(part) if isinstance(part, Message) else [part]
-
-
 def _is_withheld(part: _Part, may_show: Callable[[Cell], bool]) -> bool:
+    """Whether redaction leaves a hole in it. A message with a fallback closes its own."""
+    if isinstance(part, Message):
+        return part.fallback is None and any(_is_withheld(each, may_show) for each in part.parts)
     return isinstance(part, _Private) and not (part.cell and may_show(part.cell))
 
 

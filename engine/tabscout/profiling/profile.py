@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 import polars as pl
 
 from tabscout.core.errors import ReadError, unknown
+from tabscout.core.message import Hint, Message, Public
 from tabscout.core.progress import Progress, silent
 from tabscout.profiling.column import ColumnProfile
 from tabscout.profiling.planning import Planner
@@ -63,7 +64,11 @@ def profile_table(
     size = sample_size(head := table.head(progress))
     if head.is_empty():
         raise ReadError(
-            f"{table.name} has no rows under its header. If its only line is a row, give --no-header."
+            Message(
+                "{} has no rows under its header. If its only line is a row, use {}.",
+                table.name,
+                Hint("header", False),
+            )
         )
     survey, columns, sample, shown_target = _profile(
         table, head, table.names, kinds, target, lambda: Sampler(size, seed), progress
@@ -151,7 +156,7 @@ def _set_aside_notes(entries: Sequence[SkippedLine]) -> list[str]:
     for entry in entries:
         if not entry.reason.startswith(BLANK):
             by_reason.setdefault(entry.reason.partition(" (")[0], []).append(entry)
-    notes = []
+    notes: list[str] = []
     for reason, group in by_reason.items():
         count = sum(entry.count for entry in group)
         places = ", ".join(
@@ -162,5 +167,5 @@ def _set_aside_notes(entries: Sequence[SkippedLine]) -> list[str]:
             if count == 1
             else f"{count:,} lines are not rows ({places}{', ...' * (len(group) > 5)})"
         )
-        notes.append(f"{lines}: {reason}.")
+        notes.append(Message("{}: {}.", Public(lines), Public(reason)))
     return notes

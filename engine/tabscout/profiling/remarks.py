@@ -5,6 +5,7 @@ from itertools import islice
 
 import polars as pl
 
+from tabscout.core.message import Hint, Message, Public
 from tabscout.profiling.column import ColumnProfile
 from tabscout.reading.dates import has_short_years, is_day_first
 from tabscout.reading.kinds import is_padded, is_too_long
@@ -20,27 +21,49 @@ def value_remarks(column: ColumnProfile, sample: Floats, settings: Settings) -> 
     if column.unreadable:
         cells = "1 cell is" if column.unreadable == 1 else f"{column.unreadable:,} cells are"
         notes.append(
-            f"In {name!r}, {cells} not a {'number' if parsing.kind == 'numeric' else 'date'} and read as "
-            f"missing: {_listed(column.unreadable_cells)}. If they carry meaning, correct them or give "
-            f"{_option(name, 'categorical')}."
+            Message(
+                "In {!r}, {} not a {} and read as missing: {}. If they carry meaning, correct them or "
+                "make it categorical with {}.",
+                Public(name),
+                Public(cells),
+                Public("number" if parsing.kind == "numeric" else "date"),
+                quoted(column.unreadable_cells),
+                Hint("kinds", {name: "categorical"}),
+                redacted="In {!r}, {} not a {} and read as missing.",
+            )
         )
     day_first = is_day_first(parsing) if parsing.date_formats else None
     if settings.day_first is None and day_first is not None:
         dates = pl.from_epoch(pl.Series(sample, nan_to_null=True).cast(pl.Int64))
         if (dates.dt.day() <= 12).all() and (dates.dt.day() != dates.dt.month()).any():
-            first, other = ("day", "month") if day_first else ("month", "day")
+            first = "day" if day_first else "month"
             notes.append(
-                f"The dates in {name!r} are ambiguous: no day is above 12, so day and month could be "
-                f"swapped. They were read with the {first} first. If that is wrong, give --{other}-first."
+                Message(
+                    "The dates in {!r} are ambiguous: no day is above 12, so day and month could be swapped. "
+                    "They were read with the {} first. If that is wrong, use {}.",
+                    Public(name),
+                    Public(first),
+                    Hint("day_first", not day_first),
+                )
             )
     if has_short_years(parsing) and column.present:
         earliest, latest = pl.from_epoch(pl.Series([column.minimum, column.maximum]).cast(pl.Int64)).dt.year()
         notes.append(
-            f"The years in {name!r} have two digits, so their century is a guess: they were read as "
-            f"{earliest} to {latest}. If that is wrong, save them with four digits."
+            Message(
+                "The years in {!r} have two digits, so their century is a guess: they were read as {} to "
+                "{}. If that is wrong, save them with four digits.",
+                Public(name),
+                earliest,
+                latest,
+                redacted="The years in {!r} have two digits, so their century is a guess.",
+            )
         )
     if parsing.negative:
-        notes.append(f"In {name!r}, amounts marked {parsing.negative} were read as negative.")
+        notes.append(
+            Message(
+                "In {!r}, amounts marked {} were read as negative.", Public(name), Public(parsing.negative)
+            )
+        )
     return tuple(notes)
 
 
@@ -50,11 +73,20 @@ def merge_remarks(name: str, counts: Mapping[str, int], parsing: Parsing) -> tup
     merged = {cell: label for cell, label in slips(counts).items() if cell in aliases} if aliases else {}
     if not merged:
         return ()
-    pairs = ", ".join(f"{cell[:30]!r} as {aliases[cell][:30]!r}" for cell in islice(merged, 4))
+    pairs = Message(", ").join(
+        Message("{!r} as {!r}", cell[:30], aliases[cell][:30]) for cell in islice(merged, 4)
+    )
     return (
-        f"In {name!r}, cells that differ from a common label only in case, width or a final full stop "
-        f"were read as that label ({sum(counts[cell] for cell in merged):,}): "
-        f"{pairs}{' and others' * (len(merged) > 4)}.",
+        Message(
+            "In {!r}, cells that differ from a common label only in case, width or a final full stop "
+            "were read as that label ({:,}): {}{}.",
+            Public(name),
+            sum(counts[cell] for cell in merged),
+            pairs,
+            Public(" and others" * (len(merged) > 4)),
+            redacted="In {!r}, {:,} cells that differ from a common label only in case, width or a final "
+            "full stop were read as that label.",
+        ),
     )
 
 
@@ -64,12 +96,16 @@ def label_remarks(name: str, counts: Mapping[str, int]) -> tuple[str, ...]:
         return ()
     counts = dict(islice(counts.items(), 2000))
     others = [label for label in counts if not is_number(label)]
-    cure = f"give {_option(name, 'numeric')}."
+    cure = Message("make it numeric with {}.", Hint("kinds", {name: "numeric"}))
     if len(others) > 0.2 * len(counts):
         return ()
     if is_too_long(counts):
         return (
-            f"{name!r} has whole numbers too long to hold exactly, so they are labels. To round them, {cure}",
+            Message(
+                "{!r} has whole numbers too long to hold exactly, so they are labels. To round them, {}",
+                Public(name),
+                cure,
+            ),
         )
     if not others and is_padded(counts) and not any("." in label for label in counts):
         # Codes are few, or scattered over their range. Measurements fill theirs.
@@ -78,21 +114,31 @@ def label_remarks(name: str, counts: Mapping[str, int]) -> tuple[str, ...]:
             return ()
         padded = next(label for label in counts if label.startswith("0"))
         return (
-            f"{name!r} has zero-padded values such as {padded}, so they are labels, but they look like "
-            f"measurements. If they are, {cure}",
+            Message(
+                "{!r} has zero-padded values such as {}, so they are labels, but they look like "
+                "measurements. If they are, {}",
+                Public(name),
+                padded,
+                cure,
+                redacted="{0!r} has zero-padded values, so they are labels, but they look like "
+                "measurements. If they are, {2}",
+            ),
         )
     if others and len(counts) > 12:
         return (
-            f"{name!r} holds numbers, but also {_listed(others)}, so it has labels. "
-            f"To read those as missing, {cure}",
+            Message(
+                "{!r} holds numbers, but also {}, so it has labels. To read those as missing, {}",
+                Public(name),
+                quoted(others),
+                cure,
+                redacted="{0!r} holds numbers, but also text, so it has labels. To read that as missing, {2}",
+            ),
         )
     return ()
 
 
-def _listed(cells: Iterable[str]) -> str:
-    first = list(islice(cells, 6))
-    return ", ".join(repr(cell[:30]) for cell in first[:5]) + (" and others" if len(first) > 5 else "")
-
-
-def _option(name: str, kind: str) -> str:
-    return f"--kind {name}={kind}" if name.isidentifier() else f"--kind {f'{name}={kind}'!r}"
+def quoted(cells: Iterable[str], limit: int = 5) -> Message:
+    """The first few cells, each cut short and in quotes."""
+    first = list(islice(cells, limit + 1))
+    listed = Message(", ").join((cell[:30] for cell in first[:limit]), "{!r}")
+    return listed + Message(" and others") if len(first) > limit else listed

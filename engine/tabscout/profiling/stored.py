@@ -8,6 +8,7 @@ from typing import Any
 
 import polars as pl
 
+from tabscout.core.message import dump_message, load_message
 from tabscout.profiling.column import ColumnProfile
 from tabscout.profiling.profile import Profile
 from tabscout.reading.parsing import Parsing
@@ -16,7 +17,7 @@ from tabscout.reading.skipped_lines import SkippedLine
 from tabscout.reading.values import stack, unstack
 
 # Raise it when the fields change or a file would be read differently. Older profiles are then made again.
-PROFILE_VERSION = 4
+PROFILE_VERSION = 5
 _KEYED_BY_NUMBERS = ("quantiles", "counts")  # JSON would turn their keys into text.
 
 
@@ -28,6 +29,7 @@ def dump_profile(profile: Profile) -> tuple[dict[str, Any], bytes]:
         "settings": asdict(profile.settings),
         "columns": _dump_columns(profile.columns),
         "shown_target": _dump_columns((profile.shown_target,) if profile.shown_target else ()),
+        "notes": list(map(dump_message, profile.notes)),
         "set_aside": [asdict(entry) for entry in profile.set_aside],
     }
     # Columns of a kind go end to end, since a file format pays for each of a table's thousands.
@@ -58,7 +60,7 @@ def load_profile(plain: Mapping[str, Any], arrow: bytes) -> Profile:
         duplicates=plain["duplicates"],
         duplicates_exact=plain["duplicates_exact"],
         set_aside=tuple(SkippedLine(**entry) for entry in plain["set_aside"]),
-        notes=tuple(plain["notes"]),
+        notes=tuple(map(load_message, plain["notes"])),
         shown_target=next(iter(_load_columns(plain["shown_target"])), None),
         index_columns=tuple(plain["index_columns"]),
     )
@@ -76,6 +78,7 @@ def _dump_columns(columns: tuple[ColumnProfile, ...]) -> dict[str, list[Any]]:
     plain = {f.name: [getattr(column, f.name) for column in columns] for f in fields(ColumnProfile)}
     for name in _KEYED_BY_NUMBERS:
         plain[name] = [(list(mapping), list(mapping.values())) for mapping in plain[name]]
+    plain["notes"] = [list(map(dump_message, notes)) for notes in plain["notes"]]
     numbers: dict[Parsing, int] = {}
     plain["parsing"] = [numbers.setdefault(parsing, len(numbers)) for parsing in plain["parsing"]]
     return plain | {"parsings": list(map(vars, numbers))}
@@ -85,5 +88,6 @@ def _load_columns(plain: Mapping[str, list[Any]]) -> tuple[ColumnProfile, ...]:
     parsings = list(map(Parsing.from_plain, plain["parsings"]))
     lists = {f.name: plain[f.name] for f in fields(ColumnProfile)}
     lists |= {name: [dict(zip(*pair, strict=True)) for pair in plain[name]] for name in _KEYED_BY_NUMBERS}
-    lists |= {"parsing": [parsings[at] for at in plain["parsing"]], "notes": list(map(tuple, plain["notes"]))}
+    lists |= {"parsing": [parsings[at] for at in plain["parsing"]]}
+    lists |= {"notes": [tuple(map(load_message, notes)) for notes in plain["notes"]]}
     return tuple(map(ColumnProfile, *lists.values()))

@@ -8,6 +8,7 @@ import polars as pl
 
 from tabscout.core.errors import ReadError
 from tabscout.core.limits import MAX_COLUMNS
+from tabscout.core.message import Cell, Hint, Message, Public
 from tabscout.core.progress import Progress
 from tabscout.reading.arff_attributes import Attribute, read_attributes, split_values, tokens, unquoted
 from tabscout.reading.batch import Reader, batch_rows
@@ -67,7 +68,7 @@ class _DataSection:
         if not line or line.startswith("%"):
             return COMMENT if line else BLANK
         if "}" in line and (weight := _WEIGHT.search(line)):
-            self.notes["weights"] = (
+            self.notes["weights"] = Message(
                 "The file gives its rows weights. They are not used: each row counts once."
             )
             line = line[: weight.start()]
@@ -92,13 +93,28 @@ class _DataSection:
             return
         if not len(rows := odd.arg_true()):
             return
-        place = f"{self._file}, line {lines[rows[0]]:,}: {cells[rows[0]][:40]!r}"
+        place = Message(
+            "{}, line {:,}: {!r}",
+            Public(self._file),
+            lines[rows[0]],
+            Cell(cells[rows[0]][:40], attribute.name),
+        )
         if not attribute.labels:
             raise ReadError(
-                f"{place} does not fit {attribute.name!r}, which is declared as {attribute.declaration}. "
-                "Correct it, declare the attribute as string, or give the value to --missing."
+                Message(
+                    "{} does not fit {!r}, which is declared as {}. Correct it, declare the attribute as "
+                    "string, or declare the value missing with {}.",
+                    place,
+                    Public(attribute.name),
+                    attribute.declaration,
+                    Hint("missing"),
+                )
             )
-        note = f"{place} is not among the declared values of {attribute.name!r}. It is kept as a label."
+        note = Message(
+            "{} is not among the declared values of {!r}. It is kept as a label.",
+            place,
+            Public(attribute.name),
+        )
         self.notes.setdefault(f"@{attribute.name}", note)
 
 

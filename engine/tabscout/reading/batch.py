@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from tabscout.core.errors import ReadError, unknown
+from tabscout.core.message import Hint, Message, Public
 from tabscout.reading.parsing import Choice
 from tabscout.reading.settings import Guess
 from tabscout.reading.skipped_lines import SkippedLine
@@ -71,9 +72,15 @@ def choose_sheet(file: str, what: str, names: Sequence[str], given: str | None) 
     others = tuple(name for name in names if name != chosen)
     if given is not None or not others:
         return Guess(chosen, 1.0, others), []
-    listed = ", ".join(map(repr, others[:8])) + ", ..." * (len(others) > 8)
+    listed = Public(", ".join(map(repr, others[:8])) + ", ..." * (len(others) > 8))
     return Guess(chosen, 0.6, others), [
-        f"The {what} {chosen!r} was read. For another, give --sheet: {listed}."
+        Message(
+            "The {} {!r} was read. For another, use {}: {}.",
+            Public(what),
+            Public(chosen),
+            Hint("sheet"),
+            listed,
+        )
     ]
 
 

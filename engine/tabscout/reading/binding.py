@@ -8,6 +8,7 @@ from typing import TypedDict
 import polars as pl
 
 from tabscout.core.errors import ReadError, TabscoutError, unknown
+from tabscout.core.message import Hint, Message, Public, as_message
 from tabscout.core.progress import Progress, silent
 from tabscout.reading.batch import Request
 from tabscout.reading.kinds import LABEL_MARKERS, VALUE_MARKERS
@@ -157,7 +158,8 @@ class BoundTable:
     def doubts(self) -> list[str]:
         """Where the table could have been read in another way."""
         # The reader's own doubt on the decimal mark is replaced by what the schema has made of it.
-        return [*(note for note in self.table.notes if "--decimal" not in note), *self._spellings.notes]
+        notes = (note for note in self.table.notes if not as_message(note).has_hint("decimal"))
+        return [*notes, *self._spellings.notes]
 
     def notes(self, unseen_effect: str = "count as missing") -> list[str]:
         """The `doubts`, and what did not fit. `unseen_effect` says what becomes of an input's new labels."""
@@ -169,13 +171,24 @@ class BoundTable:
                 fault = "were not seen in training"
                 effect = "are always predicted wrongly" if is_target else unseen_effect
             notes.append(
-                f"Cells of {misfit.column} that {fault}, such as {misfit.example[:40]!r}, {effect}: "
-                f"{misfit.cells:,}."
+                Message(
+                    "Cells of {} that {}, such as {!r}, {}: {:,}.",
+                    Public(misfit.column),
+                    Public(fault),
+                    misfit.example[:40],
+                    Public(effect),
+                    misfit.cells,
+                    redacted="Cells of {0} that {1} {3}: {4:,}.",
+                )
             )
         if len(misfits) > MAX_NOTES:
-            notes.append(f"Other columns with such cells: {len(misfits) - MAX_NOTES:,}.")
+            notes.append(Message("Other columns with such cells: {:,}.", len(misfits) - MAX_NOTES))
         if self.blank:
-            notes.append(f"Switched off, and so missing in every row: {', '.join(sorted(self.blank))}.")
+            notes.append(
+                Message(
+                    "Switched off, and so missing in every row: {}.", Public(", ".join(sorted(self.blank)))
+                )
+            )
         return notes
 
     def _known_labels(self, name: str, labels: pl.Series) -> pl.Series:
@@ -233,9 +246,16 @@ class BoundTable:
             fault = f"are not {'durations' if parsing.unit else 'numbers'}"
             fault += f" in {parsing.symbol}" if parsing.symbol else ""
         return ReadError(
-            f"{self.table.name}: {theirs!r} is not written as it was in training. {share} of its "
-            f"cells, such as {self._examples[name][:40]!r}, {fault}. "
-            f"Correct them, or give --ignore {theirs} to take the column as missing."
+            Message(
+                "{}: {!r} is not written as it was in training. {} of its cells, such as {!r}, {}. "
+                "Correct them, or use {} to take the column as missing.",
+                self.table.name,
+                theirs,
+                share,
+                self._examples[name][:40],
+                fault,
+                Hint("ignore", [theirs]),
+            )
         )
 
 
@@ -259,7 +279,13 @@ def _find_columns(
         spare = [name for name in table.names if name not in found.values()]
         hint = f" {unknown('column', absent[0], spare)}".partition(f"{absent[0]!r}.")[2] if spare else ""
         raise MissingColumns(
-            f"{table.name} has no column {absent[0]!r}, which training had.{others} "
-            f"Add it, or point to it with --rename THEIRS={absent[0]}.{hint}"
+            Message(
+                "{} has no column {!r}, which training had.{} Add it, or point to it with {}.{}",
+                table.name,
+                absent[0],
+                others,
+                Hint("rename", {"THEIRS": absent[0]}),
+                hint,
+            )
         )
     return found

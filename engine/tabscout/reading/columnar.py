@@ -9,6 +9,7 @@ from typing import IO
 import polars as pl
 
 from tabscout.core.errors import ReadError
+from tabscout.core.message import Message, Public
 from tabscout.core.progress import Progress
 from tabscout.reading.batch import START, Batch, Place, Reader, Request, batch_rows
 from tabscout.reading.copies import Copy
@@ -53,8 +54,11 @@ class Columnar(Reader):
             name: "categorical" for name, dtype in self.dtypes.items() if dtype in (pl.Categorical, pl.Enum)
         }
         self.notes = [
-            f"The column {name!r} has a type that polars cannot read, so its cells are missing. "
-            "Export it as text."
+            Message(
+                "The column {!r} has a type that polars cannot read, so its cells are missing. Export it "
+                "as text.",
+                Public(name),
+            )
             for name in lost
         ]
 

@@ -15,6 +15,7 @@ from typing import Any
 import polars as pl
 
 from tabscout.core.errors import ReadError
+from tabscout.core.message import Hint, Message
 from tabscout.core.progress import Progress, Step
 from tabscout.reading.batch import START, Batch, Place, Reader, Request, batch_rows, choose_sheet
 from tabscout.reading.cells import common_dtype, mark_beside, text_among, text_column
@@ -127,15 +128,25 @@ class Database(Reader):
     def _explained(self, error: Exception) -> ReadError:
         if "decode" in str(error):
             return ReadError(
-                f"{self._name} has text that is not {self._encoding or 'UTF-8'}. "
-                "Give --encoding, such as cp1252."
+                Message(
+                    "{} has text that is not {}. Name its encoding with {}, such as cp1252.",
+                    self._name,
+                    self._encoding or "UTF-8",
+                    Hint("encoding"),
+                )
             )
         if "locked" in str(error):
             return ReadError(f"{self._name} is locked by another program. Wait for it, or read a copy.")
         if self._table and getattr(error, "sqlite_errorname", "") == "SQLITE_ERROR":
             return ReadError(
-                f"SQLite cannot read {self._table!r} of {self._name}: {error}. "
-                "Mend its definition, or choose another table with --sheet."
+                Message(
+                    "SQLite cannot read {!r} of {}: {}. Mend its definition, or choose another "
+                    "table with {}.",
+                    self._table,
+                    self._name,
+                    error,
+                    Hint("sheet"),
+                )
             )
         return damaged(self._name, error)
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from tabscout.core.errors import ReadError
+from tabscout.core.message import Hint, Message, Public
 from tabscout.reading.inputs import Input
 from tabscout.reading.settings import Guess
 
@@ -90,8 +91,12 @@ class Text:
         start = self.head(2**16)[0] if self.encoding else ""
         if not self.encoding or (not encoding and len(_CONTROL.findall(start)) > len(start) / 100):
             raise ReadError(
-                f"{file.name} is binary, and not in a format that tabscout reads. "
-                "Export it as CSV or Parquet or, if it is text, give its --encoding."
+                Message(
+                    "{} is binary, and not in a format that tabscout reads. Export it as CSV or Parquet or, "
+                    "if it is text, name its encoding with {}.",
+                    file.name,
+                    Hint("encoding"),
+                )
             )
         start = start if "\n" in start else self.head(HEAD_BYTES)[0]
         self._has_cr_ends = all(_ends_with_cr(quoted.sub("x", start)) for quoted in _QUOTED_CELLS)
@@ -159,13 +164,26 @@ class Text:
             raise self._bad_byte(error.object[error.start], line) from error
         except UnicodeError as error:
             raise ReadError(
-                f"{self.file.name} is not {self.encoding}: {error}. Give its real --encoding."
+                Message(
+                    "{} is not {}: {}. Name its real encoding with {}.",
+                    self.file.name,
+                    self.encoding,
+                    error,
+                    Hint("encoding"),
+                )
             ) from error
 
     def _bad_byte(self, byte: int, line: int) -> ReadError:
         return ReadError(
-            f"{self.file.name}, line {line:,}: the byte 0x{byte:02X} is not valid in {self.encoding}. "
-            "Correct that line, or give the file's real --encoding (latin-1 takes any byte)."
+            Message(
+                "{}, line {:,}: the byte 0x{:02X} is not valid in {}. Correct that line, or name the "
+                "file's real encoding with {} (latin-1 takes any byte).",
+                self.file.name,
+                line,
+                byte,
+                self.encoding,
+                Hint("encoding"),
+            )
         )
 
     def _line_at(self, offset: int) -> int:
@@ -186,6 +204,14 @@ class Text:
         if not self.encoding.startswith("utf") and (first := next(_non_ascii_cells(raw), None)):
             line, cell = self._line_at(offset + first.start()), first[0].decode(self.encoding, "replace")
             self.notes.append(
-                f"The text is not UTF-8 and was read as {self.encoding}, so that line {line:,} has "
-                f"{cell[:40]!r}. If that looks wrong, give the file's --encoding."
+                Message(
+                    "The text is not UTF-8 and was read as {}, so that line {:,} has {!r}. If that looks "
+                    "wrong, name its encoding with {}.",
+                    Public(self.encoding),
+                    line,
+                    cell[:40],
+                    Hint("encoding"),
+                    redacted="The text is not UTF-8 and was read as {0}. "
+                    "If that looks wrong, name its encoding with {3}.",
+                )
             )

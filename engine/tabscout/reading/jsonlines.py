@@ -8,6 +8,7 @@ from typing import Any
 import polars as pl
 
 from tabscout.core.errors import ReadError
+from tabscout.core.message import Message, Public
 from tabscout.core.progress import Progress
 from tabscout.reading.batch import Reader
 from tabscout.reading.encoding import HEAD_BYTES, Text
@@ -31,7 +32,10 @@ def open_json_lines(text: Text, settings: Settings, progress: Progress) -> Reade
     if wrapper := find_wrapper(head):
         name, values = "JSON", stream.wrapped_values(wrapper)
         notes.append(
-            f"The rows are the objects under {wrapper.key[:40]!r}. The rest of the JSON is left out."
+            Message(
+                "The rows are the objects under {!r}. The rest of the JSON is left out.",
+                Public(wrapper.key[:40]),
+            )
         )
     elif _SPANS_LINES.match(head):
         name, values = "JSON", stream.values()

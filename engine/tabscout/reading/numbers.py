@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import cache
 
+from tabscout.core.message import Hint, Message, Public
 from tabscout.reading.parsing import Parsing
 from tabscout.reading.settings import Guess
 
@@ -109,8 +110,15 @@ def detect_decimal(cells: Iterable[str], separator: str) -> tuple[Guess, str | N
         confidence = 0.5 if doubtful else 0.9
     other = "," if mark == "." else "."
     note = doubtful and (
-        f"Numbers such as {doubtful} are ambiguous: the mark may be decimal or stand between thousands. "
-        f"They were read with {mark!r} as the decimal mark. If that is wrong, give --decimal {other!r}."
+        Message(
+            "Numbers such as {} are ambiguous: the mark may be decimal or stand between thousands. "
+            "They were read with {!r} as the decimal mark. If that is wrong, use {}.",
+            doubtful,
+            Public(mark),
+            Hint("decimal", other),
+            redacted="Some numbers are ambiguous: the mark may be decimal or stand between thousands. They "
+            "were read with {1!r} as the decimal mark. If that is wrong, use {2}.",
+        )
     )
     return Guess(mark, confidence, (other,)), note
 

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
+from tabscout.core.message import Message, Public
+
 LISTED = 1000  # Runs that are listed one by one. Later ones are counted under their reason.
 BLANK = "blank"
 BORDER = f"{BLANK} but for a border"
@@ -33,7 +35,13 @@ def left_out_notes(entries: Iterable[SkippedLine], where: str = "") -> list[str]
         return []
     lines, first = sum(entry.count for entry in lost), lost[0]
     return [
-        f"Lines{where} that are not rows are left out: {lines:,}, from line {first.line:,} ({first.reason})."
+        Message(
+            "Lines{} that are not rows are left out: {:,}, from line {:,} ({}).",
+            Public(where),
+            lines,
+            first.line,
+            Public(first.reason),
+        )
     ]
 
 

@@ -8,6 +8,7 @@ from datetime import date
 import polars as pl
 
 from tabscout.core.errors import ReadError
+from tabscout.core.message import Hint, Message, Public
 from tabscout.core.progress import Progress
 from tabscout.reading.batch import Request, unnamed
 from tabscout.reading.dates import (
@@ -132,16 +133,26 @@ class Spellings:
         if ambiguous and not votes[mark] and not self._decimal:
             example = readings.cells.filter(readings.ambiguous)[0]
             chosen, rival = (readings.values[key].filter(readings.ambiguous) for key in (mark, other))
-            doubt = f"Numbers such as {example} in {self._names[name]!r} are ambiguous"
+            doubt = Message("Numbers such as {} in {!r} are ambiguous", example, Public(self._names[name]))
             if self._is_far_off(name, chosen, rival):
                 raise ReadError(
-                    f"{self._table.name}: {doubt}, and with {mark!r} as the decimal mark they lie far "
-                    f"outside the training values. Give the file's mark: "
-                    f"--decimal {other!r} or --decimal {mark!r}."
+                    Message(
+                        "{}: {}, and with {!r} as the decimal mark they lie far outside the training values. "
+                        "Name the file's mark with {} or {}.",
+                        self._table.name,
+                        doubt,
+                        Public(mark),
+                        Hint("decimal", other),
+                        Hint("decimal", mark),
+                    )
                 )
             self.notes.append(
-                f"{doubt}. They were read with {mark!r} as the decimal mark. "
-                f"If that is wrong, give --decimal {other!r}."
+                Message(
+                    "{}. They were read with {!r} as the decimal mark. If that is wrong, use {}.",
+                    doubt,
+                    Public(mark),
+                    Hint("decimal", other),
+                )
             )
         return mark
 
@@ -158,13 +169,25 @@ class Spellings:
         ambiguous = readings.cells.filter(readings.ambiguous)
         if ambiguous.is_empty() or (trained is None and ambiguous.str.contains(r"^\d+\. ?\d+\.").all()):
             return trained is not False
-        doubt = f"Dates such as {ambiguous[0]} in {self._names[name]!r} are ambiguous"
+        doubt = Message("Dates such as {} in {!r} are ambiguous", ambiguous[0], Public(self._names[name]))
         if trained is None:
-            raise ReadError(f"{self._table.name}: {doubt}. Give --day-first or --month-first.")
-        first, other = ("day", "month") if trained else ("month", "day")
+            raise ReadError(
+                Message(
+                    "{}: {}. Name the order with {} or {}.",
+                    self._table.name,
+                    doubt,
+                    Hint("day_first", True),
+                    Hint("day_first", False),
+                )
+            )
+        first = "day" if trained else "month"
         self.notes.append(
-            f"{doubt}. They were read with the {first} first, as in training. "
-            f"If that is wrong, give --{other}-first."
+            Message(
+                "{}. They were read with the {} first, as in training. If that is wrong, use {}.",
+                doubt,
+                Public(first),
+                Hint("day_first", not trained),
+            )
         )
         return trained
 

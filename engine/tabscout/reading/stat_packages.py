@@ -10,6 +10,7 @@ import polars as pl
 import pyreadstat
 
 from tabscout.core.errors import ReadError
+from tabscout.core.message import Hint, Message
 from tabscout.core.progress import Progress, Step
 from tabscout.reading.batch import START, Batch, Place, Reader, Request, batch_rows, unnamed
 from tabscout.reading.cells import cell_text, is_whole
@@ -66,8 +67,11 @@ class StatPackageFile(Reader):
         except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, ValueError, OverflowError) as error:
             if isinstance(error, UnicodeError) or "encoding" in str(error):
                 raise ReadError(
-                    f"{self._file.name} has text in another encoding than it says. "
-                    "Give --encoding, such as latin1."
+                    Message(
+                        "{} has text in another encoding than it says. Name it with {}, such as latin1.",
+                        self._file.name,
+                        Hint("encoding"),
+                    )
                 ) from error
             raise damaged(self._file.name, error) from error
         return columns, metadata

@@ -16,6 +16,7 @@ from textual.timer import Timer
 
 from tabscout.core.atomic import atomic_write
 from tabscout.core.errors import StoreError
+from tabscout.core.message import Message
 from tabscout.core.progress import Progress
 from tabscout.reading.preview import Preview, preview
 from tabscout.reading.settings import Settings
@@ -174,7 +175,7 @@ class ImportScreen(AppScreen):
             self.raw.show_rows(("line", title), raw_rows(result, lines))
             self.raw.display = self.query_one(Separator).visible = bool(lines)
             if result.notes and not self.message.text:
-                self.say(" ".join(result.notes), "warning")
+                self.say(Message(" ").join(result.notes), "warning")
         self.on_resize()
 
     def on_resize(self) -> None:

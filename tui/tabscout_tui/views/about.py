@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from tabscout.core.message import Hint, Message
 from tabscout.workflows.data.about import About
 from tabscout_tui.views.blocks import Line, View
 
@@ -15,7 +16,9 @@ def about_view(about: About) -> View:
     if about.rows_without_class:
         lines.append(Line(f"Rows without a class are not used: {about.rows_without_class:,}.", "warning"))
     if found := [f"{out.column} ({out.reason})" for out in about.left_out if out.automatic]:
-        lines.append(Line(f"Left out: {_some(found)}. --keep COLUMN brings one back.", "warning"))
+        lines.append(
+            Line(Message("Left out: {}. Bring one back with {}.", _some(found), Hint("keep")), "warning")
+        )
     if others := [f"{out.column} ({out.reason})" for out in about.left_out if not out.automatic]:
         lines.append(Line(f"Not used: {_some(others)}.", "dim"))
     lines += [Line(doubt, "warning") for doubt in about.doubts]

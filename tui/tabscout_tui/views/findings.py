@@ -13,7 +13,7 @@ MAX_OF_A_CHECK = 5
 
 def finding_line(finding: Finding) -> Line:
     return Line(
-        f"{SIGNS[finding.severity]} {finding.message}", "plain" if finding.severity == "info" else "warning"
+        f"{SIGNS[finding.severity]} " + finding.message, "plain" if finding.severity == "info" else "warning"
     )
 
 

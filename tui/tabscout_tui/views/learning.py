@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 def lesson_line(lesson: Lesson) -> Line:
     if lesson.error:
-        return Line(f"{lesson.name}: failed. {lesson.error}", "warning")
+        return Line(f"{lesson.name}: failed. " + lesson.error, "warning")
     text = f"{lesson.name}: {lesson.change}. Best: {lesson.best or 'none'}"
     text += " (chosen by hand)." if lesson.by_hand else "."
     text += "".join(f" {model} failed: {reason}." for model, reason in lesson.failures.items())

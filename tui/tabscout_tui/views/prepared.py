@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from tabscout.core.message import Hint, Message
 from tabscout.tasks.metrics import METRICS
 from tabscout_tui.views.about import about_view
 from tabscout_tui.views.blocks import Block, Cell, Grid, Line, Number, View
@@ -56,7 +57,9 @@ def output_view(result: Preparation) -> list[Line]:
     if result.recipe_file:
         lines.append(Line(f"The recipe is in {result.recipe_file}."))
     if result.saw_class:
-        text = "A step saw the class, so this output cannot be scored. Score its source with --recipe."
+        text = Message(
+            "A step saw the class, so this output cannot be scored. Score its source with {}.", Hint("recipe")
+        )
         lines.append(Line(text, "warning"))
     return [*lines, *(Line(warning, "warning") for warning in result.warnings)]
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
+from tabscout.core.message import Cell, Message, Public
 from tabscout.profiling.findings.evidence import Evidence, class_problem
 from tabscout.profiling.findings.finding import Finding
 from tabscout.profiling.where import Where
@@ -15,7 +16,10 @@ IMBALANCE = 10
 def unusable_class(evidence: Evidence) -> Iterator[Finding]:
     if evidence.has_target and (problem := class_problem(evidence.target)):
         name = evidence.target.name
-        yield Finding(f"The class {name} {problem}, so nothing can be modelled. Choose another.", (name,))
+        yield Finding(
+            Message("The class {} {}, so nothing can be modelled. Choose another.", Public(name), problem),
+            (name,),
+        )
 
 
 def continuous_class(evidence: Evidence) -> Iterator[Finding]:
@@ -28,21 +32,26 @@ def continuous_class(evidence: Evidence) -> Iterator[Finding]:
     sizes = numbers.unique_counts().to_numpy()
     # Numbered labels come in like amounts, while a quantity thins out towards its ends.
     if (numbers % 1 != 0).any() or (target.distinct > 20 and (sizes < sizes.max() / 10).mean() > 0.25):
-        message = (
-            f"The class {target.name} looks like a quantity, with {target.distinct:,} different numbers. "
-            "A classifier ignores their order: cut it into ranges, or choose another class."
+        message = Message(
+            "The class {} looks like a quantity, with {:,} different numbers. A classifier ignores "
+            "their order: cut it into ranges, or choose another class.",
+            Public(target.name),
+            target.distinct,
         )
         yield Finding(message, (target.name,))
     elif not evidence.has_classes:
         yield Finding(
-            f"The class {target.name} looks like a quantity or a number of the row.", (target.name,)
+            Message("The class {} looks like a quantity or a number of the row.", Public(target.name)),
+            (target.name,),
         )
 
 
 def missing_class(evidence: Evidence) -> Iterator[Finding]:
     target = evidence.target
     if target.missing and target.present:
-        message = f"{target.name} is missing in {target.missing:,} of the rows, which models do not use."
+        message = Message(
+            "{} is missing in {:,} of the rows, which models do not use.", Public(target.name), target.missing
+        )
         yield Finding(message, (target.name,), rows=Where(target.name, (None,)))
 
 
@@ -50,9 +59,17 @@ def rare_classes(evidence: Evidence) -> Iterator[Finding]:
     target = evidence.target
     rare = {label: rows for label, rows in target.counts.items() if rows < RARE_ROWS}
     if rare and evidence.has_classes:
-        listed = ", ".join(f"{label} ({rows})" for label, rows in list(rare.items())[:5])
-        more = f" and {len(rare) - 5} more" if len(rare) > 5 else ""
-        message = f"Classes with under {RARE_ROWS} rows, whose scores are unsure: {listed}{more}."
+        listed = Message(", ").join(
+            Message("{} ({:,})", Cell(label, target.name), rows) for label, rows in list(rare.items())[:5]
+        )
+        more = Message(" and {:,} more", len(rare) - 5) if len(rare) > 5 else Message()
+        message = Message(
+            "Classes with under {:,} rows, whose scores are unsure: {}{}.",
+            RARE_ROWS,
+            listed,
+            more,
+            redacted="Some classes have so few rows that their scores are unsure.",
+        )
         yield Finding(message, (target.name,), rows=Where(target.name, tuple(rare)))
 
 
@@ -62,8 +79,13 @@ def imbalance(evidence: Evidence) -> Iterator[Finding]:
         return
     (common, most), *_, (rare, fewest) = target.counts.items()
     if most >= IMBALANCE * fewest:
-        message = (
-            f"Class {common} has {most / fewest:,.0f} times the rows of {rare}. Always answering {common} "
-            f"is {most / target.present:.1%} accurate, so judge by balanced accuracy."
+        message = Message(
+            "Class {0} has {1:,} times the rows of {2}. Always answering {0} is {3:.1%} accurate, "
+            "so judge by balanced accuracy.",
+            Cell(common, target.name),
+            round(most / fewest),
+            Cell(rare, target.name),
+            most / target.present,
+            redacted="The classes differ greatly in size, so judge by balanced accuracy.",
         )
         yield Finding(message, (target.name,), rows=Where(target.name, (rare,)))

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal, get_args
 
+from tabscout.core.message import Message
 from tabscout.profiling.where import Where
 
 Severity = Literal["info", "warning", "error"]
@@ -46,8 +47,8 @@ def leave_out(column: str, reason: str, message: str, rows: Where | None = None)
     return Finding(message, (column,), Fix("keep", column), reason, rows)
 
 
-def share_text(share: float) -> str:
-    return f"{share:.1%}" if share >= 0.001 else "under 0.1%"
+def share_text(share: float) -> Message:
+    return Message("{:.1%}", share) if share >= 0.001 else Message("under 0.1%")
 
 
 def at_least(findings: Iterable[Finding], severity: Severity) -> list[Finding]:

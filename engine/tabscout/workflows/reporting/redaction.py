@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from tabscout.core.message import WITHHELD, Message, redact
 from tabscout.profiling.where import Where
 from tabscout.rules.printer import condition_text, rule_text
 from tabscout.workflows.exploring.detail import Bar, ColumnDetail
@@ -22,13 +22,10 @@ if TYPE_CHECKING:
 Result = TypeVar("Result")
 
 MIN_COUNT = 5
-WITHHELD = "(withheld)"
 OTHERS = "(others)"
 QUARTILES = (0.25, 0.5, 0.75)
 IDENTIFYING = ("identifier", "repeated_identifier")
-NOTED = "It looks like numbers, but is read as labels. The profile command says why."
-# In the notes on the encoding and on the decimal mark.
-SAMPLE_CELL = re.compile(r", so that line [\d,]+ has .*(?=\. If )| such as .*(?= are ambiguous: )")
+
 
 # Every check whose message quotes values, with what is said instead. These quote cells or extremes.
 QUOTING_CELLS = {
@@ -72,13 +69,18 @@ class Redaction:
             return True
         return not self.is_closed(column) and self._columns[column].counts.get(value, 0) >= self._min_count
 
+    def message(self, text: str) -> Message:
+        return redact(
+            text, lambda cell: cell.column in self._columns and self.may_name(cell.column, cell.value)
+        )
+
     def profile(self, table: TableProfile) -> TableProfile:
         return replace(
             table,
             columns=tuple(map(self._column, table.columns)),
             findings=tuple(map(self._finding, table.findings)),
             set_aside=tuple(replace(run, text="") for run in table.set_aside),
-            reading_notes=tuple(SAMPLE_CELL.sub("", note) for note in table.reading_notes),
+            reading_notes=tuple(map(self.message, table.reading_notes)),
         )
 
     def chart(self, detail: ColumnDetail) -> ColumnDetail:
@@ -124,11 +126,9 @@ class Redaction:
 
     def _column(self, column: ColumnSummary) -> ColumnSummary:
         """The least and the greatest value each belong to one row, so the quartiles give the range."""
-        name, profiled = column.name, self._columns[column.name]
+        name = column.name
         if self.is_closed(name):
             column = replace(column, mean=None, variance=None, quantiles={})
-        # A finding stands for the note on unreadable cells. The only other note on dates quotes none.
-        notes = column.notes[1:] if profiled.unreadable else column.notes
         return replace(
             column,
             minimum=None,
@@ -136,7 +136,7 @@ class Redaction:
             quantiles={share: value for share, value in column.quantiles.items() if share in QUARTILES},
             commonest={value: rows for value, rows in column.commonest.items() if self.may_name(name, value)},
             levels=tuple(level for level in column.levels if self.may_name(name, level)),
-            notes=(NOTED,) if notes and column.kind != "datetime" else notes,
+            notes=tuple(map(self.message, column.notes)),
         )
 
     def _finding(self, finding: Finding) -> Finding:
