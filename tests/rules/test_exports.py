@@ -251,7 +251,7 @@ def test_what_sql_cannot_read_is_refused_and_python_reads_it(cells, rule, cause,
     frame = pl.DataFrame({"x": cells * 10, "y": ["a", "b"] * 10})
     frame.write_csv(tmp_path / "t.csv")
     base = parse_rules(f"CLASS y IF {rule} THEN a ELSE b")
-    with pytest.raises(TabscoutError, match=f"{cause}.* 'x'.*--ignore"):
+    with pytest.raises(TabscoutError, match=f"{cause}.* 'x'.*ignore="):
         tabscout.check_rules(tmp_path / "t.csv", base, tmp_path / "a.sql")
     assert not (tmp_path / "a.sql").exists()
     tabscout.check_rules(tmp_path / "t.csv", base, tmp_path / "a.py")

@@ -65,7 +65,7 @@ def test_an_unknown_column_gets_the_nearest(path, option):
 def test_a_class_that_cannot_be_modelled_is_still_profiled(labels, cause):
     dataset = Dataset(loans(default=lambda f, r: list(labels)))
     assert dataset.about().rows == 400
-    with pytest.raises(TabscoutError, match=f"{cause}.*--target"):
+    with pytest.raises(TabscoutError, match=f"{cause}.*target="):
         dataset.class_counts()
 
 
@@ -120,7 +120,7 @@ def test_chosen_is_saved_and_arguments_are_not(path):
     dataset.read_with(Settings(max_rows=300))
     again = Dataset(path)
     assert (again.about().target, again.about().rows, names(again)) == ("default", 300, ["income", "purpose"])
-    assert "--fresh" in again.about().notes[0]
+    assert "saved=False" in again.about().notes[0]
     assert names(Dataset(path, keep=["age"], ignore=["income"])) == ["age", "purpose"]
     assert (Dataset(path, saved=False).about().rows, Dataset(path, saved=False).about().notes) == (400, ())
 
@@ -169,7 +169,7 @@ def test_damaged_saved_work_is_reported_once_and_left_alone(path, home):
     home.mkdir()
     saved_work.saved_work_path().write_text("not a database" * 100)
     dataset = Dataset(path)
-    with pytest.raises(StoreError, match=r"damaged.*--fresh"):
+    with pytest.raises(StoreError, match=r"damaged.*saved=False"):
         dataset.about()
     dataset.choose(ignore=["age"])
     assert names(dataset) == ["income", "purpose"]

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+from tabscout.core.message import Hint, Message
+
 
 class TabscoutError(Exception):
     """Bad input or a bad environment. The message gives the place, the cause and the cure."""
@@ -36,7 +38,9 @@ class Occupied(StoreError):
         self.reason = f"{path} holds {holds}."
 
     def __str__(self) -> str:
-        return f"{self.reason} Choose another output path, or replace it with --force."
+        return Message(
+            "{} Choose another output path, or replace it with {}.", self.reason, Hint("force", True)
+        )
 
 
 class Stopped(Exception):

@@ -22,7 +22,7 @@ class Word(str):
 
 
 def placed(word: str, message: str) -> str:
-    return f"{word.place}: {message}" if isinstance(word, Word) else message
+    return f"{word.place}: " + message if isinstance(word, Word) else message
 
 
 @dataclass(frozen=True)

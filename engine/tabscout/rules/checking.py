@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from scipy.stats import fisher_exact
 
 from tabscout.core.errors import TabscoutError, unknown
+from tabscout.core.message import Hint, Message
 from tabscout.preparing.layout import codes
 from tabscout.reading.batch import unnamed
 from tabscout.rules.applying import passing_all
@@ -106,7 +107,12 @@ class RuleCounter:
         self.classes = tuple(dict.fromkeys([*self.classes, *labels.unique().sort().head(MAX_CLASSES + 1)]))
         if len(self.classes) > MAX_CLASSES:
             raise TabscoutError(
-                f"{self.base.target} has over {MAX_CLASSES:,} classes. Choose another with --target."
+                Message(
+                    "{} has over {:,} classes. Choose another with {}.",
+                    self.base.target,
+                    MAX_CLASSES,
+                    Hint("target"),
+                )
             )
         self.counts = np.pad(self.counts, [(0, 0), (0, len(self.classes) - self.counts.shape[1])])
         return codes(labels, self.classes).to_numpy().astype(np.intp)

@@ -8,6 +8,7 @@ from typing import Any
 import polars as pl
 
 from tabscout.core.errors import TabscoutError
+from tabscout.core.message import Hint, Message
 from tabscout.reading.batch import unnamed
 from tabscout.reading.parsing import Parsing
 from tabscout.reading.typed import as_text
@@ -37,9 +38,18 @@ def check_export(base: RuleBase, path: Path, cells: pl.DataFrame, values: pl.Dat
             if not _are_same(ours, theirs):
                 other = " or export to .py" if language == "SQL" else ""
                 raise TabscoutError(
-                    f"Cannot export to {path}: {language} would not read {str(cell)[:60]!r} in the column "
-                    f"{name!r} as tabscout does. Spell such cells in a plainer way, or leave the column out "
-                    f"with --ignore{other}. `tabscout predict` applies a .rules file to any table."
+                    Message(
+                        "Cannot export to {}: {} would not read {!r} in the column {!r} as tabscout does. "
+                        "Spell such cells in a plainer way, or leave the column out with {}{}. {} applies a "
+                        ".rules file to any table.",
+                        path,
+                        language,
+                        str(cell)[:60],
+                        name,
+                        Hint("ignore"),
+                        other,
+                        Hint("predict()"),
+                    )
                 )
 
 

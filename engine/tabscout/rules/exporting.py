@@ -7,6 +7,7 @@ from pathlib import Path
 from tabscout.core.atomic import check_output, write_text
 from tabscout.core.errors import TabscoutError
 from tabscout.core.file_kinds import FileKind
+from tabscout.core.message import Hint, Message
 from tabscout.core.plain import to_plain
 from tabscout.rules.base import RuleBase
 from tabscout.rules.meaning import meaning
@@ -50,7 +51,7 @@ def export_text(base: RuleBase, path: Path) -> str:
     try:
         return EXPORTS.get(path.suffix.lower(), rules_text)(base)
     except Inexpressible as error:
-        cure = "Export to .py instead, or leave the column out with --ignore."
+        cure = Message("Export to .py instead, or leave the column out with {}.", Hint("ignore"))
         raise TabscoutError(
-            f"Cannot export to {path}: portable SQL cannot express {error}. {cure}"
+            Message("Cannot export to {}: portable SQL cannot express {}. {}", path, error, cure)
         ) from error

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import tabscout
 from tabscout.core.errors import TabscoutError
+from tabscout.core.message import Message
 from tabscout.core.progress import Progress
 from tabscout.reading.parsing import KINDS
 from tabscout.workflows.data import editing
@@ -73,7 +74,7 @@ class ColumnsScreen(ColumnChoicesScreen[ProfileWithGrid]):
         profile, grid = result
         if not self.table.length:
             notes = (*profile.about.notes, *profile.reading_notes)
-            self.say(" ".join([f"Findings: {tally(profile.findings)}.", *notes]))
+            self.say(Message(" ").join([f"Findings: {tally(profile.findings)}.", *notes]))
         self._detailed = None
         self.table.show_rows(
             grid.header,

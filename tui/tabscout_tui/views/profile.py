@@ -42,7 +42,7 @@ def profile_view(result: TableProfile) -> View:
         Grid(("", *grid.header[:-1], "min", "mean", "max"), rows),
         *[Line(f"and {more:,} more columns, which --json lists.")] * (more > 0),
         Line(key + sampled * (result.sampled_rows < result.about.rows), "dim"),
-        *(Line(f"{column.name}: {note}", "dim") for column in result.columns for note in column.notes),
+        *(Line(f"{column.name}: " + note, "dim") for column in result.columns for note in column.notes),
         Line(),
         *findings_view(result.findings),
     ]

@@ -31,7 +31,7 @@ def columns_view(report: Report) -> Iterator[Block]:
     if table.sampled_rows < table.about.rows:
         key += f" Shapes, charts, tells and findings rest on a sample of {table.sampled_rows:,} rows."
     yield Line(key, "dim")
-    notes = [Line(f"{column.name}: {note}", "dim") for column in table.columns for note in column.notes]
+    notes = [Line(f"{column.name}: " + note, "dim") for column in table.columns for note in column.notes]
     yield from notes[:MAX_NOTES]
     if has_more_findings(report):
         yield from (Line("Findings", "heading"), *flagged(table.findings))

@@ -13,6 +13,7 @@ from tabscout_tui.views.advice import verdict_view
 from tabscout_tui.views.blocks import Block, Line, View
 from tabscout_tui.views.comparison import beats_baseline, verdict
 from tabscout_tui.views.findings import SIGNS, findings_view
+from tabscout_tui.views.flags import with_flags
 from tabscout_tui.views.page_blocks import Flagged, Numbered, Tiles
 from tabscout_tui.views.profile import reading_view
 from tabscout_tui.views.rules import HELD_OUT, record_text
@@ -71,7 +72,7 @@ def flagged(findings: Sequence[Finding]) -> Iterator[Line]:
     """A reader who has not seen the app needs a word where it has a sign."""
     for line in findings_view(findings)[1:]:
         assert isinstance(line, Line)
-        sign, _, message = line.text.partition(" ")
+        sign, _, message = with_flags(line.text).partition(" ")
         yield Flagged(f"{SEVERITY_BY_SIGN[sign]}: {message}", line.tone) if sign else line
 
 

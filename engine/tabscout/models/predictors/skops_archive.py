@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tabscout.core.limits import MAX_COMPRESSION_RATIO
+from tabscout.core.message import Hint, Message
 from tabscout.tasks.labeled_data import Floats
 from tabscout.tasks.priors import raw_probabilities
 
@@ -105,8 +106,12 @@ class LibraryEstimator:
         _check_trees(SkopsArchive(stored).objects)
         if untrusted := [name for name in skops.io.get_untrusted_types(data=stored) if name not in trusted]:
             raise UnloadableEstimator(
-                f"is refused, since loading its {', '.join(untrusted)} could run code. "
-                "If it holds a model of your own, add that first: `tabscout base models --add`.",
+                Message(
+                    "is refused, since loading its {} could run code. If it holds a model of your own, add "
+                    "that first with {}.",
+                    ", ".join(untrusted),
+                    Hint("add_model()"),
+                ),
                 untrusted,
             )
         with warnings.catch_warnings(action="ignore"):  # The probe shows whether another version will do.

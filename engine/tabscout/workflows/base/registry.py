@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from tabscout.core.errors import TabscoutError, unknown
+from tabscout.core.message import Hint, Message
 from tabscout.metafeatures.feature import MetaFeature
 from tabscout.metafeatures.formulas import Formula
 from tabscout.metafeatures.registry import formula_feature, meta_features
@@ -89,7 +90,9 @@ class Registry:
             return [self.model(name) for name in dict.fromkeys(names)]
         if models := [model for name, model in self.models.items() if name not in self.models_off]:
             return models
-        raise TabscoutError("Every model is switched off. Switch one on: `tabscout base models --on NAME`.")
+        raise TabscoutError(
+            Message("Every model is switched off. Switch one on with {}.", Hint("switch_models()"))
+        )
 
     def model(self, name: str) -> Model:
         if name not in self.models:

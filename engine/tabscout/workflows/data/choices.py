@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, fields, replace
 from typing import Annotated, Any, Self
 
 from tabscout.core.errors import TabscoutError, unknown
+from tabscout.core.message import Hint, Message
 from tabscout.core.options import Option
 from tabscout.reading.parsing import KINDS, Kind
 
@@ -45,7 +46,11 @@ class Choices:
             )
         if self.no_target and self.target is not None:
             raise TabscoutError(
-                "--target names a target, and --no-target says there is none. Give one of them."
+                Message(
+                    "{} names a target, and {} says there is none. Give one of them.",
+                    Hint("target"),
+                    Hint("no_target", True),
+                )
             )
         for kind in self.kinds.values():
             if kind not in KINDS:

@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias, Unpack
 
 from tabscout.core.errors import TabscoutError, unknown
+from tabscout.core.message import Hint, Message, Public
 from tabscout.core.options import subset
 from tabscout.core.progress import Progress, Step, silent
 from tabscout.reading.settings import Settings
@@ -192,8 +193,18 @@ class Dataset:
             return features
         self.class_counts(progress)  # A wrong class is the likelier cause.
         reasons = ", ".join(f"{out.column} ({out.reason})" for out in list(roles.left_out.values())[:6])
-        cure = f"Not used: {reasons}. --keep or --kind brings one back" if reasons else "Check the separator"
-        raise TabscoutError(f"{self.name} has no column to predict {roles.target.name} from. {cure}.")
+        cure = (
+            Message(
+                "Not used: {}. Bring one back with {} or {}", Public(reasons), Hint("keep"), Hint("kinds")
+            )
+            if reasons
+            else Message("Check the separator")
+        )
+        raise TabscoutError(
+            Message(
+                "{} has no column to predict {} from. {}.", Public(self.name), Public(roles.target.name), cure
+            )
+        )
 
     def column(self, name: str, progress: Progress = silent) -> ColumnProfile:
         """A column by its name in the file or its new one."""
@@ -209,13 +220,24 @@ class Dataset:
         roles = self.roles(progress)
         if not roles.has_target:
             raise TabscoutError(
-                f"{self.name} has no target, so there is nothing to predict. "
-                "Choose a column of categories with --target, or on the Columns screen."
+                Message(
+                    "{} has no target, so there is nothing to predict. "
+                    "Choose a column of categories with {}.",
+                    Public(self.name),
+                    Hint("target"),
+                )
             )
         if problem := class_problem(roles.target):
             raise TabscoutError(
-                f"{self.name}: the class {roles.target.name!r} ({roles.target_reason}) {problem}, so it "
-                "cannot be modelled. Choose a column of categories with --target, or on the Columns screen."
+                Message(
+                    "{}: the class {!r} ({}) {}, so it cannot be modelled. "
+                    "Choose a column of categories with {}.",
+                    Public(self.name),
+                    Public(roles.target.name),
+                    Public(roles.target_reason),
+                    problem,
+                    Hint("target"),
+                )
             )
         return {str(label): rows for label, rows in sorted(roles.target.counts.items())}
 
@@ -264,9 +286,13 @@ class Dataset:
 
     def _saved_work_notes(self) -> Iterator[str]:
         if self._recalled:
-            yield "The choices saved for this file are used; --fresh ignores them."
+            yield Message(
+                "The choices saved for this file are used. To ignore them, use {}.", Hint("saved", False)
+            )
         if gone := sorted(set(self._saved()[1].columns()).difference(self._names())):
-            yield f"Choices about columns that are no longer there are skipped: {', '.join(gone[:6])}."
+            yield Message(
+                "Choices about columns that are no longer there are skipped: {}.", Public(", ".join(gone[:6]))
+            )
         if self._memory.note:
             yield self._memory.note
 

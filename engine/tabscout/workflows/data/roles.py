@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+from tabscout.core.message import Message, Public
 from tabscout.core.progress import Progress
 from tabscout.profiling.column import ColumnProfile
 from tabscout.profiling.findings.evidence import Evidence
@@ -78,9 +79,13 @@ class Roles:
     def notes(self) -> list[str]:
         guarded = [finding for finding in self.examined.guards if finding.columns[0] not in self.left_out]
         notes = [
-            f"{finding.columns[0]} ({finding.left_out}) is kept, so scores may be too high."
+            Message(
+                "{} ({}) is kept, so scores may be too high.",
+                Public(finding.columns[0]),
+                Public(finding.left_out),
+            )
             for finding in guarded
         ]
         if self.group:
-            notes.append(f"Rows that share a {self.group} stay in one fold.")
+            notes.append(Message("Rows that share a {} stay in one fold.", Public(self.group)))
         return notes

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from tabscout.core.errors import StoreError, Unwritable
+from tabscout.core.message import Hint, Message
 from tabscout.core.plain import to_plain
 from tabscout.reading.settings import Settings
 from tabscout.workflows.data.choices import Choices
@@ -26,14 +27,20 @@ class SavedState:
             except StoreError as error:
                 # Where it cannot even be set up, there are no choices to miss.
                 self._key, self._unread = "", None if isinstance(error, Unwritable) else error
-                self.note = f"Saved work is neither used nor added to: {error}"
+                self.note = Message(
+                    "Saved work is neither used nor added to: {}",
+                    error,
+                    redacted="Saved work is neither used nor added to.",
+                )
         return Settings(), Choices()
 
     def raise_once(self) -> None:
         """End a command rather than let it run without its choices. A second try goes on without them."""
         error, self._unread = self._unread, None
         if error:
-            raise StoreError(f"{error} With --fresh, saved work is not used.") from error
+            raise StoreError(
+                Message("{} With {}, saved work is not used.", error, Hint("saved", False))
+            ) from error
 
     def remember(self, settings: Settings, choices: Choices) -> None:
         if self._key:
@@ -43,7 +50,11 @@ class SavedState:
                 save_choices(self._key, to_plain(settings), to_plain(choices))
                 self.note = None
             except StoreError as error:
-                self.note = f"Your choices hold for now, but are not saved: {error}"
+                self.note = Message(
+                    "Your choices hold for now, but are not saved: {}",
+                    error,
+                    redacted="Your choices are not saved.",
+                )
 
     def load_profile(self, fingerprint: str) -> tuple[dict[str, Any], bytes] | None:
         from tabscout.store.saved_work import load_profile

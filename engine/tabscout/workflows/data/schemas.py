@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 from tabscout.core.errors import TabscoutError
+from tabscout.core.message import Hint, Message
 from tabscout.core.progress import Progress
 from tabscout.profiling.column import ColumnProfile
 from tabscout.reading.batch import unnamed
@@ -92,7 +93,11 @@ def _bind(
         names[schema.target] = choices.target
     if given.target and ours.get(given.target) in set(schema.inputs).difference(optional):
         raise TabscoutError(
-            f"{given.target} is an input, so it cannot be the class. Name another with --target."
+            Message(
+                "{} is an input, so it cannot be the class. Name another with {}.",
+                given.target,
+                Hint("target"),
+            )
         )
     ours |= {theirs: name for name, theirs in names.items() if theirs}
     _check_kinds(schema, given.translated(ours.get))

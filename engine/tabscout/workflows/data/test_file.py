@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from tabscout.core.errors import TabscoutError
+from tabscout.core.message import Hint, Message, Public
 from tabscout.core.progress import Progress
 from tabscout.reading.batch import unnamed
 from tabscout.reading.schema import Schema
@@ -23,7 +24,13 @@ def read_test_rows(
     alike = replace(dataset.settings, max_rows=None, sheet=None)  # What the user gave; the rest is detected.
     test = Dataset(scoring.test, saved=False, **asdict(alike))
     if any(path.exists() and path.samefile(own) for path in test.paths for own in dataset.paths):
-        raise TabscoutError(f"{test.name} is the training file itself. Give another, or leave --test out.")
+        raise TabscoutError(
+            Message(
+                "{} is the training file itself. Give another, or do without {}.",
+                Public(test.name),
+                Hint("test"),
+            )
+        )
     bound = bind_dataset(schema, test, progress)
     if not bound.has_target:
         target = schema.file_names.get(schema.target, schema.target)
@@ -37,5 +44,5 @@ def read_test_rows(
         kept, lots = kept.vstack(labelled)[drawn], lots[drawn]
     if kept.is_empty():
         raise TabscoutError(f"No row of {test.name} has a class, so there is nothing to score on.")
-    notes = [f"{test.name}: {note}" for note in bound.notes()]
+    notes = [Message("{}: {}", Public(test.name), note) for note in bound.notes()]
     return kept, [*notes, *left_out_notes(bound.table.set_aside, f" of {test.name}")]

@@ -9,6 +9,7 @@ import polars as pl
 
 from tabscout.core.arguments import checked
 from tabscout.core.display import Displayed
+from tabscout.core.message import Message
 from tabscout.core.progress import Progress, silent
 from tabscout.profiling.coded import SHAPE_BINS, code_columns
 from tabscout.profiling.column import ColumnProfile
@@ -140,8 +141,8 @@ def _findings(roles: Roles, progress: Progress) -> tuple[Finding, ...]:
         if not finding.left_out:
             return finding
         if (column := finding.columns[0]) in roles.left_out:
-            return replace(finding, message=f"{finding.message} It is left out.")
-        message = f"{finding.message} It is kept, as you asked."
+            return replace(finding, message=finding.message + Message(" It is left out."))
+        message = finding.message + Message(" It is kept, as you asked.")
         return replace(finding, message=message, left_out="", fix=Fix("ignore", column))
 
     open_ones = (as_it_stands(f) for f in roles.examined.findings(progress) if settled.isdisjoint(f.columns))

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from tabscout.core.arguments import checked
 from tabscout.core.atomic import atomic_write, write_text
 from tabscout.core.errors import LimitError, ReadError, TabscoutError
+from tabscout.core.message import Hint, Message
 from tabscout.core.plain import to_plain
 from tabscout.preparing.recipe import Recipe, RecipeStep, steps_from_plain
 from tabscout.reading.parsing import Parsing
@@ -124,7 +125,9 @@ def load_recipe(path: str | Path) -> StoredRecipe | Recipe:
         )
     except (*DAMAGE, TabscoutError) as error:
         reason = error if isinstance(error, ReadError) else f"it is damaged ({error})"
-        raise ReadError(f"Cannot apply {path}: {reason}. --refit learns its steps again.") from error
+        raise ReadError(
+            Message("Cannot apply {}: {}. Learn its steps again with {}.", path, reason, Hint("refit", True))
+        ) from error
 
 
 def _schema_of_version_1(plain: Mapping[str, Any], fitted: FittedRecipe) -> Schema:

@@ -6,7 +6,6 @@ of its bytes, and one of its first rows, which outlives compressing, piping or s
 
 import hashlib
 import json
-import shlex
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import asdict, dataclass
@@ -15,6 +14,7 @@ from pathlib import Path
 
 from tabscout.core.atomic import write_text
 from tabscout.core.errors import TabscoutError
+from tabscout.core.message import Hint, Message
 from tabscout.core.places import data_folder
 from tabscout.core.progress import Progress
 from tabscout.reading.table import Table
@@ -76,9 +76,14 @@ def origin_of(dataset: Dataset, progress: Progress) -> Origin | None:
 def refuse_if_leaky(dataset: Dataset, progress: Progress) -> None:
     if origin := origin_of(dataset, progress):
         raise TabscoutError(
-            f"{dataset.name} was prepared by a step that saw the class of its rows, so any score on them "
-            "would be too high. Give its source and recipe instead, which is then refitted in each fold: "
-            f"{origin.source} --recipe {shlex.quote(str(origin.recipe))}"
+            Message(
+                "{} was prepared by a step that saw the class of its rows, so any score on them would be "
+                "too high. Give its source and recipe instead, which is then refitted in each fold: {} "
+                "with {}",
+                dataset.name,
+                origin.source,
+                Hint("recipe", str(origin.recipe)),
+            )
         )
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 import polars as pl
 
 from tabscout.core.errors import StoreError, TabscoutError
+from tabscout.core.message import Hint, Message
 from tabscout.core.progress import Progress, silent
 from tabscout.preparing.applying import Applier, ColumnUsage
 from tabscout.preparing.writer import keeps_text, write_table
@@ -116,11 +117,20 @@ def _check_columns(table: Table, usage: ColumnUsage) -> None:
     staying = {column for column, _ in usage.layout.sources} - usage.removed
     if absent := sorted(staying.difference(table.names)):
         raise TabscoutError(
-            f"{table.name} lacks columns that the recipe needs: {', '.join(absent[:6])}"
-            f"{', ...' * (len(absent) > 6)}. Check its header and separator, or use --rename."
+            Message(
+                "{} lacks columns that the recipe needs: {}{}. Check its header and separator, or use {}.",
+                table.name,
+                ", ".join(absent[:6]),
+                ", ..." * (len(absent) > 6),
+                Hint("rename"),
+            )
         )
     if taken := [name for name in usage.added if name in table.names]:
-        raise TabscoutError(f"{table.name} already has a column {taken[0]!r}. Free that name with --rename.")
+        raise TabscoutError(
+            Message(
+                "{} already has a column {!r}. Free that name with {}.", table.name, taken[0], Hint("rename")
+            )
+        )
 
 
 def _warnings(applier: Applier, is_own: bool) -> list[str]:

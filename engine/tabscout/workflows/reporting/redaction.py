@@ -117,8 +117,10 @@ class Redaction:
             )
             for old, rule in zip(report.rules, rules, strict=True)
         )
+        notes = (self.message(note) if isinstance(note, Message) else note for note in report.about.notes)
         return replace(
             report,
+            about=replace(report.about, notes=tuple(notes)),
             rules=tuple(figures),
             classes=tuple(map(self._class, report.classes)),
             findings=tuple(finding for finding in report.findings if finding.check != "unknown_value"),

@@ -7,6 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from tabscout.core.errors import unknown
+from tabscout.core.message import Hint, Message
 from tabscout.core.progress import Progress, silent
 from tabscout.profiling.profile import reprofile
 from tabscout.reading.binding import BoundTable
@@ -72,8 +73,10 @@ def find_column(name: str, spellings: Collection[str | None], present: Collectio
 
 def refuse_class(class_columns: Collection[str]) -> None:
     for name in class_columns:
-        message = (
-            f"{name} is the class, so no rule may look at it. If it is not, name the class with --target."
+        message = Message(
+            "{} is the class, so no rule may look at it. If it is not, name the class with {}.",
+            name,
+            Hint("target"),
         )
         raise RulesError(placed(name, message))
 

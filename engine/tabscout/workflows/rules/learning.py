@@ -9,6 +9,7 @@ import polars as pl
 
 from tabscout.core.errors import TabscoutError
 from tabscout.core.fit_call import Failure, FitCall
+from tabscout.core.message import Hint, Message
 from tabscout.core.progress import Progress, Step, silent
 from tabscout.models.capacity import (
     too_many_classes,
@@ -114,7 +115,9 @@ class RuleLearner:
         with using(self._runtime, self.task.scoring.jobs) as runtime:
             for index, result in runtime.runner.run(calls, tick):
                 if isinstance(result, Failure):
-                    raise TabscoutError(f"No rules were learned: {result}. Use fewer rows with --sample.")
+                    raise TabscoutError(
+                        Message("No rules were learned: {}. Use fewer rows with {}.", result, Hint("sample"))
+                    )
                 learned[index] = result
         return [self.declared(RuleBase((*pinned, *learned[index]))) for index in range(len(wanted))]
 
