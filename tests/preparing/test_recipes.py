@@ -202,7 +202,7 @@ def test_output_that_saw_the_class_is_refused_under_any_name(fixtures, tmp_path,
     prepare(fixtures / "iris.csv", tmp_path / name, ["discretize mdl"])
     (tmp_path / "elsewhere").mkdir()
     moved = (tmp_path / name).rename(tmp_path / "elsewhere" / f"clean-{name}")
-    with pytest.raises(TabscoutError, match=r"iris\.csv --recipe .*out\.recipe"):
+    with pytest.raises(TabscoutError, match=r"iris\.csv with recipe=.*out\.recipe"):
         make_task(Dataset(moved), Scoring())
 
 

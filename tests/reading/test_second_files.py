@@ -213,7 +213,7 @@ def test_an_input_that_is_wholly_lost_is_an_error(appliers, tmp_path, column, ce
 
 def test_an_ambiguous_number_far_from_the_training_values_is_refused(appliers, tmp_path):
     (path := tmp_path / "new.csv").write_text("spent,joined,member,town\n2.500,2022-03-01,true,Oslo\n")
-    with pytest.raises(ReadError, match=r"2\.500 in 'spent' are ambiguous.*--decimal"):
+    with pytest.raises(ReadError, match=r"2\.500 in 'spent' are ambiguous.*decimal="):
         predictions(appliers[0], path)
     typed = customers(1, 0).with_columns(
         spent=2500.0, joined=date(2022, 3, 1), member=True, town=pl.lit("Oslo")

@@ -43,7 +43,7 @@ def test_a_score_says_where_the_file_can_be_read_in_two_ways(tmp_path):
     ]
     (path := tmp_path / "doubtful.csv").write_text("\n".join(["x;day;class", *lines]))
     numbers, dates = make_task(Dataset(path), Scoring()).about.doubts
-    assert "--decimal" in numbers and "-first" in dates
+    assert "decimal=" in numbers and "day_first=" in dates
     assert not make_task(Dataset(path, decimal=".", day_first=True), Scoring()).about.doubts
 
 

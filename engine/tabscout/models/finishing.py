@@ -8,6 +8,7 @@ from functools import partial
 
 from tabscout.core.errors import TabscoutError
 from tabscout.core.fit_call import Failure, FitCall
+from tabscout.core.message import Hint, Message
 from tabscout.models.budget import Budget
 from tabscout.models.capacity import (
     max_training_rows,
@@ -79,7 +80,9 @@ def finish(
                 continue
             cache.failures[name] = answer
             if all_needed or models.keys() <= cache.failures.keys():
-                raise TabscoutError(f"{name} failed: {answer}. Name another model with --model.")
+                raise TabscoutError(
+                    Message("{} failed: {}. Name another model with {}.", name, answer, Hint("model"))
+                )
     return spare | scored, refitted
 
 

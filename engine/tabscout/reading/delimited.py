@@ -8,6 +8,7 @@ import polars as pl
 
 from tabscout.core.errors import LimitError, ReadError
 from tabscout.core.limits import MAX_BLOCK_CELLS, MAX_LINE_BYTES
+from tabscout.core.message import Hint, Message
 from tabscout.core.progress import Progress
 from tabscout.reading.batch import START, Batch, Place, Reader, Request, unnamed
 from tabscout.reading.blocks import RecordBlock, regular_block, repaired_block
@@ -104,8 +105,15 @@ class Delimited(Reader):
         block = repaired_block(self._text.decode(text[1:], line), dialect, width, line, is_closed)
         if (cells := self._parse(block, numbers)) is None:
             raise ReadError(
-                f"{self._text.file.name}: cannot split the lines from {line:,} on into {width} columns. "
-                "Check --separator and --quote."
+                Message(
+                    "{}: cannot split the lines from {:,} on into {} columns. Correct the settings with {} "
+                    "and {}.",
+                    self._text.file.name,
+                    line,
+                    width,
+                    Hint("separator"),
+                    Hint("quote"),
+                )
             )
         return block, cells
 
@@ -135,8 +143,14 @@ class Delimited(Reader):
             return pl.DataFrame(schema=dict.fromkeys(self.names, pl.String))
         if len(block.lines) * block.width > MAX_BLOCK_CELLS:
             raise LimitError(
-                f"{self._text.file.name}: from line {block.lines[0]:,} on, most lines are blank or have far "
-                f"fewer than the table's {block.width:,} cells. Remove them, or check --separator."
+                Message(
+                    "{}: from line {:,} on, most lines are blank or have far fewer than the table's {:,} "
+                    "cells. Remove them, or choose another separator with {}.",
+                    self._text.file.name,
+                    block.lines[0],
+                    block.width,
+                    Hint("separator"),
+                )
             )
         try:
             cells = pl.read_csv(

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from tabscout.core.errors import LimitError, ReadError
 from tabscout.core.limits import MAX_COLUMNS
+from tabscout.core.message import Hint, Message
 from tabscout.reading.formulas import unescaped
 from tabscout.reading.header import (
     count_filled,
@@ -65,7 +66,10 @@ def find_layout(name: str, records: Sequence[Record], settings: Settings, width:
     body, notes = rows[end:], []
     if not header.value and settings.header is None:
         notes.append(
-            "The first row looks like data, so columns are named by position. If not, give --header."
+            Message(
+                "The first row looks like data, so columns are named by position. If not, use {}.",
+                Hint("header", True),
+            )
         )
     labelled = not width and has_row_labels(names, body)
     names = ["row_label", *names] if labelled else names

@@ -21,25 +21,33 @@ MAX_TRIED = 5
 def empty(evidence: Evidence) -> Iterator[Finding]:
     for column in evidence.columns:
         if not column.present:
-            yield Finding(f"{column.name} is empty, so it is not used.", (column.name,))
+            yield Finding(Message("{} is empty, so it is not used.", Public(column.name)), (column.name,))
 
 
 def constant(evidence: Evidence) -> Iterator[Finding]:
     for column in evidence.columns:
         if column.present and not column.varies:
-            yield Finding(f"{column.name} has only one value, so it is not used.", (column.name,))
+            yield Finding(
+                Message("{} has only one value, so it is not used.", Public(column.name)), (column.name,)
+            )
 
 
 def free_text(evidence: Evidence) -> Iterator[Finding]:
     for column in evidence.columns:
         if column.kind == "text" and column.varies and column.name not in evidence.left_out:
-            yield Finding(f"{column.name} is free text, which models do not use.", (column.name,))
+            yield Finding(
+                Message("{} is free text, which models do not use.", Public(column.name)), (column.name,)
+            )
 
 
 def mostly_missing(evidence: Evidence) -> Iterator[Finding]:
     for column in evidence.candidates():
         if column.missing > column.present:
-            message = f"{column.name} is missing in {column.missing / evidence.profile.rows:.1%} of rows."
+            message = Message(
+                "{} is missing in {:.1%} of rows.",
+                Public(column.name),
+                column.missing / evidence.profile.rows,
+            )
             yield switch_off(column.name, message, rows=Where(column.name, (None,), negated=True))
 
 
@@ -48,7 +56,12 @@ def many_levels(evidence: Evidence) -> Iterator[Finding]:
         if column.kind == "categorical" and column.distinct > MANY_LEVELS:
             each = column.present / column.distinct
             rows = f"{each:,.0f}" if each >= 10 else f"{each:.1f}"
-            message = f"{column.name} has {column.distinct:,} levels, with {rows} rows each on average."
+            message = Message(
+                "{} has {:,} levels, with {} rows each on average.",
+                Public(column.name),
+                column.distinct,
+                Public(rows),
+            )
             is_useful = evidence.tells.get(column.name, 0) >= 0.01
             yield Finding(message, (column.name,)) if is_useful else switch_off(column.name, message)
 

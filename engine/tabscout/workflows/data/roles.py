@@ -76,7 +76,7 @@ class Roles:
         ]
         return min(repeated, key=lambda column: column.distinct).name if repeated else None
 
-    def notes(self) -> list[str]:
+    def notes(self) -> list[Message]:
         guarded = [finding for finding in self.examined.guards if finding.columns[0] not in self.left_out]
         notes = [
             Message(

@@ -8,6 +8,7 @@ import numpy as np
 
 from tabscout.core.display import Displayed
 from tabscout.core.errors import TabscoutError
+from tabscout.core.message import Hint, Message
 from tabscout.core.progress import Progress, silent
 from tabscout.reading.batch import unnamed
 from tabscout.reading.binding import BoundTable
@@ -129,7 +130,9 @@ def check_rules(
         if (target := bound.names[report.about.target_name]) != dataset.choices.file_name(
             dataset.about(progress).target_name
         ):
-            raise TabscoutError(f"To propose corrections, name the class: --target {target}")
+            raise TabscoutError(
+                Message("To propose corrections, name the class with {}", Hint("target", target))
+            )
         learner = RuleLearner(dataset, scoring, progress, runtime)
         report = replace(report, corrections=tuple(corrections(learner, learner.rows, base, progress)))
     if output is not None:
@@ -160,8 +163,14 @@ def _streamed(
         )
     if not true @ np.isin(tally.classes, tally.labels):
         raise TabscoutError(
-            f"The rules give {tally.labels[0]!r}, but {target!r} holds none of their classes: it has "
-            f"{tally.classes[-1]!r}. Mend the rules, or name the class with --target."
+            Message(
+                "The rules give {!r}, but {!r} holds none of their classes: it has {!r}. Mend the rules, "
+                "or name the class with {}.",
+                tally.labels[0],
+                target,
+                tally.classes[-1],
+                Hint("target"),
+            )
         )
     notes = [*bound.notes(UNSEEN_EFFECT), *left_out_notes(bound.table.set_aside)]
     reason = "chosen" if dataset.choices.target else "of the rules"

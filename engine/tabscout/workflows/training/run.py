@@ -12,6 +12,7 @@ import numpy as np
 from tabscout.core.errors import TabscoutError, unknown
 from tabscout.core.fit_call import Failure, FitCall
 from tabscout.core.fit_runner import FitRunner
+from tabscout.core.message import Hint, Message
 from tabscout.core.plain import to_plain
 from tabscout.core.progress import Progress, Step
 from tabscout.models.budget import Budget
@@ -166,7 +167,11 @@ class TrainRun:
         rows = rows if rows[1] <= REFITTED_ROWS and self.task.test is None else rows[:1]
         if not plan.weights:
             if plan.combiner == "stacking" and has_many_classes(self.task.examples):
-                raise TabscoutError(f"Stacking takes at most {MANY_CLASSES} classes. Use --model voting.")
+                raise TabscoutError(
+                    Message(
+                        "Stacking takes at most {} classes. Use {}.", MANY_CLASSES, Hint("model", "voting")
+                    )
+                )
             search = ModelSearch(self.cache, self.budget, self._candidates(exportable), rows)
             search.race()
             if plan.combiner:
@@ -180,7 +185,9 @@ class TrainRun:
         models = [self.offered[name] for name in plan.weights]
         if len(self._storable(models, may_keep_rows=True)) < len(models):
             name, reason = next(iter(self.cache.failures.items()))
-            raise TabscoutError(f"{name} cannot be trained: {reason}. Name another model with --model.")
+            raise TabscoutError(
+                Message("{} cannot be trained: {}. Name another model with {}.", name, reason, Hint("model"))
+            )
         if self.budget.limited:
             ModelSearch(self.cache, self.budget, models, rows).probe()
         return Combination(plan.weights)
@@ -191,15 +198,21 @@ class TrainRun:
         if candidates := self._storable([self.offered[name] for name in offered], may_keep_rows=False):
             return candidates
         raise TabscoutError(
-            f"None of the models in use ({', '.join(names)}) can be stored without training rows. "
-            "Name one with --model, or switch others on with `tabscout base models`."
+            Message(
+                "None of the models in use ({}) can be stored without training rows. Name one with {}, "
+                "or switch others on with `tabscout base models`.",
+                ", ".join(names),
+                Hint("model"),
+            )
         )
 
     def _combined(self, method: str, members: Mapping[str, FoldPredictions]) -> Combination:
         call = FitCall(partial(COMBINERS[method], members), fit_timeout(self.task.examples, len(members)))
         result = self.cache.runner.run_one(call, self._tick)
         if isinstance(result, Failure):
-            raise TabscoutError(f"{method} failed: {result}. Name another model with --model.")
+            raise TabscoutError(
+                Message("{} failed: {}. Name another model with {}.", method, result, Hint("model"))
+            )
         return result
 
     def _storable(self, models: Sequence[Model], may_keep_rows: bool) -> list[Model]:

@@ -6,6 +6,7 @@ from pathlib import Path
 from tabscout.core.atomic import check_output, write_text
 from tabscout.core.errors import TabscoutError
 from tabscout.core.file_kinds import FileKind
+from tabscout.core.message import Hint, Message
 from tabscout.models.pipeline import ModelPipeline
 from tabscout.models.row_free import row_free
 from tabscout.models.script import script_of
@@ -25,7 +26,9 @@ def export_script(model: str | Path, output: str | Path, *, force: bool = False)
 def write_script(model: ModelPipeline, path: Path, inputs: Iterable[Path]) -> Path:
     offered = {**VARIANTS, **ENSEMBLES, **Registry.load().models}
     if absent := model.members.keys() - offered.keys():
-        raise TabscoutError(f"{min(absent)} is not one of your models. Add it: `tabscout base models --add`.")
+        raise TabscoutError(
+            Message("{} is not one of your models. Add it with {}.", min(absent), Hint("add_model()"))
+        )
     if model.origin.get("row_free"):
         offered = {name: row_free(offered[name]) or offered[name] for name in model.members}
     write_text(path, script_of(model, offered), inputs)

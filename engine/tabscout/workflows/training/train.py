@@ -8,6 +8,7 @@ from typing import Unpack
 from tabscout.core.atomic import check_distinct, check_output
 from tabscout.core.errors import TabscoutError
 from tabscout.core.file_kinds import FileKind
+from tabscout.core.message import Hint, Message
 from tabscout.core.progress import Progress, silent
 from tabscout.tasks.scoring import Scoring, ScoringOptions
 from tabscout.workflows.comparing.compare import check_seconds
@@ -39,7 +40,9 @@ def train(
     dataset, scoring = as_dataset(source), Scoring(**options)
     check_seconds(budget=budget)
     if model is not None and like is not None:
-        raise TabscoutError("--model and --like each say what to train. Give one of them.")
+        raise TabscoutError(
+            Message("Both {} and {} say what to train. Give one of them.", Hint("model"), Hint("like"))
+        )
     inputs = dataset.files_read(scoring.test, scoring.recipe, like)
     if output is not None:
         check_output(Path(output), inputs, FileKind.MODEL, force, binary=True)
