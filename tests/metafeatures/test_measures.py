@@ -108,7 +108,7 @@ def test_landmarkers_tell_signal_from_noise():
     )
 
 
-def test_a_gain_is_the_difference_of_two_stand_ins():
+def test_a_gain_is_the_difference_of_two_landmarkers():
     columns = noise(300, 2)
     names = ["kernel_gain", "svm_accuracy", "logistic_accuracy"]
     gain, svm, logistic = measured(

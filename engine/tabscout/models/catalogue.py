@@ -81,7 +81,7 @@ CATALOGUE = {
             readable=True,
             coarse=True,
             encoded=False,
-            most_stand_in_rows=2500,
+            max_landmarker_rows=2500,
         ),
         Model("knn", "Nearest neighbours", _neighbours, most_rows=100_000),
         Model(
@@ -103,7 +103,7 @@ CATALOGUE = {
             lambda _: SVC(C=2),
             coarse=True,
             most_rows=4000,
-            most_stand_in_rows=1500,
+            max_landmarker_rows=1500,
         ),
         Model(
             "random_forest",

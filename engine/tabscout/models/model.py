@@ -11,43 +11,43 @@ from tabscout.preparing.target_encoding import CrossFittedTargetEncoder
 from tabscout.tasks.labeled_data import Feature, LabeledData
 from tabscout.tasks.prior_adjusted import PriorAdjustedClassifier
 
-STAND_IN_COLUMNS = 120
+LANDMARKER_COLUMNS = 120
 
 
 @dataclass(frozen=True)
 class Model:
     """`make` builds the estimator for the training examples, whose size may decide its settings.
 
-    `stand_in` builds a cheap likeness for landmarking, where the model itself is too slow. Raise `version`
+    `landmarker` builds a cheap likeness for landmarking, where the model itself is too slow. Raise `version`
     whenever the model changes, so that older measurements count as stale.
     """
 
     name: str
     description: str
     make: Callable[[LabeledData], Any]
-    stand_in: Callable[[LabeledData], Any] | None = None
+    landmarker: Callable[[LabeledData], Any] | None = None
     version: str = "1"
     readable: bool = False
     coarse: bool = False  # See `PriorAdjustedClassifier`.
     encoded: bool = True  # False if it takes gaps and category codes as they are.
     most_rows: int | None = None  # Past this, it is trained on a stratified sample.
-    most_stand_in_rows: int | None = None
+    max_landmarker_rows: int | None = None
 
     def fit(
         self, train: LabeledData, seed: int = 0, metric: str | None = None, cheap: bool = False
     ) -> PriorAdjustedClassifier:
-        """`train` is in a `Split`'s order. `cheap` fits the stand-in."""
-        train = train.take(slice(self.most_rows)).take(slice(self.most_stand_in_rows if cheap else None))
+        """`train` is in a `Split`'s order. `cheap` fits the landmarker."""
+        train = train.take(slice(self.most_rows)).take(slice(self.max_landmarker_rows if cheap else None))
         estimator = self.estimator(train, seed, cheap)
         if self.encoded:
-            estimator = with_encoders(estimator, train.features, STAND_IN_COLUMNS if cheap else MAX_COLUMNS)
+            estimator = with_encoders(estimator, train.features, LANDMARKER_COLUMNS if cheap else MAX_COLUMNS)
         return PriorAdjustedClassifier(estimator, train.target.priors, metric, self.coarse).fit(
             train.X, train.y
         )
 
     def estimator(self, train: LabeledData, seed: int, cheap: bool = False) -> Any:
         """Not yet fitted, and without encoders."""
-        estimator = (self.stand_in if cheap and self.stand_in else self.make)(train)
+        estimator = (self.landmarker if cheap and self.landmarker else self.make)(train)
         seeds = [name for name in estimator.get_params() if name.rpartition("__")[2] == "random_state"]
         return estimator.set_params(**dict.fromkeys(seeds, seed))
 

@@ -22,7 +22,7 @@ def _variant(parent: str, label: str, description: str, change: Callable[[Any, L
         name=f"{parent}/{label}",
         description=description,
         make=lambda train: change(model.make(train), train),
-        stand_in=None,
+        landmarker=None,
     )
 
 

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from tabscout.tasks.scoring import Scoring
     from tabscout.workflows.base.registry import Registry
     from tabscout.workflows.data.dataset import Dataset
-    from tabscout.workflows.data.task import Task
+    from tabscout.workflows.data.task import DatasetTask
 
 KEPT_TASKS = 2  # A large table has one for its meta-features, and one for its models.
 
@@ -50,7 +50,7 @@ class Runtime:
         self.runner = FitRunner(jobs, cluster, max_memory)
         self.without_family = without_family
         self.landmarks: dict[str, Any] = {}  # The landmarkers' predictions for the latest table.
-        self._tasks: deque[tuple[object, Task]] = deque(maxlen=KEPT_TASKS)
+        self._tasks: deque[tuple[object, DatasetTask]] = deque(maxlen=KEPT_TASKS)
         self._lock = threading.Lock()
         self._started: ExitStack | None = None
 
@@ -83,7 +83,7 @@ class Runtime:
 
         return Registry.load(self.without_family)
 
-    def task(self, dataset: Dataset, scoring: Scoring, progress: Progress = silent) -> Task:
+    def task(self, dataset: Dataset, scoring: Scoring, progress: Progress = silent) -> DatasetTask:
         """The dataset's task under these options. It is built again only if something has changed."""
         from tabscout.workflows.data.task_builder import make_task
 

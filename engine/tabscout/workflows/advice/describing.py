@@ -8,13 +8,13 @@ from tabscout.metafeatures.feature import MetaFeature, MetaFeatureInputs
 from tabscout.metafeatures.registry import compute
 from tabscout.tasks.scoring import Scoring
 from tabscout.workflows.data.dataset import Dataset
-from tabscout.workflows.data.task import Task
+from tabscout.workflows.data.task import DatasetTask
 from tabscout.workflows.runtime import Runtime
 
 SAMPLE_ROWS = 15_000
 
 
-def sample_task(runtime: Runtime, dataset: Dataset, scoring: Scoring, progress: Progress) -> Task:
+def sample_task(runtime: Runtime, dataset: Dataset, scoring: Scoring, progress: Progress) -> DatasetTask:
     """The bounded sample that meta-features are computed on, where the profile has no exact figure."""
     return runtime.task(dataset, replace(scoring, sample=min(scoring.sample, SAMPLE_ROWS)), progress)
 
@@ -22,7 +22,7 @@ def sample_task(runtime: Runtime, dataset: Dataset, scoring: Scoring, progress: 
 def describe(
     runtime: Runtime,
     dataset: Dataset,
-    task: Task,
+    task: DatasetTask,
     features: Iterable[MetaFeature],
     progress: Progress,
     skipped: Collection[str] = (),

@@ -17,8 +17,8 @@ from tabscout.metafeatures.feature import MetaFeature
 from tabscout.models.model import Model
 from tabscout.store.entry import DatasetEntry
 from tabscout.tasks.metrics import METRICS
+from tabscout.tasks.task import PROTOCOL_VERSION
 from tabscout.workflows.base.registry import Registry
-from tabscout.workflows.data.task import PROTOCOL_VERSION
 
 # A user's next table is likelier to resemble their own than a public one.
 USER_WEIGHT = 3.0

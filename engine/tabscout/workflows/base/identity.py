@@ -8,7 +8,7 @@ import numpy as np
 from tabscout.core.progress import Progress
 from tabscout.profiling.column import ColumnProfile
 from tabscout.workflows.data.dataset import Dataset
-from tabscout.workflows.data.task import Task
+from tabscout.workflows.data.task import DatasetTask
 
 FEW_VALUES = 50
 MAX_TIED_ROWS = 6000
@@ -21,7 +21,7 @@ class Identity(NamedTuple):
     outline: str
 
 
-def identify(dataset: Dataset, task: Task, progress: Progress) -> Identity:
+def identify(dataset: Dataset, task: DatasetTask, progress: Progress) -> Identity:
     counts = dataset.class_counts(progress)
     outline = sorted(counts.values()), sorted(_outline(column) for column in task.columns)
     kinds = sorted(column.kind for column in task.columns)
@@ -36,7 +36,7 @@ def _outline(column: ColumnProfile) -> str:
     return f"{column.missing} {column.minimum} {column.maximum} {column.variance or 0:.5g}"
 
 
-def _ties(task: Task) -> list[int]:
+def _ties(task: DatasetTask) -> list[int]:
     """For each feature, a sum over the pairs of value and class that no renaming or reordering changes."""
     examples, ties = task.examples, []
     for values in examples.X.T:

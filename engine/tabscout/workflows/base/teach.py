@@ -21,7 +21,7 @@ from tabscout.workflows.base.refresh import remember_source, stale_features
 from tabscout.workflows.comparing.compare import Comparison
 from tabscout.workflows.data.about import About
 from tabscout.workflows.data.dataset import Dataset, Source, as_dataset
-from tabscout.workflows.data.task import Task
+from tabscout.workflows.data.task import DatasetTask
 from tabscout.workflows.keywords import Keywords
 from tabscout.workflows.runtime import Runtime, using
 
@@ -102,13 +102,13 @@ class EntryBuilder:
         self.measured: dict[str, None] = {}
         self.failures: dict[str, str] = {}
 
-    def note(self, task: Task, measurements: Sequence[Measurement]) -> None:
+    def note(self, task: DatasetTask, measurements: Sequence[Measurement]) -> None:
         self.entry = self.entry.updated(
             replace(self.entry, protocol=task.protocol, measurements=tuple(measurements))
         )
         self.measured |= dict.fromkeys(measurement.model for measurement in measurements)
 
-    def measure(self, task: Task, models: Sequence[Model], repeats: int = 1) -> None:
+    def measure(self, task: DatasetTask, models: Sequence[Model], repeats: int = 1) -> None:
         """Scores and learning curves. What is finished is saved even if the work is stopped."""
         self._characterize()
 
@@ -163,7 +163,7 @@ class EntryBuilder:
         }
         self.entry = replace(self.entry, values={**self.entry.values, **fresh})
 
-    def _lacking(self, task: Task, models: Sequence[Model], repeats: int) -> list[CrossValidation]:
+    def _lacking(self, task: DatasetTask, models: Sequence[Model], repeats: int) -> list[CrossValidation]:
         held = self.entry.measurements if self.entry.protocol == task.protocol else ()
         have = {(m.model, m.version, m.complete, m.repeat if m.complete else m.rows) for m in held}
         lacking: list[CrossValidation] = []

@@ -11,7 +11,7 @@ from tabscout.workflows.data.about import About
 if TYPE_CHECKING:
     from tabscout.models.fit_cache import FitCache
     from tabscout.models.measurement import Measurement
-    from tabscout.workflows.data.task import Task
+    from tabscout.workflows.data.task import DatasetTask
 
 Status = Literal["best", "tied", "behind", "dropped", "unfinished", "failed"]
 
@@ -90,7 +90,7 @@ class Comparison(Displayed):
     raced: bool
     state: Literal["running", "finished", "stopped", "out of time"]
     results: tuple[ModelResult, ...]
-    task: Task = field(repr=False, compare=False)
+    task: DatasetTask = field(repr=False, compare=False)
     cache: FitCache = field(repr=False, compare=False)
     details: Details | None = None
 

@@ -1,4 +1,4 @@
-"""Examples, and the splits of them that every model shares."""
+"""A task together with the table that it was made from, and the recipe that prepares its splits."""
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -11,9 +11,7 @@ from numpy.typing import NDArray
 from tabscout.core.errors import TabscoutError
 from tabscout.core.fit_runner import FitRunner
 from tabscout.core.progress import Progress, silent
-from tabscout.models.capacity import (
-    with_bounded_test,
-)
+from tabscout.models.capacity import with_bounded_test
 from tabscout.models.trainers import model_trainer
 from tabscout.preparing.applying import row_hashes
 from tabscout.preparing.fitted import FittedRecipe
@@ -22,21 +20,19 @@ from tabscout.preparing.layout import FeatureLayout
 from tabscout.preparing.recipe import Recipe
 from tabscout.profiling.column import ColumnProfile
 from tabscout.stats.sampling import stratified_order
-from tabscout.tasks.folds import Split, forward_splits, hold_out, stratified_splits
-from tabscout.tasks.labeled_data import Floats, Indices, LabeledData
-from tabscout.tasks.scoring import Scoring
+from tabscout.tasks.folds import Split
+from tabscout.tasks.labeled_data import LabeledData
+from tabscout.tasks.task import Task
 from tabscout.tasks.validation import Trainer
 from tabscout.workflows.base.registry import Registry
 from tabscout.workflows.data.about import About
 from tabscout.workflows.recipes.file import as_recipe
 
-# Raise it whenever folds or metrics change, so that stored scores count as stale.
-PROTOCOL_VERSION = "1"
 MIN_ROWS = 6
 
 
-@dataclass(frozen=True)
-class Task:
+@dataclass(frozen=True, kw_only=True)
+class DatasetTask(Task):
     """`frame` holds the typed rows behind `examples`. `test_frame` holds those behind `test`.
 
     Both stay unprepared: the `recipe` is fitted for each split, which reports to `progress`. A selection
@@ -44,34 +40,20 @@ class Task:
     """
 
     about: About
-    scoring: Scoring
     columns: tuple[ColumnProfile, ...]
     layout: FeatureLayout
-    examples: LabeledData
     frame: pl.DataFrame = field(repr=False)
-    times: Floats | None = None
-    test: LabeledData | None = None
     test_frame: pl.DataFrame | None = field(default=None, repr=False)
     recipe: Recipe | None = None
     progress: Progress = field(default=silent, repr=False, compare=False)
     runner: FitRunner | None = field(default=None, repr=False, compare=False)
 
-    @cached_property
-    def splits(self) -> list[Split]:
-        return self.split(self.scoring.folds, self.scoring.seed)
-
     def split(self, folds: int, seed: int) -> list[Split]:
-        splits = self._divide(self.examples, self.times, folds, seed)
-        splits = [with_bounded_test(split, seed) for split in splits]
+        splits = [with_bounded_test(split, seed) for split in super().split(folds, seed)]
         if self.recipe is None:
             return splits
         fitter = self.fitter(self.progress)
         return [fitter.split(split, self.identities[split.train.positions]) for split in splits]
-
-    def row_splits(self, rows: Indices, folds: int, seed: int) -> list[Split]:
-        """The splits of some of the rows. Each side's `positions` number those of the task."""
-        times = None if self.times is None else self.times[rows]
-        return self._divide(self.examples.view(rows), times, folds, seed)
 
     def set_aside(self) -> tuple[Self, LabeledData]:
         """The task on the rows that choose a model, and the rows that do nothing but score it."""
@@ -81,7 +63,7 @@ class Task:
             raise TabscoutError(
                 f"{self.about.name} has too few rows to train and to score. It needs {MIN_ROWS}."
             )
-        kept, held = hold_out(self.examples, self.times, self.scoring.seed)
+        kept, held = self.hold_out()
         choosing = self.examples.part(kept)
         times = None if self.times is None else self.times[kept]
         inner = replace(self, examples=choosing.with_matrix(choosing.X), frame=self.frame[kept], times=times)
@@ -107,18 +89,3 @@ class Task:
     def identities(self) -> NDArray[np.uint64]:
         """Equal for rows that are the same in every column, those left out included."""
         return row_hashes(self.frame)
-
-    def _divide(self, examples: LabeledData, times: Floats | None, folds: int, seed: int) -> list[Split]:
-        if self.test is not None:
-            return [Split(examples.view(stratified_order(examples.strata, seed)), self.test)]
-        if times is not None:
-            return forward_splits(examples, times, folds, seed)
-        return stratified_splits(examples, folds, seed)
-
-    @property
-    def protocol(self) -> str:
-        """Scores can be compared only if they were taken under the same one."""
-        scoring = self.scoring
-        kinds = [name for name in ("group", "time", "test", "recipe") if getattr(scoring, name) is not None]
-        sizes = f"rows={len(self.examples)} folds={scoring.folds} seed={scoring.seed}"
-        return " ".join([PROTOCOL_VERSION, sizes, *kinds])

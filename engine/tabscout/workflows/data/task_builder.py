@@ -20,7 +20,7 @@ from tabscout.tasks.target import ClassTarget
 from tabscout.workflows.data.about import LeftOut
 from tabscout.workflows.data.dataset import Dataset
 from tabscout.workflows.data.schemas import schema_of
-from tabscout.workflows.data.task import Task
+from tabscout.workflows.data.task import DatasetTask
 from tabscout.workflows.data.test_file import read_test_rows
 from tabscout.workflows.recipes.file import as_recipe
 from tabscout.workflows.recipes.origin import refuse_if_leaky
@@ -34,7 +34,7 @@ MAX_DOUBTS = 3
 
 def make_task(
     dataset: Dataset, scoring: Scoring, progress: Progress = silent, *, scored: bool = True
-) -> Task:
+) -> DatasetTask:
     """A task that is not `scored` only serves to fit a recipe."""
     recipe = as_recipe(scoring.recipe)
     if scored:
@@ -98,7 +98,17 @@ def make_task(
             dataset.profile(progress), [*columns, *given.values(), dataset.roles(progress).target]
         ),
     )
-    task = Task(about, scoring, columns, layout, examples, frame, times, test, tested)
+    task = DatasetTask(
+        examples,
+        scoring,
+        times,
+        test,
+        about=about,
+        columns=columns,
+        layout=layout,
+        frame=frame,
+        test_frame=tested,
+    )
     return replace(task, recipe=recipe, progress=progress) if recipe.steps else task
 
 

@@ -1,7 +1,7 @@
 """What a recipe does to a model's cross-validated score, and a recipe of the steps that help."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Unpack
 
 import numpy as np
@@ -13,27 +13,20 @@ from tabscout.core.fit_runner import FitRunner
 from tabscout.core.progress import Progress, Step, silent
 from tabscout.models.measuring import CrossValidation, run_cross_validations
 from tabscout.models.model import Model
-from tabscout.preparing.recipe import Recipe, RecipeStep
+from tabscout.preparing.recipe import Recipe
+from tabscout.preparing.step_search import StepGain, helps, search_steps
 from tabscout.tasks.measured import MeasuredScore
 from tabscout.tasks.predictions import FoldPredictions
 from tabscout.tasks.scoring import Scoring
 from tabscout.workflows.advice.ranking import advise
 from tabscout.workflows.data.about import About
 from tabscout.workflows.data.dataset import Dataset, Source, as_dataset
-from tabscout.workflows.data.task import Task
+from tabscout.workflows.data.task import DatasetTask
 from tabscout.workflows.keywords import Keywords
 from tabscout.workflows.recipes.file import as_recipe
 from tabscout.workflows.runtime import Runtime, using
 
 SUGGESTION_ROWS = 5000
-LEAST_GAIN = 0.002
-# Of the steps in one line, at most the best is taken. Scaling is not tried: every model does its own.
-CANDIDATES = (
-    ("merge spelling", "merge rare"),
-    ("impute regression", "impute knn"),
-    ("discretize mdl", "discretize frequency=10"),
-    ("select cfs", "select info_gain"),
-)
 
 
 @dataclass(frozen=True)
@@ -48,16 +41,6 @@ class Effect:
     score: float
     difference: float
     standard_error: float
-
-
-@dataclass(frozen=True)
-class StepGain:
-    """A step's gain over the steps kept before it."""
-
-    step: str
-    difference: float
-    standard_error: float
-    kept: bool = False
 
 
 @dataclass(frozen=True)
@@ -77,12 +60,12 @@ class Suggestion:
 class _RecipeScorer:
     """Cross-validates one model under different recipes."""
 
-    task: Task
+    task: DatasetTask
     model: Model
     runner: FitRunner
     progress: Progress
 
-    def outcome(self, recipe: Recipe, seed: int) -> FoldPredictions:
+    def measure(self, recipe: Recipe, seed: int) -> MeasuredScore:
         task = replace(self.task, recipe=recipe if recipe.steps else None, progress=self.progress)
         validation = CrossValidation(self.model, task.split(task.scoring.folds, seed), task.scoring.seed)
 
@@ -92,17 +75,18 @@ class _RecipeScorer:
         [(_, result)] = run_cross_validations([validation], self.runner, tick)
         if isinstance(result, Failure):
             raise TabscoutError(f"{self.model.name} failed with {recipe}: {result}. Name another model.")
-        return FoldPredictions.pooled(result)
+        return MeasuredScore(FoldPredictions.pooled(result), task.scoring.metric)
 
-    def gain(self, outcome: FoldPredictions, over: FoldPredictions) -> tuple[float, float]:
-        metric = self.task.scoring.metric
-        return MeasuredScore(outcome, metric).gain_over(MeasuredScore(over, metric))
+    def last_step_changes_cells(self, recipe: Recipe) -> bool:
+        task = replace(self.task, recipe=recipe)
+        *_, last = task.fitter(self.progress).stages(task.examples, task.identities)
+        return not np.array_equal(last.before.X, last.after.X, equal_nan=True)
 
     def effect(self, recipe: Recipe, seed: int) -> Effect:
-        prepared, bare = self.outcome(recipe, seed), self.outcome(Recipe(), seed)
+        prepared, bare = self.measure(recipe, seed), self.measure(Recipe(), seed)
         metric, steps = self.task.scoring.metric, tuple(map(str, recipe.steps))
-        scores = bare.score(metric), prepared.score(metric)
-        return Effect(self.task.about, self.model.name, metric, steps, *scores, *self.gain(prepared, bare))
+        scores = bare.score, prepared.score
+        return Effect(self.task.about, self.model.name, metric, steps, *scores, *prepared.gain_over(bare))
 
 
 @checked
@@ -141,41 +125,14 @@ def suggest_recipe(
     with using(runtime, scoring.jobs) as runtime:
         chosen = _model(runtime, dataset, model, options, progress)
         scorer = _RecipeScorer(runtime.task(dataset, scoring, progress), chosen, runtime.runner, progress)
-        recipe, tried = Recipe(), []
-        current = scorer.outcome(recipe, scoring.seed)
-        for rivals in CANDIDATES:
-            candidates = {
-                str(step): (longer, scorer.outcome(longer, scoring.seed))
-                for step, longer in _extensions(scorer, recipe, rivals)
-            }
-            gains = [
-                StepGain(step, *scorer.gain(outcome, current)) for step, (_, outcome) in candidates.items()
-            ]
-            helpful = [gain for gain in gains if _helps(gain)]
-            if best := max(helpful, key=lambda gain: gain.difference, default=None):
-                recipe, current = candidates[best.step]
-            tried += [replace(gain, kept=gain is best) for gain in gains]
+        recipe, tried = search_steps(
+            partial(scorer.measure, seed=scoring.seed), scorer.last_step_changes_cells
+        )
         effect = scorer.effect(recipe, scoring.seed + 1) if recipe.steps else None
-    if effect is not None and not _helps(effect):
+    if effect is not None and not helps(effect.difference, effect.standard_error):
         recipe = Recipe()
     steps = tuple(map(str, recipe.steps))
     return Suggestion(scorer.task.about, chosen.name, scoring.metric, steps, tuple(tried), effect, recipe)
-
-
-def _helps(gain: Effect | StepGain) -> bool:
-    return gain.difference > max(gain.standard_error, LEAST_GAIN)
-
-
-def _extensions(
-    scorer: _RecipeScorer, recipe: Recipe, steps: tuple[str, ...]
-) -> Iterator[tuple[RecipeStep, Recipe]]:
-    """The recipe with each of the steps that would change anything."""
-    task = scorer.task
-    for step in map(RecipeStep.parse, steps):
-        longer = Recipe(*recipe.steps, step)
-        *_, last = replace(task, recipe=longer).fitter(scorer.progress).stages(task.examples, task.identities)
-        if not np.array_equal(last.before.X, last.after.X, equal_nan=True):
-            yield step, longer
 
 
 def _model(

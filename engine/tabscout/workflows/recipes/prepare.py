@@ -21,7 +21,7 @@ from tabscout.tasks.labeled_data import Floats
 from tabscout.tasks.scoring import Scoring
 from tabscout.workflows.data.dataset import Dataset, Source, as_dataset
 from tabscout.workflows.data.schemas import schema_of
-from tabscout.workflows.data.task import Task
+from tabscout.workflows.data.task import DatasetTask
 from tabscout.workflows.data.task_builder import make_task
 from tabscout.workflows.keywords import Keywords
 from tabscout.workflows.recipes.changes import step_report
@@ -137,7 +137,7 @@ def _fit(dataset: Dataset, scoring: Scoring, progress: Progress, keep_stages: bo
     return Preparation(task.about, tuple(reports), stored, stages=tuple(stages))
 
 
-def _extremes(task: Task) -> Floats:
+def _extremes(task: DatasetTask) -> Floats:
     """The whole table's least and greatest numbers, so that a range learned from a sample holds them all."""
     ranges = {c.name: (c.minimum, c.maximum) for c in task.columns if c.kind == "numeric"}
     pairs = [ranges.get(feature.name, (None, None)) for feature in task.layout.features]

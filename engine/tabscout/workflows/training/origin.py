@@ -13,7 +13,7 @@ from tabscout.preparing.recipe import steps_from_plain
 from tabscout.tasks.scoring import Scoring, ScoringOptions
 from tabscout.workflows.data.choices import Choices
 from tabscout.workflows.data.dataset import Dataset, reopened
-from tabscout.workflows.data.task import Task
+from tabscout.workflows.data.task import DatasetTask
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Plan:
         return not (self.weights or self.combiner)
 
 
-def origin_of(dataset: Dataset, task: Task, progress: Progress) -> dict[str, Any]:
+def origin_of(dataset: Dataset, task: DatasetTask, progress: Progress) -> dict[str, Any]:
     """The class and the columns in use are spelled out, so that no later version has to guess them."""
     choices, table = dataset.choices, dataset.table(progress)
     used = {choices.file_name(column.name): column.kind for column in task.columns}

@@ -1,0 +1,49 @@
+"""Examples, and the splits of them that every model shares."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from tabscout.stats.sampling import stratified_order
+from tabscout.tasks.folds import Split, forward_splits, hold_out, stratified_splits
+from tabscout.tasks.labeled_data import Floats, Indices, LabeledData
+from tabscout.tasks.scoring import Scoring
+
+# Raise it whenever folds or metrics change, so that stored scores count as stale.
+PROTOCOL_VERSION = "1"
+
+
+@dataclass(frozen=True)
+class Task:
+    """Models are scored on the `test` rows, or else on later `times`, or else on folds of the examples."""
+
+    examples: LabeledData
+    scoring: Scoring
+    times: Floats | None = None
+    test: LabeledData | None = None
+
+    @cached_property
+    def splits(self) -> list[Split]:
+        return self.split(self.scoring.folds, self.scoring.seed)
+
+    def split(self, folds: int, seed: int) -> list[Split]:
+        if self.test is not None:
+            return [Split(self.examples.view(stratified_order(self.examples.strata, seed)), self.test)]
+        return self.row_splits(slice(None), folds, seed)
+
+    def row_splits(self, rows: Indices | slice, folds: int, seed: int) -> list[Split]:
+        """The splits of some of the examples. Each side's `positions` number those of the task."""
+        if self.times is not None:
+            return forward_splits(self.examples.view(rows), self.times[rows], folds, seed)
+        return stratified_splits(self.examples.view(rows), folds, seed)
+
+    def hold_out(self) -> tuple[Indices, Indices]:
+        """The examples that choose a model, and those that do nothing but score it."""
+        return hold_out(self.examples, self.times, self.scoring.seed)
+
+    @property
+    def protocol(self) -> str:
+        """Scores can be compared only if they were taken under the same one."""
+        scoring = self.scoring
+        kinds = [name for name in ("group", "time", "test", "recipe") if getattr(scoring, name) is not None]
+        sizes = f"rows={len(self.examples)} folds={scoring.folds} seed={scoring.seed}"
+        return " ".join([PROTOCOL_VERSION, sizes, *kinds])
