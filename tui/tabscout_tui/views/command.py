@@ -17,11 +17,17 @@ def command_text(command: str, files: Sequence[str], options: Mapping[str, Any])
     return shlex.join(["tabscout", command, *names, *words])
 
 
+def flag_of(name: str, on: bool = True) -> str:
+    """The flag of an option. A switch with two states has one for `on`, and one for off."""
+    flags = FLAGS.get(name, "--" + name.replace("_", "-")).split("/")
+    return flags[0] if on else flags[-1]
+
+
 def _words(name: str, value: Any) -> Iterator[str]:
-    flag = FLAGS.get(name, "--" + name.replace("_", "-"))
+    flag = flag_of(name, value is not False)
     match value:
         case bool():
-            yield flag.split("/")[0 if value else -1]
+            yield flag
         case Mapping():
             for column, choice in value.items():
                 yield f"{flag}={column}={choice if isinstance(choice, str) else ','.join(choice)}"

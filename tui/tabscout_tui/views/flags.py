@@ -4,17 +4,15 @@ import shlex
 from collections.abc import Mapping
 
 from tabscout.core.message import Hint, render
+from tabscout_tui.views.command import flag_of
 
-# The hints that are not their keyword with dashes.
-FLAGS = {
-    "kinds": "--kind",
-    "models": "--model",
+# The commands that do what a call does in Python.
+COMMANDS = {
     "add_model()": "`tabscout base models --add`",
     "switch_models()": "`tabscout base models --on NAME`",
     "predict()": "`tabscout predict`",
     "prepare(steps=['duplicates drop'])": "`prepare --drop-duplicates`",
 }
-FLAGS_FOR_FALSE = {"day_first": "--month-first", "saved": "--fresh"}
 
 
 def with_flags(text: str) -> str:
@@ -22,13 +20,12 @@ def with_flags(text: str) -> str:
 
 
 def as_flag(hint: Hint) -> str:
-    dashed = hint.option.replace("_", "-")
-    flag = FLAGS.get(hint.option, f"--{dashed}")
+    if hint.option in COMMANDS:
+        return COMMANDS[hint.option]
+    flag = flag_of(hint.option, hint.value is not False)
     match hint.value:
-        case None | True:
+        case None | bool():
             return flag
-        case False:
-            return FLAGS_FOR_FALSE.get(hint.option, f"--no-{dashed}")
         case Mapping():
             words = [f"{column}={choice}" for column, choice in hint.value.items()]
         case list() | tuple():

@@ -7,6 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from tabscout.core.errors import ReadError, TabscoutError, unknown
+from tabscout.core.message import Message
 from tabscout.store.entry import DatasetEntry, FeatureValue
 from tabscout.workflows.base.registry import Registry
 from tabscout.workflows.data.dataset import Dataset
@@ -36,7 +37,7 @@ def entries_of_table(path: Path, registry: Registry) -> list[DatasetEntry]:
         try:
             best = registry.model(models.get(key(record["best_model"]), record["best_model"])).name
         except TabscoutError as error:
-            raise ReadError(f"{path}, row {number}: {error}") from error
+            raise ReadError(Message("{}, row {}: {}", path, number, error)) from error
         values = {
             name: FeatureValue(registry.features[name].version, value)
             for name, value in zip(columns, row, strict=True)

@@ -15,6 +15,7 @@ from tabscout.core.atomic import check_output
 from tabscout.core.errors import TabscoutError
 from tabscout.core.file_kinds import FileKind
 from tabscout.core.jobs import run_calls
+from tabscout.core.message import Hint, Message
 from tabscout.core.progress import Progress
 from tabscout.models.pipeline import ModelPipeline
 from tabscout.reading.binding import _TARGET_TYPES, BoundTable
@@ -59,7 +60,11 @@ class FittedModel(ModelPipeline, Classifier):
         bound = bind_dataset(self.schema, dataset, progress)
         if unused := set(dataset.given_choices.keep).difference(bound.names.values()):
             raise TabscoutError(
-                f"The model was trained without {min(unused)}. Leave --keep out, or train with it."
+                Message(
+                    "The model was trained without {}. Do without {}, or train with it.",
+                    min(unused),
+                    Hint("keep"),
+                )
             )
         return self, bound
 

@@ -33,7 +33,9 @@ from tabscout.workflows.rules.binding import checked, find_column, refuse_class
 from tabscout.workflows.runtime import Runtime, using
 
 MAX_LISTED_LEVELS = 60
-RECIPE_NOTE = "Rules take the recipe's columns and intervals. They keep the file's units and missing cells."
+RECIPE_NOTE = Message(
+    "Rules take the recipe's columns and intervals. They keep the file's units and missing cells."
+)
 DETAILED_RULES_COST = 10  # How many ordinary fits the most detailed list may take.
 
 Wanted = tuple[Indices, Learning]  # From which of the task's rows, and how.
