@@ -100,3 +100,16 @@ async def test_a_message_in_wide_characters_is_wrapped_and_not_cut():
         user.screen.say("顧客 " * 40 + "[b]end")
         await user.settle()
         assert user.text.count("顧客") == 40 and "[b]end" in user.text
+
+
+async def test_a_result_to_read_waits_for_a_user_who_has_gone_to_another_screen(fixtures):
+    async with running(fixtures / "iris.csv") as user:
+        began = user.screen
+        await user.press("2")
+        began.read([Line("The result")])
+        await user.settle()
+        assert user.line("distinct") and "waits" in user.message
+        await user.press("1")
+        assert user.line("The result")
+        await user.press("escape")
+        assert user.line("separator")

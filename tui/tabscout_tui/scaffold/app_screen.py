@@ -68,6 +68,7 @@ class AppScreen(DialogMixin, inherit_bindings=False):
         self.message = Line()
         self.trouble = ""  # Why the screen has nothing to show. It outlasts messages.
         self._loaded: object = None  # The inputs that the screen shows.
+        self._unread: View = ()
         self._head, self._foot = LineCanvas(id="head"), LineCanvas(id="foot")
 
     def body(self) -> ComposeResult:
@@ -148,8 +149,12 @@ class AppScreen(DialogMixin, inherit_bindings=False):
         self.trouble = self.message.text
 
     def read(self, view: View) -> None:
-        """Show a view on a screen of its own, which Esc closes."""
-        self.app.push_screen(ReaderScreen(view))
+        """Show a view on a screen of its own, which Esc closes. It waits for a user who has gone away."""
+        if self is self.app.screen:
+            self.app.push_screen(ReaderScreen(view))
+        else:
+            self._unread = view
+            self.shell.in_sight.say("Earlier work has ended. Its result waits on the screen that began it.")
 
     def copy(self, text: str) -> None:
         """Send text to the terminal's clipboard. That may not arrive, so it is also shown."""
@@ -176,6 +181,9 @@ class AppScreen(DialogMixin, inherit_bindings=False):
 
     def on_screen_resume(self) -> None:
         self.catch_up()
+        if self._unread and self is self.app.screen:
+            view, self._unread = self._unread, ()
+            self.read(view)
 
     def on_resize(self) -> None:
         self.draw_frame()

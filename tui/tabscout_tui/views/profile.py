@@ -83,7 +83,7 @@ def detail_view(detail: ColumnDetail, findings: Sequence[Finding], brief: bool =
     lines += [] if brief else [Line(fact) for fact in facts[1:]]
     lines += [Line(note, "dim") for note in column.notes]
     if related := [f"{pair.second} {pair.strength:.2f}" for pair in detail.related if pair.strength >= 0.1]:
-        lines.append(Line(f"goes with: {', '.join(related[: 3 if brief else None])}", "dim"))
+        lines.append(Line(f"correlates with: {', '.join(related[: 3 if brief else None])}", "dim"))
     return [*lines, bars_grid(detail)] if detail.bars else lines
 
 
