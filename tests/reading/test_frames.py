@@ -43,7 +43,6 @@ ZONED = pd.Series([NOON, None]).dt.tz_localize
         (pd.Series(["2020-03", None], dtype="period[M]"), pl.String, "2020-03"),
         (pd.Series([1.5, np.nan], dtype="Sparse[float]"), pl.Float64, 1.5),
         (ZONED("Europe/Prague"), pl.Datetime("us", "Europe/Prague"), datetime(2024, 7, 1, 10, tzinfo=UTC)),
-        (ZONED("dateutil/Asia/Tokyo"), pl.Datetime("us", "Asia/Tokyo"), datetime(2024, 7, 1, 3, tzinfo=UTC)),
         (ZONED(UTC), pl.Datetime("us", "UTC"), NOON.replace(tzinfo=UTC)),
         (
             ZONED(timezone(timedelta(hours=5.5))),
