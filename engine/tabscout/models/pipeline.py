@@ -101,6 +101,8 @@ class ModelPipeline:
                 answers = model._answers()
             except UnloadableEstimator as error:
                 raise ReadError(f"{path} {error} {cure}") from error
+            if not (model.probabilities(model.probe).natural >= 0).all():
+                raise ValueError("its answers are not probabilities")
             expected = answers if fitted["answers"] is None else fitted["answers"]
             if answers.shape != expected.shape or not np.allclose(answers, expected, 0, PROBE_TOLERANCE):
                 raise ReadError(f"{path} no longer predicts as it did when it was written. {cure}")

@@ -50,7 +50,8 @@ def predictor_from_plain(plain: Any, inputs: int, classes: int, added: AddedType
     """The reverse, for `inputs` columns. Damage raises TypeError, ValueError or LookupError."""
     predictor: Predictor = _checked(Predictor, plain | dict.fromkeys(CHAINS, ()), {"classes": classes})
     chains = {chain: _chain(plain[chain], inputs, len(predictor.seen), added) for chain in CHAINS}
-    if not chains["steps"] or predictor.shares.min() <= 0 or predictor.priors.min() < 0:
+    shares = np.r_[predictor.shares, predictor.priors]
+    if not (chains["steps"] and predictor.shares.all() and 0 <= shares.min() <= shares.max() <= 1):
         raise ValueError("a member has no steps, or impossible class shares")
     return replace(predictor, steps=chains["steps"], weighted_steps=chains["weighted_steps"])
 

@@ -4,6 +4,7 @@ import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from operator import attrgetter
 from pathlib import Path
 from typing import ClassVar, Self
 
@@ -66,11 +67,12 @@ class Classifier(ABC):
 
     def predict(self, table: Source) -> NDArray[np.generic]:
         """Each row's class, in the type that the target has in the table, or else had in training."""
-        return pl.concat(batch.predictions for batch in self.answered(table)).to_numpy(writable=True)
+        parts: list[pl.Series] = list(map(attrgetter("predictions"), self.answered(table)))
+        return pl.concat(parts).to_numpy(writable=True)
 
     def predict_proba(self, table: Source) -> Floats:
         """Each row's probabilities, with a column for each of `classes`."""
-        return np.vstack([batch.answers.probabilities for batch in self.answered(table)])
+        return np.vstack(list(map(attrgetter("answers.probabilities"), self.answered(table))))
 
     @abstractmethod
     def save(self, path: str | Path, *, force: bool = False) -> None:
@@ -92,7 +94,7 @@ class Classifier(ABC):
         run = PredictionRun(self, self.dataset_of(table))
         yield from run.batches()
         for note in run.notes():
-            warnings.warn(note, stacklevel=4)
+            warnings.warn(note, stacklevel=3)
 
 
 class PredictionRun:
