@@ -9,9 +9,10 @@ from typing import get_args
 import click
 
 from tabscout.advising.registry import meta_learners
-from tabscout.core.options import Option
+from tabscout.core.options import Option, options_of
 from tabscout.models.catalogue import CATALOGUE
 from tabscout.reading.parsing import KINDS
+from tabscout.reading.settings import Settings
 from tabscout.tasks.scoring import SCORING_OPTIONS
 from tabscout.workflows.data.reading_options import READING_OPTIONS
 from tabscout_tui.commands.main import cli
@@ -30,7 +31,13 @@ from typing import Any, Literal, TypedDict
 from tabscout.reading.parsing import Kind
 
 
-class ReadingKeywords(TypedDict, total=False):
+class SettingsKeywords(TypedDict, total=False):
+    """The reading options that say how a file is written."""
+
+{settings}
+
+
+class ReadingKeywords(SettingsKeywords, total=False):
     """The reading options."""
 
 {reading}
@@ -104,10 +111,12 @@ def commands_page() -> str:
 
 
 def keywords_module() -> str:
-    reading, scoring = (
-        "\n".join(map(keyword, group.values())) for group in (READING_OPTIONS, SCORING_OPTIONS)
+    settings = options_of(Settings)
+    reading = {name: option for name, option in READING_OPTIONS.items() if name not in settings}
+    groups = {"settings": settings, "reading": reading, "scoring": SCORING_OPTIONS}
+    return KEYWORDS_TEMPLATE.format_map(
+        {name: "\n".join(map(keyword, options.values())) for name, options in groups.items()}
     )
-    return KEYWORDS_TEMPLATE.format(reading=reading, scoring=scoring)
 
 
 def keyword(option: Option) -> str:

@@ -1,55 +1,32 @@
 """See what a table holds, what is wrong with it, and which classifier to use.
 
-Each name is imported when it is first used, so `import tabscout` costs nothing.
+The public names are listed in `__init__.pyi`. Each is imported at its first use, which keeps this quick.
 """
 
+from functools import cache
 from importlib import import_module
-from typing import Any
-
-_MODULES = {
-    "core.errors": "TabscoutError Stopped",
-    "reading.preview": "preview",
-    "workflows.data.dataset": "Dataset",
-    "workflows.runtime": "Runtime",
-    "workflows.exploring.profile": "profile",
-    "workflows.exploring.folder": "profile_folder",
-    "workflows.exploring.detail": "column_detail",
-    "workflows.exploring.rows": "rows",
-    "workflows.exploring.associations": "associations",
-    "workflows.advice.characterize": "characterize",
-    "workflows.advice.recommend": "recommend",
-    "workflows.comparing.compare": "compare",
-    "workflows.base.teach": "teach",
-    "workflows.base.learn": "learn",
-    "workflows.base.entries": "list_base show_entry remove_entries restore_bundled export_base import_base",
-    "workflows.base.additions": "list_models switch_models add_model remove_addition "
-    "list_features switch_features add_feature",
-    "workflows.advice.learner": "evaluate meta_tree",
-    "workflows.training.train": "train",
-    "workflows.training.script": "export_script",
-    "workflows.comparing.details": "model_details",
-    "workflows.rules.rules": "learn_rules check_rules",
-    "workflows.rules.workbench": "Workbench",
-    "workflows.predicting.predict": "predict",
-    "workflows.predicting.loading": "load_model",
-    "workflows.predicting.fitted_model": "FittedModel",
-    "workflows.predicting.fitted_rules": "FittedRules",
-    "workflows.training.auto_classifier": "AutoClassifier",
-    "workflows.recipes.prepare": "prepare",
-    "preparing.recipe": "Recipe RecipeStep",
-    "workflows.recipes.file": "load_recipe",
-    "workflows.recipes.effect": "measure_recipe suggest_recipe",
-    "workflows.reporting.report": "report",
-}
-_HOMES = {name: module for module, names in _MODULES.items() for name in names.split()}
-__all__ = list(_HOMES)
 
 
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'tabscout' has no attribute {name!r}")
-    return getattr(import_module(f"tabscout.{_HOMES[name]}"), name)
+@cache
+def _modules() -> dict[str, str]:
+    """Each public name's module."""
+    import ast
+    from pathlib import Path
+
+    stub = ast.parse(Path(__file__).with_suffix(".pyi").read_text(encoding="utf-8"))
+    imports = (node for node in stub.body if isinstance(node, ast.ImportFrom))
+    return {alias.name: str(node.module) for node in imports for alias in node.names}
+
+
+def __getattr__(name: str) -> object:
+    if name == "__all__":
+        return list(_modules())
+    if name == "__version__":
+        return import_module("importlib.metadata").version(__name__)
+    if name not in _modules():
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(_modules()[name]), name)
 
 
 def __dir__() -> list[str]:
-    return __all__
+    return list(_modules())

@@ -27,6 +27,6 @@ def load_libraries(libraries: Libraries) -> None:
         _loaded.add("tables")
     if libraries == "models":
         with _turn:
-            for name in tabscout.__all__:
+            for name in dir(tabscout):
                 getattr(tabscout, name)
             _loaded.add("models")

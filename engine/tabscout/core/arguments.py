@@ -8,7 +8,7 @@ from functools import cache, wraps
 from numbers import Integral, Real
 from pathlib import Path
 from types import NoneType, SimpleNamespace, UnionType
-from typing import Annotated, Any, Literal, ParamSpec, TypeVar, Union, Unpack, cast, get_args, get_origin
+from typing import IO, Annotated, Any, Literal, ParamSpec, TypeVar, Union, Unpack, cast, get_args, get_origin
 from typing import get_type_hints as type_hints
 
 from tabscout.core.errors import ArgumentError, unknown
@@ -27,6 +27,7 @@ TYPE_NAMES: dict[object, str] = {
     tuple: "a list",
     Mapping: "a dict",
     Callable: "a function",
+    IO: "an open file",
 }
 
 
@@ -100,6 +101,8 @@ def _conformed_scalar(value: Any, kind: Any, parts: tuple[Any, ...]) -> Any:
         fits = isinstance(value, Integral if kind is int else Real) and not isinstance(value, bool)
     elif kind is Path:
         fits = isinstance(value, os.PathLike)
+    elif kind is IO:
+        fits = hasattr(value, "write")
     else:
         fits = kind is Any or isinstance(value, kind)
     if not fits:

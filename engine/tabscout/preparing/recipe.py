@@ -3,11 +3,13 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
+from tabscout.core.arguments import conformed
 from tabscout.core.errors import TabscoutError, unknown
+from tabscout.preparing.estimator import RecipeEstimator
 from tabscout.preparing.methods import METHODS, Method
 
 STEP_TEXT = re.compile(r"\s*(\S*)\s*([^=:]*)(?:=([^:]*))?(?::(.*))?", re.DOTALL)
@@ -79,15 +81,18 @@ class RecipeStep:
             raise TabscoutError(f"{self}: write {self.method}=VALUE, with {setting.meaning}.") from None
 
 
-@dataclass(frozen=True, init=False)
-class Recipe:
-    """Steps in the order in which they run: `Recipe("impute median", "discretize width=4:age")`."""
+@dataclass(init=False, unsafe_hash=True)  # Not frozen, since a Pipeline sets attributes on its steps.
+class Recipe(RecipeEstimator):
+    """Steps in the order in which they run: `Recipe("impute median", "discretize width=4:age")`.
+
+    It is also a scikit-learn transformer.
+    """
 
     steps: tuple[RecipeStep, ...]
 
     def __init__(self, *steps: RecipeStep | str) -> None:
-        parsed = tuple(RecipeStep.parse(step) if isinstance(step, str) else step for step in steps)
-        object.__setattr__(self, "steps", parsed)
+        steps = conformed("steps", steps, Sequence[RecipeStep | str])
+        self.steps = tuple(RecipeStep.parse(step) if isinstance(step, str) else step for step in steps)
 
     def __str__(self) -> str:
         return "; ".join(map(str, self.steps)) or "no steps"

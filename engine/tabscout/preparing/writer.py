@@ -127,6 +127,12 @@ def write_table(
     return Written(None if is_stdout(path) else str(path), kind, job.rows, job.escaped, job.unreadable)
 
 
+def collect_table(batches: Iterable[pl.DataFrame], parsings: Mapping[str, Parsing] = {}) -> pl.DataFrame:
+    """The batches as one frame, with the types that they would have in Parquet."""
+    typed = _Job(parsings, Settings(), (), escape=False).typed(iter(batches))
+    return pl.concat(chain([next(typed, pl.DataFrame())], typed))
+
+
 def _ending(path: Path) -> str:
     name = path.name.lower() if path.suffix else ".csv"
     if ending := next(filter(name.endswith, FORMATS), None):

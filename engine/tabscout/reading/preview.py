@@ -4,8 +4,10 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
+from typing import TYPE_CHECKING
 
 from tabscout.core.progress import Progress, silent
+from tabscout.core.tabular import cells_frame
 from tabscout.reading.encoding import HEAD_BYTES, Text
 from tabscout.reading.footers import HEADER_AGAIN, JUDGED_ROWS, footer_reasons, repeats_header
 from tabscout.reading.formats import delimited_text
@@ -17,6 +19,9 @@ from tabscout.reading.parsing import Kind, kind_of
 from tabscout.reading.settings import DETECT, Guess, Settings
 from tabscout.reading.skipped_lines import BLANK, SkippedLine, SkippedLines, skipped_line
 from tabscout.reading.sources import TableSource, is_frame, is_table
+
+if TYPE_CHECKING:
+    import polars as pl
 
 __all__ = ["Guess", "Preview", "is_table", "preview"]
 
@@ -40,6 +45,10 @@ class Preview:
     non_ascii_lines: tuple[Line, ...] = ()  # Only these can tell one encoding from another.
     set_aside: tuple[SkippedLine, ...] = ()
     notes: tuple[str, ...] = ()
+
+    def to_frame(self) -> "pl.DataFrame":
+        """The cells as they are written."""
+        return cells_frame(self.names, self.rows)
 
 
 def preview(

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, Self, TypedDict
+from typing import Annotated, Any, Self
 
 from tabscout.core.arguments import Bounds
 from tabscout.core.errors import TabscoutError
@@ -50,17 +50,3 @@ class Scoring:
 
 
 SCORING_OPTIONS = options_of(Scoring)
-
-
-class ScoringOptions(TypedDict, total=False):
-    """The keyword arguments of every function that scores models: the fields of `Scoring`."""
-
-    metric: str
-    folds: int
-    group: str | None
-    time: str | None
-    test: str | Path | None
-    seed: int
-    jobs: int | None
-    sample: int
-    recipe: Any

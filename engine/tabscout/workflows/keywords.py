@@ -9,8 +9,8 @@ from typing import Any, Literal, TypedDict
 from tabscout.reading.parsing import Kind
 
 
-class ReadingKeywords(TypedDict, total=False):
-    """The reading options."""
+class SettingsKeywords(TypedDict, total=False):
+    """The reading options that say how a file is written."""
 
     separator: str | None
     encoding: str | None
@@ -22,6 +22,11 @@ class ReadingKeywords(TypedDict, total=False):
     max_rows: int | None
     sheet: str | None
     day_first: bool | None
+
+
+class ReadingKeywords(SettingsKeywords, total=False):
+    """The reading options."""
+
     target: str | None
     ignore: Sequence[str]
     keep: Sequence[str]

@@ -85,7 +85,8 @@ def export(path: str | None, output: str | None, origin: str | None, force: bool
     """Write the base as text, to share."""
     if bool(path) == bool(output):
         raise click.UsageError("Name one file to write.")
-    report(tabscout.export_base(path or output, origin=origin, force=force), as_json, path or output)
+    file = str(path or output)
+    report(tabscout.export_base(file, origin=origin, force=force), as_json, file)
 
 
 @base.command("import")

@@ -52,7 +52,7 @@ def _click_option(option: Option) -> Decorator:
     return click.option(option.flag, option.name, help=help, **settings)
 
 
-def _gathered(argument: str, options: Mapping[str, Option]) -> Decorator:
+def with_options(argument: str, options: Mapping[str, Option]) -> Decorator:
     """Add the options to a command, and pass those that the user gave as one dict."""
 
     def decorate(command: Command) -> Command:
@@ -80,8 +80,8 @@ def _checked(option: Option, value: Any) -> Any:
         raise click.BadParameter(str(error), param_hint=option.flag) from error
 
 
-with_reading = _gathered("reading", READING_OPTIONS)
-with_scoring = _gathered("scoring", SCORING_OPTIONS)
+with_reading = with_options("reading", READING_OPTIONS)
+with_scoring = with_options("scoring", SCORING_OPTIONS)
 with_json = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 with_force = click.option("--force", is_flag=True, help="Replace an existing file, whatever it holds.")
 with_escape = click.option(

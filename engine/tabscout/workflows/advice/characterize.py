@@ -2,18 +2,22 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Unpack
+from typing import TYPE_CHECKING, Unpack
 
 import numpy as np
 
 from tabscout.core.arguments import checked
 from tabscout.core.display import Displayed
 from tabscout.core.progress import Progress, silent
+from tabscout.core.tabular import records_frame
 from tabscout.tasks.scoring import Scoring
-from tabscout.workflows.data.about import About
+from tabscout.workflows.data.about import About, TableResult
 from tabscout.workflows.data.dataset import Source, as_dataset
 from tabscout.workflows.keywords import Keywords
 from tabscout.workflows.runtime import Runtime, using
+
+if TYPE_CHECKING:
+    import polars as pl
 
 STORED_PRECISION = 1e-5  # The base rounds its values, so those this close are equal.
 
@@ -44,7 +48,7 @@ class MetaFeatureDetail:
 
 
 @dataclass(frozen=True)
-class Characterization(Displayed):
+class Characterization(Displayed, TableResult):
     """A meta-feature that cannot be computed is None, and has an entry in `reasons`.
 
     Unless some were asked for by name, `details` also lists those that are switched off.
@@ -55,6 +59,22 @@ class Characterization(Displayed):
     meta_features: Mapping[str, float | None]
     reasons: Mapping[str, str]
     details: Mapping[str, MetaFeatureDetail]
+
+    def to_frame(self) -> "pl.DataFrame":
+        """A row for each meta-feature that was asked for."""
+        import polars as pl
+
+        names = list(self.meta_features)
+        details = [self.details[name] for name in names]
+        return pl.DataFrame(
+            [
+                pl.Series("name", names, pl.String),
+                pl.Series("value", self.meta_features.values(), pl.Float64, strict=False),
+                pl.Series("percentile", [d.standing and d.standing.percentile for d in details], pl.Float64),
+                pl.Series("reason", map(self.reasons.get, names), pl.String),
+                *records_frame(details, MetaFeatureDetail),
+            ]
+        )
 
 
 @checked

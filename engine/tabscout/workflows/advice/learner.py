@@ -19,6 +19,7 @@ from tabscout.core.arguments import checked
 from tabscout.core.display import Displayed
 from tabscout.core.errors import TabscoutError
 from tabscout.core.progress import Progress, silent
+from tabscout.core.tabular import Tabular
 from tabscout.models.catalogue import THESIS_MODELS
 from tabscout.tasks.metrics import fallback_note
 from tabscout.tasks.scoring import Scoring
@@ -30,12 +31,14 @@ CHARTED = ("forest", "tree", "nearest", "average")
 
 
 @dataclass(frozen=True)
-class Evaluation(Displayed):
+class Evaluation(Displayed, Tabular):
     """`standings` start with the first learner asked for, which the last two figures are about too.
 
     `curves` give mean regret by the size of the base. `interval_coverage` is the share of measured scores
     inside their 80% intervals, and `time_factor` the median factor by which a time estimate is off.
     """
+
+    TABLE = "standings"
 
     metric: str
     datasets: int

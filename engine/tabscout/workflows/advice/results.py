@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 
 from tabscout.advising.ranked import Ranked as Ranked
 from tabscout.core.display import Displayed
-from tabscout.workflows.data.about import About
+from tabscout.core.tabular import Tabular
+from tabscout.workflows.data.about import About, TableResult
 
 if TYPE_CHECKING:
     from tabscout.advising.steering import SteeringResult
@@ -26,12 +27,14 @@ class Similar:
 
 
 @dataclass(frozen=True)
-class Advice(Displayed):
+class Advice(Displayed, Tabular, TableResult):
     """The models in order of merit. `warnings` are to be read first.
 
     `metric` is that of the scores here: the one asked for, or else its fallback. `baseline` is the score of
     always answering the commonest class, and the task is `hopeless` if no model clearly beats that.
     """
+
+    TABLE = "ranking"
 
     about: About
     metric: str

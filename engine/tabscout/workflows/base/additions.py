@@ -7,6 +7,7 @@ from typing import Any
 
 from tabscout.core.arguments import checked
 from tabscout.core.errors import TabscoutError, unknown
+from tabscout.core.tabular import Tabular
 from tabscout.metafeatures.formulas import Formula
 from tabscout.models.added import build_estimator
 from tabscout.store.additions import read_additions, write_additions
@@ -27,12 +28,16 @@ class Offered:
 
 
 @dataclass(frozen=True)
-class Models:
+class Models(Tabular):
+    TABLE = "models"
+
     models: tuple[Offered, ...]
 
 
 @dataclass(frozen=True)
-class Features:
+class Features(Tabular):
+    TABLE = "features"
+
     features: tuple[Offered, ...]
 
 

@@ -11,6 +11,7 @@ from tabscout.core.atomic import check_output
 from tabscout.core.display import Displayed
 from tabscout.core.errors import ReadError, TabscoutError, unknown
 from tabscout.core.file_kinds import FileKind
+from tabscout.core.tabular import Tabular
 from tabscout.models.measurement import Measurement
 from tabscout.store.entry import DatasetEntry
 from tabscout.store.exchange import is_export, read_entries, write_entries
@@ -38,8 +39,11 @@ class Known:
 
 
 @dataclass(frozen=True)
-class Listing(Displayed):
+class Listing(Displayed, Tabular):
     """The base's datasets. If `metric` is the fallback of the one asked for, the `note` says so."""
+
+    TABLE = "datasets"
+    SPREAD = "meta_features"
 
     metric: str
     datasets: tuple[Known, ...]
@@ -47,8 +51,11 @@ class Listing(Displayed):
 
 
 @dataclass(frozen=True)
-class EntryDetails(Displayed):
+class EntryDetails(Displayed, Tabular):
     """All that the base holds of one dataset. `stale` models were measured by another version of them."""
+
+    TABLE = "measurements"
+    SPREAD = "scores"
 
     metric: str
     dataset: Known

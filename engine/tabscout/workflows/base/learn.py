@@ -12,6 +12,7 @@ from tabscout.core.display import Displayed
 from tabscout.core.errors import Stopped, StoreError, TabscoutError
 from tabscout.core.options import subset
 from tabscout.core.progress import Progress, Step, silent
+from tabscout.core.tabular import Tabular
 from tabscout.core.workers import WorkersError
 from tabscout.reading.sources import is_folder_of_tables, tables_in
 from tabscout.store.entry import DatasetEntry
@@ -29,7 +30,9 @@ MAX_REPEATS = 20
 
 
 @dataclass(frozen=True)
-class LearnResult(Displayed):
+class LearnResult(Displayed, Tabular):
+    TABLE = "lessons"
+
     lessons: tuple[Lesson, ...]
     stopped: bool = False
 

@@ -19,7 +19,7 @@ from tabscout.workflows.advice.describing import describe, sample_task
 from tabscout.workflows.base.identity import identify
 from tabscout.workflows.base.refresh import remember_source, stale_features
 from tabscout.workflows.comparing.compare import Comparison
-from tabscout.workflows.data.about import About
+from tabscout.workflows.data.about import About, TableResult
 from tabscout.workflows.data.dataset import Dataset, Source, as_dataset
 from tabscout.workflows.data.task import DatasetTask
 from tabscout.workflows.keywords import Keywords
@@ -29,7 +29,7 @@ SIGNIFICANT_DIGITS = 6
 
 
 @dataclass(frozen=True)
-class Lesson:
+class Lesson(TableResult):
     """What teaching a dataset did. `best` is the model chosen by hand, or else the best measured."""
 
     name: str

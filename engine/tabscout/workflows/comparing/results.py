@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
 from tabscout.core.display import Displayed
-from tabscout.workflows.data.about import About
+from tabscout.core.tabular import Tabular
+from tabscout.workflows.data.about import About, TableResult
 
 if TYPE_CHECKING:
     from tabscout.models.fit_cache import FitCache
@@ -64,8 +65,10 @@ class Importance:
 
 
 @dataclass(frozen=True)
-class Details(Displayed):
+class Details(Displayed, Tabular):
     """`untested` counts the columns of a very wide table that were not shuffled."""
+
+    TABLE = "importance"
 
     model: str
     metric: str
@@ -75,11 +78,13 @@ class Details(Displayed):
 
 
 @dataclass(frozen=True)
-class Comparison(Displayed):
+class Comparison(Displayed, Tabular, TableResult):
     """Results, best first. `baseline` is the score of always answering the commonest class.
 
     The best score is `selected` if the same folds chose it among several, which flatters it a little.
     """
+
+    TABLE = "results"
 
     about: About
     metric: str

@@ -1,6 +1,7 @@
 """What every result says of the dataset it came from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from typing import TYPE_CHECKING
 
 
 @dataclass(frozen=True)
@@ -34,3 +35,27 @@ class About:
         """The target of a dataset that is being modelled, and so must have one."""
         assert self.target is not None
         return self.target
+
+
+class TableResult:
+    """A result with an `about`, whose fields it has as its own, just as its JSON does."""
+
+    name: str
+    rows: int
+    target: str | None
+    target_reason: str
+    classes: int
+    rows_without_class: int
+    left_out: tuple[LeftOut, ...]
+    notes: tuple[str, ...]
+    doubts: tuple[str, ...]
+
+    if not TYPE_CHECKING:  # A type checker would accept every name.
+
+        def __getattr__(self, name):
+            about = vars(self).get("about")
+            if about is None or name not in {field.name for field in fields(about)}:
+                raise AttributeError(
+                    f"{type(self).__name__!r} object has no attribute {name!r}", name=name, obj=self
+                )
+            return getattr(about, name)

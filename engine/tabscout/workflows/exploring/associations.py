@@ -9,9 +9,10 @@ import numpy as np
 from tabscout.core.arguments import Bounds, checked
 from tabscout.core.display import Displayed
 from tabscout.core.progress import Progress, Step, silent
+from tabscout.core.tabular import Tabular
 from tabscout.profiling.associations import promising_partners, strengths
 from tabscout.profiling.findings.evidence import Evidence
-from tabscout.workflows.data.about import About
+from tabscout.workflows.data.about import About, TableResult
 from tabscout.workflows.data.dataset import Source, as_dataset
 from tabscout.workflows.keywords import ReadingKeywords
 
@@ -27,8 +28,10 @@ class Pair:
 
 
 @dataclass(frozen=True)
-class Associations(Displayed):
+class Associations(Displayed, Tabular, TableResult):
     """The strongest pairs first. In a wide table not `all_pairs` are tried, only those that correlate."""
+
+    TABLE = "pairs"
 
     about: About
     pairs: tuple[Pair, ...]

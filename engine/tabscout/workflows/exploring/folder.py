@@ -10,6 +10,7 @@ from tabscout.core.arguments import checked
 from tabscout.core.display import Displayed
 from tabscout.core.errors import ReadError, TabscoutError
 from tabscout.core.progress import Progress, Step, silent
+from tabscout.core.tabular import Tabular
 from tabscout.profiling.findings.finding import Finding
 from tabscout.reading.sources import is_table
 from tabscout.workflows.data.dataset import Dataset
@@ -33,7 +34,9 @@ class FolderEntry:
 
 
 @dataclass(frozen=True)
-class FolderProfile(Displayed):
+class FolderProfile(Displayed, Tabular):
+    TABLE = "tables"
+
     folder: Path
     tables: tuple[FolderEntry, ...]
 

@@ -11,6 +11,7 @@ from tabscout.core.arguments import checked
 from tabscout.core.display import Displayed
 from tabscout.core.message import Message
 from tabscout.core.progress import Progress, silent
+from tabscout.core.tabular import Tabular
 from tabscout.profiling.coded import SHAPE_BINS, code_columns
 from tabscout.profiling.column import ColumnProfile
 from tabscout.profiling.findings.evidence import Evidence
@@ -19,7 +20,7 @@ from tabscout.reading.parsing import Kind, Unit
 from tabscout.reading.settings import Settings
 from tabscout.reading.skipped_lines import SkippedLine
 from tabscout.reading.values import parse_cells
-from tabscout.workflows.data.about import About
+from tabscout.workflows.data.about import About, TableResult
 from tabscout.workflows.data.dataset import Source, as_dataset
 from tabscout.workflows.data.roles import Roles
 from tabscout.workflows.keywords import ReadingKeywords
@@ -57,8 +58,10 @@ class ColumnSummary:
 
 
 @dataclass(frozen=True)
-class TableProfile(Displayed):
+class TableProfile(Displayed, Tabular, TableResult):
     """`findings` come with the gravest first. They rest on `sampled_rows` of the rows."""
+
+    TABLE = "columns"
 
     about: About
     settings: Settings

@@ -16,11 +16,12 @@ from tabscout.core.arguments import Bounds, checked
 from tabscout.core.display import Displayed
 from tabscout.core.errors import TabscoutError
 from tabscout.core.progress import Progress, Step, silent
+from tabscout.core.tabular import cells_frame
 from tabscout.profiling.column import ColumnProfile
 from tabscout.profiling.where import Where, as_compared, matches
 from tabscout.reading.parsing import Kind, Parsing, Unit, parse
 from tabscout.reading.values import parse_cells
-from tabscout.workflows.data.about import About
+from tabscout.workflows.data.about import About, TableResult
 from tabscout.workflows.data.dataset import Dataset, Source, as_dataset
 from tabscout.workflows.keywords import ReadingKeywords
 
@@ -29,7 +30,7 @@ Batch = tuple[NDArray[np.intp], pl.DataFrame]
 
 
 @dataclass(frozen=True)
-class RowPage(Displayed):
+class RowPage(Displayed, TableResult):
     """`numbers` count the table's rows from 1. `matching` counts all that pass the filter, if asked for."""
 
     about: About
@@ -39,6 +40,10 @@ class RowPage(Displayed):
     numbers: tuple[int, ...]
     cells: tuple[tuple[str | None, ...], ...]
     matching: int | None
+
+    def to_frame(self) -> pl.DataFrame:
+        """The cells as they are written."""
+        return cells_frame(self.columns, self.cells)
 
 
 @checked

@@ -3,6 +3,7 @@
 from contextlib import suppress
 from pathlib import Path
 
+from tabscout.core.arguments import checked
 from tabscout.core.errors import TabscoutError
 from tabscout.models.model_file import opening
 from tabscout.rules.parser import read_rules
@@ -13,6 +14,7 @@ from tabscout.workflows.predicting.fitted_rules import FittedRules
 ZIP_START = b"PK\x03\x04"
 
 
+@checked
 def load_model(path: str | Path) -> FittedModel | FittedRules:
     """Open a model file or a rules file. Both give `predict`, `predict_proba` and `save`."""
     with opening(Path(path)), Path(path).open("rb") as file:

@@ -1,17 +1,29 @@
 """Apply a model or a rules file to a table of any size."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Annotated, Unpack
 
 import polars as pl
 
+from tabscout.core.arguments import Bounds, checked
 from tabscout.core.display import Displayed
 from tabscout.core.errors import TabscoutError
+from tabscout.core.message import Message
 from tabscout.core.progress import Progress, silent
-from tabscout.preparing.writer import Output, Written, check_table_output, keeps_text, write_table
+from tabscout.preparing.writer import (
+    Output,
+    Written,
+    check_table_output,
+    collect_table,
+    keeps_text,
+    write_table,
+)
 from tabscout.reading.skipped_lines import SkippedLine
-from tabscout.workflows.data.dataset import Source
+from tabscout.tasks.scoring import MAX_JOBS
+from tabscout.workflows.data.dataset import Source, as_dataset
+from tabscout.workflows.keywords import ReadingKeywords
 from tabscout.workflows.predicting.classifier import AnsweredBatch, Classifier, PredictionRun, gather_or_null
 from tabscout.workflows.predicting.fitted_rules import FittedRules
 from tabscout.workflows.predicting.loading import load_model
@@ -36,34 +48,46 @@ class Prediction(Displayed):
     scored_rows: int
     notes: tuple[str, ...]
     set_aside: tuple[SkippedLine, ...]
+    frame: pl.DataFrame | None = field(default=None, repr=False, compare=False)
+
+    def to_frame(self) -> pl.DataFrame:
+        """The table with its predictions. It is kept only if it had no `output` to go to."""
+        if self.frame is None:
+            raise TabscoutError(
+                Message("The rows went to the output. For a frame, give predict() no output.")
+            )
+        return self.frame
 
 
+@checked
 def predict(
     model: str | Path | Classifier,
     source: Source,
-    output: Output,
+    output: Output | None = None,
     *,
     probabilities: bool = False,
     rule: bool = False,
     force: bool = False,
     escape: bool = True,
-    jobs: int | None = None,
+    jobs: Annotated[int | None, Bounds(1, MAX_JOBS)] = None,
     progress: Progress = silent,
+    **reading: Unpack[ReadingKeywords],
 ) -> Prediction:
     """Write the source's cells as they are, with a `prediction` for each row.
 
     `model` is a model or rules, or the file of either. On request each class's probability is added, and for
-    rules the number of the `rule` that fired.
+    rules the number of the `rule` that fired. Without an `output`, the result's `to_frame` gives the rows.
     """
     classifier = model if isinstance(model, Classifier) else load_model(model)
-    dataset = classifier.dataset_of(source)
+    dataset = as_dataset(classifier.dataset_of(source), reading)
     inputs = dataset.files_read(model)
-    check_table_output(output, inputs, force)
+    if output is not None:
+        check_table_output(output, inputs, force)
     if rule and not isinstance(classifier, FittedRules):
         raise TabscoutError(f"{model} is a model, and only a rules file can name a rule. Leave --rule out.")
     run = PredictionRun(classifier, dataset, jobs, progress)
     classifier, bound, table = run.classifier, run.bound, run.bound.table
-    has_types = isinstance(output, str | Path) and not keeps_text(Path(output))
+    has_types = output is None or (isinstance(output, str | Path) and not keeps_text(Path(output)))
 
     def batches() -> Iterator[pl.DataFrame]:
         for batch in run.batches():
@@ -71,7 +95,14 @@ def predict(
             added = _added_columns(classifier, batch, probabilities, rule)
             yield cells.hstack([new.alias(_free_name(name, table.names)) for name, new in added])
 
-    written = write_table(batches(), output, inputs=inputs, like=table.settings, escape=escape)
+    if output is None:
+        frame = collect_table(batches())
+        written = Written(None, "frame", frame.height)
+    else:
+        frame, written = (
+            None,
+            write_table(batches(), output, inputs=inputs, like=table.settings, escape=escape),
+        )
     scores, scored = run.scorer.scores(), run.scorer.true.total()
     metric = classifier.metric if classifier.metric in scores or not scores else "accuracy"
     notes, column = list(run.notes()), _free_name("prediction", table.names)
@@ -92,6 +123,7 @@ def predict(
         scored_rows=scored,
         notes=tuple(notes),
         set_aside=table.set_aside,
+        frame=frame,
     )
 
 

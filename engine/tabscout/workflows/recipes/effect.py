@@ -11,6 +11,7 @@ from tabscout.core.errors import TabscoutError
 from tabscout.core.fit_call import Failure
 from tabscout.core.fit_runner import FitRunner
 from tabscout.core.progress import Progress, Step, silent
+from tabscout.core.tabular import Tabular
 from tabscout.models.measuring import CrossValidation, run_cross_validations
 from tabscout.models.model import Model
 from tabscout.preparing.recipe import Recipe
@@ -19,7 +20,7 @@ from tabscout.tasks.measured import MeasuredScore
 from tabscout.tasks.predictions import FoldPredictions
 from tabscout.tasks.scoring import Scoring
 from tabscout.workflows.advice.ranking import advise
-from tabscout.workflows.data.about import About
+from tabscout.workflows.data.about import About, TableResult
 from tabscout.workflows.data.dataset import Dataset, Source, as_dataset
 from tabscout.workflows.data.task import DatasetTask
 from tabscout.workflows.keywords import Keywords
@@ -30,7 +31,7 @@ SUGGESTION_ROWS = 5000
 
 
 @dataclass(frozen=True)
-class Effect:
+class Effect(TableResult):
     """Scores on the same folds. The paired `difference` is positive if the recipe helps."""
 
     about: About
@@ -44,8 +45,10 @@ class Effect:
 
 
 @dataclass(frozen=True)
-class Suggestion:
+class Suggestion(Tabular, TableResult):
     """`effect` is that of the kept steps on fresh folds. If they do not help there, no step is suggested."""
+
+    TABLE = "tried"
 
     about: About
     model: str

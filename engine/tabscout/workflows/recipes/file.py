@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,8 +11,8 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from tabscout.core.arguments import checked
 from tabscout.core.atomic import atomic_write, write_text
-from tabscout.core.errors import LimitError, ReadError, TabscoutError
-from tabscout.core.message import Hint, Message
+from tabscout.core.errors import ArgumentError, LimitError, ReadError, TabscoutError
+from tabscout.core.message import Hint, Message, Public
 from tabscout.core.plain import to_plain
 from tabscout.preparing.recipe import Recipe, RecipeStep, steps_from_plain
 from tabscout.reading.parsing import Parsing
@@ -90,6 +91,9 @@ def as_recipe(source: RecipeSource) -> Recipe:
         return source.fitted.recipe
     if source is None or isinstance(source, Recipe):
         return source or Recipe()
+    if not isinstance(source, str | os.PathLike):
+        template = "A recipe is a Recipe or a file's path, not a {}. Write Recipe('impute median', ...)."
+        raise ArgumentError(Message(template, Public(type(source).__name__)))
     return _read(source)[0]
 
 

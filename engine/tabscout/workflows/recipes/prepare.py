@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Unpack
 
@@ -28,7 +29,7 @@ from tabscout.workflows.recipes.changes import step_report
 from tabscout.workflows.recipes.effect import measure_recipe, suggest_recipe
 from tabscout.workflows.recipes.file import SUFFIX, StoredRecipe, as_recipe, belongs_to, load_recipe
 from tabscout.workflows.recipes.results import Preparation
-from tabscout.workflows.recipes.writing import write_prepared
+from tabscout.workflows.recipes.writing import prepared_frame, write_prepared
 
 PREVIEW_ROWS = 20_000
 ALL_ROWS = 10**9
@@ -53,7 +54,8 @@ def prepare(
 ) -> Preparation:
     """Fit `steps`, after those of any `recipe`, and write `output` with the new recipe beside it.
 
-    A stored `recipe` alone is applied as it is, unless `refit` is set. Without an output, nothing is written.
+    A stored `recipe` alone is applied as it is, unless `refit` is set. Without an output, nothing is
+    written, and the result's `to_frame` gives the table.
     `suggest` takes its steps from `suggest_recipe`, and `measure` adds the result of `measure_recipe`.
     """
     dataset, given = as_dataset(source, options), options.get("recipe")
@@ -63,7 +65,6 @@ def prepare(
     if recipe_paths and not learns:
         given = load_recipe(recipe_paths[0])
     applies = isinstance(given, StoredRecipe) and not learns
-    steps = [steps] if isinstance(steps, str) else steps
     recipe = Recipe(*as_recipe(given).steps, *steps)
     if output is not None:
         check_table_output(output, inputs, force)
@@ -97,7 +98,7 @@ def prepare(
         result = write_prepared(dataset, result, Path(output), inputs, recipe_path, progress, escape)
     elif save_recipe is not None:
         result.recipe.save(save_recipe, inputs)
-    return replace(result, effect=effect, suggestion=suggestion)
+    return replace(result, effect=effect, suggestion=suggestion, apply=partial(prepared_frame, dataset))
 
 
 def preview_recipe(

@@ -1,18 +1,21 @@
 """What preparing gives."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
+
+import polars as pl
 
 from tabscout.core.display import Displayed
 from tabscout.preparing.fitting import Stage
 from tabscout.preparing.writer import Written
-from tabscout.workflows.data.about import About
+from tabscout.workflows.data.about import About, TableResult
 from tabscout.workflows.recipes.changes import StepReport
 from tabscout.workflows.recipes.effect import Effect, Suggestion
 from tabscout.workflows.recipes.file import StoredRecipe
 
 
 @dataclass(frozen=True)
-class Preparation(Displayed):
+class Preparation(Displayed, TableResult):
     """`about` is None when a stored recipe was applied, since the table is then not examined.
 
     `saw_class` says that the output must not be scored. `rows_dropped` counts those left out of it.
@@ -29,3 +32,9 @@ class Preparation(Displayed):
     effect: Effect | None = None
     suggestion: Suggestion | None = None
     stages: tuple[Stage, ...] = field(default=(), repr=False, compare=False)
+    apply: Callable[["Preparation"], pl.DataFrame] | None = field(default=None, repr=False, compare=False)
+
+    def to_frame(self) -> pl.DataFrame:
+        """The prepared table, typed as in Parquet. The source is read again for it."""
+        assert self.apply is not None  # Only the app's previews have none.
+        return self.apply(self)

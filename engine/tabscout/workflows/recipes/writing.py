@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from warnings import warn
 
 import polars as pl
 
@@ -11,7 +12,7 @@ from tabscout.core.errors import StoreError, TabscoutError
 from tabscout.core.message import Hint, Message
 from tabscout.core.progress import Progress, silent
 from tabscout.preparing.applying import Applier, ColumnUsage
-from tabscout.preparing.writer import keeps_text, write_table
+from tabscout.preparing.writer import collect_table, keeps_text, write_table
 from tabscout.reading.binding import BoundTable
 from tabscout.reading.parsing import Parsing
 from tabscout.reading.skipped_lines import left_out_notes
@@ -31,23 +32,8 @@ def write_prepared(
     progress: Progress,
     escape: bool,
 ) -> Preparation:
-    stored, own = result.recipe, result.about
-    usage = ColumnUsage(stored.fitted, stored.layout)
-    optional = stored.schema.parsings.keys() - usage.needed
-    if own:
-        bound = stored.schema.bind(dataset.table(progress), is_training_table=True)
-    else:
-        bound = bind_dataset(stored.schema, dataset, progress, optional=optional, renamed=True)
-    table, has_types = bound.table, not keeps_text(output)
-    _check_columns(table, usage)
-    intact = _intact_columns(bound, usage, progress)
-    applier = Applier(usage, bound, stored.cleaned, own.target if own else None, has_types, intact)
-    # The writer turns missing markers among labels into nulls, but typed strings are values as they stand.
-    labels = {name: p for name, p in bound.parsings.items() if p.holds_labels and name not in usage.touched}
-    if table.has_typed_strings:
-        labels = {
-            name: Parsing(p.kind, levels=p.levels) for name, p in labels.items() if output.suffix == ".arff"
-        }
+    applier = _applier(dataset, result, not keeps_text(output), progress)
+    table = applier.bound.table
 
     def keep_beside(draft: Path, rows: int) -> None:
         """The table never appears before the marks that keep it from being scored, or before its recipe."""
@@ -62,14 +48,48 @@ def write_prepared(
         applier.batches(progress),
         output,
         inputs=inputs,
-        parsings=labels,
+        parsings=_labels(applier, declared=output.suffix == ".arff"),
         like=table.settings,
-        numbers=usage.all_numbers,
+        numbers=applier.usage.all_numbers,
         escape=escape,
         last=keep_beside,
     )
-    warnings = (*_warnings(applier, is_own=own is not None), *result.warnings)
+    warnings = (*_warnings(applier, is_own=result.about is not None), *result.warnings)
     return replace(result, output=written, rows_dropped=applier.dropped, warnings=warnings)
+
+
+def prepared_frame(dataset: Dataset, result: Preparation) -> pl.DataFrame:
+    """The prepared table in memory. Like a file, it is remembered if a step saw its class."""
+    applier = _applier(dataset, result, True, silent)
+    frame = collect_table(applier.batches(silent), _labels(applier, declared=False))
+    marks = origin.marks_of(open_table(frame), silent) if frame.height else ()
+    _marked(result, dataset, applier.bound.table, marks, None)
+    for warning in _warnings(applier, is_own=result.about is not None):
+        warn(warning, stacklevel=3)
+    return frame
+
+
+def _applier(dataset: Dataset, result: Preparation, has_types: bool, progress: Progress) -> Applier:
+    stored, own = result.recipe, result.about
+    usage = ColumnUsage(stored.fitted, stored.layout)
+    optional = stored.schema.parsings.keys() - usage.needed
+    if own:
+        bound = stored.schema.bind(dataset.table(progress), is_training_table=True)
+    else:
+        bound = bind_dataset(stored.schema, dataset, progress, optional=optional, renamed=True)
+    _check_columns(bound.table, usage)
+    intact = _intact_columns(bound, usage, progress)
+    return Applier(usage, bound, stored.cleaned, own.target if own else None, has_types, intact)
+
+
+def _labels(applier: Applier, declared: bool) -> dict[str, Parsing]:
+    """The columns of labels that the writer is to parse, for an output whose levels may be `declared`."""
+    bound, touched = applier.bound, applier.usage.touched
+    labels = {name: p for name, p in bound.parsings.items() if p.holds_labels and name not in touched}
+    if not bound.table.has_typed_strings:
+        return labels
+    # Parsing turns missing markers into nulls, but typed strings are values as they stand.
+    return {name: Parsing(p.kind, levels=p.levels) for name, p in labels.items() if declared}
 
 
 def _marked(

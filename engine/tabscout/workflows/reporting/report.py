@@ -22,7 +22,7 @@ from tabscout.workflows.advice.recommend import Advice, recommend
 from tabscout.workflows.comparing.compare import check_seconds
 from tabscout.workflows.comparing.details import model_details
 from tabscout.workflows.comparing.run import CompareRun
-from tabscout.workflows.data.about import About
+from tabscout.workflows.data.about import About, TableResult
 from tabscout.workflows.data.dataset import Dataset, Source, as_dataset
 from tabscout.workflows.exploring.detail import ColumnDetail, column_detail
 from tabscout.workflows.exploring.profile import TableProfile, profile
@@ -57,7 +57,7 @@ class ReportRequest:
 
 
 @dataclass(frozen=True)
-class Report(Displayed):
+class Report(Displayed, TableResult):
     """What it shows has been through `Redaction`, but for `raw_rows`. `problems` say why parts are None."""
 
     about: About

@@ -6,10 +6,12 @@ from typing import Unpack
 
 import numpy as np
 
+from tabscout.core.arguments import checked
 from tabscout.core.display import Displayed
 from tabscout.core.errors import TabscoutError
 from tabscout.core.message import Hint, Message
 from tabscout.core.progress import Progress, silent
+from tabscout.core.tabular import Tabular
 from tabscout.reading.batch import unnamed
 from tabscout.reading.binding import BoundTable
 from tabscout.reading.skipped_lines import left_out_notes
@@ -18,9 +20,10 @@ from tabscout.rules.checking import Figures, RuleCounter, confusion_score
 from tabscout.rules.exporting import check_rules_output
 from tabscout.rules.settings import Learning
 from tabscout.tasks.predictions import majority_score
-from tabscout.tasks.scoring import Scoring, ScoringOptions
-from tabscout.workflows.data.about import About
+from tabscout.tasks.scoring import Scoring
+from tabscout.workflows.data.about import About, TableResult
 from tabscout.workflows.data.dataset import Dataset, Source, as_dataset
+from tabscout.workflows.keywords import Keywords
 from tabscout.workflows.predicting.fitted_rules import FittedRules
 from tabscout.workflows.rules.binding import UNSEEN_EFFECT, RulesSource, as_rules, bind_rules
 from tabscout.workflows.rules.learning import CurvePoint, RuleLearner
@@ -30,12 +33,14 @@ from tabscout.workflows.runtime import Runtime
 
 
 @dataclass(frozen=True)
-class RuleReport(Figures, Displayed):
+class RuleReport(Figures, Displayed, TableResult, Tabular):
     """Each rule's figures, and `table_score`, count all the table's rows.
 
     For checked rules so do `score`, `accuracy` and `confusion`. For learned rules those three come from
     rows that were `held_out`: "folds", "later rows" or "test file".
     """
+
+    TABLE = "rules"
 
     about: About
     metric: str
@@ -54,6 +59,7 @@ class RuleReport(Figures, Displayed):
         return FittedRules(self.base)
 
 
+@checked
 def learn_rules(
     source: Source,
     output: str | Path | None = None,
@@ -67,13 +73,13 @@ def learn_rules(
     force: bool = False,
     runtime: Runtime | None = None,
     progress: Progress = silent,
-    **options: Unpack[ScoringOptions],
+    **options: Unpack[Keywords],
 ) -> RuleReport:
     """Learn rules from all the rows, and write them to `output`, whose ending picks the format.
 
     The rules of `pin` that are marked PINNED, or all of them if none is, stay first.
     """
-    dataset, scoring = as_dataset(source), Scoring(**options)
+    dataset, scoring = as_dataset(source, options), Scoring.of(options)
     learning = Learning(method, detail, max_rules, max_conditions)
     inputs = _inputs(dataset, output, force, pin, scoring.test, scoring.recipe)
     given = () if pin is None else as_rules(pin).rules
@@ -105,6 +111,7 @@ def learn_rules(
     return report
 
 
+@checked
 def check_rules(
     source: Source,
     rules: RulesSource,
@@ -114,13 +121,13 @@ def check_rules(
     force: bool = False,
     runtime: Runtime | None = None,
     progress: Progress = silent,
-    **options: Unpack[ScoringOptions],
+    **options: Unpack[Keywords],
 ) -> RuleReport:
     """Run rules over a table of any size. `output` gets them with their new figures, or in another format.
 
     `propose` also looks for corrections, on a sample.
     """
-    dataset, scoring = as_dataset(source), Scoring(**options)
+    dataset, scoring = as_dataset(source, options), Scoring.of(options)
     if scoring.test is not None or scoring.recipe is not None:
         raise TabscoutError("Rules are checked on the file as it is. Leave out the test file and the recipe.")
     inputs = _inputs(dataset, output, force, rules)

@@ -10,10 +10,11 @@ from tabscout.core.progress import Progress
 from tabscout.models.combining import COMBINERS
 from tabscout.models.model_file import opening, read_card
 from tabscout.preparing.recipe import steps_from_plain
-from tabscout.tasks.scoring import Scoring, ScoringOptions
+from tabscout.tasks.scoring import Scoring
 from tabscout.workflows.data.choices import Choices
 from tabscout.workflows.data.dataset import Dataset, reopened
 from tabscout.workflows.data.task import DatasetTask
+from tabscout.workflows.keywords import Keywords
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,7 @@ def origin_of(dataset: Dataset, task: DatasetTask, progress: Progress) -> dict[s
     return dict(to_plain(origin))
 
 
-def recalled(path: Path, dataset: Dataset, options: ScoringOptions) -> tuple[Dataset, Scoring, Plan]:
+def recalled(path: Path, dataset: Dataset, options: Keywords) -> tuple[Dataset, Scoring, Plan]:
     """The dataset, scoring and members of a model file. What the caller has set comes first."""
     card = read_card(path)
     with opening(path):
@@ -71,7 +72,7 @@ def recalled(path: Path, dataset: Dataset, options: ScoringOptions) -> tuple[Dat
         settings = origin["settings"] | {name: value for name, value in given.items() if value is not None}
         again = reopened(dataset.source, settings, dataset.choices.over(Choices(**origin["choices"])))
         recipe = card["recipe"] and steps_from_plain(card["recipe"])
-        scoring = Scoring(**{**origin["scoring"], "recipe": recipe, **options})
+        scoring = Scoring.of({**origin["scoring"], "recipe": recipe, **options})
         weights = {str(name): float(weight) for name, weight in card["weights"].items()}
         if origin["model"] == "stacking":
             return again, scoring, Plan.of("stacking")

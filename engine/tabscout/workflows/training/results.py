@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from tabscout.core.display import Displayed
-from tabscout.workflows.data.about import About
+from tabscout.core.tabular import Tabular
+from tabscout.workflows.data.about import About, TableResult
 
 if TYPE_CHECKING:
     from tabscout.workflows.predicting.fitted_model import FittedModel
@@ -24,12 +25,14 @@ class Member:
 
 
 @dataclass(frozen=True)
-class Training(Displayed):
+class Training(Displayed, Tabular, TableResult):
     """`score` comes from `scored_rows` rows that had no part in choosing or fitting what they scored.
 
     `model` is one model's name, or `blend`, `voting` or `stacking`. `tried` counts the models and settings.
     `keeps_rows` names the members and recipe steps that hold training rows.
     """
+
+    TABLE = "members"
 
     about: About
     path: str | None

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
+from tabscout.core.arguments import checked
 from tabscout.core.atomic import check_output, write_text
 from tabscout.core.errors import TabscoutError
 from tabscout.core.file_kinds import FileKind
@@ -15,6 +16,7 @@ from tabscout.workflows.base.registry import Registry
 from tabscout.workflows.predicting.loading import load_fitted_model
 
 
+@checked
 def export_script(model: str | Path, output: str | Path, *, force: bool = False) -> Path:
     """Write a script that trains the model of a model file without tabscout."""
     fitted = load_fitted_model(Path(model))

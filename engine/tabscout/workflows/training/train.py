@@ -5,18 +5,21 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Unpack
 
+from tabscout.core.arguments import checked
 from tabscout.core.atomic import check_distinct, check_output
 from tabscout.core.errors import TabscoutError
 from tabscout.core.file_kinds import FileKind
 from tabscout.core.message import Hint, Message
 from tabscout.core.progress import Progress, silent
-from tabscout.tasks.scoring import Scoring, ScoringOptions
+from tabscout.tasks.scoring import Scoring
 from tabscout.workflows.comparing.compare import check_seconds
 from tabscout.workflows.data.dataset import Source, as_dataset
+from tabscout.workflows.keywords import Keywords
 from tabscout.workflows.runtime import Runtime, using
 from tabscout.workflows.training.results import Training
 
 
+@checked
 def train(
     source: Source,
     output: str | Path | None = None,
@@ -29,7 +32,7 @@ def train(
     cluster: str | Executor | None = None,
     runtime: Runtime | None = None,
     progress: Progress = silent,
-    **options: Unpack[ScoringOptions],
+    **options: Unpack[Keywords],
 ) -> Training:
     """Search for the best model within `budget` seconds, or fit the named `model`.
 
@@ -37,7 +40,7 @@ def train(
     model file to train again, with its members, columns and options. `script` also writes the model as a
     scikit-learn script.
     """
-    dataset, scoring = as_dataset(source), Scoring(**options)
+    dataset, scoring = as_dataset(source, options), Scoring.of(options)
     check_seconds(budget=budget)
     if model is not None and like is not None:
         raise TabscoutError(
