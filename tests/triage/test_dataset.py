@@ -219,3 +219,8 @@ def test_a_ticked_box_is_a_feature_and_a_constant_is_not():
     ticks = ["x", None, None, "x", None] * 8
     frame = pl.DataFrame({"ticked": ticks, "same": ["x"] * 40, "class": ["a", "b"] * 20})
     assert [column.name for column in Dataset(frame).features()] == ["ticked"]
+
+
+def test_two_columns_can_swap_names():
+    table = Dataset(pl.DataFrame({"a": ["1"], "b": ["2"]}), rename={"a": "b", "b": "a"}).table()
+    assert table.first_batch().to_dicts() == [{"b": "1", "a": "2"}]

@@ -95,8 +95,9 @@ class Dataset:
 
     def _given_under(self, saved: Choices) -> Choices:
         """The arguments by the file's column names, where they may use names from either renaming."""
-        combined = self._given.over(saved)
-        return self._given.translated(combined.file_name)
+        rename = self._given.translated(saved.file_name).rename
+        combined = Choices(rename=rename).over(saved)
+        return replace(self._given.translated(combined.file_name), rename=rename)
 
     def choose(self, *, save: bool = True, **changes: Any) -> None:
         """Replace fields of `choices`, and save them. A change that is refused changes nothing.
