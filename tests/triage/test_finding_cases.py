@@ -9,7 +9,13 @@ from scipy import stats
 
 from tabscout.profiling.associations import rank_correlations
 from tabscout.profiling.coded import code_columns
+from tabscout.tasks.scoring import Scoring
+from tabscout.workflows.comparing.compare import compare
+from tabscout.workflows.data.dataset import Dataset
+from tabscout.workflows.data.editing import fixed
+from tabscout.workflows.data.task_builder import make_task
 from tabscout.workflows.exploring.associations import associations
+from tabscout.workflows.exploring.profile import profile
 from tabscout.workflows.exploring.rows import rows
 from triage.tables import is_yes, loans
 from triage.test_findings import found, gaps, used
@@ -63,3 +69,45 @@ def test_gaps_that_a_common_class_has_by_chance_are_no_leak():
         default=lambda f, r: np.where(rare, "yes", "no"),
     )
     assert "telling_gaps" not in found(table)
+
+
+def test_two_codes_for_missing_are_one_finding(cases):
+    dataset = Dataset(cases / "two_missing_codes.csv", saved=False)
+    fixes = {f.columns[0]: f.fix for f in profile(dataset).findings if f.check == "missing_as_number"}
+    assert fixes.keys() == {"age", "rating", "income", "height", "two"}
+    assert fixes["two"].values == (("98", "99"),)
+    dataset.choose(**fixed(dataset.choices, fixes.values()).changes())
+    assert dataset.column("two").maximum == 10 and found(dataset) == {}
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "codes"),
+    [
+        (1, 2, (98, 99)),
+        (1, 7, (77, 88, 99)),
+        (18, 95, (997, 998, 999)),
+        (0, 30, (888,)),
+        (0, 200, (-9, -8, -1)),
+        (1, 5, (-99, -98)),
+        (18, 99, ()),
+        (-9, 30, ()),
+        (-9, 110, ()),
+        (-3, 3, ()),
+    ],
+)
+def test_runs_of_codes_are_found_but_not_the_end_of_a_range(low, high, codes):
+    values = np.r_[np.repeat(codes, 12), np.random.default_rng(0).integers(low, high + 1, 400)][:400]
+    finding = found(loans(x=lambda f, r: r.permutation(values))).get("missing_as_number")
+    assert (finding.fix.values[0] if finding else ()) == tuple(map(str, codes))
+
+
+def test_copies_among_gaps_are_duplicates_and_share_a_fold(cases):
+    dataset = Dataset(cases / "copies.csv", saved=False)
+    assert found(dataset)["duplicate_rows"].message.startswith("7 of the rows")
+    assert len(np.unique(make_task(dataset, Scoring()).examples.groups)) == 100
+
+
+def test_numeric_codes_are_categories(cases):
+    result = compare(Dataset(cases / "numeric_codes.csv", saved=False), models=["logistic"], jobs=1)
+    assert result.results[0].score == pytest.approx(0.8, abs=0.04)
+    assert "DiagnosisID holds codes" in result.about.doubts[0]

@@ -1,10 +1,12 @@
 """Real features that look like keys."""
 
 import numpy as np
+import polars as pl
 import pytest
 
+import tabscout
 from tabscout.workflows.data.dataset import Dataset
-from triage.tables import is_yes, loans
+from triage.tables import is_yes, loans, written
 from triage.test_findings import found, used
 
 
@@ -43,3 +45,55 @@ def test_a_number_that_may_be_key_or_feature_is_reported_on_either_side():
     shuffled_counter = loans(x=lambda f, r: uniform_by_class(f, r).argsort().argsort())
     assert {"identifier", "key_or_feature"} <= found(shuffled_counter).keys()
     assert "key_or_feature" not in found(loans(x=lambda f, r: r.permutation(len(f))))
+
+
+def coded(name, effect, levels=30, rows=1500):
+    """A table whose class follows `effect(code, random)`, in logits."""
+    random = np.random.default_rng(0)
+    code = random.integers(levels, size=rows)
+    logit = effect(np.arange(levels), random)[code]
+    is_positive = random.random(rows) < 1 / (1 + np.exp(-logit))
+    return pl.DataFrame({name: 100 + code, "z": random.normal(size=rows), "class": is_positive})
+
+
+def unordered(code, random):
+    return 2 * random.normal(size=len(code))
+
+
+def rising(code, random):
+    return 6 * code / len(code) - 3
+
+
+@pytest.mark.parametrize(
+    ("name", "effect", "levels", "kind"),
+    [
+        ("zip", unordered, 150, "categorical"),
+        ("city_id", rising, 12, "categorical"),
+        ("plz", unordered, 30, "categorical"),
+        ("zip", rising, 150, "numeric"),
+        ("city_id", lambda code, random: 0 * code, 30, "numeric"),
+        ("x", rising, 30, "numeric"),
+        ("x", lambda code, random: 2 * np.sin(code / 3), 30, "numeric"),
+        ("store_size", unordered, 30, "numeric"),
+    ],
+)
+def test_whole_numbers_are_categories_where_their_order_does_not_predict(name, effect, levels, kind):
+    assert Dataset(coded(name, effect, levels)).column(name).kind == kind
+
+
+def test_codes_are_saved_with_the_profile_and_give_way_to_choices(tmp_path):
+    path = written(coded("zip", unordered).with_columns(other=pl.col("z") > 0), tmp_path)
+    first, again = [], []
+    column = Dataset(path, target="class").column("zip", first.append)
+    assert Dataset(path, target="class").column("zip", again.append) == column
+    assert {step.activity for step in again} < {step.activity for step in first}  # No pass is made.
+    assert Dataset(path, target="class", kinds={"zip": "numeric"}).column("zip").kind == "numeric"
+    assert Dataset(path, target="class").column("zip").kind == "categorical"
+    assert Dataset(path, target="other").column("zip").kind == "numeric"
+
+
+def test_a_model_reads_codes_however_a_new_file_spells_them(tmp_path):
+    table = coded("zip", unordered)
+    tabscout.train(table, tmp_path / "m.model", "logistic", jobs=1)
+    floats = written(table.with_columns(pl.col("zip").cast(float)), tmp_path)
+    assert tabscout.predict(tmp_path / "m.model", floats, tmp_path / "out.csv", jobs=1).score > 0.72

@@ -17,7 +17,7 @@ from tabscout.reading.skipped_lines import SkippedLine
 from tabscout.reading.values import stack, unstack
 
 # Raise it when the fields change or a file would be read differently. Older profiles are then made again.
-PROFILE_VERSION = 5
+PROFILE_VERSION = 6
 _KEYED_BY_NUMBERS = ("quantiles", "counts")  # JSON would turn their keys into text.
 
 

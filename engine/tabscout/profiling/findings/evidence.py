@@ -12,11 +12,13 @@ from tabscout.profiling.coded import MISSING, Coded, code_columns, level_codes
 from tabscout.profiling.column import ColumnProfile
 from tabscout.profiling.profile import Profile
 from tabscout.reading.parsing import Parsing
+from tabscout.stats.duplicates import chance_explains, expected_equal_pairs, has_copies
 from tabscout.stats.sampling import RARE_CLASS_ROWS
 
 MAX_CLASSES = 1000
 FIRST_COMPARED = 50  # Rows that all differ in so many columns need no look at the others.
 MANY_LEVELS = 50
+COMMON_PAIRS = 0.005  # So many pairs of equal rows for each row give 1% of the rows a twin.
 MAX_TABLE_CELLS = 1_000_000
 SCREENED_CELLS = 1_000_000
 SCREENED_ROWS = (500, 3000)
@@ -118,23 +120,29 @@ class Evidence:
         changes = np.count_nonzero(np.diff(classes))
         return bool(changes < 2 * self.target.distinct and changes < changes_by_chance / 4)
 
-    def row_keys(self) -> pl.Series:
-        """A number for each sampled row, which is the same for rows that are equal in all candidates."""
-        keys, candidates = self.profile.sample_rows, self.candidates()
-        for columns in (candidates[:FIRST_COMPARED], candidates) if candidates else ():
-            keys = pl.DataFrame(
-                {str(at): self.values(column) for at, column in enumerate(columns)}
-            ).hash_rows()
-            if len(columns) == len(candidates) or keys.n_unique() == len(keys):
+    def row_keys(self, columns: list[ColumnProfile]) -> pl.Series:
+        """A number for each sampled row, which is the same for rows that are equal in these columns."""
+        keys = self.profile.sample_rows
+        for some in (columns[:FIRST_COMPARED], columns) if columns else ():
+            keys = pl.DataFrame({str(at): self.values(column) for at, column in enumerate(some)}).hash_rows()
+            if len(some) == len(columns) or keys.n_unique() == len(keys):
                 break
         return keys
 
     @cached_property
-    def repeated_rows(self) -> pl.DataFrame:
-        """The `row` number, `class` and `key` of the sampled rows whose key repeats."""
-        keys = self.row_keys()
-        rows = pl.DataFrame({"row": self.profile.sample_rows, "class": self.classes, "key": keys})
-        return rows.filter(keys.is_duplicated())
+    def equal_by_chance(self) -> bool:
+        """Whether the candidates have so few values that rows may be equal without being copies."""
+        if not (columns := self.candidates()):
+            return True
+        rows, hashes = self.profile.rows, (self.values(column).hash().to_numpy() for column in columns)
+        if not (expected := expected_equal_pairs(hashes, rows)):
+            return False
+        # Real columns depend on each other, which makes rows meet more often than this.
+        if expected > COMMON_PAIRS * rows:
+            return True
+        if not self.row_keys(columns).is_duplicated().any():  # A sample holds few of the table's pairs.
+            return chance_explains(max(1, self.profile.duplicates), expected)
+        return not has_copies(np.column_stack([self.values(column).hash().to_numpy() for column in columns]))
 
     def _rows_to_screen(self) -> NDArray[np.intp]:
         """A random part of the sample, with enough of every class to see what gives it away."""

@@ -262,4 +262,6 @@ def _shares_class(column: ColumnProfile, evidence: Evidence) -> bool:
 
     known = evidence.labelled & (levels != MISSING)
     # Copies of a row share a class for a plainer reason.
-    return holds(known) and holds(known & evidence.row_keys().is_first_distinct().to_numpy())
+    return holds(known) and holds(
+        known & evidence.row_keys(evidence.candidates()).is_first_distinct().to_numpy()
+    )

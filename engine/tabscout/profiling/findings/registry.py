@@ -4,7 +4,17 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
 from tabscout.core.progress import Progress, Step, silent
-from tabscout.profiling.findings import classes, columns, gaps, identifiers, leaks, rows, values
+from tabscout.profiling.findings import (
+    classes,
+    columns,
+    duplicates,
+    gaps,
+    identifiers,
+    leaks,
+    markers,
+    rows,
+    values,
+)
 from tabscout.profiling.findings.evidence import Evidence
 from tabscout.profiling.findings.finding import Finding, Severity
 
@@ -33,10 +43,10 @@ REMARKS = (
     Check("key_or_feature", "warning", identifiers.key_or_feature),
     Check("telling_gaps", "warning", gaps.telling_gaps),
     Check("sorted_by_class", "info", rows.sorted_by_class),
-    Check("duplicate_rows", "warning", rows.duplicate_rows),
-    Check("natural_duplicates", "info", rows.natural_duplicates),
-    Check("conflicting_rows", "warning", rows.conflicting_rows),
-    Check("missing_as_number", "warning", values.missing_as_number),
+    Check("duplicate_rows", "warning", duplicates.duplicate_rows),
+    Check("natural_duplicates", "info", duplicates.natural_duplicates),
+    Check("conflicting_rows", "warning", duplicates.conflicting_rows),
+    Check("missing_as_number", "warning", markers.missing_as_number),
     Check("spellings", "warning", values.spellings),
     Check("unreadable_cells", "warning", values.unreadable_cells),
     Check("empty", "info", columns.empty),

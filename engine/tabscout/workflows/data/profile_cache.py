@@ -5,9 +5,11 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
+from tabscout.core.message import Hint, Message, Public
 from tabscout.core.plain import to_plain
 from tabscout.core.progress import Progress
 from tabscout.profiling.column import ColumnProfile
+from tabscout.profiling.numeric_codes import numeric_codes
 from tabscout.profiling.profile import Profile, profile_table, reprofile
 from tabscout.profiling.stored import dump_profile, load_profile
 from tabscout.reading.parsing import Parsing
@@ -19,6 +21,7 @@ from tabscout.workflows.data.saved_state import SavedState
 
 # For each column that is not simply inferred: `kind`, `markers`, `merged` spellings and `is_target`.
 Overrides = dict[str, dict[str, Any]]
+CODES = {"kind": "categorical", "is_code": True}  # Found by `numeric_codes`, and not chosen.
 
 
 class ProfileCache:
@@ -55,6 +58,8 @@ class ProfileCache:
 
     def profile(self, choices: Choices, target: str | None, progress: Progress) -> Profile:
         wanted = _overrides(choices, target)
+        if target is not None and self._overrides.get(target) == wanted[target]:
+            wanted = {name: CODES for name, override in self._overrides.items() if override == CODES} | wanted
         if self._profile is not None and wanted == self._overrides:
             return self._profile
         table, had = self.table(progress), self._overrides
@@ -77,6 +82,9 @@ class ProfileCache:
             shown = next(column for column in again.columns if column.name == shown.name)
         if fixes:
             profile = replace(reprofile(table, profile, fixes, progress), shown_target=shown)
+        if codes := [name for name in numeric_codes(profile, target) if name not in wanted]:
+            profile = _with_codes(table, profile, codes, progress)
+            wanted |= dict.fromkeys(codes, CODES)
         self._profile, self._overrides = profile, wanted
         if self._memory and self.fingerprint:
             plain, sample = dump_profile(profile)
@@ -104,6 +112,21 @@ def _overrides(choices: Choices, target: str | None) -> Overrides:
         for name, value in by_column.items():
             overrides.setdefault(name, {})[part] = to_plain(value)
     return overrides
+
+
+def _with_codes(table: Table, profile: Profile, codes: Sequence[str], progress: Progress) -> Profile:
+    """The profile with these columns of numbers read again as categories, each with a note that says so."""
+
+    def noted(column: ColumnProfile) -> ColumnProfile:
+        note = Message(
+            "{} holds codes, so it is read as categories. For a quantity, use {}.",
+            Public(column.name),
+            Hint("kinds", {column.name: "numeric"}),
+        )
+        return replace(column, notes=(*column.notes, note))
+
+    profile = reprofile(table, profile, dict.fromkeys(codes, "categorical"), progress)
+    return replace(profile, columns=tuple(noted(c) if c.name in codes else c for c in profile.columns))
 
 
 def _fixed(parsing: Parsing, override: dict[str, Any]) -> Parsing:
