@@ -1,7 +1,6 @@
 """The stored part of a trained model: all that lies between a table's values and their probabilities."""
 
 import math
-import shlex
 import zipfile
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
@@ -11,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from tabscout.core.errors import ReadError
+from tabscout.core.message import Hint, Message
 from tabscout.core.plain import as_labels, as_text, to_plain
 from tabscout.models.model_file import opening, read_card, with_arrays, write_model_file
 from tabscout.models.predictors.migrating import fitted_of_version_1
@@ -90,8 +90,8 @@ class ModelPipeline:
         path = Path(path)
         card = read_card(path)
         with opening(path), zipfile.ZipFile(path) as archive, np.errstate(all="ignore"):
-            source = shlex.join(map(str, card["origin"]["files"])) or "FILE"
-            cure = f"Train it again: tabscout train {source} --like {shlex.quote(str(path))} -o NEW.model"
+            source = ", ".join(map(str, card["origin"]["files"])) or "its table"
+            cure = Message("Train it again on {}, with {}.", source, Hint("like", str(path)))
             if card["version"] == 1:
                 fitted = fitted_of_version_1(list(card["weights"]), archive)
             else:
@@ -100,12 +100,14 @@ class ModelPipeline:
                 model = cls._from_plain(card, fitted, added)
                 answers = model._answers()
             except UnloadableEstimator as error:
-                raise ReadError(f"{path} {error} {cure}") from error
+                raise ReadError(Message("{} {} {}", path, error, cure)) from error
             if not (model.probabilities(model.probe).natural >= 0).all():
                 raise ValueError("its answers are not probabilities")
             expected = answers if fitted["answers"] is None else fitted["answers"]
             if answers.shape != expected.shape or not np.allclose(answers, expected, 0, PROBE_TOLERANCE):
-                raise ReadError(f"{path} no longer predicts as it did when it was written. {cure}")
+                raise ReadError(
+                    Message("{} no longer predicts as it did when it was written. {}", path, cure)
+                )
         if card["version"] == 1:  # Its probe was made of real cells.
             return replace(model, probe=made_up_rows(model.probe, model.layout.features))
         return model

@@ -9,6 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from tabscout.core.errors import ReadError, TabscoutError
+from tabscout.core.message import Message
 from tabscout.core.plain import to_plain
 from tabscout.preparing.preparer import UNSEEN, Lesson, Mask, Preparer
 from tabscout.preparing.recipe import Recipe, RecipeStep, steps_from_plain
@@ -83,5 +84,5 @@ class FittedRecipe:
             if not fitted.features_out:
                 raise ValueError("no column is kept")
         except (*DAMAGE, TabscoutError) as error:
-            raise ReadError(f"what the recipe has learned is damaged ({error})") from error
+            raise ReadError(Message("what the recipe has learned is damaged ({})", error)) from error
         return fitted

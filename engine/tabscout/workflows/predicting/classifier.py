@@ -13,6 +13,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from tabscout.core.jobs import job_count
+from tabscout.core.message import Hint, Message
 from tabscout.core.progress import Progress, Step, silent
 from tabscout.reading.batch import Request, unnamed
 from tabscout.reading.binding import BoundTable
@@ -119,7 +120,11 @@ class PredictionRun:
         table, rows = self.bound.table, int(self.counts.sum())
         yield from self.bound.notes(self.classifier.unseen_effect)
         if table.settings.max_rows == rows:
-            yield f"Only the first {rows:,} rows are read, as --max-rows or a saved setting says."
+            yield Message(
+                "Only the first {:,} rows are read, as set with {} or saved for the file.",
+                rows,
+                Hint("max_rows"),
+            )
         yield from left_out_notes(table.set_aside)
         if self.counts[-1]:
             yield f"Rows that no rule covers have no prediction: {self.counts[-1]:,}."

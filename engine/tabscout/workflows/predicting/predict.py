@@ -10,7 +10,7 @@ import polars as pl
 from tabscout.core.arguments import Bounds, checked
 from tabscout.core.display import Displayed
 from tabscout.core.errors import TabscoutError
-from tabscout.core.message import Message
+from tabscout.core.message import Hint, Message
 from tabscout.core.progress import Progress, silent
 from tabscout.preparing.writer import (
     Output,
@@ -84,7 +84,13 @@ def predict(
     if output is not None:
         check_table_output(output, inputs, force)
     if rule and not isinstance(classifier, FittedRules):
-        raise TabscoutError(f"{model} is a model, and only a rules file can name a rule. Leave --rule out.")
+        raise TabscoutError(
+            Message(
+                "{} is a model, and only a rules file can name a rule. Do without {}.",
+                model,
+                Hint("rule", True),
+            )
+        )
     run = PredictionRun(classifier, dataset, jobs, progress)
     classifier, bound, table = run.classifier, run.bound, run.bound.table
     has_types = output is None or (isinstance(output, str | Path) and not keeps_text(Path(output)))

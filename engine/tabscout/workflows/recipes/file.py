@@ -128,7 +128,7 @@ def load_recipe(path: str | Path) -> StoredRecipe | Recipe:
             plain.get("output"),
         )
     except (*DAMAGE, TabscoutError) as error:
-        reason = error if isinstance(error, ReadError) else f"it is damaged ({error})"
+        reason = error if isinstance(error, ReadError) else Message("it is damaged ({})", error)
         raise ReadError(
             Message("Cannot apply {}: {}. Learn its steps again with {}.", path, reason, Hint("refit", True))
         ) from error
@@ -170,7 +170,7 @@ def _read(path: str | Path) -> tuple[Recipe, dict[str, Any]]:
     except (AttributeError, LookupError, TypeError) as error:
         raise ReadError(f"{path}: each of its steps needs an action and a method. Mend them.") from error
     except TabscoutError as error:
-        raise ReadError(f"{path}: {error}") from error
+        raise ReadError(Message("{}: {}", path, error)) from error
 
 
 def _spread(value: Any, depth: int, indent: str) -> str:

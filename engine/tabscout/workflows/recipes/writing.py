@@ -106,7 +106,7 @@ def _marked(
     try:
         origin.remember(marks, came_from) if came_from else origin.forget(marks)
     except (OSError, StoreError) as error:
-        warning = f"A copy of the output will be recognised only beside its recipe: {error}"
+        warning = Message("A copy of the output will be recognised only beside its recipe: {}", error)
         result = replace(result, warnings=(warning,))
     if result.about:
         stored = replace(stored, fitted_on=source_marks, written=marks if came_from else ())

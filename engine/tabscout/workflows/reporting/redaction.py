@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from tabscout.core.message import WITHHELD, Message, redact
 from tabscout.profiling.where import Where
@@ -44,12 +44,6 @@ QUOTING_CLASSES = {
 }
 
 
-def without_doubts(result: Result) -> Result:
-    """A report gives them from its profile instead."""
-    changed: Any = result
-    return result and replace(changed, about=replace(changed.about, doubts=()))
-
-
 class Redaction:
     """A value is named only if `min_count` rows hold it, and never one of an identifier or of free text."""
 
@@ -74,9 +68,17 @@ class Redaction:
             text, lambda cell: cell.column in self._columns and self.may_name(cell.column, cell.value)
         )
 
+    def about(self, result: Result) -> Result:
+        """The result, if any, with its notes redacted. A report gives the doubts from its profile instead."""
+        if result is None:
+            return result
+        changed: Any = result
+        notes = (self.message(note) if isinstance(note, Message) else note for note in changed.about.notes)
+        return cast(Result, replace(changed, about=replace(changed.about, notes=tuple(notes), doubts=())))
+
     def profile(self, table: TableProfile) -> TableProfile:
         return replace(
-            table,
+            self.about(table),
             columns=tuple(map(self._column, table.columns)),
             findings=tuple(map(self._finding, table.findings)),
             set_aside=tuple(replace(run, text="") for run in table.set_aside),
@@ -117,10 +119,8 @@ class Redaction:
             )
             for old, rule in zip(report.rules, rules, strict=True)
         )
-        notes = (self.message(note) if isinstance(note, Message) else note for note in report.about.notes)
         return replace(
             report,
-            about=replace(report.about, notes=tuple(notes)),
             rules=tuple(figures),
             classes=tuple(map(self._class, report.classes)),
             findings=tuple(finding for finding in report.findings if finding.check != "unknown_value"),

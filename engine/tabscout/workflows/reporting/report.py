@@ -13,6 +13,7 @@ from tabscout.core.atomic import check_output, is_stdout, write_text
 from tabscout.core.display import Displayed, Format, rendered
 from tabscout.core.errors import TabscoutError
 from tabscout.core.file_kinds import FileKind
+from tabscout.core.message import Message, Public
 from tabscout.core.options import subset
 from tabscout.core.progress import Progress, silent
 from tabscout.tasks.scoring import SCORING_OPTIONS, Scoring
@@ -29,7 +30,7 @@ from tabscout.workflows.exploring.profile import TableProfile, profile
 from tabscout.workflows.exploring.rows import RowPage
 from tabscout.workflows.exploring.rows import rows as read_rows
 from tabscout.workflows.keywords import Keywords
-from tabscout.workflows.reporting.redaction import MIN_COUNT, Redaction, without_doubts
+from tabscout.workflows.reporting.redaction import MIN_COUNT, Redaction
 from tabscout.workflows.rules.binding import RulesSource, as_rules
 from tabscout.workflows.rules.rules import RuleReport, check_rules, learn_rules
 from tabscout.workflows.runtime import Runtime, using
@@ -115,7 +116,14 @@ def report(
         try:
             return None if obstacle else work()
         except TabscoutError as error:
-            problems.append(f"No {what}: {error}")
+            problems.append(
+                Message(
+                    "No {}: {}",
+                    Public(what),
+                    error,
+                    redacted="No {}. The reason may quote cells: its own command gives it.",
+                )
+            )
             return None
 
     def race(runtime: Runtime) -> Comparison:
@@ -141,8 +149,8 @@ def report(
     if began_with != (dataset.settings, dataset.choices):
         raise TabscoutError("The table's choices changed while the report was being made. Ask for it again.")
 
-    described, advised = without_doubts(described), without_doubts(advised)
-    raced, ruled = without_doubts(raced), without_doubts(ruled)
+    described, advised = redaction.about(described), redaction.about(advised)
+    raced, ruled = redaction.about(raced), redaction.about(ruled)
     asked = {
         "budget": budget,
         "all": (not comparison.raced if comparison else all) or None,
@@ -151,7 +159,7 @@ def report(
         "min_count": None if min_count == MIN_COUNT else min_count,
     }
     result = Report(
-        raced.about if raced else table.about,
+        (raced or redaction.about(table)).about,
         redaction.profile(table),
         tuple(map(redaction.chart, charts)),
         described,
@@ -159,7 +167,7 @@ def report(
         raced and redaction.comparison(raced),
         ruled and redaction.rules(ruled),
         read_rows(dataset, progress, count=rows) if rows else None,
-        tuple(problems),
+        tuple(map(redaction.message, problems)),
         min_count,
         _origin(dataset, output, given | asked),
     )
@@ -194,7 +202,9 @@ def _obstacle(runtime: Runtime, dataset: Dataset, scoring: Scoring, progress: Pr
     except TabscoutError as error:
         if any(suspects):
             raise
-        return str(error)
+        return Message(
+            "{}", error, redacted="Nothing can be modelled. The reason may quote cells: `compare` gives it."
+        )
     return None
 
 

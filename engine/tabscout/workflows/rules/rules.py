@@ -93,7 +93,7 @@ def learn_rules(
     point, confusion = learner.validate(holdouts, of_folds, detail)
     bound = base.schema.bind(dataset.table(progress), is_training_table=True)
     report = _streamed(base, bound, dataset, scoring.metric, progress)
-    notes = ["If the pinned rules were made from these rows, the score is too high."] * bool(pinned)
+    notes = [Message("If the pinned rules were made from these rows, the score is too high.")] * bool(pinned)
     report = replace(
         report,
         about=replace(learner.about, notes=(*learner.about.notes, *notes)),
