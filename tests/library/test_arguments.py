@@ -28,8 +28,12 @@ FUNCTIONS = [name for name in tabscout.__all__ if inspect.isfunction(getattr(tab
     [
         ("profile", {"taget": "y"}, "Did you mean 'target'?"),
         ("profile", {"folds": 3}, "no argument of profile named 'folds'"),
-        ("profile", {"target": 2}, "target is 2, but must be a string or None"),
-        ("profile", {"ignore": ["a", 1]}, "ignore holds 1, but must be a list, with each item a string"),
+        ("profile", {"target": ["y"]}, "target is a list, but must be a string or None"),
+        (
+            "profile",
+            {"ignore": ["a", None]},
+            "ignore holds None, but must be a list, with each item a string",
+        ),
         (
             "profile",
             {"kinds": {"a": "number"}},
@@ -72,6 +76,12 @@ def test_every_function_checks_its_keywords_and_can_be_pickled(name):
 def test_numpy_and_pandas_values_do_for_pythons():
     found = tabscout.profile(TABLE, max_rows=np.int64(3), ignore=pd.Index(["a"]), keep="b", missing=[-9])
     assert (found.rows, found.left_out[0].column, found.settings.missing) == (3, "a", ("-9",))
+
+
+def test_columns_and_levels_may_be_named_by_numbers():
+    frame = pd.DataFrame([[1, "p", 0.5], [3, "q", 1.5], [2, "p", 2.5]])
+    found = tabscout.profile(frame, target=1, levels={0: [3, 2, 1]}, max_rows=1e3)
+    assert (found.target, found.columns[0].levels) == ("1", ("3", "2", "1"))
 
 
 def test_keywords_hold_over_a_datasets_own_and_leave_it_as_it_was():

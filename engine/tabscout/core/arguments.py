@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, wraps
-from numbers import Integral, Real
+from numbers import Real
 from pathlib import Path
 from types import NoneType, SimpleNamespace, UnionType
 from typing import IO, Annotated, Any, Literal, ParamSpec, TypeVar, Union, Unpack, cast, get_args, get_origin
@@ -98,7 +98,7 @@ def _conformed_scalar(value: Any, kind: Any, parts: tuple[Any, ...]) -> Any:
     elif kind is bool:
         fits = isinstance(value, Hashable) and value in (True, False)
     elif kind in (int, float):
-        fits = isinstance(value, Integral if kind is int else Real) and not isinstance(value, bool)
+        fits = isinstance(value, Real) and not isinstance(value, bool) and (kind is float or value % 1 == 0)
     elif kind is Path:
         fits = isinstance(value, os.PathLike)
     elif kind is IO:

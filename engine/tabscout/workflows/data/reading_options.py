@@ -1,7 +1,8 @@
 """The reading options: the settings of a file, the choices about its columns, and the use of saved work."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from numbers import Real
 from typing import Annotated, Any
 
 from tabscout.core.arguments import check_keywords
@@ -27,7 +28,19 @@ def split_reading(keywords: Mapping[str, Any]) -> tuple[Settings, Choices, Savin
     check_keywords(keywords, READING_OPTIONS, "Dataset")
 
     def conformed(options: Mapping[str, Option]) -> dict[str, Any]:
-        return {name: options[name].conformed(value) for name, value in subset(keywords, options).items()}
+        return {
+            name: options[name].conformed(_as_names(value))
+            for name, value in subset(keywords, options).items()
+        }
 
     settings = Settings(**subset(keywords, options_of(Settings)))
     return settings, Choices(**conformed(options_of(Choices))), Saving(**conformed(options_of(Saving)))
+
+
+def _as_names(value: Any) -> Any:
+    """A frame may name its columns and levels by numbers, which a table knows as text."""
+    if isinstance(value, Mapping):
+        return {_as_names(key): _as_names(item) for key, item in value.items()}
+    if isinstance(value, Iterable) and not isinstance(value, str):
+        return [*map(_as_names, value)]
+    return str(value) if isinstance(value, Real) and not isinstance(value, bool) else value
