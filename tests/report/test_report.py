@@ -11,8 +11,12 @@ from click.testing import CliRunner
 
 import tabscout
 from tabscout.core.display import Displayed, rendered
+from tabscout.core.message import Cell, Hint, Message
 from tabscout.core.plain import to_plain
+from tabscout.profiling.findings.finding import Finding
+from tabscout.profiling.findings.registry import Check
 from tabscout.reading.settings import Settings
+from tabscout.workflows.data import roles
 from tabscout.workflows.reporting import report as workflow
 from tabscout_tui.commands.main import cli
 from tabscout_tui.views.preview import repeating_command
@@ -71,6 +75,39 @@ def test_a_report_has_every_part_and_no_private_value(people, quick):
     quoting = {f.check for f in frank.findings if re.search("SECRET|987654", f.message)}
     assert quoting == {"rare_classes", "imbalance", "spellings", "unreadable_cells", "outliers"}
     assert "SECRET" in frank.reading_notes[0] and "SECRET" in frank.set_aside[0].text
+
+
+def test_a_new_check_leaks_no_rare_cell_however_it_quotes_one(people, monkeypatch):
+    def careless(evidence):
+        town, pay = (evidence.profile.columns[evidence.place[name]] for name in ("town", "pay"))
+        common, *_, rare = town.counts
+        yield Finding(f"Plain text has {rare}.", ("town",))
+        yield Finding(Message("Unmarked are {} and {:g}.", rare, pay.maximum))
+        yield Finding(Message("Marked are {} and {}.", Cell(common, "town"), Cell(rare, "town")))
+        yield Finding(Message("Use {}.", Hint("missing", [rare])))
+
+    def said(profile):
+        return [finding.message for finding in profile.findings if finding.check == "careless"]
+
+    monkeypatch.setattr(roles, "REMARKS", (Check("careless", "warning", careless),))
+    dataset = tabscout.Dataset(people, no_target=True)
+    assert all("SECRET" in message for message in said(tabscout.profile(dataset)))
+    result = tabscout.report(dataset)
+    assert said(result.profile)[1:3] == [
+        "Unmarked are (withheld) and (withheld).",
+        "Marked are North and (withheld).",
+    ]
+    assert_discreet(json.dumps(to_plain(result)), rendered(result, "html"), rendered(result, "markdown"))
+
+
+def test_notes_on_a_test_file_and_problems_quote_no_cell(people, quick):
+    Path("test.csv").write_text(Path(people).read_text("cp1250").replace("North", "New SECRET", 2), "cp1250")
+    result = tabscout.report(people, test="test.csv", jobs=1)
+    assert any("town that were not seen in training" in note for note in result.about.notes)
+    assert not any("(withheld)" in note for note in result.about.notes)
+    single = tabscout.report(pl.DataFrame({"x": range(4), "class": ["SECRET"] * 4}))
+    assert "has only one value" in single.problems[0]
+    assert_discreet(json.dumps(to_plain(result)), json.dumps(to_plain(single)))
 
 
 def test_rules_keep_their_figures_but_not_their_private_values(people, quick):

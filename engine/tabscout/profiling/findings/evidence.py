@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from tabscout.core.message import Cell, Message, Public
 from tabscout.core.progress import Progress, silent
 from tabscout.profiling.associations import tells
 from tabscout.profiling.coded import MISSING, Coded, code_columns, level_codes
@@ -24,17 +25,26 @@ SCREENED_CELLS = 1_000_000
 SCREENED_ROWS = (500, 3000)
 
 
-def class_problem(target: ColumnProfile) -> str | None:
+def class_problem(target: ColumnProfile) -> Message | None:
     """Why no classifier can be fitted to this column, if none can."""
     if target.distinct == 0:
-        return "has no values"
+        return Message("has no values")
     if target.distinct == 1:
-        return f"has the one value {next(iter(target.counts))!r}"
+        return Message(
+            "has the one value {!r}",
+            Cell(next(iter(target.counts)), target.name),
+            redacted="has only one value",
+        )
     if target.distinct > max(2, target.present / 2):
         about = "" if target.distinct_exact else "about "
-        return f"has a value for nearly every row ({about}{target.distinct:,} in {target.present:,} rows)"
+        return Message(
+            "has a value for nearly every row ({}{:,} in {:,} rows)",
+            Public(about),
+            target.distinct,
+            target.present,
+        )
     if target.distinct > MAX_CLASSES or not target.counts_exact:
-        return f"has more than {MAX_CLASSES:,} values"
+        return Message("has more than {:,} values", MAX_CLASSES)
     return None
 
 

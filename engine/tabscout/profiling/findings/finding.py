@@ -27,7 +27,7 @@ class Finding:
     `step` is the step of a recipe that mends what no choice about a column can.
     """
 
-    message: str
+    message: Message
     columns: tuple[str, ...] = ()
     fix: Fix | None = None
     left_out: str = ""
@@ -37,12 +37,12 @@ class Finding:
     step: str = ""
 
 
-def switch_off(column: str, message: str, *others: str, rows: Where | None = None) -> Finding:
+def switch_off(column: str, message: Message, *others: str, rows: Where | None = None) -> Finding:
     """A finding whose fix is to switch the column off."""
     return Finding(message, (column, *others), Fix("ignore", column), rows=rows)
 
 
-def leave_out(column: str, reason: str, message: str, rows: Where | None = None) -> Finding:
+def leave_out(column: str, reason: str, message: Message, rows: Where | None = None) -> Finding:
     """A finding that keeps the column from models by default."""
     return Finding(message, (column,), Fix("keep", column), reason, rows)
 

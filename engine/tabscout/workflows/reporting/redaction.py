@@ -27,23 +27,6 @@ QUARTILES = (0.25, 0.5, 0.75)
 IDENTIFYING = ("identifier", "repeated_identifier")
 
 
-# Every check whose message quotes values, with what is said instead. These quote cells or extremes.
-QUOTING_CELLS = {
-    "outliers": "{column} has values far beyond the middle 90% of it.",
-    "unreadable_cells": "{column} is not {kind} in {unreadable:,} of the rows, which count as missing.",
-    "missing_as_number": "{column} holds {marker}, far from its other values: that may stand for missing.",
-}
-# These quote the labels of their column or of the class, so they stand if all of those may be named.
-QUOTING_LABELS = {"spellings": "{column} spells one category in several ways."}
-QUOTING_CLASSES = {
-    "rare_classes": "Some classes have so few rows that their scores are unsure.",
-    "imbalance": "The classes differ greatly in size, so judge by balanced accuracy.",
-    "missing_by_class": "{column} gives the class away by where it is missing.",
-    "telling_gaps": "{column} is missing mostly in some classes. "
-    "Check that it is not filled in once the class is known.",
-}
-
-
 class Redaction:
     """A value is named only if `min_count` rows hold it, and never one of an identifier or of free text."""
 
@@ -142,21 +125,7 @@ class Redaction:
         )
 
     def _finding(self, finding: Finding) -> Finding:
-        bare = replace(finding, fix=None, rows=None)
-        if not finding.columns:
-            return bare
-        column, check = self._columns[finding.columns[0]], finding.check
-        if check in QUOTING_LABELS and not all(self.may_name(column.name, label) for label in column.counts):
-            wording = QUOTING_LABELS[check]
-        else:
-            wording = (QUOTING_CELLS | QUOTING_CLASSES if self._rare_classes else QUOTING_CELLS).get(
-                check, ""
-            )
-        marker = finding.fix.values[0][0] if finding.fix and finding.fix.action == "missing" else ""
-        text = wording.format(
-            column=column.name, kind=column.kind, unreadable=column.unreadable, marker=marker
-        )
-        return replace(bare, message=text or finding.message)
+        return replace(finding, message=self.message(finding.message), fix=None, rows=None)
 
     def _condition(self, condition: Condition) -> Condition:
         """A cut in a quantity is no row's value. A column that the table lacks is the rules' author's."""

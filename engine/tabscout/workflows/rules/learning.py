@@ -9,7 +9,7 @@ import polars as pl
 
 from tabscout.core.errors import TabscoutError
 from tabscout.core.fit_call import Failure, FitCall
-from tabscout.core.message import Hint, Message
+from tabscout.core.message import Hint, Message, Public
 from tabscout.core.progress import Progress, Step, silent
 from tabscout.models.capacity import (
     too_many_classes,
@@ -106,7 +106,9 @@ class RuleLearner:
         """A list for each that is wanted. The pinned rules come first, and leave the rows for the rest."""
         if reason := too_many_classes("rules", self.task.examples):
             raise TabscoutError(
-                f"The rule learner cannot be used: {reason}. Merge classes, or train a model."
+                Message(
+                    "The rule learner cannot be used: {}. Merge classes, or train a model.", Public(reason)
+                )
             )
         learned: dict[int, list[Rule]] = {}
         calls = ((index, self._call(*one, pinned)) for index, one in enumerate(wanted))
