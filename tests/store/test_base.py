@@ -141,7 +141,7 @@ def test_a_new_release_replaces_bundled_entries_only(iris, tmp_path, monkeypatch
 
 def test_an_empty_base_names_the_cure(iris):
     tabscout.remove_entries(origin="bundled")
-    with pytest.raises(TabscoutError, match="base restore"):
+    with pytest.raises(TabscoutError, match="restore_bundled"):
         tabscout.recommend(iris)
 
 

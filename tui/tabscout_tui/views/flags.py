@@ -10,6 +10,8 @@ from tabscout_tui.views.command import flag_of
 COMMANDS = {
     "add_model()": "`tabscout base models --add`",
     "switch_models()": "`tabscout base models --on NAME`",
+    "learn()": "`tabscout learn FILE`",
+    "restore_bundled()": "`tabscout base restore`",
     "predict()": "`tabscout predict`",
     "prepare(steps=['duplicates drop'])": "`prepare --drop-duplicates`",
 }

@@ -25,6 +25,8 @@ KEYS = {
     "switch_models()": "M on Base",
     "model": "w on Compare",
     "refit": "r on Prepare",
+    "learn()": "t on Base",
+    "restore_bundled()": "R on Base",
     "predict()": "p on Compare",
     **{name: f"the {name} option (o)" for name in (*SCORING_OPTIONS, "budget", "timeout", "cluster")},
 }

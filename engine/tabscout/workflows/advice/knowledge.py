@@ -12,6 +12,7 @@ from tabscout.advising.learner import THESIS_FEATURES, MetaLearner
 from tabscout.advising.registry import meta_learners
 from tabscout.advising.table import MetaTable
 from tabscout.core.errors import StoreError, TabscoutError, unknown
+from tabscout.core.message import Hint, Message
 from tabscout.core.progress import Progress
 from tabscout.metafeatures.feature import MetaFeature
 from tabscout.models.model import Model
@@ -51,8 +52,12 @@ class Knowledge:
         telling = np.flatnonzero(np.isfinite(table.regrets).any(axis=1))
         if not len(telling):
             raise TabscoutError(
-                "The knowledge base holds no dataset to learn from. Teach it with `tabscout learn FILE`, "
-                "or bring back the bundled datasets with `tabscout base restore`."
+                Message(
+                    "The knowledge base holds no dataset to learn from. Teach it with {}, or bring back the "
+                    "bundled datasets with {}.",
+                    Hint("learn()"),
+                    Hint("restore_bundled()"),
+                )
             )
         return cls(registry, chosen, features, [entries[i] for i in telling], table.take(telling))
 

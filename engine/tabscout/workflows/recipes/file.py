@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from tabscout.core.arguments import checked
 from tabscout.core.atomic import atomic_write, write_text
 from tabscout.core.errors import ArgumentError, LimitError, ReadError, TabscoutError
-from tabscout.core.message import Hint, Message, Public
+from tabscout.core.message import Hint, Message
 from tabscout.core.plain import to_plain
 from tabscout.preparing.recipe import Recipe, RecipeStep, steps_from_plain
 from tabscout.reading.parsing import Parsing
@@ -92,8 +92,10 @@ def as_recipe(source: RecipeSource) -> Recipe:
     if source is None or isinstance(source, Recipe):
         return source or Recipe()
     if not isinstance(source, str | os.PathLike):
-        template = "A recipe is a Recipe or a file's path, not a {}. Write Recipe('impute median', ...)."
-        raise ArgumentError(Message(template, Public(type(source).__name__)))
+        kind = type(source).__name__
+        raise ArgumentError(
+            f"A recipe is a Recipe or a file's path, not a {kind}. Write Recipe('impute median', ...)."
+        )
     return _read(source)[0]
 
 

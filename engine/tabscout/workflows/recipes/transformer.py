@@ -108,8 +108,9 @@ class RecipeTransformer(TransformerMixin, BaseEstimator):
 def _refuse_dropping(recipe: Recipe) -> None:
     for step in recipe.steps:
         if step.method == "drop":
-            template = "{} drops rows, which a transformer cannot do. Drop them first, or use prepare()."
-            raise ArgumentError(Message(template, Public(step)))
+            raise ArgumentError(
+                f"{step} drops rows, which a transformer cannot do. Drop them first, or use prepare()."
+            )
 
 
 def _trainer(model: str) -> Trainer:
