@@ -38,11 +38,7 @@ def test_the_commands_page_and_the_typed_keywords_are_current():
 def test_every_check_and_exported_name_is_documented():
     listed = re.findall(r"^\| `(\w+)` \| (info|warning|error) \|", page("findings.md"), flags=re.MULTILINE)
     assert set(listed) == {(check.name, check.severity) for check in (*GUARDS, *REMARKS)}
-    assert [
-        name
-        for name in filter(str.islower, tabscout.__all__)
-        if not re.search(rf"\b{name}\b", page("python.md"))
-    ] == []
+    assert [name for name in tabscout.__all__ if not re.search(rf"\b{name}\b", page("python.md"))] == []
 
 
 def test_links_lead_to_files():
