@@ -95,3 +95,5 @@ from tabscout.workflows.training.script import export_script as export_script
 from tabscout.workflows.training.train import train as train
 
 __version__: str
+from tabscout.workflows.exploring.diff import TableDiff as TableDiff
+from tabscout.workflows.exploring.diff import diff as diff

@@ -4,7 +4,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from tabscout.stats.distances import ks_distance, ks_noise, total_variation, total_variation_noise
+from tabscout.stats.distances import (
+    ks_distance,
+    ks_noise,
+    share_noise,
+    total_variation,
+    total_variation_noise,
+)
 
 samples = st.lists(st.integers(-5, 5), min_size=2, max_size=30).map(np.array)
 
@@ -31,3 +37,14 @@ def test_its_noise_is_seldom_exceeded_and_is_not_far_above_what_chance_gives(lev
     pairs = [(random.multinomial(400, shares), random.multinomial(1500, shares)) for _ in range(300)]
     ratios = np.array([total_variation(*pair) / total_variation_noise(*pair, 0.05) for pair in pairs])
     assert (ratios > 1).mean() <= 0.05 and ratios.max() > 0.6
+
+
+@pytest.mark.parametrize("share", [0.003, 0.05, 0.5])
+def test_chance_seldom_exceeds_the_noise_of_a_share(share):
+    random = np.random.default_rng(0)
+    rows = (60, 2000)
+    pairs = zip(*(random.binomial(size, share, 3000) / size for size in rows), strict=True)
+    ratios = np.array(
+        [abs(first - second) / share_noise((first, second), rows, 0.01) for first, second in pairs]
+    )
+    assert (ratios > 1).mean() <= 0.015 and ratios.max() > 0.9

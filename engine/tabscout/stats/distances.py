@@ -5,6 +5,7 @@ and the values below a threshold for the Kolmogorov-Smirnov distance.
 """
 
 import math
+from statistics import NormalDist
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -26,10 +27,7 @@ def ks_distance(first: Floats, second: Floats) -> float:
 
 
 def ks_noise(first_rows: float, second_rows: float, rate: float = FALSE_ALARM_RATE) -> float:
-    """The distance that two samples of one distribution exceed at about this rate, or less with ties.
-
-    It also bounds the difference between two shares, such as those of missing values.
-    """
+    """The distance that two samples of one distribution exceed at about this rate, or less with ties."""
     return math.sqrt(math.log(2 / rate) / 2 * (1 / first_rows + 1 / second_rows))
 
 
@@ -47,6 +45,16 @@ def total_variation_noise(first: ArrayLike, second: ArrayLike, rate: float = FAL
     scale = 1 / float(np.sum(first)) + 1 / float(np.sum(second))
     expected = np.sqrt(pooled * (1 - pooled) * scale / (2 * math.pi)).sum()
     return float(expected + math.sqrt(math.log(1 / rate) / 2 * scale))
+
+
+def share_noise(shares: tuple[float, float], rows: tuple[int, int], rate: float = FALSE_ALARM_RATE) -> float:
+    """The difference between two samples' shares that chance exceeds at about this rate.
+
+    It is the normal approximation, with an allowance for the skew of small counts.
+    """
+    pooled = (shares[0] * rows[0] + shares[1] * rows[1]) / sum(rows)
+    scale, z = 1 / rows[0] + 1 / rows[1], -NormalDist().inv_cdf(rate / 2)
+    return z * math.sqrt(pooled * (1 - pooled) * scale) + z**2 / 6 * scale
 
 
 def _shares(counts: ArrayLike) -> Floats:

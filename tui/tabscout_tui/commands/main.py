@@ -24,6 +24,7 @@ COMMANDS = (
     "profile",
     "rows",
     "associations",
+    "diff",
     "characterize",
     "recommend",
     "compare",

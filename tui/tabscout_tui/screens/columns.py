@@ -14,6 +14,7 @@ from tabscout.workflows.data import editing
 from tabscout_tui.keys import bind
 from tabscout_tui.screens.associations import AssociationsScreen
 from tabscout_tui.screens.column_choices import ColumnChoicesScreen
+from tabscout_tui.screens.diff import DiffScreen
 from tabscout_tui.screens.findings import FindingsScreen
 from tabscout_tui.screens.rows import RowsScreen
 from tabscout_tui.screens.values import LevelsScreen, ValuesScreen
@@ -21,6 +22,7 @@ from tabscout_tui.views.about import about_view
 from tabscout_tui.views.blocks import Grid
 from tabscout_tui.views.findings import tally
 from tabscout_tui.views.profile import ROLE_MARKS, columns_grid, detail_view, reading_view
+from tabscout_tui.widgets.paths import require_files
 from tabscout_tui.widgets.table_pane import TablePane
 
 if TYPE_CHECKING:
@@ -53,6 +55,7 @@ class ColumnsScreen(ColumnChoicesScreen[ProfileWithGrid]):
         bind("f", "fix", "Apply the fix of the column's finding"),
         bind("F,I", "values", "All figures and values of the column; choose one to see its rows", "values"),
         bind("a", "associations", "Show the pairs of columns that go together"),
+        bind("D", "diff", "Compare the table with another: what has changed"),
         bind("r", "rename", "Rename the column"),
         bind("O", "order", "Put the levels in order, as an ordinal"),
         bind("R", "restore", "Forget the choices about the column"),
@@ -172,6 +175,10 @@ class ColumnsScreen(ColumnChoicesScreen[ProfileWithGrid]):
 
     def action_associations(self) -> None:
         self.app.push_screen(AssociationsScreen())
+
+    async def action_diff(self) -> None:
+        other = await self.ask_path("The new table, to compare this one with", check=require_files)
+        self.app.push_screen(DiffScreen(other))
 
     def action_about(self) -> None:
         self.read([*about_view(self.shown.profile.about), *reading_view(self.shown.profile)])

@@ -36,6 +36,7 @@ VIEWS = {
     "Report": "report:report_view",
     "RowPage": "rows:rows_view",
     "RuleReport": "rules:rules_view",
+    "TableDiff": "diff:diff_view",
     "TableProfile": "profile:profile_view",
     "Training": "training:training_view",
 }
