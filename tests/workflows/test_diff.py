@@ -92,6 +92,12 @@ def test_columns_are_added_removed_and_renamed(diff, old, new):
     assert result.to_frame()["name"][0] == "age"
 
 
+def test_codes_that_only_one_table_reads_as_labels_have_not_changed_kind(diff, old, new, tmp_path):
+    old, new = (table.with_columns(ward=(pl.col("age") % 7).cast(pl.String)) for table in (old, new))
+    old = tabscout.Dataset(written(old, tmp_path, "old.csv"), kinds={"ward": "categorical"})
+    assert not diff(old, tabscout.Dataset(written(new, tmp_path))).changes()
+
+
 def test_keys_and_later_dates_do_not_tell_the_tables_apart(diff, old, new):
     def stamped(table, start):
         numbers = range(start, start + len(table))

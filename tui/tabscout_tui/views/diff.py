@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from tabscout_tui.views.blocks import Block, Grid, Line, Number, View
+from tabscout_tui.views.blocks import Block, Grid, Line, Number, Tone, View
 from tabscout_tui.views.findings import SIGNS
 from tabscout_tui.views.numbers import ABSENT, percent
 from tabscout_tui.views.profile import bar
@@ -18,14 +18,14 @@ if TYPE_CHECKING:
 
 MAX_LISTED, MAX_CHARTED, MAX_NAMED = 40, 3, 5
 BAR_WIDTH = 12
-KEY = "!! error, ! warning, i info. distance: 0 for the same distribution, 1 for no overlap."
+KEY = "!! error, ! warning, i info. Distances run from 0, the same, to 1, no overlap."
 
 
 def diff_view(result: TableDiff) -> View:
     changes = result.changes()
     view: list[Block] = [*summary_lines(result), *notes_lines(result)]
     if changes:
-        view += [Line(), _changes_grid(changes[:MAX_LISTED]), Line(KEY, "dim")]
+        view += [Line(), *map(_change_line, changes[:MAX_LISTED]), Line(KEY, "dim")]
     if len(changes) > MAX_LISTED:
         view.append(Line(f"and {len(changes) - MAX_LISTED:,} more, which --json lists."))
     for column in [column for column in changes if column.bins and _has_moved(column)][:MAX_CHARTED]:
@@ -60,7 +60,7 @@ def columns_grid(result: TableDiff) -> Grid:
             _sign(column),
             column.name,
             "" if column.change == "none" else column.change,
-            _distance(column, BAR_WIDTH // 2),
+            _distance(column),
             column.message,
         )
         for column in result.columns
@@ -90,9 +90,10 @@ def bins_grid(column: ColumnDiff) -> Grid:
     return Grid(("value", "old", "", "new", ""), rows)
 
 
-def _changes_grid(changes: Sequence[ColumnDiff]) -> Grid:
-    rows = [(_sign(column), column.name, _distance(column), column.message) for column in changes]
-    return Grid(("", "column", "distance", "change"), rows)
+def _change_line(column: ColumnDiff) -> Line:
+    distance = f" ({column.distance:.2f})" if _has_moved(column) else ""
+    tone: Tone = "plain" if column.severity == "info" else "warning"
+    return Line(f"{_sign(column)} {column.name}{distance}: " + column.message, tone)
 
 
 def _model_lines(result: TableDiff) -> Iterator[Line]:
@@ -113,14 +114,13 @@ def _has_moved(column: ColumnDiff) -> bool:
 
 
 def _effect(column: ColumnDiff) -> str:
-    return f"distance {column.distance:.2f} ({column.measure}); sampling noise gives up to {column.noise:.2f}"
+    return f"distance {column.distance:.2f} ({column.measure}), noise up to {column.noise:.2f}"
 
 
-def _distance(column: ColumnDiff, width: int = 0) -> Number:
+def _distance(column: ColumnDiff) -> Number:
     if column.distance is None:
         return ABSENT
-    drawn = f" {bar(column.distance, width):{width}}" if width else ""
-    return Number(column.distance, f"{column.distance:.2f}{drawn}")
+    return Number(column.distance, f"{column.distance:.2f} {bar(column.distance, 5):5}")
 
 
 def _sign(column: ColumnDiff) -> str:

@@ -1,12 +1,15 @@
 """Which column of a new table is which of the old one."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from difflib import SequenceMatcher
+
+import polars as pl
 
 from tabscout.core.progress import Progress, Step
 from tabscout.profiling.comparing.sampled_column import SampledColumn
 from tabscout.profiling.comparing.shifts import WARNING_DISTANCE, is_later, missing_shift, value_shifts
-from tabscout.stats.distances import FALSE_ALARM_RATE
+from tabscout.stats.distances import FALSE_ALARM_RATE, share_noise
 
 SIMILAR_NAMES = 0.7
 MAX_TRIED_PAIRS = 2000
@@ -31,7 +34,7 @@ def matched_columns(
             pairs.append((before, after))
             taken_old.add(before.name)
             taken_new.add(after.name)
-    return pairs
+    return [(_like(before, after), _like(after, before)) for before, after in pairs]
 
 
 def unmatched(
@@ -40,6 +43,21 @@ def unmatched(
     """The columns that have been removed, and those that have been added."""
     old_names, new_names = {pair[0].name for pair in pairs}, {pair[1].name for pair in pairs}
     return [c for c in old if c.name not in old_names], [c for c in new if c.name not in new_names]
+
+
+def _like(column: SampledColumn, other: SampledColumn) -> SampledColumn:
+    """Whole numbers as labels, if the other table has read such codes as labels. That is no change of kind."""
+    if column.holds != "numbers" or other.profile.kind not in ("categorical", "ordinal"):
+        return column
+    codes = column.values.cast(pl.Int64, strict=False)
+    labels = other.values.drop_nulls()
+    if labels.is_empty() or not codes.eq_missing(column.values).all():
+        return column
+    words = 1 - labels.str.contains(r"^-?[0-9]+$").sum() / len(labels)
+    if words > min(WARNING_DISTANCE, share_noise((0, float(words)), (len(codes), len(labels)))):
+        return column
+    profile = replace(column.profile, parsing=other.profile.parsing, counts_exact=False)
+    return replace(column, profile=profile, values=codes.cast(pl.String))
 
 
 def _bare(name: str) -> str:
