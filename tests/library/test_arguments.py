@@ -37,7 +37,7 @@ FUNCTIONS = [name for name in tabscout.__all__ if inspect.isfunction(getattr(tab
         (
             "profile",
             {"kinds": {"a": "number"}},
-            "kinds holds 'number', but must be a dict from a string to one of",
+            "no kind named 'number'. Did you mean 'numeric'?",
         ),
         ("profile", {"header": "no"}, "header is 'no', but must be True or False"),
         ("profile", {"max_rows": 0}, "max_rows is 0, but must be 1 or more"),

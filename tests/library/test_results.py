@@ -16,6 +16,7 @@ import tabscout
 from tabscout.core.plain import to_plain
 from tabscout.workflows.data.about import About, TableResult
 from tabscout_tui.commands.main import cli
+from tabscout_tui.views.flags import as_flag
 
 QUICK = {"folds": 2, "jobs": 1}
 X, y = load_iris(return_X_y=True)
@@ -50,6 +51,7 @@ def every_result(folder, runtime):
         "column_detail": tabscout.column_detail(table, "a", **read),
         "rows": tabscout.rows(table, where="a>7", **read),
         "associations": tabscout.associations(table, **read),
+        "diff": tabscout.diff(table, table[:100], **read),
         "characterize": tabscout.characterize(table, ["n_rows", "general"], **scored),
         "recommend": tabscout.recommend(table, **scored),
         "compare": comparison,
@@ -124,7 +126,7 @@ def test_every_result_is_exported_has_its_json_keys_and_gives_its_frame(tmp_path
 
 def test_a_command_prints_the_result_of_its_function(fixtures):
     printed = CliRunner().invoke(cli, ["profile", str(fixtures / "iris.csv"), "--json"]).output
-    check_keys(tabscout.profile(fixtures / "iris.csv"), json.loads(printed))
+    assert json.loads(printed) == to_plain(tabscout.profile(fixtures / "iris.csv"), as_flag)
 
 
 def test_type_checkers_know_every_field_that_a_result_takes_from_about():

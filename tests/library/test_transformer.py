@@ -15,8 +15,9 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from sklearn.utils.estimator_checks import check_estimator
 
-from tabscout import ArgumentError, Recipe
+from tabscout import ArgumentError, Recipe, RecipeTransformer
 
 X, y = load_wine(return_X_y=True)
 X[np.random.default_rng(0).random(X.shape) < 0.1] = np.nan
@@ -67,6 +68,11 @@ def test_a_step_that_uses_the_class_never_sees_that_of_the_rows_that_it_fills():
 def test_other_steps_serve_a_regression():
     quantity = np.nan_to_num(X[:, 0], nan=np.nanmean(X[:, 0]))
     assert make_pipeline(Recipe("impute mean"), Ridge(1e-6)).fit(X, quantity).score(X, quantity) > 0.999
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_its_transformer_passes_scikit_learns_checks():
+    check_estimator(RecipeTransformer(("impute mean",)))
 
 
 def test_misuse_is_refused():

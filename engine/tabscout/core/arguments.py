@@ -2,7 +2,7 @@
 
 import inspect
 import os
-from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, wraps
 from numbers import Real
@@ -89,6 +89,8 @@ def _conformed(name: str, value: Any, annotation: Any) -> Any:
         return tuple(
             _conformed(name, item, parts[0]) for item in ([value] if isinstance(value, str) else value)
         )
+    if kind is Literal and isinstance(value, str) and value not in parts:
+        raise ArgumentError(*unknown(name.removesuffix("s"), value, parts).args)
     return _conformed_scalar(value, kind, parts)
 
 
@@ -140,12 +142,6 @@ def annotations_of(function: Callable[..., Any]) -> dict[str, Any]:
     return annotations
 
 
-def check_keywords(given: Iterable[str], known: Collection[str], owner: str) -> None:
-    for name in given:
-        if name not in known:
-            raise ArgumentError(*unknown(f"argument of {owner}", name, known).args)
-
-
 def checked(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
     """The function, with its arguments `conformed`. An unknown or absent one is an `ArgumentError`.
 
@@ -155,7 +151,10 @@ def checked(function: Callable[Arguments, Result]) -> Callable[Arguments, Result
 
     @wraps(function)
     def call(*arguments: Any, **keywords: Any) -> Result:
-        check_keywords(keywords, _keywords(function), title)
+        known = _keywords(function)
+        for name in keywords:
+            if name not in known:
+                raise ArgumentError(*unknown(f"argument of {title}", name, known).args)
         try:
             bound = signature.bind(*arguments, **keywords)
         except TypeError as error:
@@ -171,6 +170,7 @@ def checked(function: Callable[Arguments, Result]) -> Callable[Arguments, Result
     return cast("Callable[Arguments, Result]", call)
 
 
+@cache
 def _keywords(function: Callable[..., Any]) -> list[str]:
     names: list[str] = []
     for name, annotation in annotations_of(function).items():

@@ -25,6 +25,7 @@ class RecipeStep:
     columns: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "columns", conformed("columns", self.columns, Sequence[str]))
         if self.action not in METHODS:
             raise unknown("kind of step", self.action, METHODS)
         if self.method not in METHODS[self.action]:

@@ -15,6 +15,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
+from tabscout.core.arguments import checked
 from tabscout.core.errors import TabscoutError
 from tabscout.core.fit_runner import FitRunner
 from tabscout.core.progress import Progress, silent
@@ -36,6 +37,7 @@ class Runtime:
     Use it in a `with` block, or `close` it. Threads may share it.
     """
 
+    @checked
     def __init__(
         self,
         jobs: int | None = None,

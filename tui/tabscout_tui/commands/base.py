@@ -3,6 +3,7 @@ from typing import Any
 import click
 
 import tabscout
+from tabscout.store.entry import Origin
 from tabscout.tasks.scoring import METRICS, Scoring
 from tabscout_tui.commands.completion import learner_names
 from tabscout_tui.commands.options import Command, pairs, with_force, with_json
@@ -63,7 +64,7 @@ def show_dataset(name: str, metric: str, as_json: bool) -> None:
 @click.argument("names", metavar="[NAME]...", nargs=-1)
 @with_origin
 @with_json
-def remove(names: tuple[str, ...], origin: str | None, as_json: bool) -> None:
+def remove(names: tuple[str, ...], origin: Origin | None, as_json: bool) -> None:
     """Remove the named datasets, or all of one origin."""
     report(tabscout.remove_entries(*names, origin=origin), as_json)
 
@@ -81,7 +82,7 @@ def restore(as_json: bool) -> None:
 @with_origin
 @with_force
 @with_json
-def export(path: str | None, output: str | None, origin: str | None, force: bool, as_json: bool) -> None:
+def export(path: str | None, output: str | None, origin: Origin | None, force: bool, as_json: bool) -> None:
     """Write the base as text, to share."""
     if bool(path) == bool(output):
         raise click.UsageError("Name one file to write.")
@@ -146,7 +147,7 @@ def tree(as_json: bool, **options: Any) -> None:
 )
 @with_origin
 @with_json
-def evaluate(learners: tuple[str, ...], metric: str | None, origin: str | None, as_json: bool) -> None:
+def evaluate(learners: tuple[str, ...], metric: str | None, origin: Origin | None, as_json: bool) -> None:
     """Judge the meta-learners on families of datasets that they have not seen."""
     with progress_line() as progress:
         results = [

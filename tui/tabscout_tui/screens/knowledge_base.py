@@ -12,6 +12,7 @@ import tabscout
 from tabscout.core.atomic import check_writable
 from tabscout.core.errors import TabscoutError
 from tabscout.core.progress import Progress
+from tabscout.store.entry import Origin
 from tabscout_tui.flows.teaching import teach_files
 from tabscout_tui.keys import bind
 from tabscout_tui.scaffold.result_screen import ResultScreen
@@ -23,7 +24,7 @@ from tabscout_tui.widgets.view_pane import Caption
 if TYPE_CHECKING:
     from tabscout.workflows.base.entries import Change, Listing
 
-EXPORTS = {"user": "your entries", None: "the whole base"}
+EXPORTS: dict[Origin | None, str] = {"user": "your entries", None: "the whole base"}
 
 
 class KnowledgeBaseScreen(ResultScreen["Listing"]):

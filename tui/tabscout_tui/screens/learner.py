@@ -8,6 +8,7 @@ from textual.app import ComposeResult
 
 import tabscout
 from tabscout.core.progress import Progress
+from tabscout.store.entry import Origin
 from tabscout_tui.flows.teaching import choose_learner, learner_options
 from tabscout_tui.keys import bind
 from tabscout_tui.scaffold.result_screen import ResultScreen
@@ -26,7 +27,11 @@ from tabscout_tui.widgets.view_pane import Caption
 if TYPE_CHECKING:
     from tabscout.workflows.advice.learner import Evaluation
 
-ORIGINS = {None: "the whole base", "bundled": "bundled entries only", "user": "your entries only"}
+ORIGINS: dict[Origin | None, str] = {
+    None: "the whole base",
+    "bundled": "bundled entries only",
+    "user": "your entries only",
+}
 
 
 class LearnerScreen(ResultScreen["Evaluation"]):
@@ -52,7 +57,7 @@ class LearnerScreen(ResultScreen["Evaluation"]):
         super().__init__(TablePane(classes="short"), detail_class="")
         self.caption = Caption()
         self.learners: list[str] = []
-        self.origin: str | None = None
+        self.origin: Origin | None = None
 
     def body(self) -> ComposeResult:
         yield from (self.caption, *super().body())

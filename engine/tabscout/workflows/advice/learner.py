@@ -21,6 +21,7 @@ from tabscout.core.errors import TabscoutError
 from tabscout.core.progress import Progress, silent
 from tabscout.core.tabular import Tabular
 from tabscout.models.catalogue import THESIS_MODELS
+from tabscout.store.entry import Origin
 from tabscout.tasks.metrics import fallback_note
 from tabscout.tasks.scoring import Scoring
 from tabscout.workflows.advice.knowledge import Knowledge, pick_learner
@@ -73,7 +74,7 @@ def evaluate(
     learners: Sequence[str] = (),
     *,
     metric: str = Scoring.metric,
-    origin: str | None = None,
+    origin: Origin | None = None,
     progress: Progress = silent,
 ) -> Evaluation:
     """Judge meta-learners with whole families left out, always beside the model that is best on average.
@@ -130,7 +131,7 @@ def evaluate(
 
 
 @checked
-def meta_tree(*, metric: str = Scoring.metric, origin: str | None = None) -> MetaTree:
+def meta_tree(*, metric: str = Scoring.metric, origin: Origin | None = None) -> MetaTree:
     """The thesis's decision tree, trained on the base as it is now."""
     knowledge = Knowledge.load(
         Registry.load(), "tree", Scoring(metric).metric, lambda e: origin in (None, e.origin)

@@ -13,7 +13,7 @@ from tabscout.core.errors import ReadError, TabscoutError, unknown
 from tabscout.core.file_kinds import FileKind
 from tabscout.core.tabular import Tabular
 from tabscout.models.measurement import Measurement
-from tabscout.store.entry import DatasetEntry
+from tabscout.store.entry import DatasetEntry, Origin
 from tabscout.store.exchange import is_export, read_entries, write_entries
 from tabscout.store.knowledge import KnowledgeBase
 from tabscout.tasks.metrics import METRICS, fallback_note
@@ -78,7 +78,7 @@ class Change:
 
 @checked
 def list_base(
-    features: Sequence[str] = (), *, metric: str = Scoring.metric, origin: str | None = None
+    features: Sequence[str] = (), *, metric: str = Scoring.metric, origin: Origin | None = None
 ) -> Listing:
     """The datasets with the named meta-features and families, or else the thesis's twelve and the added."""
     registry, note = Registry.load(), fallback_note(Scoring(metric).metric)
@@ -113,7 +113,7 @@ def show_entry(name: str, *, metric: str = Scoring.metric) -> EntryDetails:
 
 
 @checked
-def remove_entries(*names: str, origin: str | None = None) -> Change:
+def remove_entries(*names: str, origin: Origin | None = None) -> Change:
     """Remove the named datasets, or all of an `origin`. `restore_bundled` brings bundled ones back."""
     base = KnowledgeBase()
     if not names and origin is None:
@@ -132,7 +132,7 @@ def restore_bundled() -> Change:
 
 
 @checked
-def export_base(path: str | Path, *, origin: str | None = None, force: bool = False) -> Change:
+def export_base(path: str | Path, *, origin: Origin | None = None, force: bool = False) -> Change:
     """Write the entries as text, which holds no cell of any table and no path."""
     base = KnowledgeBase()
     entries = _of_origin(base, origin)
@@ -161,12 +161,12 @@ def _id(entry: DatasetEntry) -> str:
     return f"{entry.origin[0]}-{entry.fingerprint[:8]}"
 
 
-def _of_origin(base: KnowledgeBase, origin: str | None, brief: bool = False) -> list[DatasetEntry]:
+def _of_origin(base: KnowledgeBase, origin: Origin | None, brief: bool = False) -> list[DatasetEntry]:
     entries = base.entries(features=(), curves=False, metrics=()) if brief else base.entries()
     return [entry for entry in entries if origin in (None, entry.origin)]
 
 
-def _find(base: KnowledgeBase, name: str, origin: str | None = None) -> DatasetEntry:
+def _find(base: KnowledgeBase, name: str, origin: Origin | None = None) -> DatasetEntry:
     """The user's own entry goes before a bundled one of the same name."""
     entries = _of_origin(base, origin, brief=True)
     found = [entry for entry in entries if name in (entry.name, _id(entry))]

@@ -15,6 +15,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias, Unpack
 
+from tabscout.core.arguments import checked
 from tabscout.core.errors import TabscoutError, unknown
 from tabscout.core.message import Hint, Message, Public
 from tabscout.core.options import subset
@@ -48,6 +49,7 @@ class Dataset:
     `choose` and `read_with` are saved. With `saved=False`, saved work is neither read nor written.
     """
 
+    @checked
     def __init__(self, source: TableSource, **reading: Unpack[ReadingKeywords]) -> None:
         self.source = rereadable(source)
         self.name = source_name(source)

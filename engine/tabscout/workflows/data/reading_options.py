@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from numbers import Real
 from typing import Annotated, Any
 
-from tabscout.core.arguments import check_keywords
 from tabscout.core.options import Option, options_of, subset
 from tabscout.reading.settings import Settings
 from tabscout.workflows.data.choices import Choices
@@ -25,7 +24,6 @@ READING_OPTIONS = options_of(Settings) | options_of(Choices) | options_of(Saving
 
 def split_reading(keywords: Mapping[str, Any]) -> tuple[Settings, Choices, Saving]:
     """A caller's reading options, checked, in the objects that hold them."""
-    check_keywords(keywords, READING_OPTIONS, "Dataset")
 
     def conformed(options: Mapping[str, Option]) -> dict[str, Any]:
         return {

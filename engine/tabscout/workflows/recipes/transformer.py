@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
+from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.multiclass import check_classification_targets
@@ -82,12 +83,16 @@ class RecipeTransformer(TransformerMixin, BaseEstimator):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
+        tags.input_tags.allow_nan = tags.input_tags.string = True
         return tags
 
     def _frame(self, X: Any, reset: bool) -> pl.DataFrame:
         """The columns under the names that they had in `fit`. A pandas index is no feature."""
-        if hasattr(X, "columns") or hasattr(X, "__arrow_c_stream__") or isinstance(X, dict):
+        if (
+            hasattr(X, "columns")
+            or hasattr(X, "__arrow_c_stream__")
+            or (isinstance(X, dict) and not issparse(X))
+        ):
             frame = as_frame(X).lazy().collect()
             frame = pl.DataFrame(frame.get_columns()[len(index_names(X)) :])
             validate_data(self, frame, reset=reset, skip_check_array=True)
