@@ -46,7 +46,7 @@ def spoiled(new, random):
     }
     for fault, column in faults.items():
         yield fault, new.with_columns(column), cells.name
-    yield "renamed", new.rename({cells.name: "other"}), "other"
+    yield "renamed", new.rename({cells.name: "something else"}), "something else"
 
 
 def corpus(folder, options):

@@ -21,7 +21,8 @@ def histogram_bins(column: ColumnProfile, numbers: Floats, most: int) -> list[Wh
     low, high = np.quantile(numbers, [0.01, 0.99])
     low, high = (low, high) if high > low else distinct[[0, -1]]
     bars = min(most, MAX_BINS)
-    edges = _round_edges(low, high, bars, _edge_unit(column, (high - low) / bars))
+    width = high / bars - low / bars  # Their difference may overflow.
+    edges = _round_edges(low, high, bars, width, _edge_unit(column, width))
     return [Where(column.name, low=start, high=end) for start, end in pairwise([None, *edges, None])]
 
 
@@ -34,9 +35,9 @@ def _edge_unit(column: ColumnProfile, width: float) -> float:
     return 1
 
 
-def _round_edges(low: float, high: float, bars: int, unit: float) -> list[float]:
+def _round_edges(low: float, high: float, bars: int, width: float, unit: float) -> list[float]:
     """Edges at multiples of 1, 2 or 5 times a power of ten of the unit."""
-    least = (high / unit - low / unit) / bars
+    least = width / unit
     power = 10 ** np.floor(np.log10(least))
     step = unit * next(power * factor for factor in (1, 2, 5, 10) if power * factor >= least)
     edges = (np.floor(low / step) + np.arange(1, bars + 1)) * step

@@ -46,7 +46,7 @@ def unmatched(
 
 
 def _like(column: SampledColumn, other: SampledColumn) -> SampledColumn:
-    """Whole numbers as labels, if the other table has read such codes as labels. That is no change of kind."""
+    """Whole numbers as labels, if the other table reads such codes so. That is no change of kind."""
     if column.holds != "numbers" or other.profile.kind not in ("categorical", "ordinal"):
         return column
     codes = column.values.cast(pl.Int64, strict=False)
