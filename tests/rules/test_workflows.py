@@ -60,7 +60,7 @@ def test_dates_and_ordinals_are_written_in_their_own_terms():
             "class": np.where((days >= 30) & (size >= 2), "late", "fine"),
         }
     )
-    report = learn_rules(Dataset(frame, levels={"size": levels}), folds=2)
+    report = learn_rules(Dataset(frame, levels={"size": levels}), folds=2, validation="random")
     conditions = {condition for rule in report.rules for condition in rule.conditions}
     assert report.table_score == 1
     assert conditions <= {"day > 2024-02-08", "day <= 2024-02-08", "size >= large", "size <= medium"}

@@ -1,6 +1,6 @@
 """How the columns of a typed frame become the matrix of `LabeledData`."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -63,9 +63,8 @@ class FeatureLayout:
         """The labels of each column that has them."""
         return {feature.name: feature.levels for feature in self.features if feature.kind != "numeric"}
 
-    def without(self, column: str, part: str) -> Self:
-        kept = [at for at, source in enumerate(self.sources) if source != (column, part)]
-        return type(self)(tuple(self.features[at] for at in kept), tuple(self.sources[at] for at in kept))
+    def only(self, places: Sequence[int]) -> Self:
+        return type(self)(tuple(self.features[at] for at in places), tuple(self.sources[at] for at in places))
 
     def matrix(self, frame: pl.DataFrame) -> Floats:
         """An infinite number, or a level that the layout has not seen, is missing."""

@@ -1,17 +1,20 @@
 """How models are to be scored. This module stays light, for the command line and the app."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Self
 
 from tabscout.core.arguments import Bounds
 from tabscout.core.errors import TabscoutError
+from tabscout.core.message import Hint, Message
 from tabscout.core.options import Option, conform_fields, options_of, subset
 from tabscout.tasks.metrics import DEFAULT_METRIC
 from tabscout.tasks.metrics import METRICS as METRICS
 
 MAX_FOLDS, MAX_JOBS = 100, 1024
+# The options that say how rows are split. Those that are set in the app are saved for the file.
+SPLIT_OPTIONS = ("validation", "group", "time")
 
 
 @dataclass(frozen=True)
@@ -20,12 +23,24 @@ class Scoring:
 
     metric: Annotated[str, Option("What a score measures.", choices=METRICS)] = DEFAULT_METRIC
     folds: Annotated[int, Bounds(2, MAX_FOLDS), Option("Cross-validation folds.")] = 5
-    group: Annotated[
+    validation: Annotated[
         str | None,
-        Option("Keep rows with the same value in one fold.", "COLUMN", unset="detected", per_table=True),
+        Option(
+            "Random folds, or contiguous blocks of rows. Default: tested and chosen.",
+            choices=("random", "blocked"),
+            unset="tested",
+            per_table=True,
+        ),
+    ] = None
+    group: Annotated[
+        Sequence[str] | None,
+        Option(
+            "Keep rows that agree in these columns in one fold.", "COLUMN", unset="detected", per_table=True
+        ),
     ] = None
     time: Annotated[
-        str | None, Option("Train on earlier rows, and score on later ones.", "COLUMN", per_table=True)
+        str | None,
+        Option("Train on earlier rows, and score on later ones.", "COLUMN", unset="detected", per_table=True),
     ] = None
     test: Annotated[
         str | Path | None, Option("Score on this file instead of on folds.", "FILE", per_table=True)
@@ -42,6 +57,16 @@ class Scoring:
         conform_fields(self)
         if self.time is not None and self.test is not None:
             raise TabscoutError("A time column and a test file each decide what is scored. Give one of them.")
+        if self.validation and (
+            others := [name for name in ("group", "time", "test") if getattr(self, name)]
+        ):
+            raise TabscoutError(
+                Message(
+                    "{} and {} each decide how rows are split. Give one of them.",
+                    Hint("validation"),
+                    Hint(others[0]),
+                )
+            )
 
     @classmethod
     def of(cls, keywords: Mapping[str, Any]) -> Self:

@@ -1,9 +1,10 @@
 """Examples, and the splits of them that every model shares."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from tabscout.stats.sampling import stratified_order
+from tabscout.tasks.dependence.validation import Validation
 from tabscout.tasks.folds import Split, forward_splits, hold_out, stratified_splits
 from tabscout.tasks.labeled_data import Floats, Indices, LabeledData
 from tabscout.tasks.scoring import Scoring
@@ -18,6 +19,7 @@ class Task:
 
     examples: LabeledData
     scoring: Scoring
+    validation: Validation = field(default_factory=Validation)
     times: Floats | None = None
     test: LabeledData | None = None
 
@@ -44,6 +46,7 @@ class Task:
     def protocol(self) -> str:
         """Scores can be compared only if they were taken under the same one."""
         scoring = self.scoring
-        kinds = [name for name in ("group", "time", "test", "recipe") if getattr(scoring, name) is not None]
+        kinds = [] if self.validation.kind == "random" else [str(self.validation.kind)]
+        kinds += [] if scoring.recipe is None else ["recipe"]
         sizes = f"rows={len(self.examples)} folds={scoring.folds} seed={scoring.seed}"
         return " ".join([PROTOCOL_VERSION, sizes, *kinds])

@@ -42,7 +42,8 @@ class Keywords(ReadingKeywords, total=False):
 
     metric: str
     folds: int
-    group: str | None
+    validation: str | None
+    group: Sequence[str] | None
     time: str | None
     test: str | Path | None
     recipe: Any

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from tabscout.core.message import Hint, Message
+from tabscout.tasks.dependence.validation import Validation
 from tabscout.workflows.data.about import About
 from tabscout_tui.views.blocks import Line, View
 
@@ -22,7 +23,16 @@ def about_view(about: About) -> View:
     if others := [f"{out.column} ({out.reason})" for out in about.left_out if not out.automatic]:
         lines.append(Line(f"Not used: {_some(others)}.", "dim"))
     lines += [Line(doubt, "warning") for doubt in about.doubts]
-    return [*lines, *(Line(note, "dim") for note in about.notes)]
+    return [*lines, *validation_view(about.validation), *(Line(note, "dim") for note in about.notes)]
+
+
+def validation_view(validation: Validation | None) -> list[Line]:
+    """Why rows are split as they are, unless plain random folds were found to be right."""
+    if validation is None or validation == Validation():
+        return []
+    if validation.alternative is None:
+        return [Line(validation.reason, "dim")]
+    return [Line(Message("{} {}", validation.reason, validation.alternative.advice), "warning")]
 
 
 def _some(items: Sequence[str]) -> str:

@@ -9,7 +9,7 @@ from tabscout_tui.views.about import about_view
 from tabscout_tui.views.blocks import Cell, Grid, Line, Number, View
 from tabscout_tui.views.numbers import ABSENT, duration, figure, percent
 from tabscout_tui.views.rules_steering import steering_view
-from tabscout_tui.views.scores import score_cell
+from tabscout_tui.views.scores import holds_for, score_cell
 
 if TYPE_CHECKING:
     from tabscout.workflows.advice.recommend import Advice, Ranked
@@ -19,9 +19,9 @@ EXPLAINED = 2
 
 def verdict_view(advice: Advice) -> View:
     top, metric = advice.ranking[0], METRICS[advice.metric]
-    expect = (
-        "" if top.expected_score is None else f": expect {metric.format(top.expected_score)} {metric.label}"
-    )
+    expect = ""
+    if top.expected_score is not None:
+        expect = f": expect {metric.format(top.expected_score)} {metric.label}{holds_for(advice.about)}"
     return [
         *(Line(warning, "warning") for warning in advice.warnings),
         Line(f"If any, use {top.model}{expect}.")

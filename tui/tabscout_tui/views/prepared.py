@@ -10,7 +10,7 @@ from tabscout.tasks.metrics import METRICS
 from tabscout_tui.views.about import about_view
 from tabscout_tui.views.blocks import Block, Cell, Grid, Line, Number, View
 from tabscout_tui.views.numbers import figure
-from tabscout_tui.views.scores import difference_cell
+from tabscout_tui.views.scores import difference_cell, holds_for
 
 if TYPE_CHECKING:
     from tabscout.preparing.writer import Written
@@ -108,8 +108,8 @@ def effect_text(effect: Effect) -> str:
     gain = _gain_cell(metric.name, effect.difference).text + metric.difference_unit
     return (
         f"{effect.model}, {metric.label}: {metric.format(effect.without)} without the recipe, "
-        f"{metric.format(effect.score)} with it. It {verdict}: a gain of {gain}, standard error "
-        f"{metric.format_difference(effect.standard_error)}."
+        f"{metric.format(effect.score)} with it,{holds_for(effect.about)}. It {verdict}: a gain of {gain}, "
+        f"standard error {metric.format_difference(effect.standard_error)}."
     )
 
 

@@ -9,7 +9,7 @@ from tabscout.tasks.metrics import METRICS
 from tabscout_tui.views.about import about_view
 from tabscout_tui.views.blocks import Block, Cell, Chart, Grid, Line, Number, View
 from tabscout_tui.views.numbers import count
-from tabscout_tui.views.scores import baseline_sentence, difference_cell, score_cell
+from tabscout_tui.views.scores import baseline_sentence, difference_cell, holds_for, score_cell
 
 if TYPE_CHECKING:
     from tabscout.rules.checking import Figures, RuleFigures, RuleFinding
@@ -77,10 +77,16 @@ def findings_view(findings: Sequence[RuleFinding]) -> View:
     ]
 
 
+def scored_on(report: RuleReport, without_holdout: str) -> str:
+    if report.held_out is None:
+        return without_holdout
+    return (" by cross-validation," if report.held_out == "folds" else "") + holds_for(report.about)
+
+
 def _scores(report: RuleReport) -> View:
-    metric, where = METRICS[report.metric], HELD_OUT.get(report.held_out or "", "on this table")
+    metric, where = METRICS[report.metric], scored_on(report, " on this table")
     name = metric.label[0].upper() + metric.label[1:]
-    scores = {"Accuracy": f"{report.accuracy:.1%}"} | {name: f"{metric.format(report.score)} {where}"}
+    scores = {"Accuracy": f"{report.accuracy:.1%}"} | {name: f"{metric.format(report.score)}{where}"}
     headline = " ".join(f"{label} {score}." for label, score in reversed(scores.items()))
     own = (
         f"On the rows they were learned from, the rules score {metric.format(report.table_score)}. "

@@ -1,6 +1,7 @@
 """Scores as cells, each in its metric's own format."""
 
 from tabscout.tasks.metrics import METRICS
+from tabscout.workflows.data.about import About
 from tabscout_tui.views.blocks import Number
 from tabscout_tui.views.numbers import ABSENT
 
@@ -19,3 +20,13 @@ def difference_cell(metric: str, difference: float | None, sign: str = "", more_
 def baseline_sentence(metric: str, baseline: float) -> str:
     entry = METRICS[metric]
     return f"{entry.baseline_phrase.capitalize()} scores {entry.format(baseline)}."
+
+
+def holds_for(about: About) -> str:
+    """What follows a headline score: the new rows that it holds for, and any figure for other ones."""
+    if about.validation is None:
+        return ""
+    words, other = f" on {about.validation.holds_for}", about.validation.alternative
+    if other is None:
+        return words
+    return f"{words}, and about {METRICS[other.metric].format(other.score)} on {other.holds_for}"

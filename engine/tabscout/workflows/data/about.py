@@ -3,6 +3,8 @@
 from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING
 
+from tabscout.tasks.dependence.validation import Validation
+
 
 @dataclass(frozen=True)
 class LeftOut:
@@ -18,6 +20,7 @@ class About:
     """`rows` counts the whole table. `notes` are sentences on what else shaped the result.
 
     `doubts` say where the file could be read in another way. They may quote cells.
+    A result with scores has the `validation` that they were taken under.
     """
 
     name: str
@@ -29,6 +32,7 @@ class About:
     left_out: tuple[LeftOut, ...] = ()
     notes: tuple[str, ...] = ()
     doubts: tuple[str, ...] = ()
+    validation: Validation | None = None
 
     @property
     def target_name(self) -> str:
@@ -49,6 +53,7 @@ class TableResult:
     left_out: tuple[LeftOut, ...]
     notes: tuple[str, ...]
     doubts: tuple[str, ...]
+    validation: Validation | None
 
     if not TYPE_CHECKING:  # A type checker would accept every name.
 

@@ -11,6 +11,7 @@ from tabscout.reading.parsing import KINDS, Kind
 
 CLASS_NAMES = ("class", "target", "label", "outcome", "classes", "labels", "y")
 BY_COLUMN = ("kinds", "levels", "rename", "markers", "merged")
+COLUMN_LISTS = ("ignore", "keep", "group")
 
 
 @dataclass(frozen=True)
@@ -37,9 +38,13 @@ class Choices:
     )
     markers: Mapping[str, Sequence[str]] = field(default_factory=dict)  # More values that mean missing.
     merged: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # A spelling and its value.
+    # How rows are split, unless a scoring option says so.
+    validation: str | None = None
+    group: Sequence[str] = ()
+    time: str | None = None
 
     def __post_init__(self) -> None:
-        for name in ("ignore", "keep"):
+        for name in COLUMN_LISTS:
             names = getattr(self, name)
             object.__setattr__(
                 self, name, (names,) if isinstance(names, str) else tuple(dict.fromkeys(names))
@@ -62,8 +67,8 @@ class Choices:
 
     def columns(self) -> list[str]:
         """Every column that is mentioned."""
-        target = [] if self.target is None else [self.target]
-        return [*target, *self.ignore, *self.keep, *(name for f in BY_COLUMN for name in getattr(self, f))]
+        single = [name for name in (self.target, self.time) if name is not None]
+        return [*single, *(name for f in (*COLUMN_LISTS, *BY_COLUMN) for name in getattr(self, f))]
 
     def file_name(self, name: str) -> str:
         return next((old for old, new in self.rename.items() if new == name), name)
@@ -75,19 +80,25 @@ class Choices:
             return {new: value for old, value in choices.items() if (new := translate(old)) is not None}
 
         changes: dict[str, Any] = {name: by_column(getattr(self, name)) for name in BY_COLUMN}
-        changes |= {name: by_column(dict.fromkeys(getattr(self, name))) for name in ("ignore", "keep")}
-        return replace(self, target=None if self.target is None else translate(self.target), **changes)
+        changes |= {name: by_column(dict.fromkeys(getattr(self, name))) for name in COLUMN_LISTS}
+        for name, column in (("target", self.target), ("time", self.time)):
+            changes[name] = None if column is None else translate(column)
+        return replace(self, **changes)
 
     def over(self, earlier: "Choices") -> "Choices":
         """These choices, with the earlier ones wherever these say nothing."""
         decided = {*self.ignore, *self.keep}
         decides_target = self.no_target or self.target is not None
+        splitting = self if self.validation or self.group or self.time else earlier
         return Choices(
             self.target if decides_target else earlier.target,
             (*(name for name in earlier.ignore if name not in decided), *self.ignore),
             (*(name for name in earlier.keep if name not in decided), *self.keep),
             **{name: {**getattr(earlier, name), **getattr(self, name)} for name in BY_COLUMN},
             no_target=self.no_target if decides_target else earlier.no_target,
+            validation=splitting.validation,
+            group=splitting.group,
+            time=splitting.time,
         )
 
     def check(self, names: Sequence[str]) -> None:

@@ -78,7 +78,7 @@ class Roles:
 
     def notes(self) -> list[Message]:
         guarded = [finding for finding in self.examined.guards if finding.columns[0] not in self.left_out]
-        notes = [
+        return [
             Message(
                 "{} ({}) is kept, so scores may be too high.",
                 Public(finding.columns[0]),
@@ -86,6 +86,3 @@ class Roles:
             )
             for finding in guarded
         ]
-        if self.group:
-            notes.append(Message("Rows that share a {} stay in one fold.", Public(self.group)))
-        return notes

@@ -3,32 +3,35 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
 import polars as pl
 
 from tabscout.core.errors import TabscoutError
+from tabscout.core.message import Message, Public
 from tabscout.core.progress import Progress, silent
 from tabscout.preparing.layout import FeatureLayout
 from tabscout.profiling.column import ColumnProfile
 from tabscout.profiling.profile import Profile
 from tabscout.reading.batch import unnamed
 from tabscout.reading.skipped_lines import left_out_notes
+from tabscout.tasks.dependence.choice import Choice
+from tabscout.tasks.dependence.periods import has_seasons, is_a_year
+from tabscout.tasks.dependence.splitting import original_rows, with_groups
+from tabscout.tasks.dependence.subjects import is_a_measurement
 from tabscout.tasks.folds import rows_in_shares
-from tabscout.tasks.grouping import column_groups, with_implicit_groups
 from tabscout.tasks.labeled_data import Floats, LabeledData
 from tabscout.tasks.scoring import Scoring
-from tabscout.tasks.target import ClassTarget
 from tabscout.workflows.data.about import LeftOut
 from tabscout.workflows.data.dataset import Dataset
 from tabscout.workflows.data.schemas import schema_of
 from tabscout.workflows.data.task import DatasetTask
-from tabscout.workflows.data.test_file import read_test_rows
+from tabscout.workflows.data.task_rows import TaskRows, affordable_rows, given_choice, tested_choice
+from tabscout.workflows.data.test_file import read_test_rows, with_test
 from tabscout.workflows.recipes.file import as_recipe
 from tabscout.workflows.recipes.origin import refuse_if_leaky
 
-MAX_CELLS = 5_000_000
 # A recipe that is to be written learns from every row of a table up to this size.
 MAX_FITTED_CELLS = 25_000_000
-MIN_ROWS_OF_WIDE_TABLES = 2000
 MAX_DOUBTS = 3
 
 
@@ -40,76 +43,107 @@ def make_task(
     if scored:
         refuse_if_leaky(dataset if scoring.test is None else Dataset(scoring.test, saved=False), progress)
     counts, about = dataset.class_counts(progress), dataset.about(progress)
-    roles = {"gives the groups": scoring.group, "gives the time": scoring.time}
-    given = {role: dataset.column(name, progress) for role, name in roles.items() if name is not None}
-    group_column, time_column = given.get("gives the groups"), given.get("gives the time")
-    reserved = {column.name: role for role, column in given.items()}
-    features = dataset.features(progress)
-    # How late a row is may not be known to a model of earlier ones, but its weekday and month may.
-    calendar = next((c.name for c in features if c is time_column and c.kind == "datetime"), None)
-    columns = tuple(column for column in features if column.name not in reserved or column.name == calendar)
-    if about.target_name in reserved or all(column.name in reserved for column in columns):
+    features, profile = dataset.features(progress), dataset.profile(progress)
+    size = min(scoring.sample, affordable_rows(features))
+    if not scored and about.rows * (len(features) + len(about.left_out)) <= MAX_FITTED_CELLS:
+        size = scoring.sample
+    given = given_choice(dataset, scoring, progress)
+    if given is None and scored:
+        choice, rows = tested_choice(dataset, scoring, size, progress)
+    else:
+        choice, rows = (
+            given or Choice(),
+            TaskRows.draw(dataset, size, scoring.seed, progress, enriched=scored),
+        )
+    validation = choice.validation
+
+    notes = left_out_notes(profile.set_aside) if scored else []
+    if rows.frame.height < sum(counts.values()):
+        notes.insert(0, _sample_note(rows.examples, scored))
+    time = None if validation.time is None else dataset.column(validation.time, progress)
+    group = [dataset.column(name, progress) for name in validation.group]
+    reserved = _reserved(time, group, is_given=given is not None)
+    columns = tuple(c for c in features if c.name not in reserved or (c is time and c.kind == "datetime"))
+    if about.target_name in reserved or (given and all(column.name in reserved for column in columns)):
         raise TabscoutError(
             "The group or time column cannot be the class or the only feature. Choose another."
         )
+    columns = columns or features
+    dropped = {column.name for column in features} - {column.name for column in columns}
+    rows = rows.without([(column.name, None) for column in features if column.name in dropped])
 
-    rows = min(scoring.sample, max(MIN_ROWS_OF_WIDE_TABLES, MAX_CELLS // len(columns)))
-    if not scored and about.rows * (len(columns) + len(about.left_out)) <= MAX_FITTED_CELLS:
-        rows = scoring.sample
-    frame = dataset.sample(rows, progress, scoring.seed, enriched=scored)
-    notes = left_out_notes(dataset.profile(progress).set_aside) if scored else []
-    is_sample = frame.height < sum(counts.values())
     times = None
-    if time_column is not None:
-        if undated := frame[time_column.name].null_count():
-            notes.append(f"Rows without a time are not used: {undated:,}.")
-            frame = frame.filter(unnamed(frame, time_column.name).is_not_null())
-        times = _times(frame, time_column)
-
-    parsings = {column.name: column.parsing for column in columns}
-    layout = FeatureLayout.of(frame, parsings)
-    if calendar is not None:
-        layout = layout.without(calendar, "days")
-        notes.append(f"{calendar} {reserved.pop(calendar)}, so models see only its month, weekday and hour.")
-    examples = _examples(frame, layout, about.target_name, ClassTarget.of(counts))
-    if is_sample:
-        notes.insert(0, _sample_note(examples, scored))
-    group = group_column.name if group_column else None if time_column else dataset.group_column(progress)
-    if group is not None:
-        examples = replace(examples, groups=column_groups(unnamed(frame, group)))
-    test = tested = None
+    if time is not None:
+        rows = _with_times(rows, time, given is not None, notes)
+        times = _times(rows.frame, time)
+    real = original_rows(rows.examples, choice, scoring.seed)
+    if made_up := len(rows.examples) - len(real):
+        notes.append(Message("Rows that were made from others neither train nor score: {:,}.", made_up))
+    rows = rows.part(real)
+    examples, tested = rows.examples, None
+    if scored or group:
+        examples = with_groups(examples, rows.frame, choice, scoring)
+    if validation.kind == "random" and examples.groups is not None:
+        notes.append(Message("Copies of a row stay in one fold."))
     if scoring.test is not None:
-        schema = schema_of(dataset, columns, layout.levels, progress)
-        tested, test_notes = read_test_rows(dataset, scoring, schema, rows, progress)
-        examples, test = _with_test(examples, tested, layout, about.target_name)
-        notes += [*test_notes, f"Scored on {len(test):,} rows of {scoring.test}."]
-    elif times is None and scored:
-        examples, reasons = with_implicit_groups(examples)
-        notes += reasons
+        schema = schema_of(dataset, columns, rows.layout.levels, progress)
+        frame, test_notes = read_test_rows(dataset, scoring, schema, size, progress)
+        examples, tested, scored_notes = with_test(examples, frame, rows.layout, about.target_name)
+        notes += [*test_notes, *scored_notes]
     if scored and recipe.steps:
         notes.append(f"Refitted on the training rows of each fold: {recipe}.")
 
-    already = {out.column for out in about.left_out}
-    left_out = [LeftOut(name, role) for name, role in reserved.items() if name not in already]
-    about = replace(about, left_out=(*about.left_out, *left_out), notes=(*about.notes, *notes))
+    read = [*columns, *([time] if time else []), *group, dataset.roles(progress).target]
     about = replace(
         about,
-        doubts=_doubts(
-            dataset.profile(progress), [*columns, *given.values(), dataset.roles(progress).target]
-        ),
+        left_out=(*about.left_out, *(out for name, out in reserved.items() if name in dropped)),
+        notes=(*about.notes, *notes),
+        doubts=_doubts(profile, read),
+        validation=validation if scored else None,
     )
     task = DatasetTask(
         examples,
         scoring,
+        validation,
         times,
-        test,
+        None if tested is None else tested.examples,
         about=about,
         columns=columns,
-        layout=layout,
-        frame=frame,
-        test_frame=tested,
+        layout=rows.layout,
+        frame=rows.frame,
+        test_frame=None if tested is None else tested.frame,
     )
     return replace(task, recipe=recipe, progress=progress) if recipe.steps else task
+
+
+def _reserved(
+    time: ColumnProfile | None, group: Sequence[ColumnProfile], is_given: bool
+) -> dict[str, LeftOut]:
+    """The columns that only split the rows. A detected one stays a feature if it measures something."""
+    keys = group if is_given else [key for key in group if len(group) == 1 and not is_a_measurement(key)]
+    reserved = [LeftOut(key.name, "gives the groups", automatic=not is_given) for key in keys]
+    if time is not None and (is_given or not is_a_year(time)):
+        reserved.append(LeftOut(time.name, "gives the time"))
+    return {out.column: out for out in reserved}
+
+
+def _with_times(rows: TaskRows, time: ColumnProfile, is_given: bool, notes: list[str]) -> TaskRows:
+    """The rows that have a time. Models cannot use how late a row is, but may use its calendar."""
+    is_dated = unnamed(rows.frame, time.name).is_not_null().to_numpy()
+    if not is_dated.all():
+        notes.append(Message("Rows without a time are not used: {:,}.", np.count_nonzero(~is_dated)))
+        rows = rows.part(np.flatnonzero(is_dated))
+    if (time.name, "days") not in rows.layout.sources or len(rows.layout.sources) == 1:
+        return rows
+    rows, name = rows.without([(time.name, "days")]), Public(time.name)
+    has_more = len(rows.layout.sources) > 1
+    if is_given or not has_more or has_seasons(unnamed(rows.frame, time.name), rows.examples.strata):
+        notes.append(Message("{} gives the time, so models see only its month, weekday and hour.", name))
+        return rows
+    notes.append(
+        Message("{} gives the time and shows no seasons, so models see only its weekday and hour.", name)
+    )
+    return rows.without([(time.name, "month")])
 
 
 def _sample_note(examples: LabeledData, scored: bool) -> str:
@@ -127,10 +161,6 @@ def _doubts(profile: Profile, used: Sequence[ColumnProfile]) -> tuple[str, ...]:
     return tuple(doubts)
 
 
-def _examples(frame: pl.DataFrame, layout: FeatureLayout, column: str, target: ClassTarget) -> LabeledData:
-    return LabeledData(layout.matrix(frame), target.encode(frame[column]), layout.features, target)
-
-
 def _times(frame: pl.DataFrame, column: ColumnProfile) -> Floats:
     if column.kind not in ("numeric", "datetime", "ordinal") or frame.is_empty():
         raise TabscoutError(
@@ -138,16 +168,3 @@ def _times(frame: pl.DataFrame, column: ColumnProfile) -> Floats:
             "Give it the kind datetime, numeric or ordinal, or choose another."
         )
     return FeatureLayout.of(frame, {column.name: column.parsing}).matrix(frame)[:, 0]
-
-
-def _with_test(
-    train: LabeledData, frame: pl.DataFrame, layout: FeatureLayout, target: str
-) -> tuple[LabeledData, LabeledData]:
-    """Both sides, with the same classes. Rows of a class that only the test file has count as mistakes."""
-    found = dict(frame[target].alias("class").value_counts().sort("class").iter_rows())
-    if found.keys().isdisjoint(train.classes):
-        raise TabscoutError(
-            f"The test file has none of the classes {', '.join(train.classes[:5])}. Check it."
-        )
-    trained, tested = train.target.with_test(found)
-    return replace(train, target=trained), _examples(frame, layout, target, tested)

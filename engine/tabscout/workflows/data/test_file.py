@@ -8,12 +8,18 @@ import polars as pl
 from tabscout.core.errors import TabscoutError
 from tabscout.core.message import Hint, Message, Public
 from tabscout.core.progress import Progress
+from tabscout.preparing.layout import FeatureLayout
 from tabscout.reading.batch import unnamed
 from tabscout.reading.schema import Schema
 from tabscout.reading.skipped_lines import left_out_notes
+from tabscout.tasks.dependence.splitting import seen_in_training
+from tabscout.tasks.labeled_data import LabeledData
 from tabscout.tasks.scoring import Scoring
 from tabscout.workflows.data.dataset import Dataset
 from tabscout.workflows.data.schemas import bind_dataset
+from tabscout.workflows.data.task_rows import TaskRows
+
+MIN_NEW_ROWS = 20
 
 
 def read_test_rows(
@@ -46,3 +52,34 @@ def read_test_rows(
         raise TabscoutError(f"No row of {test.name} has a class, so there is nothing to score on.")
     notes = [Message("{}: {}", Public(test.name), note) for note in bound.notes()]
     return kept, [*notes, *left_out_notes(bound.table.set_aside, f" of {test.name}")]
+
+
+def with_test(
+    train: LabeledData, frame: pl.DataFrame, layout: FeatureLayout, target: str
+) -> tuple[LabeledData, TaskRows, list[str]]:
+    """Both sides, with the same classes, and notes on the test rows that count: all but the training rows.
+
+    Rows of a class that only the test file has count as mistakes.
+    """
+    notes: list[str] = []
+    seen = seen_in_training(train, TaskRows.of(frame, layout, target, train.target).examples)
+    if len(seen):
+        overlap = Message("{:,} of the {:,} test rows are also training rows", len(seen), frame.height)
+        frame = frame[np.delete(np.arange(frame.height), seen)]
+        if frame.height < min(len(seen), MIN_NEW_ROWS):
+            raise TabscoutError(
+                Message(
+                    "{}, which leaves too few to score on. Give other rows, or do without {}.",
+                    overlap,
+                    Hint("test"),
+                )
+            )
+        notes.append(Message("{}, and do not count.", overlap))
+    notes.append(Message("Scored on {:,} rows of the test file.", frame.height))
+    found = dict(frame[target].alias("class").value_counts().sort("class").iter_rows())
+    if found.keys().isdisjoint(train.classes):
+        raise TabscoutError(
+            f"The test file has none of the classes {', '.join(train.classes[:5])}. Check it."
+        )
+    trained, tested = train.target.with_test(found)
+    return replace(train, target=trained), TaskRows.of(frame, layout, target, tested), notes

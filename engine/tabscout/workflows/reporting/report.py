@@ -16,7 +16,7 @@ from tabscout.core.file_kinds import FileKind
 from tabscout.core.message import Message, Public
 from tabscout.core.options import subset
 from tabscout.core.progress import Progress, silent
-from tabscout.tasks.scoring import SCORING_OPTIONS, Scoring
+from tabscout.tasks.scoring import SCORING_OPTIONS, SPLIT_OPTIONS, Scoring
 from tabscout.workflows.advice.characterize import Characterization, characterize
 from tabscout.workflows.advice.describing import sample_task
 from tabscout.workflows.advice.recommend import Advice, recommend
@@ -210,6 +210,8 @@ def _obstacle(runtime: Runtime, dataset: Dataset, scoring: Scoring, progress: Pr
 
 def _origin(dataset: Dataset, output: str | Path | None, asked: Mapping[str, Any]) -> ReportRequest:
     choices = dataset.choices.changes()
+    if any(asked.get(name) for name in (*SPLIT_OPTIONS, "test")):  # Then the saved ones play no part.
+        choices |= dict.fromkeys(SPLIT_OPTIONS)
     options = asdict(dataset.settings) | choices | dict(asked)
     unsaid = [] if dataset.paths else ["the table, which was not read from a file"]
     del options["markers"], options["merged"]

@@ -103,7 +103,7 @@ def learn_rules(
         confusion=confusion.tolist(),
         # In a learned list, later rules count on the earlier ones to take their exceptions.
         findings=tuple(finding for finding in report.findings if finding.check != "overlap"),
-        held_out="test file" if scoring.test else "later rows" if scoring.time else "folds",
+        held_out={"test": "test file", "time": "later rows"}.get(learner.task.validation.kind, "folds"),
         curve=learner.curve(holdouts, learning, pinned, progress) if curve else (),
     )
     if output is not None:

@@ -10,7 +10,7 @@ from tabscout.core.progress import Progress
 from tabscout.models.combining import COMBINERS
 from tabscout.models.model_file import opening, read_card
 from tabscout.preparing.recipe import steps_from_plain
-from tabscout.tasks.scoring import Scoring
+from tabscout.tasks.scoring import SPLIT_OPTIONS, Scoring
 from tabscout.workflows.data.choices import Choices
 from tabscout.workflows.data.dataset import Dataset, reopened
 from tabscout.workflows.data.task import DatasetTask
@@ -50,7 +50,7 @@ def origin_of(dataset: Dataset, task: DatasetTask, progress: Progress) -> dict[s
         choices, target=choices.file_name(task.about.target_name), keep=tuple(used), kinds=kinds
     )
     scoring = {
-        name: getattr(task.scoring, name) for name in ("metric", "folds", "group", "time", "seed", "sample")
+        name: getattr(task.scoring, name) for name in ("metric", "folds", "seed", "sample", *SPLIT_OPTIONS)
     }
     origin = {
         "files": dataset.paths,
@@ -72,7 +72,12 @@ def recalled(path: Path, dataset: Dataset, options: Keywords) -> tuple[Dataset, 
         settings = origin["settings"] | {name: value for name, value in given.items() if value is not None}
         again = reopened(dataset.source, settings, dataset.choices.over(Choices(**origin["choices"])))
         recipe = card["recipe"] and steps_from_plain(card["recipe"])
-        scoring = Scoring.of({**origin["scoring"], "recipe": recipe, **options})
+        stored = origin["scoring"]
+        if options.get("validation"):
+            stored = stored | dict.fromkeys(SPLIT_OPTIONS)
+        elif any(options.get(name) for name in ("group", "time", "test")):
+            stored = stored | {"validation": None}
+        scoring = Scoring.of({**stored, "recipe": recipe, **options})
         weights = {str(name): float(weight) for name, weight in card["weights"].items()}
         if origin["model"] == "stacking":
             return again, scoring, Plan.of("stacking")

@@ -1,0 +1,1 @@
+"""Tests whether rows are independent, as random folds assume, and chooses the validation."""

@@ -1,0 +1,101 @@
+"""Neighbouring rows that belong together, as in recordings and sliding windows, and contiguous blocks."""
+
+import numpy as np
+
+from tabscout.tasks.dependence.likeness import Likeness, correlation, thinned
+from tabscout.tasks.dependence.trial import Trial, try_groups
+from tabscout.tasks.labeled_data import Floats, Indices, LabeledData
+from tabscout.tasks.quick_model import QUICK_ROWS
+
+BLOCKS_PER_FOLD, TRIED_BLOCKS = 2, 18
+STRETCH_ROWS = 40
+# Neighbours are compared with rows that are this share of their class further on.
+FAR = 1 / 12
+# The correlations of all columns between neighbours must add up to this.
+MIN_CORRELATION = 0.3
+# A file is sorted by a column if so many of its steps go one way.
+ONE_WAY = 0.95
+MAX_SORT_KEYS, SORTED_ROWS = 16, 3000
+# A file with at most so many runs of each class is sorted by class.
+RUNS_OF_A_CLASS = 3
+
+
+def neighbours_are_alike(examples: LabeledData, likeness: Likeness) -> bool:
+    """Whether rows resemble the next of their class, in other columns than those the file is sorted by."""
+    order = examples.strata.argsort(kind="stable")
+    strata = examples.strata[order]
+    lags = np.ceil(FAR * np.bincount(strata)).astype(np.intp).clip(2)[strata]
+    ahead = (np.arange(len(order)) + lags).clip(max=len(order) - 1)
+    places = np.flatnonzero(strata[ahead] == strata)[:-1]
+    if examples.groups is not None:  # Copies are alike for a plainer reason.
+        places = places[examples.groups[order[places]] != examples.groups[order[places + 1]]]
+    places = thinned(places)
+    near, far = (likeness.differences(order[places], order[other]) for other in (places + 1, ahead[places]))
+    alike = correlation(near, far)
+    if alike.sum() < MIN_CORRELATION:
+        return False
+    alike[_sort_keys(examples, likeness.columns)] = 0
+    return bool(alike.sum() >= MIN_CORRELATION)
+
+
+def try_blocks(examples: LabeledData, likeness: Likeness, seed: int) -> Trial:
+    """The trial on stretches of neighbouring rows."""
+    stretch = np.arange(len(examples)) // STRETCH_ROWS
+    drawn = np.random.default_rng(seed).permutation(stretch[-1] + 1)[: QUICK_ROWS // STRETCH_ROWS]
+    rows = np.flatnonzero(np.isin(stretch, drawn))
+    return try_groups(examples.take(rows), contiguous_blocks(examples, likeness, TRIED_BLOCKS)[rows], seed)
+
+
+def contiguous_blocks(examples: LabeledData, likeness: Likeness, count: int) -> Indices:
+    """Each row's block. A file that is sorted by class has as many blocks of each class."""
+    strata, rows = examples.strata, np.arange(len(examples))
+    is_sorted = np.count_nonzero(np.diff(strata)) < RUNS_OF_A_CLASS * len(np.unique(strata))
+    parts = [rows[strata == stratum] for stratum in np.unique(strata)] if is_sorted else [rows]
+    blocks = np.empty(len(rows), np.intp)
+    for number, part in enumerate(parts):
+        steps = likeness.differences(part[:-1], part[1:]).sum(axis=1)
+        blocks[part] = number * count + _cut(steps, count)
+    if examples.groups is None:
+        return blocks
+    _, first, member = np.unique(examples.groups, return_index=True, return_inverse=True)
+    return np.asarray(blocks[first][member])  # Copies go to the block of the first.
+
+
+def _cut(steps: Floats, count: int) -> Indices:
+    """Number the rows by block. Each cut is at the largest step near it, where a recording may end."""
+    size = (len(steps) + 1) / count
+    starts = np.zeros(len(steps) + 1, np.intp)
+    for cut in range(1, count):
+        first, last = round((cut - 0.4) * size), round((cut + 0.4) * size)
+        if len(nearby := steps[max(0, first - 1) : last]):
+            starts[max(1, first) + nearby.argmax()] = 1
+    return starts.cumsum()
+
+
+def _sort_keys(examples: LabeledData, columns: Indices) -> list[int]:
+    """Which of the columns the file is sorted by, each within the ties of earlier ones or of the class."""
+    rows = slice(None, None, 1 if len(examples) <= 5 * SORTED_ROWS else len(examples) // SORTED_ROWS)
+    cells = np.nan_to_num(np.c_[examples.X[rows][:, columns], examples.strata[rows]], nan=-1e300)
+    is_ordered = np.r_[[examples.features[at].kind == "numeric" for at in columns], False]
+    steps = np.sign(np.diff(cells, axis=0))
+    tied, keys = np.ones(len(steps), bool), list[int]()
+    while len(keys) < MAX_SORT_KEYS and tied.sum() > len(tied) / 4:
+        ups, changes = (steps[tied] > 0).sum(axis=0), (steps[tied] != 0).sum(axis=0)
+        one_way = np.maximum(ups, changes - ups) >= ONE_WAY * changes
+        runs = np.r_[0, np.cumsum(~tied)]
+        untried = (at for at in changes.argsort(kind="stable").tolist() if at not in keys and changes[at])
+        sorted_by = (
+            at for at in untried if one_way[at] or (not is_ordered[at] and _comes_once(cells[:, at], runs))
+        )
+        if (key := next(sorted_by, None)) is None:
+            break
+        keys.append(key)
+        tied &= steps[:, key] == 0
+    return [key for key in keys if key < len(columns)]
+
+
+def _comes_once(codes: Floats, runs: Indices) -> bool:
+    """Whether each level has its rows together within every run, whatever the order of the levels."""
+    pairs = runs * (len(codes) + 2) + codes.clip(-1, len(codes))
+    stretches = 1 + np.count_nonzero(np.diff(pairs))
+    return bool(len(np.unique(pairs)) >= ONE_WAY * stretches)

@@ -1,0 +1,163 @@
+"""The choice of validation: random folds, unless a harder split scores clearly lower."""
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from tabscout.profiling.column import ColumnProfile
+from tabscout.tasks.copies import join_copies
+from tabscout.tasks.dependence import wording
+from tabscout.tasks.dependence.blocks import neighbours_are_alike, try_blocks
+from tabscout.tasks.dependence.clusters import find_clusters
+from tabscout.tasks.dependence.entities import find_entities
+from tabscout.tasks.dependence.interpolation import interpolated_rows
+from tabscout.tasks.dependence.likeness import Likeness
+from tabscout.tasks.dependence.periods import time_columns, try_later_periods
+from tabscout.tasks.dependence.subjects import find_key, is_a_measurement, measure_key, try_key
+from tabscout.tasks.dependence.trial import try_groups
+from tabscout.tasks.dependence.validation import Validation
+from tabscout.tasks.grouping import column_groups
+from tabscout.tasks.labeled_data import Floats, Indices, LabeledData
+
+# The choice is made on a sample of this size, whatever the size of the task.
+CHOICE_ROWS = 15_000
+MIN_ROWS = 60
+# A split that a column explains gives way to a later one only if that is this much lower still.
+MARGIN = 0.08
+# Clusters that lie within the groups of a key for this share of the rows need no trial of their own.
+NESTED = 0.9
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A validation, by how much it scored below random folds, and the rows' groups, if found."""
+
+    validation: Validation = field(default_factory=Validation)
+    drop: float = 0.0
+    groups: Indices | None = field(default=None, repr=False)
+    made_up: NDArray[np.bool_] | None = field(default=None, repr=False)
+
+
+@dataclass(frozen=True)
+class Chooser:
+    """`frame` holds the typed rows of the `examples`, in the file's order, with all `columns` but the target.
+
+    `named_key` names subjects whatever a trial shows, and the `kept` columns never do. Figures are given in
+    the `metric`. `tick` is called between the trials, and may raise.
+    """
+
+    examples: LabeledData
+    frame: pl.DataFrame
+    columns: Sequence[ColumnProfile]
+    named_key: str | None
+    kept: Collection[str]
+    metric: str
+    seed: int
+    tick: Callable[[], None]
+
+    def choose(self) -> Choice:
+        if len(self.examples) < MIN_ROWS:
+            key = self.named_key
+            return Choice(wording.by_subjects((key,), None, self.metric)) if key else Choice()
+        if self.named_key is None and (made_up := interpolated_rows(self.examples, self.seed)).any():
+            return Choice(wording.by_originals(), made_up=made_up)
+        best = self._by_key() or Choice()
+        if all(is_a_measurement(column) for column in self.columns if column.name in best.validation.group):
+            best = self._by_entities() or best
+        for choice in self._by_time(best):
+            if (
+                best.validation.kind == "random"
+                or choice.validation.group
+                or choice.drop > best.drop + MARGIN
+            ):
+                best = choice
+        if self.named_key is not None:
+            return best
+        for find in (self._by_clusters, self._by_blocks):
+            self.tick()
+            if (found := find(best)) and (not best.drop or found.drop > best.drop + MARGIN):
+                best = found
+        return best
+
+    @cached_property
+    def _joined(self) -> LabeledData:
+        """Copies share a fold under every validation, so they are no evidence for another."""
+        return join_copies(self.examples)
+
+    @cached_property
+    def _likeness(self) -> Likeness:
+        return Likeness(self.examples)
+
+    @cached_property
+    def _times(self) -> list[tuple[str, Floats]]:
+        return time_columns(self.frame, self.columns)
+
+    def _by_key(self) -> Choice | None:
+        examples, name = self._joined, self.named_key
+        if name is not None:
+            key = measure_key(examples, self._likeness, self.frame, name, np.arange(len(examples)), self.seed)
+        else:
+            times = dict(self._times)
+            columns = [c for c in self.columns if c.kind != "datetime" and c.name not in times]
+            if (found := find_key(examples, self._likeness, self.frame, columns, self.seed)) is None:
+                return None
+            key = found
+        self.tick()
+        is_feature = any(feature.name == key.name for feature in examples.features)
+        if name is None and not (is_feature or key.is_given_away):
+            return None
+        trial = try_key(examples, key, self.seed)
+        if name is not None or (trial.is_lower and key.names_subjects and key.name not in self.kept):
+            return Choice(wording.by_subjects((key.name,), trial, self.metric), trial.drop, key.groups)
+        if trial.is_lower:
+            return Choice(wording.by_recurring_key(key.name, trial, self.metric), trial.drop, key.groups)
+        return None
+
+    def _by_entities(self) -> Choice | None:
+        if self.named_key is not None or (found := find_entities(self.examples)) is None:
+            return None
+        first, second, groups = found
+        trial = try_groups(self._joined, groups, self.seed)
+        validation = wording.by_subjects((first, second), trial, self.metric)
+        return Choice(validation, trial.drop, groups)
+
+    def _by_time(self, subjects: Choice) -> Iterator[Choice]:
+        """The first time column whose later periods score lower."""
+        for name, times in self._times:
+            self.tick()
+            is_feature = any(f.name in (name, f"{name} (days)") for f in self.examples.features)
+            trial = try_later_periods(self._joined, times, is_feature, self.seed)
+            if trial is not None and trial.is_lower:
+                group = subjects.validation.group
+                group = group if group and _come_and_go(column_groups(self.frame, group), times) else ()
+                yield Choice(wording.by_time(name, group, trial, self.metric), trial.drop)
+                return
+
+    def _by_clusters(self, best: Choice) -> Choice | None:
+        clusters = find_clusters(self._joined, self._likeness, self.seed)
+        if clusters is None or (best.groups is not None and _are_nested(clusters.groups, best.groups)):
+            return None
+        trial = try_groups(self._joined, clusters.groups, self.seed)
+        validation = wording.by_clusters(clusters, trial, self.metric)
+        return Choice(validation, trial.drop, clusters.groups) if trial.is_lower else None
+
+    def _by_blocks(self, best: Choice) -> Choice | None:
+        if best.validation.kind == "time" or not neighbours_are_alike(self._joined, self._likeness):
+            return None
+        trial = try_blocks(self._joined, self._likeness, self.seed)
+        return Choice(wording.by_blocks(trial, self.metric), trial.drop) if trial.is_lower else None
+
+
+def _come_and_go(groups: Indices, times: Floats) -> bool:
+    """Whether most earlier rows are of other subjects than the later ones, and so could train."""
+    later = times > np.nanmedian(times)
+    return bool(np.isin(groups[~later], groups[later]).mean() < 0.5)
+
+
+def _are_nested(inner: Indices, outer: Indices) -> bool:
+    _, first, member = np.unique(inner, return_index=True, return_inverse=True)
+    return bool(np.mean(outer[first][member] == outer) >= NESTED)

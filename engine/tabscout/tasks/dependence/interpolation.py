@@ -1,0 +1,81 @@
+"""Rows that were made by interpolating between two others of their class, as SMOTE makes them."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tabscout.stats.sampling import uniform_sample
+from tabscout.stats.scaling import robust_scale
+from tabscout.tasks.labeled_data import Floats, Indices, LabeledData
+
+MIN_COLUMNS, MAX_COLUMNS = 3, 16
+MAX_CLASSES = 30
+MIN_ORIGINALS = 5
+# A row's parents are looked for in pairs of one of its nearest rows and one of a wider circle.
+NEAREST, CIRCLE = 6, 120
+# So many rows of each class are tried first, and this share of them must lie on a line.
+SCREENED, MIN_SHARE = 30, 0.1
+# The angle by which a line may bend, in radians, and the chance of so straight a one among unrelated rows.
+MAX_BEND, CHANCE = 0.05, 0.002
+DISTANCES_AT_ONCE = 2_000_000
+MAX_PASSES = 4
+
+
+def interpolated_rows(examples: LabeledData, seed: int) -> NDArray[np.bool_]:
+    """Which rows lie on the straight line between two others of their class."""
+    made = np.zeros(len(examples), bool)
+    points = _points(examples)
+    if points.shape[1] < MIN_COLUMNS:
+        return made
+    bend = min(MAX_BEND, (CHANCE / (NEAREST * CIRCLE)) ** (1 / (points.shape[1] - 1)) * 2)
+    sizes = np.bincount(examples.strata)
+    for stratum in np.argsort(-sizes, kind="stable")[:MAX_CLASSES]:
+        rows = np.flatnonzero(examples.strata == stratum)
+        if len(rows) > 2 * MIN_ORIGINALS and _has_lines(points[rows], bend, seed):
+            found = _on_lines(points[rows], bend)
+            made[rows] = found if np.count_nonzero(~found) >= MIN_ORIGINALS else False
+    return made
+
+
+def _points(examples: LabeledData) -> Floats:
+    """The columns of fractions. Whole numbers may have been rounded back, and line up by chance."""
+    X = examples.X
+    some = X[:: len(X) // 200 + 1]
+    varied = 1 + np.count_nonzero(np.diff(np.sort(some, axis=0), axis=0) > 0, axis=0) > len(some) / 4
+    X = X[:, np.flatnonzero(varied & (some % 1 > 0).any(axis=0))[:MAX_COLUMNS]]
+    centre, spread = robust_scale(X)
+    return np.asarray(np.nan_to_num((X - centre) / spread))
+
+
+def _has_lines(points: Floats, bend: float, seed: int) -> bool:
+    """Rows on a smooth curve or surface are nearly in line as often as they are in line."""
+    bends = _least_bends(points, uniform_sample(SCREENED, len(points), seed))
+    straight, nearly = np.count_nonzero(bends < bend), np.count_nonzero(bends < 4 * bend)
+    return bool(straight >= MIN_SHARE * len(bends) and straight >= 0.75 * nearly)
+
+
+def _on_lines(points: Floats, bend: float) -> NDArray[np.bool_]:
+    """Made rows crowd out the parents of others, so the rest are tried again without them."""
+    made = np.zeros(len(points), bool)
+    for _ in range(MAX_PASSES):
+        rest = np.flatnonzero(~made)
+        parts = np.array_split(
+            np.arange(len(rest)), len(rest) * max(len(rest), 4000) // DISTANCES_AT_ONCE + 1
+        )
+        found = np.concatenate([_least_bends(points[rest], part) for part in parts]) < bend
+        made[rest[found]] = True
+        if not found.any():
+            break
+    return made
+
+
+def _least_bends(points: Floats, queries: Indices) -> Floats:
+    """For each query, the angle by which the straightest line through it and two other rows bends."""
+    squares = (points**2).sum(axis=1) - 2 * points[queries] @ points.T
+    circle = min(CIRCLE, len(points) - 1)
+    near = np.argpartition(squares, circle, axis=1)[:, : circle + 1]
+    near = np.take_along_axis(near, np.take_along_axis(squares, near, axis=1).argsort(axis=1), axis=1)
+    arrows = points[near] - points[queries, None]
+    arrows[np.count_nonzero(arrows, axis=2) < MIN_COLUMNS] = 0  # Rows that differ in one column are in line.
+    directions = arrows / np.linalg.norm(arrows, axis=2, keepdims=True).clip(1e-12)
+    cosines = directions[:, : NEAREST + 1] @ directions.transpose(0, 2, 1)
+    return np.asarray(np.arccos((-cosines.min(axis=(1, 2))).clip(-1, 1)))

@@ -1,0 +1,52 @@
+"""How alike pairs of rows are, column by column."""
+
+import numpy as np
+
+from tabscout.stats.scaling import robust_scale
+from tabscout.tasks.labeled_data import Floats, Indices, LabeledData
+
+MAX_COLUMNS = 60
+MAX_PAIRS = 1500
+MAX_DEVIATIONS = 3
+
+
+def compared_columns(examples: LabeledData) -> Indices:
+    """All columns, or evenly spaced ones of a wide table."""
+    count = len(examples.features)
+    return np.unique(np.linspace(0, count - 1, min(count, MAX_COLUMNS)).round().astype(np.intp))
+
+
+class Likeness:
+    """Compares rows by the `columns`: numbers in capped deviations, and categories as equal or not."""
+
+    def __init__(self, examples: LabeledData) -> None:
+        self.columns = compared_columns(examples)
+        X = examples.X[:, self.columns]
+        self._categorical = examples.categorical[self.columns]
+        centre, spread = robust_scale(X)
+        deviations = ((X - centre) / spread).clip(-MAX_DEVIATIONS, MAX_DEVIATIONS)
+        cells = np.where(self._categorical, np.nan_to_num(X, nan=-1), np.nan_to_num(deviations))
+        self.cells = np.ascontiguousarray(cells, dtype=np.float32)
+
+    def differences(self, first: Indices, second: Indices) -> Floats:
+        """The squared difference of each pair of rows, in each column."""
+        steps = self.cells[first] - self.cells[second]
+        return np.asarray(np.where(self._categorical, 2 * (steps != 0), steps**2), dtype=np.float32)
+
+
+def correlation(near: Floats, far: Floats) -> Floats:
+    """How much less the near pairs differ than the far ones, from 0 to 1 in each column, less three errors.
+
+    For pairs within groups and across them, this is the intraclass correlation.
+    """
+    if min(len(near), len(far)) < 2:
+        return np.zeros(near.shape[1])
+    pooled = np.maximum(near.var(axis=0), far.var(axis=0))
+    error = np.sqrt(pooled * (1 / len(near) + 1 / len(far)))
+    usual = far.mean(axis=0)
+    return np.asarray(((usual - near.mean(axis=0) - 3 * error) / usual.clip(1e-9)).clip(0, 1))
+
+
+def thinned(rows: Indices) -> Indices:
+    """Evenly spaced ones, enough to compare as pairs."""
+    return rows[:: len(rows) // MAX_PAIRS + 1]

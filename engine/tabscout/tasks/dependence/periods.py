@@ -1,0 +1,91 @@
+"""Columns that tell the time, and whether later periods score lower than random folds."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import polars as pl
+from scipy.special import fdtrc
+
+from tabscout.profiling.column import ColumnProfile
+from tabscout.profiling.findings import names
+from tabscout.profiling.findings.identifiers import YEARS
+from tabscout.reading.batch import unnamed
+from tabscout.stats.contingency import contingency
+from tabscout.tasks.dependence.trial import Trial, try_time
+from tabscout.tasks.labeled_data import Feature, Floats, Indices, LabeledData
+
+MAX_TRIED = 2
+MIN_TIMES = 5
+MAX_UNDATED = 0.05
+PERIODS = 60
+# A number with more values than there are days in a year counts time on, and does not go round.
+MAX_CYCLE = 366
+STAMPS = frozenset(["date", "timestamp", "epoch", "day", "week", "period"])
+# These are facts about a row's subject, and no time at which the row came about.
+ORIGINS = frozenset(
+    ["birth", "birthday", "birthdate", "born", "dob", "built", "founded", "of", "per", "since"]
+)
+SEASON_SIGNIFICANCE = 0.01
+
+
+def time_columns(frame: pl.DataFrame, columns: Sequence[ColumnProfile]) -> list[tuple[str, Floats]]:
+    """The first dates, and numbers that count time, with each row's time."""
+
+    def found() -> Iterator[tuple[str, Floats]]:
+        for column in sorted(columns, key=lambda column: column.kind != "datetime"):
+            if _may_be_time(column):
+                times = unnamed(frame, column.name).to_physical().cast(pl.Float64).to_numpy()
+                if column.kind == "datetime" or _counts_time(column, times):
+                    yield column.name, times
+
+    return [pair for pair, _ in zip(found(), range(MAX_TRIED), strict=False)]
+
+
+def try_later_periods(examples: LabeledData, times: Floats, is_feature: bool, seed: int) -> Trial | None:
+    """None if nearly all rows have one time."""
+    dated = np.flatnonzero(np.isfinite(times))
+    examples, times = examples.take(dated), times[dated]
+    if np.mean(times > times.min()) < 0.3:
+        return None
+    if is_feature:  # The best models single out a period, for which the quick one needs it as a category.
+        period = np.searchsorted(np.quantile(times, np.arange(1, PERIODS) / PERIODS), times)
+        feature = Feature("period", "categorical", tuple(map(str, range(PERIODS))))
+        examples = examples.with_matrix(np.c_[examples.X, period], (*examples.features, feature))
+    return try_time(examples, times, seed)
+
+
+def has_seasons(dates: pl.Series, strata: Indices) -> bool:
+    """Whether a month's class shares come back each year: an F-test on the months' shares."""
+    months = (12 * dates.dt.year().cast(pl.Int64) + dates.dt.month()).to_numpy()
+    months, member = np.unique(months, return_inverse=True)
+    counts = contingency(member, strata)
+    shares = counts / counts.sum(axis=1, keepdims=True)
+    trend = np.c_[np.ones(len(months)), months - months.mean()]
+    seasonal = np.c_[trend, months[:, None] % 12 == np.arange(12)]
+    without, with_months = (
+        ((shares - design @ np.linalg.lstsq(design, shares)[0]) ** 2).sum() for design in (trend, seasonal)
+    )
+    rank = int(np.linalg.matrix_rank(seasonal))
+    if not 2 < rank < len(months):
+        return False
+    ratio = (without - with_months) / (rank - 2) / max(with_months / (len(months) - rank), 1e-12)
+    return bool(fdtrc(rank - 2, len(months) - rank, ratio) < SEASON_SIGNIFICANCE)
+
+
+def is_a_year(column: ColumnProfile) -> bool:
+    return column.kind == "numeric" and YEARS[0] <= (column.minimum or 0) <= (column.maximum or 0) <= YEARS[1]
+
+
+def _may_be_time(column: ColumnProfile) -> bool:
+    if column.distinct < MIN_TIMES or column.missing > MAX_UNDATED * column.present:
+        return False
+    if column.kind == "numeric" and not column.parsing.unit:
+        return names.ends_in(column.name, names.TIMES) and not names.mentions(column.name, ORIGINS)
+    return column.kind == "datetime" and not names.mentions(column.name, ORIGINS - {"of"})
+
+
+def _counts_time(column: ColumnProfile, times: Floats) -> bool:
+    """A `time` or a `year` may be a measurement too, unless the file follows it."""
+    steps = np.diff(times[np.isfinite(times)])
+    is_sorted = bool((steps >= 0).all() or (steps <= 0).all())
+    return is_sorted or (names.ends_in(column.name, STAMPS) and column.distinct > MAX_CYCLE)

@@ -1,0 +1,82 @@
+"""A trial of a harder split: the quick model's scores under it and under random folds, on the same rows."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from tabscout.stats.sampling import quota_sample, uniform_sample
+from tabscout.tasks.folds import Split, forward_splits, stratified_splits
+from tabscout.tasks.labeled_data import Floats, Indices, LabeledData
+from tabscout.tasks.measured import MeasuredScore
+from tabscout.tasks.metrics import DEFAULT_METRIC
+from tabscout.tasks.predictions import FoldPredictions
+from tabscout.tasks.probabilities import ClassProbabilities
+from tabscout.tasks.quick_model import QUICK_FOLDS, QUICK_ROWS, quick_predictions
+
+# A harder split is clearly lower if it loses this much, and so many standard errors.
+MIN_DROP, DROP_ERRORS = 0.04, 2.5
+# A sample takes whole groups, but so many rows of a large one will do.
+ROWS_OF_A_GROUP = 24
+
+
+@dataclass(frozen=True)
+class Trial:
+    """Predictions for the same rows. The drop goes by the default metric, so no option sways the choice."""
+
+    random: FoldPredictions
+    harder: FoldPredictions
+
+    @property
+    def drop(self) -> float:
+        return self._gain[0]
+
+    @property
+    def is_lower(self) -> bool:
+        drop, error = self._gain
+        return drop > max(MIN_DROP, DROP_ERRORS * error)
+
+    @property
+    def _gain(self) -> tuple[float, float]:
+        random, harder = (MeasuredScore(side, DEFAULT_METRIC) for side in (self.random, self.harder))
+        return random.gain_over(harder)
+
+
+def try_groups(
+    examples: LabeledData, groups: Indices, seed: int, in_random_folds: LabeledData | None = None
+) -> Trial:
+    """Whole groups held out, against random folds of the examples, or of the same rows with more columns."""
+    rows = _group_sample(groups, seed)
+    grouped = replace(examples, groups=groups).take(rows)
+    ungrouped = (in_random_folds or examples).take(rows)
+    random, harder = (stratified_splits(side, QUICK_FOLDS, seed) for side in (ungrouped, grouped))
+    return _paired(random, harder, seed)
+
+
+def try_time(examples: LabeledData, times: Floats, seed: int) -> Trial:
+    """Later periods, against random folds that train on as many rows as they do on average."""
+    rows = uniform_sample(QUICK_ROWS, len(examples), seed)
+    sample = examples.take(rows)
+    harder = forward_splits(sample, times[rows], QUICK_FOLDS, seed)
+    return _paired(stratified_splits(sample, 2, seed), harder, seed)
+
+
+def _group_sample(groups: Indices, seed: int) -> Indices:
+    """Rows in order. A uniform sample would part the rows that belong together."""
+    _, member, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    if len(groups) <= QUICK_ROWS:
+        return np.arange(len(groups))
+    quotas = sizes.clip(max=max(ROWS_OF_A_GROUP, QUICK_ROWS // len(sizes)))
+    order = np.random.default_rng(seed).permutation(len(sizes))
+    quotas[order[quotas[order].cumsum() > QUICK_ROWS]] = 0
+    return quota_sample(quotas, member, seed)
+
+
+def _paired(random: list[Split], harder: list[Split], seed: int) -> Trial:
+    """The `random` splits score every row, and the `harder` ones may score fewer."""
+    in_random, in_harder = (np.concatenate([s.test.positions for s in side]) for side in (random, harder))
+    same_rows = in_random.argsort()[in_harder]
+    usual, held = quick_predictions(random, seed).beliefs, quick_predictions(harder, seed)
+    # The hypothesis under test is that rows are independent, so each counts as evidence of its own.
+    held = replace(held, groups=None)
+    beliefs = ClassProbabilities(usual.natural[same_rows], usual.balanced[same_rows])
+    return Trial(replace(held, beliefs=beliefs), held)

@@ -1,0 +1,110 @@
+"""A sample of a dataset's rows as examples, and the validation that is chosen on one."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import polars as pl
+
+from tabscout.core.progress import Progress, Step
+from tabscout.preparing.layout import FeatureLayout
+from tabscout.profiling.column import ColumnProfile
+from tabscout.tasks.dependence.choice import CHOICE_ROWS, Choice, Chooser
+from tabscout.tasks.dependence.wording import asked_for
+from tabscout.tasks.labeled_data import Indices, LabeledData
+from tabscout.tasks.sampling import ENOUGH
+from tabscout.tasks.scoring import Scoring
+from tabscout.tasks.target import ClassTarget
+from tabscout.workflows.data.dataset import Dataset
+
+MAX_CELLS = 5_000_000
+MIN_ROWS_OF_WIDE_TABLES = 2000
+
+
+@dataclass(frozen=True)
+class TaskRows:
+    """Typed rows, and the examples that the `layout` makes of them."""
+
+    frame: pl.DataFrame
+    layout: FeatureLayout
+    examples: LabeledData
+
+    @classmethod
+    def of(cls, frame: pl.DataFrame, layout: FeatureLayout, column: str, target: ClassTarget) -> Self:
+        examples = LabeledData(layout.matrix(frame), target.encode(frame[column]), layout.features, target)
+        return cls(frame, layout, examples)
+
+    @classmethod
+    def draw(
+        cls, dataset: Dataset, rows: int, seed: int, progress: Progress, *, enriched: bool = True
+    ) -> Self:
+        """A sample with all the dataset's features."""
+        frame = dataset.sample(rows, progress, seed, enriched=enriched)
+        layout = FeatureLayout.of(
+            frame, {column.name: column.parsing for column in dataset.features(progress)}
+        )
+        target = ClassTarget.of(dataset.class_counts(progress))
+        return cls.of(frame, layout, dataset.about(progress).target_name, target)
+
+    def part(self, rows: Indices) -> Self:
+        """Fewer rows, which stand for their own share of the table."""
+        if len(rows) == len(self.examples):
+            return self
+        examples = self.examples.part(rows)
+        return replace(self, frame=self.frame[rows], examples=examples.with_matrix(examples.X))
+
+    def without(self, sources: Sequence[tuple[str, str | None]]) -> Self:
+        """The same rows, less the features of these columns, or of these parts of dates."""
+        unwanted, own = set(sources), self.layout.sources
+        kept = [
+            at for at, (name, part) in enumerate(own) if unwanted.isdisjoint({(name, part), (name, None)})
+        ]
+        if len(kept) == len(own):
+            return self
+        layout = self.layout.only(kept)
+        examples = self.examples.with_matrix(self.examples.X[:, kept], layout.features)
+        return replace(self, layout=layout, examples=examples)
+
+
+def affordable_rows(columns: Sequence[ColumnProfile]) -> int:
+    return max(MIN_ROWS_OF_WIDE_TABLES, MAX_CELLS // len(columns))
+
+
+def given_choice(dataset: Dataset, scoring: Scoring, progress: Progress) -> Choice | None:
+    """What the options ask for, or else what is saved for the file."""
+    if not (scoring.validation or scoring.time or scoring.group or scoring.test):
+        saved = dataset.roles(progress).choices
+        scoring = replace(scoring, validation=saved.validation, time=saved.time, group=saved.group)
+    time = None if scoring.time is None else dataset.column(scoring.time, progress).name
+    group = [dataset.column(name, progress).name for name in scoring.group or ()]
+    if scoring.test is not None and not group and (key := dataset.group_column(progress)):
+        group = [key]  # For the folds that choose a model.
+    validation = asked_for(replace(scoring, time=time, group=group))
+    return None if validation is None else Choice(validation)
+
+
+def tested_choice(
+    dataset: Dataset, scoring: Scoring, rows: int, progress: Progress
+) -> tuple[Choice, TaskRows]:
+    """The validation that the table calls for, and a sample of so many `rows`.
+
+    The choice is made on a sample of its own, so that every size of task gets the same one.
+    """
+    roles = dataset.roles(progress)
+    tested_rows = min(CHOICE_ROWS, affordable_rows(roles.features))
+    if (at_hand := roles.examined.profile.sample.height) < ENOUGH * tested_rows:  # It is not worth a scan.
+        tested_rows = at_hand
+    tested = TaskRows.draw(dataset, tested_rows, scoring.seed, progress)
+    choice = Chooser(
+        tested.examples,
+        tested.frame,
+        roles.examined.evidence.columns,
+        roles.group,
+        roles.choices.keep,
+        scoring.metric,
+        scoring.seed,
+        lambda: progress(Step("Testing the validation")),
+    ).choose()
+    if rows == tested_rows or min(rows, tested_rows) >= tested.examples.target.counts.sum():
+        return choice, tested
+    return Choice(choice.validation), TaskRows.draw(dataset, rows, scoring.seed, progress)
