@@ -8,7 +8,7 @@ from typing import Any
 from tabscout.core.errors import TabscoutError
 from tabscout.preparing.recipe import Recipe, RecipeStep
 from tabscout.reading.settings import Settings
-from tabscout.tasks.scoring import SCORING_OPTIONS, Scoring
+from tabscout.tasks.scoring import SCORING_OPTIONS, SPLIT_OPTIONS, Scoring
 from tabscout.workflows.data.about import About
 from tabscout.workflows.data.choices import Choices
 from tabscout.workflows.data.dataset import Dataset
@@ -87,6 +87,16 @@ class Session:
     @recipe.setter
     def recipe(self, recipe: RecipeOption) -> None:
         self.scoring = with_option(self.scoring, "recipe", None if recipe == Recipe() else recipe)
+
+    @property
+    def splitting(self) -> dict[str, Any]:
+        """The options that say how rows are split: those that the app was started with, or else the saved."""
+        given = {name: self.scoring[name] for name in SPLIT_OPTIONS if self.scoring.get(name)}
+        if given or self.opened is None:
+            return given
+        choices = self.opened.choices
+        saved = choices.translated(lambda name: choices.rename.get(name, name))
+        return {name: value for name in SPLIT_OPTIONS if (value := getattr(saved, name))}
 
     def extras_of(self, *names: str) -> dict[str, Any]:
         return {name: self.extras[name] for name in names if name in self.extras}

@@ -83,3 +83,22 @@ async def test_messages_name_the_key_and_not_the_option(tmp_path):
         assert "e on Import" in " ".join(user.text.split()) and "--" not in user.text
         await user.press("2", "i")
         assert "Space on Columns" in " ".join(user.text.split()) and "--" not in user.text
+
+
+async def test_how_rows_are_split_is_saved_for_the_file(tmp_path):
+    rows = [{"site": n % 3, "bed": n % 7, "x": n * 37 % 101 / 7, "class": "ab"[n % 2]} for n in range(84)]
+    pl.DataFrame(rows).write_csv(path := tmp_path / "wards.csv")
+
+    def validation():
+        return tabscout.compare(path, models=["lda"], **QUICK).validation
+
+    async with running(path) as user:
+        await user.press("o")
+        await user.answer("group")
+        await user.press("space", "down", "space", "enter")
+        assert user.line("Group: site, bed.") and "with group" in user.lines[0]
+    assert validation().group == ("site", "bed")
+    async with running(path) as user:
+        assert "with group" in user.lines[0]
+        await set_option(user, "validation", "blocked")
+    assert (validation().kind, validation().group) == ("blocked", ())

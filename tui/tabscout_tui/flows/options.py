@@ -8,7 +8,7 @@ from typing import Any
 
 import tabscout
 from tabscout.core.options import Option
-from tabscout.tasks.scoring import SCORING_OPTIONS, Scoring
+from tabscout.tasks.scoring import SCORING_OPTIONS, SPLIT_OPTIONS, Scoring
 from tabscout_tui.input_parsers import number, seconds, whole_number
 from tabscout_tui.scaffold.app_screen import AppScreen
 from tabscout_tui.session import Session, with_option
@@ -83,6 +83,12 @@ async def _ask_column(screen: AppScreen, name: str, current: Any) -> str | None:
     return await screen.pick(f"{name.capitalize()} column", columns, current)
 
 
+async def _ask_columns(screen: AppScreen, name: str, current: Any) -> list[str] | None:
+    profile = await screen.run_job(screen.session.dataset.profile, "options", libraries="tables")
+    columns = [column.name for column in profile.columns]
+    return await screen.pick_many(f"{name.capitalize()} columns", columns, current or ()) or None
+
+
 @dataclass(frozen=True)
 class OptionEditor:
     meaning: str
@@ -92,7 +98,10 @@ class OptionEditor:
 
 def _editor(option: Option) -> OptionEditor:
     """The dialog of a declared option, which follows from its type."""
-    by_metavar: dict[str | None, Ask] = {"COLUMN": _ask_column, "FILE": ask_file}
+    by_metavar: dict[str | None, Ask] = {
+        "COLUMN": _ask_column if option.type is str else _ask_columns,
+        "FILE": ask_file,
+    }
     by_type: dict[type, Ask] = {
         bool: _ask_switch,
         int: _ask_number,
@@ -128,7 +137,9 @@ async def edit_option(screen: AppScreen, name: str | None = None) -> None:
         name = await screen.pick("Option", labels)
     value = await EDITORS[name].ask(screen, name, _value(session, name))
     _check(session, name, value)
-    if name in SCORING_OPTIONS:
+    if name in SPLIT_OPTIONS:
+        await _save_splitting(screen, name, value)
+    elif name in SCORING_OPTIONS:
         session.scoring = with_option(session.scoring, name, value)
     else:
         session.extras = with_option(session.extras, name, value)
@@ -136,13 +147,28 @@ async def edit_option(screen: AppScreen, name: str | None = None) -> None:
     screen.changed()
 
 
+async def _save_splitting(screen: AppScreen, name: str, value: Any) -> None:
+    """Save the option for the file. `validation` takes the place of the columns, and they take its."""
+    session, dataset = screen.session, screen.session.dataset
+    others = {} if value and "validation" in (name, *session.splitting) else session.splitting
+    choices = {"validation": None, "group": (), "time": None} | with_option(others, name, value)
+    await screen.run_job(lambda _: dataset.choose(save=False, **choices), "options", libraries="tables")
+    session.scoring = _without_splitting(session.scoring)
+    screen.shell.save_choices()
+
+
+def _without_splitting(options: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if name not in SPLIT_OPTIONS}
+
+
 def _check(session: Session, name: str, value: Any) -> None:
     if name in SCORING_OPTIONS:
-        Scoring(**with_option(session.scoring, name, value))  # It refuses a bad one.
+        others = _without_splitting(session.scoring) if name in SPLIT_OPTIONS else session.scoring
+        Scoring(**with_option(others, name, value))  # It refuses a bad one.
 
 
 def _value(session: Session, name: str) -> Any:
-    return (vars(Scoring(**session.scoring)) | session.extras).get(name)
+    return (vars(Scoring(**session.scoring)) | session.splitting | session.extras).get(name)
 
 
 def _shown(session: Session, name: str) -> str:
@@ -153,7 +179,7 @@ def _shown(session: Session, name: str) -> str:
             return "yes" if value else "no"
         case int() | float():
             return f"{value:,.10g}"
-        case list():
+        case list() | tuple():
             return ", ".join(value)
         case str() | Path():
             return str(value)

@@ -28,7 +28,7 @@ def title_line(session: Session, width: int) -> Strip:
     if options := [
         option
         for option in (*TABLE_OPTIONS, "budget", "models")
-        if option in session.scoring | session.extras
+        if option in session.scoring | session.splitting | session.extras
     ]:
         facts += f"  with {', '.join(options)}"
     name = session.opened.name

@@ -72,9 +72,11 @@ def affordable_rows(columns: Sequence[ColumnProfile]) -> int:
 
 def given_choice(dataset: Dataset, scoring: Scoring, progress: Progress) -> Choice | None:
     """What the options ask for, or else what is saved for the file."""
-    if not (scoring.validation or scoring.time or scoring.group or scoring.test):
+    if not (scoring.validation or scoring.time or scoring.group):
         saved = dataset.roles(progress).choices
-        scoring = replace(scoring, validation=saved.validation, time=saved.time, group=saved.group)
+        scoring = replace(scoring, group=saved.group)
+        if scoring.test is None:
+            scoring = replace(scoring, validation=saved.validation, time=saved.time)
     time = None if scoring.time is None else dataset.column(scoring.time, progress).name
     group = [dataset.column(name, progress).name for name in scoring.group or ()]
     if scoring.test is not None and not group and (key := dataset.group_column(progress)):

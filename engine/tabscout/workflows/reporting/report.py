@@ -210,8 +210,10 @@ def _obstacle(runtime: Runtime, dataset: Dataset, scoring: Scoring, progress: Pr
 
 def _origin(dataset: Dataset, output: str | Path | None, asked: Mapping[str, Any]) -> ReportRequest:
     choices = dataset.choices.changes()
-    if any(asked.get(name) for name in (*SPLIT_OPTIONS, "test")):  # Then the saved ones play no part.
+    if any(asked.get(name) for name in SPLIT_OPTIONS):  # Then the saved ones play no part.
         choices |= dict.fromkeys(SPLIT_OPTIONS)
+    elif asked.get("test"):
+        choices |= {"validation": None, "time": None}
     options = asdict(dataset.settings) | choices | dict(asked)
     unsaid = [] if dataset.paths else ["the table, which was not read from a file"]
     del options["markers"], options["merged"]
