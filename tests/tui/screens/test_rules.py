@@ -85,3 +85,10 @@ async def test_edits_wait_while_another_class_is_chosen(tmp_path):
             user.screen.changed()
             await user.settle()
             assert ("colour IN (red, teal) AND age > 55" in user.text) == shown
+
+
+async def test_a_key_that_came_too_early_leaves_no_stale_message(fixtures):
+    async with running(fixtures / "iris.csv") as user:
+        user.send("7", "+")
+        await user.settle()
+        assert user.line("working rows") and "no rules yet" not in user.message

@@ -68,6 +68,8 @@ class ResultScreen(AppScreen, Generic[Result]):
         self.detail.show(())
 
     def present(self, result: Result) -> None:
+        if self.message.text == self.NOT_READY:
+            self.say("")
         self.result = result
         self.show(result)
 
