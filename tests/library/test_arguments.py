@@ -45,6 +45,7 @@ FUNCTIONS = [name for name in tabscout.__all__ if inspect.isfunction(getattr(tab
         ("Dataset", {"seperator": ";"}, "Did you mean 'separator'?"),
         ("Workbench", {"fold": 2}, "Did you mean 'folds'?"),
         ("preview", {"target": "y"}, "no argument of preview named 'target'"),
+        ("report", {"comparison": "best"}, "must be of the class Comparison"),
         ("rows", {"count": -1}, "count is -1, but must be 0 or more"),
         ("column_detail", {}, "missing a required argument: 'column'"),
         ("compare", {"budgt": 3}, "Did you mean 'budget'?"),

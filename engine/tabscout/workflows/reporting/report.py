@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, TypeVar, Unpack
+from typing import Annotated, Any, TypeVar, Unpack
 
 from tabscout.core.arguments import Bounds, checked
 from tabscout.core.atomic import check_output, is_stdout, write_text
@@ -22,6 +22,7 @@ from tabscout.workflows.advice.describing import sample_task
 from tabscout.workflows.advice.recommend import Advice, recommend
 from tabscout.workflows.comparing.compare import check_seconds
 from tabscout.workflows.comparing.details import model_details
+from tabscout.workflows.comparing.results import Comparison
 from tabscout.workflows.comparing.run import CompareRun
 from tabscout.workflows.data.about import About, TableResult
 from tabscout.workflows.data.dataset import Dataset, Source, as_dataset
@@ -34,9 +35,6 @@ from tabscout.workflows.reporting.redaction import MIN_COUNT, Redaction
 from tabscout.workflows.rules.binding import RulesSource, as_rules
 from tabscout.workflows.rules.rules import RuleReport, check_rules, learn_rules
 from tabscout.workflows.runtime import Runtime, using
-
-if TYPE_CHECKING:
-    from tabscout.workflows.comparing.results import Comparison
 
 FORMATS: dict[str, Format] = {".html": "html", ".htm": "html", ".md": "markdown", ".markdown": "markdown"}
 MAX_CHARTS = 18
