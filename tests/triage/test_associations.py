@@ -68,3 +68,9 @@ def test_bars_cover_every_row_once_and_lead_to_them(column):
     page = rows(table, where=[bars[1].rows], count=400)
     assert page.matching == round(bars[1].share * 400)
     assert bars[1].classes["no"] == pytest.approx(np.mean([row[-1] == "no" for row in page.cells]))
+
+
+def test_an_ordinal_correlates_by_the_order_of_its_levels():
+    table = pl.DataFrame({"size": ["tiny", "mid", "huge"] * 20, "price": [30, 20, 10] * 20})
+    (pair,) = associations(table, no_target=True, levels={"size": ["tiny", "mid", "huge"]}).pairs
+    assert pair.correlation == -1

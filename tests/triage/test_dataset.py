@@ -221,6 +221,6 @@ def test_a_ticked_box_is_a_feature_and_a_constant_is_not():
     assert [column.name for column in Dataset(frame).features()] == ["ticked"]
 
 
-def test_two_columns_can_swap_names():
-    table = Dataset(pl.DataFrame({"a": ["1"], "b": ["2"]}), rename={"a": "b", "b": "a"}).table()
-    assert table.first_batch().to_dicts() == [{"b": "1", "a": "2"}]
+def test_swapping_two_names_is_refused_and_not_ignored():
+    with pytest.raises(TabscoutError, match="that name is taken"):
+        Dataset(pl.DataFrame({"a": ["1"], "b": ["2"]}), rename={"a": "b", "b": "a"}).table()

@@ -66,7 +66,8 @@ class Evidence:
         # Each sampled row's class as a number from 1, or MISSING.
         self.classes = level_codes(self.values(self.target))
         self.screened = self._rows_to_screen()
-        self.coded: Coded = code_columns(self._sample, self.screened, progress)
+        ranked = list(map(_ordinal_as_ranks, self._sample, profile.columns))
+        self.coded: Coded = code_columns(ranked, self.screened, progress)
 
     def values(self, column: ColumnProfile) -> pl.Series:
         """The column's sample. It is nameless, because polars takes a name such as `*` for a pattern."""
@@ -164,3 +165,10 @@ class Evidence:
             turn = pl.DataFrame({"class": self.classes[order]}).select(pl.int_range(pl.len()).over("class"))
             chosen = np.union1d(chosen, order[turn.to_series().to_numpy() < each])
         return np.sort(chosen)
+
+
+def _ordinal_as_ranks(values: pl.Series, column: ColumnProfile) -> pl.Series:
+    if column.kind != "ordinal":
+        return values
+    levels = column.parsing.levels
+    return values.alias("").replace_strict(levels, range(len(levels)), default=None, return_dtype=pl.Float64)
