@@ -1,6 +1,7 @@
 """Reading and profiling, each beside its peer.
 
 python benchmarks/reading.py speed [--megabytes 400] [--duckdb PYTHON]   tall, wide and Windows-1250 tables
+python benchmarks/reading.py release TABSCOUT                            CSV and Parquet, beside a release
 python benchmarks/reading.py scale [--megabytes 4000]                    time and memory as the file grows
 python benchmarks/reading.py dialects FOLDER                             detection on real files
 
@@ -95,6 +96,22 @@ def speed(folder, options):
     print(f"Profiling 10,000 rows by 20, after imports: {quickest(partial(profile, small)):.3f} s")
 
 
+def release(folder, options):
+    import polars as pl
+
+    text = generate(folder / "tall.csv", 30, megabytes=options.megabytes)
+    pl.scan_csv(text).sink_parquet(typed := folder / "tall.parquet")
+    wide = generate(folder / "wide.csv", 2000, rows=20_000)
+
+    def rows():
+        for path in (text, typed, wide):
+            ours = run(command(path), repeats=3)
+            theirs = run([options.tabscout, *command(path)[1:]], repeats=3, env={"PYTHONPATH": ""})
+            yield path.name, ours.wall, theirs.wall, ours.wall / theirs.wall, ours.cpu / theirs.cpu
+
+    print_table(["Table", "Wall s", "The release's", "Wall ratio", "CPU ratio"], rows())
+
+
 def scale(folder, options):
     def rows():
         for megabytes in (options.megabytes // 10, options.megabytes):
@@ -131,13 +148,15 @@ def dialects(_, options):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parts = parser.add_subparsers(required=True)
-    for part, megabytes in ((speed, 400), (scale, 4000), (dialects, None)):
+    for part, megabytes in ((speed, 400), (release, 400), (scale, 4000), (dialects, None)):
         arguments = parts.add_parser(part.__name__)
         arguments.set_defaults(part=part)
         if megabytes:
             arguments.add_argument("--megabytes", type=int, default=megabytes)
         else:
             arguments.add_argument("folder", type=Path)
+        if part is release:
+            arguments.add_argument("tabscout", help="The other release's command.")
         if part is speed:
             arguments.add_argument("--duckdb", metavar="PYTHON")
             arguments.add_argument("--repeats", type=int, default=2)
