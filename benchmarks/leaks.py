@@ -3,7 +3,8 @@
     python benchmarks/leaks.py CORPUS [--every N] [--trials N] [--seed N]
 
 CORPUS has a manifest.csv with `name`, `file` and `target`. Each trial adds one identifier and one leak to a
-table, under names that say nothing. The untouched tables are checked for real features that are lost.
+table, under names that say nothing. It also adds a real feature that looks like a key, which must be kept.
+The untouched tables are checked for columns that are lost.
 """
 
 import argparse
@@ -61,9 +62,49 @@ LEAKS = {
 }
 
 
+def following(y, random):
+    """Ranks from 0 to 1 that follow the class loosely, as a real feature does."""
+    noisy = 1.5 * (y % 2) + random.normal(size=len(y))
+    return noisy.argsort().argsort() / len(y)
+
+
+def uniform_amount(low, high):
+    return lambda y, random: np.sort(random.integers(low, high, len(y)))[
+        following(y, random).argsort().argsort()
+    ]
+
+
+def recurring_code(y, random):
+    """Shuffled codes of about 20 rows each, some of which are commoner in some classes."""
+    codes = min(150, max(3, len(y) // 20))
+    return 1001 + random.permutation(codes)[(following(y, random) * codes).astype(int)]
+
+
+# The column's name, and what makes its values.
+REAL_FEATURES = {
+    "amount of six digits": ("extra_c", uniform_amount(100_000, 999_999)),
+    "amount of eight digits": ("extra_c", uniform_amount(10**7, 10**8)),
+    "amount up to five million": ("extra_c", uniform_amount(0, 5_000_000)),
+    "year with one row each": ("fiscal_year", lambda y, random: 2024 - np.arange(len(y))[::-1]),
+    "recurring store_id": ("store_id", recurring_code),
+    "recurring zip": ("zip", recurring_code),
+}
+
+
 def left_out(source, target):
     about = Dataset(source, target=target, saved=False).about()
     return {out.column: out.reason for out in about.left_out if out.automatic}
+
+
+def print_rates(heading, outcome, kinds, tried, missed):
+    print(f"| {heading} | Trials | {outcome} | Missed in |\n|---|---|---|---|")
+    kinds = [kind for kind in kinds if tried[kind]]
+    for kind in kinds:
+        misses = missed.get(kind, [])
+        print(f"| {kind} | {tried[kind]} | {1 - len(misses) / tried[kind]:.1%} | {', '.join(misses[:6])} |")
+    if trials := sum(tried[kind] for kind in kinds):
+        misses = sum(len(missed.get(kind, [])) for kind in kinds)
+        print(f"| **All** | {trials} | {1 - misses / trials:.1%} | |\n")
 
 
 def main():
@@ -76,12 +117,14 @@ def main():
     manifest = pl.read_csv(arguments.corpus / "manifest.csv").rows(named=True)[:: arguments.every]
     random = np.random.default_rng(arguments.seed)
     tried, missed, lost, turn = Counter(), {}, {}, arguments.seed
+    features_random = np.random.default_rng([arguments.seed, 1])
     for entry in manifest:
         path, target = arguments.corpus / entry["file"], entry["target"]
         if columns := left_out(path, target):
             lost[entry["name"]] = columns
         table = pl.read_csv(path, infer_schema=False) if arguments.trials else pl.DataFrame()
         table = table[np.sort(random.permutation(len(table))[:MAX_ROWS])]
+        place = f"{entry['name']} ({len(table)} rows)"
         for _ in range(arguments.trials):
             turn += 1
             identifier, leak = list(IDENTIFIERS)[turn % len(IDENTIFIERS)], list(LEAKS)[turn % len(LEAKS)]
@@ -96,16 +139,19 @@ def main():
             for kind, column in ((identifier, "extra_a"), (leak, "extra_b")):
                 tried[kind] += 1
                 if column not in caught:
-                    missed.setdefault(kind, []).append(f"{entry['name']} ({len(table)} rows)")
+                    missed.setdefault(kind, []).append(place)
 
-    print("| Injected | Trials | Left out | Missed in |\n|---|---|---|---|")
-    for kind in (kind for kind in (*IDENTIFIERS, *LEAKS) if tried[kind]):
-        misses = missed.get(kind, [])
-        print(f"| {kind} | {tried[kind]} | {1 - len(misses) / tried[kind]:.1%} | {', '.join(misses[:6])} |")
-    if tried:
-        print(f"| **All** | {tried.total()} | {1 - sum(map(len, missed.values())) / tried.total():.1%} | |")
+            kind = list(REAL_FEATURES)[turn % len(REAL_FEATURES)]
+            name, make = REAL_FEATURES[kind]
+            real = pl.Series(name, make(classes, features_random)).cast(pl.String)
+            tried[kind] += 1
+            if name in left_out(table.with_columns(real), target):
+                missed.setdefault(kind, []).append(place)
+
+    print_rates("Injected", "Left out", [*IDENTIFIERS, *LEAKS], tried, missed)
+    print_rates("Real feature", "Kept", REAL_FEATURES, tried, missed)
     print(
-        f"\nUntouched tables that lose a column: {len(lost)} of {len(manifest)}\n\n"
+        f"Untouched tables that lose a column: {len(lost)} of {len(manifest)}\n\n"
         "| Table | Columns |\n|---|---|"
     )
     for name, columns in lost.items():

@@ -6,6 +6,7 @@ from typing import Any
 
 import tabscout
 from tabscout.reading.sources import source_paths
+from tabscout_tui.flows.suspects import answer_key
 from tabscout_tui.input_parsers import seconds
 from tabscout_tui.scaffold.app_screen import AppScreen
 from tabscout_tui.views.blocks import Line
@@ -38,7 +39,7 @@ async def train_model(screen: AppScreen, models: Sequence[str] = ()) -> None:
         lambda progress: tabscout.train(dataset, path, progress=progress, **options), "train"
     )
     session.model_file = path
-    screen.read([*training_view(training), Line("Here, p on Compare applies it.", "dim")])
+    screen.read([*training_view(training, answer_key), Line("Here, p on Compare applies it.", "dim")])
 
 
 async def _ask_plan(screen: AppScreen, models: Sequence[str]) -> dict[str, Any]:

@@ -11,6 +11,7 @@ import tabscout
 from tabscout.core.errors import TabscoutError
 from tabscout.core.progress import Progress
 from tabscout_tui.flows.model_files import export_model, predict_table, train_model
+from tabscout_tui.flows.suspects import answer, answer_key
 from tabscout_tui.flows.teaching import choose_best, teach_base
 from tabscout_tui.keys import bind
 from tabscout_tui.scaffold.app_screen import ReaderScreen
@@ -18,6 +19,7 @@ from tabscout_tui.scaffold.result_screen import ResultScreen
 from tabscout_tui.session import with_option
 from tabscout_tui.views.about import about_view
 from tabscout_tui.views.blocks import Line
+from tabscout_tui.views.caveats import without_warnings
 from tabscout_tui.views.comparison import curves, details_view, leaderboard, verdict
 from tabscout_tui.widgets.lines import Separator
 
@@ -44,6 +46,7 @@ class CompareScreen(ResultScreen["Comparison"]):
         bind("w", "train", "Train a model and write it to a file", "train"),
         bind("p", "predict", "Apply a model or a rules file to a table", "predict"),
         bind("W", "export", "Write a trained model as a scikit-learn script"),
+        bind("K", "answer", "Say whether a column that carries the score is known at prediction time"),
         bind("a", "all", "Switch between the race and measuring every model on every fold"),
     ]
     DEFAULT_CSS = "CompareScreen TablePane { max-height: 60%; }"
@@ -66,7 +69,7 @@ class CompareScreen(ResultScreen["Comparison"]):
         self.show_detail(result, self.table.index or 0)
 
     def show_detail(self, result: Comparison, index: int) -> None:
-        words = [*verdict(result), *about_view(result.about)[1:]]
+        words = [*verdict(result, answer_key), *about_view(without_warnings(result))[1:]]
         chart = curves(result, self._model)
         if self.table.display:
             self.detail.show([*words, *([Line(), *chart] if chart else [])], keep_place=True)
@@ -109,6 +112,9 @@ class CompareScreen(ResultScreen["Comparison"]):
     async def action_best(self) -> None:
         scored = self.result if self.result and self.result.best else None
         await choose_best(self, scored, self._model)
+
+    async def action_answer(self) -> None:
+        await answer(self, self.shown.suspects)
 
     async def action_train(self) -> None:
         await train_model(self, [row.model for row in self.result.results] if self.result else [])

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from tabscout.tasks.metrics import METRICS
 from tabscout_tui.views.about import about_view
 from tabscout_tui.views.blocks import Cell, Chart, Grid, Line, Number, View
+from tabscout_tui.views.caveats import HowToAnswer, answer_options, caveat_lines, without_warnings
 from tabscout_tui.views.numbers import ABSENT, count, duration, percent
 from tabscout_tui.views.scores import baseline_sentence, difference_cell, score_cell
 
@@ -56,7 +57,7 @@ def beats_baseline(comparison: Comparison) -> bool:
     )
 
 
-def verdict(comparison: Comparison) -> View:
+def verdict(comparison: Comparison, how_to_answer: HowToAnswer = answer_options) -> View:
     metric, results = METRICS[comparison.metric], comparison.results
     baseline = baseline_sentence(metric.name, comparison.baseline)
     failures = [Line(f"{r.model} failed: {r.failure}.", "warning") for r in results if r.failure]
@@ -72,7 +73,7 @@ def verdict(comparison: Comparison) -> View:
     flattered = "high" if metric.greater_is_better else "low"
     text += f" (selected on these folds, so a little {flattered})." if comparison.selected else "."
     text += f" Tied with it: {', '.join(tied)}." if tied else ""
-    lines = [Line(f"{text} {baseline}"), *failures]
+    lines = [Line(f"{text} {baseline}"), *caveat_lines(comparison, how_to_answer), *failures]
     if comparison.state != "running" and not beats_baseline(comparison):
         lines.insert(0, Line(f"No model clearly beats {metric.baseline_phrase}.", "warning"))
     if comparison.state in ("stopped", "out of time"):
@@ -135,7 +136,7 @@ def details_view(details: Details) -> View:
 def comparison_view(comparison: Comparison) -> View:
     details = [Line(), *details_view(comparison.details)] if comparison.details else []
     return [
-        *about_view(comparison.about),
+        *about_view(without_warnings(comparison)),
         Line(),
         leaderboard(comparison),
         Line(),

@@ -11,6 +11,7 @@ from tabscout.tasks.metrics import METRICS
 from tabscout_tui.views.about import about_view
 from tabscout_tui.views.advice import verdict_view
 from tabscout_tui.views.blocks import Block, Line, View
+from tabscout_tui.views.caveats import listed, unanswered
 from tabscout_tui.views.comparison import beats_baseline, verdict
 from tabscout_tui.views.findings import SIGNS, findings_view
 from tabscout_tui.views.flags import with_flags
@@ -56,6 +57,7 @@ def headline_tiles(report: Report) -> Tiles:
         place = place if race.state == "finished" else "best when the race was stopped"
         metric = METRICS[race.metric]
         against = f"{metric.label}, against {metric.format(race.baseline)} by {metric.baseline_answer}"
+        against += f", if {listed(doubted)} can be used" if (doubted := unanswered(race)) else ""
         tiles += [
             ("Model", race.best, place),
             ("Score", score_cell(race.metric, race.results[0].score).text, against),
@@ -104,6 +106,10 @@ def _table(report: Report) -> View:
 def _faults(report: Report) -> View:
     grave = at_least(report.profile.findings, "warning")
     lines = list(flagged(grave))
+    if report.comparison and (doubted := unanswered(report.comparison)):
+        lines.insert(
+            0, Line(f"The score is in doubt: it holds only if {listed(doubted)} can be used.", "warning")
+        )
     more = f"Findings in all: {len(report.profile.findings):,}. The report lists them with the columns."
     return [
         *(lines[:MAX_FINDINGS] or [Line("No check gave an error or a warning.")]),
@@ -123,9 +129,11 @@ def _model(report: Report) -> Iterator[Block]:
     if is_clear := beats_baseline(race):
         expected = f"{metric.format(score)} {metric.label}"
         doubt = f", with a standard error of {metric.format_difference(error)}{metric.difference_unit}"
-        yield Line(
-            f"Use {race.best}. Expect about {expected} on rows like these{doubt if error else ''}.", "good"
-        )
+        advice_text = f"Use {race.best}. Expect about {expected} on rows like these{doubt if error else ''}"
+        if doubted := unanswered(race):
+            yield Line(f"{advice_text}, but only with {listed(doubted)}.")
+        else:
+            yield Line(f"{advice_text}.", "good")
     yield from (line for line in verdict(race) if isinstance(line, Line) and line.tone != "dim")
     rules_keep_up = rules and rules.held_out and metric.gain(rules.score, score) >= -error
     if is_clear and race.best != "rules" and rules_keep_up:

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 
 from tabscout.tasks.metrics import METRICS
 from tabscout_tui.views.about import about_view
-from tabscout_tui.views.blocks import Cell, Grid, Line, View
+from tabscout_tui.views.blocks import Cell, Grid, Line, Tone, View
+from tabscout_tui.views.caveats import HowToAnswer, answer_options, caveat_lines, unanswered, without_warnings
 from tabscout_tui.views.numbers import count, duration, percent
 from tabscout_tui.views.scores import baseline_sentence
 
@@ -19,7 +20,7 @@ FEW_ROWS = 30
 NO_BETTER = "This model does not clearly beat that. Check the class, and the columns that are not used."
 
 
-def training_view(training: Training) -> View:
+def training_view(training: Training, how_to_answer: HowToAnswer = answer_options) -> View:
     t = training
     members: list[list[Cell]] = [
         [m.model, percent(m.weight, 0), count(m.rows), m.description] for m in t.members
@@ -27,15 +28,17 @@ def training_view(training: Training) -> View:
     among = f", chosen among {t.tried} models and settings" if t.tried > len(t.members) else ""
     metric = METRICS[t.metric]
     score = f"{metric.label} {metric.format(t.score)} ±{metric.format_difference(t.standard_error)}"
+    tone: Tone = "plain" if unanswered(t) else "good"
     is_better = metric.beats_baseline(t.score, t.baseline, t.standard_error)
     return [
-        *about_view(t.about),
+        *about_view(without_warnings(t)),
         Line(),
         Line(f"Trained in {duration(t.seconds).text}: {t.model}{among}."),
         Grid(["model", "weight", "rows", ""], members),
         *(Line(f"{model} was left out: {reason}.", "warning") for model, reason in t.failures.items()),
         Line(),
-        Line(f"On {t.scored_rows:,} held-out rows, which had no say in the choice: {score}.", "good"),
+        Line(f"On {t.scored_rows:,} held-out rows, which had no say in the choice: {score}.", tone),
+        *caveat_lines(t, how_to_answer),
         *([Line("So few rows prove little, whatever the ± says.", "warning")] * (t.scored_rows < FEW_ROWS)),
         Line(baseline_sentence(t.metric, t.baseline)),
         *([] if is_better else [Line(NO_BETTER, "warning")]),

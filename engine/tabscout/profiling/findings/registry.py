@@ -58,6 +58,9 @@ REMARKS = (
     Check("outliers", "info", values.outliers),
     Check("drift", "info", rows.drift),
 )
+# What these find is said beside a score.
+_BEARING_ON_SCORES = ("continuous_class", "rare_classes", "key_or_feature", "telling_gaps")
+SCORE_CHECKS = tuple(check for check in REMARKS if check.name in _BEARING_ON_SCORES)
 
 
 def run_checks(

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Literal
 from tabscout.core.display import Displayed
 from tabscout.core.tabular import Tabular
 from tabscout.workflows.data.about import About, TableResult
+from tabscout.workflows.data.suspects import Suspect
 
 if TYPE_CHECKING:
     from tabscout.models.fit_cache import FitCache
@@ -82,6 +83,7 @@ class Comparison(Displayed, Tabular, TableResult):
     """Results, best first. `baseline` is the score of always answering the commonest class.
 
     The best score is `selected` if the same folds chose it among several, which flatters it a little.
+    `suspects` and `warnings` say why the scores may not hold.
     """
 
     TABLE = "results"
@@ -98,6 +100,8 @@ class Comparison(Displayed, Tabular, TableResult):
     task: DatasetTask = field(repr=False, compare=False)
     cache: FitCache = field(repr=False, compare=False)
     details: Details | None = None
+    suspects: tuple[Suspect, ...] = ()
+    warnings: tuple[str, ...] = ()
 
     @property
     def measurements(self) -> tuple[Measurement, ...]:

@@ -15,6 +15,7 @@ from tabscout.workflows.advice.ranking import advise
 from tabscout.workflows.advice.results import Advice
 from tabscout.workflows.comparing.details import model_details
 from tabscout.workflows.comparing.results import Comparison, ModelResult, Status
+from tabscout.workflows.data.caveats import caveats
 from tabscout.workflows.data.dataset import Dataset
 from tabscout.workflows.runtime import Runtime
 
@@ -44,6 +45,7 @@ class CompareRun:
         self.plan = Race(self.cache, models, Curves({}, scoring.metric))
         first, *others = (split.test.target for split in self.task.splits)
         self.baseline = first.joined(others).baseline(scoring.metric)
+        self.suspects, self.warnings = caveats(self.task, dataset.roles(progress), progress)
         self.began = self._drawn = time.monotonic()
         self.raced = False
         self._shown: tuple[int, Comparison] | None = None
@@ -144,6 +146,8 @@ class CompareRun:
             tuple(results),
             self.task,
             self.cache.snapshot(),
+            suspects=self.suspects,
+            warnings=self.warnings,
         )
 
     def _result(self, model: Model, leader: Model | None, alive: bool) -> ModelResult:

@@ -81,6 +81,7 @@ class Redaction:
         return replace(detail, column=self._column(detail.column), bars=tuple(bars))
 
     def comparison(self, comparison: Comparison) -> Comparison:
+        comparison = replace(comparison, warnings=tuple(map(self.message, comparison.warnings)))
         if (details := comparison.details) is None:
             return comparison
         classes = tuple(replace(each, class_=self._class(each.class_)) for each in details.classes)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from tabscout.core.display import Displayed
 from tabscout.core.tabular import Tabular
 from tabscout.workflows.data.about import About, TableResult
+from tabscout.workflows.data.suspects import Suspect
 
 if TYPE_CHECKING:
     from tabscout.workflows.predicting.fitted_model import FittedModel
@@ -30,6 +31,7 @@ class Training(Displayed, Tabular, TableResult):
 
     `model` is one model's name, or `blend`, `voting` or `stacking`. `tried` counts the models and settings.
     `keeps_rows` names the members and recipe steps that hold training rows.
+    `suspects` and `warnings` say why the score may not hold.
     """
 
     TABLE = "members"
@@ -49,3 +51,5 @@ class Training(Displayed, Tabular, TableResult):
     keeps_rows: tuple[str, ...]
     fitted_model: FittedModel = field(repr=False, compare=False)
     script: str | None = None
+    suspects: tuple[Suspect, ...] = ()
+    warnings: tuple[str, ...] = ()

@@ -1,0 +1,74 @@
+"""What must be said beside a score: the columns that it may owe too much to, and the warnings on it."""
+
+from collections.abc import Iterator, Sequence
+
+from tabscout.core.errors import TabscoutError
+from tabscout.core.progress import Progress, Step
+from tabscout.profiling.findings.finding import Finding
+from tabscout.profiling.findings.registry import SCORE_CHECKS, run_checks
+from tabscout.tasks.ablation import Ablation, Ablator
+from tabscout.workflows.data.roles import Roles
+from tabscout.workflows.data.suspects import Suspect, Suspicion
+from tabscout.workflows.data.task import DatasetTask
+
+MIN_ROWS = 30
+MAX_KEYS, MAX_GAPPED, MAX_WARNINGS = 2, 4, 4
+# Columns with telling gaps are asked about if the score falls by this much and so many standard errors.
+MIN_LOSS, LOSS_ERRORS = 0.02, 1.5
+
+
+def caveats(
+    task: DatasetTask, roles: Roles, progress: Progress
+) -> tuple[tuple[Suspect, ...], tuple[str, ...]]:
+    """The suspects, and the warnings that none of them covers."""
+    kept, ignored = set(roles.choices.keep), set(roles.choices.ignore)
+    found = run_checks(SCORE_CHECKS, roles.examined.evidence, progress)
+    findings = [finding for finding in found if ignored.isdisjoint(finding.columns)]
+    used = {source for source, _ in task.layout.sources}
+    try:
+        ablations = list(_ablations(task, roles, findings, progress))
+    except TabscoutError:  # The rows are one group, which only a test file can score.
+        ablations = []
+    suspects = tuple(
+        Suspect(
+            ablation.columns,
+            reason,
+            ablation.full.score(task.scoring.metric),
+            ablation.reduced.score(task.scoring.metric),
+            in_use=used.issuperset(ablation.columns),
+            confirmed=kept.issuperset(ablation.columns),
+        )
+        for reason, ablation in ablations
+    )
+    covered = kept.union(*(suspect.columns for suspect in suspects))
+    warnings = [
+        finding.message
+        for finding in findings
+        if finding.check != "key_or_feature" and covered.isdisjoint(finding.columns)
+    ]
+    return suspects, (*roles.notes(), *warnings[:MAX_WARNINGS])
+
+
+def _ablations(
+    task: DatasetTask, roles: Roles, findings: Sequence[Finding], progress: Progress
+) -> Iterator[tuple[Suspicion, Ablation]]:
+    sources, tells = [source for source, _ in task.layout.sources], roles.examined.evidence.tells
+    keys = [f.columns[0] for f in findings if f.check == "key_or_feature"][:MAX_KEYS]
+    gapped = [f.columns[0] for f in findings if f.check == "telling_gaps" and f.columns[0] in sources]
+    gapped = sorted(gapped, key=lambda name: -tells[name])[:MAX_GAPPED]
+    ranked = sorted(dict.fromkeys(sources), key=lambda name: (name not in keys + gapped, -tells[name]))
+    if len(task.examples) < MIN_ROWS:
+        return
+    ablator = Ablator(task, task.frame, sources, ranked, lambda: progress(Step("Checking for leaks")))
+    for key in keys:
+        if key not in ranked:
+            yield "key", ablator.adding(key)
+        elif len(ranked) > 1:
+            yield "key", ablator.without([key])
+    dominant = ablator.dominant()
+    if dominant and not set(dominant.columns) <= set(keys):
+        yield "dominant", dominant
+    if set(gapped).difference(dominant.columns if dominant else ()) and len(gapped) < len(ranked):
+        ablation = ablator.without(gapped)
+        if ablation.loses(MIN_LOSS, LOSS_ERRORS):
+            yield "gaps", ablation
