@@ -81,6 +81,7 @@ class Applier:
     `cleaned` are the columns whose parsing holds the user's fixes, which are written out too. With a
     `target`, these are training rows, and steps may use their class. For an output that `has_types`, text is
     turned into values. `intact` columns are known to have no cell to change, and keep their type.
+    Duplicates may differ in the `identifiers`.
     """
 
     usage: ColumnUsage
@@ -89,6 +90,7 @@ class Applier:
     target: str | None = None
     has_types: bool = False
     intact: Collection[str] = ()
+    identifiers: Collection[str] = ()
     dropped: int = 0
     infinite: int = 0
     _seen: Seen = field(default_factory=Seen)
@@ -108,17 +110,17 @@ class Applier:
     def _prepare(self, cells: pl.DataFrame) -> pl.DataFrame:
         usage, fitted = self.usage, self.usage.fitted
         used = {*usage.needed, *self.cleaned, self.target}
-        names = [
-            name for name in cells.columns if name in self.bound.names and (name in used or self.has_types)
-        ]
+        reads_all = self.has_types or usage.deduplicates
+        names = [name for name in cells.columns if name in self.bound.names and (name in used or reads_all)]
         values = self.bound.typed(cells, names)
         X = self._matrix(values, cells.height)
         y = None
         if self.target is not None:
             y = codes(values[self.target], fitted.classes).cast(pl.Int64).fill_null(-1).to_numpy()
-        repeats = (
-            self._seen.repeats(row_hashes(cells)) if usage.deduplicates else np.zeros(len(X), dtype=bool)
-        )
+        repeats = np.zeros(len(X), dtype=bool)
+        if usage.deduplicates:
+            compared = pl.DataFrame(cells.to_dict() | values.to_dict())
+            repeats = self._seen.repeats(row_hashes(compared, self.identifiers))
         prepared, kept = fitted.run(X, y, repeats)
 
         columns = (self.bound.text_as_values(cells, values) if self.has_types and names else cells).to_dict()
@@ -196,8 +198,10 @@ def _in_own_type(values: pl.Series, dtype: pl.DataType, feature: Feature) -> pl.
     return values.cast(dtype) if is_wide_enough else values
 
 
-def row_hashes(frame: pl.DataFrame) -> NDArray[np.uint64]:
-    return frame.hash_rows().to_numpy()
+def row_hashes(frame: pl.DataFrame, identifiers: Collection[str]) -> NDArray[np.uint64]:
+    """Equal for duplicates: rows with the same values in all columns but the `identifiers`."""
+    compared = [column for column in frame if column.name not in identifiers]
+    return (pl.DataFrame(compared) if compared else frame).hash_rows().to_numpy()
 
 
 def _whole(prepared: Floats, feature: Feature) -> pl.Series:

@@ -64,7 +64,10 @@ _MODEL = Setting("trainer", "a model's name", str, "tree")
 _LEAST = Setting("least", "a share of rows, or a number of them", _amount, "0.01", _ladder(0.05, 0.01, 0.001))
 
 _ENTRIES: dict[str, list[tuple[Any, ...]]] = {
-    "duplicates": [("drop", "drop rows that repeat an earlier one", "cleaning.DuplicateDropper")],
+    "duplicates": [
+        ("drop", "drop rows that repeat an earlier one", "cleaning.DuplicateDropper"),
+        ("exact", "only those that repeat its identifier too", "cleaning.DuplicateDropper"),
+    ],
     "merge": [
         ("spelling", "labels that differ in case or marks", "cleaning.SpellingMerger"),
         ("rare", "rare labels become `other`", "cleaning.RareMerger", _LEAST),

@@ -13,7 +13,7 @@ from tabscout.core.arguments import checked
 from tabscout.core.atomic import atomic_write, write_text
 from tabscout.core.errors import ArgumentError, LimitError, ReadError, TabscoutError
 from tabscout.core.message import Hint, Message
-from tabscout.core.plain import to_plain
+from tabscout.core.plain import as_labels, to_plain
 from tabscout.preparing.recipe import Recipe, RecipeStep, steps_from_plain
 from tabscout.reading.parsing import Parsing
 from tabscout.reading.schema import Schema, TrainingValues
@@ -37,7 +37,7 @@ class StoredRecipe:
     """A fitted recipe with all that it takes to read a new file as its own was read.
 
     `fitted_on` and `written` are marks of the source and the output: see `origin`.
-    `output` is the name of the table that it was written with.
+    `output` is the name of the table that it was written with. Duplicates may differ in the `identifiers`.
     """
 
     fitted: FittedRecipe
@@ -48,6 +48,7 @@ class StoredRecipe:
     fitted_on: tuple[str, ...] = ()
     written: tuple[str, ...] = ()
     output: str | None = None
+    identifiers: tuple[str, ...] = ()
 
     def save(self, path: str | Path, inputs: Iterable[Path] = ()) -> None:
         plain = {
@@ -60,6 +61,7 @@ class StoredRecipe:
             **self.fitted.to_plain(),
             "feature_sources": self.layout.sources,
             "cleaned": self.cleaned,
+            "identifiers": self.identifiers,
             "schema": to_plain(self.schema),
         }
         parts = (f'  "{key}": {_spread(value, DEPTHS.get(key, 0), "  ")}' for key, value in plain.items())
@@ -128,6 +130,7 @@ def load_recipe(path: str | Path) -> StoredRecipe | Recipe:
             tuple(map(str, plain["fitted_on"])),
             tuple(map(str, plain["written"])),
             plain.get("output"),
+            as_labels(plain.get("identifiers", [])),
         )
     except (*DAMAGE, TabscoutError) as error:
         reason = error if isinstance(error, ReadError) else Message("it is damaged ({})", error)

@@ -134,6 +134,7 @@ def _fit(dataset: Dataset, scoring: Scoring, progress: Progress, keep_stages: bo
         ),
         tuple(choices.rename.get(name, name) for name in {**choices.markers, **choices.merged}),
         dataset.name,
+        identifiers=task.identifiers,
     )
     return Preparation(task.about, tuple(reports), stored, stages=tuple(stages))
 
