@@ -56,6 +56,7 @@ from tabscout.workflows.comparing.results import Details as Details
 from tabscout.workflows.comparing.results import ModelResult as ModelResult
 from tabscout.workflows.data.about import About as About
 from tabscout.workflows.data.dataset import Dataset as Dataset
+from tabscout.workflows.data.suspects import Suspect as Suspect
 from tabscout.workflows.exploring.associations import Associations as Associations
 from tabscout.workflows.exploring.associations import associations as associations
 from tabscout.workflows.exploring.detail import ColumnDetail as ColumnDetail

@@ -58,7 +58,9 @@ def test_every_offered_fix_removes_its_finding(check, tmp_path):
 @pytest.mark.parametrize("ending", ["csv", "parquet"])
 def test_the_finding_the_folds_and_the_fix_count_the_same_duplicates(tmp_path, ending):
     path, out = written(with_copies(), tmp_path), tmp_path / f"out.{ending}"
-    assert found(path)["duplicate_rows"].message.startswith("130 of the rows repeat an earlier one but for id")
+    assert found(path)["duplicate_rows"].message.startswith(
+        "130 of the rows repeat an earlier one but for id"
+    )
     assert len(np.unique(make_task(Dataset(path), Scoring()).examples.groups)) == 400
     result = tabscout.prepare(path, out, ["duplicates drop"])
     assert (result.rows_dropped, result.steps[0].rows_dropped) == (130, 130)
@@ -68,7 +70,7 @@ def test_the_finding_the_folds_and_the_fix_count_the_same_duplicates(tmp_path, e
 
 def test_duplicates_are_equal_in_value_however_they_are_spelled(tmp_path):
     table = loans().cast(pl.String)
-    respelled = table.head(9).with_columns(pl.col("age") + ".0", " " + pl.col("purpose"))
+    respelled = table.head(9).with_columns(pl.col("age") + ".0", purpose=" " + pl.col("purpose"))
     path = written(pl.concat([table, respelled]), tmp_path)
     assert found(path)["duplicate_rows"].message.startswith("9 of the rows")
     assert tabscout.prepare(path, tmp_path / "out.csv", ["duplicates drop"]).rows_dropped == 9

@@ -21,7 +21,10 @@ def table(leak=None, signal=0.5, noise_columns=0):
     random = np.random.default_rng(0)
     X = random.normal(size=(ROWS, 3 + noise_columns))
     y = signal * X[:, :3].sum(axis=1) + random.logistic(size=ROWS) > 0
-    added = {name: pl.Series(values, nan_to_null=True) for name, values in (leak(y, random) if leak else {}).items()}
+    added = {
+        name: pl.Series(values, nan_to_null=True)
+        for name, values in (leak(y, random) if leak else {}).items()
+    }
     return pl.DataFrame(X).with_columns(**added, label=np.where(y, "yes", "no"))
 
 
@@ -75,8 +78,8 @@ def examined(frame, metric="balanced_accuracy", **choices):
         (overdue, {"due", "closed"}, 1),
         (changed_plan, {"before", "after"}, 1),
         (delay, {"dep_delay"}, 0.89),
-        (refund, {"refund"}, 0.79),
-        (lambda y, r: refund(y, r, 0), {"refund"}, 0.79),
+        (refund, {"refund"}, 0.77),
+        (lambda y, r: refund(y, r, 0), {"refund"}, 0.77),
     ],
 )
 def test_the_score_is_given_without_the_columns_that_carry_it(leak, columns, possible):
@@ -120,13 +123,26 @@ def test_a_key_that_predicts_the_class_is_scored_with_and_without():
         assert suspect.score_with > suspect.score_without + 0.04
 
 
-def test_warnings_stand_beside_the_score_once():
+def with_tiny_class(frame):
+    return frame.with_columns(label=frame["label"].scatter([0, 1, 2], "maybe"))
+
+
+def test_a_tiny_class_does_not_hide_a_leak():
+    (suspect,), (warning,) = examined(with_tiny_class(table(late)))
+    assert suspect.score_with == pytest.approx(0.93, abs=0.04) and "maybe (3)" in warning
+
+
+def test_a_kept_leak_is_warned_of_beside_the_score_and_only_there():
     frame = table(lambda y, r: {"copy": np.where(y, "a", "b")})
-    frame = frame.with_columns(label=frame["label"].scatter([0, 1, 2], "maybe"))
     result = tabscout.compare(frame, models=["tree"], keep=["copy"], jobs=1)
-    before, after = rendered(result, "text").split("Best: tree")
-    assert "so scores may be too high" not in before
-    assert "so scores may be too high" in after and "maybe (3)" in after
+    before, after = rendered(result, "markdown").split("Best: tree")
+    assert "so scores may be too high" in after and "so scores may be too high" not in before
+
+
+def test_a_report_names_no_rare_class_beside_its_score():
+    frame = with_tiny_class(table().head(100))
+    report = tabscout.report(frame, comparison=tabscout.compare(frame, models=["tree"], jobs=1), jobs=1)
+    assert report.comparison.warnings and "maybe" not in rendered(report, "markdown")
 
 
 def test_train_compare_and_the_report_ask(tmp_path):

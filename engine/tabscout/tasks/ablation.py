@@ -12,7 +12,7 @@ from tabscout.reading.batch import unnamed
 from tabscout.stats.sampling import stratified_order
 from tabscout.tasks.column_screening import Screened, screen, skill
 from tabscout.tasks.folds import MIN_SCORED_OF_A_CLASS, Split
-from tabscout.tasks.labeled_data import Feature, Floats, LabeledData
+from tabscout.tasks.labeled_data import Feature, Floats, Indices, LabeledData
 from tabscout.tasks.measured import MeasuredScore
 from tabscout.tasks.predictions import FoldPredictions
 from tabscout.tasks.quick_model import QUICK_FOLDS, QUICK_ROWS, quick_predictions
@@ -21,6 +21,7 @@ from tabscout.tasks.task import Task
 # Columns are judged by this metric whichever is shown, so that no option changes what is asked.
 METRIC = "balanced_accuracy"
 MAX_COLUMNS = 100
+MIN_CLASS_ROWS = 10
 MIN_SKILL = 0.25  # Of a suspect alone: 62.5% with two classes.
 MIN_SHARE_ALONE = 0.6  # Of the skill of all columns.
 # Without a suspect, the score falls by this much and so many standard errors, and either half of the skill
@@ -67,8 +68,7 @@ class Ablator:
         tick: Callable[[], None],
     ) -> None:
         self._task, self._tick, self._columns = task, tick, list(ranked[:MAX_COLUMNS])
-        order = stratified_order(task.examples.strata, task.scoring.seed, least=MIN_SCORED_OF_A_CLASS)
-        self._rows = np.sort(order[:QUICK_ROWS])
+        self._rows = _sample(task.examples.strata, task.scoring.seed)
         self._frame = frame
         self._sources = sources
 
@@ -137,6 +137,15 @@ class Ablator:
 
         splits = [Split(side(split.train), side(split.test)) for split in self._splits]
         return quick_predictions(splits, self._task.scoring.seed)
+
+
+def _sample(strata: Indices, seed: int) -> Indices:
+    """Rows in order. The noise of a class with a handful of rows would hide any loss, so it is left out."""
+    order = stratified_order(strata, seed, least=MIN_SCORED_OF_A_CLASS)
+    is_large = np.bincount(strata) >= MIN_CLASS_ROWS
+    if is_large.sum() >= 2:
+        order = order[is_large[strata[order]]]
+    return np.sort(order[:QUICK_ROWS])
 
 
 def _skill(predictions: FoldPredictions) -> float:

@@ -1,7 +1,10 @@
 import pytest
 
 from models.racing import only, rings
+from tabscout.workflows.data.dataset import Dataset
 from tui.helpers import running
+from workflows.test_caveats import late, paid
+from workflows.test_caveats import table as leaky
 
 
 @pytest.fixture
@@ -47,3 +50,24 @@ async def test_training_the_best_asks_for_a_budget(table):
         await user.answer("2")
         await user.press("enter")
         assert "held-out rows" in user.text and table.with_suffix(".model").exists()
+
+
+async def test_one_key_says_that_a_column_is_known_at_prediction_time(table):
+    leaky(late).head(300).write_csv(table)
+    async with running(table) as user:
+        await user.press("5")
+        assert user.line("Most of the score rests on letter") and user.line("K on Compare")
+        await user.press("K", "enter")
+        assert "as you asked" in user.text and "K on Compare" not in user.text
+    assert Dataset(table).choices.keep == ("letter",)
+
+
+async def test_the_answer_can_switch_off_one_column_of_a_pair(table):
+    leaky(paid).head(300).write_csv(table)
+    async with running(table) as user:
+        await user.press("5", "K")
+        await user.answer("switch paid off")
+        assert "Most of the score" not in user.text
+        await user.press("K")
+        assert "No column is in doubt" in user.message
+    assert Dataset(table).choices.ignore == ("paid",)

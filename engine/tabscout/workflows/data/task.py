@@ -45,6 +45,7 @@ class DatasetTask(Task):
     frame: pl.DataFrame = field(repr=False)
     test_frame: pl.DataFrame | None = field(default=None, repr=False)
     recipe: Recipe | None = None
+    identifiers: tuple[str, ...] = ()  # The columns in which the recipe's duplicates may differ.
     progress: Progress = field(default=silent, repr=False, compare=False)
     runner: FitRunner | None = field(default=None, repr=False, compare=False)
 
@@ -87,5 +88,5 @@ class DatasetTask(Task):
 
     @cached_property
     def identities(self) -> NDArray[np.uint64]:
-        """Equal for rows that are the same in every column, those left out included."""
-        return row_hashes(self.frame)
+        """Equal for rows that are duplicates of each other."""
+        return row_hashes(self.frame, self.identifiers)

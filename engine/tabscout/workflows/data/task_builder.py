@@ -10,7 +10,9 @@ from tabscout.core.errors import TabscoutError
 from tabscout.core.message import Message, Public
 from tabscout.core.progress import Progress, silent
 from tabscout.preparing.layout import FeatureLayout
+from tabscout.preparing.recipe import RecipeStep
 from tabscout.profiling.column import ColumnProfile
+from tabscout.profiling.findings.duplicates import disregarded_identifiers
 from tabscout.profiling.profile import Profile
 from tabscout.reading.batch import unnamed
 from tabscout.reading.skipped_lines import left_out_notes
@@ -113,6 +115,8 @@ def make_task(
         frame=rows.frame,
         test_frame=None if tested is None else tested.frame,
     )
+    if RecipeStep("duplicates", "drop") in recipe.steps:
+        task = replace(task, identifiers=disregarded_identifiers(dataset.roles(progress).examined.evidence))
     return replace(task, recipe=recipe, progress=progress) if recipe.steps else task
 
 

@@ -79,7 +79,9 @@ def _applier(dataset: Dataset, result: Preparation, has_types: bool, progress: P
         bound = bind_dataset(stored.schema, dataset, progress, optional=optional, renamed=True)
     _check_columns(bound.table, usage)
     intact = _intact_columns(bound, usage, progress)
-    return Applier(usage, bound, stored.cleaned, own.target if own else None, has_types, intact, stored.identifiers)
+    return Applier(
+        usage, bound, stored.cleaned, own.target if own else None, has_types, intact, stored.identifiers
+    )
 
 
 def _labels(applier: Applier, declared: bool) -> dict[str, Parsing]:
