@@ -42,7 +42,7 @@ class Ablation:
 
     def loses(self, least: float, errors: float) -> bool:
         """Whether the score falls by that much, and by so many standard errors."""
-        loss, error = MeasuredScore(self.full, METRIC).lead_over(MeasuredScore(self.reduced, METRIC))
+        loss, error = MeasuredScore(self.full, METRIC).gain_over(MeasuredScore(self.reduced, METRIC))
         return loss >= max(least, errors * error)
 
     @property

@@ -25,9 +25,7 @@ def disregarded_identifiers(evidence: Evidence) -> tuple[str, ...]:
 def duplicate_rows(evidence: Evidence) -> Iterator[Finding]:
     if not _are_natural(evidence):
         why = "They share even their identifier" if evidence.equal_by_chance else "Copies stay in one fold"
-        remark = Message(
-            "{}; {} drops them.", Public(why), Hint("prepare(steps=['duplicates drop'])")
-        )
+        remark = Message("{}; {} drops them.", Public(why), Hint("prepare(steps=['duplicates drop'])"))
         yield from _duplicates(evidence, remark, "duplicates drop")
 
 
