@@ -56,6 +56,7 @@ def train(
     with using(runtime, scoring.jobs, cluster) as runtime:
         # scikit-learn loads here and in the workers at the same time.
         from tabscout.models.script import check_exportable
+        from tabscout.workflows.data.caveats import caveats
         from tabscout.workflows.training.origin import Plan, recalled
         from tabscout.workflows.training.run import TrainRun
 
@@ -65,7 +66,10 @@ def train(
         if script is not None:
             check_exportable(plan.weights, scoring.recipe)
         run = TrainRun(dataset, scoring, runtime.runner, budget, runtime.without_family, progress)
-        training = run.train(plan, exportable=script is not None)
+        suspects, warnings = caveats(run.task, dataset.roles(progress), progress)
+        training = replace(
+            run.train(plan, exportable=script is not None), suspects=suspects, warnings=warnings
+        )
     if output is not None:
         training = run.store(training, Path(output), inputs)
     if script is None:
