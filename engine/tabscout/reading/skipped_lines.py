@@ -28,7 +28,7 @@ def skipped_line(line: int, reason: str, cells: Iterable[str | None] = (), count
     return SkippedLine(line, reason, " ".join(filter(None, cells)).strip()[:80], count)
 
 
-def left_out_notes(entries: Iterable[SkippedLine], where: str = "") -> list[str]:
+def left_out_notes(entries: Iterable[SkippedLine], where: str = "") -> list[Message]:
     """A sentence on the lines that were skipped, unless all of them are blank."""
     lost = [entry for entry in entries if not entry.reason.startswith(BLANK)]
     if not lost:

@@ -75,7 +75,7 @@ class Spellings:
         progress: Progress,
     ) -> None:
         self.parsings = parsings
-        self.notes: list[str] = []
+        self.notes: list[Message] = []
         self._schema, self._table, self._names, self._progress = schema, table, names, progress
         guess = table.guesses.get("decimal")
         self._decimal = table.given.decimal or (guess.value if guess and guess.confidence > _SURE else None)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING
 
+from tabscout.core.message import Message
 from tabscout.tasks.dependence.validation import Validation
 
 
@@ -30,7 +31,7 @@ class About:
     classes: int
     rows_without_class: int = 0
     left_out: tuple[LeftOut, ...] = ()
-    notes: tuple[str, ...] = ()
+    notes: tuple[Message, ...] = ()
     doubts: tuple[str, ...] = ()
     validation: Validation | None = None
 
@@ -51,7 +52,7 @@ class TableResult:
     classes: int
     rows_without_class: int
     left_out: tuple[LeftOut, ...]
-    notes: tuple[str, ...]
+    notes: tuple[Message, ...]
     doubts: tuple[str, ...]
     validation: Validation | None
 

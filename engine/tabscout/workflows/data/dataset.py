@@ -287,7 +287,7 @@ class Dataset:
                 self._recalled = self._own != (Settings(), Choices())
         return self._own
 
-    def _saved_work_notes(self) -> Iterator[str]:
+    def _saved_work_notes(self) -> Iterator[Message]:
         if self._recalled:
             yield Message(
                 "The choices saved for this file are used. To ignore them, use {}.", Hint("saved", False)

@@ -17,7 +17,7 @@ class SavedState:
     def __init__(self, paths: tuple[Path, ...]) -> None:
         self._key = "\n".join(printable_path(path) for path in paths)
         self._unread: StoreError | None = None
-        self.note: str | None = None
+        self.note: Message | None = None
 
     def recall(self) -> tuple[Settings, Choices]:
         """What was saved. A failure waits for `raise_once`, since the app asks while it draws."""

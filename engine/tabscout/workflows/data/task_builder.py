@@ -93,7 +93,7 @@ def make_task(
         examples, tested, scored_notes = with_test(examples, frame, rows.layout, about.target_name)
         notes += [*test_notes, *scored_notes]
     if scored and recipe.steps:
-        notes.append(f"Refitted on the training rows of each fold: {recipe}.")
+        notes.append(Message("Refitted on the training rows of each fold: {}.", Public(recipe)))
 
     read = [*columns, *([time] if time else []), *group, dataset.roles(progress).target]
     about = replace(
@@ -131,7 +131,7 @@ def _reserved(
     return {out.column: out for out in reserved}
 
 
-def _with_times(rows: TaskRows, time: ColumnProfile, is_given: bool, notes: list[str]) -> TaskRows:
+def _with_times(rows: TaskRows, time: ColumnProfile, is_given: bool, notes: list[Message]) -> TaskRows:
     """The rows that have a time. Models cannot use how late a row is, but may use its calendar."""
     is_dated = unnamed(rows.frame, time.name).is_not_null().to_numpy()
     if not is_dated.all():
@@ -150,12 +150,12 @@ def _with_times(rows: TaskRows, time: ColumnProfile, is_given: bool, notes: list
     return rows.without([(time.name, "month")])
 
 
-def _sample_note(examples: LabeledData, scored: bool) -> str:
-    note = f"{'Models' if scored else 'The steps'} see a sample of {len(examples):,} rows"
+def _sample_note(examples: LabeledData, scored: bool) -> Message:
+    note = Message("{} see a sample of {:,} rows", Public("Models" if scored else "The steps"), len(examples))
     is_enriched = len(rows_in_shares(examples, 0)) < len(examples)
-    return note + (
-        ", with extra rows of rare classes. Scores allow for them; counts do not." if is_enriched else "."
-    )
+    if is_enriched:
+        return note + Message(", with extra rows of rare classes. Scores allow for them; counts do not.")
+    return note + Message(".")
 
 
 def _doubts(profile: Profile, used: Sequence[ColumnProfile]) -> tuple[str, ...]:

@@ -24,7 +24,7 @@ MIN_NEW_ROWS = 20
 
 def read_test_rows(
     dataset: Dataset, scoring: Scoring, schema: Schema, max_rows: int, progress: Progress
-) -> tuple[pl.DataFrame, list[str]]:
+) -> tuple[pl.DataFrame, list[Message]]:
     """A uniform sample of the rows that have a class, and notes on what could not be read."""
     assert scoring.test is not None and schema.target is not None
     alike = replace(dataset.settings, max_rows=None, sheet=None)  # What the user gave; the rest is detected.
@@ -56,12 +56,12 @@ def read_test_rows(
 
 def with_test(
     train: LabeledData, frame: pl.DataFrame, layout: FeatureLayout, target: str
-) -> tuple[LabeledData, TaskRows, list[str]]:
+) -> tuple[LabeledData, TaskRows, list[Message]]:
     """Both sides, with the same classes, and notes on the test rows that count: all but the training rows.
 
     Rows of a class that only the test file has count as mistakes.
     """
-    notes: list[str] = []
+    notes: list[Message] = []
     seen = seen_in_training(train, TaskRows.of(frame, layout, target, train.target).examples)
     if len(seen):
         overlap = Message("{:,} of the {:,} test rows are also training rows", len(seen), frame.height)

@@ -56,8 +56,8 @@ class Redaction:
         if result is None:
             return result
         changed: Any = result
-        notes = (self.message(note) if isinstance(note, Message) else note for note in changed.about.notes)
-        return cast(Result, replace(changed, about=replace(changed.about, notes=tuple(notes), doubts=())))
+        notes = tuple(map(self.message, changed.about.notes))
+        return cast(Result, replace(changed, about=replace(changed.about, notes=notes, doubts=())))
 
     def profile(self, table: TableProfile) -> TableProfile:
         return replace(

@@ -9,7 +9,7 @@ import numpy as np
 from tabscout.core.arguments import checked
 from tabscout.core.display import Displayed
 from tabscout.core.errors import TabscoutError
-from tabscout.core.message import Hint, Message
+from tabscout.core.message import Hint, Message, as_message
 from tabscout.core.progress import Progress, silent
 from tabscout.core.tabular import Tabular
 from tabscout.reading.batch import unnamed
@@ -179,7 +179,7 @@ def _streamed(
                 Hint("target"),
             )
         )
-    notes = [*bound.notes(UNSEEN_EFFECT), *left_out_notes(bound.table.set_aside)]
+    notes = [*map(as_message, bound.notes(UNSEEN_EFFECT)), *left_out_notes(bound.table.set_aside)]
     reason = "chosen" if dataset.choices.target else "of the rules"
     about = About(
         dataset.name, rows, target, reason, int((true > 0).sum()), rows - int(true.sum()), (), tuple(notes)
