@@ -1,6 +1,6 @@
 import pytest
 
-from triage.tables import counter, loans, relabelled, written
+from faulty_tables import counter, loans, relabelled, written
 
 
 @pytest.fixture

@@ -1,5 +1,5 @@
+from faulty_tables import loans
 from tabscout.workflows.data.dataset import Dataset
-from triage.tables import loans
 from tui.helpers import running
 
 

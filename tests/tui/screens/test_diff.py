@@ -1,6 +1,6 @@
 import polars as pl
 
-from triage.tables import loans, written
+from faulty_tables import loans, written
 from tui.helpers import running
 
 

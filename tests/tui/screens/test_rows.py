@@ -1,4 +1,4 @@
-from triage.tables import loans, written
+from faulty_tables import loans, written
 from tui.helpers import running
 
 

@@ -5,25 +5,22 @@ import polars as pl
 import pytest
 from sklearn.datasets import load_breast_cancer, load_iris, load_wine
 
+from faulty_tables import (
+    REMARKABLE,
+    counter,
+    found,
+    is_yes,
+    loans,
+    relabelled,
+    used,
+    with_first,
+    with_missing,
+)
 from tabscout.profiling.findings.registry import GUARDS, REMARKS
 from tabscout.workflows.data.dataset import Dataset
 from tabscout.workflows.data.editing import fixed
 from tabscout.workflows.exploring.profile import profile
 from tabscout.workflows.exploring.rows import rows
-from triage.tables import counter, is_yes, loans, relabelled
-
-
-def found(source):
-    return {finding.check: finding for finding in profile(source).findings}
-
-
-def used(source):
-    dataset = source if isinstance(source, Dataset) else Dataset(source)
-    return [column.name for column in dataset.features()]
-
-
-def gaps(values, missing):
-    return pl.Series(values).scatter(np.flatnonzero(missing), None)
 
 
 def test_a_clean_table_has_no_findings():
@@ -45,7 +42,7 @@ def test_a_clean_table_has_no_findings():
         ("class_copy", lambda f, r: is_yes(f) + r.normal(0, 0.05, len(f))),
         ("class_copy", lambda f, r: is_yes(f) * r.uniform(5, 900, len(f))),
         ("class_copy", lambda f, r: r.integers(0, 12, len(f)) * 2 + is_yes(f)),
-        ("missing_by_class", lambda f, r: gaps(r.random(len(f)), ~is_yes(f))),
+        ("missing_by_class", lambda f, r: with_missing(r.random(len(f)), ~is_yes(f))),
     ],
 )
 def test_identifiers_and_leaks_are_left_out_unless_kept(check, make):
@@ -103,39 +100,6 @@ def test_repeated_uuids_group_rows():
     assert Dataset(table).group_column() == "who"
 
 
-def with_first(values, *first):
-    return [*first, *values[len(first) :]]
-
-
-REMARKABLE = {
-    "constant": loans(x=lambda f, r: [1] * len(f)),
-    "empty": loans(x=lambda f, r: pl.Series([None] * len(f), dtype=pl.String)),
-    "free_text": loans(
-        x=lambda f, r: [f"the client called {n} times about a late payment" for n in range(len(f))]
-    ),
-    "duplicate_column": loans(x=lambda f, r: f["purpose"].str.reverse()),
-    "mostly_missing": loans(x=lambda f, r: gaps(r.random(len(f)), r.random(len(f)) < 0.8)),
-    "many_levels": loans(x=lambda f, r: [f"{a}{b}" for a, b in r.choice(list("klmnopqrs"), (len(f), 2))]),
-    "outliers": loans(x=lambda f, r: with_first(r.normal(5, 1, len(f)), 5000.0)),
-    "drift": loans(x=lambda f, r: np.linspace(0, 5, len(f)) + r.normal(0, 1, len(f))),
-    "telling_gaps": loans(x=lambda f, r: gaps(r.random(len(f)), ~is_yes(f) | (r.random(len(f)) < 0.25))),
-    "unreadable_cells": Dataset(
-        loans(x=lambda f, r: with_first([str(v) for v in r.random(len(f))], "oops")), kinds={"x": "numeric"}
-    ),
-    "duplicate_rows": pl.concat([loans(), loans().head(30)]),
-    "natural_duplicates": loans().drop("income"),
-    "conflicting_rows": pl.concat(
-        [loans(), loans().filter(default="no").head(3).with_columns(default=pl.lit("yes"))]
-    ),
-    "sorted_by_class": loans().sort("default"),
-    "rare_classes": loans(default=lambda f, r: with_first(f["default"], "maybe")),
-    "imbalance": loans(default=lambda f, r: np.where(r.random(len(f)) < 0.05, "yes", "no")),
-    "missing_class": loans(default=lambda f, r: with_first(f["default"], None, None)),
-    "continuous_class": loans(default=lambda f, r: r.normal(5, 1, len(f)).round(1)),
-    "unusable_class": loans(default=lambda f, r: ["no"] * len(f)),
-}
-
-
 @pytest.mark.parametrize("check", REMARKABLE)
 def test_each_fault_is_found(check):
     assert check in found(REMARKABLE[check])
@@ -190,7 +154,7 @@ def test_a_leak_by_gaps_is_found_in_a_class_that_the_sample_hardly_holds(monkeyp
     random = np.random.default_rng(0)
     fraud = np.arange(60_000) % 800 == 7
     table = pl.DataFrame(
-        {"x": random.random(60_000), "case": gaps(["open"] * 60_000, ~fraud), "class": fraud}
+        {"x": random.random(60_000), "case": with_missing(["open"] * 60_000, ~fraud), "class": fraud}
     )
     dataset = Dataset(table)
     assert 3 <= dataset.profile().sample["case"].count() < 10 and used(dataset) == ["x"]

@@ -8,8 +8,8 @@ from click.testing import CliRunner
 from scipy import stats
 
 import tabscout
+from faulty_tables import loans, written
 from tabscout_tui.commands.main import cli
-from triage.tables import loans, written
 
 
 @pytest.fixture(scope="module")

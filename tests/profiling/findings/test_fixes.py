@@ -5,14 +5,23 @@ import polars as pl
 import pytest
 
 import tabscout
+from faulty_tables import (
+    REMARKABLE,
+    counter,
+    found,
+    is_yes,
+    loans,
+    relabelled,
+    uniform_by_class,
+    with_first,
+    with_missing,
+    written,
+)
 from tabscout.profiling.findings.registry import GUARDS, REMARKS
 from tabscout.tasks.scoring import Scoring
 from tabscout.workflows.data.dataset import Dataset
 from tabscout.workflows.data.editing import fixed
 from tabscout.workflows.data.task_builder import make_task
-from triage.tables import counter, is_yes, loans, relabelled, written
-from triage.test_findings import REMARKABLE, found, gaps, with_first
-from triage.test_real_features import uniform_by_class
 
 
 def with_copies(copies=130):
@@ -25,7 +34,7 @@ FAULTY = {
     "identifier": loans(x=counter),
     "repeated_identifier": loans(patient=lambda f, r: r.integers(0, 60, len(f))),
     "class_copy": loans(x=relabelled),
-    "missing_by_class": loans(x=lambda f, r: gaps(r.random(len(f)), ~is_yes(f))),
+    "missing_by_class": loans(x=lambda f, r: with_missing(r.random(len(f)), ~is_yes(f))),
     "strong_predictor": loans(x=lambda f, r: is_yes(f) + r.normal(0, 0.25, len(f))),
     "key_or_feature": loans(x=uniform_by_class),
     "missing_as_number": loans(x=lambda f, r: with_first(r.integers(1, 9, len(f)), *[97, 98, 99] * 9)),

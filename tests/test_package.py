@@ -7,7 +7,7 @@ from pathlib import Path
 
 import tabscout
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[1]
 
 
 def test_importing_loads_no_large_library():

@@ -8,13 +8,13 @@ import numpy as np
 import polars as pl
 import pytest
 
+from faulty_tables import loans, written
 from tabscout.core.errors import StoreError, TabscoutError
 from tabscout.reading.settings import Settings
 from tabscout.store import database, saved_work
 from tabscout.workflows.data import profile_cache
 from tabscout.workflows.data.dataset import Dataset
 from tabscout.workflows.data.recent import add_recent, recent_files
-from triage.tables import loans, written
 
 
 @pytest.fixture

@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
+from faulty_tables import found, is_yes, loans, used, with_missing
 from tabscout.profiling.associations import rank_correlations
 from tabscout.profiling.coded import code_columns
 from tabscout.tasks.scoring import Scoring
@@ -17,8 +18,6 @@ from tabscout.workflows.data.task_builder import make_task
 from tabscout.workflows.exploring.associations import associations
 from tabscout.workflows.exploring.profile import profile
 from tabscout.workflows.exploring.rows import rows
-from triage.tables import is_yes, loans
-from triage.test_findings import found, gaps, used
 
 
 @pytest.fixture
@@ -45,7 +44,10 @@ def test_the_correlation_with_gaps_is_spearmans_on_complete_pairs(seed):
 
 def test_columns_that_share_only_their_gaps_are_no_duplicates():
     missing = np.arange(400) % 2 == 0
-    table = loans(a=lambda f, r: gaps(r.random(400), missing), b=lambda f, r: gaps(r.random(400), missing))
+    table = loans(
+        a=lambda f, r: with_missing(r.random(400), missing),
+        b=lambda f, r: with_missing(r.random(400), missing),
+    )
     assert "duplicate_column" not in found(table)
 
 
@@ -58,14 +60,14 @@ def test_a_column_filled_in_for_one_class_is_a_suspected_leak(cases):
 
 
 def test_a_column_missing_in_part_of_one_class_is_a_suspected_leak():
-    table = loans(x=lambda f, r: gaps(r.random(400), is_yes(f) & (r.random(400) < 0.3)))
+    table = loans(x=lambda f, r: with_missing(r.random(400), is_yes(f) & (r.random(400) < 0.3)))
     assert "x is missing only where default is yes" in found(table)["telling_gaps"].message
 
 
 def test_gaps_that_a_common_class_has_by_chance_are_no_leak():
     rare = np.arange(400) % 100 == 1
     table = loans(
-        x=lambda f, r: gaps(r.random(400), np.arange(400) % 2 == 0),
+        x=lambda f, r: with_missing(r.random(400), np.arange(400) % 2 == 0),
         default=lambda f, r: np.where(rare, "yes", "no"),
     )
     assert "telling_gaps" not in found(table)

@@ -5,15 +5,8 @@ import polars as pl
 import pytest
 
 import tabscout
+from faulty_tables import found, loans, uniform_by_class, used, written
 from tabscout.workflows.data.dataset import Dataset
-from triage.tables import is_yes, loans, written
-from triage.test_findings import found, used
-
-
-def uniform_by_class(frame, random):
-    """Eight digits, uniform and all different, and lower in one class."""
-    ranks = (random.normal(size=len(frame)) - is_yes(frame)).argsort().argsort()
-    return np.sort(10**7 + random.choice(9 * 10**7, len(frame), replace=False))[ranks]
 
 
 @pytest.mark.parametrize(

@@ -4,10 +4,10 @@ import polars as pl
 import pytest
 from click.testing import CliRunner
 
+from faulty_tables import counter, loans, relabelled, written
 from tabscout.workflows.comparing.compare import compare
 from tabscout.workflows.exploring.rows import find_row
 from tabscout_tui.commands.main import cli
-from triage.tables import counter, loans, relabelled, written
 
 
 def run(*arguments):

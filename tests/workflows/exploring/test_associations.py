@@ -5,13 +5,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
+from faulty_tables import loans, relabelled
 from tabscout.profiling.associations import cramers_v
 from tabscout.profiling.coded import code_columns
 from tabscout.workflows.exploring.associations import associations
 from tabscout.workflows.exploring.detail import column_detail
 from tabscout.workflows.exploring.profile import profile
 from tabscout.workflows.exploring.rows import rows
-from triage.tables import loans, relabelled
 
 
 @given(st.integers(0, 10**6), st.integers(2, 6), st.integers(2, 6))
