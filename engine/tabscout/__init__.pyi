@@ -1,6 +1,7 @@
 # The public names. Type checkers read this file, and `__init__.py` imports each name at its first use.
 
 from tabscout.core.errors import ArgumentError as ArgumentError
+from tabscout.core.errors import DriftError as DriftError
 from tabscout.core.errors import LimitError as LimitError
 from tabscout.core.errors import Occupied as Occupied
 from tabscout.core.errors import ReadError as ReadError
@@ -10,6 +11,7 @@ from tabscout.core.errors import TabscoutError as TabscoutError
 from tabscout.core.errors import Unwritable as Unwritable
 from tabscout.core.progress import Step as Step
 from tabscout.core.workers import WorkersError as WorkersError
+from tabscout.models.drift.monitor import Drift as Drift
 from tabscout.preparing.recipe import Recipe as Recipe
 from tabscout.preparing.recipe import RecipeStep as RecipeStep
 from tabscout.profiling.findings.finding import Finding as Finding

@@ -8,7 +8,7 @@ from sklearn import metrics
 from models.racing import Threads, rings
 from tabscout.core.errors import ReadError, TabscoutError
 from tabscout.workflows.data.dataset import Dataset
-from tabscout.workflows.predicting import predict as predicting
+from tabscout.workflows.predicting import classifier as predicting
 from tabscout.workflows.predicting.predict import predict
 from tabscout.workflows.training.train import train
 from tabscout_tui.commands.main import cli
@@ -53,6 +53,8 @@ def test_streamed_scores_equal_scikit_learns(model, monkeypatch):
     result, out = applied(model, coded(700, 1), probabilities=True)
     true, given, chance = out["class"], out["prediction"], out["probability_outer"].cast(float)
     assert true.equals(coded(700, 1)["class"]) and result.scores["accuracy"] > 0.8
+    positive = coded(300)["class"].value_counts().sort("count")["class"][0]  # The rarer in training.
+    of_positive = out[f"probability_{positive}"].cast(float)
     assert result.scores == pytest.approx(
         {
             "accuracy": metrics.accuracy_score(true, given),
@@ -60,7 +62,7 @@ def test_streamed_scores_equal_scikit_learns(model, monkeypatch):
             "f1_macro": metrics.f1_score(true, given, average="macro"),
             "roc_auc": metrics.roc_auc_score(true == "outer", chance),
             "log_loss": metrics.log_loss(true == "outer", chance),
-            "average_precision": metrics.average_precision_score(true == "outer", chance),
+            "average_precision": metrics.average_precision_score(true == positive, of_positive),
         },
         abs=1e-3,
     )

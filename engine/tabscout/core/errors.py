@@ -1,7 +1,8 @@
 """Failures that a user can act on. Anything else that is raised is a bug."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
+from typing import Any
 
 from tabscout.core.message import Hint, Message
 
@@ -40,6 +41,23 @@ class Occupied(StoreError):
     def __str__(self) -> str:
         return Message(
             "{} Choose another output path, or replace it with {}.", self.reason, Hint("force", True)
+        )
+
+
+class DriftError(TabscoutError):
+    """A table differs too much from a model's training table. `drift` lists every `Drift`, worst first."""
+
+    def __init__(self, reason: str, drift: Sequence[Any], is_written: bool = False) -> None:
+        super().__init__(reason, drift, is_written)
+        self.reason, self.drift, self.is_written = reason, tuple(drift), is_written
+
+    def __str__(self) -> str:
+        if self.is_written:
+            return Message("{}\nThe predictions were written all the same.", self.reason)
+        return Message(
+            "{}\nNothing was written. Correct the table, train on rows like these, or go on with {}.",
+            self.reason,
+            Hint("force", True),
         )
 
 

@@ -33,7 +33,7 @@ def permutation_losses(
         return MeasuredScore(FoldPredictions(rows.y, fitted.beliefs(rows.X), rows.target), metric)
 
     whole, losses = measured(repeated), {}
-    for index in _likeliest(split.train, groups):
+    for index in likeliest_groups(split.train, groups):
         X, columns = repeated.X.copy(), list(groups[index])
         X[:, columns] = random.permutation(X[:, columns])
         shuffled = measured(repeated.with_matrix(X))
@@ -42,7 +42,7 @@ def permutation_losses(
     return losses
 
 
-def _likeliest(train: LabeledData, groups: Sequence[Sequence[int]]) -> list[int]:
+def likeliest_groups(train: LabeledData, groups: Sequence[Sequence[int]]) -> list[int]:
     if len(groups) <= MAX_COLUMNS:
         return list(range(len(groups)))
     strength = np.nan_to_num(f_classif(np.nan_to_num(train.X), train.y)[0])

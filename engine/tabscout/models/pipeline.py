@@ -4,6 +4,7 @@ import math
 import zipfile
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -12,6 +13,7 @@ import numpy as np
 from tabscout.core.errors import ReadError
 from tabscout.core.message import Hint, Message
 from tabscout.core.plain import as_labels, as_text, to_plain
+from tabscout.models.drift.promise import Promise
 from tabscout.models.model_file import opening, read_card, with_arrays, write_model_file
 from tabscout.models.predictors.migrating import fitted_of_version_1
 from tabscout.models.predictors.predictor import Combination, Predictor
@@ -36,6 +38,7 @@ class ModelPipeline:
 
     `origin` is plain data on how it was trained, which is enough to train it again.
     `probe` holds made-up rows, on which a loaded model must answer as the saved one did.
+    One from a version 1 file has no `promise`, and no summaries in its schema.
     """
 
     schema: Schema
@@ -47,6 +50,7 @@ class ModelPipeline:
     combination: Combination
     origin: Mapping[str, Any]
     probe: Floats
+    promise: Promise | None = None
 
     def __repr__(self) -> str:
         described = f"target={self.target!r}, members={list(self.members)}, metric={self.metric!r}"
@@ -55,6 +59,18 @@ class ModelPipeline:
     @property
     def target(self) -> str:
         return str(self.schema.target)
+
+    @cached_property
+    def positions(self) -> dict[str, list[int]]:
+        """Each input's columns in the layout's matrix. A date has several."""
+        positions: dict[str, list[int]] = {}
+        for position, (name, _) in enumerate(self.layout.sources):
+            positions.setdefault(name, []).append(position)
+        return positions
+
+    def decision_probabilities(self, X: Floats) -> Floats:
+        """The probabilities whose largest is the prediction."""
+        return self.probabilities(X).suited_to(self.metric)
 
     def probabilities(self, X: Floats) -> ClassProbabilities:
         """`X` is a matrix of the layout."""
@@ -71,7 +87,7 @@ class ModelPipeline:
 
     def write(self, path: Path, inputs: Iterable[Path] = (), seconds: float = math.inf) -> None:
         """Write the model file, for its owner's eyes only if it holds training rows."""
-        described = ("schema", "classes", "metric", "origin", "layout")
+        described = ("schema", "classes", "metric", "origin", "layout", "promise")
         card = {name: getattr(self, name) for name in described}
         card |= {"weights": self.combination.weights, "keeps_rows": bool(self.keeping_rows)}
         card |= {"recipe": self.recipe and self.recipe.to_plain()}
@@ -121,6 +137,7 @@ class ModelPipeline:
         layout = FeatureLayout.from_plain(card["layout"]["features"], card["layout"]["sources"], parsings)
         if fitted["probe"].shape[1:] != (len(layout.features),) or fitted["probe"].dtype != float:
             raise ValueError("its probe does not match its columns")
+        _check_summaries(schema, layout)
         recipe = card["recipe"] and _recipe_from_plain(card["recipe"])
         classes, weights = as_labels(card["classes"]), card["weights"]
         if not weights or not all(0 < weight <= 1 for weight in weights.values()):
@@ -145,10 +162,11 @@ class ModelPipeline:
             combination=Combination(weights, stacker),
             origin=card["origin"] | {key: [*map(as_text, card["origin"][key])] for key in ("files", "names")},
             probe=fitted["probe"],
+            promise=Promise.from_plain(card["promise"], len(classes)) if card.get("promise") else None,
         )
 
     def _answers(self) -> Floats:
-        return self.probabilities(self.probe).suited_to(self.metric)
+        return self.decision_probabilities(self.probe)
 
 
 def made_up_rows(X: Floats, features: tuple[Feature, ...]) -> Floats:
@@ -163,6 +181,15 @@ def made_up_rows(X: Floats, features: tuple[Feature, ...]) -> Floats:
         if feature.kind != "numeric":
             column[:] = random.integers(len(feature.levels), size=PROBE_ROWS) if feature.levels else np.nan
     return np.where(random.random(rows.shape) < PROBE_MISSING_SHARE, np.nan, rows)
+
+
+def _check_summaries(schema: Schema, layout: FeatureLayout) -> None:
+    levels = layout.levels
+    if schema.summaries and schema.summaries.keys() != {name for name, _ in layout.sources}:
+        raise ValueError("its summaries are not those of its inputs")
+    for name, summary in schema.summaries.items():
+        if not set(summary.levels) <= set(levels.get(name, ())):
+            raise ValueError(f"the summary of {name} has other levels")
 
 
 def _schema_of_version_1(card: Mapping[str, Any]) -> Schema:

@@ -1,14 +1,16 @@
 """The one writer of tables: batches of rows become CSV, Parquet or ARFF, a batch at a time."""
 
 import gzip
+import shutil
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
 from io import BufferedWriter, BytesIO
 from itertools import chain
 from pathlib import Path
 from queue import Full, Queue
+from tempfile import TemporaryFile
 from typing import IO, Any
 
 import polars as pl
@@ -96,6 +98,7 @@ def write_table(
     numbers: Collection[str] = (),
     escape: bool = True,
     last: Callable[[Path, int], None] | None = None,
+    spool: bool = False,
 ) -> Written:
     """Write batches with the same columns, in the format that the path's ending names. A stream gets CSV.
 
@@ -104,11 +107,13 @@ def write_table(
     read with. Parquet and ARFF have types, so there the text columns named in `parsings` are parsed.
     Text columns that are known to hold only `numbers` are not searched for formulas to `escape`.
     `last` is that of `atomic_write`, and is also told the number of rows.
+    With `spool`, a stream gets nothing until the last batch has been made, as a file does.
     """
     job = _Job(parsings, like or Settings(), numbers, escape)
     counted = job.counted(batches)
     if not isinstance(output, str | Path):
-        _csv(counted, output, job)
+        with _spooled(output) if spool else nullcontext(output) as stream:
+            _csv(counted, stream, job)
         return Written(None, "csv", job.rows, job.escaped)
     path = Path(output)
     job.name, (kind, write) = path.stem, FORMATS[_ending(path)]
@@ -118,7 +123,7 @@ def write_table(
             last(draft, job.rows)
 
     with ExitStack() as stack:
-        if is_stdout(path) and write is _csv and last is None:
+        if is_stdout(path) and write is _csv and last is None and not spool:
             file = stack.enter_context(standard_output())  # The reader gets each batch as it is made.
         else:
             draft = stack.enter_context(atomic_write(path, inputs, finish))
@@ -131,6 +136,14 @@ def collect_table(batches: Iterable[pl.DataFrame], parsings: Mapping[str, Parsin
     """The batches as one frame, with the types that they would have in Parquet."""
     typed = _Job(parsings, Settings(), (), escape=False).typed(iter(batches))
     return pl.concat(chain([next(typed, pl.DataFrame())], typed))
+
+
+@contextmanager
+def _spooled(stream: IO[bytes]) -> Iterator[IO[bytes]]:
+    with TemporaryFile() as spool:
+        yield spool
+        spool.seek(0)
+        shutil.copyfileobj(spool, stream)
 
 
 def _ending(path: Path) -> str:

@@ -136,14 +136,17 @@ class BoundTable:
     def typed_classes(self, classes: Sequence[str], cells: pl.DataFrame) -> pl.Series:
         """The classes in the target's type: that in this batch if it has one, and else that in training."""
         theirs = self.names.get(self.schema.target or "")
-        dtype = _TARGET_TYPES.get(self.schema.target_type, pl.String())
-        return labels_as(classes, cells.get_column(theirs).dtype if theirs else dtype)
+        return labels_as(classes, cells.get_column(theirs).dtype if theirs else target_dtype(self.schema))
 
-    def check(self) -> None:
-        """Refuse an input column of which nothing could be used. Call it after the last batch."""
+    def check(self, labels: bool = True) -> None:
+        """Refuse an input column of which nothing could be used. Call it after the last batch.
+
+        Without `labels`, columns of unseen labels are left to the caller.
+        """
         for name in self._checked:
             is_label = self.parsings[name].holds_labels
-            if not self._usable[name] and self._unusable[name] >= (MIN_LOST_CELLS if is_label else 1):
+            is_lost = not self._usable[name] and self._unusable[name] >= (MIN_LOST_CELLS if is_label else 1)
+            if is_lost and (labels or not is_label):
                 raise self._lost(name, "All")
 
     @property
@@ -257,6 +260,11 @@ class BoundTable:
                 Hint("ignore", [theirs]),
             )
         )
+
+
+def target_dtype(schema: Schema) -> pl.DataType:
+    """The type that the target had in the training source."""
+    return _TARGET_TYPES.get(schema.target_type, pl.String())
 
 
 def _with_markers(parsing: Parsing, markers: Collection[str]) -> Parsing:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Unpack
 
 from tabscout.core.plain import as_labels, as_text
+from tabscout.reading.column_summary import ColumnSummary
 from tabscout.reading.parsing import Parsing
 
 if TYPE_CHECKING:
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class TrainingValues:
-    """A summary of one column's training values.
+    """What tells how a new file spells one column.
 
     `levels` are its labels, or only some of them unless `has_all_levels`. Most of its numbers or dates lie
     from `low` to `high`, which are rounded so as to be no row's.
@@ -48,6 +49,7 @@ class Schema:
     separator: str | None = None  # Of the training file.
     decimal: str | None = None
     target_type: str = "String"  # The name of its polars type in the training source.
+    summaries: Mapping[str, ColumnSummary] = field(default_factory=dict)  # Of a model's inputs.
 
     @property
     def inputs(self) -> list[str]:
@@ -73,4 +75,5 @@ class Schema:
             separator,
             decimal,
             as_text(plain["target_type"]),
+            {name: ColumnSummary.from_plain(summary) for name, summary in dict(plain["summaries"]).items()},
         )

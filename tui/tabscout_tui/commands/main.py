@@ -14,7 +14,7 @@ from typing import Any
 import click
 from click.shell_completion import CompletionItem
 
-from tabscout.core.errors import TabscoutError
+from tabscout.core.errors import DriftError, TabscoutError
 from tabscout_tui.commands.options import as_source, with_reading, with_scoring
 from tabscout_tui.faults import hide_native_errors, report_fault
 from tabscout_tui.views.flags import with_flags
@@ -53,6 +53,10 @@ def open_app(files: tuple[str, ...], example: bool, reading: dict[str, Any], sco
     run(as_source(files) if files else None, reading, scoring, example=example)
 
 
+class GraveDrift(click.ClickException):
+    exit_code = 3
+
+
 class Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return ["open", *COMMANDS]
@@ -89,7 +93,8 @@ class Commands(click.Group):
         try:
             return super().invoke(ctx)
         except TabscoutError as error:
-            raise click.ClickException(_printable(str(error))) from error
+            failure = GraveDrift if isinstance(error, DriftError) else click.ClickException
+            raise failure(_printable(str(error))) from error
         except MemoryError as error:
             cure = "Use fewer rows with --sample or --max-rows, or fewer --jobs."
             raise click.ClickException(f"There is not enough memory. {cure}") from error

@@ -2,7 +2,9 @@ from typing import Any
 
 import click
 
-from tabscout_tui.commands.options import with_dataset, with_escape, with_force, with_json
+from tabscout.core.errors import DriftError
+from tabscout.profiling.findings.finding import SEVERITIES
+from tabscout_tui.commands.options import with_dataset, with_escape, with_json
 from tabscout_tui.commands.output import progress_line, show
 
 
@@ -14,7 +16,12 @@ from tabscout_tui.commands.output import progress_line, show
 @click.option("--probabilities", is_flag=True, help="Add each class's probability. For a model.")
 @click.option("--rule", is_flag=True, help="Add the number of the rule that fired. For a rules file.")
 @click.option("--jobs", metavar="N", type=click.IntRange(1), help="Cores to use.")
-@with_force
+@click.option(
+    "--fail-on",
+    type=click.Choice(SEVERITIES),
+    help="Exit with 3 on drift this grave. By default, on an error.",
+)
+@click.option("--force", is_flag=True, help="Write in spite of drift, and replace any kind of file.")
 @with_escape
 @with_dataset
 @with_json
@@ -23,6 +30,11 @@ def predict(model: str, dataset: Any, as_json: bool, **options: Any) -> None:
     from tabscout.workflows.predicting.predict import predict
     from tabscout_tui.views.prediction import prediction_view
 
-    with progress_line() as progress:
-        prediction = predict(model, dataset, progress=progress, **options)
+    try:
+        with progress_line() as progress:
+            prediction = predict(model, dataset, progress=progress, **options)
+    except DriftError as error:
+        if as_json:
+            show({"name": dataset.name, "drift": error.drift}, lambda _: [], as_json, options["output"])
+        raise
     show(prediction, prediction_view, as_json, options["output"])

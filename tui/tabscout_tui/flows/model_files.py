@@ -1,10 +1,12 @@
 """The dialogs that train a model, apply it and export it."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import tabscout
+from tabscout.core.errors import DriftError
 from tabscout.reading.sources import source_paths
 from tabscout_tui.flows.suspects import answer_key
 from tabscout_tui.input_parsers import seconds
@@ -67,10 +69,19 @@ async def predict_table(screen: AppScreen) -> None:
     source = dataset if [path.resolve() for path in dataset.paths] == [table.resolve()] else table
     options: dict[str, Any] = {"probabilities": extra == "probabilities", "rule": extra == "rule"}
     options["jobs"] = screen.session.scoring.get("jobs")
-    prediction = await screen.run_job(
-        lambda progress: tabscout.predict(model, source, output, progress=progress, **options), "predict"
-    )
+    predict = partial(tabscout.predict, model, source, output, **options)
+    try:
+        prediction = await screen.run_job(lambda progress: predict(progress=progress), "predict")
+    except DriftError as error:
+        await screen.confirm("An input seems broken. Predict all the same?", _gravest(error))
+        prediction = await screen.run_job(lambda progress: predict(force=True, progress=progress), "predict")
     screen.read(prediction_view(prediction))
+
+
+def _gravest(error: DriftError) -> str:
+    worst, *others = (drift for drift in error.drift if drift.severity == "error")
+    also = f" Also broken: {', '.join(drift.name for drift in others)}." if others else ""
+    return f"{worst.message}{also} Nothing was written."
 
 
 async def export_model(screen: AppScreen) -> None:

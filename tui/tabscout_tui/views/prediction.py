@@ -8,14 +8,17 @@ from typing import TYPE_CHECKING
 from tabscout.reading.skipped_lines import BLANK, SkippedLine
 from tabscout.tasks.metrics import METRICS
 from tabscout_tui.views.blocks import Cell, Grid, Line, View
+from tabscout_tui.views.findings import SIGNS
 from tabscout_tui.views.numbers import count, percent
 from tabscout_tui.views.prepared import written_view
 
 if TYPE_CHECKING:
+    from tabscout.models.drift.monitor import Drift
     from tabscout.workflows.predicting.predict import Prediction
 
 MAX_CLASSES = 12
 MAX_LINES = 10
+MAX_DRIFT = 8
 
 
 def prediction_view(prediction: Prediction) -> View:
@@ -24,6 +27,7 @@ def prediction_view(prediction: Prediction) -> View:
     view: list[Line | Grid] = [
         Line(f"{p.name}: {p.rows:,} rows.", "heading"),
         *(Line(note, "warning") for note in p.notes),
+        *drift_view(p.drift),
         Grid([p.column, "rows", "share"], [[c, count(n), percent(n / max(1, p.rows))] for c, n in commonest]),
     ]
     if len(p.predicted) > MAX_CLASSES:
@@ -32,8 +36,23 @@ def prediction_view(prediction: Prediction) -> View:
         ordered = sorted(p.scores, key=lambda metric: metric != p.metric)
         scores = ", ".join(f"{METRICS[m].label} {METRICS[m].format(p.scores[m])}" for m in ordered)
         view.append(Line(f"Against {p.target}, on {p.scored_rows:,} rows: {scores}."))
+        if p.promised_score is not None:
+            metric = METRICS[p.metric]
+            view.append(Line(f"Training promised {metric.label} {metric.format(p.promised_score)}."))
         view.append(Line("If it learned from these rows, expect less on new ones.", "dim"))
     return [*view, *written_view(p.written), *_unwritten_view(p.set_aside)]
+
+
+def drift_view(drift: Sequence[Drift]) -> list[Line]:
+    lines = [
+        Line(
+            f"{SIGNS[change.severity]} " + change.message, "plain" if change.severity == "info" else "warning"
+        )
+        for change in drift[:MAX_DRIFT]
+    ]
+    if len(drift) > MAX_DRIFT:
+        lines.append(Line(f"Other columns that have drifted: {len(drift) - MAX_DRIFT:,}.", "dim"))
+    return lines
 
 
 def _unwritten_view(set_aside: Sequence[SkippedLine]) -> list[Line | Grid]:

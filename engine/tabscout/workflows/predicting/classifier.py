@@ -12,9 +12,12 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from tabscout.core.errors import DriftError
 from tabscout.core.jobs import job_count
-from tabscout.core.message import Hint, Message
+from tabscout.core.message import Hint, Message, Public
 from tabscout.core.progress import Progress, Step, silent
+from tabscout.models.drift.monitor import Drift, DriftMonitor
+from tabscout.profiling.findings.finding import SEVERITIES, Severity
 from tabscout.reading.batch import Request, unnamed
 from tabscout.reading.binding import BoundTable
 from tabscout.reading.skipped_lines import left_out_notes
@@ -25,6 +28,7 @@ from tabscout.workflows.predicting.score import Scorer
 
 # Rows and probabilities that are worked on at a time, which bounds memory and the wait for a stop.
 CHUNK_ROWS, BATCH_PROBABILITIES = 4000, 1_000_000
+MAX_DRIFT_LINES = 6
 
 
 @dataclass(frozen=True)
@@ -32,11 +36,13 @@ class Answers:
     """Each row's class, as its position in the classes, and the probabilities of all of them.
 
     Rules also give the position of the one that `fired`. Where none did, both positions are past the end.
+    A model also gives `X`, the matrix that it answered.
     """
 
     codes: Indices
     probabilities: Floats
     fired: Indices | None = None
+    X: Floats | None = None
 
 
 @dataclass(frozen=True)
@@ -66,14 +72,17 @@ class Classifier(ABC):
         """Of two classes, the position of the one that is looked for."""
         return None
 
-    def predict(self, table: Source) -> NDArray[np.generic]:
-        """Each row's class, in the type that the target has in the table, or else had in training."""
-        parts: list[pl.Series] = list(map(attrgetter("predictions"), self.answered(table)))
+    def predict(self, table: Source, *, force: bool = False) -> NDArray[np.generic]:
+        """Each row's class, in the type that the target has in the table, or else had in training.
+
+        A broken main input raises `DriftError`, or with `force` gives a warning, as milder drift does.
+        """
+        parts: list[pl.Series] = list(map(attrgetter("predictions"), self.answered(table, force)))
         return pl.concat(parts).to_numpy(writable=True)
 
-    def predict_proba(self, table: Source) -> Floats:
+    def predict_proba(self, table: Source, *, force: bool = False) -> Floats:
         """Each row's probabilities, with a column for each of `classes`."""
-        return np.vstack(list(map(attrgetter("answers.probabilities"), self.answered(table))))
+        return np.vstack(list(map(attrgetter("answers.probabilities"), self.answered(table, force))))
 
     @abstractmethod
     def save(self, path: str | Path, *, force: bool = False) -> None:
@@ -86,15 +95,19 @@ class Classifier(ABC):
     def bind(self, dataset: Dataset, progress: Progress) -> tuple[Self, BoundTable]:
         """Find its columns in a table. Rules take from there the kinds that they do not declare."""
 
+    def drift_monitor(self) -> DriftMonitor | None:
+        """None if it knows nothing of its training distribution."""
+        return None
+
     @abstractmethod
     def answer(self, values: pl.DataFrame, jobs: int, tick: Callable[[], None]) -> Answers:
         """For one batch of the bound table."""
 
-    def answered(self, table: Source) -> Iterator[AnsweredBatch]:
+    def answered(self, table: Source, force: bool) -> Iterator[AnsweredBatch]:
         """The table in batches. What did not fit becomes a warning, after the last one."""
         run = PredictionRun(self, self.dataset_of(table))
-        yield from run.batches()
-        for note in run.notes():
+        yield from run.batches(force)
+        for note in (*run.notes(), *(drift.message for drift in run.drift if drift.severity != "info")):
             warnings.warn(note, stacklevel=3)
 
 
@@ -108,12 +121,28 @@ class PredictionRun:
         self.classifier, self.bound = classifier.bind(dataset, progress)
         self.counts = np.zeros(len(self.classifier.classes) + 1, dtype=int)  # The last is of no class.
         self.scorer = Scorer(self.classifier.classes, self.classifier.positive)
+        self.monitor = self.classifier.drift_monitor()
+        self.drift: tuple[Drift, ...] = ()  # Known once the pass has ended.
 
-    def batches(self) -> Iterator[AnsweredBatch]:
+    def batches(self, force: bool, fail_on: Severity = "error") -> Iterator[AnsweredBatch]:
+        """After the last one, drift as grave as `fail_on` raises `DriftError`, unless there is `force`."""
         size = max(CHUNK_ROWS, BATCH_PROBABILITIES // len(self.classifier.classes))
         for whole in self.bound.table.read(Request(), self._report):
             yield from map(self._answered, whole.iter_slices(size) if whole.height else [whole])
-        self.bound.check()
+        is_monitored = self.monitor is not None and self.monitor.has_enough_rows
+        self.bound.check(labels=not (force or is_monitored))
+        self.drift = tuple(self._drift(self.monitor)) if self.monitor and is_monitored else ()
+        if not force:
+            self.check_drift(fail_on)
+
+    def check_drift(self, fail_on: Severity, is_written: bool = False) -> None:
+        failing = SEVERITIES[SEVERITIES.index(fail_on) :]
+        if grave := [drift.message for drift in self.drift if drift.severity in failing]:
+            lines: list[str] = [Message("{} is not like the training table:", Public(self.bound.table.name))]
+            lines += grave[:MAX_DRIFT_LINES]
+            if len(grave) > MAX_DRIFT_LINES:
+                lines.append(Message("And {:,} more.", len(grave) - MAX_DRIFT_LINES))
+            raise DriftError(Message("\n  ").join(lines), self.drift, is_written)
 
     def notes(self) -> Iterator[str]:
         """What the user should know of the table, once the pass has ended."""
@@ -133,10 +162,20 @@ class PredictionRun:
         values = self.bound.typed(cells)
         answers = self.classifier.answer(values, self._jobs, lambda: self._progress(self._step))
         self.counts += np.bincount(answers.codes, minlength=len(self.counts))
+        if self.monitor and answers.X is not None:
+            self.monitor.add(answers.X)
         if self.bound.has_target:
             self._score(answers, unnamed(values, str(self.classifier.target)))
         classes = self.bound.typed_classes(self.classifier.classes, cells)
         return AnsweredBatch(cells, values, answers, gather_or_null(classes, answers.codes))
+
+    def _drift(self, monitor: DriftMonitor) -> list[Drift]:
+        bound, scorer = self.bound, self.scorer
+        names = {name: theirs for name, theirs in bound.names.items() if name not in bound.blank}
+        score = scorer.scores().get(self.classifier.metric)
+        found = monitor.input_drift(names, bound.misfits)
+        found += monitor.output_drift(self.counts[:-1], score, scorer.true.total())
+        return sorted(found, key=lambda drift: -SEVERITIES.index(drift.severity))
 
     def _score(self, answers: Answers, true: pl.Series) -> None:
         given = gather_or_null(pl.Series(self.classifier.classes), answers.codes)

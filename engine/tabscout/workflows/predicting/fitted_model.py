@@ -17,8 +17,9 @@ from tabscout.core.file_kinds import FileKind
 from tabscout.core.jobs import run_calls
 from tabscout.core.message import Hint, Message
 from tabscout.core.progress import Progress
+from tabscout.models.drift.monitor import DriftMonitor
 from tabscout.models.pipeline import ModelPipeline
-from tabscout.reading.binding import _TARGET_TYPES, BoundTable
+from tabscout.reading.binding import BoundTable, target_dtype
 from tabscout.reading.frames import as_frame
 from tabscout.reading.values import labels_as
 from tabscout.tasks.totals import rarer_class
@@ -37,9 +38,7 @@ class FittedModel(ModelPipeline, Classifier):
     @property
     def classes_(self) -> NDArray[np.generic]:
         """The `classes`, in the type that they had in training."""
-        return labels_as(self.classes, _TARGET_TYPES.get(self.schema.target_type, pl.String())).to_numpy(
-            writable=True
-        )
+        return labels_as(self.classes, target_dtype(self.schema)).to_numpy(writable=True)
 
     @property
     def positive(self) -> int | None:
@@ -68,9 +67,12 @@ class FittedModel(ModelPipeline, Classifier):
             )
         return self, bound
 
+    def drift_monitor(self) -> DriftMonitor | None:
+        return DriftMonitor(self) if self.schema.summaries else None
+
     def answer(self, values: pl.DataFrame, jobs: int, tick: Callable[[], None]) -> Answers:
         X = self.layout.matrix(values)
-        answers = Answers(np.empty(len(X), dtype=np.intp), np.empty((len(X), len(self.classes))))
+        answers = Answers(np.empty(len(X), dtype=np.intp), np.empty((len(X), len(self.classes))), X=X)
         parts = [slice(start, start + CHUNK_ROWS) for start in range(0, len(X), CHUNK_ROWS)]
         calls = ((index, partial(self.probabilities, X[part])) for index, part in enumerate(parts))
         one_thread = partial(_thread_pools().limit, limits=1, user_api="openmp")

@@ -12,6 +12,7 @@ from tabscout.core.display import Displayed
 from tabscout.core.errors import TabscoutError
 from tabscout.core.message import Hint, Message
 from tabscout.core.progress import Progress, silent
+from tabscout.models.drift.monitor import Drift
 from tabscout.preparing.writer import (
     Output,
     Written,
@@ -20,11 +21,13 @@ from tabscout.preparing.writer import (
     keeps_text,
     write_table,
 )
+from tabscout.profiling.findings.finding import Severity
 from tabscout.reading.skipped_lines import SkippedLine
 from tabscout.tasks.scoring import MAX_JOBS
 from tabscout.workflows.data.dataset import Source, as_dataset
 from tabscout.workflows.keywords import ReadingKeywords
 from tabscout.workflows.predicting.classifier import AnsweredBatch, Classifier, PredictionRun, gather_or_null
+from tabscout.workflows.predicting.fitted_model import FittedModel
 from tabscout.workflows.predicting.fitted_rules import FittedRules
 from tabscout.workflows.predicting.loading import load_model
 
@@ -33,7 +36,8 @@ from tabscout.workflows.predicting.loading import load_model
 class Prediction(Displayed):
     """`column` holds the predictions, and `predicted` counts them. `score` is None if the class is absent.
 
-    `set_aside` lists the source's lines that are not rows, and so were not written.
+    `set_aside` lists the source's lines that are not rows, and so were not written. `promised_score` is
+    that of the model's held-out rows, and `drift` says how the table differs from the training table.
     """
 
     name: str
@@ -48,6 +52,8 @@ class Prediction(Displayed):
     scored_rows: int
     notes: tuple[str, ...]
     set_aside: tuple[SkippedLine, ...]
+    promised_score: float | None
+    drift: tuple[Drift, ...]
     frame: pl.DataFrame | None = field(default=None, repr=False, compare=False)
 
     def to_frame(self) -> pl.DataFrame:
@@ -67,6 +73,7 @@ def predict(
     *,
     probabilities: bool = False,
     rule: bool = False,
+    fail_on: Severity | None = None,
     force: bool = False,
     escape: bool = True,
     jobs: Annotated[int | None, Bounds(1, MAX_JOBS)] = None,
@@ -77,6 +84,9 @@ def predict(
 
     `model` is a model or rules, or the file of either. On request each class's probability is added, and for
     rules the number of the `rule` that fired. Without an `output`, the result's `to_frame` gives the rows.
+
+    A broken main input, or drift as grave as `fail_on`, raises `DriftError` and nothing is written. With
+    `force` the rows are written, and only a `fail_on` raises it, afterwards.
     """
     classifier = model if isinstance(model, Classifier) else load_model(model)
     dataset = as_dataset(classifier.dataset_of(source), reading)
@@ -96,7 +106,7 @@ def predict(
     has_types = output is None or (isinstance(output, str | Path) and not keeps_text(Path(output)))
 
     def batches() -> Iterator[pl.DataFrame]:
-        for batch in run.batches():
+        for batch in run.batches(force, fail_on or "error"):
             cells = bound.text_as_values(batch.cells, batch.values) if has_types else batch.cells
             added = _added_columns(classifier, batch, probabilities, rule)
             yield cells.hstack([new.alias(_free_name(name, table.names)) for name, new in added])
@@ -105,10 +115,13 @@ def predict(
         frame = collect_table(batches())
         written = Written(None, "frame", frame.height)
     else:
-        frame, written = (
-            None,
-            write_table(batches(), output, inputs=inputs, like=table.settings, escape=escape),
+        frame, may_stop = None, run.monitor is not None and not force
+        written = write_table(
+            batches(), output, inputs=inputs, like=table.settings, escape=escape, spool=may_stop
         )
+    if fail_on is not None:
+        run.check_drift(fail_on, is_written=True)
+    promise = classifier.promise if isinstance(classifier, FittedModel) else None
     scores, scored = run.scorer.scores(), run.scorer.true.total()
     metric = classifier.metric if classifier.metric in scores or not scores else "accuracy"
     notes, column = list(run.notes()), _free_name("prediction", table.names)
@@ -129,6 +142,8 @@ def predict(
         scored_rows=scored,
         notes=tuple(notes),
         set_aside=table.set_aside,
+        promised_score=promise.score if promise and metric == classifier.metric else None,
+        drift=run.drift,
         frame=frame,
     )
 

@@ -1,5 +1,6 @@
 """`train` as a scikit-learn estimator."""
 
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -90,7 +91,9 @@ class AutoClassifier(ClassifierMixin, BaseEstimator):
 
     def _answers(self, X: Any) -> list[Answers]:
         check_is_fitted(self)
-        return [batch.answers for batch in self.training_.fitted_model.answered(self._frame(X, reset=False))]
+        # Drift only warns, since scikit-learn's tools feed models shuffled and made-up rows.
+        batches = self.training_.fitted_model.answered(self._frame(X, reset=False), force=True)
+        return [replace(batch.answers, X=None) for batch in batches]
 
     def _positions(self) -> Indices:
         """Where each of the model's classes is in `classes_`. It sorts them as text."""

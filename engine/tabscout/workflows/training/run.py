@@ -23,6 +23,7 @@ from tabscout.models.capacity import (
 )
 from tabscout.models.combining import COMBINERS, Combination
 from tabscout.models.curves import Curves
+from tabscout.models.drift.baseline import with_baseline
 from tabscout.models.finishing import FinalFit, finish
 from tabscout.models.fit_cache import FitCache
 from tabscout.models.model import Model
@@ -107,6 +108,7 @@ class TrainRun:
         measured = MeasuredScore(outcome, metric)
         origin = {"model": name, "members": members, "score": measured.score, "row_free": plan.row_free}
         fitted_model = self._fitted_model(fits, recipe, combination, origin)
+        fitted_model = with_baseline(fitted_model, task.examples, measured)
         return Training(
             about=task.about,
             path=None,

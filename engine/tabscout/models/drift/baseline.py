@@ -1,0 +1,28 @@
+"""Records in a newly trained model what later tables are compared with."""
+
+from dataclasses import replace
+from typing import TypeVar
+
+import numpy as np
+
+from tabscout.models.drift.promise import Promise
+from tabscout.models.drift.reliance import importances
+from tabscout.models.drift.summaries import summarize
+from tabscout.models.pipeline import ModelPipeline
+from tabscout.tasks.folds import rows_in_shares
+from tabscout.tasks.labeled_data import LabeledData
+from tabscout.tasks.measured import MeasuredScore
+
+Pipeline = TypeVar("Pipeline", bound=ModelPipeline)
+
+
+def with_baseline(model: Pipeline, examples: LabeledData, held_out: MeasuredScore) -> Pipeline:
+    """The model with a summary of each input of its training `examples`, and with its promise."""
+    reliance = importances(model.decision_probabilities, examples, model.positions)
+    summaries = summarize(model, examples.X, rows_in_shares(examples, 0), reliance)
+    outcome = held_out.outcome
+    decided, weights = outcome.beliefs.decide(model.metric), outcome.target.row_weights(outcome.y)
+    predicted = np.bincount(decided, weights, minlength=len(model.classes))
+    shares = (predicted / predicted.sum()).round(6).tolist()
+    promise = Promise(held_out.score, held_out.standard_error, len(decided), tuple(shares))
+    return replace(model, schema=replace(model.schema, summaries=summaries), promise=promise)
