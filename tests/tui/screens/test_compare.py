@@ -1,10 +1,10 @@
 import pytest
-from workflows.data.test_caveats import late, paid
-from workflows.data.test_caveats import table as leaky
 
 from models.racing import only, rings
 from tabscout.workflows.data.dataset import Dataset
 from tui.helpers import running
+from workflows.data.test_caveats import late, paid
+from workflows.data.test_caveats import table as leaky
 
 
 @pytest.fixture
