@@ -103,8 +103,11 @@ def test_learn_keeps_the_base_and_resumes(reset, command):
 @pytest.mark.parametrize(
     ("line", "content"),
     [
-        ("prepare iris.csv --scale zscore -o out", Path.read_bytes),
-        ("train iris.csv --model lda --folds 2 -o out", lambda path: tabscout.load_model(path).classes),
+        ("prepare iris.csv --scale zscore -o out --force", Path.read_bytes),
+        (
+            "train iris.csv --model lda --folds 2 -o out --force",
+            lambda path: tabscout.load_model(path).classes,
+        ),
     ],
     ids=["prepare", "train"],
 )
