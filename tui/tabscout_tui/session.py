@@ -25,7 +25,7 @@ RecipeOption = Recipe | str | Path | None
 
 @dataclass
 class Session:
-    """Change a field, or the dataset's choices, then call the screen's `changed()`.
+    """The state that screens share. After changing it, call the screen's `changed()`.
 
     `scoring` holds only what the user has set, as keyword arguments for the workflows.
     """

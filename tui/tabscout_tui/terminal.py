@@ -50,7 +50,7 @@ def character_filters() -> list[LineFilter]:
 
 
 def take_keyboard() -> None:
-    """With a table on standard input, leave it to `sys.stdin` and give descriptor 0 to the keyboard."""
+    """Gives descriptor 0 to the keyboard, and leaves a table on standard input to `sys.stdin`."""
     if os.isatty(0):
         return
     try:

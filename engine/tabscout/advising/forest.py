@@ -19,6 +19,8 @@ MAX_REASONS = 4
 
 
 class RegretForest(MetaLearner):
+    """The default meta-learner: it predicts each model's regret on a dataset."""
+
     name = "forest"
     description = "Extra trees that predict each model's regret from its quick trial and the table's traits"
 

@@ -25,7 +25,7 @@ class Forecast:
 
 
 class MetaLearner(ABC):
-    """What it learns is plain arrays, so that the base can store them."""
+    """Ranks models from meta-features. What it learns is plain arrays, which the base can store."""
 
     name: str
     description: str

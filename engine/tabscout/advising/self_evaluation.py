@@ -22,7 +22,7 @@ CURVE_FOLDS = 3
 
 @dataclass(frozen=True)
 class Standing:
-    """An adviser's results. `accuracy` is how often its top pick is the best model, or ties with it.
+    """How good a meta-learner's advice is. `accuracy` is how often its top pick is or ties the best.
 
     Each ratio divides its mean regret by that of the model that is best on average. What needs measured
     scores is NaN in a base of choices by hand. `confusion` has the best model down and the pick across.

@@ -38,6 +38,8 @@ class SteeringResult:
 
 @dataclass(frozen=True)
 class Steering:
+    """A parsed file of an expert's rules."""
+
     rules: tuple[tuple[tuple[Check, ...], SteeringRule], ...]
 
     @property

@@ -15,6 +15,8 @@ MAX_LEAVES = 16
 
 
 class ThesisTree(MetaLearner):
+    """A decision tree from the thesis's meta-features to the best model."""
+
     name = "tree"
     description = "The thesis's decision tree, from the twelve meta-features to the winner"
 

@@ -49,7 +49,7 @@ class Bounds:
 
 
 class _WrongType(Exception):
-    """Holds the value, or the item of it, that has another type than its annotation."""
+    """A value, or an item of it, has another type than its annotation."""
 
 
 def conformed(name: str, value: Any, annotation: Any) -> Any:

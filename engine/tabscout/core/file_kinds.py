@@ -14,7 +14,7 @@ GZIP = b"\x1f\x8b"
 
 
 class FileKind(StrEnum):
-    """Each value is the kind's name in a message."""
+    """A kind of output file. Each value is the kind's name in a message."""
 
     TABLE = "a table"
     MODEL = "a model"

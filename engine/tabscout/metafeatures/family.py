@@ -23,6 +23,8 @@ SUMMARIES: dict[str, tuple[str, Callable[[Any], Any]]] = {
 
 
 class Family:
+    """A group of meta-features, which its decorators collect."""
+
     def __init__(self, name: str) -> None:
         self.name = name
         self._features: list[MetaFeature] = []

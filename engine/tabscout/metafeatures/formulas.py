@@ -21,6 +21,8 @@ LONGEST = 300
 
 
 class Formula:
+    """An arithmetic expression over other meta-features."""
+
     def __init__(self, text: str, known: Collection[str]) -> None:
         self.text = text
         self.inputs: list[str] = []

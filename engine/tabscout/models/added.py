@@ -18,7 +18,7 @@ ENTRY_POINTS = "tabscout.models"
 
 
 def added_model(name: str, estimator: str, settings: Mapping[str, Any]) -> Model:
-    """`estimator` is an import path. One that cannot be built becomes a model that fails with the reason."""
+    """The model at the import path `estimator`. One that cannot be built fails with the reason."""
     version = hashlib.sha256(json.dumps([estimator, settings], sort_keys=True).encode()).hexdigest()[:8]
     return Model(name, estimator, partial(_make, estimator, dict(settings)), version=version)
 

@@ -12,7 +12,7 @@ PACKAGE = "tabscout."
 
 
 class Bundle:
-    """`given` names are defined by the caller, so they are not followed. `dropped` methods are left out."""
+    """Definitions to copy, without the `given` names, which the caller defines, or `dropped` methods."""
 
     def __init__(self, given: Collection[str] = (), dropped: Collection[str] = ()) -> None:
         self._given, self._dropped = given, dropped

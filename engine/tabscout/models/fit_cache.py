@@ -33,6 +33,8 @@ class OutOfTime(Exception):
 
 
 class Fit(NamedTuple):
+    """What identifies a fit: the model, its number of training rows and its fold."""
+
     model: Model
     rows: int
     fold: int = 0

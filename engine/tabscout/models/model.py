@@ -16,10 +16,11 @@ LANDMARKER_COLUMNS = 120
 
 @dataclass(frozen=True)
 class Model:
-    """`make` builds the estimator for the training examples, whose size may decide its settings.
+    """An entry of the catalogue.
 
-    `landmarker` builds a cheap likeness for landmarking, where the model itself is too slow. Raise `version`
-    whenever the model changes, so that older measurements count as stale.
+    `make` builds the estimator for the training examples, whose size may decide its settings. `landmarker`
+    builds a cheap likeness for landmarking, where the model itself is too slow. Raise `version` whenever the
+    model changes, so that older measurements count as stale.
     """
 
     name: str
@@ -36,7 +37,7 @@ class Model:
     def fit(
         self, train: LabeledData, seed: int = 0, metric: str | None = None, cheap: bool = False
     ) -> PriorAdjustedClassifier:
-        """`train` is in a `Split`'s order. `cheap` fits the landmarker."""
+        """Fits the model, or if `cheap` its landmarker. `train` is in a `Split`'s order."""
         train = train.take(slice(self.most_rows)).take(slice(self.max_landmarker_rows if cheap else None))
         estimator = self.estimator(train, seed, cheap)
         if self.encoded:

@@ -73,7 +73,7 @@ class ModelPipeline:
         return self.probabilities(X).suited_to(self.metric)
 
     def probabilities(self, X: Floats) -> ClassProbabilities:
-        """`X` is a matrix of the layout."""
+        """The combined probabilities for `X`, a matrix of the layout."""
         prepared = X if self.recipe is None else self.recipe.transform(X)
         members = {name: member.probabilities(prepared) for name, member in self.members.items()}
         return self.combination.probabilities(members)

@@ -36,7 +36,7 @@ def check_exportable(members: Collection[str], recipe: object) -> None:
 
 
 def script_of(fitted: ModelPipeline, models: Mapping[str, Model]) -> str:
-    """`models` are the catalogue's entries for its members, which build their estimators as in training."""
+    """The script's source. `models` are the members' catalogue entries, which build their estimators."""
     check_exportable(fitted.members, fitted.recipe)
     bundle = Bundle(given=["METRICS"], dropped=["from_plain", "outcome", "among"])
     for needed in (parse_cells, FeatureLayout, stratified_order, with_encoders):

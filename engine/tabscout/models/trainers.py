@@ -18,7 +18,7 @@ ModelTrainer = Callable[[LabeledData], PriorAdjustedClassifier]
 def model_trainer(
     model: Model, seed: int, metric: str | None = None, landmarker: bool = False
 ) -> ModelTrainer:
-    """If only one `metric` is wanted, some models are spared a second fit."""
+    """A function that fits the model. If only one `metric` is wanted, some are spared a second fit."""
     reference = model.name if BUILT_IN.get(model.name) is model else model
     return partial(_fit, reference, seed, metric, landmarker)
 

@@ -19,7 +19,7 @@ ESCAPES = {"\\": "\\\\", "'": "\\'", "\n": "\\n", "\r": "\\r", "\t": "\\t"}
 def write_arff(
     batches: Iterable[pl.DataFrame], file: IO[bytes], relation: str, parsings: Mapping[str, Parsing]
 ) -> None:
-    """`parsings` say which columns are free text, and the order of an ordinal's levels."""
+    """Writes ARFF. `parsings` say which columns are free text, and the order of an ordinal's levels."""
     schema = pl.Schema()
     labels = {name: dict.fromkeys(parsing.levels) for name, parsing in parsings.items()}
     free = {name for name, parsing in parsings.items() if parsing.kind == "text"}

@@ -13,11 +13,11 @@ OTHER_LABEL = "other"
 
 
 class Merger(Preparer):
-    """A lesson's `merged` maps labels to new ones. `unseen`, if it is there, takes labels that come later."""
+    """Merges labels: `merged` maps them to new ones, and any `unseen` takes those that come later."""
 
     @abstractmethod
     def _merges(self, counts: dict[str, int]) -> Lesson | None:
-        """`counts` has the commonest label first."""
+        """Which labels to merge, from `counts` that have the commonest first."""
 
     def _learn_column(self, values: Floats, y: Indices, feature: Feature) -> Lesson | None:
         counts = np.bincount(present(values).astype(np.intp), minlength=len(feature.levels))
@@ -46,7 +46,7 @@ class Merger(Preparer):
 
 @dataclass(eq=False, repr=False)
 class RareMerger(Merger):
-    """`least` is a share of the rows, or from 1 up a number of them."""
+    """Merges rare labels into one. `least` is a share of the rows, or from 1 up a number of them."""
 
     least: float = 0.01
 

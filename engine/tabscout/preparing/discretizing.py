@@ -90,7 +90,7 @@ class WidthDiscretizer(Discretizer):
 
 @dataclass(eq=False, repr=False)
 class FrequencyDiscretizer(Discretizer):
-    """Equal values stay together, so each interval takes its share of the rows that are left."""
+    """Equal-frequency intervals. Ties stay together, so each takes its share of the rows left."""
 
     intervals: int = 5
 

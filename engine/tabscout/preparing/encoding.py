@@ -19,7 +19,7 @@ FLAGGED_SHARE, FLAGGED_CELLS = 0.02, 10
 
 
 class Encoder(TransformerMixin, BaseEstimator):
-    """Numbers are filled with their median and standardized. Categories become flags for common levels.
+    """Median-fills and standardizes numbers, and one-hot encodes the common levels of categories.
 
     It does what an imputer, a scaler and a one-hot encoder would, at a tenth of their fixed cost, which is
     most of a landmarker's. Past `most_columns`, it keeps those whose class means differ most.

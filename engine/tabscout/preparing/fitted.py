@@ -26,7 +26,7 @@ def make_preparer(step: RecipeStep, features: tuple[Feature, ...], classes: tupl
 
 @dataclass(frozen=True)
 class FittedRecipe:
-    """`features` are the columns that it takes. `learned` has each step's lessons, by column."""
+    """A recipe with the `features` that it takes, and what each step has `learned`, by column."""
 
     recipe: Recipe
     features: tuple[Feature, ...]

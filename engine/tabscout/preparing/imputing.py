@@ -88,7 +88,7 @@ class ModeImputer(MeanImputer):
 
 @dataclass(eq=False, repr=False)
 class ConstantImputer(MeanImputer):
-    """Without a `fill`, numbers get 0 and categories a label of their own."""
+    """Fills with one value. Without a `fill`, numbers get 0 and categories a label of their own."""
 
     fill: str | None = None
 

@@ -20,7 +20,7 @@ class Setting:
 
 @dataclass(frozen=True)
 class Method:
-    """`transformer` is a module of this package and a `Preparer` in it."""
+    """A preparation method. `transformer` names a module of this package and a `Preparer` in it."""
 
     action: str
     name: str

@@ -17,7 +17,7 @@ STEP_TEXT = re.compile(r"\s*(\S*)\s*([^=:]*)(?:=([^:]*))?(?::(.*))?", re.DOTALL)
 
 @dataclass(frozen=True)
 class RecipeStep:
-    """Written as `ACTION METHOD[=VALUE][:COLUMN,...]`. Without columns it takes all that suit it."""
+    """One step, written `ACTION METHOD[=VALUE][:COLUMN,...]`. Without columns it takes all that suit."""
 
     action: str
     method: str

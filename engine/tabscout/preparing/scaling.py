@@ -42,7 +42,7 @@ class MinMaxScaler(Scaler):
 
 
 class ZScoreScaler(Scaler):
-    """Divides by the deviation over n, as scikit-learn does."""
+    """Standardizes, by the deviation over n, as scikit-learn does."""
 
     def _measure(self, values: Floats) -> tuple[float, float]:
         return (values.mean(), values.std()) if np.ptp(values) else (values[0], 1.0)

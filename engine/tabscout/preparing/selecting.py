@@ -1,4 +1,4 @@
-"""Feature selection by filters. A lesson holds a column's `score`, whether it is `kept`, and the `reason`."""
+"""Feature selection by filters. Each column gets a `score`, whether it is `kept`, and a `reason`."""
 
 from abc import abstractmethod
 from dataclasses import dataclass
@@ -20,7 +20,7 @@ PATIENCE = 5
 
 
 class Selector(Preparer):
-    """Columns that are not among the chosen ones stay, and at least one of the chosen does."""
+    """Keeps some of the chosen columns, and at least one. Columns that were not chosen stay."""
 
     sees_class = True
 
@@ -58,7 +58,10 @@ class Selector(Preparer):
 
 @dataclass(eq=False, repr=False)
 class Filter(Selector):
-    """`keep` is a number of columns, or below 1 the least score. Without it, irrelevant columns go."""
+    """Keeps the best-scoring columns. Without `keep`, it drops the irrelevant ones.
+
+    `keep` is a number of columns, or below 1 the least score.
+    """
 
     keep: float | None = None
 

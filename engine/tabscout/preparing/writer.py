@@ -34,8 +34,9 @@ GROUP_CELLS = 2_000_000
 
 @dataclass(frozen=True)
 class Written:
-    """`escaped` counts the CSV cells that a spreadsheet would have run, and which now start with `'`.
+    """A table that has been written.
 
+    `escaped` counts the CSV cells that a spreadsheet would have run, and which now start with `'`.
     `unreadable` counts the cells that Parquet or ARFF holds as missing, being no number or date.
     """
 

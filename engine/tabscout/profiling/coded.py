@@ -23,13 +23,13 @@ MISSING = 0
 
 @dataclass(frozen=True)
 class Coded:
-    """Each matrix has a row for each column of the table.
+    """Columns as matrices of small codes, each with a row for each column of the table.
 
     `codes` are a quantity's bins of equal frequency, or a label's levels with the rarest taken as one.
-    `scores` are centred and of unit length, so their products are correlations: a quantity's ranks, or for
-    a label an arbitrary number that does not depend on how its levels are spelled.
-    `ranks` number a column's values in order, from 1, with equal numbers for equal values.
-    `shapes` are a quantity's counts in bins of equal width.
+    `scores` are centred and of unit length, so their products are correlations: a quantity's ranks, or for a
+    label an arbitrary number that does not depend on how its levels are spelled. `ranks` number a column's
+    values in order, from 1, with equal numbers for equal values. `shapes` are a quantity's counts in bins of
+    equal width.
     """
 
     codes: NDArray[np.uint8]

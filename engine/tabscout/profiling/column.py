@@ -10,7 +10,7 @@ QUANTILES = (0.01, 0.05, 0.25, 0.5, 0.75, 0.95, 0.99)
 
 @dataclass(frozen=True)
 class ColumnProfile:
-    """Figures cover the whole table and are exact, unless a flag beside them says otherwise.
+    """A column's statistics over the whole table. They are exact, unless a flag says otherwise.
 
     The range, moments and quantiles are those of the finite values; dates count as seconds since 1970.
     `variance` divides by n - 1. `skewness` and `kurtosis` (excess) are SciPy's defaults, which divide by n.

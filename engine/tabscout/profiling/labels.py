@@ -51,7 +51,7 @@ class CellCounter:
         self._cells: dict[int, str | None] = {}
 
     def count(self, stacked: pl.Series, hashes: Hashes) -> Iterator[Iterable[tuple[str | None, int]]]:
-        """`hashes` has a row for each of the stacked columns."""
+        """Each stacked column's labels with their counts. `hashes` has a row for each column."""
         ordered = np.sort(hashes, axis=1)
         is_first = np.ones(hashes.shape, bool)
         np.not_equal(ordered[:, 1:], ordered[:, :-1], out=is_first[:, 1:])

@@ -68,7 +68,7 @@ def _correlates(column: ColumnProfile, profile: Profile) -> bool:
 
 
 def _is_nominal(table: Indices, is_named: bool) -> bool:
-    """`table` has a row for each value, in order, and a column for each class."""
+    """Whether the values act as categories. `table` counts each value, in order, by class."""
     if len(table) < 3:
         return False
     if is_named:

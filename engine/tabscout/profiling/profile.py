@@ -25,10 +25,11 @@ _CLASSES = "\0classes"  # A second copy of the target, for one pass to read it b
 
 @dataclass(frozen=True)
 class Profile:
-    """`sample` is typed, uniform over the file and in its order. `sample_rows` counts rows from 0.
+    """A table's statistics, and a sample of its rows.
 
-    `notes` are about the file as a whole, and each column has its own. Among the `columns` and in the
-    sample, a target has its classes as labels. If it reads as anything else, that is its `shown_target`.
+    `sample` is typed, uniform over the file and in its order. `sample_rows` counts rows from 0. `notes` are
+    about the file as a whole, and each column has its own. Among the `columns` and in the sample, a target
+    has its classes as labels. If it reads as anything else, that is its `shown_target`.
     """
 
     rows: int
@@ -60,7 +61,7 @@ def profile_table(
     progress: Progress = silent,
     target: str | None = None,
 ) -> Profile:
-    """`kinds` gives some columns a kind, or a whole parsing. The others are inferred."""
+    """Profiles a table. `kinds` gives some columns a kind or a whole parsing; the others are inferred."""
     size = sample_size(head := table.head(progress))
     if head.is_empty():
         raise ReadError(

@@ -32,8 +32,9 @@ _HASHED_ROWS = 200_000  # Up to this many different rows, duplicates are counted
 
 
 class Survey:
-    """Numbers and dates are worked on as one matrix, with dates as seconds since 1970 and NaN for missing.
+    """The running statistics of one pass.
 
+    Numbers and dates are worked on as one matrix, with dates as seconds since 1970 and NaN for missing.
     Labels stay as they are written until the end, when their markers and spellings are known.
     """
 

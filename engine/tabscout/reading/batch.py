@@ -18,6 +18,8 @@ START: Place = (0, 0)
 
 @dataclass(frozen=True)
 class Batch:
+    """Some rows of a file, with the place where they start and the lines skipped among them."""
+
     cells: pl.DataFrame
     place: Place
     done: float  # The share of the file that has been read.

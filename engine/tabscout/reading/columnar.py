@@ -25,7 +25,7 @@ _UNSUPPORTED = ("not yet implemented", "not supported", "more than one occurrenc
 
 
 class Columnar(Reader):
-    """Columns keep their dtypes. A struct's fields become columns such as `address.city`."""
+    """Reads typed columns, which keep their dtypes. A struct's fields become columns like `address.city`."""
 
     has_typed_strings = True
 

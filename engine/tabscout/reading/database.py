@@ -31,7 +31,7 @@ _STORAGE_CLASSES = {"null": NoneType, "integer": int, "real": float, "text": str
 
 
 class Database(Reader):
-    """Each cell has a type of its own, so a column's dtype is found by a first pass in SQL."""
+    """Reads a SQLite table. Cells are typed one by one, so a first pass in SQL finds each column's dtype."""
 
     format = "SQLite"
 

@@ -156,7 +156,7 @@ class Text:
         return io.IncrementalNewlineDecoder(decoder, True) if self._has_cr_ends else decoder  # type: ignore[return-value]
 
     def _decode(self, decoder: codecs.IncrementalDecoder, raw: bytes, end: int, is_last: bool = False) -> str:
-        """`raw` ends at the file's byte `end`."""
+        """Decodes `raw`, which ends at the file's byte `end`."""
         try:
             return decoder.decode(raw, is_last)
         except UnicodeDecodeError as error:
@@ -195,7 +195,7 @@ class Text:
         return line
 
     def _settle(self, raw: bytes, offset: int) -> None:
-        """`raw` starts at the file's byte `offset`, and is the first that is not all ASCII."""
+        """Picks the encoding by `raw`, the first chunk that is not all ASCII, which starts at `offset`."""
         guess = detect_encoding(raw.replace(b"\0", b""), is_whole=False)
         self.guess, self._is_settled = guess if guess.value else self.guess, True
         self._note_code_page(raw, offset)

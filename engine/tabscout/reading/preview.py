@@ -33,7 +33,10 @@ _DIGIT_OR_INFINITY = re.compile("(?i)[0-9∞]|inf").search
 
 @dataclass(frozen=True)
 class Preview:
-    """`guesses` has an entry for each setting that applies to the format. `kinds` are judged by the head."""
+    """A table's first rows, and how it will be read.
+
+    `guesses` has an entry for each setting that applies to the format. `kinds` are judged by the head.
+    """
 
     format: str
     settings: Settings

@@ -14,7 +14,7 @@ TOO_LONG = "more cells than the table has columns"
 
 @dataclass(frozen=True)
 class SkippedLine:
-    """`count` lines, of which the first is `line` (counted from 1) and starts with `text`."""
+    """A run of `count` skipped lines. The first is `line` (counted from 1) and starts with `text`."""
 
     line: int
     reason: str

@@ -29,7 +29,10 @@ Labels = Mapping[Any, str]
 
 
 class StatPackageFile(Reader):
-    """User-missing values are missing, and value labels replace the codes of a column that they cover."""
+    """Reads a file of SPSS, Stata or SAS.
+
+    User-missing values are missing, and value labels replace the codes of a column that they cover.
+    """
 
     has_typed_strings = True
 

@@ -41,7 +41,7 @@ class MergedRange(NamedTuple):
 
 
 class Workbook(Reader):
-    """A sheet is held in memory, since its library reads it whole."""
+    """Reads a sheet, which is held in memory, since its library reads it whole."""
 
     format = "workbook"
 
@@ -89,7 +89,7 @@ class Workbook(Reader):
 
 
 def _sheet_names(book: CalamineWorkbook, settings: Settings) -> list[str]:
-    """Unless a sheet was given, the first that holds more than a few words is put in front."""
+    """The sheets' names. Unless one was given, the first with more than a few words leads."""
     sheets = book.sheets_metadata
     best = None
     if settings.sheet is None and len(sheets) > 1:

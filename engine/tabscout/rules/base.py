@@ -33,10 +33,10 @@ class Limit:
 
 @dataclass(frozen=True)
 class Condition:
-    """The cell lies within the limits. Without limits it is among `values` or, if `negated`, is not.
+    """A test of a cell: within the limits or, without limits, among `values` (or not, if `negated`).
 
-    Values stay as they were written, since only the column's kind says what they mean. A missing cell
-    passes only with `or_missing`. `part` takes a part of a date.
+    Values stay as they were written, since only the column's kind says what they mean. A missing cell passes
+    only with `or_missing`. `part` takes a part of a date.
     """
 
     column: str
@@ -57,7 +57,10 @@ class Condition:
 
 @dataclass(frozen=True)
 class Rule:
-    """One without conditions is the default. `record` is (correct, covered) from when it was saved."""
+    """Conditions and the class that they give. One without conditions is the default.
+
+    `record` is (correct, covered) from when it was saved.
+    """
 
     conditions: tuple[Condition, ...]
     label: str
@@ -78,10 +81,10 @@ class Rule:
 
 @dataclass(frozen=True)
 class RuleBase:
-    """The first rule that covers a row gives its class. Only the last may be a default.
+    """Ordered rules: the first that covers a row gives its class. Only the last may be a default.
 
-    `parsings` say how columns are read, and `file_names` what renamed ones are called in files. `values`
-    tell what the columns held when the rules were learned.
+    `parsings` say how columns are read, and `file_names` what renamed ones are called in files. `values` tell
+    what the columns held when the rules were learned.
     """
 
     rules: tuple[Rule, ...]

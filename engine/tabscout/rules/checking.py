@@ -31,8 +31,9 @@ SIGNIFICANCE = 0.01
 
 @dataclass(frozen=True)
 class RuleFigures:
-    """`covered` rows are those on which the rule fired. `matched` also counts those that earlier rules took.
+    """How one rule fares.
 
+    `covered` rows are those on which the rule fired. `matched` also counts those that earlier rules took.
     `interval` holds, with 95% confidence, the share of correct rows (Wilson's).
     """
 
@@ -49,7 +50,7 @@ class RuleFigures:
 
 @dataclass(frozen=True)
 class RuleFinding:
-    """`rule` and `others` are rules' numbers."""
+    """Something amiss with a rule. `rule` and `others` are rules' numbers."""
 
     check: Literal["unknown_value", "never_fires", "shadowed", "worse", "overlap"]
     rule: int
@@ -59,8 +60,9 @@ class RuleFinding:
 
 @dataclass(frozen=True)
 class Figures:
-    """`confusion` has the true class down and the given one across, both in the order of `classes`.
+    """How a rule base fares.
 
+    `confusion` has the true class down and the given one across, both in the order of `classes`.
     `default_rows` are covered by no rule with conditions. Without a default, they are given no class.
     """
 
@@ -72,7 +74,7 @@ class Figures:
 
 
 class RuleCounter:
-    """Holds counts only, so a file of any size can pass through it."""
+    """Counts the rows that each rule covers. It holds counts only, so a file may have any size."""
 
     def __init__(self, base: RuleBase, classes: Sequence[str] = ()) -> None:
         self.base = base

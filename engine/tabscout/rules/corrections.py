@@ -28,7 +28,7 @@ NEEDY_CLASSES = 5
 
 @dataclass(frozen=True)
 class Change:
-    """`rule` is the number of the rule that is changed or added. `worth` is in weighted rows."""
+    """An edit that changes or adds the rule numbered `rule`. `worth` is its gain in weighted rows."""
 
     rule: int
     description: str
@@ -37,7 +37,7 @@ class Change:
 
 
 class Corrector:
-    """`frame` and `examples` hold the same rows, and `weights` say what each one counts."""
+    """Searches for edits. `frame` and `examples` hold the same rows, which have these `weights`."""
 
     def __init__(
         self,

@@ -60,7 +60,7 @@ class Draft:
 
 
 class RuleList:
-    """`price` is the reward that a condition must earn to stay, before the problem's `simplicity`."""
+    """A rule list under search. A condition must earn `price`, before the problem's `simplicity`."""
 
     def __init__(self, problem: Problem, price: float) -> None:
         self.problem = problem
@@ -73,7 +73,10 @@ class RuleList:
         self.default = int(self.reward.sum(axis=1).argmax())
 
     def learn(self, spare_commonest: bool = False) -> Self:
-        """With `spare_commonest`, covering leaves the commonest class to the default, as RIPPER does."""
+        """Builds and improves the list.
+
+        With `spare_commonest`, covering leaves the commonest class to the default, as RIPPER does.
+        """
         self.cover(
             [label for label in range(len(self.reward)) if label != self.default or not spare_commonest]
         )

@@ -14,7 +14,7 @@ Mask = NDArray[np.bool_]
 
 @dataclass(frozen=True)
 class Clause:
-    """Holds for `low < cell <= high`, or with `codes` for a cell among them (outside them, if negated).
+    """A test of a cell: `low < cell <= high`, or with `codes`, among them (outside them, if negated).
 
     A missing cell passes only when `missing` says so.
     """

@@ -21,8 +21,9 @@ EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 @dataclass(frozen=True)
 class Check:
-    """A cell must pass all `comparisons` if there are any, and else be among `values` (or not, if negated).
+    """A condition with typed values.
 
+    A cell must pass all `comparisons` if there are any, and else be among `values` (or not, if negated).
     Values are labels or numbers, and a date is its whole seconds since 1970.
     """
 

@@ -14,7 +14,10 @@ DETAILS = range(1, 8)
 
 @dataclass(frozen=True)
 class Learning:
-    """Each step of `detail` halves what a condition must earn to stay. `max_rules` counts the default."""
+    """The options of rule learning.
+
+    Each step of `detail` halves what a condition must earn to stay. `max_rules` counts the default.
+    """
 
     method: str = "covering"
     detail: int = 5

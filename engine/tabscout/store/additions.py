@@ -15,7 +15,7 @@ VERSION = 1
 
 @dataclass(frozen=True)
 class Additions:
-    """A model is {"estimator": import path, "settings": {...}}, and a meta-feature is its formula."""
+    """The user's models, as {"estimator": import path, "settings": {...}}, and meta-features' formulas."""
 
     models: dict[str, dict[str, Any]] = field(default_factory=dict)
     features: dict[str, str] = field(default_factory=dict)

@@ -35,7 +35,7 @@ Switch = Literal["model", "feature", "dataset"]
 
 
 class KnowledgeBase:
-    """Each method is one short transaction, so several processes can share the file."""
+    """The stored datasets. Each method is one short transaction, so processes can share the file."""
 
     def __init__(self) -> None:
         self.path = data_folder() / "knowledge.db"

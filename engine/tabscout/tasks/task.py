@@ -15,7 +15,7 @@ PROTOCOL_VERSION = "1"
 
 @dataclass(frozen=True)
 class Task:
-    """Models are scored on the `test` rows, or else on later `times`, or else on folds of the examples."""
+    """Labelled rows and their splits: the `test` rows, or else later `times`, or else folds."""
 
     examples: LabeledData
     scoring: Scoring

@@ -41,8 +41,9 @@ TIMEOUT_SECONDS = 120
 
 @dataclass(frozen=True)
 class ColumnImportance:
-    """`importance` is the fall in AUC when the column is shuffled, which is small if another tells as much.
+    """How much a column helps to distinguish the tables.
 
+    `importance` is the fall in AUC when the column is shuffled, which is small if another tells as much.
     `auc_alone` is that of the column by itself, which is 0.5 if it tells only together with others.
     """
 
@@ -61,7 +62,7 @@ class HalfScores(NamedTuple):
 
 @dataclass(frozen=True)
 class TwoSampleTest:
-    """`auc` is held out: 0.5 if the tables cannot be told apart, and 1 if every row can.
+    """The test's result. `auc` is held out: 0.5 if the tables are alike, and 1 if every row differs.
 
     It `differs` if that is above 0.5 beyond noise. Only then are there `importances`, the largest first.
     """

@@ -16,6 +16,8 @@ TIMEOUT_PER_CELL = 5e-4  # Seconds: about fifty times what the slowest built-in 
 
 
 class Fitted(Protocol):
+    """A fitted classifier, as cross-validation needs it."""
+
     def beliefs(self, X: Floats) -> ClassProbabilities: ...
 
 

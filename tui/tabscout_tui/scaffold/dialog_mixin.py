@@ -16,7 +16,7 @@ Value = TypeVar("Value")
 
 
 class DialogMixin(Screen[None], inherit_bindings=False):
-    """Each question is awaited. Esc, or a no, cancels the action that asked, so it needs no test for that."""
+    """Questions to await. Esc, or a no, cancels the action that asked, so it needs no test for that."""
 
     async def ask(self, question: str, parse: Callable[[str], Value], text: str = "") -> Value:
         """Ask for text, and return what `parse` makes of it. Its `TabscoutError` keeps the question open."""

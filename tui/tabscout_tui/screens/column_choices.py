@@ -17,7 +17,7 @@ Result = TypeVar("Result")
 
 
 class ColumnChoicesScreen(ResultScreen[Result]):
-    """Each change is saved at once, and any of these screens can undo it."""
+    """A screen that changes column choices. Each change is saved, and any such screen can undo it."""
 
     LIBRARIES = "tables"
     BINDINGS = [bind("U,u", "undo", "Undo the last change")]

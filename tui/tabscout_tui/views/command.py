@@ -11,7 +11,7 @@ FLAGS = {name: option.flag for name, option in (READING_OPTIONS | SCORING_OPTION
 
 
 def command_text(command: str, files: Sequence[str], options: Mapping[str, Any]) -> str:
-    """`options` go by their names in Python. Without files, the table comes on standard input."""
+    """A command line. `options` go by their Python names. Without files, it reads standard input."""
     names = [f"./{name}" if name[:1] == "-" != name else name for name in files or ["-"]]
     words = (word for name, value in options.items() for word in _words(name, value))
     return shlex.join(["tabscout", command, *names, *words])

@@ -11,7 +11,7 @@ from tabscout_tui.views.blocks import Grid, Line, Number
 
 @dataclass(frozen=True)
 class Title(Line):
-    """Level 1 names the page, and level 2 begins a section."""
+    """A heading. Level 1 names the page, and level 2 begins a section."""
 
     level: int = 2
 

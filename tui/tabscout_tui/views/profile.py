@@ -73,7 +73,7 @@ def columns_grid(result: TableProfile) -> Grid:
 
 
 def detail_view(detail: ColumnDetail, findings: Sequence[Finding], brief: bool = False) -> View:
-    """With `brief`, the figures take one line, so that the bars are in sight in a small pane."""
+    """One column closely. With `brief`, the figures take one line, so that the bars fit a small pane."""
     column = detail.column
     lines = [finding_line(finding) for finding in findings]
     if fix := next((finding.fix for finding in findings if finding.fix), None):

@@ -5,7 +5,7 @@ from tabscout_tui.views.numbers import duration, size
 
 
 def progress_text(step: Step, elapsed: float) -> str:
-    """`elapsed` is the seconds since this activity began; the rate and the time left follow from it."""
+    """A progress line. The rate and time left follow from the seconds `elapsed` in this activity."""
     parts = [step.activity]
     if step.unit == "bytes":
         parts.append(size(step.done).text + (f" of {size(step.total).text}" if step.total else ""))

@@ -24,15 +24,13 @@ Rows = Sequence[Sequence[TableCell]]
 
 
 class TablePane(ScrollPane):
-    """Call `show(grid)`, or `show_rows(header, rows)`, where a cell may also be a toned `Line`.
+    """A table with a cursor. Call `show(grid)`, or `show_rows(header, rows)`; a cell may be a `Line`.
 
     `index`, `selected` and `chosen` count rows as they were given, whatever the sorting; `column` is the
     cursor's column. The first `frozen` columns stay in sight. A screen hears of the cursor through
-    `on_table_pane_moved`.
-
-    With `lazy`, only `rows[i]` for `i` in `window` is asked for, so `rows` can be any object with `__len__`
-    and `__getitem__`. It may answer `()` for a row that is still being fetched, and call `redraw()` later.
-    Sorting and finding are then left to the screen.
+    `on_table_pane_moved`. With `lazy`, only `rows[i]` for `i` in `window` is asked for, so `rows` can be any
+    object with `__len__` and `__getitem__`. It may answer `()` for a row that is still being fetched, and
+    call `redraw()` later. Sorting and finding are then left to the screen.
     """
 
     BINDINGS = [

@@ -13,7 +13,7 @@ from tabscout_tui.widgets.scroll_pane import ScrollPane
 
 
 class ViewPane(ScrollPane):
-    """Call `show(view)`. What does not fit is marked, and scrolls once Tab has put the focus here."""
+    """A pane for `show(view)`. What does not fit is marked, and scrolls once Tab has focused it."""
 
     _view: View = ()
     _rendered: tuple[int, list[Strip]] | None = None

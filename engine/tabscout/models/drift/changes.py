@@ -18,7 +18,7 @@ MIN_DISTANCE = 0.15
 
 
 class Change(NamedTuple):
-    """`text` goes on from the column's name."""
+    """One way in which a column has drifted. `text` follows the column's name."""
 
     severity: Severity
     kind: str
@@ -37,7 +37,10 @@ def missing_changes(summary: ColumnSummary, missing: float, rows: int) -> Iterat
 def label_changes(
     summary: ColumnSummary, codes: Floats, levels: tuple[str, ...], unseen: float, example: str
 ) -> Iterator[Change]:
-    """`codes` number the `levels`. Beside them were so many `unseen` cells, such as the `example`."""
+    """How a column of labels has drifted.
+
+    `codes` number the `levels`. Beside them were so many `unseen` cells, such as the `example`.
+    """
     if not (cells := len(codes) + unseen) or not summary.present:
         return
     common = np.bincount(codes.astype(np.intp), minlength=len(levels))[[*map(levels.index, summary.levels)]]

@@ -85,7 +85,10 @@ class DriftMonitor:
         return sorted(found.values(), key=_gravity, reverse=True)
 
     def output_drift(self, predicted: Indices, score: float | None, scored_rows: int) -> Iterator[Drift]:
-        """`predicted` counts the rows of each class, and `score` is by the model's own metric."""
+        """How the predictions and the score have drifted.
+
+        `predicted` counts the rows of each class, and `score` is by the model's own metric.
+        """
         model, promise = self._model, self._model.promise
         if promise is None:
             return

@@ -20,7 +20,7 @@ CHECKED_ROWS = 30
 
 
 def to_predictor(classifier: PriorAdjustedClassifier, X: Floats) -> Predictor:
-    """`X` are its training rows. Raises TypeError if a model file could not hold it."""
+    """A classifier fitted on `X`, as arrays. Raises TypeError if a model file could not hold it."""
     weighted = () if classifier.weighted_ is None else _steps(classifier.weighted_, X)
     seen = np.asarray(classifier.fitted_.classes_, dtype=np.intp)
     return Predictor(_steps(classifier.fitted_, X), weighted, seen, classifier.shares_, classifier.priors)

@@ -67,7 +67,7 @@ class Combination:
         return replace(members[next(iter(self.weights))], beliefs=combined)
 
     def among(self, names: Collection[str]) -> "Combination":
-        """With only these members."""
+        """The combination of only these members."""
         kept = {name: weight for name, weight in self.weights.items() if name in names}
         return replace(self, weights={name: weight / sum(kept.values()) for name, weight in kept.items()})
 

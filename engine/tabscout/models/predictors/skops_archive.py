@@ -25,7 +25,10 @@ TRUSTED = (TREE, BOOSTED_TREE, "sklearn.neural_network._stochastic_optimizers.Ad
 
 
 class UnloadableEstimator(TypeError):
-    """Its text goes on from the name of the model file. `untrusted` are the types that could run code."""
+    """A stored estimator cannot be loaded. `untrusted` are the types that could run code.
+
+    The message follows the name of the model file.
+    """
 
     def __init__(self, reason: str, untrusted: Collection[str] = ()) -> None:
         super().__init__(reason)

@@ -30,9 +30,10 @@ class Bin:
 
 @dataclass(frozen=True)
 class ColumnDiff:
-    """`distance` is the effect size, from 0 to 1, by `measure`. Sampling alone can give up to `noise`.
+    """How one column differs between two tables.
 
-    The name, kind and missing share are None for the table that lacks the column.
+    `distance` is the effect size, from 0 to 1, by `measure`. Sampling alone can give up to `noise`. The name,
+    kind and missing share are None for the table that lacks the column.
     """
 
     name: str
@@ -65,7 +66,7 @@ def added(new: SampledColumn) -> ColumnDiff:
 
 
 def compared(old: SampledColumn, new: SampledColumn, rate: float) -> ColumnDiff:
-    """`rate` is that at which each test may take sampling noise for a change."""
+    """How a column has changed. `rate` is each test's rate of false alarms."""
     base = ColumnDiff(
         new.name,
         "info",

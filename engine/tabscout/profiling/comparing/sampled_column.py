@@ -22,7 +22,7 @@ KEY_CHECKS = [check for check in GUARDS if check.name in ("identifier", "repeate
 
 @dataclass(frozen=True)
 class SampledColumn:
-    """`key` is the name of the check that takes it for an identifier, if one does."""
+    """A column's profile and sample. `key` names the check that takes it for an identifier, if any."""
 
     profile: ColumnProfile
     values: pl.Series

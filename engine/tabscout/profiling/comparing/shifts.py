@@ -28,7 +28,7 @@ MIN_SCALED_ROWS = 20
 
 @dataclass(frozen=True)
 class Shift:
-    """`distance` runs from 0 to 1, by `measure`. Up to `noise`, sampling alone can explain it."""
+    """A difference in distribution: a `distance` from 0 to 1, of which sampling explains up to `noise`."""
 
     measure: str
     distance: float

@@ -49,7 +49,10 @@ def class_problem(target: ColumnProfile) -> Message | None:
 
 
 class Evidence:
-    """All columns are screened together on a part of the sample; suspects are then tried on all of it."""
+    """The profile and sample that checks look at.
+
+    All columns are screened together on a part of the sample; suspects are then tried on all of it.
+    """
 
     def __init__(self, profile: Profile, target: str | None, progress: Progress = silent) -> None:
         self.profile = profile

@@ -22,9 +22,10 @@ class Fix:
 
 @dataclass(frozen=True)
 class Finding:
-    """`left_out` says in a few words why models do not see the first of the columns, unless it is kept.
+    """Something that is wrong with a table, or worth knowing.
 
-    `step` is the step of a recipe that mends what no choice about a column can.
+    `left_out` says in a few words why models do not see the first of the columns, unless it is kept. `step`
+    is the step of a recipe that mends what no choice about a column can.
     """
 
     message: Message

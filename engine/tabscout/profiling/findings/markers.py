@@ -61,7 +61,7 @@ def _as_markers(column: ColumnProfile, extreme: float, evidence: Evidence) -> It
 
 
 def _stand_apart(codes: list[float], ascending: Floats, column: ColumnProfile) -> bool:
-    """`codes` come from the outermost in."""
+    """Whether the `codes`, from the outermost in, lie far from the other values."""
     is_code, nearest = np.isin(ascending, codes), codes[-1]
     rest, times = ascending[~is_code], int(is_code.sum())
     has_nines = not NINES.isdisjoint(codes)

@@ -97,5 +97,5 @@ def spelling_groups(labels: Iterable[str]) -> tuple[tuple[str, ...], ...]:
 
 @lru_cache(maxsize=4096)  # The columns of a wide table share their labels.
 def _plain_spelling(label: str) -> str:
-    """Without case, and without the marks between words. Signs beside digits or at the end carry meaning."""
+    """A label without case or marks between words. Signs beside digits or at the end are kept."""
     return re.sub(r"(?<=[^\W\d])[\s_.-]+(?=[^\W\d])|(?<=[^\W\d])\.$|\s+", "", folded(label))

@@ -38,7 +38,7 @@ class Percentile:
 
 @dataclass(frozen=True)
 class MetaFeatureDetail:
-    """An `exact` meta-feature is that of the whole table. Others come from a sample of a large one."""
+    """What a meta-feature is. Unless it is `exact`, it comes from a sample of a large table."""
 
     family: str
     description: str
@@ -49,7 +49,7 @@ class MetaFeatureDetail:
 
 @dataclass(frozen=True)
 class Characterization(Displayed, TableResult):
-    """A meta-feature that cannot be computed is None, and has an entry in `reasons`.
+    """A table's meta-features. One that cannot be computed is None, with an entry in `reasons`.
 
     Unless some were asked for by name, `details` also lists those that are switched off.
     """

@@ -33,10 +33,11 @@ CHARTED = ("forest", "tree", "nearest", "average")
 
 @dataclass(frozen=True)
 class Evaluation(Displayed, Tabular):
-    """`standings` start with the first learner asked for, which the last two figures are about too.
+    """How good the meta-learners' advice is.
 
-    `curves` give mean regret by the size of the base. `interval_coverage` is the share of measured scores
-    inside their 80% intervals, and `time_factor` the median factor by which a time estimate is off.
+    `standings` start with the first learner asked for, which the last two figures are about too. `curves`
+    give mean regret by the size of the base. `interval_coverage` is the share of measured scores inside their
+    80% intervals, and `time_factor` the median factor by which a time estimate is off.
     """
 
     TABLE = "standings"
@@ -56,6 +57,8 @@ class Evaluation(Displayed, Tabular):
 
 @dataclass(frozen=True)
 class MetaTree(Displayed):
+    """The thesis's decision tree, as lines of text."""
+
     metric: str
     datasets: int
     lines: tuple[str, ...]

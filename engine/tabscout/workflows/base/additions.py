@@ -18,7 +18,7 @@ from tabscout.workflows.base.registry import Registry
 
 @dataclass(frozen=True)
 class Offered:
-    """`datasets` counts the base's entries that have a current value or score for it."""
+    """A model or meta-feature. `datasets` counts the base's entries with a current value for it."""
 
     name: str
     on: bool
@@ -29,6 +29,8 @@ class Offered:
 
 @dataclass(frozen=True)
 class Models(Tabular):
+    """The models on offer."""
+
     TABLE = "models"
 
     models: tuple[Offered, ...]
@@ -36,6 +38,8 @@ class Models(Tabular):
 
 @dataclass(frozen=True)
 class Features(Tabular):
+    """The meta-features on offer."""
+
     TABLE = "features"
 
     features: tuple[Offered, ...]

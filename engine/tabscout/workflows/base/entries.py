@@ -94,7 +94,7 @@ def list_base(
 
 @checked
 def show_entry(name: str, *, metric: str = Scoring.metric) -> EntryDetails:
-    """`name` is a dataset's name or id."""
+    """All that the base holds of the dataset with this name or id."""
     registry, metric = Registry.load(), Scoring(metric).metric
     found = _find(registry.base, name)
     entry = next(e for e in registry.base.relatives(found.fingerprint, found.outline) if _id(e) == _id(found))

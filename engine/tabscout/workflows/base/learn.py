@@ -31,6 +31,8 @@ MAX_REPEATS = 20
 
 @dataclass(frozen=True)
 class LearnResult(Displayed, Tabular):
+    """What teaching each dataset did, and whether the run was `stopped`."""
+
     TABLE = "lessons"
 
     lessons: tuple[Lesson, ...]

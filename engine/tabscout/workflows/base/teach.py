@@ -129,7 +129,7 @@ class EntryBuilder:
             raise
 
     def save(self, best: str | None = None, winner: str | None = None) -> Lesson:
-        """`best` is chosen by hand. A tie in the scores goes to the race's `winner`."""
+        """Stores the entry. `best` is chosen by hand. A tie in the scores goes to the race's `winner`."""
         if best is not None:
             self.entry = replace(self.entry, best_model=self.registry.model(best).name)
         self._characterize()

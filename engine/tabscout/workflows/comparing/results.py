@@ -20,8 +20,9 @@ Status = Literal["best", "tied", "behind", "dropped", "unfinished", "failed"]
 
 @dataclass(frozen=True)
 class ModelResult:
-    """The score after training on `rows` rows, on the first `folds` folds. It is partial unless `complete`.
+    """A model's line of the leaderboard.
 
+    The score after training on `rows` rows, on the first `folds` folds. It is partial unless `complete`.
     `gap` is its score minus the best model's, on the rows that scored both. `seconds` is the CPU time of all
     its fits, and the other times are those of one. `curve` holds (rows, score) on the first fold.
     """
@@ -47,7 +48,7 @@ class ModelResult:
 
 @dataclass(frozen=True)
 class ClassResult:
-    """`rows` were scored. `confusion` counts them by the class decided, in the order of the classes."""
+    """One class's scored `rows`. `confusion` counts them by the class decided, in the classes' order."""
 
     class_: str
     rows: int
@@ -67,7 +68,7 @@ class Importance:
 
 @dataclass(frozen=True)
 class Details(Displayed, Tabular):
-    """`untested` counts the columns of a very wide table that were not shuffled."""
+    """A model's classes and column importances. `untested` counts the columns that were not shuffled."""
 
     TABLE = "importance"
 

@@ -18,10 +18,11 @@ class LeftOut:
 
 @dataclass(frozen=True)
 class About:
-    """`rows` counts the whole table. `notes` are sentences on what else shaped the result.
+    """The dataset that a result came from.
 
-    `doubts` say where the file could be read in another way. They may quote cells.
-    A result with scores has the `validation` that they were taken under.
+    `rows` counts the whole table. `notes` are sentences on what else shaped the result. `doubts` say where
+    the file could be read in another way. They may quote cells. A result with scores has the `validation`
+    that they were taken under.
     """
 
     name: str

@@ -16,7 +16,7 @@ COLUMN_LISTS = ("ignore", "keep", "group")
 
 @dataclass(frozen=True)
 class Choices:
-    """Columns go by the names that they have in the file, so a choice outlives a renaming."""
+    """The user's choices about columns. They go by the file's names, so they outlive a renaming."""
 
     target: Annotated[
         str | None, Option("The class. Default: a column named like one, else the last.", "COLUMN")

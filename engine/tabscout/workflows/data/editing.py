@@ -15,7 +15,7 @@ def switched(choices: Choices, columns: Iterable[str], on: bool) -> Choices:
 
 
 def restored(choices: Choices, columns: Iterable[str]) -> Choices:
-    """Without any choice about these columns."""
+    """The choices without any about these columns."""
     names = set(map(choices.file_name, columns))
     return choices.translated(lambda name: None if name in names else name)
 

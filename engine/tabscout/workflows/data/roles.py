@@ -31,7 +31,7 @@ class Examined:
 
 @dataclass(frozen=True)
 class Roles:
-    """Here `choices` go by the user's column names, as the profile does."""
+    """What each column is used for. Its `choices` go by the user's column names, as the profile does."""
 
     examined: Examined
     choices: Choices

@@ -12,7 +12,7 @@ from tabscout.workflows.data.choices import Choices
 
 
 class SavedState:
-    """With no path it remembers nothing, as for a frame, standard input or a fresh run."""
+    """A source's saved choices and profile. Without a path (a frame, a fresh run) it saves nothing."""
 
     def __init__(self, paths: tuple[Path, ...]) -> None:
         self._key = "\n".join(printable_path(path) for path in paths)

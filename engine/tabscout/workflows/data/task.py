@@ -33,10 +33,10 @@ MIN_ROWS = 6
 
 @dataclass(frozen=True, kw_only=True)
 class DatasetTask(Task):
-    """`frame` holds the typed rows behind `examples`. `test_frame` holds those behind `test`.
+    """A task with the typed rows behind it: `frame` for its `examples`, and `test_frame` for its `test`.
 
-    Both stay unprepared: the `recipe` is fitted for each split, which reports to `progress`. A selection
-    that tries a model does so on the `runner`.
+    Both stay unprepared: the `recipe` is fitted for each split, which reports to `progress`. A selection that
+    tries a model does so on the `runner`.
     """
 
     about: About

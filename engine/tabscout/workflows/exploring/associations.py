@@ -19,7 +19,10 @@ from tabscout.workflows.keywords import ReadingKeywords
 
 @dataclass(frozen=True)
 class Pair:
-    """`strength` runs from 0 to 1 and is corrected for chance. Quantities also have a rank correlation."""
+    """Two columns and their association.
+
+    `strength` runs from 0 to 1 and is corrected for chance. Quantities also have a rank correlation.
+    """
 
     first: str
     second: str

@@ -34,6 +34,8 @@ class Bar:
 
 @dataclass(frozen=True)
 class ColumnDetail(Displayed):
+    """A column's summary, its distribution by class, and the columns most associated with it."""
+
     column: ColumnSummary
     bars: tuple[Bar, ...]
     related: tuple[Pair, ...]

@@ -26,7 +26,7 @@ from tabscout.workflows.runtime import Runtime, using
 
 @dataclass(frozen=True)
 class ComparedTable:
-    """Missing shares, and the shares of a few labels, count all `rows`. The rest come from a sample."""
+    """One side of a diff. Missing shares and those of a few labels are exact; the rest are sampled."""
 
     name: str
     rows: int

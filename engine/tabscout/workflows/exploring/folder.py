@@ -20,7 +20,7 @@ from tabscout.workflows.keywords import ReadingKeywords
 
 @dataclass(frozen=True)
 class FolderEntry:
-    """Only the path and size are known until the table is profiled. `problem` says why it could not be."""
+    """A folder's table: only a path and size until it is profiled. `problem` says why it could not be."""
 
     path: Path
     bytes: int
@@ -35,6 +35,8 @@ class FolderEntry:
 
 @dataclass(frozen=True)
 class FolderProfile(Displayed, Tabular):
+    """The tables of a folder."""
+
     TABLE = "tables"
 
     folder: Path

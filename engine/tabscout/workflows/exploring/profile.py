@@ -30,7 +30,7 @@ COMMONEST = 10
 
 @dataclass(frozen=True)
 class ColumnSummary:
-    """The figures are those of `ColumnProfile`. `tells` and `shape` are estimated from sampled rows."""
+    """A column's statistics, as in `ColumnProfile`. `tells` and `shape` come from sampled rows."""
 
     name: str
     kind: Kind
@@ -59,7 +59,7 @@ class ColumnSummary:
 
 @dataclass(frozen=True)
 class TableProfile(Displayed, Tabular, TableResult):
-    """`findings` come with the gravest first. They rest on `sampled_rows` of the rows."""
+    """A table's columns and findings. The findings, most severe first, rest on `sampled_rows` rows."""
 
     TABLE = "columns"
 

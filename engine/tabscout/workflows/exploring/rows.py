@@ -31,7 +31,7 @@ Batch = tuple[NDArray[np.intp], pl.DataFrame]
 
 @dataclass(frozen=True)
 class RowPage(Displayed, TableResult):
-    """`numbers` count the table's rows from 1. `matching` counts all that pass the filter, if asked for."""
+    """Some rows, with `numbers` from 1. `matching` counts all that pass the filter, if asked for."""
 
     about: About
     columns: tuple[str, ...]

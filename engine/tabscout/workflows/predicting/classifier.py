@@ -56,7 +56,10 @@ class AnsweredBatch:
 
 
 class Classifier(ABC):
-    """A table may be a path, a `Dataset`, a polars or pandas frame, an array, a dict or an Arrow stream."""
+    """The base class of fitted models and rules.
+
+    A table may be a path, a `Dataset`, a polars or pandas frame, an array, a dict or an Arrow stream.
+    """
 
     classes: tuple[str, ...]
     metric: str

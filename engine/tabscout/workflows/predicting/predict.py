@@ -34,10 +34,11 @@ from tabscout.workflows.predicting.loading import load_model
 
 @dataclass(frozen=True)
 class Prediction(Displayed):
-    """`column` holds the predictions, and `predicted` counts them. `score` is None if the class is absent.
+    """What `predict` wrote, and how it scored.
 
-    `set_aside` lists the source's lines that are not rows, and so were not written. `promised_score` is
-    that of the model's held-out rows, and `drift` says how the table differs from the training table.
+    `column` holds the predictions, and `predicted` counts them. `score` is None if the class is absent.
+    `set_aside` lists the source's lines that are not rows, and so were not written. `promised_score` is that
+    of the model's held-out rows, and `drift` says how the table differs from the training table.
     """
 
     name: str

@@ -20,7 +20,10 @@ MAX_UNKNOWN_LABELS = 1000
 
 
 class Scorer:
-    """`true` counts the scored rows by label. Of two classes, `positive` numbers the one looked for."""
+    """Running totals of predictions against their true classes.
+
+    `true` counts the scored rows by label. Of two classes, `positive` numbers the one looked for.
+    """
 
     def __init__(self, classes: Sequence[str], positive: int | None = None) -> None:
         self.classes, self._positive = tuple(dict.fromkeys(classes)), positive
@@ -73,7 +76,7 @@ class Scorer:
 
 @dataclass
 class _StreamedTotals(ClassTotals):
-    """`bins` holds the ranking of each class that the model knows. Those come first."""
+    """Totals whose `bins` hold the ranking of each class that the model knows. Those come first."""
 
     true: Floats
     decided: Floats

@@ -24,7 +24,7 @@ class Look:
 
 @dataclass(frozen=True)
 class ColumnChange:
-    """`before` and `after` describe the rows that the step was fitted on. A dropped column has no `after`."""
+    """What a step did to a column, on the rows that it was fitted on. A dropped one has no `after`."""
 
     name: str
     summary: str
@@ -35,6 +35,8 @@ class ColumnChange:
 
 @dataclass(frozen=True)
 class StepReport:
+    """What one fitted step does to the columns and rows."""
+
     step: str
     action: str
     method: str

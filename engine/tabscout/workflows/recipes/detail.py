@@ -37,7 +37,7 @@ class Rung:
 
 @dataclass(frozen=True)
 class StepDetail:
-    """Each cut lies at the start of one of `cut_bins`."""
+    """A column before and after a step. Each cut lies at the start of one of `cut_bins`."""
 
     name: str
     before: Spread

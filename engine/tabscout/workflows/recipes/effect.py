@@ -46,7 +46,7 @@ class Effect(TableResult):
 
 @dataclass(frozen=True)
 class Suggestion(Tabular, TableResult):
-    """`effect` is that of the kept steps on fresh folds. If they do not help there, no step is suggested."""
+    """The steps that help, with their `effect` on fresh folds. If none is left there, there are no steps."""
 
     TABLE = "tried"
 

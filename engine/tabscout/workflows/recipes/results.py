@@ -16,9 +16,10 @@ from tabscout.workflows.recipes.file import StoredRecipe
 
 @dataclass(frozen=True)
 class Preparation(Displayed, TableResult):
-    """`about` is None when a stored recipe was applied, since the table is then not examined.
+    """What `prepare` fitted and wrote.
 
-    `saw_class` says that the output must not be scored. `rows_dropped` counts those left out of it.
+    `about` is None when a stored recipe was applied, since the table is then not examined. `saw_class` says
+    that the output must not be scored. `rows_dropped` counts those left out of it.
     """
 
     about: About | None

@@ -135,7 +135,10 @@ def _schema(frame: pl.DataFrame) -> Schema:
 
 
 def _examples(recipe: Recipe, layout: FeatureLayout, values: pl.DataFrame, y: Any) -> LabeledData:
-    """Unless a step uses the class, all rows get the same one, so `y` may be absent or a quantity."""
+    """The rows as `LabeledData`.
+
+    Unless a step uses the class, all rows get the same one, so `y` may be absent or a quantity.
+    """
     labels = np.zeros(values.height, dtype=int)
     for step in recipe.steps:
         if make_preparer(step, layout.features, ()).sees_class:

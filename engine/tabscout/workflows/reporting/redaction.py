@@ -28,7 +28,7 @@ IDENTIFYING = ("identifier", "repeated_identifier")
 
 
 class Redaction:
-    """A value is named only if `min_count` rows hold it, and never one of an identifier or of free text."""
+    """Withholds the values of identifiers and free text, and any that under `min_count` rows hold."""
 
     def __init__(self, roles: Roles, min_count: int) -> None:
         self._min_count, self._target = min_count, roles.target.name

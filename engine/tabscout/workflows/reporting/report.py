@@ -57,7 +57,7 @@ class ReportRequest:
 
 @dataclass(frozen=True)
 class Report(Displayed, TableResult):
-    """What it shows has been through `Redaction`, but for `raw_rows`. `problems` say why parts are None."""
+    """A report's parts, all redacted but for `raw_rows`. `problems` say why parts are None."""
 
     about: About
     profile: TableProfile

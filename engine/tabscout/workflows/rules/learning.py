@@ -54,7 +54,7 @@ class CurvePoint:
 
 @dataclass(frozen=True)
 class Holdout:
-    """`train` numbers rows of the task. `test` holds the typed rows that score what they teach."""
+    """A split for rules: `train` numbers rows of the task, and `test` holds typed rows to score on."""
 
     train: Indices
     test: pl.DataFrame
@@ -165,7 +165,7 @@ class RuleLearner:
         return [Holdout(np.sort(s.train.positions), task.frame[np.sort(s.test.positions)]) for s in splits]
 
     def score(self, confusion: Indices, metric: str | None = None, *, sampled: bool = True) -> float:
-        """`sampled` rows are the task's own, and are weighted back to the whole table's class shares."""
+        """A confusion matrix's score. `sampled` rows are weighted back to the whole table's class shares."""
         size = len(self.classes)
         weights = self._stands_for[:, None] if sampled else 1
         return confusion_score(confusion[:size] * weights, metric or self.metric)

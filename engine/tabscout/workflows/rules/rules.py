@@ -34,10 +34,10 @@ from tabscout.workflows.runtime import Runtime
 
 @dataclass(frozen=True)
 class RuleReport(Figures, Displayed, TableResult, Tabular):
-    """Each rule's figures, and `table_score`, count all the table's rows.
+    """Rules and their scores. Each rule's figures, and `table_score`, count all the table's rows.
 
-    For checked rules so do `score`, `accuracy` and `confusion`. For learned rules those three come from
-    rows that were `held_out`: "folds", "later rows" or "test file".
+    For checked rules so do `score`, `accuracy` and `confusion`. For learned rules those three come from rows
+    that were `held_out`: "folds", "later rows" or "test file".
     """
 
     TABLE = "rules"

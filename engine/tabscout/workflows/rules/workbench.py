@@ -33,7 +33,7 @@ MAX_SHOWN_CELLS = 100_000
 
 @dataclass(frozen=True)
 class Review:
-    """`figures` and `score` are those of the working rows."""
+    """How a rule base fares. `figures` and `score` are those of the working rows."""
 
     base: RuleBase
     metric: str
@@ -45,7 +45,7 @@ class Review:
 
 @dataclass(frozen=True)
 class Correction:
-    """`gain` is in the metric, on the rows that suggested it. `rule` numbers the changed or inserted rule."""
+    """A suggested edit of the rule numbered `rule`. `gain` is in the metric, on the rows that led to it."""
 
     rule: int
     description: str
@@ -64,9 +64,10 @@ class FiredRows:
 
 
 class Workbench:
-    """Every method takes a rule base and leaves it as it was, so undoing is keeping the earlier one.
+    """A table's working and reserved rows, on which rules are corrected.
 
-    The reserved rows are a quarter of all, the latest if there is a time column, or those of a test file.
+    Every method takes a rule base and leaves it as it was, so undoing is keeping the earlier one. The
+    reserved rows are a quarter of all, the latest if there is a time column, or those of a test file.
     """
 
     @checked

@@ -27,11 +27,12 @@ class Member:
 
 @dataclass(frozen=True)
 class Training(Displayed, Tabular, TableResult):
-    """`score` comes from `scored_rows` rows that had no part in choosing or fitting what they scored.
+    """A trained model and its score.
 
-    `model` is one model's name, or `blend`, `voting` or `stacking`. `tried` counts the models and settings.
-    `keeps_rows` names the members and recipe steps that hold training rows.
-    `suspects` and `warnings` say why the score may not hold.
+    `score` comes from `scored_rows` rows that had no part in choosing or fitting what they scored. `model` is
+    one model's name, or `blend`, `voting` or `stacking`. `tried` counts the models and settings. `keeps_rows`
+    names the members and recipe steps that hold training rows. `suspects` and `warnings` say why the score
+    may not hold.
     """
 
     TABLE = "members"
