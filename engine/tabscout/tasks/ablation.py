@@ -22,7 +22,7 @@ from tabscout.tasks.task import Task
 METRIC = "balanced_accuracy"
 MAX_COLUMNS = 100
 MIN_CLASS_ROWS = 10
-MIN_SKILL = 0.25  # Of a suspect alone: 62.5% with two classes.
+MIN_SKILL = 0.35  # Of a suspect alone: 67.5% with two classes.
 MIN_SHARE_ALONE = 0.6  # Of the skill of all columns.
 # Without a suspect, the score falls by this much and so many standard errors, and either half of the skill
 # goes or the errors grow so many times.

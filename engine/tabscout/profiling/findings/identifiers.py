@@ -25,7 +25,7 @@ SIGNIFICANCE = 0.001
 
 
 def identifiers(evidence: Evidence) -> Iterator[Finding]:
-    reasons, unnamed = {}, {}
+    reasons, unnamed, random = {}, [], []
     for column in _nearly_unique(evidence):
         if _repeats(column, evidence) and names.names_an_entity(column.name):
             continue  # Its rows must share a fold, which is for the next check to say.
@@ -39,12 +39,17 @@ def identifiers(evidence: Evidence) -> Iterator[Finding]:
             continue
         elif why := _why_a_plain_key(column.name, numbers):
             reasons[column.name] = why
-        elif not names.mentions(column.name, names.MEASURES) and (
-            _avoid_each_other(numbers, evidence)
-            or (_look_random(numbers, evidence) and not _is_associated(column, evidence))
-        ):
-            unnamed[column.name] = "gives nearly every row a number of its own, as no measurement would"
-    for name, why in (reasons | unnamed if len(unnamed) <= MAX_UNNAMED_KEYS else reasons).items():
+        elif names.names_a_measure(column.name):
+            continue
+        elif _avoid_each_other(numbers, evidence):
+            unnamed.append(column)
+        elif _look_random(numbers, evidence):
+            random.append(column)
+    if len(random) <= MAX_TRIED:
+        unnamed += [column for column in random if not _is_associated(column, evidence)]
+    for column in unnamed if len(unnamed) <= MAX_UNNAMED_KEYS else ():
+        reasons[column.name] = "gives nearly every row a number of its own, as no measurement would"
+    for name, why in reasons.items():
         sorting = ", and the file is sorted by class" if evidence.sorted_by_class else ""
         yield leave_out(name, "identifier", Message("{} {}{}.", Public(name), Public(why), Public(sorting)))
 
@@ -53,20 +58,16 @@ def key_or_feature(evidence: Evidence) -> Iterator[Finding]:
     """Numbers that look like a key, but predict the class as a measurement would."""
     if evidence.sorted_by_class:
         return
-    for column in islice(_nearly_unique(evidence), MAX_TRIED):
-        if _is_named_as_key(column) or (numbers := _whole_numbers(column, evidence)) is None:
-            continue
-        is_left_out = evidence.left_out.get(column.name) == "identifier"
-        is_doubtful = column.name not in evidence.left_out and _is_unnamed_and_random(
-            column, numbers, evidence
+    tried = islice(_nearly_unique(evidence), MAX_TRIED)
+    doubtful = [c for c in tried if _may_be_a_key(c, evidence) and _predicts_class(c, evidence)]
+    for column in doubtful if len(doubtful) <= MAX_UNNAMED_KEYS else ():
+        message = Message(
+            "{} looks like a key, but predicts the class. It may be a measurement, "
+            "or a key that was given out by class or in time.",
+            Public(column.name),
         )
-        if (is_left_out or is_doubtful) and _predicts_class(column, evidence):
-            message = Message(
-                "{} looks like a key, but predicts the class. It may be a measurement, "
-                "or a key that was given out by class or in time.",
-                Public(column.name),
-            )
-            yield Finding(message, (column.name,)) if is_left_out else switch_off(column.name, message)
+        is_left_out = column.name in evidence.left_out
+        yield Finding(message, (column.name,)) if is_left_out else switch_off(column.name, message)
 
 
 def is_a_time(column: ColumnProfile) -> bool:
@@ -156,11 +157,9 @@ def _number_the_rows(numbers: Floats) -> bool:
 
 
 def _why_a_plain_key(name: str, numbers: Floats) -> str | None:
-    if names.mentions(name, names.MEASURES):
-        return None
     if _number_the_rows(numbers):
         return "numbers the rows"
-    if len(distinct := np.unique(numbers)) < MIN_ROWS:
+    if len(distinct := np.unique(numbers)) < MIN_ROWS or names.names_a_measure(name):
         return None
     steps = np.diff(numbers)
     if max((steps > 0).mean(), (steps < 0).mean()) >= NEARLY_ALL and _is_evenly_spread(distinct):
@@ -190,9 +189,13 @@ def _look_random(numbers: Floats, evidence: Evidence) -> bool:
     return bool(has_one_width or distinct[-1] >= 1e9) and _is_uniform(distinct)
 
 
-def _is_unnamed_and_random(column: ColumnProfile, numbers: Floats, evidence: Evidence) -> bool:
-    is_named = names.mentions(column.name, names.MEASURES | names.TIMES)
-    return not is_named and _look_random(numbers, evidence)
+def _may_be_a_key(column: ColumnProfile, evidence: Evidence) -> bool:
+    """Whether only its values make it look like one."""
+    if _is_named_as_key(column) or (numbers := _whole_numbers(column, evidence)) is None:
+        return False
+    if column.name in evidence.left_out:
+        return evidence.left_out[column.name] == "identifier"
+    return not (names.names_a_measure(column.name) or is_a_time(column)) and _look_random(numbers, evidence)
 
 
 def _is_associated(column: ColumnProfile, evidence: Evidence) -> bool:
@@ -230,7 +233,7 @@ def _reads_as_entities(column: ColumnProfile, evidence: Evidence) -> bool:
     name, rows_each = column.name, column.present / column.distinct
     if names.names_an_entity(name):
         return column.kind != "numeric" or _whole_numbers(column, evidence) is not None
-    if column.distinct < MIN_ROWS or rows_each > 50 or names.mentions(name, names.CATEGORIES):
+    if column.distinct < MIN_ROWS or rows_each > 50 or names.names_a_category(name):
         return False
     if column.kind == "numeric":
         return names.names_a_key(name) and _whole_numbers(column, evidence) is not None

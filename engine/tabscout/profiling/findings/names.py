@@ -51,6 +51,16 @@ def names_a_key(name: str) -> bool:
     return ends_in(name, KEYS) or words(name)[:1] in (("id",), ("uuid",))
 
 
+def names_a_measure(name: str) -> bool:
+    """Such as `loan` or `loan_amount`, but not `loan_no`."""
+    return mentions(name, MEASURES) and not ends_in(name, NUMBERS - {"index"})
+
+
+def names_a_category(name: str) -> bool:
+    """Such as `store_id` or `customer_type`, but not `store_customer_id`."""
+    return mentions(name, CATEGORIES) and ENTITIES.isdisjoint(_stem(name)[-1:])
+
+
 def names_a_code(name: str) -> bool:
     """Such as `zip`, `city_id`, `store` or `tariff_code`, but not `store_size` or `n_items`."""
     if mentions(name, MEASURES - CATEGORIES) or names_an_entity(name):
@@ -63,7 +73,10 @@ def names_a_code(name: str) -> bool:
 
 def names_an_entity(name: str) -> bool:
     """Such as `subject`, `patient_no`, `id_user` or a bare `id`, but not `patient_age` or `num_user`."""
-    stem = [word for word in words(name) if word not in KEYS | NUMBERS | {"name"}]
-    if not stem:
+    if not (stem := _stem(name)):
         return names_a_key(name)
     return len(stem) == 1 and stem[0] in ENTITIES and words(name)[0] not in NUMBERS
+
+
+def _stem(name: str) -> list[str]:
+    return [word for word in words(name) if word not in KEYS | NUMBERS | {"name"}]
