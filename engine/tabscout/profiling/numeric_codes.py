@@ -20,7 +20,7 @@ MAX_CLASSES = 100
 # A name such as `city_id` is evidence. Without one, the values alone must show that their order is idle.
 NAMED_SIGNIFICANCE, NAMED_ROUGHNESS, FEW_LEVELS = 1e-3, 0.3, 40
 UNNAMED_SIGNIFICANCE, UNNAMED_ROUGHNESS, MIN_UNNAMED_LEVELS = 1e-9, 0.7, 10
-CORRELATED_ROWS, CORRELATED_COLUMNS = 2000, 100
+UNNAMED_ROWS, CORRELATED_ROWS, CORRELATED_COLUMNS = 10_000, 2000, 100
 
 
 def numeric_codes(profile: Profile, target: str | None) -> list[str]:
@@ -31,17 +31,18 @@ def numeric_codes(profile: Profile, target: str | None) -> list[str]:
     classes = level_codes(unnamed(profile.sample, column.name))
     candidates = [column for column in profile.columns if _may_be_codes(column, len(classes))]
     named = [c for c in candidates if names.names_a_code(c.name)]
-    others = [c for c in candidates if c.distinct >= MIN_UNNAMED_LEVELS and _name_says_nothing(c.name)]
+    unnamed_ones = (c for c in candidates if c.distinct >= MIN_UNNAMED_LEVELS and _name_says_nothing(c.name))
+    others = list(islice(unnamed_ones, MAX_UNNAMED + 1))
     found = []
     for column in (*named[:MAX_NAMED], *(others if len(others) <= MAX_UNNAMED else ())):
-        values = unnamed(profile.sample, column.name)
-        if (values % 1 != 0).any():
+        is_named, values = names.names_a_code(column.name), unnamed(profile.sample, column.name)
+        step = 1 if is_named else 1 + len(values) // UNNAMED_ROWS
+        levels, labels = level_codes(values.gather_every(step)), classes[::step]
+        known = (levels != MISSING) & (labels != MISSING)
+        table = contingency(levels[known], labels[known])
+        if not _is_nominal(table[table.any(axis=1)], is_named) or (values % 1 != 0).any():
             continue
-        levels = level_codes(values)
-        known = (levels != MISSING) & (classes != MISSING)
-        table = contingency(levels[known], classes[known])
-        is_named = names.names_a_code(column.name)
-        if _is_nominal(table[table.any(axis=1)], is_named) and (is_named or not _correlates(column, profile)):
+        if is_named or not _correlates(column, profile):
             found.append(column.name)
     return found
 

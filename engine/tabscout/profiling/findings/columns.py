@@ -101,7 +101,7 @@ def _alike(coded: Coded, block: Indices) -> Iterator[tuple[int, int]]:
     ordered = coded.ordered[block]
     gapped = ordered & (coded.present[block] < scores.shape[1])
     on_complete_pairs = np.outer(gapped, ordered) | np.outer(ordered, gapped)
-    if gapped.any():
+    if gapped.any() and len(coded.scores) <= COMPARED_AT_ONCE:  # In a wider table, gaps part the blocks.
         alike = np.where(on_complete_pairs, _may_agree(coded, block), alike)
     for row, earlier in enumerate(np.tril(alike, -1)):
         tried = np.flatnonzero(earlier)[:MAX_TRIED]

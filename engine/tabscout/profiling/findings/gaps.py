@@ -16,6 +16,7 @@ from tabscout.stats.arrays import Indices
 from tabscout.stats.contingency import contingency_stacks
 
 ONE_SIDED = 0.98  # The share of a column's values, or of its gaps, that lie in one class.
+NEARLY_ONE_SIDED = 0.8  # Among the screened rows, for all sampled ones to be tried.
 MIN_COVERED = 0.1  # The share of that class's rows that they must mark.
 MAX_CHANCE = 1e-6
 
@@ -58,7 +59,9 @@ def _one_sided(evidence: Evidence, advice: Message) -> Iterator[Finding]:
     """Columns that are filled in, or missing, in one class only, though not in all of its rows."""
     classes = evidence.classes[evidence.labelled]
     sizes = np.bincount(classes)
-    for column in _with_gaps(evidence):
+    for column, table in _gap_tables(evidence):
+        if (table.max(axis=1) < NEARLY_ONE_SIDED * table.sum(axis=1) - 1).all():
+            continue
         is_missing = evidence.values(column).is_null().to_numpy()[evidence.labelled]
         for marked, state in ((~is_missing, "filled in"), (is_missing, "missing")):
             counts = np.bincount(classes[marked], minlength=len(sizes))
@@ -94,22 +97,20 @@ def _only_class(counts: Indices, sizes: Indices) -> int | None:
     return label if marked * divergence > -math.log(MAX_CHANCE) else None
 
 
-def _with_gaps(evidence: Evidence) -> list[ColumnProfile]:
-    columns = evidence.candidates() if evidence.has_classes and evidence.labelled.any() else []
-    return [column for column in columns if column.missing >= 5 and column.present >= 5]
+def _gap_tables(evidence: Evidence) -> Iterator[tuple[ColumnProfile, Indices]]:
+    """Each column with gaps, and its screened rows by class: those with a value, and those without."""
+    columns = [column for column in evidence.candidates() if column.missing >= 5 and column.present >= 5]
+    if not columns or not evidence.has_classes:
+        return
+    codes, classes = evidence.screened_by_class
+    gaps = (codes[[evidence.place[column.name] for column in columns]] == MISSING).astype(np.uint8)
+    if gaps.any():
+        yield from zip(columns, np.concatenate([*contingency_stacks(gaps, classes)]), strict=True)
 
 
 def _missing_by_class(evidence: Evidence) -> Iterator[tuple[ColumnProfile, float, Message]]:
     """Columns that are missing in some classes and present in the rest, with how nearly, and in which."""
-    if not (columns := _with_gaps(evidence)):
-        return
-    codes, classes = evidence.screened_by_class
-    gaps = (codes[[evidence.place[column.name] for column in columns]] == MISSING).astype(np.uint8)
-    if not gaps.any():
-        return
-    for column, (present, missing) in zip(
-        columns, np.concatenate([*contingency_stacks(gaps, classes)]), strict=True
-    ):
+    for column, (present, missing) in _gap_tables(evidence):
         lacking = missing > present
         inside, outside = (missing + present)[lacking].sum(), (missing + present)[~lacking].sum()
         names = [evidence.class_labels[number - 1] for number in np.flatnonzero(lacking)]

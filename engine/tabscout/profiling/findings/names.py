@@ -27,6 +27,7 @@ MEASURES = _vocabulary(
     "mortgage loan debt deposit payment paid billed premium profit turnover assets fee rent tax spend limit",
     "quantity qty length height depth mileage dose gdp",
 )
+_CODED = CATEGORIES - MEASURES | {"code"}
 TIMES = _vocabulary("year yr quarter month week day date hour minute period season epoch time timestamp")
 
 
@@ -63,12 +64,11 @@ def names_a_category(name: str) -> bool:
 
 def names_a_code(name: str) -> bool:
     """Such as `zip`, `city_id`, `store` or `tariff_code`, but not `store_size` or `n_items`."""
-    if mentions(name, MEASURES - CATEGORIES) or names_an_entity(name):
-        return False
-    if words(name)[:1] in (("n",), ("num",), ("number",), ("no",)):
-        return False
     is_numbered = ends_in(name, NUMBERS) and mentions(name, CATEGORIES)
-    return names_a_key(name) or is_numbered or ends_in(name, CATEGORIES - MEASURES | {"code"})
+    if not (names_a_key(name) or is_numbered or ends_in(name, _CODED)):
+        return False
+    is_a_count = words(name)[0] in ("n", "num", "number", "no")
+    return not (is_a_count or mentions(name, MEASURES - CATEGORIES) or names_an_entity(name))
 
 
 def names_an_entity(name: str) -> bool:
