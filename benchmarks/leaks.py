@@ -85,7 +85,10 @@ REAL_FEATURES = {
     "amount of six digits": ("extra_c", uniform_amount(100_000, 999_999)),
     "amount of eight digits": ("extra_c", uniform_amount(10**7, 10**8)),
     "amount up to five million": ("extra_c", uniform_amount(0, 5_000_000)),
-    "year with one row each": ("fiscal_year", lambda y, random: 2024 - np.arange(len(y))[::-1]),
+    "year with one row each": (
+        "fiscal_year",
+        lambda y, random: 2024 - following(y, random).argsort().argsort(),
+    ),
     "recurring store_id": ("store_id", recurring_code),
     "recurring zip": ("zip", recurring_code),
 }

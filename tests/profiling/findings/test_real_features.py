@@ -28,6 +28,14 @@ def test_amounts_times_and_recurring_keys_are_used(name, make):
     assert dataset.group_column() is None
 
 
+def test_a_key_is_one_whatever_else_its_name_mentions():
+    table = loans(
+        loan_no=lambda f, r: r.choice(10**5, len(f), replace=False),
+        store_customer_id=lambda f, r: r.integers(1, 60, len(f)),
+    )
+    assert used(table) == ["income", "age", "purpose"]
+
+
 def test_years_are_known_by_their_values_unless_named_as_a_key():
     table = loans(70, rok=lambda f, r: 1950 + np.arange(70), loan_id=lambda f, r: 1901 + np.arange(70))
     assert used(table) == ["income", "age", "purpose", "rok"]
