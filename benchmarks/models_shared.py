@@ -46,13 +46,13 @@ def dataset_of(entry, path):
     return Dataset(path, target=entry["target"], kinds=nominal, saved=False)
 
 
-def split_files(args, entry, folder, share, most_rows=None, shuffle_labels=False):
+def split_files(args, entry, folder, share, max_rows=None, shuffle_labels=False):
     """Write a stratified split of the dataset's cells, and return both paths."""
     table = pl.read_csv(args.corpus / entry["file"], infer_schema=False)
     if shuffle_labels:
         table = table.with_columns(table[entry["target"]].shuffle(0))
     order = stratified_order(table[entry["target"]].rank("dense").to_numpy().astype(int), 0, least=1)[
-        :most_rows
+        :max_rows
     ]
     paths = folder / "train.csv", folder / "test.csv"
     for rows, path in zip(np.split(order, [round(share * len(order))]), paths, strict=True):

@@ -18,7 +18,7 @@ import numpy as np
 from harness import print_table, quickest, run
 
 from tabscout.core.progress import silent
-from tabscout.rules.settings import Learning
+from tabscout.rules.settings import RuleOptions
 from tabscout.tasks.labeled_data import LabeledData
 from tabscout.tasks.scoring import Scoring
 from tabscout.workflows.data.dataset import Dataset
@@ -114,7 +114,7 @@ def speed(paths: list[Path], jar: str, peer: str | None) -> None:
 
     def measured(path: Path) -> tuple:
         learner = RuleLearner(opened(path), Scoring("accuracy"))
-        seconds = quickest(lambda: learner.learn([(learner.rows, Learning())], (), silent), repeats=3)
+        seconds = quickest(lambda: learner.learn([(learner.rows, RuleOptions())], (), silent), repeats=3)
         weka = last_number("Time taken to build model:", jrip(learner.task.examples, jar, "-no-cv"))
         python = float(run([peer, "-c", WITTGENSTEIN, path]).output) if peer else np.nan
         return path.name, len(learner.rows), seconds, weka, weka / seconds, python, python / seconds

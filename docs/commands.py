@@ -99,7 +99,7 @@ def commands_page() -> str:
     for title, params in SHARED.items():
         lines += ["", f"## {title.capitalize()}", *options(params)]
     models = [
-        (f"`{m.name}`", m.description, "yes" if m.readable else "", f"{m.most_rows:,}" if m.most_rows else "")
+        (f"`{m.name}`", m.description, "yes" if m.readable else "", f"{m.max_rows:,}" if m.max_rows else "")
         for m in CATALOGUE.values()
     ]
     learners = [(f"`{name}`", learner.description) for name, learner in meta_learners([]).items()]

@@ -6,11 +6,11 @@ from scipy.stats import spearmanr
 from sklearn.ensemble import ExtraTreesRegressor
 
 from tabscout.advising.adviser import Adviser
+from tabscout.advising.baselines import AverageLearner
 from tabscout.advising.forest import RegretForest
+from tabscout.advising.meta_table import MetaTable
 from tabscout.advising.registry import meta_learners
-from tabscout.advising.self_evaluation import held_out_merit, standing
-from tabscout.advising.simple import Average
-from tabscout.advising.table import MetaTable
+from tabscout.advising.self_evaluation import held_out_merit, learner_score
 from tabscout.advising.thesis_tree import ThesisTree, tree_lines
 from tabscout.advising.timing import training_seconds
 from tabscout.advising.trees import contributions, flatten, leaves
@@ -82,7 +82,7 @@ def test_intervals_hold_four_scores_in_five_and_scores_fall_along_the_ranking():
 
 
 def test_no_family_is_judged_by_an_adviser_that_learned_from_it():
-    class Spy(Average):
+    class Spy(AverageLearner):
         def train(self, table):
             return super().train(table) | {"families": table.families}
 
@@ -100,7 +100,7 @@ def test_a_standing_equals_a_count_by_hand():
     scores = np.array([[0.9, 0.8, 0.7], [0.5, 0.6, 0.9], [0.7, 0.7, 0.6]])
     table = replace(world(3), scores=scores, features={"n_rows": np.array([10.0, 6000, 10])})
     merit, fixed = np.array([[3.0, 2, 1], [1, 3, 2], [1, 3, 2]]), np.tile([3.0, 2, 1], (3, 1))
-    result = standing("mine", "", merit, fixed, table)
+    result = learner_score("mine", "", merit, fixed, table)
     assert (result.regret, result.regret_ratio, result.large_regret) == pytest.approx((0.1, 0.75, 0.3))
     assert (result.accuracy, result.accuracy_among_five) == pytest.approx((2 / 3, 1))
     assert result.spearman == pytest.approx(

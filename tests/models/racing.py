@@ -10,7 +10,7 @@ import polars as pl
 from sklearn.naive_bayes import GaussianNB
 
 from tabscout.core.fit_runner import FitRunner
-from tabscout.core.places import data_folder
+from tabscout.core.folders import data_folder
 from tabscout.models.fit_cache import FitCache
 from tabscout.store.additions import Additions, write_additions
 from tabscout.tasks.scoring import Scoring

@@ -26,7 +26,7 @@ def test_few_classes_or_few_rows_leave_every_model_as_it_is(rows, classes):
     for model in BUILT_IN.values():
         assert too_many_classes(model.name, split.train) is None
         assert (max_training_rows(model, split.train) or rows) >= min(
-            len(split.train), model.most_rows or rows
+            len(split.train), model.max_rows or rows
         )
 
 

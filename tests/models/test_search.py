@@ -7,13 +7,13 @@ import pytest
 
 from models.racing import fit_cache, rings
 from tabscout.core.errors import TabscoutError
-from tabscout.models.added import added_model
 from tabscout.models.budget import Budget
 from tabscout.models.catalogue import CATALOGUE
 from tabscout.models.curves import Curves
 from tabscout.models.finishing import finish
 from tabscout.models.fit_cache import Fit
 from tabscout.models.search import ModelSearch
+from tabscout.models.user_models import added_model
 from tabscout.models.variants import VARIANTS
 
 LDA, KNN, LOGISTIC = (CATALOGUE[name] for name in ("lda", "knn", "logistic"))

@@ -11,11 +11,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from tabscout.profiling import sampling, survey
+from tabscout.profiling import profile_pass, sampling
 from tabscout.profiling.column import QUANTILES
 from tabscout.profiling.moments import Moments
 from tabscout.profiling.profile import profile_table, reprofile
-from tabscout.profiling.stored import dump_profile, load_profile
+from tabscout.profiling.serialization import dump_profile, load_profile
 from tabscout.reading import columnar, delimited
 from tabscout.reading.table import open_table
 
@@ -114,7 +114,7 @@ def test_the_sample_is_bounded_in_bytes_when_rows_grow(monkeypatch):
 
 @pytest.mark.parametrize("capacity", [ROWS * 2, ROWS // 4])
 def test_duplicates_are_counted_wherever_they_lie(frame, monkeypatch, capacity):
-    monkeypatch.setattr(survey, "_HASHED_ROWS", capacity)
+    monkeypatch.setattr(profile_pass, "_HASHED_ROWS", capacity)
     found = profile_table(open_table(pl.concat([frame, frame[::4]])))
     assert found.duplicates_exact == (capacity > ROWS)
     assert found.duplicates == pytest.approx(ROWS / 4, rel=0 if found.duplicates_exact else 0.1)

@@ -11,7 +11,7 @@ from scipy import sparse
 
 import tabscout
 from tabscout.core.errors import ReadError
-from tabscout.reading.batch import Request
+from tabscout.reading.batch import ColumnRequest
 from tabscout.reading.frames import as_frame
 from tabscout.reading.sources import rereadable
 from tabscout.reading.table import open_table
@@ -52,7 +52,7 @@ ZONED = pd.Series([NOON, None]).dt.tz_localize
     ],
 )
 def test_pandas_columns(column, dtype, first):
-    read = next(open_table(pd.DataFrame({"x": column})).read(Request()))["x"]
+    read = next(open_table(pd.DataFrame({"x": column})).read(ColumnRequest()))["x"]
     assert (read.dtype, read.to_list()) == (dtype, [first, None])
 
 

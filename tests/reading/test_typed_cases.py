@@ -15,7 +15,7 @@ import tabscout
 from tabscout.core.errors import ReadError
 from tabscout.profiling.profile import profile_table
 from tabscout.reading import stat_packages
-from tabscout.reading.batch import Request
+from tabscout.reading.batch import ColumnRequest
 from tabscout.reading.preview import preview
 from tabscout.reading.settings import Settings
 from tabscout.reading.sources import is_folder_of_tables, tables_in
@@ -35,7 +35,7 @@ def profiled(source, **given):
 
 
 def cells(source, **given):
-    return pl.concat(open_table(source, Settings(**given)).read(Request()))
+    return pl.concat(open_table(source, Settings(**given)).read(ColumnRequest()))
 
 
 def test_typed_columns_are_not_guessed_at(cases):
@@ -170,7 +170,7 @@ def test_partitions_as_spark_writes_them(tmp_path):
         put(folder / junk, "junk")
     put(folder / "year=2024/town=NA/empty.parquet", "")
     assert cells(folder).rows() == [(2**40, 2024, "NA"), (1, 2024, "New York"), (None, 2025, None)]
-    assert pl.concat(open_table(folder).read(Request(["year"])))["year"].to_list() == [2024, 2024, 2025]
+    assert pl.concat(open_table(folder).read(ColumnRequest(["year"])))["year"].to_list() == [2024, 2024, 2025]
     assert tables_in(tmp_path) == [folder]
     assert not is_folder_of_tables(folder)
     put(folder / "other.csv", "a\n1\n")

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 
 from tabscout.core.errors import ReadError, Stopped
 from tabscout.profiling.profile import profile_table
-from tabscout.reading.batch import Request
+from tabscout.reading.batch import ColumnRequest
 from tabscout.reading.cells import column_of
 from tabscout.reading.kinds import count_cells, guess_parsing
 from tabscout.reading.parsing import parse
@@ -32,7 +32,7 @@ def values(source, **given):
 
 
 def cells(source, **given):
-    return pl.concat(open_table(source, Settings(**given)).read(Request()))
+    return pl.concat(open_table(source, Settings(**given)).read(ColumnRequest()))
 
 
 def workbook(path, rows, merged=()):
@@ -141,7 +141,10 @@ def test_an_index_does_not_reorder_rows(tmp_path):
         connection.execute("create index by_n on t (n)")
         connection.execute("create view v as select * from t")
     for sheet in "tv":
-        assert next(open_table(path, Settings(sheet=sheet)).read(Request(["n"])))["n"].to_list() == [2, 1]
+        assert next(open_table(path, Settings(sheet=sheet)).read(ColumnRequest(["n"])))["n"].to_list() == [
+            2,
+            1,
+        ]
 
 
 @pytest.mark.parametrize("files", [["t"], ["t", "t-wal"], ["t", "t-wal", "t-shm"]])

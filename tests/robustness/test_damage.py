@@ -20,7 +20,7 @@ from tabscout.core.errors import ReadError, StoreError
 from tabscout.reading.table import open_table
 from tabscout.store.provenance import load_provenances
 from tabscout.workflows.base.refresh import reopen
-from tabscout.workflows.recipes import origin as recipe_origin
+from tabscout.workflows.recipes import leaky_outputs
 
 PAGE = 4096
 
@@ -109,8 +109,8 @@ def test_the_stored_marks_of_prepared_output_are_recognised(home):
     Path("leaky.csv").write_text("size,kind\n" + "small,a\nlarge,b\n" * 10)
     home.mkdir()
     Path("prepared-1").rename(home / "prepared")
-    origin = recipe_origin.origin_of(tabscout.Dataset("leaky.csv"), lambda _: None)
-    assert origin == recipe_origin.Origin("sizes.csv", "leaky.recipe", 1)
+    origin = leaky_outputs.origin_of(tabscout.Dataset("leaky.csv"), lambda _: None)
+    assert origin == leaky_outputs.LeakyOutput("sizes.csv", "leaky.recipe", 1)
 
 
 def test_the_stored_sources_of_taught_entries_open(home):

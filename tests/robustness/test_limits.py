@@ -13,7 +13,7 @@ import pytest
 
 from robustness.children import run
 from tabscout.core.errors import LimitError
-from tabscout.reading.inputs import Input, zstd
+from tabscout.reading.inputs import InputFile, zstd
 
 MB = 2**20
 MAX_GROWTH = 500 * MB
@@ -113,7 +113,7 @@ def test_past_a_limit(case):
 
 def unpack():
     with pytest.raises(LimitError, match="unpacks to more"):
-        all(Input("input", Path("input")).chunks(MB))
+        all(InputFile("input", Path("input")).chunks(MB))
 
 
 def test_past_the_limit_for_unpacking():

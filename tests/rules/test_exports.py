@@ -18,10 +18,10 @@ from tabscout.reading.parsing import Parsing, parse
 from tabscout.rules.applying import apply_rules, compared_values
 from tabscout.rules.base import Condition, Limit, Rule, RuleBase
 from tabscout.rules.exporting import json_text
-from tabscout.rules.meaning import quantity_text
 from tabscout.rules.parser import parse_rules, read_rules
 from tabscout.rules.python import python_text
 from tabscout.rules.sql import sql_text, sql_values
+from tabscout.rules.typed_conditions import quantity_text
 
 SQL_TYPES = {
     pl.String: "TEXT",

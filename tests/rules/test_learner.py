@@ -90,7 +90,7 @@ def test_screening_agrees_with_scipy_and_finds_what_tells():
     from scipy.stats import chi2_contingency
     from scipy.stats.contingency import crosstab
 
-    from tabscout.rules.screening import association, most_telling
+    from tabscout.rules.screening import association, most_associated
 
     random = np.random.default_rng(0)
     y, bins = random.integers(0, 3, 300), random.integers(0, 6, (300, 4))
@@ -101,7 +101,7 @@ def test_screening_agrees_with_scipy_and_finds_what_tells():
     X[:, 7] = np.abs(X[:, 7] + 3) * (y == 0) * random.choice([-1, 1], 300)  # The classes' means are equal.
     X[:, 20], X[:, 21], X[:, 22] = hinted, ~hinted, np.where(hinted, np.nan, X[:, 22])
     X[:, 40], X[:, 41] = random.integers(0, 15, 300) + 15 * (y == 1), np.nan
-    assert most_telling(X, y, np.arange(500) == 40, 5).tolist() == [7, 20, 21, 22, 40]
+    assert most_associated(X, y, np.arange(500) == 40, 5).tolist() == [7, 20, 21, 22, 40]
 
 
 def test_weighted_noise_earns_no_rules_of_its_own():

@@ -16,7 +16,7 @@ import pytest
 from click.testing import CliRunner
 
 import tabscout
-from tabscout.core.errors import Occupied, TabscoutError
+from tabscout.core.errors import OutputExistsError, TabscoutError
 from tabscout.core.file_kinds import FileKind, kind_of
 from tabscout_tui.commands.main import cli
 
@@ -100,13 +100,13 @@ def test_the_recipe_beside_an_output_is_replaced_only_if_it_belongs_to_it():
     shutil.copy("a.csv", "b.csv")
     tabscout.prepare("a.csv", steps=["impute median"], save_recipe="z.recipe")
     theirs = Path("z.recipe").read_bytes()
-    with pytest.raises(Occupied, match=r"z\.recipe holds a recipe that was not written with z\.csv"):
+    with pytest.raises(OutputExistsError, match=r"z\.recipe holds a recipe that was not written with z\.csv"):
         tabscout.prepare("a.csv", "z.csv", ["impute median"])
     assert Path("z.recipe").read_bytes() == theirs and not Path("z.csv").exists()
 
     tabscout.prepare("a.csv", "z.csv", ["impute median"], force=True)
     tabscout.prepare("b.csv", "z.csv", ["impute mean"])
-    with pytest.raises(Occupied):
+    with pytest.raises(OutputExistsError):
         tabscout.prepare("b.csv", "z.parquet", ["impute median"])
     assert tabscout.prepare("b.csv", "z.parquet", ["impute mean"]).recipe_file == "z.recipe"
 

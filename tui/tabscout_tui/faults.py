@@ -8,7 +8,7 @@ from datetime import datetime
 from importlib.metadata import version
 from pathlib import Path
 
-from tabscout.core.places import cache_folder
+from tabscout.core.folders import cache_folder
 
 MAX_LOG_BYTES = 1_000_000  # A longer log is started afresh.
 

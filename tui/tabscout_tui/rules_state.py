@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from tabscout.rules.base import RuleBase
 from tabscout.rules.printer import rule_text
-from tabscout.rules.settings import Learning
+from tabscout.rules.settings import RuleOptions
 from tabscout.workflows.data.dataset import Dataset
 from tabscout.workflows.data.drafts import new_draft
 from tabscout_tui.undo import UndoStack
@@ -17,7 +17,7 @@ class RulesRevision:
     """One state of the rules. `foreign` ones were made elsewhere, perhaps from the reserved rows."""
 
     base: RuleBase
-    learning: Learning
+    learning: RuleOptions
     by_hand: bool = False
     foreign: bool = False
 
@@ -34,8 +34,8 @@ class RulesState:
         self._filed: set[tuple[object, ...]] = set()
 
     @property
-    def learning(self) -> Learning:
-        return self.current.learning if self.current else Learning()
+    def learning(self) -> RuleOptions:
+        return self.current.learning if self.current else RuleOptions()
 
     @property
     def handmade(self) -> RulesRevision | None:
@@ -45,7 +45,7 @@ class RulesState:
     def are_users_own(self) -> bool:
         """Whether the user has shaped or written the current rules."""
         now = self.current
-        return bool(now and (now.by_hand or now.learning != Learning() or self._is_filed(now.base)))
+        return bool(now and (now.by_hand or now.learning != RuleOptions() or self._is_filed(now.base)))
 
     @property
     def unwritten(self) -> RuleBase | None:

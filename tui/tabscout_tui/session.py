@@ -10,7 +10,7 @@ from tabscout.preparing.recipe import Recipe, RecipeStep
 from tabscout.reading.settings import Settings
 from tabscout.tasks.scoring import SCORING_OPTIONS, SPLIT_OPTIONS, Scoring
 from tabscout.workflows.data.about import About
-from tabscout.workflows.data.choices import Choices
+from tabscout.workflows.data.choices import ColumnChoices
 from tabscout.workflows.data.dataset import Dataset
 from tabscout.workflows.data.drafts import new_draft
 from tabscout.workflows.recipes.file import SUFFIX, as_recipe, save_steps
@@ -47,7 +47,7 @@ class Session:
     filed_recipes: dict[Recipe, Path] = field(default_factory=dict)  # Those read from a file, or written.
     recipe_undo: UndoStack[RecipeOption] = field(default_factory=UndoStack)
     # The choices before a change, or the step that a finding's fix added to the recipe.
-    choices_undo: UndoStack[Choices | RecipeStep] = field(default_factory=UndoStack)
+    choices_undo: UndoStack[ColumnChoices | RecipeStep] = field(default_factory=UndoStack)
     model_file: Path | None = None  # The one that was last trained.
 
     def open(self, source: Any, **options: Any) -> None:

@@ -9,8 +9,8 @@ from typing import Self
 
 import numpy as np
 
-from tabscout.advising.learner import Arrays, Forecast, MetaLearner
-from tabscout.advising.table import MetaTable, filled, known_where, row_max
+from tabscout.advising.learner import Arrays, MeritForecast, MetaLearner
+from tabscout.advising.meta_table import MetaTable, filled, known_where, row_max
 from tabscout.core.progress import Progress, Step, silent
 from tabscout.tasks.labeled_data import Floats, Indices
 from tabscout.tasks.metrics import METRICS
@@ -84,7 +84,7 @@ class Adviser:
         return cls(learner, arrays, errors)
 
 
-def ranked(forecast: Forecast) -> tuple[Indices, Floats]:
+def ranked(forecast: MeritForecast) -> tuple[Indices, Floats]:
     """The models in order of merit, and the expected scores dealt out again so that they fall along it."""
     order = np.argsort(-filled(forecast.merit, -np.inf), axis=1, kind="stable")
     score = np.empty(forecast.score.shape)

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from sklearn.ensemble import ExtraTreesRegressor
 
-from tabscout.advising.learner import Arrays, Forecast, MetaLearner, traits
+from tabscout.advising.learner import Arrays, MeritForecast, MetaLearner, traits
+from tabscout.advising.meta_table import ASSUMED_REGRET, MetaTable, filled, known_mean, row_max, squashed
 from tabscout.advising.projection import fit_projection, project
-from tabscout.advising.table import ASSUMED_REGRET, MetaTable, filled, known_mean, row_max, squashed
 from tabscout.advising.trees import contributions, flatten, leaves
 from tabscout.core.jobs import job_count
 from tabscout.tasks.labeled_data import Floats
@@ -54,11 +54,11 @@ class RegretForest(MetaLearner):
         forest.fit(filled(X, fills)[known], targets[known], weights[known])
         return {**flatten(forest.estimators_), "fills": fills, "typical": typical, "projection": projection}
 
-    def forecast(self, learned: Arrays, asked: MetaTable) -> Forecast:
+    def forecast(self, learned: Arrays, asked: MetaTable) -> MeritForecast:
         X = filled(_pairs(asked, project(learned["projection"], asked))[0], learned["fills"])
         predicted = learned["value"][leaves(learned, X)].mean(axis=0, dtype=float)
         root_regret, gain = predicted.T.reshape(2, len(asked), -1)
-        return Forecast(-root_regret, _anchor(asked, learned["typical"]) + gain)
+        return MeritForecast(-root_regret, _anchor(asked, learned["typical"]) + gain)
 
     def reasons(self, learned: Arrays, asked: MetaTable) -> list[list[str]]:
         projected = project(learned["projection"], asked)

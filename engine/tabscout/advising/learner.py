@@ -7,7 +7,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from tabscout.advising.table import MetaTable
+from tabscout.advising.meta_table import MetaTable
 from tabscout.metafeatures.thesis import THESIS
 from tabscout.tasks.labeled_data import Floats
 
@@ -17,7 +17,7 @@ THESIS_FEATURES = tuple(feature.name for feature in THESIS)
 
 
 @dataclass(frozen=True)
-class Forecast:
+class MeritForecast:
     """For each dataset and model: a merit that ranks the models, and the expected score, which may be NaN."""
 
     merit: Floats
@@ -42,7 +42,7 @@ class MetaLearner(ABC):
     def train(self, table: MetaTable) -> Arrays: ...
 
     @abstractmethod
-    def forecast(self, learned: Arrays, asked: MetaTable) -> Forecast: ...
+    def forecast(self, learned: Arrays, asked: MetaTable) -> MeritForecast: ...
 
     @abstractmethod
     def reasons(self, learned: Arrays, asked: MetaTable) -> list[list[str]]:

@@ -5,7 +5,7 @@ Models that are alike err alike, so the other landmarkers steady a noisy one and
 
 import numpy as np
 
-from tabscout.advising.table import MetaTable, filled, row_max
+from tabscout.advising.meta_table import MetaTable, filled, row_max
 from tabscout.tasks.labeled_data import Floats
 
 PENALTY = 0.02

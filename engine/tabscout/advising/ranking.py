@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from tabscout.advising.adviser import ScoreForecast
-from tabscout.advising.ranked import Ranked
-from tabscout.advising.table import MetaTable, filled
+from tabscout.advising.meta_table import MetaTable, filled
+from tabscout.advising.ranked_model import RankedModel
 from tabscout.core.errors import TabscoutError
 from tabscout.tasks.metrics import Metric
 
@@ -19,24 +19,29 @@ def finite(value: Any) -> float | None:
 
 def ranked_model(
     name: str, forecast: ScoreForecast, model: int, seconds: float, reasons: list[str]
-) -> Ranked:
+) -> RankedModel:
     score, low, high, chance = (
         finite(values[0, model])
         for values in (forecast.score, forecast.low, forecast.high, forecast.near_best)
     )
-    return Ranked(name, score, low, high, chance, finite(seconds), tuple(reasons))
+    return RankedModel(name, score, low, high, chance, finite(seconds), tuple(reasons))
 
 
-def with_failures_last(ranking: list[Ranked], values: Mapping[str, float | str], metric: str) -> list[Ranked]:
+def with_failures_last(
+    ranking: list[RankedModel], values: Mapping[str, float | str], metric: str
+) -> list[RankedModel]:
     """A model whose landmarker failed goes last, with nothing expected of it."""
     failed = {r.model: why for r in ranking if isinstance(why := values.get(f"{r.model}_{metric}"), str)}
     last = [
-        Ranked(model, None, None, None, None, None, (f"Against: {why}.",)) for model, why in failed.items()
+        RankedModel(model, None, None, None, None, None, (f"Against: {why}.",))
+        for model, why in failed.items()
     ]
     return [ranked for ranked in ranking if ranked.model not in failed] + last
 
 
-def as_taught(ranking: list[Ranked], table: MetaTable, row: int, chosen: str | None) -> list[Ranked]:
+def as_taught(
+    ranking: list[RankedModel], table: MetaTable, row: int, chosen: str | None
+) -> list[RankedModel]:
     """What the user measured or chose for this very table, the base's `row`, overrules the forecast."""
     regrets = table.measured_regrets[row]
     taught = []
@@ -52,8 +57,8 @@ def as_taught(ranking: list[Ranked], table: MetaTable, row: int, chosen: str | N
     return sorted(taught, key=lambda ranked: (ranked.model != chosen, -(ranked.expected_score or 0)))
 
 
-def traded_for_time(ranking: list[Ranked], weight: float) -> list[Ranked]:
-    def worth(ranked: Ranked) -> float:
+def traded_for_time(ranking: list[RankedModel], weight: float) -> list[RankedModel]:
+    def worth(ranked: RankedModel) -> float:
         if ranked.expected_score is None or ranked.expected_seconds is None:
             return -np.inf
         return ranked.expected_score - weight / 100 * float(np.log10(ranked.expected_seconds))
@@ -63,7 +68,7 @@ def traded_for_time(ranking: list[Ranked], weight: float) -> list[Ranked]:
     return sorted(ranking, key=worth, reverse=True)
 
 
-def beats_baseline(ranking: Sequence[Ranked], baseline: float, metric: Metric) -> bool:
+def beats_baseline(ranking: Sequence[RankedModel], baseline: float, metric: Metric) -> bool:
     """Where no score is expected, nothing says that it does not."""
     top = max(ranking, key=lambda ranked: ranked.expected_score or 0)
     return top.expected_score is None or metric.beats_baseline(

@@ -2,9 +2,14 @@
 
 from collections.abc import Iterable
 
+from tabscout.advising.baselines import (
+    AverageLearner,
+    BestLandmarkerLearner,
+    BestModelClassifier,
+    NearestDatasetsLearner,
+)
 from tabscout.advising.forest import RegretForest
 from tabscout.advising.learner import MetaLearner
-from tabscout.advising.simple import Average, BestLandmarker, Nearest, OverWinners
 from tabscout.advising.thesis_tree import ThesisTree
 from tabscout.models.model import Model
 
@@ -12,5 +17,12 @@ DEFAULT_LEARNER = RegretForest.name
 
 
 def meta_learners(models: Iterable[Model]) -> dict[str, MetaLearner]:
-    fixed = RegretForest(), ThesisTree(), Nearest(), Average("rank"), Average("regret"), BestLandmarker()
-    return {learner.name: learner for learner in (*fixed, *map(OverWinners, models))}
+    fixed = (
+        RegretForest(),
+        ThesisTree(),
+        NearestDatasetsLearner(),
+        AverageLearner("rank"),
+        AverageLearner("regret"),
+        BestLandmarkerLearner(),
+    )
+    return {learner.name: learner for learner in (*fixed, *map(BestModelClassifier, models))}

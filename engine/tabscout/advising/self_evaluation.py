@@ -8,7 +8,7 @@ from scipy.stats import rankdata
 
 from tabscout.advising.adviser import Adviser
 from tabscout.advising.learner import MetaLearner
-from tabscout.advising.table import MetaTable, filled, known_mean, known_where, row_max
+from tabscout.advising.meta_table import MetaTable, filled, known_mean, known_where, row_max
 from tabscout.advising.timing import training_seconds
 from tabscout.core.progress import Progress, Step
 from tabscout.models.catalogue import THESIS_MODELS
@@ -21,7 +21,7 @@ CURVE_FOLDS = 3
 
 
 @dataclass(frozen=True)
-class Standing:
+class LearnerScore:
     """How good a meta-learner's advice is. `accuracy` is how often its top pick is or ties the best.
 
     Each ratio divides its mean regret by that of the model that is best on average. What needs measured
@@ -49,7 +49,9 @@ def held_out_merit(learner: MetaLearner, table: MetaTable, progress: Progress) -
     return merit
 
 
-def standing(name: str, description: str, merit: Floats, fixed_merit: Floats, table: MetaTable) -> Standing:
+def learner_score(
+    name: str, description: str, merit: Floats, fixed_merit: Floats, table: MetaTable
+) -> LearnerScore:
     """Judge an adviser on the datasets that it has an opinion on, and the fixed model on the same."""
     judged = np.flatnonzero(np.isfinite(merit).any(axis=1))
     merit, fixed_merit, table = merit[judged], fixed_merit[judged], table.take(judged)
@@ -60,7 +62,7 @@ def standing(name: str, description: str, merit: Floats, fixed_merit: Floats, ta
     best = np.where(hits == 1, picks, table.winners)  # A pick that ties counts as the best.
     confusion = contingency(best, picks, (len(table.models), len(table.models)))
     among_five = np.isin(table.models, THESIS_MODELS)
-    return Standing(
+    return LearnerScore(
         learner=name,
         description=description,
         datasets=len(table),

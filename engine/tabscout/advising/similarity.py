@@ -4,7 +4,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from tabscout.advising.learner import Arrays, traits
-from tabscout.advising.table import MetaTable, filled, known_mean, row_max, squashed
+from tabscout.advising.meta_table import MetaTable, filled, known_mean, row_max, squashed
 from tabscout.tasks.labeled_data import Floats
 
 

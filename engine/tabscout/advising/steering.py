@@ -12,10 +12,10 @@ from pathlib import Path
 from tabscout.core.errors import unknown
 from tabscout.reading.parsing import Parsing
 from tabscout.rules.base import RulesError, placed
-from tabscout.rules.meaning import Check, meaning
 from tabscout.rules.parser import read_conditions, read_version, read_words
 from tabscout.rules.printer import condition_text
-from tabscout.rules.words import Words
+from tabscout.rules.tokens import TokenCursor
+from tabscout.rules.typed_conditions import TypedCondition, typed_condition
 
 
 @dataclass(frozen=True)
@@ -37,10 +37,10 @@ class SteeringResult:
 
 
 @dataclass(frozen=True)
-class Steering:
+class SteeringRules:
     """A parsed file of an expert's rules."""
 
-    rules: tuple[tuple[tuple[Check, ...], SteeringRule], ...]
+    rules: tuple[tuple[tuple[TypedCondition, ...], SteeringRule], ...]
 
     @property
     def meta_features(self) -> tuple[str, ...]:
@@ -72,20 +72,20 @@ class Steering:
         return SteeringResult(kept, tuple(fired), tuple(undecided))
 
 
-def read_steering(path: str | Path, meta_features: Collection[str], models: Collection[str]) -> Steering:
+def read_steering(path: str | Path, meta_features: Collection[str], models: Collection[str]) -> SteeringRules:
     words = read_words(path)
-    rules: list[tuple[tuple[Check, ...], SteeringRule]] = []
+    rules: list[tuple[tuple[TypedCondition, ...], SteeringRule]] = []
     while not rules or not words.ended:
         if words.expect("IF", "FORMAT") == "FORMAT":
             read_version(words)
         else:
             rules.append(_rule(words, meta_features, models))
-    return Steering(tuple(rules))
+    return SteeringRules(tuple(rules))
 
 
 def _rule(
-    words: Words, meta_features: Collection[str], models: Collection[str]
-) -> tuple[tuple[Check, ...], SteeringRule]:
+    words: TokenCursor, meta_features: Collection[str], models: Collection[str]
+) -> tuple[tuple[TypedCondition, ...], SteeringRule]:
     conditions = read_conditions(words)
     for condition in conditions:
         _known("meta-feature", condition.column, meta_features)
@@ -94,7 +94,7 @@ def _rule(
     while words.accept(","):
         named.append(_known("model", words.word("a model"), models))
     text = f"IF {' AND '.join(map(condition_text, conditions))} THEN {action} {', '.join(named)}"
-    checks = tuple(meaning(condition, Parsing("numeric")) for condition in conditions)
+    checks = tuple(typed_condition(condition, Parsing("numeric")) for condition in conditions)
     return checks, SteeringRule(text, action, tuple(named))
 
 

@@ -6,8 +6,8 @@ from itertools import pairwise
 import numpy as np
 from sklearn.tree import DecisionTreeClassifier
 
-from tabscout.advising.learner import Arrays, Forecast, MetaLearner, traits
-from tabscout.advising.table import MetaTable, filled, known_mean
+from tabscout.advising.learner import Arrays, MeritForecast, MetaLearner, traits
+from tabscout.advising.meta_table import MetaTable, filled, known_mean
 from tabscout.advising.trees import descend, flatten, leaves
 from tabscout.tasks.labeled_data import Floats
 
@@ -41,9 +41,9 @@ class ThesisTree(MetaLearner):
             "score": known_mean(table.steady_scores[None], 1, weights)[:, 0],
         }
 
-    def forecast(self, learned: Arrays, asked: MetaTable) -> Forecast:
+    def forecast(self, learned: Arrays, asked: MetaTable) -> MeritForecast:
         leaf = leaves(learned, filled(_inputs(asked), learned["fills"]))[0]
-        return Forecast(learned["merit"][leaf], learned["score"][leaf])
+        return MeritForecast(learned["merit"][leaf], learned["score"][leaf])
 
     def reasons(self, learned: Arrays, asked: MetaTable) -> list[list[str]]:
         path = [int(nodes[0, 0]) for nodes in descend(learned, filled(_inputs(asked), learned["fills"]))]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tabscout.advising.table import MetaTable, filled
+from tabscout.advising.meta_table import MetaTable, filled
 from tabscout.tasks.labeled_data import Floats
 
 MIN_TIMINGS = 10

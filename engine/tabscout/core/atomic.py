@@ -13,7 +13,7 @@ from pathlib import Path
 from tempfile import NamedTemporaryFile
 from typing import IO
 
-from tabscout.core.errors import Occupied, StoreError, Unwritable
+from tabscout.core.errors import OutputExistsError, StoreError, UnwritableError
 from tabscout.core.file_kinds import FileKind, kind_of
 
 # A draft names its writer, so that a later write to the folder can tell that it was killed.
@@ -41,7 +41,7 @@ def check_output(
     check_writable(path, inputs)
     with _writing(path):
         if not force and path.exists() and path.stat().st_size and (found := kind_of(path)) != kind:
-            raise Occupied(path, f"{found}, not {kind}")
+            raise OutputExistsError(path, f"{found}, not {kind}")
 
 
 def check_distinct(output: str | Path, side_file: str | Path, both: str) -> None:
@@ -64,7 +64,9 @@ def check_writable(path: Path, inputs: Iterable[Path] = ()) -> None:
             raise StoreError(f"{path} is an input, and inputs are never changed. Choose another output path.")
         for place in (_followed(path).parent, path):
             if place.exists() and not os.access(place, os.W_OK):
-                raise Unwritable(f"Cannot write {path}: {place} is read-only. Choose another output path.")
+                raise UnwritableError(
+                    f"Cannot write {path}: {place} is read-only. Choose another output path."
+                )
 
 
 @contextmanager
@@ -126,7 +128,9 @@ def _writing(path: Path | str) -> Iterator[None]:
         raise  # The reader has had enough, which is no fault.
     except OSError as error:
         reason = error.strerror or error
-        raise Unwritable(f"Cannot write {path}: {reason}. Check its permissions and free space.") from error
+        raise UnwritableError(
+            f"Cannot write {path}: {reason}. Check its permissions and free space."
+        ) from error
 
 
 def _remove_abandoned_drafts(folder: Path) -> None:

@@ -19,7 +19,7 @@ SHARED_PACKAGES = ("tabscout", "scikit-learn")
 ATTEMPTS = 3
 
 
-class Cluster(Executor):
+class DaskExecutor(Executor):
     """Runs `FitCall`s on Dask. Each carries its own rows, so it is sent only when a worker is free."""
 
     def __init__(self, address: str) -> None:

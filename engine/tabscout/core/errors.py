@@ -27,11 +27,11 @@ class StoreError(TabscoutError):
     """Something cannot be stored, or stored data cannot be opened."""
 
 
-class Unwritable(StoreError):
+class UnwritableError(StoreError):
     """The place is read-only or full. What it holds can still be read."""
 
 
-class Occupied(StoreError):
+class OutputExistsError(StoreError):
     """An output would replace a file that holds something else."""
 
     def __init__(self, path: object, holds: str) -> None:

@@ -6,7 +6,7 @@ from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
 from itertools import islice
 from typing import Any, Self
 
-from tabscout.core.cluster import Cluster
+from tabscout.core.cluster import DaskExecutor
 from tabscout.core.errors import Stopped
 from tabscout.core.fit_call import Failure, FitCall, Result
 from tabscout.core.jobs import MODEST_JOBS, Key
@@ -113,5 +113,7 @@ class FitRunner:
         with self._lock:
             if self._opened is None:
                 local = self.cluster is None
-                self._opened = Workers(self.width, self.max_memory) if local else Cluster(str(self.cluster))
+                self._opened = (
+                    Workers(self.width, self.max_memory) if local else DaskExecutor(str(self.cluster))
+                )
             return self._opened

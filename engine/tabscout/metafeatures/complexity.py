@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy.spatial.distance import cdist, pdist, squareform
 from sklearn.svm import LinearSVC
 
-from tabscout.metafeatures.family import Family, some
+from tabscout.metafeatures.family import MetaFeatureFamily, some
 from tabscout.metafeatures.feature import MetaFeatureInputs, Undefined
 from tabscout.metafeatures.general import class_sizes
 from tabscout.metafeatures.sample import encoded, varying
@@ -20,7 +20,7 @@ from tabscout.stats.sampling import stratified_sample, uniform_sample
 from tabscout.stats.variance import between_class_share
 from tabscout.tasks.labeled_data import Floats, Indices
 
-COMPLEXITY = Family("complexity")
+COMPLEXITY = MetaFeatureFamily("complexity")
 
 MAX_ROWS = 800
 MAX_PAIRS = 28

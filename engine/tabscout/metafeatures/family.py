@@ -22,7 +22,7 @@ SUMMARIES: dict[str, tuple[str, Callable[[Any], Any]]] = {
 }
 
 
-class Family:
+class MetaFeatureFamily:
     """A group of meta-features, which its decorators collect."""
 
     def __init__(self, name: str) -> None:

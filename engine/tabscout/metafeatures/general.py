@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from tabscout.metafeatures.family import Family, some
+from tabscout.metafeatures.family import MetaFeatureFamily, some
 from tabscout.metafeatures.feature import MetaFeatureInputs, Undefined
 from tabscout.metafeatures.sample import in_shares
 from tabscout.metafeatures.thesis import numeric_columns
 from tabscout.tasks.labeled_data import Floats
 
-GENERAL = Family("general")
+GENERAL = MetaFeatureFamily("general")
 
 
 def class_sizes(table: MetaFeatureInputs) -> Floats:

@@ -4,7 +4,7 @@ from itertools import combinations
 
 import numpy as np
 
-from tabscout.metafeatures.family import Family, some
+from tabscout.metafeatures.family import MetaFeatureFamily, some
 from tabscout.metafeatures.feature import MetaFeatureInputs, Undefined
 from tabscout.metafeatures.sample import sample
 from tabscout.stats.contingency import contingency
@@ -12,7 +12,7 @@ from tabscout.stats.entropy import entropy
 from tabscout.stats.sampling import uniform_sample
 from tabscout.tasks.labeled_data import Floats, Indices
 
-INFORMATION = Family("information")
+INFORMATION = MetaFeatureFamily("information")
 
 MAX_LEVELS = 100
 PAIRED_ATTRIBUTES = 16

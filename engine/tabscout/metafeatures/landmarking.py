@@ -11,7 +11,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from tabscout.core.fit_call import Failure, FitCall
 from tabscout.core.progress import Step
-from tabscout.metafeatures.family import Family
+from tabscout.metafeatures.family import MetaFeatureFamily
 from tabscout.metafeatures.feature import MetaFeature, MetaFeatureInputs, Undefined
 from tabscout.metafeatures.model_landmarkers import VERSION, landmark_splits, landmarker_predictions
 from tabscout.metafeatures.sample import MAX_ENCODED, narrowed
@@ -23,7 +23,7 @@ from tabscout.tasks.labeled_data import Floats, LabeledData
 from tabscout.tasks.prior_adjusted import PriorAdjustedClassifier
 from tabscout.tasks.validation import cross_validate, fit_timeout
 
-LANDMARKING = Family("landmarking")
+LANDMARKING = MetaFeatureFamily("landmarking")
 
 RANKING_DEPTH = 6
 EFFORT, MAX_TRAINED, MAX_SPLITS = 3500, 2000, 5

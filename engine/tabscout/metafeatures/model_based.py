@@ -5,20 +5,20 @@ from dataclasses import dataclass
 import numpy as np
 from sklearn.tree import DecisionTreeClassifier
 
-from tabscout.metafeatures.family import Family
+from tabscout.metafeatures.family import MetaFeatureFamily
 from tabscout.metafeatures.feature import MetaFeatureInputs, Undefined
 from tabscout.metafeatures.sample import encoded
 from tabscout.stats.sampling import stratified_sample
 from tabscout.tasks.labeled_data import Floats, Indices
 
-MODEL_BASED = Family("model_based")
+MODEL_BASED = MetaFeatureFamily("model_based")
 
 MAX_CELLS = 300_000
 MAX_DEPTH = 60  # On noise, a tree peels off a few rows at a time, and its cost grows with their square.
 
 
 @dataclass(frozen=True)
-class Tree:
+class TreeShape:
     depths: Indices  # Of every node.
     leaf_depths: Indices
     leaf_rows: Indices
@@ -28,14 +28,14 @@ class Tree:
     importances: Floats
 
 
-def _grow(table: MetaFeatureInputs) -> Tree:
+def _grow(table: MetaFeatureInputs) -> TreeShape:
     X, y = table.shared(encoded)
     # Trying a threshold costs as much again for every 25 classes.
     rows = stratified_sample(int(MAX_CELLS / X.shape[1] / max(1, y.max() / 25)) + 100, y, table.seed)
     model = DecisionTreeClassifier(max_depth=MAX_DEPTH, random_state=table.seed).fit(X[rows], y[rows])
     grown = model.tree_
     depths, leaf = grown.compute_node_depths() - 1, grown.feature < 0
-    return Tree(
+    return TreeShape(
         depths,
         depths[leaf],
         grown.n_node_samples[leaf],

@@ -34,12 +34,12 @@ Results = dict[str, list[FoldPredictions] | Failure]  # Each model's predictions
 
 
 def landmark_splits(
-    table: MetaFeatureInputs, effort: int = EFFORT, most_rows: int = MAX_TRAINED
+    table: MetaFeatureInputs, effort: int = EFFORT, max_rows: int = MAX_TRAINED
 ) -> list[Split]:
     """From two rounds of cross-validation on a small table to one split of a large one."""
     seed, folds = table.seed + SEED_OFFSET, 5 if len(table.examples) <= FIVE_FOLD_ROWS else 3
     affordable = min(round(TRAINED_SHARE * table.rows), MAX_CELLS // len(table.examples.features))
-    rows = min(most_rows, max(MIN_TRAINED, affordable))
+    rows = min(max_rows, max(MIN_TRAINED, affordable))
     splits = table.split(folds, seed)[::-1]  # In a time series, the latest period comes first.
     wanted = int(np.clip(effort // min(rows, len(splits[0].train)), 1, MAX_SPLITS))
     if wanted >= 2 * len(splits) > 2:

@@ -6,7 +6,7 @@ No measure of location, range or quartiles is here: for a single attribute it co
 import numpy as np
 from scipy.stats import shapiro
 
-from tabscout.metafeatures.family import Family, some
+from tabscout.metafeatures.family import MetaFeatureFamily, some
 from tabscout.metafeatures.feature import MetaFeatureInputs, Undefined
 from tabscout.metafeatures.sample import NO_NUMBERS, encoded, numbers, sample
 from tabscout.metafeatures.thesis import moments, numeric_columns
@@ -14,7 +14,7 @@ from tabscout.stats.sampling import uniform_sample
 from tabscout.stats.variance import class_sums
 from tabscout.tasks.labeled_data import Floats
 
-STATISTICAL = Family("statistical")
+STATISTICAL = MetaFeatureFamily("statistical")
 
 SHAPIRO_ROWS = 5000  # The test's p-values do not hold for more.
 NEGLIGIBLE = 1e-10  # A share of variance that is rounding error.

@@ -34,7 +34,7 @@ def has_many_classes(data: LabeledData) -> bool:
 
 def max_training_rows(model: Model, train: LabeledData) -> int | None:
     """The size of the sample that the model takes of such rows, if it does not take them all."""
-    limits = [model.most_rows, _affordable_rows(model.name, train)]
+    limits = [model.max_rows, _affordable_rows(model.name, train)]
     return min((rows for rows in limits if rows is not None), default=None)
 
 

@@ -39,9 +39,9 @@ def _network(train: LabeledData, steps: int = 2000, rate: float = 0.003) -> Any:
     return MLPClassifier((64,), alpha=0.05, batch_size=batch, learning_rate_init=rate, max_iter=epochs)
 
 
-def _boosting(train: LabeledData, rounds: int = 100, most_trees: int = 600, bins: int = 255) -> Any:
+def _boosting(train: LabeledData, rounds: int = 100, max_trees: int = 600, bins: int = 255) -> Any:
     # Each round grows a tree for every class, so many classes get fewer and longer steps.
-    rounds = int(np.clip(most_trees // len(train.classes), rounds // 5, rounds))
+    rounds = int(np.clip(max_trees // len(train.classes), rounds // 5, rounds))
     return HistGradientBoostingClassifier(
         max_iter=rounds,
         learning_rate=min(0.5, 1 / np.sqrt(rounds)),
@@ -83,7 +83,7 @@ CATALOGUE = {
             encoded=False,
             max_landmarker_rows=2500,
         ),
-        Model("knn", "Nearest neighbours", _neighbours, most_rows=100_000),
+        Model("knn", "Nearest neighbours", _neighbours, max_rows=100_000),
         Model(
             "logistic",
             "Logistic regression",
@@ -102,7 +102,7 @@ CATALOGUE = {
             "Support vector machine, radial kernel",
             lambda _: SVC(C=2),
             coarse=True,
-            most_rows=4000,
+            max_rows=4000,
             max_landmarker_rows=1500,
         ),
         Model(
@@ -121,7 +121,7 @@ CATALOGUE = {
             "gradient_boosting",
             "Histogram gradient boosting",
             _boosting,
-            lambda train: _boosting(train, rounds=20, most_trees=80, bins=63),
+            lambda train: _boosting(train, rounds=20, max_trees=80, bins=63),
         ),
     )
 }

@@ -25,7 +25,7 @@ class Estimate(NamedTuple):
     spread: float
 
 
-class _Past(NamedTuple):
+class _PastCurve(NamedTuple):
     sizes: Floats  # log2 of the rows
     errors: Floats
     costs: Floats  # log2 of the seconds
@@ -40,7 +40,7 @@ class Curves:
 
     def __init__(self, past: Mapping[str, Sequence[Measurement]], metric: str) -> None:
         self._similar: Collection[str] = ()
-        self._past: dict[str, list[_Past]] = defaultdict(list)
+        self._past: dict[str, list[_PastCurve]] = defaultdict(list)
         self._costs: dict[tuple[str, int], float] = {}
         self._windows: dict[tuple[str, int, int], Floats] = {}
         stored = METRICS[METRICS[metric].stored]
@@ -53,7 +53,7 @@ class Curves:
             for model, by_rows in points.items():
                 if len(by_rows) > 2:
                     rows, errors, seconds = np.array([(n, *by_rows[n]) for n in sorted(by_rows)]).T
-                    self._past[model].append(_Past(np.log2(rows), errors, np.log2(seconds), dataset))
+                    self._past[model].append(_PastCurve(np.log2(rows), errors, np.log2(seconds), dataset))
 
     def favour(self, similar: Collection[str]) -> None:
         """Let the curves of these datasets count more."""

@@ -31,14 +31,14 @@ class Model:
     readable: bool = False
     coarse: bool = False  # See `PriorAdjustedClassifier`.
     encoded: bool = True  # False if it takes gaps and category codes as they are.
-    most_rows: int | None = None  # Past this, it is trained on a stratified sample.
+    max_rows: int | None = None  # Past this, it is trained on a stratified sample.
     max_landmarker_rows: int | None = None
 
     def fit(
         self, train: LabeledData, seed: int = 0, metric: str | None = None, cheap: bool = False
     ) -> PriorAdjustedClassifier:
         """Fits the model, or if `cheap` its landmarker. `train` is in a `Split`'s order."""
-        train = train.take(slice(self.most_rows)).take(slice(self.max_landmarker_rows if cheap else None))
+        train = train.take(slice(self.max_rows)).take(slice(self.max_landmarker_rows if cheap else None))
         estimator = self.estimator(train, seed, cheap)
         if self.encoded:
             estimator = with_encoders(estimator, train.features, LANDMARKER_COLUMNS if cheap else MAX_COLUMNS)
@@ -53,10 +53,10 @@ class Model:
         return estimator.set_params(**dict.fromkeys(seeds, seed))
 
 
-def with_encoders(estimator: Any, features: tuple[Feature, ...], most_columns: int = MAX_COLUMNS) -> Pipeline:
+def with_encoders(estimator: Any, features: tuple[Feature, ...], max_columns: int = MAX_COLUMNS) -> Pipeline:
     """The estimator behind the steps that turn missing values and category codes into plain numbers."""
     many = tuple(
         at for at, f in enumerate(features) if f.kind == "categorical" and len(f.levels) > MAX_LEVELS
     )
     target_encoding = [("target", CrossFittedTargetEncoder(many))] if many else []
-    return Pipeline([*target_encoding, ("encode", Encoder(features, most_columns)), ("model", estimator)])
+    return Pipeline([*target_encoding, ("encode", Encoder(features, max_columns)), ("model", estimator)])

@@ -14,9 +14,9 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from tabscout.core.errors import TabscoutError
-from tabscout.models.bundling import Bundle
 from tabscout.models.model import Model, with_encoders
 from tabscout.models.pipeline import ModelPipeline
+from tabscout.models.source_bundle import SourceBundle
 from tabscout.preparing.layout import FeatureLayout
 from tabscout.reading.values import parse_cells
 from tabscout.stats.sampling import stratified_order
@@ -38,7 +38,7 @@ def check_exportable(members: Collection[str], recipe: object) -> None:
 def script_of(fitted: ModelPipeline, models: Mapping[str, Model]) -> str:
     """The script's source. `models` are the members' catalogue entries, which build their estimators."""
     check_exportable(fitted.members, fitted.recipe)
-    bundle = Bundle(given=["METRICS"], dropped=["from_plain", "outcome", "among"])
+    bundle = SourceBundle(given=["METRICS"], dropped=["from_plain", "outcome", "among"])
     for needed in (parse_cells, FeatureLayout, stratified_order, with_encoders):
         bundle.add(needed)
     files, scoring = fitted.origin["files"], fitted.origin["scoring"]
@@ -73,14 +73,14 @@ def _member(fitted: ModelPipeline, model: Model) -> tuple[Any, int | None, bool]
     features, target = fitted.layout.features, ClassTarget.of(dict.fromkeys(fitted.classes, 1))
     X, y = np.broadcast_to(0.0, (rows, len(features))), np.broadcast_to(0, rows)
     estimator = model.estimator(LabeledData(X, y, features, target), int(fitted.origin["scoring"]["seed"]))
-    return estimator, model.most_rows, model.coarse
+    return estimator, model.max_rows, model.coarse
 
 
-def _entries(values: Mapping[str, Any], bundle: Bundle) -> str:
+def _entries(values: Mapping[str, Any], bundle: SourceBundle) -> str:
     return "\n".join(f"    {name!r}: {_source(value, bundle)}," for name, value in values.items())
 
 
-def _source(value: Any, bundle: Bundle) -> str:
+def _source(value: Any, bundle: SourceBundle) -> str:
     """An expression that builds the value, with only the settings that differ from the defaults."""
     if isinstance(value, np.ndarray):
         return f"np.array({value.tolist()!r})"

@@ -13,7 +13,7 @@ from tabscout.models.combining import Combination, best_combination
 from tabscout.models.fit_cache import Fit, FitCache, OutOfTime
 from tabscout.models.model import Model
 from tabscout.models.race import Race
-from tabscout.models.transfer import transfer_order
+from tabscout.models.settings_transfer import transfer_order
 from tabscout.tasks.predictions import FoldPredictions
 
 PROBE_ROWS = 500

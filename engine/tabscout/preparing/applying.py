@@ -11,7 +11,7 @@ from tabscout.core.progress import Progress
 from tabscout.preparing.fitted import FittedRecipe
 from tabscout.preparing.layout import FeatureLayout, codes
 from tabscout.preparing.preparer import UNSEEN, Mask
-from tabscout.reading.batch import Request, unnamed
+from tabscout.reading.batch import ColumnRequest, unnamed
 from tabscout.reading.binding import BoundTable
 from tabscout.reading.durations import clock_text
 from tabscout.reading.parsing import Parsing
@@ -19,7 +19,7 @@ from tabscout.reading.values import labels_as
 from tabscout.tasks.labeled_data import Feature, Floats
 
 
-class Seen:
+class SeenRowHashes:
     """The rows met so far, as sorted runs of 64-bit hashes: eight bytes for each distinct row."""
 
     LONGEST_RUN = 2**22
@@ -75,7 +75,7 @@ class ColumnUsage:
 
 
 @dataclass
-class Applier:
+class RecipeApplier:
     """Turns batches of a table into prepared ones, and counts what it did.
 
     `cleaned` are the columns whose parsing holds the user's fixes, which are written out too. With a
@@ -93,15 +93,15 @@ class Applier:
     identifiers: Collection[str] = ()
     dropped: int = 0
     infinite: int = 0
-    _seen: Seen = field(default_factory=Seen)
+    _seen: SeenRowHashes = field(default_factory=SeenRowHashes)
 
     def batches(self, progress: Progress) -> Iterator[pl.DataFrame]:
         usage, table = self.usage, self.bound.table
-        request = Request()
+        request = ColumnRequest()
         if not usage.deduplicates:
             # The text of a column that is rewritten or removed is of no use, so it may come as numbers.
             wanted = [name for name in table.names if name not in usage.removed or name in usage.needed]
-            request = Request(
+            request = ColumnRequest(
                 wanted, self.bound.plain_numbers(usage.needed & (usage.rewritten | usage.removed))
             )
         yield from map(self._prepare, table.read(request, progress))

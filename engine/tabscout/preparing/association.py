@@ -36,7 +36,7 @@ def crossed(first: Indices, second: Indices) -> Floats:
     return np.asarray(known + shared + table[0, 0] * known / known.sum())
 
 
-def chance_of(table: Floats) -> float:
+def chi_squared_p_value(table: Floats) -> float:
     """The p-value of the chi-squared test of independence."""
     freedom = degrees_of_freedom(table)
     return float(chdtrc(freedom, chi_squared(table))) if freedom > 0 else 1.0

@@ -5,36 +5,36 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from tabscout.preparing.preparer import UNSEEN, Lesson, Mask, Preparer, present
+from tabscout.preparing.preparer import UNSEEN, ColumnParameters, Mask, Preparer, present
 from tabscout.profiling.findings.values import spelling_groups
 from tabscout.tasks.labeled_data import Feature, Floats, Indices
 
 OTHER_LABEL = "other"
 
 
-class Merger(Preparer):
+class LabelMerger(Preparer):
     """Merges labels: `merged` maps them to new ones, and any `unseen` takes those that come later."""
 
     @abstractmethod
-    def _merges(self, counts: dict[str, int]) -> Lesson | None:
+    def _merges(self, counts: dict[str, int]) -> ColumnParameters | None:
         """Which labels to merge, from `counts` that have the commonest first."""
 
-    def _learn_column(self, values: Floats, y: Indices, feature: Feature) -> Lesson | None:
+    def _learn_column(self, values: Floats, y: Indices, feature: Feature) -> ColumnParameters | None:
         counts = np.bincount(present(values).astype(np.intp), minlength=len(feature.levels))
         return self._merges({feature.levels[i]: int(counts[i]) for i in np.argsort(-counts, kind="stable")})
 
-    def _feature_out(self, feature: Feature, lesson: Lesson) -> Feature:
+    def _feature_out(self, feature: Feature, lesson: ColumnParameters) -> Feature:
         merged = lesson["merged"]
         staying = [label for label in feature.levels if label not in merged]
         return replace(feature, levels=tuple(dict.fromkeys([*staying, *merged.values()])))
 
-    def _apply_column(self, values: Floats, feature: Feature, lesson: Lesson) -> Floats:
+    def _apply_column(self, values: Floats, feature: Feature, lesson: ColumnParameters) -> Floats:
         codes = {label: code for code, label in enumerate(self._feature_out(feature, lesson).levels)}
         table = [codes[lesson["merged"].get(label, label)] for label in feature.levels]
         table.append(codes[lesson["unseen"]] if "unseen" in lesson else UNSEEN)
         return np.where(np.isnan(values), np.nan, np.array(table)[np.nan_to_num(values).astype(np.intp)])
 
-    def explain(self, lesson: Lesson) -> str:
+    def explain(self, lesson: ColumnParameters) -> str:
         groups: dict[str, list[str]] = {}
         for label, new in lesson["merged"].items():
             groups.setdefault(new, []).append(label)
@@ -45,7 +45,7 @@ class Merger(Preparer):
 
 
 @dataclass(eq=False, repr=False)
-class RareMerger(Merger):
+class RareMerger(LabelMerger):
     """Merges rare labels into one. `least` is a share of the rows, or from 1 up a number of them."""
 
     least: float = 0.01
@@ -53,19 +53,19 @@ class RareMerger(Merger):
     def suits(self, feature: Feature) -> bool:
         return feature.kind == "categorical"
 
-    def _merges(self, counts: dict[str, int]) -> Lesson | None:
+    def _merges(self, counts: dict[str, int]) -> ColumnParameters | None:
         least = self.least if self.least >= 1 else self.least * sum(counts.values())
         rare = [label for label, rows in counts.items() if rows < least]
         return {"merged": dict.fromkeys(rare, OTHER_LABEL), "unseen": OTHER_LABEL} if len(rare) > 1 else None
 
 
-class SpellingMerger(Merger):
+class SpellingMerger(LabelMerger):
     """Merges what the `spellings` finding reports, into the commonest spelling."""
 
     def suits(self, feature: Feature) -> bool:
         return feature.kind != "numeric"
 
-    def _merges(self, counts: dict[str, int]) -> Lesson | None:
+    def _merges(self, counts: dict[str, int]) -> ColumnParameters | None:
         merged = {label: first for first, *others in spelling_groups(counts) for label in others}
         return {"merged": merged} if merged else None
 

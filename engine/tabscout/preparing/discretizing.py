@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from tabscout.preparing.cut_points import chi2_cuts, chimerge_cuts, cuts_at, intervals_of, mdl_cuts
-from tabscout.preparing.preparer import Lesson, Preparer
+from tabscout.preparing.preparer import ColumnParameters, Preparer
 from tabscout.reading.numbers import number_text
 from tabscout.tasks.labeled_data import Feature, Floats, Indices
 
@@ -54,22 +54,22 @@ class Discretizer(Preparer):
     def suits(self, feature: Feature) -> bool:
         return feature.kind == "numeric"
 
-    def _learn_column(self, values: Floats, y: Indices, feature: Feature) -> Lesson | None:
+    def _learn_column(self, values: Floats, y: Indices, feature: Feature) -> ColumnParameters | None:
         known = ~np.isnan(values)
         if not known.any():
             return None
         return {"cuts": readable(self._cuts(values[known], y[known] if len(y) else y), values[known])}
 
-    def _apply_column(self, values: Floats, feature: Feature, lesson: Lesson) -> Floats:
+    def _apply_column(self, values: Floats, feature: Feature, lesson: ColumnParameters) -> Floats:
         return interval_codes(values, lesson["cuts"])
 
-    def _feature_out(self, feature: Feature, lesson: Lesson) -> Feature:
+    def _feature_out(self, feature: Feature, lesson: ColumnParameters) -> Feature:
         cuts = lesson["cuts"]
         if not all(low < high for low, high in pairwise([-np.inf, *cuts, np.inf])):
             raise ValueError(f"the cuts of {feature.name} do not rise")
         return Feature(feature.name, "categorical", interval_labels(cuts))
 
-    def explain(self, lesson: Lesson) -> str:
+    def explain(self, lesson: ColumnParameters) -> str:
         cuts = lesson["cuts"]
         return f"cut at {', '.join(map(number_text, cuts))}" if cuts else "no cut is worth making"
 
@@ -108,12 +108,12 @@ class FrequencyDiscretizer(Discretizer):
 
 @dataclass(eq=False, repr=False)
 class MdlDiscretizer(Discretizer):
-    most_intervals: int | None = None
+    max_intervals: int | None = None
 
     sees_class = True
 
     def _cuts(self, values: Floats, y: Indices) -> Floats:
-        return mdl_cuts(values, y, self.most_intervals)
+        return mdl_cuts(values, y, self.max_intervals)
 
 
 @dataclass(eq=False, repr=False)
@@ -137,7 +137,7 @@ class ChiMergeDiscretizer(Discretizer):
 
 
 @dataclass(eq=False, repr=False)
-class TypedDiscretizer(Discretizer):
+class ManualDiscretizer(Discretizer):
     """Cuts given by hand, which are never rounded."""
 
     cuts: Sequence[float] = (0.0,)
@@ -145,5 +145,5 @@ class TypedDiscretizer(Discretizer):
     def _cuts(self, values: Floats, y: Indices) -> Floats:
         return np.unique(np.array(self.cuts, dtype=float))
 
-    def _learn_column(self, values: Floats, y: Indices, feature: Feature) -> Lesson:
+    def _learn_column(self, values: Floats, y: Indices, feature: Feature) -> ColumnParameters:
         return {"cuts": self._cuts(values, y).tolist()}

@@ -22,12 +22,12 @@ class Encoder(TransformerMixin, BaseEstimator):
     """Median-fills and standardizes numbers, and one-hot encodes the common levels of categories.
 
     It does what an imputer, a scaler and a one-hot encoder would, at a tenth of their fixed cost, which is
-    most of a landmarker's. Past `most_columns`, it keeps those whose class means differ most.
+    most of a landmarker's. Past `max_columns`, it keeps those whose class means differ most.
     """
 
-    def __init__(self, features: tuple[Feature, ...] = (), most_columns: int = MAX_COLUMNS) -> None:
+    def __init__(self, features: tuple[Feature, ...] = (), max_columns: int = MAX_COLUMNS) -> None:
         self.features = features
-        self.most_columns = most_columns
+        self.max_columns = max_columns
 
     def fit(self, X: Floats, y: Indices) -> Self:
         self.fit_transform(X, y)
@@ -54,9 +54,9 @@ class Encoder(TransformerMixin, BaseEstimator):
             kept=np.arange(len(numeric) + len(levels) + len(flagged)),
         )
         encoded = self.transform(X)
-        if encoded.shape[1] <= self.most_columns:
+        if encoded.shape[1] <= self.max_columns:
             return encoded
-        kept = np.sort(np.argsort(-between_class_share(encoded, y), kind="stable")[: self.most_columns])
+        kept = np.sort(np.argsort(-between_class_share(encoded, y), kind="stable")[: self.max_columns])
         self.fitted_ = replace(self.fitted_, kept=kept)
         return encoded[:, kept]
 

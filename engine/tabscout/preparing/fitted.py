@@ -11,7 +11,7 @@ import numpy as np
 from tabscout.core.errors import ReadError, TabscoutError
 from tabscout.core.message import Message
 from tabscout.core.plain import to_plain
-from tabscout.preparing.preparer import UNSEEN, Lesson, Mask, Preparer
+from tabscout.preparing.preparer import UNSEEN, ColumnParameters, Mask, Preparer
 from tabscout.preparing.recipe import Recipe, RecipeStep, steps_from_plain
 from tabscout.tasks.labeled_data import Feature, Floats, Indices
 
@@ -31,7 +31,7 @@ class FittedRecipe:
     recipe: Recipe
     features: tuple[Feature, ...]
     classes: tuple[str, ...]
-    learned: tuple[dict[str, Lesson], ...]
+    learned: tuple[dict[str, ColumnParameters], ...]
 
     @cached_property
     def preparers(self) -> list[Preparer]:

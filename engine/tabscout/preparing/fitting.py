@@ -22,7 +22,7 @@ from tabscout.tasks.validation import Trainer
 
 
 @dataclass(frozen=True)
-class Stage:
+class FittedStep:
     """One step, fitted, with the training rows on either side of it."""
 
     step: RecipeStep
@@ -32,7 +32,7 @@ class Stage:
 
 
 @dataclass(frozen=True)
-class Fitter:
+class RecipeFitter:
     """Fits a recipe. `trainer_of` gives a wrapper the model that it names, whose fits go to the `runner`."""
 
     recipe: Recipe
@@ -44,7 +44,7 @@ class Fitter:
 
     def stages(
         self, examples: LabeledData, identities: NDArray[Any], extremes: Floats | None = None
-    ) -> Iterator[Stage]:
+    ) -> Iterator[FittedStep]:
         """Fit the steps in turn. Rows with equal `identities` are duplicates.
 
         When the rows are a sample, `extremes` holds the whole table's least and greatest values.
@@ -64,7 +64,7 @@ class Fitter:
             after = examples.with_matrix(preparer.apply(examples.X, examples.y), preparer.features_out())
             if not kept.all():
                 after, identities = after.take(np.flatnonzero(kept)), identities[kept]
-            yield Stage(step, preparer, examples, after)
+            yield FittedStep(step, preparer, examples, after)
             examples, extremes = after, None if extremes is None else preparer.apply(extremes)
             known |= {feature.name: None for feature in after.features}
 

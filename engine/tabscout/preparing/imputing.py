@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from tabscout.preparing.preparer import Lesson, Mask, Preparer, brief, from_cell, present, to_cell
+from tabscout.preparing.preparer import ColumnParameters, Mask, Preparer, brief, from_cell, present, to_cell
 from tabscout.tasks.labeled_data import Feature, Floats, Indices
 
 # Not "missing" or "unknown", which would be read back as a gap.
@@ -32,14 +32,14 @@ class RowDropper(Preparer):
     def needs(self, wanted: set[str]) -> set[str]:
         return set(self.learned_)
 
-    def explain(self, lesson: Lesson) -> str:
+    def explain(self, lesson: ColumnParameters) -> str:
         return "rows with a gap are dropped"
 
 
 class MissingFlagger(Preparer):
     """Adds a was-missing column for each column that has gaps."""
 
-    def _learn_column(self, values: Floats, y: Indices, feature: Feature) -> Lesson | None:
+    def _learn_column(self, values: Floats, y: Indices, feature: Feature) -> ColumnParameters | None:
         if self.columns is None and not np.isnan(values).any():
             return None
         flag = f"{feature.name}_missing"
@@ -56,7 +56,7 @@ class MissingFlagger(Preparer):
     def needs(self, wanted: set[str]) -> set[str]:
         return {name for name, lesson in self.learned_.items() if lesson["flag"] in wanted}
 
-    def explain(self, lesson: Lesson) -> str:
+    def explain(self, lesson: ColumnParameters) -> str:
         return f"flagged in {lesson['flag']}"
 
 
@@ -65,16 +65,16 @@ class MeanImputer(Preparer):
 
     statistic: ClassVar[str] = "mean"
 
-    def _learn_column(self, values: Floats, y: Indices, feature: Feature) -> Lesson | None:
+    def _learn_column(self, values: Floats, y: Indices, feature: Feature) -> ColumnParameters | None:
         known = present(values)
         return {"fill": to_cell(typical(known, feature, self.statistic), feature)} if len(known) else None
 
-    def _apply_column(self, values: Floats, feature: Feature, lesson: Lesson) -> Floats:
+    def _apply_column(self, values: Floats, feature: Feature, lesson: ColumnParameters) -> Floats:
         return np.where(
             np.isnan(values), from_cell(lesson["fill"], self._feature_out(feature, lesson)), values
         )
 
-    def explain(self, lesson: Lesson) -> str:
+    def explain(self, lesson: ColumnParameters) -> str:
         return f"filled with {brief(lesson['fill'])}"
 
 
@@ -98,10 +98,10 @@ class ConstantImputer(MeanImputer):
         except ValueError:
             return False
 
-    def _learn_column(self, values: Floats, y: Indices, feature: Feature) -> Lesson:
+    def _learn_column(self, values: Floats, y: Indices, feature: Feature) -> ColumnParameters:
         return {"fill": float(self.fill or 0) if feature.kind == "numeric" else self.fill or ABSENT_LABEL}
 
-    def _feature_out(self, feature: Feature, lesson: Lesson) -> Feature:
+    def _feature_out(self, feature: Feature, lesson: ColumnParameters) -> Feature:
         if feature.kind == "numeric" or lesson["fill"] in feature.levels:
             return feature
         return replace(feature, levels=(*feature.levels, lesson["fill"]))
@@ -112,7 +112,7 @@ class ClassMeanImputer(MeanImputer):
 
     sees_class = True
 
-    def _learn_column(self, values: Floats, y: Indices, feature: Feature) -> Lesson | None:
+    def _learn_column(self, values: Floats, y: Indices, feature: Feature) -> ColumnParameters | None:
         if (overall := super()._learn_column(values, y, feature)) is None:
             return None
         known = ~np.isnan(values)
@@ -134,7 +134,7 @@ class ClassMeanImputer(MeanImputer):
                 filled[gaps, index] = np.array(fills)[codes[gaps]]
         return filled
 
-    def explain(self, lesson: Lesson) -> str:
+    def explain(self, lesson: ColumnParameters) -> str:
         by_class = ", ".join(f"{brief(fill)} if {name}" for name, fill in lesson["by_class"].items())
         return f"filled with {by_class}; new rows with {brief(lesson['fill'])}"
 

@@ -7,7 +7,7 @@ from typing import Any
 
 
 @dataclass(frozen=True)
-class Setting:
+class MethodParameter:
     """The one value that a method takes. `ladder` holds the usual ones, from the coarsest result."""
 
     parameter: str
@@ -19,14 +19,14 @@ class Setting:
 
 
 @dataclass(frozen=True)
-class Method:
+class PreparationMethod:
     """A preparation method. `transformer` names a module of this package and a `Preparer` in it."""
 
     action: str
     name: str
     description: str
     transformer: str
-    setting: Setting | None = None
+    setting: MethodParameter | None = None
 
 
 def _between(kind: type[float], low: float, high: float) -> Callable[[str], float]:
@@ -52,16 +52,22 @@ def _ladder(*values: float) -> tuple[str, ...]:
 
 _COUNTS = _ladder(2, 3, 4, 5, 6, 8, 10, 15, 20)
 _LEVELS = _ladder(0.0001, 0.001, 0.01, 0.05, 0.1)
-_FILL = Setting("fill", "a number or a label", str)
-_NEIGHBOURS = Setting("neighbours", "neighbours, from 1 to 100", _between(int, 0, 101), "5", ("1", *_COUNTS))
-_INTERVALS = Setting("intervals", "intervals, from 2 to 1000", _between(int, 1, 1001), "5", _COUNTS)
-_MOST = Setting("most_intervals", "the most intervals, from 2 to 1000", _INTERVALS.read, None, _COUNTS)
-_CHI2 = Setting("level", "a significance level, such as 0.05", _between(float, 0, 1), "0.05", _LEVELS)
-_CHIMERGE = Setting("level", _CHI2.meaning, _CHI2.read, "0.01", _LEVELS)
-_CUTS = Setting("cuts", "numbers with commas between them", _numbers, required=True)
-_KEEP = Setting("keep", "a number of columns, or below 1 the least score", _amount, None, ("1", *_COUNTS))
-_MODEL = Setting("trainer", "a model's name", str, "tree")
-_LEAST = Setting("least", "a share of rows, or a number of them", _amount, "0.01", _ladder(0.05, 0.01, 0.001))
+_FILL = MethodParameter("fill", "a number or a label", str)
+_NEIGHBOURS = MethodParameter(
+    "neighbours", "neighbours, from 1 to 100", _between(int, 0, 101), "5", ("1", *_COUNTS)
+)
+_INTERVALS = MethodParameter("intervals", "intervals, from 2 to 1000", _between(int, 1, 1001), "5", _COUNTS)
+_MOST = MethodParameter("max_intervals", "the most intervals, from 2 to 1000", _INTERVALS.read, None, _COUNTS)
+_CHI2 = MethodParameter("level", "a significance level, such as 0.05", _between(float, 0, 1), "0.05", _LEVELS)
+_CHIMERGE = MethodParameter("level", _CHI2.meaning, _CHI2.read, "0.01", _LEVELS)
+_CUTS = MethodParameter("cuts", "numbers with commas between them", _numbers, required=True)
+_KEEP = MethodParameter(
+    "keep", "a number of columns, or below 1 the least score", _amount, None, ("1", *_COUNTS)
+)
+_MODEL = MethodParameter("trainer", "a model's name", str, "tree")
+_LEAST = MethodParameter(
+    "least", "a share of rows, or a number of them", _amount, "0.01", _ladder(0.05, 0.01, 0.001)
+)
 
 _ENTRIES: dict[str, list[tuple[Any, ...]]] = {
     "duplicates": [
@@ -90,7 +96,7 @@ _ENTRIES: dict[str, list[tuple[Any, ...]]] = {
         ("mdl", "top-down by entropy (Fayyad and Irani)", "discretizing.MdlDiscretizer", _MOST),
         ("chi2", "top-down by significance", "discretizing.Chi2Discretizer", _CHI2),
         ("chimerge", "bottom-up by significance", "discretizing.ChiMergeDiscretizer", _CHIMERGE),
-        ("cuts", "at cut points of your own", "discretizing.TypedDiscretizer", _CUTS),
+        ("cuts", "at cut points of your own", "discretizing.ManualDiscretizer", _CUTS),
     ],
     "scale": [
         ("minmax", "from 0 to 1", "scaling.MinMaxScaler"),
@@ -116,5 +122,6 @@ _ENTRIES: dict[str, list[tuple[Any, ...]]] = {
 
 # Actions stand in the order in which they are usually taken.
 METHODS = {
-    action: {entry[0]: Method(action, *entry) for entry in entries} for action, entries in _ENTRIES.items()
+    action: {entry[0]: PreparationMethod(action, *entry) for entry in entries}
+    for action, entries in _ENTRIES.items()
 }

@@ -10,7 +10,7 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.metrics.pairwise import nan_euclidean_distances
 
 from tabscout.preparing.imputing import MeanImputer
-from tabscout.preparing.preparer import Lesson, from_cell, present, to_cell
+from tabscout.preparing.preparer import ColumnParameters, from_cell, present, to_cell
 from tabscout.stats.sampling import uniform_sample
 from tabscout.tasks.labeled_data import Feature, Floats, Indices
 
@@ -66,7 +66,7 @@ class RegressionImputer(MeanImputer):
     A column without gaps in training gets no model, and later gaps in it get its mean or mode.
     """
 
-    def _learn(self, X: Floats, y: Indices) -> dict[str, Lesson]:
+    def _learn(self, X: Floats, y: Indices) -> dict[str, ColumnParameters]:
         lessons, gaps = super()._learn(X, y), np.isnan(X).sum(axis=0)
         X = _some_rows(X, MAX_ROWS)
         terms = _Terms.of(X, self.features_in_)
@@ -133,7 +133,7 @@ class RegressionImputer(MeanImputer):
         own = super().needs(wanted)
         return own | {term["column"] for name in own for term in self.learned_[name].get("terms", ())}
 
-    def explain(self, lesson: Lesson) -> str:
+    def explain(self, lesson: ColumnParameters) -> str:
         if "terms" not in lesson:
             return super().explain(lesson)
         return "estimated from " + ", ".join(dict.fromkeys(term["column"] for term in lesson["terms"]))
@@ -145,7 +145,7 @@ class NeighbourImputer(MeanImputer):
 
     neighbours: int = 5
 
-    def _learn(self, X: Floats, y: Indices) -> dict[str, Lesson]:
+    def _learn(self, X: Floats, y: Indices) -> dict[str, ColumnParameters]:
         fills = super()._learn(X, y)
         donors = _some_rows(X, int(np.clip(DONOR_CELLS // X.shape[1], MIN_DONORS, MAX_DONORS)))
         return {
@@ -154,7 +154,7 @@ class NeighbourImputer(MeanImputer):
             for feature, values in zip(self.features_in_, donors.T, strict=True)
         }
 
-    def _apply_column(self, values: Floats, feature: Feature, lesson: Lesson) -> Floats:
+    def _apply_column(self, values: Floats, feature: Feature, lesson: ColumnParameters) -> Floats:
         return super()._apply_column(values, feature, lesson) if "fill" in lesson else values
 
     def apply(self, X: Floats, y: Any = None) -> Floats:
@@ -193,9 +193,9 @@ class NeighbourImputer(MeanImputer):
         return set(self.learned_)
 
     @staticmethod
-    def _donors(feature: Feature, lesson: Lesson) -> Floats:
+    def _donors(feature: Feature, lesson: ColumnParameters) -> Floats:
         codes = {label: code for code, label in enumerate(feature.levels)}
         return np.array([codes.get(cell, cell) for cell in lesson["donors"]], dtype=float)
 
-    def explain(self, lesson: Lesson) -> str:
+    def explain(self, lesson: ColumnParameters) -> str:
         return f"filled from the {self.neighbours} nearest rows" if "fill" in lesson else "helps to find them"

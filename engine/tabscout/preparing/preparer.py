@@ -16,7 +16,7 @@ from tabscout.core.jobs import run_calls
 from tabscout.tasks.labeled_data import Feature, Floats, Indices
 
 # Plain data on one column, in its own labels and units, so that it can be read and stored.
-Lesson = dict[str, Any]
+ColumnParameters = dict[str, Any]
 Mask = NDArray[np.bool_]
 Result = TypeVar("Result")
 
@@ -55,7 +55,7 @@ class Preparer(TransformerMixin, BaseEstimator):
         self.learned_ = self._learn(X, codes)
         return self
 
-    def restore(self, learned: dict[str, Lesson]) -> Self:
+    def restore(self, learned: dict[str, ColumnParameters]) -> Self:
         """Become fitted from stored lessons."""
         self.features_in_, self.learned_ = tuple(self.features), learned
         self.n_features_in_ = len(self.features)
@@ -96,11 +96,11 @@ class Preparer(TransformerMixin, BaseEstimator):
     def suits(self, feature: Feature) -> bool:
         return True
 
-    def explain(self, lesson: Lesson) -> str:
+    def explain(self, lesson: ColumnParameters) -> str:
         """A lesson in a few words."""
         return ", ".join(f"{name} {brief(value)}" for name, value in lesson.items())
 
-    def _learn(self, X: Floats, y: Indices) -> dict[str, Lesson]:
+    def _learn(self, X: Floats, y: Indices) -> dict[str, ColumnParameters]:
         lessons = self._each_column(self._learn_column, X, y)
         return {name: lesson for name, lesson in lessons.items() if lesson is not None}
 
@@ -115,13 +115,13 @@ class Preparer(TransformerMixin, BaseEstimator):
             done = dict(run_calls(threads, calls, self._tick, MAX_THREADS))
         return {feature.name: done[feature.name].result() for _, feature in self._chosen()}
 
-    def _learn_column(self, values: Floats, y: Indices, feature: Feature) -> Lesson | None:
+    def _learn_column(self, values: Floats, y: Indices, feature: Feature) -> ColumnParameters | None:
         return {}
 
-    def _apply_column(self, values: Floats, feature: Feature, lesson: Lesson) -> Floats:
+    def _apply_column(self, values: Floats, feature: Feature, lesson: ColumnParameters) -> Floats:
         return values
 
-    def _feature_out(self, feature: Feature, lesson: Lesson) -> Feature:
+    def _feature_out(self, feature: Feature, lesson: ColumnParameters) -> Feature:
         return feature
 
     def _chosen(self) -> Iterator[tuple[int, Feature]]:
@@ -130,7 +130,7 @@ class Preparer(TransformerMixin, BaseEstimator):
                 self._tick()
                 yield index, feature
 
-    def _lessons(self) -> Iterator[tuple[int, Feature, Lesson]]:
+    def _lessons(self) -> Iterator[tuple[int, Feature, ColumnParameters]]:
         for index, feature in enumerate(self.features_in_):
             if feature.name in self.learned_:
                 yield index, feature, self.learned_[feature.name]

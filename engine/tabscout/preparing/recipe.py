@@ -10,7 +10,7 @@ from typing import Any, Self
 from tabscout.core.arguments import conformed
 from tabscout.core.errors import TabscoutError, unknown
 from tabscout.preparing.estimator import RecipeEstimator
-from tabscout.preparing.methods import METHODS, Method
+from tabscout.preparing.methods import METHODS, PreparationMethod
 
 STEP_TEXT = re.compile(r"\s*(\S*)\s*([^=:]*)(?:=([^:]*))?(?::(.*))?", re.DOTALL)
 
@@ -50,7 +50,7 @@ class RecipeStep:
         return f"{self.action} {self.method}{value}{':' * bool(self.columns)}{columns.getvalue()}"
 
     @property
-    def entry(self) -> Method:
+    def entry(self) -> PreparationMethod:
         return METHODS[self.action][self.method]
 
     def climbed(self, direction: int, reached: int | None = None) -> Self:

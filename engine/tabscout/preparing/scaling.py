@@ -5,7 +5,7 @@ from abc import abstractmethod
 
 import numpy as np
 
-from tabscout.preparing.preparer import Lesson, Preparer, brief, present
+from tabscout.preparing.preparer import ColumnParameters, Preparer, brief, present
 from tabscout.tasks.labeled_data import Feature, Floats, Indices
 
 
@@ -19,17 +19,17 @@ class Scaler(Preparer):
     def suits(self, feature: Feature) -> bool:
         return feature.kind == "numeric"
 
-    def _learn_column(self, values: Floats, y: Indices, feature: Feature) -> Lesson | None:
+    def _learn_column(self, values: Floats, y: Indices, feature: Feature) -> ColumnParameters | None:
         if not len(known := present(values)):
             return None
         with np.errstate(over="ignore", invalid="ignore"):
             centre, unit = map(float, self._measure(known))
         return {"centre": centre, "unit": unit or 1.0} if math.isfinite(centre + unit) else None
 
-    def _apply_column(self, values: Floats, feature: Feature, lesson: Lesson) -> Floats:
+    def _apply_column(self, values: Floats, feature: Feature, lesson: ColumnParameters) -> Floats:
         return (values - float(lesson["centre"])) / float(lesson["unit"])
 
-    def explain(self, lesson: Lesson) -> str:
+    def explain(self, lesson: ColumnParameters) -> str:
         centre, unit = lesson["centre"], brief(lesson["unit"])
         return f"(x {'-' if centre > 0 else '+'} {brief(abs(centre))}) / {unit}" if centre else f"x / {unit}"
 

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from tabscout.preparing.association import chance_of, correlation_ratio, crossed, discrete
-from tabscout.preparing.preparer import Lesson, Preparer
+from tabscout.preparing.association import chi_squared_p_value, correlation_ratio, crossed, discrete
+from tabscout.preparing.preparer import ColumnParameters, Preparer
 from tabscout.stats.contingency import chi_squared, cramers_v
 from tabscout.stats.entropy import gain_ratio, mutual_information, symmetric_uncertainty
 from tabscout.tasks.labeled_data import Feature, Floats, Indices
@@ -28,7 +28,7 @@ class Selector(Preparer):
     def _judge(self, X: Floats, y: Indices, chosen: list[int]) -> list[tuple[float, str | None]]:
         """Each chosen column's score, and the reason to drop it."""
 
-    def _learn(self, X: Floats, y: Indices) -> dict[str, Lesson]:
+    def _learn(self, X: Floats, y: Indices) -> dict[str, ColumnParameters]:
         if not (chosen := [index for index, _ in self._chosen()]):
             return {}
         verdicts = self._judge(X, y, chosen)
@@ -52,12 +52,12 @@ class Selector(Preparer):
     def needs(self, wanted: set[str]) -> set[str]:
         return set()
 
-    def explain(self, lesson: Lesson) -> str:
+    def explain(self, lesson: ColumnParameters) -> str:
         return "kept" if lesson["kept"] else f"dropped: {lesson['reason']}"
 
 
 @dataclass(eq=False, repr=False)
-class Filter(Selector):
+class FilterSelector(Selector):
     """Keeps the best-scoring columns. Without `keep`, it drops the irrelevant ones.
 
     `keep` is a number of columns, or below 1 the least score.
@@ -71,7 +71,7 @@ class Filter(Selector):
     def _score(self, values: Floats, y: Indices, feature: Feature) -> tuple[float, float]:
         """The score, and its chance if the column told nothing of the class."""
         table = crossed(discrete(values, y, feature), y + 1)
-        return self._of_table(table), chance_of(table)
+        return self._of_table(table), chi_squared_p_value(table)
 
     def _judge(self, X: Floats, y: Indices, chosen: list[int]) -> list[tuple[float, str | None]]:
         scored = list(self._each_column(self._score, X, y).values())
@@ -87,22 +87,22 @@ class Filter(Selector):
         return None if score >= self.keep else irrelevant or f"scores under {self.keep:g}"
 
 
-class InfoGainFilter(Filter):
+class InfoGainFilter(FilterSelector):
     def _of_table(self, table: Floats) -> float:
         return mutual_information(table)
 
 
-class GainRatioFilter(Filter):
+class GainRatioFilter(FilterSelector):
     def _of_table(self, table: Floats) -> float:
         return gain_ratio(table)
 
 
-class Chi2Filter(Filter):
+class Chi2Filter(FilterSelector):
     def _of_table(self, table: Floats) -> float:
         return float(chi_squared(table))
 
 
-class CorrelationFilter(Filter):
+class CorrelationFilter(FilterSelector):
     """The correlation ratio for numbers and ordinals, and Cramér's V for categories."""
 
     def _of_table(self, table: Floats) -> float:
@@ -160,7 +160,7 @@ class CfsSelector(Selector):
             rivals = [] if column in kept else [k for k in kept if overlaps(k)[column] > telling[column]]
             if not rivals:
                 kept, reasons[column] = [*kept, int(column)], None
-            elif chance_of(tables[column]) <= SIGNIFICANCE:
+            elif chi_squared_p_value(tables[column]) <= SIGNIFICANCE:
                 twin = max(rivals, key=lambda k: symmetric_uncertainty(crossed(columns[k], columns[column])))
                 reasons[column] = f"redundant with {self.features_in_[chosen[twin]].name}"
         return list(zip(telling, reasons, strict=True))

@@ -11,7 +11,7 @@ from sklearn.tree import DecisionTreeClassifier
 from tabscout.core.errors import TabscoutError
 from tabscout.core.fit_call import Failure, FitCall
 from tabscout.core.fit_runner import FitRunner
-from tabscout.preparing.association import chance_of, crossed, discrete
+from tabscout.preparing.association import chi_squared_p_value, crossed, discrete
 from tabscout.preparing.selecting import IRRELEVANT, SIGNIFICANCE, Selector
 from tabscout.stats.entropy import mutual_information, symmetric_uncertainty
 from tabscout.stats.sampling import stratified_order
@@ -26,7 +26,7 @@ from tabscout.tasks.validation import Trainer, cross_validate, fit_timeout
 MAX_ROWS = 1500
 MAX_CANDIDATES = 30
 FOLDS = 3
-LEAST_GAIN = 0.002
+MIN_GAIN = 0.002
 # The symmetric uncertainty from which a dropped column is called redundant with a kept one.
 REDUNDANT = 0.2
 
@@ -72,7 +72,7 @@ class ForwardSelector(Selector):
             kept, worth = self._search(partial(self._scores, runner, splits), fixed, tried)
 
         def reason(index: int) -> str:
-            if chance_of(tables[index]) > SIGNIFICANCE:
+            if chi_squared_p_value(tables[index]) > SIGNIFICANCE:
                 return IRRELEVANT
             if index not in tried:
                 return f"not among the {MAX_CANDIDATES} tried"
@@ -94,7 +94,7 @@ class ForwardSelector(Selector):
             scores = dict(zip(open_, score([kept ^ {index} for index in open_]), strict=True))
             worth |= {index: (merit - current) * (1 if self.adds else -1) for index, merit in scores.items()}
             best = max(open_, key=scores.__getitem__)
-            if scores[best] - current < (LEAST_GAIN if self.adds else -1e-12):
+            if scores[best] - current < (MIN_GAIN if self.adds else -1e-12):
                 break
             kept, current = kept ^ {best}, scores[best]
             open_.remove(best)

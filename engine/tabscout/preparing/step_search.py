@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from tabscout.preparing.recipe import Recipe, RecipeStep
 from tabscout.tasks.measured import MeasuredScore
 
-LEAST_GAIN = 0.002
+MIN_GAIN = 0.002
 # Of the steps in one line, at most the best is taken. Scaling is not tried: every model does its own.
 CANDIDATES = (
     ("merge spelling", "merge rare"),
@@ -27,7 +27,7 @@ class StepGain:
 
 
 def helps(gain: float, standard_error: float) -> bool:
-    return gain > max(standard_error, LEAST_GAIN)
+    return gain > max(standard_error, MIN_GAIN)
 
 
 def search_steps(

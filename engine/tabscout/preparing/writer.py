@@ -33,7 +33,7 @@ GROUP_CELLS = 2_000_000
 
 
 @dataclass(frozen=True)
-class Written:
+class WrittenTable:
     """A table that has been written.
 
     `escaped` counts the CSV cells that a spreadsheet would have run, and which now start with `'`.
@@ -100,7 +100,7 @@ def write_table(
     escape: bool = True,
     last: Callable[[Path, int], None] | None = None,
     spool: bool = False,
-) -> Written:
+) -> WrittenTable:
     """Write batches with the same columns, in the format that the path's ending names. A stream gets CSV.
 
     Typed cells keep their type in Parquet, and their value in the others.
@@ -115,7 +115,7 @@ def write_table(
     if not isinstance(output, str | Path):
         with _spooled(output) if spool else nullcontext(output) as stream:
             _csv(counted, stream, job)
-        return Written(None, "csv", job.rows, job.escaped)
+        return WrittenTable(None, "csv", job.rows, job.escaped)
     path = Path(output)
     job.name, (kind, write) = path.stem, FORMATS[_ending(path)]
 
@@ -130,7 +130,7 @@ def write_table(
             draft = stack.enter_context(atomic_write(path, inputs, finish))
             file, job.on_disk = stack.enter_context(draft.open("wb")), True
         write(chain([next(counted, pl.DataFrame())], counted), file, job)
-    return Written(None if is_stdout(path) else str(path), kind, job.rows, job.escaped, job.unreadable)
+    return WrittenTable(None if is_stdout(path) else str(path), kind, job.rows, job.escaped, job.unreadable)
 
 
 def collect_table(batches: Iterable[pl.DataFrame], parsings: Mapping[str, Parsing] = {}) -> pl.DataFrame:

@@ -18,7 +18,7 @@ PARTNERS = 10
 MIN_PAIRS = 20
 
 
-def tells(codes: NDArray[Any], classes: NDArray[np.intp]) -> Floats:
+def uncertainty_coefficients(codes: NDArray[Any], classes: NDArray[np.intp]) -> Floats:
     """The share of the class's entropy that each column removes, beyond what it does for a shuffled class."""
 
     def remaining(labels: NDArray[np.intp]) -> Floats:

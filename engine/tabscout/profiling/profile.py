@@ -9,11 +9,11 @@ from tabscout.core.errors import ReadError, unknown
 from tabscout.core.message import Hint, Message, Public
 from tabscout.core.progress import Progress, silent
 from tabscout.profiling.column import ColumnProfile
-from tabscout.profiling.planning import Planner
-from tabscout.profiling.sampling import SameRows, Sampler, sample_size
+from tabscout.profiling.parsing_planner import ParsingPlanner
+from tabscout.profiling.profile_pass import ProfilePass
+from tabscout.profiling.sampling import FixedRowsSampler, StreamSampler, sample_size
 from tabscout.profiling.summary import summarize
-from tabscout.profiling.survey import Survey
-from tabscout.reading.batch import Request, pick
+from tabscout.reading.batch import ColumnRequest, pick
 from tabscout.reading.kinds import value_markers
 from tabscout.reading.parsing import Choice, Parsing, parse
 from tabscout.reading.settings import Settings
@@ -72,7 +72,7 @@ def profile_table(
             )
         )
     survey, columns, sample, shown_target = _profile(
-        table, head, table.names, kinds, target, lambda: Sampler(size, seed), progress
+        table, head, table.names, kinds, target, lambda: StreamSampler(size, seed), progress
     )
     return Profile(
         rows=survey.rows,
@@ -102,7 +102,7 @@ def reprofile(
     choices = {name: choice for name, choice in kinds.items() if choice}
     head = table.head(progress)
     _, columns, sample, shown_target = _profile(
-        table, head, list(kinds), choices, target, lambda: SameRows(profile.sample_rows), progress
+        table, head, list(kinds), choices, target, lambda: FixedRowsSampler(profile.sample_rows), progress
     )
     if profile.shown_target and profile.shown_target.name not in kinds:
         shown_target = profile.shown_target
@@ -120,21 +120,21 @@ def _profile(
     names: Sequence[str],
     kinds: Mapping[str, Choice],
     target: str | None,
-    new_sampler: Callable[[], Sampler],
+    new_sampler: Callable[[], StreamSampler],
     progress: Progress,
-) -> tuple[Survey, dict[str, ColumnProfile], pl.DataFrame, ColumnProfile | None]:
+) -> tuple[ProfilePass, dict[str, ColumnProfile], pl.DataFrame, ColumnProfile | None]:
     if strangers := {*names, *kinds}.difference(table.names):
         raise unknown("column", min(strangers), table.names)
     settings = table.settings
     choices = {**table.declared, **kinds}
-    planner = Planner(pick(head, names), choices, settings, table.has_typed_strings)
+    planner = ParsingPlanner(pick(head, names), choices, settings, table.has_typed_strings)
     plan = planner.first_plan()
     while True:  # A second pass is needed only if the head of the file gave the wrong idea of a column.
         doubled = target if target in plan and not plan[target].holds_labels else None
         copy = {} if doubled is None else {_CLASSES: Parsing("categorical")}
-        survey = Survey(plan | copy, value_markers(settings), new_sampler(), table.has_typed_strings)
+        survey = ProfilePass(plan | copy, value_markers(settings), new_sampler(), table.has_typed_strings)
         numbers = plain_numbers({name: parsing for name, parsing in plan.items() if name != doubled})
-        for cells in table.read(Request(names, numbers, keep_padding=True), progress):
+        for cells in table.read(ColumnRequest(names, numbers, keep_padding=True), progress):
             survey.add(
                 cells if doubled is None else cells.hstack([cells.get_column(doubled).alias(_CLASSES)])
             )

@@ -13,7 +13,7 @@ SAMPLE_ROWS = 50_000
 SAMPLE_BYTES = 56 * 2**20
 
 
-class Rows(NamedTuple):
+class SampledRows(NamedTuple):
     numbers: NDArray[np.int64]  # Counted from 0.
     values: Floats  # A row for each column of numbers or dates.
     labels: pl.DataFrame
@@ -22,11 +22,11 @@ class Rows(NamedTuple):
     def bytes(self) -> float:
         return self.numbers.nbytes + self.values.nbytes + _text_bytes(self.labels)
 
-    def take(self, positions: NDArray[np.intp]) -> "Rows":
+    def take(self, positions: NDArray[np.intp]) -> "SampledRows":
         if len(positions) == len(self.numbers):
             return self
         labels = self.labels[positions] if self.labels.width else self.labels
-        return Rows(self.numbers[positions], self.values.take(positions, axis=1), labels)
+        return SampledRows(self.numbers[positions], self.values.take(positions, axis=1), labels)
 
 
 def _text_bytes(cells: pl.DataFrame) -> float:
@@ -39,17 +39,17 @@ def sample_size(cells: pl.DataFrame) -> int:
     return max(100, min(SAMPLE_ROWS, int(SAMPLE_BYTES / row_bytes)))
 
 
-class Sampler:
+class StreamSampler:
     """Keeps the rows whose numbers hash lowest, so that the batches' sizes make no difference."""
 
     def __init__(self, size: int, seed: int) -> None:
         self.size = size
         self._salt = scramble(np.array([(seed + 0x9E3779B97F4A7C15) % 2**64], np.uint64))
         self._lowest = np.empty(0, np.uint64)  # The hashes of the rows that are in the sample so far.
-        self._parts: list[Rows] = []  # Those rows, and some that have since been displaced.
+        self._parts: list[SampledRows] = []  # Those rows, and some that have since been displaced.
         self._held_bytes = 0.0
 
-    def add(self, rows: Rows) -> None:
+    def add(self, rows: SampledRows) -> None:
         hashes = self._hashes(rows)
         hashes = np.concatenate((self._lowest, hashes[hashes <= self._threshold]))
         self._lowest = (
@@ -63,12 +63,12 @@ class Sampler:
                 self.size = max(10, int(len(sample.numbers) * SAMPLE_BYTES / sample.bytes))
                 self._lowest = np.sort(self._lowest)[: self.size]
 
-    def result(self) -> Rows:
+    def result(self) -> SampledRows:
         """The sample so far, in file order."""
         for at, part in enumerate(self._parts):  # One at a time, so that displaced rows are freed early.
             self._parts[at] = part.take(self._choose(part))
         numbers, values, labels = zip(*self._parts, strict=True)
-        rows = Rows(
+        rows = SampledRows(
             np.concatenate(numbers), values[0] if len(values) == 1 else np.hstack(values), pl.concat(labels)
         )
         self._parts, self._held_bytes = [rows], rows.bytes
@@ -78,22 +78,22 @@ class Sampler:
     def _threshold(self) -> int:
         return int(self._lowest[-1]) if len(self._lowest) >= self.size else 2**64 - 1
 
-    def _hashes(self, rows: Rows) -> Hashes:
+    def _hashes(self, rows: SampledRows) -> Hashes:
         return scramble(rows.numbers.astype(np.uint64) + self._salt)
 
-    def _choose(self, rows: Rows) -> NDArray[np.intp]:
+    def _choose(self, rows: SampledRows) -> NDArray[np.intp]:
         return np.flatnonzero(self._hashes(rows) <= self._threshold)
 
 
-class SameRows(Sampler):
+class FixedRowsSampler(StreamSampler):
     """Takes the rows of an earlier sample again."""
 
     def __init__(self, numbers: pl.Series) -> None:
         super().__init__(numbers.len(), seed=0)
         self._wanted = numbers.to_numpy()
 
-    def add(self, rows: Rows) -> None:
+    def add(self, rows: SampledRows) -> None:
         self._parts.append(rows.take(self._choose(rows)))
 
-    def _choose(self, rows: Rows) -> NDArray[np.intp]:
+    def _choose(self, rows: SampledRows) -> NDArray[np.intp]:
         return np.flatnonzero(np.isin(rows.numbers, self._wanted, kind="sort"))

@@ -12,8 +12,8 @@ import polars as pl
 from tabscout.profiling.column import QUANTILES, ColumnProfile
 from tabscout.profiling.hash_counter import HashCounter, unscramble
 from tabscout.profiling.moments import Floats
-from tabscout.profiling.remarks import label_remarks, merge_remarks, value_remarks
-from tabscout.profiling.survey import MAX_LEVELS, Survey
+from tabscout.profiling.profile_pass import MAX_LEVELS, ProfilePass
+from tabscout.profiling.reading_notes import label_remarks, merge_remarks, value_remarks
 from tabscout.reading.dates import ends_in_utc
 from tabscout.reading.kinds import count_cells, label_parsing
 from tabscout.reading.numbers import is_marker
@@ -24,7 +24,9 @@ _FEW_NUMBERS = 50  # A numeric column's values are counted if it has no more tha
 _LISTED = 100  # Labels listed for a column that has too many.
 
 
-def summarize(survey: Survey, choices: Mapping[str, Choice], settings: Settings) -> dict[str, ColumnProfile]:
+def summarize(
+    survey: ProfilePass, choices: Mapping[str, Choice], settings: Settings
+) -> dict[str, ColumnProfile]:
     sample = survey.sampler.result()
     columns = {column.name: column for column in _values(survey, sample.values, choices, settings)}
     for name in survey.labels:
@@ -33,7 +35,7 @@ def summarize(survey: Survey, choices: Mapping[str, Choice], settings: Settings)
 
 
 def _values(
-    survey: Survey, sample: Floats, choices: Mapping[str, Choice], settings: Settings
+    survey: ProfilePass, sample: Floats, choices: Mapping[str, Choice], settings: Settings
 ) -> Iterator[ColumnProfile]:
     if not survey.valued:
         return
@@ -90,7 +92,7 @@ def _value_counts(tally: HashCounter) -> dict[str | float, int]:
 
 
 def _labels(
-    name: str, survey: Survey, sample: pl.DataFrame, choice: Choice | None, settings: Settings
+    name: str, survey: ProfilePass, sample: pl.DataFrame, choice: Choice | None, settings: Settings
 ) -> ColumnProfile:
     tally = survey.labels[name]
     seen = tally.counts if tally.others is None else count_cells(sample.get_column(name).to_list())

@@ -12,25 +12,25 @@ from tabscout.core.message import Cell, Hint, Message, Public
 from tabscout.core.progress import Progress
 from tabscout.reading.arff_attributes import Attribute, read_attributes, split_values, tokens, unquoted
 from tabscout.reading.batch import Reader, batch_rows
-from tabscout.reading.encoding import Text
+from tabscout.reading.encoding import DecodedText
 from tabscout.reading.kinds import VALUE_MARKERS
 from tabscout.reading.layout import check_width, distinct_names
-from tabscout.reading.settings import Guess, Settings
+from tabscout.reading.settings import SettingGuess, Settings
 from tabscout.reading.skipped_lines import BLANK, COMMENT, TOO_LONG, SkippedLines, skipped_line
-from tabscout.reading.spool import Row, Spool, numbered_lines
+from tabscout.reading.spool import Row, SpoolReader, numbered_lines
 
 _WEIGHT = re.compile(r"(?<!^)\{\s*+[-+.0-9eE]++\s*+\}\s*+(?:%[^'\"]*+)?$")
 
 
-def open_arff(text: Text, settings: Settings, progress: Progress) -> Reader:
+def open_arff(text: DecodedText, settings: Settings, progress: Progress) -> Reader:
     lines = numbered_lines(text, progress)
     attributes = list(islice(read_attributes(text.file.name, lines), MAX_COLUMNS + 1))
     if not attributes:
         raise ReadError(f"{text.file.name} declares no @attribute before its @data. Export it again.")
     check_width(text.file.name, len(attributes))
     data = _DataSection(text.file.name, attributes, settings)
-    reader = Spool("ARFF", data.frames(lines), data.skipped, settings.max_rows)
-    reader.guesses = {"encoding": text.guess, "decimal": Guess(".")}
+    reader = SpoolReader("ARFF", data.frames(lines), data.skipped, settings.max_rows)
+    reader.guesses = {"encoding": text.guess, "decimal": SettingGuess(".")}
     reader.notes = [*text.notes, *data.notes.values()]
     reader.has_typed_strings = True
     reader.declared = {name: one.kind for name, one in data.attributes.items() if one.kind}

@@ -8,7 +8,7 @@ import polars as pl
 from tabscout.core.errors import ReadError, unknown
 from tabscout.core.message import Hint, Message, Public
 from tabscout.reading.parsing import Choice
-from tabscout.reading.settings import Guess
+from tabscout.reading.settings import SettingGuess
 from tabscout.reading.skipped_lines import SkippedLine
 from tabscout.reading.structs import Nesting
 
@@ -27,7 +27,7 @@ class Batch:
 
 
 @dataclass(frozen=True)
-class Request:
+class ColumnRequest:
     """The columns wanted, if not all. Those in `numbers`, with their missing marker, may come as Float64."""
 
     columns: Sequence[str] | None = None
@@ -41,14 +41,14 @@ class Reader:
 
     format: str
     names: tuple[str, ...]
-    guesses: Mapping[str, Guess] = {}
+    guesses: Mapping[str, SettingGuess] = {}
     notes: Sequence[str] = ()
     declared: Mapping[str, Choice] = {}  # What the file itself says of its columns.
     dtypes: Mapping[str, pl.DataType] = {}  # A column that is not listed is text.
     has_typed_strings = False  # Its text is a value as it stands, and not something that a person typed.
     index_columns: tuple[str, ...] = ()  # A data frame's index, which labels the rows.
 
-    def batches(self, request: Request, place: Place = START) -> Iterator[Batch]:
+    def batches(self, request: ColumnRequest, place: Place = START) -> Iterator[Batch]:
         """A batch may hold more columns than were asked for."""
         raise NotImplementedError
 
@@ -62,7 +62,9 @@ def batch_rows(width: int) -> int:
     return max(100, min(max(2000, 1_000_000 // width), 4_000_000 // width))
 
 
-def choose_sheet(file: str, what: str, names: Sequence[str], given: str | None) -> tuple[Guess, list[str]]:
+def choose_sheet(
+    file: str, what: str, names: Sequence[str], given: str | None
+) -> tuple[SettingGuess, list[str]]:
     """The sheet or table given by name or number, else the first, with a note if there are others."""
     if not names:
         raise ReadError(f"{file} has no {what}s. Choose a file that holds a table.")
@@ -73,9 +75,9 @@ def choose_sheet(file: str, what: str, names: Sequence[str], given: str | None) 
     chosen = names[0] if given is None else given
     others = tuple(name for name in names if name != chosen)
     if given is not None or not others:
-        return Guess(chosen, 1.0, others), []
+        return SettingGuess(chosen, 1.0, others), []
     listed = Public(", ".join(map(repr, others[:8])) + ", ..." * (len(others) > 8))
-    return Guess(chosen, 0.6, others), [
+    return SettingGuess(chosen, 0.6, others), [
         Message(
             "The {} {!r} was read. For another, use {}: {}.",
             Public(what),

@@ -10,7 +10,7 @@ import polars as pl
 from tabscout.core.errors import ReadError, TabscoutError, unknown
 from tabscout.core.message import Hint, Message, Public, as_message
 from tabscout.core.progress import Progress, silent
-from tabscout.reading.batch import Request
+from tabscout.reading.batch import ColumnRequest
 from tabscout.reading.kinds import LABEL_MARKERS, VALUE_MARKERS
 from tabscout.reading.labels import matching_levels
 from tabscout.reading.parsing import Parsing, parse
@@ -46,7 +46,7 @@ class BindOptions(TypedDict, total=False):
 
 
 @dataclass(frozen=True)
-class Misfit:
+class MismatchedCells:
     """The cells of one column that are not numbers or dates as they should be, or are unseen labels."""
 
     column: str
@@ -93,12 +93,12 @@ class BoundTable:
 
     def batches(self, progress: Progress = silent) -> Iterator[pl.DataFrame]:
         """One pass over the values of the schema's columns."""
-        request = Request(list(dict.fromkeys(self.names.values())), self.plain_numbers(self.names))
+        request = ColumnRequest(list(dict.fromkeys(self.names.values())), self.plain_numbers(self.names))
         yield from map(self.typed, self.table.read(request, progress))
         self.check()
 
     def plain_numbers(self, names: Collection[str]) -> dict[str, str]:
-        """Of these columns, those that the reader may turn into numbers itself, for a `Request`."""
+        """Of these columns, those that the reader may turn into numbers itself, for a `ColumnRequest`."""
         settled = (name for name in names if name not in self._spellings.open)
         return plain_numbers({self.names[name]: self.parsings[name] for name in settled})
 
@@ -150,10 +150,10 @@ class BoundTable:
                 raise self._lost(name, "All")
 
     @property
-    def misfits(self) -> list[Misfit]:
+    def misfits(self) -> list[MismatchedCells]:
         """By the table's column names, with the most cells first."""
         return [
-            Misfit(self.names[name], cells, self._examples[name], self.parsings[name].holds_labels)
+            MismatchedCells(self.names[name], cells, self._examples[name], self.parsings[name].holds_labels)
             for name, cells in self._unusable.most_common()
         ]
 

@@ -11,20 +11,20 @@ import polars as pl
 from tabscout.core.errors import ReadError
 from tabscout.core.message import Message, Public
 from tabscout.core.progress import Progress
-from tabscout.reading.batch import START, Batch, Place, Reader, Request, batch_rows
-from tabscout.reading.copies import Copy
+from tabscout.reading.batch import START, Batch, ColumnRequest, Place, Reader, batch_rows
 from tabscout.reading.frames import allow_odd_types, as_frame, index_names
-from tabscout.reading.inputs import Input, damaged
+from tabscout.reading.inputs import InputFile, damaged
 from tabscout.reading.layout import check_width, distinct_names
 from tabscout.reading.settings import Settings
 from tabscout.reading.structs import NestedField, Nesting, find_nestings, flatten
-from tabscout.reading.zones import in_named_zone
+from tabscout.reading.temporary_copies import TemporaryCopy
+from tabscout.reading.time_zones import in_named_zone
 
 _FAILURES = (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError)
 _UNSUPPORTED = ("not yet implemented", "not supported", "more than one occurrence", "could not import")
 
 
-class Columnar(Reader):
+class ColumnarReader(Reader):
     """Reads typed columns, which keep their dtypes. A struct's fields become columns like `address.city`."""
 
     has_typed_strings = True
@@ -62,7 +62,7 @@ class Columnar(Reader):
             for name in lost
         ]
 
-    def batches(self, request: Request, place: Place = START) -> Iterator[Batch]:
+    def batches(self, request: ColumnRequest, place: Place = START) -> Iterator[Batch]:
         names, row = request.columns or self.names, place[0]
         with _reading(self._name):
             selected = self._select(names).slice(row)
@@ -93,10 +93,10 @@ def _expression(leaf: NestedField) -> pl.Expr:
 
 
 def open_frame(table: object) -> Reader:
-    return Columnar(as_frame(table), index=index_names(table))
+    return ColumnarReader(as_frame(table), index=index_names(table))
 
 
-def open_parquet(file: Input, settings: Settings, progress: Progress) -> Reader:
+def open_parquet(file: InputFile, settings: Settings, progress: Progress) -> Reader:
     file = file.unpacked(progress)
     place = _seekable(file)
     with _reading(file.name):
@@ -108,26 +108,26 @@ def open_parquet(file: Input, settings: Settings, progress: Progress) -> Reader:
             wider = pl.scan_parquet(place, glob=False, hive_partitioning=False, schema=schema)
             frame = wider if _can_start(wider.select(pl.nth(schema.names().index(times[0])))) else frame
         index = _pandas_index(pl.read_parquet_metadata(place).get("pandas", ""))
-    return Columnar(_head(frame, settings), file.name, "Parquet", index)
+    return ColumnarReader(_head(frame, settings), file.name, "Parquet", index)
 
 
-def open_arrow(file: Input, settings: Settings, progress: Progress) -> Reader:
+def open_arrow(file: InputFile, settings: Settings, progress: Progress) -> Reader:
     file = file.unpacked(progress)
     with _reading(file.name):
         frame = pl.scan_ipc(_seekable(file), glob=False, hive_partitioning=False)
-    return Columnar(_head(frame, settings), file.name, "Arrow", ["__index_level_0__"])
+    return ColumnarReader(_head(frame, settings), file.name, "Arrow", ["__index_level_0__"])
 
 
-def open_arrow_stream(file: Input, settings: Settings, progress: Progress) -> Reader:
+def open_arrow_stream(file: InputFile, settings: Settings, progress: Progress) -> Reader:
     file = file.unpacked(progress)
     with _reading(file.name):
         frame = pl.read_ipc_stream(_seekable(file)).lazy()
-    return Columnar(_head(frame, settings), file.name, "Arrow", ["__index_level_0__"])
+    return ColumnarReader(_head(frame, settings), file.name, "Arrow", ["__index_level_0__"])
 
 
-def _seekable(file: Input) -> Path | IO[bytes]:
+def _seekable(file: InputFile) -> Path | IO[bytes]:
     place = file.place
-    if isinstance(place, Copy):
+    if isinstance(place, TemporaryCopy):
         place.file.seek(0)
         return place.file
     return place.absolute()

@@ -17,10 +17,10 @@ import polars as pl
 from tabscout.core.errors import ReadError
 from tabscout.core.message import Hint, Message
 from tabscout.core.progress import Progress, Step
-from tabscout.reading.batch import START, Batch, Place, Reader, Request, batch_rows, choose_sheet
+from tabscout.reading.batch import START, Batch, ColumnRequest, Place, Reader, batch_rows, choose_sheet
 from tabscout.reading.cells import common_dtype, mark_beside, text_among, text_column
 from tabscout.reading.head import JUDGED_RECORDS, guess_decimal
-from tabscout.reading.inputs import Input, damaged
+from tabscout.reading.inputs import InputFile, damaged
 from tabscout.reading.layout import distinct_names
 from tabscout.reading.prefetch import prefetch
 from tabscout.reading.settings import Settings
@@ -30,12 +30,12 @@ _MAX_COUNTED_ROWS = 2_000_000  # Tables beyond this count as equally large, so t
 _STORAGE_CLASSES = {"null": NoneType, "integer": int, "real": float, "text": str, "blob": bytes}
 
 
-class Database(Reader):
+class DatabaseReader(Reader):
     """Reads a SQLite table. Cells are typed one by one, so a first pass in SQL finds each column's dtype."""
 
     format = "SQLite"
 
-    def __init__(self, file: Input, settings: Settings, progress: Progress) -> None:
+    def __init__(self, file: InputFile, settings: Settings, progress: Progress) -> None:
         if not isinstance(file.place, Path) or file.is_packed:
             raise ReadError(
                 f"{file.name} is a SQLite database, which must be a plain file. Save it as one first."
@@ -54,7 +54,7 @@ class Database(Reader):
         finally:
             is_over.set()
 
-    def batches(self, request: Request, place: Place = START) -> Iterator[Batch]:
+    def batches(self, request: ColumnRequest, place: Place = START) -> Iterator[Batch]:
         wanted = set(request.columns or self.names)
         row, step = place[0], batch_rows(len(self.names)) // 4
         with self._connect() as database:

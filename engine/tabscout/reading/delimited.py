@@ -10,23 +10,23 @@ from tabscout.core.errors import LimitError, ReadError
 from tabscout.core.limits import MAX_BLOCK_CELLS, MAX_LINE_BYTES
 from tabscout.core.message import Hint, Message
 from tabscout.core.progress import Progress
-from tabscout.reading.batch import START, Batch, Place, Reader, Request, unnamed
+from tabscout.reading.batch import START, Batch, ColumnRequest, Place, Reader, unnamed
 from tabscout.reading.blocks import RecordBlock, regular_block, repaired_block
-from tabscout.reading.encoding import Text
+from tabscout.reading.encoding import DecodedText
 from tabscout.reading.formulas import unescape_formulas
 from tabscout.reading.head import line_too_long, read_head
-from tabscout.reading.padding import may_have_lost_padding
+from tabscout.reading.leading_zeros import may_have_lost_padding
 from tabscout.reading.records import COMMENT_START
-from tabscout.reading.row_filter import blank_rows, sift
-from tabscout.reading.settings import Guess, Settings
+from tabscout.reading.row_filter import blank_rows, filter_rows
+from tabscout.reading.settings import SettingGuess, Settings
 
 BLOCK_BYTES = 2**23
 
 
-class Delimited(Reader):
+class DelimitedReader(Reader):
     """Reads text whose cells are separated, boxed or at fixed positions."""
 
-    def __init__(self, text: Text, settings: Settings, progress: Progress) -> None:
+    def __init__(self, text: DecodedText, settings: Settings, progress: Progress) -> None:
         self._text = text
         self._head = read_head(text, settings)
         self._layout = self._head.layout
@@ -36,14 +36,14 @@ class Delimited(Reader):
         self._block_bytes = BLOCK_BYTES * (1 + (len(self.names) > 500) + 2 * (len(self.names) > 5000))
 
     @property
-    def guesses(self) -> Mapping[str, Guess]:  # type: ignore[override]
+    def guesses(self) -> Mapping[str, SettingGuess]:  # type: ignore[override]
         return self._head.guesses | {"encoding": self._text.guess}
 
     @property
     def notes(self) -> Sequence[str]:  # type: ignore[override]
         return (*self._text.notes, *self._head.notes)
 
-    def batches(self, request: Request, place: Place = START) -> Iterator[Batch]:
+    def batches(self, request: ColumnRequest, place: Place = START) -> Iterator[Batch]:
         offset, line = place[0], place[1] or 1
         numbers, size = dict(request.numbers), self._text.file.size
         skipped = list(self._layout.set_aside) if place == START else []
@@ -70,7 +70,7 @@ class Delimited(Reader):
                 block, cells = self._read(text, line, is_closed, {} if is_last else numbers)
                 if request.keep_padding and may_have_lost_padding(block.text, block.dialect.separator, cells):
                     block, cells = self._read(text, line, is_closed, {})
-                cells, filtered = sift(cells, block.lines, self._layout.written_names, is_last)
+                cells, filtered = filter_rows(cells, block.lines, self._layout.written_names, is_last)
                 cells = unescape_formulas(cells) if b"'" in text else cells
                 offset, line, rest = offset + len(text) - 1 - len(block.unused), block.next_line, block.unused
                 skipped = [*skipped, *block.skipped, *filtered]

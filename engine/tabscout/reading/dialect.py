@@ -5,12 +5,12 @@ from collections import Counter
 from dataclasses import replace
 from itertools import islice
 
-from tabscout.reading.aligned import find_fixed_width
-from tabscout.reading.boxed import find_box
+from tabscout.reading.bordered import find_box
 from tabscout.reading.dates import is_date
+from tabscout.reading.fixed_width import find_fixed_width
 from tabscout.reading.numbers import is_number
 from tabscout.reading.records import Dialect
-from tabscout.reading.settings import Guess, Settings
+from tabscout.reading.settings import SettingGuess, Settings
 
 USUAL = (",", ";", "\t", "|")
 # How far an even split is believed. Spaces and colons also split sentences and times evenly.
@@ -22,7 +22,7 @@ _DECLARED = re.compile(r'"?sep=(.{1,4}?)"?\r?\n', re.IGNORECASE)
 _TIME_OR_ADDRESS = re.compile(r"[0-9]{1,2}(:[0-9]{2}){1,2}(\.[0-9]+)?|\w+://\S+|[\w.+-]+@[\w.-]+")
 
 
-def detect_dialect(text: str, settings: Settings) -> tuple[Dialect, dict[str, Guess]]:
+def detect_dialect(text: str, settings: Settings) -> tuple[Dialect, dict[str, SettingGuess]]:
     """The dialect of a file that starts with `text`, and the settings that it stands for."""
     declared = _DECLARED.match(text)
     given = settings.separator or (declared and declared[1])
@@ -32,7 +32,7 @@ def detect_dialect(text: str, settings: Settings) -> tuple[Dialect, dict[str, Gu
     box = find_box(lines) if given in (None, "|") else None
     fixed = find_fixed_width(lines, given or " ") if given in (None, " ", "  ") and not box else None
     if chosen := given or (box and box.separator):
-        separator = Guess(chosen, 1.0, tuple(other for other in (*USUAL, " ") if other != chosen))
+        separator = SettingGuess(chosen, 1.0, tuple(other for other in (*USUAL, " ") if other != chosen))
     else:
         separator = _detect_separator(body, settings, fixed)
     quote = _quote(text, separator.value, settings)
@@ -42,10 +42,10 @@ def detect_dialect(text: str, settings: Settings) -> tuple[Dialect, dict[str, Gu
     if box:
         return box, {"separator": separator}
     other_quotes = tuple(other for other in ('"', "'", "") if other != quote)
-    return dialect, {"separator": separator, "quote": Guess(quote, 1.0, other_quotes)}
+    return dialect, {"separator": separator, "quote": SettingGuess(quote, 1.0, other_quotes)}
 
 
-def _detect_separator(text: str, settings: Settings, fixed: Dialect | None) -> Guess:
+def _detect_separator(text: str, settings: Settings, fixed: Dialect | None) -> SettingGuess:
     lines = [line.strip() for line in text.split("\n", 200)[:200] if line.strip()]
     scores = {
         separator: _score(text, Dialect(separator, _quote(text, separator, settings)))
@@ -63,7 +63,7 @@ def _detect_separator(text: str, settings: Settings, fixed: Dialect | None) -> G
     best, *others = sorted(scores, key=lambda separator: -scores[separator])
     lead = 1 - scores[others[0]] / (scores[best] or 1) if others else 1
     alternatives = tuple(other for other in dict.fromkeys((*others[:3], *USUAL, " ")) if other != best)
-    return Guess(best, min(1.0, 0.5 + lead), alternatives)
+    return SettingGuess(best, min(1.0, 0.5 + lead), alternatives)
 
 
 def _quotes_cells(dialect: Dialect, lines: list[str], quote: str) -> bool:

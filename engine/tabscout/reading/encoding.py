@@ -8,8 +8,8 @@ from itertools import islice
 
 from tabscout.core.errors import ReadError
 from tabscout.core.message import Hint, Message, Public
-from tabscout.reading.inputs import Input
-from tabscout.reading.settings import Guess
+from tabscout.reading.inputs import InputFile
+from tabscout.reading.settings import SettingGuess
 
 HEAD_BYTES = 2**20
 _COMMON = ("utf-8", "cp1252", "cp1250", "cp1251", "iso8859-2", "cp932", "gb18030", "mac-roman", "utf-16")
@@ -37,7 +37,7 @@ def _non_ascii_cells(raw: bytes) -> Iterator[re.Match[bytes]]:
         start = end
 
 
-def detect_encoding(head: bytes, is_whole: bool) -> Guess:
+def detect_encoding(head: bytes, is_whole: bool) -> SettingGuess:
     """The encoding of a file that starts with `head`. Its value is None if that is not text."""
     if b"\0" in head[:4096] or head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         evidence = head[:65536]
@@ -48,7 +48,7 @@ def detect_encoding(head: bytes, is_whole: bool) -> Guess:
         decoded, _ = codecs.utf_8_decode(evidence, "replace", is_whole or not head.endswith(evidence[-1:]))
         bad = decoded.count("\ufffd") - evidence.count("\ufffd".encode())
         if bad <= len(re.findall("[^\0-\x7f]", decoded)) / 2:
-            return Guess("utf-8", 1.0 if evidence or is_whole else 0.9, _COMMON[1:])
+            return SettingGuess("utf-8", 1.0 if evidence or is_whole else 0.9, _COMMON[1:])
 
     import chardet  # Slow to load, and most files do without it.
 
@@ -62,7 +62,7 @@ def detect_encoding(head: bytes, is_whole: bool) -> Guess:
         compat_names=False,
     )
     if not found[0]["encoding"]:
-        return Guess(None)
+        return SettingGuess(None)
     scores = {
         codecs.lookup(one["encoding"]).name: one["confidence"] for one in found[::-1] if one["encoding"]
     }
@@ -72,19 +72,21 @@ def detect_encoding(head: bytes, is_whole: bool) -> Guess:
     reading = evidence.decode(best, "replace")
     rival = next((scores[name] for name in others if evidence.decode(name, "replace") != reading), 0)
     alternatives = tuple(name for name in dict.fromkeys((*others[:4], *_COMMON)) if name != best)
-    return Guess(best, scores[best] / ((scores[best] + rival) or 1), alternatives)
+    return SettingGuess(best, scores[best] / ((scores[best] + rival) or 1), alternatives)
 
 
-class Text:
+class DecodedText:
     """A file's text. If its head is all ASCII, the encoding is settled at the first other byte."""
 
-    def __init__(self, file: Input, encoding: str | None) -> None:
+    def __init__(self, file: InputFile, encoding: str | None) -> None:
         self.file = file
         self.notes: list[str] = []
         self._asked = HEAD_BYTES
         self._head = head = file.head(HEAD_BYTES)
         self.guess = (
-            Guess(encoding, 1.0, _COMMON) if encoding else detect_encoding(head, len(head) < HEAD_BYTES)
+            SettingGuess(encoding, 1.0, _COMMON)
+            if encoding
+            else detect_encoding(head, len(head) < HEAD_BYTES)
         )
         self._is_settled = bool(encoding) or not head.isascii() or self.encoding != "utf-8"
         self._has_cr_ends = False

@@ -5,8 +5,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from tabscout.core.progress import Progress
-from tabscout.reading.encoding import Text
-from tabscout.reading.inputs import Input
+from tabscout.reading.encoding import DecodedText
+from tabscout.reading.inputs import InputFile
 from tabscout.reading.settings import Settings
 
 if TYPE_CHECKING:
@@ -17,8 +17,8 @@ _BINARY = {
     rb"PAR1[\x00-\x1f]": "columnar.open_parquet",
     rb"ARROW1\0": "columnar.open_arrow",
     rb"\xff\xff\xff\xff": "columnar.open_arrow_stream",
-    rb"SQLite format 3\0": "database.Database",
-    rb"PK\x03\x04|\xd0\xcf\x11\xe0": "workbook.Workbook",
+    rb"SQLite format 3\0": "database.DatabaseReader",
+    rb"PK\x03\x04|\xd0\xcf\x11\xe0": "workbook.WorkbookReader",
     rb"\$FL[23]@\(#\)": "stat_packages.open_spss",
     rb"<stata_dta>|[\x66-\x73][\x01\x02]\x01": "stat_packages.open_stata",
     rb"\0{12}\xc2\xea\x81\x60": "stat_packages.open_sas",
@@ -30,25 +30,25 @@ _TEXT = {
 }
 
 
-def delimited_text(file: Input, settings: Settings) -> Text | None:
+def delimited_text(file: InputFile, settings: Settings) -> DecodedText | None:
     """The file's text, unless it is in one of the other formats."""
     opener, content = _identify(file, settings)
-    return content if opener is None and isinstance(content, Text) else None
+    return content if opener is None and isinstance(content, DecodedText) else None
 
 
-def open_reader(file: Input, settings: Settings, progress: Progress) -> "Reader":
+def open_reader(file: InputFile, settings: Settings, progress: Progress) -> "Reader":
     opener, content = _identify(file, settings)
-    module, function = (opener or "delimited.Delimited").split(".")
+    module, function = (opener or "delimited.DelimitedReader").split(".")
     reader: Reader = getattr(import_module(f"tabscout.reading.{module}"), function)(
         content, settings, progress
     )
     return reader
 
 
-def _identify(file: Input, settings: Settings) -> tuple[str | None, Input | Text]:
+def _identify(file: InputFile, settings: Settings) -> tuple[str | None, InputFile | DecodedText]:
     magic = file.head(32)
     if opener := next((opener for mark, opener in _BINARY.items() if re.match(mark, magic)), None):
         return opener, file
-    text = Text(file, settings.encoding)
+    text = DecodedText(file, settings.encoding)
     start, _ = text.head(2**18)
     return next((opener for mark, opener in _TEXT.items() if re.match(mark, start)), None), text

@@ -5,13 +5,13 @@ from itertools import islice
 
 from tabscout.core.errors import LimitError
 from tabscout.core.limits import MAX_LINE_BYTES
-from tabscout.reading.boxed import Boxed
+from tabscout.reading.bordered import BorderedDialect
 from tabscout.reading.dialect import detect_dialect
-from tabscout.reading.encoding import Text
+from tabscout.reading.encoding import DecodedText
 from tabscout.reading.layout import TableLayout, distinct_names, find_layout
 from tabscout.reading.numbers import detect_decimal
 from tabscout.reading.records import Dialect, Record
-from tabscout.reading.settings import Guess, Settings
+from tabscout.reading.settings import SettingGuess, Settings
 
 JUDGED_RECORDS = 300
 
@@ -22,11 +22,11 @@ class TextHead:
 
     dialect: Dialect
     layout: TableLayout
-    guesses: dict[str, Guess]
+    guesses: dict[str, SettingGuess]
     notes: tuple[str, ...]
 
 
-def read_head(text: Text, settings: Settings) -> TextHead:
+def read_head(text: DecodedText, settings: Settings) -> TextHead:
     written, is_whole = head_lines(text, (settings.skip_rows or 0) + 100)
     dialect, guesses = detect_dialect(written, settings)
     wanted = (settings.skip_rows or 0) + JUDGED_RECORDS
@@ -35,7 +35,9 @@ def read_head(text: Text, settings: Settings) -> TextHead:
         records = list(islice(dialect.records(written), wanted))
     if dialect.is_aligned:
         records = [_rejoin_comment(record) for record in records]
-    if isinstance(dialect, Boxed) and settings.skip_rows is None:  # Its borders show where it starts.
+    if (
+        isinstance(dialect, BorderedDialect) and settings.skip_rows is None
+    ):  # Its borders show where it starts.
         top = next((record.line for record in records if len(record.cells) > 1), 1)
         settings = replace(settings, skip_rows=top - 1)
     layout = find_layout(text.file.name, records, settings)
@@ -48,7 +50,7 @@ def read_head(text: Text, settings: Settings) -> TextHead:
     return TextHead(dialect, layout, guesses, (*layout.notes, *filter(None, [note])))
 
 
-def head_lines(text: Text, lines: int) -> tuple[str, bool]:
+def head_lines(text: DecodedText, lines: int) -> tuple[str, bool]:
     """The first lines, of which there are fewer if they are very long, and whether that is the whole file."""
     length = 2**16
     while True:
@@ -70,9 +72,9 @@ def line_too_long(name: str, line: int) -> LimitError:
     )
 
 
-def guess_decimal(cells: list[str], settings: Settings) -> tuple[Guess, str | None]:
+def guess_decimal(cells: list[str], settings: Settings) -> tuple[SettingGuess, str | None]:
     if settings.decimal:
-        return Guess(settings.decimal, 1.0, ("," if settings.decimal == "." else ".",)), None
+        return SettingGuess(settings.decimal, 1.0, ("," if settings.decimal == "." else ".",)), None
     marked = list(dict.fromkeys(cell.strip() for cell in cells[:20_000] if "," in cell or "." in cell))
     return detect_decimal(marked[:: len(marked) // 300 + 1], settings.separator or ",")
 

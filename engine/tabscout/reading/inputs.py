@@ -22,8 +22,8 @@ from typing import IO, Any
 from tabscout.core.errors import LimitError, ReadError, StoreError
 from tabscout.core.limits import MAX_COMPRESSION_RATIO, MAX_DECOMPRESSED_BYTES
 from tabscout.core.progress import Progress, Step
-from tabscout.reading.copies import Copy
 from tabscout.reading.sources import STDIN, TableSource, source_paths
+from tabscout.reading.temporary_copies import TemporaryCopy
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -89,15 +89,15 @@ _UNPACKERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
 
 
 @dataclass(frozen=True)
-class Input:
+class InputFile:
     """One file. `name` is what messages call it."""
 
     name: str
-    place: Path | Copy
+    place: Path | TemporaryCopy
 
     @property
     def size(self) -> int:
-        return self.place.size if isinstance(self.place, Copy) else self.place.stat().st_size
+        return self.place.size if isinstance(self.place, TemporaryCopy) else self.place.stat().st_size
 
     @cached_property
     def is_packed(self) -> bool:
@@ -118,21 +118,21 @@ class Input:
                     check_unpacked_size(self.name, total, stored.tell())
                 yield chunk, stored.tell()
 
-    def unpacked(self, progress: Progress) -> Input:
+    def unpacked(self, progress: Progress) -> InputFile:
         """The same content where a library can seek in it."""
         if not self.is_packed:
             return self
-        copy = Copy()
+        copy = TemporaryCopy()
         for chunk, done in self.chunks(2**22):
             copy.append(chunk)
             progress(Step(f"Unpacking {self.name}", done, self.size, "bytes"))
-        return Input(self.name, copy)
+        return InputFile(self.name, copy)
 
     @contextmanager
     def _open(self) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
         place = self.place
         try:
-            stored = place.open() if isinstance(place, Copy) else place.open("rb")
+            stored = place.open() if isinstance(place, TemporaryCopy) else place.open("rb")
         except OSError as error:
             raise _unreadable(self.name, error) from error
         with stored:
@@ -166,18 +166,18 @@ class _Pipe:
     """A pipe can be read only once. So its copy lasts as long as the process, and outlives a stopped job."""
 
     def __init__(self, name: str, stream: IO[bytes]) -> None:
-        self._name, self._stream, self._copy = name, stream, Copy()
+        self._name, self._stream, self._copy = name, stream, TemporaryCopy()
         self._failure: Exception | None = None
         self._draining = threading.Thread(target=self._drain, daemon=True)
         self._draining.start()
 
-    def wait(self, progress: Progress) -> Input:
+    def wait(self, progress: Progress) -> InputFile:
         while self._draining.is_alive():
             progress(Step(f"Copying {self._name}", self._copy.size, unit="bytes"))
             self._draining.join(0.2)
         if self._failure:
             raise self._failure
-        return Input(self._name, self._copy)
+        return InputFile(self._name, self._copy)
 
     def _drain(self) -> None:
         # Python aborts if it exits while a thread waits in a buffered read.
@@ -193,14 +193,14 @@ _pipes: dict[object, _Pipe] = {}
 _pipes_lock = threading.Lock()
 
 
-def _from_pipe(key: object, name: str, connect: Callable[[], IO[bytes]], progress: Progress) -> Input:
+def _from_pipe(key: object, name: str, connect: Callable[[], IO[bytes]], progress: Progress) -> InputFile:
     with _pipes_lock:
         if key not in _pipes:
             _pipes[key] = _Pipe(name, connect())
     return _pipes[key].wait(progress)
 
 
-def open_inputs(source: TableSource, progress: Progress) -> list[Input]:
+def open_inputs(source: TableSource, progress: Progress) -> list[InputFile]:
     if paths := source_paths(source):
         return [_open_path(path, progress) for path in paths]
     if sys.stdin is None or (sys.stdin not in _pipes and sys.stdin.isatty()):
@@ -210,13 +210,13 @@ def open_inputs(source: TableSource, progress: Progress) -> list[Input]:
     return [_from_pipe(sys.stdin, "standard input", lambda: sys.stdin.buffer, progress)]
 
 
-def _open_path(path: Path, progress: Progress) -> Input:
+def _open_path(path: Path, progress: Progress) -> InputFile:
     try:
         status = path.stat()
         if path.is_dir():
             raise ReadError(f"{path} is a folder. Name a file in it, or several as in '{path / '*.csv'}'.")
         if path.is_file():
-            return Input(str(path), path)
+            return InputFile(str(path), path)
         if not path.is_fifo():
             raise ReadError(f"{path} is neither a file nor a pipe. Name a file that holds a table.")
         return _from_pipe((status.st_dev, status.st_ino), str(path), lambda: path.open("rb"), progress)

@@ -17,16 +17,16 @@ _KEY = re.compile(r'\s*+[{,]\s*+("(?:[^"\\]|\\.)*+")\s*+:\s*+')
 _ARRAY_OF_OBJECTS = re.compile(r"\[\s*+\{")
 
 
-class Wrapper(NamedTuple):
+class JsonWrapper(NamedTuple):
     """An object that only carries the table, as in {"data": [...]}."""
 
     key: str
     start: int  # Of the array, in the text.
 
 
-def find_wrapper(head: str) -> Wrapper | None:
+def find_wrapper(head: str) -> JsonWrapper | None:
     """The longest array of objects in the object that starts `head`, unless other objects follow that one."""
-    lengths: dict[Wrapper, int] = {}
+    lengths: dict[JsonWrapper, int] = {}
     end = 0
     while member := _KEY.match(head, end):
         if end and member[0].lstrip().startswith("{"):
@@ -35,7 +35,7 @@ def find_wrapper(head: str) -> Wrapper | None:
         with suppress(ValueError, RecursionError):
             _, end = DECODER.raw_decode(head, member.end())
         if _ARRAY_OF_OBJECTS.match(head, member.end()):
-            lengths[Wrapper(member[1][1:-1], member.end())] = end - member.end()
+            lengths[JsonWrapper(member[1][1:-1], member.end())] = end - member.end()
     is_alone = head[end:].strip() in ("", "}")
     return max(lengths, key=lengths.__getitem__) if lengths and is_alone else None
 
@@ -56,7 +56,7 @@ class JsonStream:
             else:
                 yield self.line, self._value()
 
-    def wrapped_values(self, wrapper: Wrapper) -> Iterator[tuple[int, Any]]:
+    def wrapped_values(self, wrapper: JsonWrapper) -> Iterator[tuple[int, Any]]:
         """The items of a wrapper's array, with their lines."""
         while len(self._text) <= wrapper.start and self._read_more():
             pass

@@ -11,12 +11,12 @@ from tabscout.core.errors import ReadError
 from tabscout.core.message import Message, Public
 from tabscout.core.progress import Progress
 from tabscout.reading.batch import Reader
-from tabscout.reading.encoding import HEAD_BYTES, Text
+from tabscout.reading.encoding import HEAD_BYTES, DecodedText
 from tabscout.reading.json_values import DECODER, JsonStream, find_wrapper
 from tabscout.reading.layout import check_width
-from tabscout.reading.settings import Guess, Settings
+from tabscout.reading.settings import SettingGuess, Settings
 from tabscout.reading.skipped_lines import BLANK, SkippedLines, skipped_line
-from tabscout.reading.spool import Spool, decoded_chunks, numbered_lines, text_frame
+from tabscout.reading.spool import SpoolReader, decoded_chunks, numbered_lines, text_frame
 
 _NOT_AN_OBJECT = "not a JSON object"
 _BATCH_CELLS = 500_000
@@ -25,7 +25,7 @@ _BATCH_CHARACTERS = 2**24
 _SPANS_LINES = re.compile(r"\s*+(?:\[|\{(?!.*\}[ \t\r,]*+(?:\n|\Z)))")
 
 
-def open_json_lines(text: Text, settings: Settings, progress: Progress) -> Reader:
+def open_json_lines(text: DecodedText, settings: Settings, progress: Progress) -> Reader:
     head, _ = text.head(HEAD_BYTES)
     skipped, notes = SkippedLines(), []
     stream = JsonStream(text.file.name, decoded_chunks(text, progress))
@@ -41,19 +41,19 @@ def open_json_lines(text: Text, settings: Settings, progress: Progress) -> Reade
         name, values = "JSON", stream.values()
     else:
         name, values = "JSON lines", _line_values(text, skipped, progress)
-    reader = Spool(
+    reader = SpoolReader(
         name, _frames(text.file.name, values, skipped, settings.max_rows), skipped, settings.max_rows
     )
     if not reader.names:
         raise ReadError(
             f"{text.file.name} holds no JSON object with a value. Choose a file that holds a table."
         )
-    reader.guesses = {"encoding": text.guess, "decimal": Guess(".")}  # JSON has no other mark.
+    reader.guesses = {"encoding": text.guess, "decimal": SettingGuess(".")}  # JSON has no other mark.
     reader.notes = [*text.notes, *notes]
     return reader
 
 
-def _line_values(text: Text, skipped: SkippedLines, progress: Progress) -> Iterator[tuple[int, Any]]:
+def _line_values(text: DecodedText, skipped: SkippedLines, progress: Progress) -> Iterator[tuple[int, Any]]:
     """A broken line costs only itself."""
     for number, line in numbered_lines(text, progress):
         try:

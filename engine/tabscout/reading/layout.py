@@ -20,7 +20,7 @@ from tabscout.reading.header import (
     naming_rows,
 )
 from tabscout.reading.records import Record
-from tabscout.reading.settings import Guess, Settings
+from tabscout.reading.settings import SettingGuess, Settings
 from tabscout.reading.skipped_lines import BLANK, BORDER, SkippedLine, skipped_line
 
 
@@ -31,8 +31,8 @@ class TableLayout:
     names: tuple[str, ...]
     written_names: tuple[str, ...]  # The header's first row, trimmed; empty if there is none.
     spare: int  # Empty cells that trailing separators add to each row.
-    header: Guess
-    skip_rows: Guess
+    header: SettingGuess
+    skip_rows: SettingGuess
     first_line: int  # Where the rows start.
     set_aside: tuple[SkippedLine, ...]
     notes: tuple[str, ...]
@@ -53,10 +53,10 @@ def find_layout(name: str, records: Sequence[Record], settings: Settings, width:
     top, *body = rows[start:]
     naming = rows[start : start + naming_rows(rows[start:])]
     if settings.header is not None:
-        header = Guess(settings.header, 1.0, (not settings.header,))
+        header = SettingGuess(settings.header, 1.0, (not settings.header,))
     else:
         evidence = 1 if len(naming) > 1 else header_evidence(_uncommented(top.cells), body)
-        header = Guess(evidence >= 0, min(1.0, 0.6 + abs(evidence) / 2), (evidence < 0,))
+        header = SettingGuess(evidence >= 0, min(1.0, 0.6 + abs(evidence) / 2), (evidence < 0,))
 
     naming = naming if header.value else []
     written = _uncommented(top.cells) if header.value else []
@@ -83,7 +83,7 @@ def find_layout(name: str, records: Sequence[Record], settings: Settings, width:
         written_names=tuple(written[:width]),
         spare=max(0, _usual([len(row.cells) for row in body]) - width),
         header=header,
-        skip_rows=Guess(
+        skip_rows=SettingGuess(
             top.line - 1,
             1.0 if start == 0 else 0.8,
             tuple(row.line - 1 for row in rows[: start + 3] if row is not top),

@@ -8,7 +8,7 @@ from functools import cache
 
 from tabscout.core.message import Hint, Message, Public
 from tabscout.reading.parsing import Parsing
-from tabscout.reading.settings import Guess
+from tabscout.reading.settings import SettingGuess
 
 # Pairs of a decimal and a thousands mark. A space or an apostrophe stands for its look-alikes too.
 _MARKS = ((".", ""), (".", ","), (".", " "), (".", "'"), (",", ""), (",", "."), (",", " "), (",", "'"))
@@ -88,7 +88,7 @@ def number_format(
     return Parsing("numeric", decimal=point, thousands=thousands, symbol=symbol), failed
 
 
-def detect_decimal(cells: Iterable[str], separator: str) -> tuple[Guess, str | None]:
+def detect_decimal(cells: Iterable[str], separator: str) -> tuple[SettingGuess, str | None]:
     """A file's decimal mark, and a note if its numbers can be read in two ways."""
     votes: Counter[str] = Counter()
     doubtful = None
@@ -120,7 +120,7 @@ def detect_decimal(cells: Iterable[str], separator: str) -> tuple[Guess, str | N
             "were read with {1!r} as the decimal mark. If that is wrong, use {2}.",
         )
     )
-    return Guess(mark, confidence, (other,)), note
+    return SettingGuess(mark, confidence, (other,)), note
 
 
 def marked_numbers(parsing: Parsing) -> list[float]:

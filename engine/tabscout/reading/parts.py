@@ -8,17 +8,17 @@ import polars as pl
 
 from tabscout.core.errors import ReadError
 from tabscout.core.progress import Progress, Step
-from tabscout.reading.batch import START, Batch, Place, Reader, Request, unnamed
+from tabscout.reading.batch import START, Batch, ColumnRequest, Place, Reader, unnamed
 from tabscout.reading.cells import text_column
 from tabscout.reading.formats import open_reader
-from tabscout.reading.inputs import Input
+from tabscout.reading.inputs import InputFile
 from tabscout.reading.partitions import partition_values
 from tabscout.reading.settings import Settings
 from tabscout.reading.structs import Nesting
 from tabscout.reading.typed import as_text, is_moment
 
 
-class Part(Reader):
+class PartReader(Reader):
     """One file's reader, in the columns and dtypes of the whole table."""
 
     def __init__(
@@ -31,7 +31,7 @@ class Part(Reader):
         self.has_typed_strings = reader.has_typed_strings
         self.guesses, self.notes = reader.guesses, reader.notes
 
-    def batches(self, request: Request, place: Place = START) -> Iterator[Batch]:
+    def batches(self, request: ColumnRequest, place: Place = START) -> Iterator[Batch]:
         names = request.columns or self.names
         # Even if only partition columns are wanted, the rows must be counted.
         own = [name for name in names if name not in self._keys] or self._reader.names[:1]
@@ -60,7 +60,7 @@ class Part(Reader):
 
 
 def open_parts(
-    files: Sequence[Input], has_keys: bool, settings: Settings, progress: Progress
+    files: Sequence[InputFile], has_keys: bool, settings: Settings, progress: Progress
 ) -> list[Reader]:
     """A reader for each file, all with the same columns. With `has_keys`, partition folders add theirs."""
     readers = [open_reader(files[0], settings, progress)]
@@ -90,7 +90,7 @@ def open_parts(
         dtypes[name] = _supertype([*own, _key_dtype(values)] if values else own)
     marks = (reader.guesses["decimal"].value for reader in readers if "decimal" in reader.guesses)
     mark = next(marks, settings.decimal or ".")
-    return [Part(reader, dtypes, own, mark) for reader, own in zip(readers, keys, strict=True)]
+    return [PartReader(reader, dtypes, own, mark) for reader, own in zip(readers, keys, strict=True)]
 
 
 def _dtype(reader: Reader, name: str) -> pl.DataType:

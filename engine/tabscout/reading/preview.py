@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from tabscout.core.progress import Progress, silent
 from tabscout.core.tabular import cells_frame
-from tabscout.reading.encoding import HEAD_BYTES, Text
+from tabscout.reading.encoding import HEAD_BYTES, DecodedText
 from tabscout.reading.footers import HEADER_AGAIN, JUDGED_ROWS, footer_reasons, repeats_header
 from tabscout.reading.formats import delimited_text
 from tabscout.reading.formulas import unescaped
@@ -16,14 +16,14 @@ from tabscout.reading.head import head_lines, read_head
 from tabscout.reading.inputs import open_inputs
 from tabscout.reading.kinds import count_cells, guess_parsing
 from tabscout.reading.parsing import Kind, kind_of
-from tabscout.reading.settings import DETECT, Guess, Settings
+from tabscout.reading.settings import DETECT, SettingGuess, Settings
 from tabscout.reading.skipped_lines import BLANK, SkippedLine, SkippedLines, skipped_line
 from tabscout.reading.sources import TableSource, is_frame, is_table
 
 if TYPE_CHECKING:
     import polars as pl
 
-__all__ = ["Guess", "Preview", "is_table", "preview"]
+__all__ = ["Preview", "SettingGuess", "is_table", "preview"]
 
 Line = tuple[int, str]  # Its number, counted from 1, and its text.
 _JUDGED_CELLS = 8000
@@ -40,7 +40,7 @@ class Preview:
 
     format: str
     settings: Settings
-    guesses: Mapping[str, Guess]
+    guesses: Mapping[str, SettingGuess]
     names: tuple[str, ...]
     kinds: tuple[Kind, ...]
     rows: tuple[tuple[str, ...], ...]
@@ -63,7 +63,7 @@ def preview(
     return _preview_text(text, settings, rows) if text else _preview_table(source, settings, rows, progress)
 
 
-def _preview_text(text: Text, settings: Settings, count: int) -> Preview:
+def _preview_text(text: DecodedText, settings: Settings, count: int) -> Preview:
     head = read_head(text, settings)
     layout, width = head.layout, len(head.layout.names)
     written, is_whole = head_lines(text, layout.first_line + count)
@@ -149,7 +149,7 @@ def _obvious_kind(cells: Sequence[str]) -> Kind | None:
     return "categorical" if len(cells) < 10 and not _DIGIT_OR_INFINITY(written) else None
 
 
-def _non_ascii_lines(text: Text, count: int) -> tuple[Line, ...]:
+def _non_ascii_lines(text: DecodedText, count: int) -> tuple[Line, ...]:
     written, is_whole = text.head(HEAD_BYTES)
     lines = [] if written.isascii() else written.split("\n")[: None if is_whole else -1]
     found = ((number, line.rstrip("\r")) for number, line in enumerate(lines, 1) if not line.isascii())

@@ -28,7 +28,7 @@ def blank_rows(cells: pl.DataFrame) -> NDArray[np.intp]:
     return rows
 
 
-def sift(
+def filter_rows(
     cells: pl.DataFrame, lines: Lines, header: Sequence[str], is_last: bool
 ) -> tuple[pl.DataFrame, list[SkippedLine]]:
     """The rows that remain, and the rest. The last batch of a file must be all text."""

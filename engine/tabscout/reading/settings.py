@@ -75,7 +75,7 @@ DETECT = Settings()
 
 
 @dataclass(frozen=True)
-class Guess:
+class SettingGuess:
     """A setting's value, how sure it is (0 to 1; 1 if it was given), and the next-best choices in order."""
 
     value: Any

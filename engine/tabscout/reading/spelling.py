@@ -10,7 +10,7 @@ import polars as pl
 from tabscout.core.errors import ReadError
 from tabscout.core.message import Hint, Message, Public
 from tabscout.core.progress import Progress
-from tabscout.reading.batch import Request, unnamed
+from tabscout.reading.batch import ColumnRequest, unnamed
 from tabscout.reading.dates import (
     NEAR_FUTURE_YEARS,
     date_format,
@@ -196,7 +196,9 @@ class Spellings:
         if self._date_votes is None:
             dates = [name for name, parsing in self.parsings.items() if parsing.kind == "datetime"]
             self._date_votes = votes = {name: Counter[Convention]() for name in dates}
-            for cells in self._table.read(Request([self._names[name] for name in dates]), self._progress):
+            for cells in self._table.read(
+                ColumnRequest([self._names[name] for name in dates]), self._progress
+            ):
                 for name in (name for name in dates if not votes[name]):
                     votes[name] = self._read(name, as_text(unnamed(cells, self._names[name]))).votes
                 if all(votes.values()):

@@ -9,17 +9,17 @@ import polars as pl
 
 from tabscout.core.limits import MAX_LINE_BYTES
 from tabscout.core.progress import Progress, Step
-from tabscout.reading.batch import START, Batch, Place, Reader, Request
-from tabscout.reading.copies import Copy
-from tabscout.reading.encoding import Text
+from tabscout.reading.batch import START, Batch, ColumnRequest, Place, Reader
+from tabscout.reading.encoding import DecodedText
 from tabscout.reading.head import line_too_long
 from tabscout.reading.skipped_lines import SkippedLines
+from tabscout.reading.temporary_copies import TemporaryCopy
 
 Row = Sequence[str | None]
 CHUNK_BYTES = 2**19
 
 
-class Spool(Reader):
+class SpoolReader(Reader):
     """A reader of frames that were made once.
 
     A column may be absent from some of the frames, and is then missing in their rows.
@@ -29,7 +29,7 @@ class Spool(Reader):
         self, format: str, frames: Iterable[pl.DataFrame], skipped: SkippedLines, limit: int | None
     ) -> None:
         self.format, self._skipped = format, skipped
-        self._copy, self._parts = Copy(), list[tuple[int, int]]()
+        self._copy, self._parts = TemporaryCopy(), list[tuple[int, int]]()
         names: dict[str, None] = {}
         rows = 0
         for frame in frames:
@@ -43,7 +43,7 @@ class Spool(Reader):
                 break
         self.names = tuple(names)
 
-    def batches(self, request: Request, place: Place = START) -> Iterator[Batch]:
+    def batches(self, request: ColumnRequest, place: Place = START) -> Iterator[Batch]:
         for index in range(place[0], len(self._parts)):
             frame = pl.read_ipc(self._copy.read(*self._parts[index]))
             absent, columns = pl.Series(dtype=pl.String).extend_constant(None, frame.height), frame.to_dict()
@@ -59,7 +59,7 @@ def text_frame(names: Sequence[str], rows: Sequence[Row]) -> pl.DataFrame:
     )
 
 
-def decoded_chunks(text: Text, progress: Progress) -> Iterator[str]:
+def decoded_chunks(text: DecodedText, progress: Progress) -> Iterator[str]:
     """A file's text in pieces, without a byte order mark."""
     decoder, line, size = codecs.getincrementaldecoder("utf-8-sig")(), 1, text.file.size
     try:
@@ -72,7 +72,7 @@ def decoded_chunks(text: Text, progress: Progress) -> Iterator[str]:
         raise text.bad_bytes(error, line) from error
 
 
-def numbered_lines(text: Text, progress: Progress) -> Iterator[tuple[int, str]]:
+def numbered_lines(text: DecodedText, progress: Progress) -> Iterator[tuple[int, str]]:
     """A file's lines, trimmed and counted from 1."""
     rest, number = "", 1
     for chunk in decoded_chunks(text, progress):

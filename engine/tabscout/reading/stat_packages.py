@@ -12,15 +12,15 @@ import pyreadstat
 from tabscout.core.errors import ReadError
 from tabscout.core.message import Hint, Message
 from tabscout.core.progress import Progress, Step
-from tabscout.reading.batch import START, Batch, Place, Reader, Request, batch_rows, unnamed
+from tabscout.reading.batch import START, Batch, ColumnRequest, Place, Reader, batch_rows, unnamed
 from tabscout.reading.cells import cell_text, is_whole
-from tabscout.reading.copies import Copy
-from tabscout.reading.inputs import Input, damaged
+from tabscout.reading.inputs import InputFile, damaged
 from tabscout.reading.layout import check_width, distinct_names
 from tabscout.reading.prefetch import prefetch
 from tabscout.reading.settings import Settings
 from tabscout.reading.skipped_lines import SkippedLines
-from tabscout.reading.spool import Spool
+from tabscout.reading.spool import SpoolReader
+from tabscout.reading.temporary_copies import TemporaryCopy
 
 # The library finds a chunk of a compressed file by reading all before it, so chunks are few and large.
 CHUNK_CELLS = 4_000_000
@@ -37,7 +37,7 @@ class StatPackageFile(Reader):
     has_typed_strings = True
 
     def __init__(
-        self, format: str, read: Callable[..., Any], file: Input, settings: Settings, progress: Progress
+        self, format: str, read: Callable[..., Any], file: InputFile, settings: Settings, progress: Progress
     ) -> None:
         self.format, self._file = format, file.unpacked(progress)
         self._library = partial(read, output_format="dict", encoding=settings.encoding)
@@ -52,12 +52,12 @@ class StatPackageFile(Reader):
         self._fractional: set[str] = set()
         self._step = Step(f"Converting {file.name}", 0, metadata.number_rows, "rows")
         chunks = prefetch(self._chunks(settings.max_rows), lambda: progress(self._step))
-        self._spool = Spool(format, self._surveyed(chunks), SkippedLines(), settings.max_rows)
+        self._spool = SpoolReader(format, self._surveyed(chunks), SkippedLines(), settings.max_rows)
         self._labels = {name: _distinct(own) for name, own in self._labels.items() if name in self._dtypes}
         self.dtypes = {name: self._dtype(name) for name in self.names}
         self.declared = dict.fromkeys(self._labels, "categorical")
 
-    def batches(self, request: Request, place: Place = START) -> Iterator[Batch]:
+    def batches(self, request: ColumnRequest, place: Place = START) -> Iterator[Batch]:
         for batch in self._spool.batches(request, place):
             columns = {name: self._typed(name, unnamed(batch.cells, name)) for name in batch.cells.columns}
             yield replace(batch, cells=pl.DataFrame(columns))
@@ -65,7 +65,7 @@ class StatPackageFile(Reader):
     def _read(self, **options: Any) -> tuple[dict[str, Any], Any]:
         place = self._file.place
         try:
-            with place.open() if isinstance(place, Copy) else place.open("rb") as stream:
+            with place.open() if isinstance(place, TemporaryCopy) else place.open("rb") as stream:
                 columns, metadata = self._library(stream, **options)
         except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, ValueError, OverflowError) as error:
             if isinstance(error, UnicodeError) or "encoding" in str(error):

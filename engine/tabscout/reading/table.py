@@ -11,7 +11,7 @@ import polars as pl
 
 from tabscout.core.errors import ReadError, unknown
 from tabscout.core.progress import Progress, Step, silent
-from tabscout.reading.batch import START, Batch, Place, Request, pick
+from tabscout.reading.batch import START, Batch, ColumnRequest, Place, pick
 from tabscout.reading.columnar import open_frame
 from tabscout.reading.inputs import open_inputs
 from tabscout.reading.parsing import Parsing, parse
@@ -93,14 +93,14 @@ class Table:
 
     def text_batches(self, progress: Progress = silent) -> Iterator[pl.DataFrame]:
         """Cells as text, as they are written. An empty one is null or ""."""
-        return map(text_cells, self.read(Request(), progress))
+        return map(text_cells, self.read(ColumnRequest(), progress))
 
     def batches(self, parsings: Mapping[str, Parsing], progress: Progress = silent) -> Iterator[pl.DataFrame]:
         """The values of just these columns."""
-        request = Request(list(parsings), plain_numbers(parsings))
+        request = ColumnRequest(list(parsings), plain_numbers(parsings))
         return (parse(cells, parsings) for cells in self.read(request, progress))
 
-    def read(self, request: Request, progress: Progress = silent) -> Iterator[pl.DataFrame]:
+    def read(self, request: ColumnRequest, progress: Progress = silent) -> Iterator[pl.DataFrame]:
         """One pass. It yields at least one frame, and an empty one only if the table has no rows."""
         if strangers := set(request.columns or ()).difference(self.names):
             raise unknown("column", min(strangers), self.names)
@@ -136,7 +136,7 @@ class Table:
             return self._whole
         self._check_unchanged()
         ledger, step = SkippedLines(), Step(f"Reading {self.name}")
-        filled = (batch for _, batch in self._batches(Request(is_head=True), self._marks[0]))
+        filled = (batch for _, batch in self._batches(ColumnRequest(is_head=True), self._marks[0]))
         with closing(prefetch(_until_rows(filled), lambda: progress(step))) as batches:
             cells, done = pl.DataFrame(), 0.0
             for batch in batches:
@@ -154,7 +154,7 @@ class Table:
             self._check_unchanged()
             parts, first = [], start
             nearest = self._marks[bisect_right(self._marks, start, key=lambda mark: mark.row) - 1]
-            for mark, batch in self._batches(Request(), nearest):
+            for mark, batch in self._batches(ColumnRequest(), nearest):
                 progress(Step(f"Reading {self.name}", mark.row, start, "rows"))
                 if mark.row + batch.cells.height > start:
                     first = min(first, mark.row)
@@ -165,7 +165,7 @@ class Table:
             self._window = (first, cells)
         return text_cells(cells.slice(start - first, length))
 
-    def _batches(self, request: Request, start: _Mark) -> Iterator[tuple[_Mark, Batch]]:
+    def _batches(self, request: ColumnRequest, start: _Mark) -> Iterator[tuple[_Mark, Batch]]:
         row, limit = start.row, self.given.max_rows
         names = request.columns or self.names
         own = [self._file_names[name] for name in names]

@@ -22,14 +22,23 @@ from python_calamine import (
 from tabscout.core.errors import LimitError, ReadError
 from tabscout.core.limits import MAX_WORKBOOK_BYTES
 from tabscout.core.progress import Progress, Step
-from tabscout.reading.batch import START, Batch, Place, Reader, Request, batch_rows, choose_sheet, unnamed
+from tabscout.reading.batch import (
+    START,
+    Batch,
+    ColumnRequest,
+    Place,
+    Reader,
+    batch_rows,
+    choose_sheet,
+    unnamed,
+)
 from tabscout.reading.cells import cell_text, column_of, text_among, whole_as_integers
 from tabscout.reading.head import JUDGED_RECORDS, guess_decimal
-from tabscout.reading.inputs import Input
+from tabscout.reading.inputs import InputFile
 from tabscout.reading.layout import TableLayout, find_layout
 from tabscout.reading.prefetch import prefetch
 from tabscout.reading.records import Record
-from tabscout.reading.row_filter import sift
+from tabscout.reading.row_filter import filter_rows
 from tabscout.reading.settings import Settings
 
 Columns = dict[int, list[Any]]  # The cells of the columns that are not empty, by position in the sheet.
@@ -40,24 +49,24 @@ class MergedRange(NamedTuple):
     columns: range
 
 
-class Workbook(Reader):
+class WorkbookReader(Reader):
     """Reads a sheet, which is held in memory, since its library reads it whole."""
 
     format = "workbook"
 
-    def __init__(self, file: Input, settings: Settings, progress: Progress) -> None:
+    def __init__(self, file: InputFile, settings: Settings, progress: Progress) -> None:
         # Loading cannot be interrupted, so it is done in a thread that a stopped job leaves behind.
         loading = (self._load(file, settings) for _ in range(1))
         [self._cells] = prefetch(loading, lambda: progress(Step(f"Loading {file.name}")))
         self.dtypes = self._cells.schema
 
-    def batches(self, request: Request, place: Place = START) -> Iterator[Batch]:
+    def batches(self, request: ColumnRequest, place: Place = START) -> Iterator[Batch]:
         rows, step = max(1, self._cells.height), batch_rows(len(self.names))
         for row in range(place[0], rows, step):
             done = min(1, (row + step) / rows)
             yield Batch(self._cells.slice(row, step), (row, 0), done, () if row else self._aside)
 
-    def _load(self, file: Input, settings: Settings) -> pl.DataFrame:
+    def _load(self, file: InputFile, settings: Settings) -> pl.DataFrame:
         with _reading(file.name):
             book = CalamineWorkbook.from_filelike(io.BytesIO(_content(file)))
             names = _sheet_names(book, settings)
@@ -79,7 +88,7 @@ class Workbook(Reader):
         body = {name: cells[start:] for name, cells in zip(self.names, columns.values(), strict=True)}
         cells = pl.DataFrame({name: column_of(values, decimal.value) for name, values in body.items()})
         lines = layout.first_line + np.arange(cells.height)
-        _, aside = sift(cells, lines, layout.written_names, is_last=True)
+        _, aside = filter_rows(cells, lines, layout.written_names, is_last=True)
         self._aside = (*layout.set_aside, *aside)
         if aside:  # The word "Total" under a column of dates must not make it text.
             is_row = np.isin(lines, [entry.line for entry in aside], invert=True).tolist()
@@ -163,7 +172,7 @@ def _is_banner(area: MergedRange, columns: Columns) -> bool:
     return sum(cells[area.rows.start] is not None for cells in columns.values()) == 1
 
 
-def _content(file: Input) -> bytes:
+def _content(file: InputFile) -> bytes:
     content = bytearray()
     for chunk, _ in file.chunks(2**22):
         content += chunk

@@ -9,7 +9,7 @@ from tabscout.preparing.layout import DATE_PARTS
 from tabscout.reading.batch import unnamed
 from tabscout.rules.base import Condition, RuleBase
 from tabscout.rules.matrix import Mask
-from tabscout.rules.meaning import meaning
+from tabscout.rules.typed_conditions import typed_condition
 from tabscout.tasks.labeled_data import Floats, Indices
 
 
@@ -24,7 +24,7 @@ def compared_values(frame: pl.DataFrame, column: str, part: str | None) -> pl.Se
 def passing_all(conditions: Iterable[Condition], base: RuleBase, frame: pl.DataFrame) -> Mask:
     passed = np.ones(frame.height, dtype=bool)
     for condition in conditions:
-        check = meaning(condition, base.parsings[condition.column])
+        check = typed_condition(condition, base.parsings[condition.column])
         cells = compared_values(frame, check.column, check.part)
         if cells.dtype.is_numeric():
             numbers = cells.to_numpy()

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from tabscout.preparing.cut_points import midpoints
 from tabscout.rules.matrix import Clause, Mask
-from tabscout.rules.screening import most_telling
+from tabscout.rules.screening import most_associated
 from tabscout.tasks.labeled_data import Feature, Floats, Indices
 
 MAX_BINS = 48
@@ -71,7 +71,7 @@ def bin_columns(X: Floats, y: Indices, features: Sequence[Feature] | None) -> tu
     nominal = np.array([f.kind == "categorical" for f in features] if features else [False] * X.shape[1])
     binnings = [
         _binning(column, X[:, column], bool(nominal[column]))
-        for column in most_telling(X, y, nominal, MAX_COLUMNS).tolist()
+        for column in most_associated(X, y, nominal, MAX_COLUMNS).tolist()
     ]
     return binnings, encode(binnings, X)
 

@@ -16,8 +16,8 @@ from tabscout.preparing.layout import codes
 from tabscout.reading.batch import unnamed
 from tabscout.rules.applying import passing_all
 from tabscout.rules.base import RuleBase, placed
-from tabscout.rules.meaning import meaning
 from tabscout.rules.printer import condition_text, rule_text
+from tabscout.rules.typed_conditions import typed_condition
 from tabscout.stats.contingency import contingency
 from tabscout.tasks.labeled_data import Floats, Indices
 
@@ -175,7 +175,7 @@ class RuleCounter:
             if seen is not None and len(seen) <= REMEMBERED_VALUES:
                 meant = zip(
                     condition.values,
-                    meaning(condition, self.base.parsings[condition.column]).values,
+                    typed_condition(condition, self.base.parsings[condition.column]).values,
                     strict=False,
                 )
                 unknowns += [

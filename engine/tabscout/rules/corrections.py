@@ -14,12 +14,12 @@ from tabscout.rules.applying import compared_values, fired_rules, passing_all
 from tabscout.rules.base import Condition, Rule, RuleBase, RulesError
 from tabscout.rules.bins import bin_columns
 from tabscout.rules.covering import coded_rule
-from tabscout.rules.growing import TINY, Grower, Terms
+from tabscout.rules.growing import TINY, RuleGrower, Terms
 from tabscout.rules.matrix import Mask
-from tabscout.rules.meaning import meaning
 from tabscout.rules.naming import limit_at, named_rule
 from tabscout.rules.printer import condition_text, rule_text
 from tabscout.rules.thresholds import chance_price, round_off, roundest_cut
+from tabscout.rules.typed_conditions import typed_condition
 from tabscout.tasks.labeled_data import Floats, Indices, LabeledData
 
 NEW_RULE_CONDITIONS = 3
@@ -27,7 +27,7 @@ NEEDY_CLASSES = 5
 
 
 @dataclass(frozen=True)
-class Change:
+class RuleEdit:
     """An edit that changes or adds the rule numbered `rule`. `worth` is its gain in weighted rows."""
 
     rule: int
@@ -36,7 +36,7 @@ class Change:
     base: RuleBase = field(repr=False)
 
 
-class Corrector:
+class RuleEditSearch:
     """Searches for edits. `frame` and `examples` hold the same rows, which have these `weights`."""
 
     def __init__(
@@ -50,13 +50,13 @@ class Corrector:
         self.base, self.layout = base, layout
         self.frame, self.examples, self.weights = frame, examples, weights
         self.binnings, codes = bin_columns(examples.X, examples.y, examples.features)
-        self.grower = Grower(self.binnings, codes, NEW_RULE_CONDITIONS)
+        self.grower = RuleGrower(self.binnings, codes, NEW_RULE_CONDITIONS)
         self.fired = fired_rules(base, frame)
         self.earned = self._earned(self.fired)
         # A change must earn this, and as much again for each condition that it adds, to be more than noise.
         self.price = max(0.4, chance_price((self.earned == 0) @ weights**2))
 
-    def changes(self, progress: Progress) -> list[Change]:
+    def changes(self, progress: Progress) -> list[RuleEdit]:
         """The best change to each rule that is not pinned, and new rules, the best first."""
         found = list(self._new_rules())
         fallback = np.zeros(len(self.weights))
@@ -69,16 +69,16 @@ class Corrector:
             fallback = np.where(self._covers(rule.conditions), self._reward(rule.label), fallback)
         return sorted((change for change in found if change.worth > 0), key=lambda change: -change.worth)
 
-    def _changes_to(self, position: int, fallback: Floats) -> Iterator[Change]:
+    def _changes_to(self, position: int, fallback: Floats) -> Iterator[RuleEdit]:
         rule, number = self.base.rules[position], position + 1
         fires, reaches = self.fired == position, self.fired >= position
         gain = (self._reward(rule.label) - fallback) * reaches
         now = gain[fires].sum()
 
-        def change(description: str, worth: float, *rules: Rule) -> Change:
-            return Change(number, description, float(worth), self.base.spliced(position, 1, *rules))
+        def change(description: str, worth: float, *rules: Rule) -> RuleEdit:
+            return RuleEdit(number, description, float(worth), self.base.spliced(position, 1, *rules))
 
-        def rewritten(description: str, conditions: tuple[Condition, ...]) -> Change:
+        def rewritten(description: str, conditions: tuple[Condition, ...]) -> RuleEdit:
             charge = self.price * (1 + len(conditions) - len(rule.conditions))
             return change(
                 description, gain[self._covers(conditions)].sum() - now - charge, rule.edited(conditions)
@@ -130,7 +130,7 @@ class Corrector:
         if 0 < term.covers[rows].sum() < len(rows):
             yield from self._named((term,), 0).conditions
 
-    def _new_rules(self) -> Iterator[Change]:
+    def _new_rules(self) -> Iterator[RuleEdit]:
         """For the classes that lose most: a rule after the pinned ones, or one just ahead of the default."""
         rules, classes = self.base.rules, self.examples.classes
         first = max((at + 1 for at, rule in enumerate(rules) if rule.pinned), default=0)
@@ -145,7 +145,7 @@ class Corrector:
             if options:
                 worth, position, terms = max(options, key=lambda option: option[0])
                 rule = self._named(terms, label)
-                yield Change(
+                yield RuleEdit(
                     position + 1, f"Insert {rule_text(rule)}", worth, self.base.spliced(position, 0, rule)
                 )
 
@@ -182,7 +182,7 @@ def nudged(condition: Condition, side: str, direction: int, base: RuleBase, fram
         return condition.limited(side, replace(limit, value=parsing.levels[rank]))
     cells = compared_values(frame, condition.column, condition.part).to_numpy()
     cells = np.sort(cells[np.isfinite(cells)])
-    value = meaning(condition, parsing).comparisons[0 if side == "low" else -1][1]
+    value = typed_condition(condition, parsing).comparisons[0 if side == "low" else -1][1]
     below = int(np.searchsorted(cells, value, side="left" if limit.inclusive == (side == "low") else "right"))
     ahead = cells[below:] if direction > 0 else cells[:below][::-1]
     if not len(ahead):

@@ -12,7 +12,7 @@ from typing import Self
 import numpy as np
 
 from tabscout.rules.bins import Binning, Codes
-from tabscout.rules.growing import TINY, Grower, Terms, cost_of, passing
+from tabscout.rules.growing import TINY, RuleGrower, Terms, cost_of, passing
 from tabscout.rules.matrix import CodedRule, Mask
 from tabscout.tasks.labeled_data import Floats, Indices
 
@@ -28,7 +28,7 @@ RIVAL_PRICE = 0.6
 
 
 @dataclass(frozen=True)
-class Problem:
+class CoveringProblem:
     """Binned rows in random order. `reward[c, i]` is what giving class `c` to row `i` earns, in rows."""
 
     binnings: Sequence[Binning]
@@ -53,23 +53,23 @@ class Problem:
 
 
 @dataclass(frozen=True, eq=False)
-class Draft:
+class DraftRule:
     terms: Terms
     label: int
     covers: Mask
 
 
-class RuleList:
+class RuleListSearch:
     """A rule list under search. A condition must earn `price`, before the problem's `simplicity`."""
 
-    def __init__(self, problem: Problem, price: float) -> None:
+    def __init__(self, problem: CoveringProblem, price: float) -> None:
         self.problem = problem
-        self.grower = Grower(problem.binnings, problem.codes, problem.max_conditions)
+        self.grower = RuleGrower(problem.binnings, problem.codes, problem.max_conditions)
         self.reward = problem.reward
         self.price = price * problem.simplicity
         self.limit = (problem.max_rules or MAX_RULES) - 1
         self.rows = np.arange(len(problem.codes))
-        self.rules: list[Draft] = []
+        self.rules: list[DraftRule] = []
         self.default = int(self.reward.sum(axis=1).argmax())
 
     def learn(self, spare_commonest: bool = False) -> Self:
@@ -136,7 +136,7 @@ class RuleList:
                     offers[label] = self._offer(label, left, margins[label])
         self._choose_default(left)
 
-    def _offer(self, label: int, rows: Indices, margin: Floats) -> tuple[float, Draft]:
+    def _offer(self, label: int, rows: Indices, margin: Floats) -> tuple[float, DraftRule]:
         """Grow a rule, and prune it back to its most reliable stage."""
         stages = list(self.grower.grow((), rows, margin, self.price / 2))
         prior = min(0.5, stages[0][1] / (stages[0][1] + stages[0][2] + TINY))
@@ -267,11 +267,11 @@ class RuleList:
     def _price_of(self, terms: Terms) -> float:
         return self.price * (RULE_COST + cost_of(terms))
 
-    def _draft(self, terms: Terms, label: int) -> Draft:
+    def _draft(self, terms: Terms, label: int) -> DraftRule:
         covers = np.ones(len(self.rows), dtype=bool)
         for term in terms:
             covers &= term.covers
-        return Draft(terms, label, covers)
+        return DraftRule(terms, label, covers)
 
 
 def coded_rule(terms: Terms, label: int, binnings: Sequence[Binning]) -> CodedRule:

@@ -10,19 +10,19 @@ from tabscout.core.file_kinds import FileKind
 from tabscout.core.message import Hint, Message
 from tabscout.core.plain import to_plain
 from tabscout.rules.base import RuleBase
-from tabscout.rules.meaning import meaning
 from tabscout.rules.parser import VERSION
 from tabscout.rules.printer import rule_text, rules_text
 from tabscout.rules.python import python_text
 from tabscout.rules.sql import sql_text
-from tabscout.rules.sql_cells import Inexpressible
+from tabscout.rules.sql_cells import InexpressibleInSql
+from tabscout.rules.typed_conditions import typed_condition
 
 
 def json_text(base: RuleBase) -> str:
     rules = [
         {
             "text": rule_text(rule),
-            "conditions": [meaning(c, base.parsings[c.column]) for c in rule.conditions],
+            "conditions": [typed_condition(c, base.parsings[c.column]) for c in rule.conditions],
             "class": rule.label,
         }
         for rule in base.rules
@@ -50,7 +50,7 @@ def export_text(base: RuleBase, path: Path) -> str:
     """The rules as a file at `path` holds them. Any ending but those of `EXPORTS` gets the rules language."""
     try:
         return EXPORTS.get(path.suffix.lower(), rules_text)(base)
-    except Inexpressible as error:
+    except InexpressibleInSql as error:
         cure = Message("Export to .py instead, or leave the column out with {}.", Hint("ignore"))
         raise TabscoutError(
             Message("Cannot export to {}: portable SQL cannot express {}. {}", path, error, cure)

@@ -42,7 +42,7 @@ def passing(terms: Terms, rows: Indices) -> Indices:
     return rows
 
 
-class Grower:
+class RuleGrower:
     """Scores every condition on every column at once. The bins of all columns lie end to end."""
 
     def __init__(self, binnings: Sequence[Binning], codes: Codes, max_terms: int) -> None:

@@ -11,7 +11,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from tabscout.rules.bins import bin_columns, encode
-from tabscout.rules.covering import Problem
+from tabscout.rules.covering import CoveringProblem
 from tabscout.rules.matrix import CodedRule, class_weights, first_match
 from tabscout.rules.methods import METHODS, covering
 from tabscout.rules.thresholds import round_off, sharpen
@@ -68,7 +68,7 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):
         if (y == y[0]).all():
             return [CodedRule((), int(y[0]))]
         binnings, codes = bin_columns(X, y, self.features)
-        problem = Problem(
+        problem = CoveringProblem(
             binnings,
             codes,
             reward,
@@ -99,7 +99,7 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):
         return tags
 
 
-def _recut(problem: Problem, X: Floats) -> Problem:
+def _recut(problem: CoveringProblem, X: Floats) -> CoveringProblem:
     """Cut the bins again at a rough list's exact thresholds, lest rules be spent on patching their edges."""
     rough = covering(replace(problem, passes=0, simplicity=6.0, max_rules=20)).coded()
     clauses = [clause for rule in sharpen(rough, X, problem.reward) for clause in rule.clauses]

@@ -8,7 +8,7 @@ from tabscout.reading.durations import clock_seconds, clock_text
 from tabscout.reading.parsing import Parsing
 from tabscout.rules.base import Condition, Limit, Rule
 from tabscout.rules.matrix import Clause, CodedRule
-from tabscout.rules.meaning import quantity_text
+from tabscout.rules.typed_conditions import quantity_text
 
 DAY_SECONDS = 86_400
 

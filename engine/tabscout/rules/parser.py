@@ -9,7 +9,7 @@ from tabscout.reading.dates import ISO_DATES
 from tabscout.reading.parsing import KINDS, Parsing, checked_zone, from_version_1
 from tabscout.reading.schema import TrainingValues
 from tabscout.rules.base import DATE_PARTS, Condition, Limit, Rule, RuleBase, RulesError, placed
-from tabscout.rules.words import Words
+from tabscout.rules.tokens import TokenCursor
 
 VERSION = 2
 MAX_BYTES = 4 * 2**20
@@ -33,13 +33,13 @@ MARKS = {
 }
 
 
-def read_words(path: str | Path) -> Words:
+def read_words(path: str | Path) -> TokenCursor:
     try:
         with Path(path).open("rb") as file:
             content = file.read(MAX_BYTES + 1)
         if len(content) > MAX_BYTES:
             raise LimitError(f"{path} is over {MAX_BYTES >> 20} MB, the limit for rules. Is it a rules file?")
-        return Words(content.decode("utf-8-sig"), str(path))
+        return TokenCursor(content.decode("utf-8-sig"), str(path))
     except OSError as error:
         raise ReadError(f"Cannot read {path}: {error.strerror}. Give the path of a rules file.") from error
     except UnicodeDecodeError as error:
@@ -51,10 +51,10 @@ def read_rules(path: str | Path) -> RuleBase:
 
 
 def parse_rules(text: str) -> RuleBase:
-    return _rule_base(Words(text))
+    return _rule_base(TokenCursor(text))
 
 
-def _rule_base(words: Words) -> RuleBase:
+def _rule_base(words: TokenCursor) -> RuleBase:
     rules: list[Rule] = []
     parsings: dict[str, Parsing] = {}
     file_names: dict[str, str] = {}
@@ -89,7 +89,7 @@ def _rule_base(words: Words) -> RuleBase:
     return RuleBase(tuple(rules), target, parsings, file_names, tuple(comments), values)
 
 
-def read_version(words: Words) -> int:
+def read_version(words: TokenCursor) -> int:
     start = words.peek().word
     if (version := words.count()) > VERSION:
         message = f"The rules are in format {version}, and this tabscout reads up to {VERSION}. Upgrade it."
@@ -97,7 +97,7 @@ def read_version(words: Words) -> int:
     return version
 
 
-def _rule(words: Words, keyword: str) -> Rule:
+def _rule(words: TokenCursor, keyword: str) -> Rule:
     pinned = keyword == "PINNED"
     if pinned:
         words.expect("IF")
@@ -116,7 +116,7 @@ def _rule(words: Words, keyword: str) -> Rule:
     return Rule(conditions, label, pinned, record, words.comments())
 
 
-def read_conditions(words: Words) -> tuple[Condition, ...]:
+def read_conditions(words: TokenCursor) -> tuple[Condition, ...]:
     """All that stands after IF, up to and with THEN."""
     conditions = [_condition(words)]
     while words.expect("AND", "THEN") == "AND":
@@ -124,7 +124,7 @@ def read_conditions(words: Words) -> tuple[Condition, ...]:
     return tuple(conditions)
 
 
-def _condition(words: Words) -> Condition:
+def _condition(words: TokenCursor) -> Condition:
     bracketed = words.accept("(")
     is_range = words.peek(1).word in ORDERS and (
         words.peek(3).says("(") or any(map(words.peek(3).says, ORDERS))
@@ -138,7 +138,7 @@ def _condition(words: Words) -> Condition:
     return condition
 
 
-def _subject(words: Words) -> Condition:
+def _subject(words: TokenCursor) -> Condition:
     name = words.word("a column")
     if not words.accept("("):
         return Condition(name)
@@ -150,7 +150,7 @@ def _subject(words: Words) -> Condition:
     return Condition(column, part=name.lower())
 
 
-def _range(words: Words) -> Condition:
+def _range(words: TokenCursor) -> Condition:
     first, sign = words.word("a value"), words.expect(*ORDERS)
     subject = _subject(words)
     far = Limit(inclusive="=" in words.expect(f"{sign[0]}=", sign[0]), value=words.word("a value"))
@@ -158,7 +158,7 @@ def _range(words: Words) -> Condition:
     return replace(subject, low=near, high=far) if "<" in sign else replace(subject, low=far, high=near)
 
 
-def _comparison(words: Words, subject: Condition) -> Condition:
+def _comparison(words: TokenCursor, subject: Condition) -> Condition:
     sign = words.accept("==", "<>") or words.expect("=", "!=", *ORDERS, "IN", "NOT", "IS", "BETWEEN")
     if sign in ORDERS:
         limit = Limit(words.word("a value"), "=" in sign)
@@ -177,7 +177,7 @@ def _comparison(words: Words, subject: Condition) -> Condition:
     return replace(subject, values=values, negated=sign in ("!=", "<>", "NOT"))
 
 
-def _parsing(words: Words) -> Parsing:
+def _parsing(words: TokenCursor) -> Parsing:
     fields: dict[str, Any] = {"kind": words.expect(*(kind.upper() for kind in KINDS)).lower()}
     aliases = []
     while keyword := words.accept(*SINGLE_FIELDS, *LISTED_FIELDS, "READ"):
@@ -203,7 +203,7 @@ def _parsing(words: Words) -> Parsing:
     return Parsing(**fields, aliases=tuple(aliases))
 
 
-def _training_values(words: Words) -> TrainingValues | None:
+def _training_values(words: TokenCursor) -> TrainingValues | None:
     if words.accept("SEEN"):
         return TrainingValues(tuple(dict.fromkeys(map(str, words.group("a value")))), has_all_levels=True)
     if not words.accept("RANGE"):
@@ -216,7 +216,7 @@ def _training_values(words: Words) -> TrainingValues | None:
     return TrainingValues(low=low, high=high)
 
 
-def _first_year(words: Words) -> int:
+def _first_year(words: TokenCursor) -> int:
     start = words.peek().word
     if not 1000 <= (year := words.count()) <= 9000:
         raise RulesError(placed(start, "CENTURY takes the first of a hundred years, such as 1940."))

@@ -6,7 +6,7 @@ from tabscout.reading.numbers import number_text
 from tabscout.reading.parsing import Parsing
 from tabscout.rules.base import Condition, Limit, Rule, RuleBase
 from tabscout.rules.parser import LISTED_FIELDS, SINGLE_FIELDS, VERSION
-from tabscout.rules.words import written
+from tabscout.rules.tokens import written
 
 
 def condition_text(condition: Condition) -> str:

@@ -12,7 +12,7 @@ from tabscout.reading.numbers import number_pattern, thousands_pattern
 from tabscout.reading.parsing import Parsing
 from tabscout.rules import cell_readers
 from tabscout.rules.base import RuleBase
-from tabscout.rules.meaning import Check, meaning, missing_numbers, quantity_text
+from tabscout.rules.typed_conditions import TypedCondition, missing_numbers, quantity_text, typed_condition
 from tabscout.rules.variables import label_aliases, variable_names
 
 HEAD = '"""Rules from tabscout. `predict` takes a mapping from each column to its text or value."""'
@@ -31,7 +31,9 @@ def python_text(base: RuleBase) -> str:
             f"    {variable} = {reader.__name__}(row[{str(base.file_names.get(name, name))!r}]{given})"
         )
     for rule in base.rules:
-        checks = [meaning(condition, base.parsings[condition.column]) for condition in rule.conditions]
+        checks = [
+            typed_condition(condition, base.parsings[condition.column]) for condition in rule.conditions
+        ]
         tests = [_test(check, variables[check.column], base.parsings[check.column]) for check in checks]
         answer = f"return {str(rule.label)!r}"
         lines += [f"    if {' and '.join(tests)}:", f"        {answer}"] if tests else [f"    {answer}"]
@@ -79,7 +81,7 @@ def _reader(parsing: Parsing) -> tuple[Callable[..., Any], dict[str, Any]]:
     }
 
 
-def _test(check: Check, variable: str, parsing: Parsing) -> str:
+def _test(check: TypedCondition, variable: str, parsing: Parsing) -> str:
     def literal(value: str | float) -> str:
         if isinstance(value, str):
             return repr(value)

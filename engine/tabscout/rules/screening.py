@@ -13,7 +13,7 @@ BINS = 54
 CELLS_AT_ONCE = 1_000_000
 
 
-def most_telling(X: Floats, y: Indices, nominal: Mask, most: int) -> Indices:
+def most_associated(X: Floats, y: Indices, nominal: Mask, most: int) -> Indices:
     """The positions of all the columns, or of the `most` that tell most of the class, in order."""
     if X.shape[1] <= most:
         return np.arange(X.shape[1])

@@ -13,7 +13,7 @@ DETAILS = range(1, 8)
 
 
 @dataclass(frozen=True)
-class Learning:
+class RuleOptions:
     """The options of rule learning.
 
     Each step of `detail` halves what a condition must earn to stay. `max_rules` counts the default.
@@ -34,4 +34,4 @@ class Learning:
 
     @property
     def simplicity(self) -> float:
-        return 2.0 ** (Learning.detail - self.detail)
+        return 2.0 ** (RuleOptions.detail - self.detail)

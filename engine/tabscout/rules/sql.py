@@ -9,8 +9,8 @@ from typing import Any
 
 from tabscout.reading.parsing import Parsing
 from tabscout.rules.base import RuleBase
-from tabscout.rules.meaning import Check, meaning, quantity_text
-from tabscout.rules.sql_cells import Inexpressible, cell_steps, listed, literal
+from tabscout.rules.sql_cells import InexpressibleInSql, cell_steps, listed, literal
+from tabscout.rules.typed_conditions import TypedCondition, quantity_text, typed_condition
 from tabscout.rules.variables import variable_names
 
 HEAD = """\
@@ -29,7 +29,9 @@ def sql_text(base: RuleBase) -> str:
     variables = variable_names(base)
     branches = []
     for rule in base.rules:
-        checks = [meaning(condition, base.parsings[condition.column]) for condition in rule.conditions]
+        checks = [
+            typed_condition(condition, base.parsings[condition.column]) for condition in rule.conditions
+        ]
         tests = [_test(check, variables[check.column], base.parsings[check.column]) for check in checks]
         start = f"WHEN {' AND '.join(tests)} THEN" if tests else "ELSE"
         branches.append(f"  {start} {literal(rule.label)}")
@@ -71,14 +73,14 @@ def _guard(names: Sequence[str]) -> str:
 def _named_steps(variable: str, column: str, parsing: Parsing) -> list[str]:
     try:
         steps = cell_steps(parsing)
-    except Inexpressible as error:
-        raise Inexpressible(f"{error}, which the column {column!r} needs") from error
+    except InexpressibleInSql as error:
+        raise InexpressibleInSql(f"{error}, which the column {column!r} needs") from error
     texts = (",\n    ".join(f"{value} AS {name}" for name, value in step.items()) for step in steps)
     # Inside a quoted string, a $ is the user's.
     return [re.sub(r"('[^']*')|\$", lambda found: found[1] or variable, text) for text in texts]
 
 
-def _test(check: Check, variable: str, parsing: Parsing) -> str:
+def _test(check: TypedCondition, variable: str, parsing: Parsing) -> str:
     def limit(value: float) -> str:
         is_date = parsing.kind == "datetime" and not check.part
         return f"{literal(value)} /* {quantity_text(value, True)} */" if is_date else literal(value)

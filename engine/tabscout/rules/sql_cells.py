@@ -10,7 +10,7 @@ from itertools import product
 
 from tabscout.reading.numbers import number_text, thousands_pattern
 from tabscout.reading.parsing import Parsing, is_offset
-from tabscout.rules.meaning import missing_numbers
+from tabscout.rules.typed_conditions import missing_numbers
 from tabscout.rules.variables import label_aliases
 
 # Each step names expressions, which may use those of earlier steps. In both, $ stands for the variable.
@@ -25,7 +25,7 @@ SHAPES = dict.fromkeys(["%d", "%m", "%H", "%I"], ("99", "9")) | dict.fromkeys(["
 SHAPES |= {"%Y": ("9999",), "%p": ("AM", "PM")}
 
 
-class Inexpressible(Exception):
+class InexpressibleInSql(Exception):
     """SQL cannot say this in all three dialects. The message says what."""
 
 
@@ -48,7 +48,7 @@ def cell_steps(parsing: Parsing) -> Steps:
 def literal(value: str | float) -> str:
     if isinstance(value, str):
         if re.search(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", value):
-            raise Inexpressible(f"the control character in {value!r}")
+            raise InexpressibleInSql(f"the control character in {value!r}")
         return "'" + value.replace("'", "''") + "'"
     text = number_text(value)
     # DuckDB would take a long number for a DECIMAL, which it does not round to the nearest double.
@@ -160,7 +160,7 @@ def _date_steps(parsing: Parsing) -> Steps:
     for spelled in parsing.date_formats:
         for shape, digits in _layouts(spelled, parsing.first_year):
             if layouts.setdefault(shape, digits) != digits:
-                raise Inexpressible(f"dates as {spelled} beside others that look the same")
+                raise InexpressibleInSql(f"dates as {spelled} beside others that look the same")
     for spelled in TYPED_FORMATS:
         layouts.setdefault(*next(_layouts(spelled, parsing.first_year)))
     longest_first = sorted(layouts, key=len, reverse=True)
@@ -201,7 +201,7 @@ def _layouts(spelled: str, first_year: int) -> Iterator[tuple[str, str]]:
     fixed = re.sub(r"(%\.f)? ?(%#z|Z|UTC|GMT)?$", "", spelled).replace("%.f", "")
     pieces = re.findall("%.|.", fixed)
     if unknown := [piece for piece in pieces if piece not in SHAPES and re.search(r"[%_\\0-9]", piece)]:
-        raise Inexpressible(f"{unknown[0]} in dates as {spelled}")
+        raise InexpressibleInSql(f"{unknown[0]} in dates as {spelled}")
     for shapes in product(*(SHAPES.get(piece, (piece.upper(),)) for piece in pieces)):
         parts, end = {"%Y": "'0000'", "%m": "'01'", "%d": "'01'", "%H": "'00'", "%M": "'00'", "%S": "'00'"}, 0
         for piece, shape in zip(pieces, shapes, strict=True):
@@ -223,7 +223,7 @@ def _layouts(spelled: str, first_year: int) -> Iterator[tuple[str, str]]:
 def _shift(parsing: Parsing) -> str:
     """The minutes that make a time local, or NULL if what follows the time is no zone."""
     if named := [zone for zone in parsing.zones if not is_offset(zone)]:
-        raise Inexpressible(f"the time zone {named[0]}")
+        raise InexpressibleInSql(f"the time zone {named[0]}")
     own = [int(f"{zone[0]}1") * (60 * int(zone[1:3]) + int(zone[4:])) for zone in parsing.zones]
 
     def shift(offset: str) -> str:

@@ -6,14 +6,14 @@ import numpy as np
 from scipy.special import betaincinv
 from sklearn.tree import DecisionTreeClassifier
 
-from tabscout.rules.covering import Problem
-from tabscout.rules.growing import Grower, Terms, passing
+from tabscout.rules.covering import CoveringProblem
+from tabscout.rules.growing import RuleGrower, Terms, passing
 
 CONFIDENCE = 0.75
 MAX_LEAVES = 300
 
 
-def tree_rules(problem: Problem, grower: Grower, price: float) -> list[tuple[Terms, int]]:
+def tree_rules(problem: CoveringProblem, grower: RuleGrower, price: float) -> list[tuple[Terms, int]]:
     """Each leaf's conditions and class, the most reliable first."""
     rows, weights = np.arange(len(problem.y)), problem.weights
 
@@ -35,7 +35,7 @@ def tree_rules(problem: Problem, grower: Grower, price: float) -> list[tuple[Ter
     return sorted(rules, key=lambda rule: error_bound(*rule))
 
 
-def _leaves(problem: Problem, grower: Grower, price: float) -> Iterator[tuple[Terms, int]]:
+def _leaves(problem: CoveringProblem, grower: RuleGrower, price: float) -> Iterator[tuple[Terms, int]]:
     # Each input of the tree is a function of one column's bin: its rank, or whether it is a given value.
     inputs = []
     for column, binning in enumerate(problem.binnings):

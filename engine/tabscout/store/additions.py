@@ -8,7 +8,7 @@ from typing import Any
 
 from tabscout.core.atomic import write_text
 from tabscout.core.errors import StoreError
-from tabscout.core.places import data_folder
+from tabscout.core.folders import data_folder
 
 VERSION = 1
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from sqlite_utils import Database, Migrations
 
-from tabscout.core.errors import StoreError, Unwritable
+from tabscout.core.errors import StoreError, UnwritableError
 
 BUSY_SECONDS = 15.0
 
@@ -22,7 +22,7 @@ def open_database(path: Path, migrations: Migrations) -> Iterator[Database]:
             path.parent.mkdir(parents=True, exist_ok=True)
             path.touch(mode=0o600)
     except OSError as error:
-        raise Unwritable(
+        raise UnwritableError(
             f"Cannot create {path}: {error.strerror}. Set TABSCOUT_HOME to a folder that you can write to."
         ) from error
     with _explaining(path), closing(sqlite3.connect(path, timeout=BUSY_SECONDS)) as connection:
@@ -93,9 +93,13 @@ def _explain(error: Exception, path: Path) -> StoreError:
     if code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
         return StoreError(f"{path} is locked by another program. Close that program, or wait and try again.")
     if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
-        return Unwritable(f"Cannot write {path}: {error}. Free some disk space; what was stored is kept.")
+        return UnwritableError(
+            f"Cannot write {path}: {error}. Free some disk space; what was stored is kept."
+        )
     if code in (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_PERM):
-        return Unwritable(f"Cannot use {path}: {error}. Set TABSCOUT_HOME to a folder that you can write to.")
+        return UnwritableError(
+            f"Cannot use {path}: {error}. Set TABSCOUT_HOME to a folder that you can write to."
+        )
     return damaged(path, error)
 
 

@@ -14,8 +14,8 @@ from typing import Any, Literal
 
 from sqlite_utils import Database
 
-from tabscout.core.errors import Unwritable
-from tabscout.core.places import data_folder
+from tabscout.core.errors import UnwritableError
+from tabscout.core.folders import data_folder
 from tabscout.models.measurement import Measurement
 from tabscout.store.database import check_whole, open_copy, open_database, writing
 from tabscout.store.entry import RUN_FIELDS, DatasetEntry, FeatureValue, measurement_of, run_of
@@ -155,7 +155,7 @@ class KnowledgeBase:
         with ExitStack() as stack:
             db = None
             if self._image is None:
-                with suppress(Unwritable):
+                with suppress(UnwritableError):
                     db = stack.enter_context(self._open())
             if db is None:
                 db = self._ready(stack.enter_context(open_copy(self.path, migrations, self._image)))

@@ -10,7 +10,7 @@ from typing import Any
 from sqlite_utils import Database, Migrations
 
 from tabscout.core.atomic import atomic_write
-from tabscout.core.places import cache_folder, data_folder
+from tabscout.core.folders import cache_folder, data_folder
 from tabscout.store.database import open_database, writing
 
 Plain = dict[str, Any]

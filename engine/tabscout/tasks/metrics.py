@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Literal
 
 if TYPE_CHECKING:
     from tabscout.tasks.labeled_data import Floats
-    from tabscout.tasks.totals import ClassTotals, Ranking, ScoredRows
+    from tabscout.tasks.totals import ClassRanking, ClassTotals, ScoredRows
 
 # A score beats the baseline if it is this many standard errors better.
 BASELINE_ERRORS = 2.0
@@ -115,7 +115,7 @@ def _macro_f1_influence(rows: ScoredRows) -> Floats:
 
 
 def _roc_auc(totals: ClassTotals) -> float:
-    def area(ranking: Ranking) -> float:
+    def area(ranking: ClassRanking) -> float:
         if not ranking.others.any():
             return 0.5
         return float(ranking.hits @ _pairs_in_order(ranking)[0])
@@ -127,7 +127,7 @@ def _roc_auc_influence(rows: ScoredRows) -> Floats:
     return rows.mean_by_rank(_pairs_in_order, rows.present)
 
 
-def _pairs_in_order(ranking: Ranking) -> tuple[Floats, Floats]:
+def _pairs_in_order(ranking: ClassRanking) -> tuple[Floats, Floats]:
     """The share of all pairs that a hit, and another row, ranks rightly at each level (DeLong)."""
     hits, others = ranking
     pairs = hits.sum() * others.sum() or 1.0
@@ -137,7 +137,7 @@ def _pairs_in_order(ranking: Ranking) -> tuple[Floats, Floats]:
 
 
 def _average_precision(totals: ClassTotals) -> float:
-    def area(ranking: Ranking) -> float:
+    def area(ranking: ClassRanking) -> float:
         precision, _ = _precision(ranking)
         return float(ranking.hits @ precision / ranking.hits.sum())
 
@@ -145,7 +145,7 @@ def _average_precision(totals: ClassTotals) -> float:
 
 
 def _average_precision_influence(rows: ScoredRows) -> Floats:
-    def derivatives(ranking: Ranking) -> tuple[Floats, Floats]:
+    def derivatives(ranking: ClassRanking) -> tuple[Floats, Floats]:
         precision, retrieved = _precision(ranking)
         raised = (ranking.hits * (1 - precision) / retrieved).cumsum()
         lowered = (ranking.hits * precision / retrieved).cumsum()
@@ -154,7 +154,7 @@ def _average_precision_influence(rows: ScoredRows) -> Floats:
     return rows.mean_by_rank(derivatives, rows.sought)
 
 
-def _precision(ranking: Ranking) -> tuple[Floats, Floats]:
+def _precision(ranking: ClassRanking) -> tuple[Floats, Floats]:
     """The precision among the rows at or above each level, and the weight of those rows."""
     found = ranking.hits[::-1].cumsum()[::-1]
     retrieved = (ranking.hits + ranking.others)[::-1].cumsum()[::-1].clip(1e-12)

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from tabscout.tasks.labeled_data import Floats, Indices
 
 
-class Ranking(NamedTuple):
+class ClassRanking(NamedTuple):
     """One class's rows, and the others, weighed at each level of its probability from the lowest up."""
 
     hits: Floats
@@ -43,7 +43,7 @@ class ClassTotals(ABC):
         return np.array([self.positive if self.positive in present else rarer_class(self.true)])
 
     @abstractmethod
-    def ranking(self, code: int) -> Ranking: ...
+    def ranking(self, code: int) -> ClassRanking: ...
 
     @property
     @abstractmethod
@@ -101,10 +101,10 @@ class ScoredRows(ClassTotals):
     def surprisal(self) -> float:
         return float((self.weights * self.surprisals).sum())
 
-    def ranking(self, code: int) -> Ranking:
+    def ranking(self, code: int) -> ClassRanking:
         return self._ranking(code, self._levels(code))
 
-    def mean_by_rank(self, values: Callable[[Ranking], tuple[Floats, Floats]], codes: Indices) -> Floats:
+    def mean_by_rank(self, values: Callable[[ClassRanking], tuple[Floats, Floats]], codes: Indices) -> Floats:
         """Each row's value in the classes' rankings. `values` gives a hit's and another row's, by level."""
         total = np.zeros(len(self.y))
         for code in codes:
@@ -118,7 +118,7 @@ class ScoredRows(ClassTotals):
             return np.asarray(self.decisions == code, dtype=np.intp)
         return np.unique(self._probabilities[:, code].round(12), return_inverse=True)[1]
 
-    def _ranking(self, code: int, levels: Indices) -> Ranking:
+    def _ranking(self, code: int, levels: Indices) -> ClassRanking:
         is_hit = self.y == code
         hits, others = (np.bincount(levels, self.weights * side).astype(float) for side in (is_hit, ~is_hit))
-        return Ranking(hits, others)
+        return ClassRanking(hits, others)

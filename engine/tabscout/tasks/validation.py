@@ -15,13 +15,13 @@ MIN_TIMEOUT, MAX_TIMEOUT = 30.0, 1800.0
 TIMEOUT_PER_CELL = 5e-4  # Seconds: about fifty times what the slowest built-in model needs.
 
 
-class Fitted(Protocol):
+class FittedClassifier(Protocol):
     """A fitted classifier, as cross-validation needs it."""
 
     def beliefs(self, X: Floats) -> ClassProbabilities: ...
 
 
-Trainer = Callable[[LabeledData], Fitted]
+Trainer = Callable[[LabeledData], FittedClassifier]
 
 
 def try_split(trainer: Trainer, split: Split) -> FoldPredictions:

@@ -129,7 +129,7 @@ def _task_inputs(dataset: Dataset, scoring: Scoring, progress: Progress) -> tupl
     options = vars(scoring) | {"jobs": None, "sample": None if is_whole else scoring.sample}
     files = [_modified(Path(file)) for file in (scoring.test, scoring.recipe) if isinstance(file, str | Path)]
     # A dataset makes a new profile whenever its file or its reading changes.
-    return _Same(dataset.profile(progress)), dataset.choices, about, options, files
+    return _ByIdentity(dataset.profile(progress)), dataset.choices, about, options, files
 
 
 def _modified(path: Path) -> object:
@@ -137,11 +137,11 @@ def _modified(path: Path) -> object:
     return (path.resolve(), path.stat().st_mtime_ns, path.stat().st_size) if path.is_file() else object()
 
 
-class _Same:
+class _ByIdentity:
     """Compares an object by identity, and keeps it alive so that no other takes its place."""
 
     def __init__(self, value: object) -> None:
         self.value = value
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, _Same) and other.value is self.value
+        return isinstance(other, _ByIdentity) and other.value is self.value

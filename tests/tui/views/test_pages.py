@@ -10,7 +10,16 @@ from mdit_py_plugins.dollarmath import dollarmath_plugin
 from tabscout_tui.views.blocks import Chart, Grid, Line, Number
 from tabscout_tui.views.html import page
 from tabscout_tui.views.markdown import markdown
-from tabscout_tui.views.page_blocks import Code, Flagged, Folded, Meter, Numbered, Spread, Tiles, Title
+from tabscout_tui.views.page_blocks import (
+    Code,
+    DistributionChart,
+    Flagged,
+    FoldedGrid,
+    Meter,
+    Numbered,
+    Tiles,
+    Title,
+)
 
 PIECES = [
     *"\\`*_[]()<>|~$@#&!-+=.:\"' a1",
@@ -48,8 +57,8 @@ def view_of(text):
         Grid([text, text], [[text, Number(1, text)]]),
         Tiles([text], [[text], [text]]),
         Numbered([text] * 3, [["1", text, text]]),
-        Folded([text], [[Meter(1, text, 0.5)]], text),
-        Spread([text], [[text]], text, text, [(text, 0.5, [1.0])], [text]),
+        FoldedGrid([text], [[Meter(1, text, 0.5)]], text),
+        DistributionChart([text], [[text]], text, text, [(text, 0.5, [1.0])], [text]),
         Chart("x", text, {text: [(1, 2), (10, 3)]}, log_x=True),
     ]
 

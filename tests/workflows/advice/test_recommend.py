@@ -7,11 +7,11 @@ from click.testing import CliRunner
 
 import tabscout
 from tabscout import TabscoutError
-from tabscout.advising.self_evaluation import held_out_merit, standing
-from tabscout.advising.simple import Average
+from tabscout.advising.baselines import AverageLearner
+from tabscout.advising.self_evaluation import held_out_merit, learner_score
 from tabscout.core.progress import silent
 from tabscout.models.catalogue import CATALOGUE
-from tabscout.workflows.advice.knowledge import Knowledge
+from tabscout.workflows.advice.knowledge import AdviserSource
 from tabscout.workflows.base.registry import Registry
 from tabscout_tui.commands.main import cli
 
@@ -130,12 +130,12 @@ def test_advice_goes_on_without_any_meta_feature(fixtures):
 @pytest.mark.parametrize("metric", ["accuracy", "balanced_accuracy"])
 def test_the_bundled_base_is_current_and_its_adviser_beats_the_best_fixed_model(whole_bundle, metric):
     assert {model.datasets for model in tabscout.list_models().models} == {360}
-    knowledge = Knowledge.load(Registry.load(), "forest", metric)
+    knowledge = AdviserSource.load(Registry.load(), "forest", metric)
     assert all(np.isfinite(values).mean() > 0.8 for values in knowledge.table.features.values())
     merit, fixed = (
-        held_out_merit(one, knowledge.table, silent) for one in (knowledge.learner, Average("regret"))
+        held_out_merit(one, knowledge.table, silent) for one in (knowledge.learner, AverageLearner("regret"))
     )
-    assert standing("forest", "", merit, fixed, knowledge.table).regret_ratio < 0.6
+    assert learner_score("forest", "", merit, fixed, knowledge.table).regret_ratio < 0.6
 
 
 def test_the_landmarkers_are_tried_once_until_what_they_are_given_changes(runtime):

@@ -8,7 +8,7 @@ import pytest
 
 import tabscout
 from models.racing import Threads, rings
-from tabscout.core.errors import Occupied, TabscoutError
+from tabscout.core.errors import OutputExistsError, TabscoutError
 
 
 class Stream:
@@ -49,7 +49,7 @@ def test_a_model_warns_of_unseen_labels_and_replaces_no_table(tmp_path):
         model.predict({"x": [1, 2], "z": [0, 1], "colour": ["red", "mauve"]})
     assert caught[0].filename == __file__
     rings(5).write_csv(tmp_path / "t.csv")
-    with pytest.raises(Occupied):
+    with pytest.raises(OutputExistsError):
         model.save(tmp_path / "t.csv")
 
 

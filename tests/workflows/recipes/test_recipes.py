@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from tabscout import Dataset, TabscoutError
 from tabscout.models.catalogue import CATALOGUE
-from tabscout.preparing.applying import Seen
+from tabscout.preparing.applying import SeenRowHashes
 from tabscout.preparing.recipe import Recipe, RecipeStep
 from tabscout.tasks.folds import stratified_splits
 from tabscout.tasks.scoring import Scoring
@@ -173,7 +173,7 @@ def test_a_step_reads_back_from_its_text(columns):
 
 @given(st.lists(st.lists(st.integers(0, 30), max_size=12), max_size=12))
 def test_repeats_are_found_across_batches(batches):
-    seen, rows = Seen(), [row for batch in batches for row in batch]
+    seen, rows = SeenRowHashes(), [row for batch in batches for row in batch]
     found = [repeat for batch in batches for repeat in seen.repeats(np.array(batch, dtype=np.uint64))]
     assert found == [row in rows[:at] for at, row in enumerate(rows)]
 

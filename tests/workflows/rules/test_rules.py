@@ -14,7 +14,7 @@ from tabscout.core.errors import TabscoutError
 from tabscout.rules.checking import confusion_score, wilson
 from tabscout.rules.parser import parse_rules
 from tabscout.rules.printer import rule_text
-from tabscout.rules.settings import Learning
+from tabscout.rules.settings import RuleOptions
 from tabscout.workflows.data.dataset import Dataset
 from tabscout.workflows.predicting.predict import predict
 from tabscout.workflows.rules.rules import check_rules, learn_rules
@@ -199,7 +199,7 @@ def test_reserved_rows_shape_neither_rules_nor_corrections():
     frame = planted(400, noise=0.1).with_row_index("when").with_columns(pl.col("when").cast(pl.Float64))
     spoiled = frame.with_columns(pl.concat([frame["risk"][:320], frame["risk"][320:].reverse()]))
     benches = [Workbench(table, time="when") for table in (frame, spoiled)]
-    reviews = [bench.review(bench.learn(Learning())) for bench in benches]
+    reviews = [bench.review(bench.learn(RuleOptions())) for bench in benches]
     assert reviews[0].base == reviews[1].base
     assert reviews[0].reserved_score > reviews[1].reserved_score + 0.2
     faulty = parse_rules("IF age > 30 THEN bad ELSE good")

@@ -11,7 +11,7 @@ from models.racing import QUICK, Threads, add_models, only, rings
 from tabscout.core.errors import ReadError, TabscoutError
 from tabscout.models.catalogue import CATALOGUE
 from tabscout.models.combining import best_combination
-from tabscout.models.transfer import TABLE, transfer_order
+from tabscout.models.settings_transfer import TABLE, transfer_order
 from tabscout.models.variants import VARIANTS
 from tabscout.preparing.recipe import Recipe, RecipeStep
 from tabscout.tasks.predictions import FoldPredictions

@@ -8,7 +8,7 @@ from tabscout.profiling.findings.finding import SEVERITIES, Severity
 from tabscout.workflows.runtime import Runtime
 from tabscout_tui.commands.options import with_json, with_reading
 from tabscout_tui.commands.output import progress_line, show
-from tabscout_tui.commands.profile import GraveFindings
+from tabscout_tui.commands.profile import SevereFindings
 from tabscout_tui.views.diff import diff_view
 
 
@@ -29,4 +29,4 @@ def diff(old: str, new: str, fail_on: Severity | None, reading: dict[str, Any], 
         result = compare_tables(old, new, progress, runtime=runtime, **reading)
     show(result, diff_view, as_json)
     if fail_on and (grave := result.changes(fail_on)):
-        raise GraveFindings(f"Columns with a change of severity {fail_on} or worse: {len(grave):,}.")
+        raise SevereFindings(f"Columns with a change of severity {fail_on} or worse: {len(grave):,}.")

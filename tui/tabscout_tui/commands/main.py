@@ -57,7 +57,7 @@ class GraveDrift(click.ClickException):
     exit_code = 3
 
 
-class Commands(click.Group):
+class LazyCommandGroup(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return ["open", *COMMANDS]
 
@@ -106,7 +106,9 @@ def _printable(message: str) -> str:
     return "\n".join(map(plain, with_flags(message).split("\n")))
 
 
-@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.group(
+    cls=LazyCommandGroup, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110}
+)
 @click.version_option(package_name="tabscout")
 def cli() -> None:
     """See what a table holds, what is wrong with it, and which classifier to use.

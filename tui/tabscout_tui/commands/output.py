@@ -12,7 +12,7 @@ from typing import TypeVar
 import click
 
 from tabscout.core.atomic import is_stdout
-from tabscout.core.errors import Unwritable
+from tabscout.core.errors import UnwritableError
 from tabscout.core.plain import to_plain
 from tabscout.core.progress import Progress, Step, silent
 from tabscout_tui.views.blocks import View
@@ -33,7 +33,9 @@ def show(result: Result, view: Callable[[Result], View], as_json: bool, *outputs
         raise  # The reader has had enough, and click ends quietly.
     except OSError as error:
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # Or Python would fail again as it exits.
-        raise Unwritable(f"Cannot write the result: {error.strerror}. Send it to another place.") from error
+        raise UnwritableError(
+            f"Cannot write the result: {error.strerror}. Send it to another place."
+        ) from error
 
 
 def _print(result: Result, view: Callable[[Result], View], as_json: bool, err: bool) -> None:

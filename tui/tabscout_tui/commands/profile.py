@@ -11,7 +11,7 @@ from tabscout_tui.commands.options import as_source, with_json, with_reading
 from tabscout_tui.commands.output import progress_line, show
 
 
-class GraveFindings(click.ClickException):
+class SevereFindings(click.ClickException):
     exit_code = 3
 
 
@@ -48,4 +48,4 @@ def profile(files: tuple[str, ...], fail_on: Severity | None, reading: dict[str,
         findings = result.findings
     if fail_on and (grave := at_least(findings, fail_on)):
         checks = ", ".join(dict.fromkeys(finding.check for finding in grave))
-        raise GraveFindings(f"Findings of severity {fail_on} or worse: {checks}.")
+        raise SevereFindings(f"Findings of severity {fail_on} or worse: {checks}.")

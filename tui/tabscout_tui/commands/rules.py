@@ -2,7 +2,7 @@ from typing import Any
 
 import click
 
-from tabscout.rules.settings import DETAILS, METHOD_NAMES, Learning
+from tabscout.rules.settings import DETAILS, METHOD_NAMES, RuleOptions
 from tabscout_tui.commands.options import with_dataset, with_force, with_json, with_scoring
 from tabscout_tui.commands.output import progress_line, say_written, show
 
@@ -19,13 +19,13 @@ from tabscout_tui.commands.output import progress_line, say_written, show
 @click.option(
     "--method",
     type=click.Choice(list(METHOD_NAMES)),
-    help=f"How rules are learned. Default: {Learning.method}.",
+    help=f"How rules are learned. Default: {RuleOptions.method}.",
 )
 @click.option(
     "--detail",
     metavar="N",
     type=click.IntRange(DETAILS[0], DETAILS[-1]),
-    help=f"Fewer rules, or more accurate ones. Default: {Learning.detail}.",
+    help=f"Fewer rules, or more accurate ones. Default: {RuleOptions.detail}.",
 )
 @click.option("--curve", is_flag=True, default=None, help="Show size and score at every --detail.")
 @click.option("--max-rules", metavar="N", type=click.IntRange(1), help="At most N rules, with the default.")

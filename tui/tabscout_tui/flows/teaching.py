@@ -9,7 +9,7 @@ import tabscout
 from tabscout_tui.flows.options import model_options
 from tabscout_tui.scaffold.app_screen import AppScreen
 from tabscout_tui.session import TABLE_OPTIONS, with_option
-from tabscout_tui.views.learning import learning_view, lesson_line
+from tabscout_tui.views.learning import learning_view, teach_line
 
 if TYPE_CHECKING:
     from tabscout.workflows.comparing.results import Comparison
@@ -23,7 +23,7 @@ async def teach_base(
     lesson = await screen.run_job(
         lambda progress: tabscout.teach(dataset, comparison, best=best, progress=progress, **options), "teach"
     )
-    line = lesson_line(lesson)
+    line = teach_line(lesson)
     screen.base_changed(f"Saved to the base. {line.text}", line.tone)
 
 

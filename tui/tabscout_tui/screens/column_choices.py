@@ -6,7 +6,7 @@ from typing import TypeVar
 from tabscout.core.errors import TabscoutError
 from tabscout.preparing.recipe import Recipe, RecipeStep
 from tabscout.profiling.findings.finding import Finding
-from tabscout.workflows.data.choices import Choices
+from tabscout.workflows.data.choices import ColumnChoices
 from tabscout.workflows.data.editing import fixed
 from tabscout.workflows.recipes.file import as_recipe, with_step
 from tabscout_tui.keys import bind
@@ -29,15 +29,15 @@ class ColumnChoicesScreen(ResultScreen[Result]):
         return self.session.readings
 
     @property
-    def choices(self) -> Choices:
+    def choices(self) -> ColumnChoices:
         return self.session.dataset.choices
 
-    def change(self, words: str, choices: Choices) -> None:
+    def change(self, words: str, choices: ColumnChoices) -> None:
         before = self.choices
         self._choose(choices)
         self._done(before, words)
 
-    def _choose(self, choices: Choices) -> None:
+    def _choose(self, choices: ColumnChoices) -> None:
         self.session.dataset.choose(save=False, **choices.changes())
         self.shell.save_choices()
 
@@ -48,7 +48,7 @@ class ColumnChoicesScreen(ResultScreen[Result]):
         self.session.recipe = after
         self._done(RecipeStep.parse(step), step_text(step))
 
-    def _done(self, change: Choices | RecipeStep, words: str) -> None:
+    def _done(self, change: ColumnChoices | RecipeStep, words: str) -> None:
         self.session.choices_undo.remember(change, words)
         self.changed()
         self.say(f"Done: {words}. U undoes it.")
@@ -66,7 +66,7 @@ class ColumnChoicesScreen(ResultScreen[Result]):
 
     def action_undo(self) -> None:
         change, words = self.session.choices_undo.back()
-        if isinstance(change, Choices):
+        if isinstance(change, ColumnChoices):
             self._choose(change)
         else:
             self.session.recipe = Recipe(*(s for s in as_recipe(self.session.recipe).steps if s != change))

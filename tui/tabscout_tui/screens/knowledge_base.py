@@ -22,12 +22,12 @@ from tabscout_tui.widgets.table_pane import TablePane
 from tabscout_tui.widgets.view_pane import Caption
 
 if TYPE_CHECKING:
-    from tabscout.workflows.base.entries import Change, Listing
+    from tabscout.workflows.base.entries import BaseChange, BaseListing
 
 EXPORTS: dict[Origin | None, str] = {"user": "your entries", None: "the whole base"}
 
 
-class KnowledgeBaseScreen(ResultScreen["Listing"]):
+class KnowledgeBaseScreen(ResultScreen["BaseListing"]):
     """Base: the datasets that advice is learned from, with what won on each and its meta-features.
 
     The base holds no cell of anyone's data, so an export is safe to share. Importing one never doubles an
@@ -63,17 +63,17 @@ class KnowledgeBaseScreen(ResultScreen["Listing"]):
     def subject(self) -> object:
         return None
 
-    def compute(self, progress: Progress) -> Listing:
-        listing: Listing = tabscout.list_base(self.columns, metric=self.session.metric)
+    def compute(self, progress: Progress) -> BaseListing:
+        listing: BaseListing = tabscout.list_base(self.columns, metric=self.session.metric)
         yours_first = sorted(listing.datasets, key=lambda known: known.origin != "user")
         return replace(listing, datasets=tuple(yours_first))
 
-    def show(self, result: Listing) -> None:
+    def show(self, result: BaseListing) -> None:
         self.caption.show([listing_line(result)])
         self.table.selected.clear()
         self.table.show(datasets_grid(result))
 
-    async def _edit(self, edit: Callable[[], Change]) -> None:
+    async def _edit(self, edit: Callable[[], BaseChange]) -> None:
         change = await self.run_job(lambda _: edit(), "edit")
         self.base_changed(change_line(change).text)
 

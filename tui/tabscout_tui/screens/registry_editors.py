@@ -16,10 +16,10 @@ from tabscout_tui.views.blocks import Line, Tone
 from tabscout_tui.widgets.table_pane import TablePane
 
 if TYPE_CHECKING:
-    from tabscout.workflows.base.additions import Offered
+    from tabscout.workflows.base.additions import RegistryItem
 
 
-class RegistryEditor(ResultScreen[Sequence["Offered"]]):
+class RegistryEditor(ResultScreen[Sequence["RegistryItem"]]):
     """The base class: a list whose items are switched, added and removed."""
 
     NEEDS_TABLE = False
@@ -46,11 +46,11 @@ class RegistryEditor(ResultScreen[Sequence["Offered"]]):
     def subject(self) -> object:
         return None
 
-    def show(self, result: Sequence[Offered]) -> None:
+    def show(self, result: Sequence[RegistryItem]) -> None:
         grid = offered_grid(result)
         self.table.show_rows(grid.header, grid.rows, dim=lambda index: not result[index].on)
 
-    def show_detail(self, result: Sequence[Offered], index: int) -> None:
+    def show_detail(self, result: Sequence[RegistryItem], index: int) -> None:
         self.detail.show([Line(result[index].description)])
 
     async def action_switch(self) -> None:
@@ -84,7 +84,7 @@ class ModelsScreen(RegistryEditor):
 
     DEFINITION = "Import path, then KEY=VALUE..."
 
-    def compute(self, progress: Progress) -> Sequence[Offered]:
+    def compute(self, progress: Progress) -> Sequence[RegistryItem]:
         return tuple(tabscout.list_models().models)
 
     def switch(self, names: list[str], on: bool) -> None:
@@ -110,7 +110,7 @@ class MetaFeaturesScreen(RegistryEditor):
 
     DEFINITION = "Formula"
 
-    def compute(self, progress: Progress) -> Sequence[Offered]:
+    def compute(self, progress: Progress) -> Sequence[RegistryItem]:
         return tuple(tabscout.list_features(metric=self.session.metric).features)
 
     def switch(self, names: list[str], on: bool) -> None:

@@ -14,7 +14,7 @@ from tabscout.core.errors import TabscoutError
 from tabscout.core.progress import Progress
 from tabscout.rules.base import RuleBase
 from tabscout.rules.parser import read_rules
-from tabscout.rules.settings import METHOD_NAMES, Learning
+from tabscout.rules.settings import METHOD_NAMES, RuleOptions
 from tabscout.workflows.data.drafts import found_draft
 from tabscout_tui.input_parsers import whole_number
 from tabscout_tui.keys import bind
@@ -28,7 +28,7 @@ from tabscout_tui.views.rules_review import review_lines, rule_view, rules_grid
 from tabscout_tui.widgets.lines import LineCanvas, piece, spread
 
 if TYPE_CHECKING:
-    from tabscout.workflows.rules.workbench import Review
+    from tabscout.workflows.rules.workbench import RulesReview
 
 
 class RulesScreen(RulesEditor):
@@ -62,7 +62,7 @@ class RulesScreen(RulesEditor):
         super().__init__()
         self.heading = LineCanvas()
         self.heading.styles.height, self.heading.styles.dock = 2, "top"
-        self.review: Review | None = None
+        self.review: RulesReview | None = None
 
     def body(self) -> ComposeResult:
         yield from (self.heading, *super().body())
@@ -106,7 +106,7 @@ class RulesScreen(RulesEditor):
         bench, base = self.bench, self.revision.base
         self.show_later(lambda _: bench.review(base), self._show_review, "review")
 
-    def _show_review(self, review: Review) -> None:
+    def _show_review(self, review: RulesReview) -> None:
         self.review, self.session.rules.current = review, replace(self.revision, base=review.base)
         rules = review.figures.rules
         warned = {finding.rule for finding in review.figures.findings if finding.check != "overlap"}
@@ -127,7 +127,7 @@ class RulesScreen(RulesEditor):
             self.heading.draw([spread([piece(f" {line.text}", line.tone)], [], width) for line in lines])
             self.detail.show(rule_view(self.review, index, self.threshold))
 
-    async def _learn(self, words: str, learning: Learning) -> None:
+    async def _learn(self, words: str, learning: RuleOptions) -> None:
         bench, before = self.bench, self.revision
         base = await self.run_job(lambda progress: bench.learn(learning, before.base, progress))
         kept = bool(before.base.pinned)
@@ -156,9 +156,9 @@ class RulesScreen(RulesEditor):
     async def action_bound(self, name: str) -> None:
         learning = self.revision.learning
 
-        def bounded(text: str) -> Learning:
+        def bounded(text: str) -> RuleOptions:
             number = whole_number(text)
-            bound: Any = getattr(Learning, name) if number is None else number
+            bound: Any = getattr(RuleOptions, name) if number is None else number
             return replace(learning, **{name: bound})
 
         question = "Most rules, with the default" if name == "max_rules" else "Most conditions in a rule"

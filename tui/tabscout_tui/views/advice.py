@@ -12,7 +12,7 @@ from tabscout_tui.views.rules_steering import steering_view
 from tabscout_tui.views.scores import holds_for, score_cell
 
 if TYPE_CHECKING:
-    from tabscout.workflows.advice.recommend import Advice, Ranked
+    from tabscout.workflows.advice.recommend import Advice, RankedModel
 
 EXPLAINED = 2
 
@@ -47,7 +47,7 @@ def ranking_grid(advice: Advice) -> Grid:
     return Grid(["model", "expected", "80% interval", "within 1 of best", "training time"], rows)
 
 
-def reasons_view(ranked: Ranked) -> View:
+def reasons_view(ranked: RankedModel) -> View:
     reasons = ranked.reasons or ["Nothing sets it apart from the other models."]
     return [Line(f"Why {ranked.model} stands where it does", "heading"), *map(Line, reasons)]
 
@@ -72,7 +72,7 @@ def advice_view(advice: Advice) -> View:
     return [*about_view(advice.about), *verdict_view(advice), *table, *reasons, similar_grid(advice)]
 
 
-def _interval(ranked: Ranked, metric: str) -> Number:
+def _interval(ranked: RankedModel, metric: str) -> Number:
     if ranked.low is None or ranked.high is None:
         return ABSENT
     low, high = METRICS[metric].format_difference(ranked.low), METRICS[metric].format(ranked.high)

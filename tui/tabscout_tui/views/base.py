@@ -13,14 +13,14 @@ from tabscout_tui.views.numbers import count, duration, figure
 from tabscout_tui.views.scores import score_cell
 
 if TYPE_CHECKING:
-    from tabscout.workflows.base.additions import Offered
-    from tabscout.workflows.base.entries import Change, EntryDetails, Known, Listing
+    from tabscout.workflows.base.additions import RegistryItem
+    from tabscout.workflows.base.entries import BaseChange, BaseListing, EntryDetails, EntrySummary
 
 BRIEF = ("n_rows", "n_attributes", "n_classes")
 CHARTED = 4
 
 
-def datasets_grid(listing: Listing, features: Sequence[str] | None = None) -> Grid:
+def datasets_grid(listing: BaseListing, features: Sequence[str] | None = None) -> Grid:
     """A row for each dataset, in the listing's order, with all its meta-features unless some are named."""
     held = list(listing.datasets[0].meta_features) if listing.datasets else []
     names = sorted(held, key=lambda name: name not in BRIEF) if features is None else features
@@ -37,7 +37,7 @@ def datasets_grid(listing: Listing, features: Sequence[str] | None = None) -> Gr
     return Grid(["dataset", "origin", "best", "score", *names], rows)
 
 
-def listing_line(listing: Listing) -> Line:
+def listing_line(listing: BaseListing) -> Line:
     origins = Counter(known.origin for known in listing.datasets)
     families = len({known.family for known in listing.datasets})
     return Line(
@@ -88,7 +88,7 @@ def record_view(record: EntryDetails) -> View:
     ]
 
 
-def offered_grid(offered: Sequence[Offered]) -> Grid:
+def offered_grid(offered: Sequence[RegistryItem]) -> Grid:
     rows: list[list[Cell]] = [
         [item.name, "on" if item.on else "off", item.family, count(item.datasets), item.description]
         for item in offered
@@ -96,11 +96,11 @@ def offered_grid(offered: Sequence[Offered]) -> Grid:
     return Grid(["name", "use", "family", "datasets", "what it is"], rows)
 
 
-def change_line(change: Change) -> Line:
+def change_line(change: BaseChange) -> Line:
     words = {"skipped": "skipped as bundled already"}
     parts = [f"{number:,} {words.get(what, what)}" for what, number in asdict(change).items() if number]
     return Line(f"Datasets: {', '.join(parts)}." if parts else "No dataset was changed.")
 
 
-def _best(known: Known) -> str:
+def _best(known: EntrySummary) -> str:
     return f"{known.best or ''}{'*' * known.by_hand}"

@@ -8,7 +8,17 @@ from itertools import groupby
 
 from tabscout_tui.views import svg
 from tabscout_tui.views.blocks import Block, Cell, Chart, Grid, Line, Number, View
-from tabscout_tui.views.page_blocks import Code, Flagged, Folded, Meter, Numbered, Shape, Spread, Tiles, Title
+from tabscout_tui.views.page_blocks import (
+    Code,
+    DistributionChart,
+    Flagged,
+    FoldedGrid,
+    Meter,
+    MiniHistogram,
+    Numbered,
+    Tiles,
+    Title,
+)
 from tabscout_tui.views.svg import text
 
 DRAWN = re.compile("[─▁-▏][─▁-▏ ]*")  # The bars that views make of characters.
@@ -40,9 +50,9 @@ def _styled(view: View, classes: str) -> str:
 
 def _blocks(view: View, linked: bool) -> Iterator[str]:
     sections = [block for block in view if isinstance(block, Title) and block.level == 2]
-    for are_cards, blocks in groupby(view, key=lambda block: isinstance(block, Spread)):
+    for are_cards, blocks in groupby(view, key=lambda block: isinstance(block, DistributionChart)):
         if are_cards:
-            yield _cards([block for block in blocks if isinstance(block, Spread)])
+            yield _cards([block for block in blocks if isinstance(block, DistributionChart)])
             continue
         for block in blocks:
             if linked and block in sections[:1]:
@@ -107,7 +117,7 @@ def _numbered(grid: Numbered) -> str:
 
 
 @_draw.register
-def _folded(grid: Folded) -> str:
+def _folded(grid: FoldedGrid) -> str:
     return f"<details><summary>{text(grid.summary)}</summary>{_grid(grid)}</details>"
 
 
@@ -124,14 +134,14 @@ def _grid(grid: Grid) -> str:
 
 
 def _kind(column: Sequence[Cell]) -> str:
-    if any(isinstance(cell, Number) and not isinstance(cell, Shape) for cell in column):
+    if any(isinstance(cell, Number) and not isinstance(cell, MiniHistogram) for cell in column):
         return ' class="number"'
     return ' class="long"' if any(isinstance(cell, str) and len(cell) > SHORT for cell in column) else ""
 
 
 def _cell(cell: Cell) -> str:
     match cell:
-        case Shape():
+        case MiniHistogram():
             return svg.histogram(cell.counts)
         case Meter():
             return f'{text(cell.text)} <span class="meter">{svg.bar(cell.share, [1])}</span>'
@@ -141,14 +151,14 @@ def _cell(cell: Cell) -> str:
     return DRAWN.sub(r'<span class="drawn">\g<0></span>', words)
 
 
-def _cards(spreads: Sequence[Spread]) -> str:
+def _cards(spreads: Sequence[DistributionChart]) -> str:
     classes = spreads[0].classes
     others = any(share and sum(parts) < 0.999 for spread in spreads for _, share, parts in spread.bars)
     key = svg.key(classes, "others" * others) if classes else ""
     return f'{key}<div class="cards">{"".join(map(_card, spreads))}</div>'
 
 
-def _card(spread: Spread) -> str:
+def _card(spread: DistributionChart) -> str:
     longest = max((share for _, share, _ in spread.bars), default=0) or 1
     bars = "".join(
         f'<span title="{text(label)}">{text(label)}</span>'

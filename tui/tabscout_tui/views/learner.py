@@ -11,7 +11,7 @@ from tabscout_tui.views.numbers import ABSENT, count, percent
 from tabscout_tui.views.scores import difference_cell
 
 if TYPE_CHECKING:
-    from tabscout.advising.self_evaluation import Standing
+    from tabscout.advising.self_evaluation import LearnerScore
     from tabscout.workflows.advice.learner import Evaluation, MetaTree
 
 THESIS = "The thesis reports an accuracy of 36% for its tree, on its own 25 datasets."
@@ -63,7 +63,7 @@ def notes_view(evaluation: Evaluation) -> View:
     return [*lines, *(Line(text, "dim") for text in KEY)]
 
 
-def confusion_view(evaluation: Evaluation, standing: Standing) -> View:
+def confusion_view(evaluation: Evaluation, standing: LearnerScore) -> View:
     """Columns are numbered like the rows, so that eleven models fit 80 columns."""
     table = standing.confusion
     shown = [i for i, row in enumerate(table) if sum(row) or any(other[i] for other in table)]

@@ -10,10 +10,10 @@ from tabscout_tui.views.blocks import Line, View
 
 if TYPE_CHECKING:
     from tabscout.workflows.base.learn import LearnResult
-    from tabscout.workflows.base.teach import Lesson
+    from tabscout.workflows.base.teach import TeachResult
 
 
-def lesson_line(lesson: Lesson) -> Line:
+def teach_line(lesson: TeachResult) -> Line:
     if lesson.error:
         return Line(f"{lesson.name}: failed. " + lesson.error, "warning")
     text = f"{lesson.name}: {lesson.change}. Best: {lesson.best or 'none'}"
@@ -25,10 +25,10 @@ def lesson_line(lesson: Lesson) -> Line:
 def learning_view(learning: LearnResult) -> View:
     lines = []
     if len(learning.lessons) == 1 and (about := learning.lessons[0].about):
-        lines += [*about_view(about), lesson_line(learning.lessons[0])]
+        lines += [*about_view(about), teach_line(learning.lessons[0])]
     else:
         for lesson in learning.lessons:
-            line = lesson_line(lesson)
+            line = teach_line(lesson)
             lines.append(
                 Line(line.text + (f" Class: {lesson.about.target}." if lesson.about else ""), line.tone)
             )

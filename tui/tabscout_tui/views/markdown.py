@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from tabscout_tui.views.blocks import Block, Cell, Chart, Grid, Line, Number, View
 from tabscout_tui.views.numbers import figure
-from tabscout_tui.views.page_blocks import Code, Flagged, Folded, Spread, Title
+from tabscout_tui.views.page_blocks import Code, DistributionChart, Flagged, FoldedGrid, Title
 from tabscout_tui.views.terminal import cell_text, plain
 
 # Only where a sign could act is it escaped, so that the page also reads well as plain text.
@@ -37,9 +37,9 @@ def _parts(block: Block) -> Iterator[str]:
             yield f"### {_text(block.text)}"
         case Line():
             yield "> " * (block.tone == "warning") + OPENING.sub(r"\g<0>\\", _text(block.text), count=1)
-        case Spread():
+        case DistributionChart():
             yield from (f"#### {_text(block.title)}", *_parts(Line(block.note)), _table(block))
-        case Folded():
+        case FoldedGrid():
             yield from (f"#### {_text(block.summary)}", _table(block))
         case Grid():
             yield _table(block)

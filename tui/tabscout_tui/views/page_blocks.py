@@ -37,14 +37,14 @@ class Numbered(Grid):
 
 
 @dataclass(frozen=True)
-class Folded(Grid):
+class FoldedGrid(Grid):
     """A long grid, which stays closed under its `summary` until it is wanted."""
 
     summary: str
 
 
 @dataclass(frozen=True)
-class Spread(Grid):
+class DistributionChart(Grid):
     """A column's values. `bars` holds each one's label, its share of the rows, and its classes' shares.
 
     Those are in the order of `classes`. What they leave of the bar belongs to other classes.
@@ -57,7 +57,7 @@ class Spread(Grid):
 
 
 @dataclass(frozen=True)
-class Shape(Number):
+class MiniHistogram(Number):
     """A small histogram."""
 
     counts: Sequence[int]

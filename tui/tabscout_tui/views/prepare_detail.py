@@ -10,7 +10,7 @@ from tabscout_tui.views.numbers import count, figure
 from tabscout_tui.views.profile import sparkline
 
 if TYPE_CHECKING:
-    from tabscout.workflows.recipes.detail import Rung, Spread, StepDetail
+    from tabscout.workflows.recipes.detail import ClassHistogram, IntervalCountOption, StepDetail
 
 HALF_WIDTH = 24
 MAX_RUNGS = 9
@@ -43,7 +43,7 @@ def _cut_histogram(detail: StepDetail) -> Grid:
     return Grid(("class", _axis(detail.before, len(rows[0][1]))), rows)
 
 
-def _ladder(now: Rung, ladder: tuple[Rung, ...]) -> Grid:
+def _ladder(now: IntervalCountOption, ladder: tuple[IntervalCountOption, ...]) -> Grid:
     """Settings that give the same intervals are shown once."""
     rungs = {rung.intervals: rung for rung in (*ladder, now)}
     nearest = sorted(sorted(rungs, key=lambda intervals: abs(intervals - now.intervals))[:MAX_RUNGS])
@@ -55,7 +55,9 @@ def _ladder(now: Rung, ladder: tuple[Rung, ...]) -> Grid:
     )
 
 
-def _label_counts(title: str, spread: Spread | None, unless: Spread | None = None) -> Iterator[Block]:
+def _label_counts(
+    title: str, spread: ClassHistogram | None, unless: ClassHistogram | None = None
+) -> Iterator[Block]:
     if spread is not None and spread != unless:
         rows: list[list[Cell]] = [[name, *map(count, counts)] for name, counts in spread.counts.items()]
         yield Grid((title, *spread.labels), rows)
@@ -65,6 +67,6 @@ def _halved(counts: tuple[int, ...]) -> str:
     return sparkline([first + second for first, second in zip(counts[::2], counts[1::2], strict=True)])
 
 
-def _axis(spread: Spread, width: int, title: str = "") -> str:
+def _axis(spread: ClassHistogram, width: int, title: str = "") -> str:
     low, high = figure(spread.low).text, figure(spread.high).text
     return f"{low}{f' {title} '.center(width - len(low) - len(high))}{high}"

@@ -13,16 +13,16 @@ from tabscout_tui.views.numbers import figure
 from tabscout_tui.views.scores import difference_cell, holds_for
 
 if TYPE_CHECKING:
-    from tabscout.preparing.writer import Written
-    from tabscout.workflows.recipes.changes import ColumnChange, Look, StepReport
-    from tabscout.workflows.recipes.effect import Effect, Suggestion
+    from tabscout.preparing.writer import WrittenTable
+    from tabscout.workflows.recipes.changes import ColumnChange, ColumnOutline, StepReport
+    from tabscout.workflows.recipes.effect import RecipeEffect, RecipeSuggestion
     from tabscout.workflows.recipes.results import Preparation
 
 MAX_COLUMNS = 40
 LONGEST_SUMMARY = 120
 
 
-def written_view(written: Written) -> list[Line]:
+def written_view(written: WrittenTable) -> list[Line]:
     lines = [Line(f"Wrote {written.rows:,} rows to {written.path or 'standard output'}.")]
     if written.escaped:
         text = f"Cells that a spreadsheet would run as formulas now start with ': {written.escaped:,}."
@@ -95,7 +95,7 @@ def changes_grid(report: StepReport, changes: list[ColumnChange]) -> Grid:
     return Grid(("column", "before", "after", "how"), rows)
 
 
-def effect_text(effect: Effect) -> str:
+def effect_text(effect: RecipeEffect) -> str:
     doubt = 2 * effect.standard_error
     verdict = (
         "helps"
@@ -117,7 +117,7 @@ def _gain_cell(metric: str, gain: float) -> Number:
     return difference_cell(metric, gain, sign="+" if gain >= 0 else "")
 
 
-def suggestion_view(suggestion: Suggestion) -> Iterator[Block]:
+def suggestion_view(suggestion: RecipeSuggestion) -> Iterator[Block]:
     rows: list[tuple[Cell, ...]] = [
         (
             t.step,
@@ -139,7 +139,7 @@ def suggestion_view(suggestion: Suggestion) -> Iterator[Block]:
         yield Line(f"No step helps {suggestion.model}: use the table as it is.", "good")
 
 
-def _look(look: Look | None, report: StepReport) -> str:
+def _look(look: ColumnOutline | None, report: StepReport) -> str:
     if look is None:
         return ""
     if report.action == "impute":

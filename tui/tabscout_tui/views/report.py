@@ -13,7 +13,7 @@ from tabscout_tui.views.command import command_text
 from tabscout_tui.views.comparison import curves, details_view, leaderboard, verdict
 from tabscout_tui.views.features import KEY, characterization_view
 from tabscout_tui.views.numbers import ABSENT
-from tabscout_tui.views.page_blocks import Code, Folded, Meter, Title
+from tabscout_tui.views.page_blocks import Code, FoldedGrid, Meter, Title
 from tabscout_tui.views.report_columns import columns_view
 from tabscout_tui.views.report_summary import counted, headline_tiles, numbered_rules, summary_view
 from tabscout_tui.views.rows import rows_view
@@ -68,7 +68,7 @@ def _features(result: Characterization) -> Iterator[Block]:
     yield Line(KEY, "dim")
     for family in families:
         summary = f"{family.header[0].replace('_', ' ')}: {counted(len(family.rows), 'measure')}"
-        yield Folded(header, [rows[str(row[0])] for row in family.rows], summary)
+        yield FoldedGrid(header, [rows[str(row[0])] for row in family.rows], summary)
 
 
 def _advice(advice: Advice) -> Iterator[Block]:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from tabscout_tui.views.blocks import Block, Cell, Grid, Line
 from tabscout_tui.views.numbers import ABSENT, percent
-from tabscout_tui.views.page_blocks import Folded, Meter, Shape, Spread
+from tabscout_tui.views.page_blocks import DistributionChart, FoldedGrid, Meter, MiniHistogram
 from tabscout_tui.views.profile import bars_grid, columns_grid, sparkline
 from tabscout_tui.views.report_summary import flagged, has_more_findings
 from tabscout_tui.views.rows import quantity, values_text
@@ -56,7 +56,7 @@ def _listing(table: TableProfile) -> Grid:
         [
             *row[:4],
             quantity(column.quantiles.get(0.5), column.kind, column.unit),
-            Shape(None, sparkline(column.shape), column.shape),
+            MiniHistogram(None, sparkline(column.shape), column.shape),
             ABSENT
             if column.tells is None
             else Meter(column.tells, percent(column.tells, 0).text, column.tells),
@@ -64,7 +64,7 @@ def _listing(table: TableProfile) -> Grid:
         ]
         for column, row in zip(columns, common.rows, strict=True)
     ]
-    return Grid(header, rows) if total <= MAX_OPEN else Folded(header, rows, summary)
+    return Grid(header, rows) if total <= MAX_OPEN else FoldedGrid(header, rows, summary)
 
 
 def _inked_classes(charts: Sequence[ColumnDetail]) -> list[str]:
@@ -76,14 +76,14 @@ def _inked_classes(charts: Sequence[ColumnDetail]) -> list[str]:
     return sorted(shares, key=lambda label: -shares[label])[:MAX_INKED_CLASSES]
 
 
-def _spread(chart: ColumnDetail, classes: Sequence[str]) -> Spread:
+def _spread(chart: ColumnDetail, classes: Sequence[str]) -> DistributionChart:
     column, grid = chart.column, bars_grid(chart)
     bars = []
     for bar in chart.bars:
         label = values_text(bar.rows, column.kind, column.unit)
         shares = {label: 1.0} if column.role == "target" else bar.classes
         bars.append((label, bar.share, [shares.get(name, 0) for name in classes] if classes else [1.0]))
-    return Spread(grid.header, grid.rows, column.name, _note(column), bars, classes)
+    return DistributionChart(grid.header, grid.rows, column.name, _note(column), bars, classes)
 
 
 def _note(column: ColumnSummary) -> str:

@@ -14,7 +14,7 @@ from tabscout_tui.views.markdown import markdown
 from tabscout_tui.views.profile import detail_view
 
 if TYPE_CHECKING:
-    from tabscout.workflows.base.entries import Listing
+    from tabscout.workflows.base.entries import BaseListing
     from tabscout.workflows.exploring.detail import ColumnDetail
 
 # By name, so that showing one result does not import the workflows of all the others.
@@ -28,7 +28,7 @@ VIEWS = {
     "Evaluation": "learner:evaluation_view",
     "FolderProfile": "folder:folder_view",
     "LearnResult": "learning:learning_view",
-    "Listing": "results:listing_view",
+    "BaseListing": "results:listing_view",
     "MetaTree": "learner:tree_view",
     "Prediction": "prediction:prediction_view",
     "Preparation": "prepared:preparation_view",
@@ -52,5 +52,5 @@ def column_view(detail: ColumnDetail) -> View:
     return detail_view(detail, ())
 
 
-def listing_view(listing: Listing) -> View:
+def listing_view(listing: BaseListing) -> View:
     return [datasets_grid(listing, BRIEF), listing_line(listing)]

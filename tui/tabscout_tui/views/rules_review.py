@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from tabscout.rules.settings import Learning
+from tabscout.rules.settings import RuleOptions
 from tabscout.tasks.metrics import METRICS
 from tabscout_tui.views.blocks import Cell, Grid, Line, Number, View
 from tabscout_tui.views.numbers import ABSENT, count, percent
@@ -12,10 +12,10 @@ from tabscout_tui.views.rules import findings_view, record_text
 
 if TYPE_CHECKING:
     from tabscout.rules.checking import Figures
-    from tabscout.workflows.rules.workbench import FiredRows, Review
+    from tabscout.workflows.rules.workbench import FiredRows, RulesReview
 
 
-def review_lines(review: Review, learning: Learning, foreign: bool) -> list[Line]:
+def review_lines(review: RulesReview, learning: RuleOptions, foreign: bool) -> list[Line]:
     rules = review.figures.rules
     working = sum(rule.covered for rule in rules if rule.conditions) + review.figures.default_rows
     metric = METRICS[review.metric]
@@ -47,7 +47,7 @@ def rules_grid(figures: Figures) -> Grid:
     return Grid(("#", "rows", "correct", "class", "if"), rows)
 
 
-def rule_view(review: Review, position: int, threshold: int) -> View:
+def rule_view(review: RulesReview, position: int, threshold: int) -> View:
     """One rule in full. `threshold` counts round its thresholds, to the one that is marked."""
     rule, figures = review.base.rules[position], review.figures.rules[position]
     lines = [Line(figures.text), Line(record_text(figures), "dim")]

@@ -10,7 +10,7 @@ from tabscout_tui.views.terminal import plain
 
 INKS = 7  # The style sheet has the classes ink0 to ink6.
 MAX_TICKS = 6
-LEAST_TICK_GAP = 14  # In hundredths of the width.
+MIN_TICK_GAP = 14  # In hundredths of the width.
 Scale = Callable[[float], float]
 
 
@@ -88,6 +88,6 @@ def _spaced(xs: Sequence[float], across: Scale) -> Iterator[float]:
     """The points' own places, from the right, less those whose labels would touch."""
     last = math.inf
     for x in sorted(set(xs), reverse=True):
-        if last - across(x) >= LEAST_TICK_GAP:
+        if last - across(x) >= MIN_TICK_GAP:
             last = across(x)
             yield x

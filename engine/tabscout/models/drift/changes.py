@@ -17,7 +17,7 @@ from tabscout.stats.distances import ks_noise, total_variation, total_variation_
 MIN_DISTANCE = 0.15
 
 
-class Change(NamedTuple):
+class ColumnDrift(NamedTuple):
     """One way in which a column has drifted. `text` follows the column's name."""
 
     severity: Severity
@@ -26,17 +26,17 @@ class Change(NamedTuple):
     distance: float
 
 
-def missing_changes(summary: ColumnSummary, missing: float, rows: int) -> Iterator[Change]:
+def missing_changes(summary: ColumnSummary, missing: float, rows: int) -> Iterator[ColumnDrift]:
     distance = abs(missing - summary.missing)
     is_emptied = breakage.is_emptied(summary, missing, rows)
     if is_emptied or distance > max(MIN_DISTANCE, ks_noise(summary.rows, rows)):
         text = Message("is missing in {:.0%} of rows, and was in {:.0%}", missing, summary.missing)
-        yield Change("error" if is_emptied else "warning", "missing", text, distance)
+        yield ColumnDrift("error" if is_emptied else "warning", "missing", text, distance)
 
 
 def label_changes(
     summary: ColumnSummary, codes: Floats, levels: tuple[str, ...], unseen: float, example: str
-) -> Iterator[Change]:
+) -> Iterator[ColumnDrift]:
     """How a column of labels has drifted.
 
     `codes` number the `levels`. Beside them were so many `unseen` cells, such as the `example`.
@@ -50,15 +50,15 @@ def label_changes(
         text = Message("has unseen labels, such as {!r}, in {:.0%} of its cells", example[:40], share)
         if summary.levels:
             text += Message(", and was mostly ") + Message(", ").join(summary.levels[:3], "{!r:.40}")
-        yield Change("error" if is_broken else "warning", "unseen_levels", text, share)
+        yield ColumnDrift("error" if is_broken else "warning", "unseen_levels", text, share)
     elif distance := level_distance(old * summary.present, np.r_[common, cells - common.sum()]):
         at = int(np.abs(common / cells - old[:-1]).argmax())
         level, new = summary.levels[at], common[at] / cells
         text = Message("is {!r:.40} in {:.0%} of its cells, and was in {:.0%}", level, new, old[at])
-        yield Change("warning", "shift", text, distance)
+        yield ColumnDrift("warning", "shift", text, distance)
 
 
-def number_changes(summary: ColumnSummary, values: Floats) -> Iterator[Change]:
+def number_changes(summary: ColumnSummary, values: Floats) -> Iterator[ColumnDrift]:
     new = np.cumsum(bin_counts(values, summary.quantiles)) / len(values)
     distance = float(np.abs(new - np.cumsum(summary.shares)).max().clip(max=1))
     is_shifted = distance > max(MIN_DISTANCE, ks_noise(summary.present, len(values)))
@@ -67,23 +67,23 @@ def number_changes(summary: ColumnSummary, values: Floats) -> Iterator[Change]:
         text = Message(
             "is {} in {:.0%} of its cells, and was mostly {}", _number(value), share, _old_span(summary)
         )
-        yield Change("error", "sentinel", text, share)
+        yield ColumnDrift("error", "sentinel", text, share)
     elif (is_rescaled := breakage.has_other_unit(summary, values)) or is_shifted:
         middle = _span(*spaced_quantiles(values, np.array([0.05, 0.95])))
         text = Message("is mostly {}, and was mostly {}", middle, _old_span(summary))
         if is_rescaled:
-            yield Change("error", "unit", Message("seems to be in another unit: it {}", text), distance)
+            yield ColumnDrift("error", "unit", Message("seems to be in another unit: it {}", text), distance)
         else:
-            yield Change("warning", "shift", text, distance)
+            yield ColumnDrift("warning", "shift", text, distance)
 
 
-def date_changes(summary: ColumnSummary, days: Floats) -> Iterator[Change]:
+def date_changes(summary: ColumnSummary, days: Floats) -> Iterator[ColumnDrift]:
     """Dates move on, so only a sentinel counts."""
     if found := breakage.sentinel_date(summary, days):
         day, share = found
         new, first, last = map(_date, (day, summary.quantiles[0], summary.quantiles[-1]))
         text = Message("is {} in {:.0%} of its cells, and was mostly {} to {}", new, share, first, last)
-        yield Change("error", "sentinel", text, share)
+        yield ColumnDrift("error", "sentinel", text, share)
 
 
 def level_distance(old: ArrayLike, new: ArrayLike) -> float:

@@ -17,7 +17,7 @@ from tabscout.models.drift.reliance import MAX_ROWS, moved_probability
 from tabscout.models.drift.summaries import present
 from tabscout.models.pipeline import ModelPipeline
 from tabscout.profiling.findings.finding import SEVERITIES, Severity
-from tabscout.reading.binding import Misfit
+from tabscout.reading.binding import MismatchedCells
 from tabscout.stats.arrays import Floats, Indices
 from tabscout.tasks.metrics import METRICS
 
@@ -66,7 +66,7 @@ class DriftMonitor:
         kept = np.argsort(keys)[: self._size]
         self._sample, self._keys = np.vstack([self._sample, X[entering]])[kept], keys[kept]
 
-    def input_drift(self, names: Mapping[str, str], misfits: Collection[Misfit]) -> list[Drift]:
+    def input_drift(self, names: Mapping[str, str], misfits: Collection[MismatchedCells]) -> list[Drift]:
         """For the inputs in `names`, which gives what the table calls them. The worst comes first."""
         summaries = self._model.schema.summaries
         unseen = {misfit.column: misfit for misfit in misfits if misfit.is_unseen}
@@ -111,7 +111,7 @@ class DriftMonitor:
                 message = Message("The {} is {}, and {} was promised.", Public(metric.label), *scores)
                 yield Drift(model.target, "warning", "score", message, min(1.0, gap))
 
-    def _compare(self, name: str, shown: str, unseen: Misfit | None) -> Drift | None:
+    def _compare(self, name: str, shown: str, unseen: MismatchedCells | None) -> Drift | None:
         """The column's gravest change, with the severity that it has in a main input."""
         summary, first = self._model.schema.summaries[name], self._model.positions[name][0]
         feature, part = self._model.layout.features[first], self._model.layout.sources[first][1]

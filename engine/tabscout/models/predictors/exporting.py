@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from sklearn.pipeline import Pipeline
 
-from tabscout.models.added import estimator_types
 from tabscout.models.predictors.converting import to_steps
 from tabscout.models.predictors.distances import Neighbours
 from tabscout.models.predictors.predictor import MatrixStep, Predictor, run_steps
 from tabscout.models.predictors.skops_archive import LibraryEstimator, SkopsArchive, UnloadableEstimator
+from tabscout.models.user_models import estimator_types
 from tabscout.tasks.labeled_data import Floats
 from tabscout.tasks.prior_adjusted import PriorAdjustedClassifier
 from tabscout.tasks.priors import raw_probabilities

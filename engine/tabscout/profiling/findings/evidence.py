@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from tabscout.core.message import Cell, Message, Public
 from tabscout.core.progress import Progress, silent
-from tabscout.profiling.associations import tells
+from tabscout.profiling.associations import uncertainty_coefficients
 from tabscout.profiling.coded import MISSING, Coded, code_columns, level_codes
 from tabscout.profiling.column import ColumnProfile
 from tabscout.profiling.profile import Profile
@@ -114,10 +114,10 @@ class Evidence:
         """How much each column tells of the class, from 0 to 1."""
         if not self.has_classes:
             return {}
-        told = dict(zip(self.place, tells(*self.screened_by_class).tolist(), strict=True))
+        told = dict(zip(self.place, uncertainty_coefficients(*self.screened_by_class).tolist(), strict=True))
         for column in filter(self._has_thin_levels, self.columns):
             codes = level_codes(self.values(column))[None, self.labelled]
-            told[column.name] = float(tells(codes, self.classes[self.labelled])[0])
+            told[column.name] = float(uncertainty_coefficients(codes, self.classes[self.labelled])[0])
         return told
 
     def _has_thin_levels(self, column: ColumnProfile) -> bool:

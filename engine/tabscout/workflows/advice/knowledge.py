@@ -9,8 +9,8 @@ import numpy as np
 
 from tabscout.advising.adviser import VERSION, Adviser
 from tabscout.advising.learner import THESIS_FEATURES, MetaLearner
+from tabscout.advising.meta_table import MetaTable
 from tabscout.advising.registry import meta_learners
-from tabscout.advising.table import MetaTable
 from tabscout.core.errors import StoreError, TabscoutError, unknown
 from tabscout.core.message import Hint, Message
 from tabscout.core.progress import Progress
@@ -26,7 +26,7 @@ USER_WEIGHT = 3.0
 
 
 @dataclass(frozen=True)
-class Knowledge:
+class AdviserSource:
     """The entries that say something about the models in use, in the order of the table's rows."""
 
     registry: Registry
@@ -63,7 +63,7 @@ class Knowledge:
 
     @property
     def caps(self) -> list[int | None]:
-        return [self.registry.models[name].most_rows for name in self.table.models]
+        return [self.registry.models[name].max_rows for name in self.table.models]
 
     def adviser(self, progress: Progress) -> Adviser:
         """The stored one, unless the base has changed since it was trained."""

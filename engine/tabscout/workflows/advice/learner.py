@@ -8,11 +8,11 @@ import numpy as np
 from tabscout.advising.registry import meta_learners
 from tabscout.advising.self_evaluation import (
     LARGE_ROWS,
-    Standing,
+    LearnerScore,
     calibration,
     held_out_merit,
+    learner_score,
     regret_curve,
-    standing,
 )
 from tabscout.advising.thesis_tree import tree_lines
 from tabscout.core.arguments import checked
@@ -24,7 +24,7 @@ from tabscout.models.catalogue import THESIS_MODELS
 from tabscout.store.entry import Origin
 from tabscout.tasks.metrics import fallback_note
 from tabscout.tasks.scoring import Scoring
-from tabscout.workflows.advice.knowledge import Knowledge, pick_learner
+from tabscout.workflows.advice.knowledge import AdviserSource, pick_learner
 from tabscout.workflows.base.registry import Registry
 
 SIDE_BY_SIDE = ("forest", "tree", "nearest", "ranking", "landmarker")
@@ -48,7 +48,7 @@ class Evaluation(Displayed, Tabular):
     families: int
     large_datasets: int
     models: tuple[str, ...]
-    standings: tuple[Standing, ...]
+    standings: tuple[LearnerScore, ...]
     curves: Mapping[str, Sequence[tuple[int, float]]]
     interval_coverage: float
     time_factor: float
@@ -85,11 +85,13 @@ def evaluate(
     `origin` narrows the base to its `bundled` or `user` entries.
     """
     registry, metric = Registry.load(), Scoring(metric).metric
-    bases: dict[str, Knowledge] = {}
+    bases: dict[str, AdviserSource] = {}
 
-    def knowledge(name: str) -> Knowledge:
+    def knowledge(name: str) -> AdviserSource:
         if name not in bases:
-            bases[name] = Knowledge.load(registry, name, metric, lambda entry: origin in (None, entry.origin))
+            bases[name] = AdviserSource.load(
+                registry, name, metric, lambda entry: origin in (None, entry.origin)
+            )
         return bases[name]
 
     table = knowledge("average").table
@@ -107,12 +109,12 @@ def evaluate(
     for name in (*learners[1:], "average"):
         merits[name] = held_out_merit(knowledge(name).learner, knowledge(name).table, progress)
     standings = [
-        standing(name, pick_learner(registry, name).description, merit, merits["average"], table)
+        learner_score(name, pick_learner(registry, name).description, merit, merits["average"], table)
         for name, merit in merits.items()
     ]
     if np.isfinite(table.rescores).any():
         again = "Measuring every model on other folds"
-        standings.append(standing("measuring", again, table.rescores, merits["average"], table))
+        standings.append(learner_score("measuring", again, table.rescores, merits["average"], table))
     charted = [name for name in merits if name in (*CHARTED, learners[0])]
     curves = {
         name: regret_curve(bases[name].learner.rough(), bases[name].table, progress) for name in charted
@@ -136,7 +138,7 @@ def evaluate(
 @checked
 def meta_tree(*, metric: str = Scoring.metric, origin: Origin | None = None) -> MetaTree:
     """The thesis's decision tree, trained on the base as it is now."""
-    knowledge = Knowledge.load(
+    knowledge = AdviserSource.load(
         Registry.load(), "tree", Scoring(metric).metric, lambda e: origin in (None, e.origin)
     )
     table = knowledge.table

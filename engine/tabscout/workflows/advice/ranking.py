@@ -23,15 +23,15 @@ from tabscout.core.progress import Progress
 from tabscout.tasks.metrics import METRICS, fallback_note
 from tabscout.tasks.scoring import Scoring
 from tabscout.workflows.advice.describing import describe, sample_task
-from tabscout.workflows.advice.knowledge import Knowledge
-from tabscout.workflows.advice.results import Advice, Similar
+from tabscout.workflows.advice.knowledge import AdviserSource
+from tabscout.workflows.advice.results import Advice, SimilarDataset
 from tabscout.workflows.base.identity import identify
 from tabscout.workflows.base.registry import Registry
 from tabscout.workflows.data.dataset import Dataset
 from tabscout.workflows.runtime import Runtime
 
 SIMILAR = 5
-MIN_TELLING_ROWS = 30
+MIN_RANKING_ROWS = 30
 
 
 def advise(
@@ -57,7 +57,7 @@ def advise(
         raise TabscoutError(f"The time weight is {time_weight}, but must be from 0 to 100 points.")
     steering = None if steer is None else read_steering(steer, registry.features, registry.models)
     task = sample_task(runtime, dataset, scoring, progress)
-    knowledge = Knowledge.load(registry, learner, metric.name)
+    knowledge = AdviserSource.load(registry, learner, metric.name)
     steered_by = [registry.features[name] for name in steering.meta_features] if steering else []
     # The forecast for each built-in model uses the others' landmarkers. An added one may do anything.
     skipped = set(registry.added_models()) - set(allowed if wanted is None else wanted)
@@ -91,7 +91,7 @@ def advise(
         warnings.append(f"No model clearly beats {metric.baseline_phrase} ({metric.format(baseline)}).")
     if not tried and adviser.learner.inputs(table.models, metric.name):
         warnings.append("The landmarkers are switched off, so this advice is little better than a guess.")
-    if rows < MIN_TELLING_ROWS:
+    if rows < MIN_RANKING_ROWS:
         warnings.append(f"{rows} rows cannot tell the models apart, so this ranking is mostly chance.")
     warnings += extrapolations(table, asked)
     if is_unusual(known, table, apart.min()):
@@ -119,14 +119,14 @@ def _allowed(registry: Registry, readable: bool, exclude: Sequence[str]) -> set[
     raise TabscoutError("Every model is excluded, so there is none to recommend. Exclude fewer.")
 
 
-def _taught_row(knowledge: Knowledge, fingerprint: str) -> int | None:
+def _taught_row(knowledge: AdviserSource, fingerprint: str) -> int | None:
     """The place of this very table among those that the user has taught."""
     keys = [(entry.origin, entry.fingerprint) for entry in knowledge.entries]
     return keys.index(("user", fingerprint)) if ("user", fingerprint) in keys else None
 
 
-def _similar(knowledge: Knowledge, row: int, distance: float) -> Similar:
+def _similar(knowledge: AdviserSource, row: int, distance: float) -> SimilarDataset:
     entry, table = knowledge.entries[row], knowledge.table
     winner = table.winners[row]
     rows, score = finite(table.columns(["n_rows"])[row, 0]), finite(table.scores[row, winner])
-    return Similar(entry.name, entry.origin, float(distance), rows, table.models[winner], score)
+    return SimilarDataset(entry.name, entry.origin, float(distance), rows, table.models[winner], score)

@@ -8,7 +8,7 @@ from tabscout.core.arguments import checked
 from tabscout.core.progress import Progress, silent
 from tabscout.tasks.scoring import Scoring
 from tabscout.workflows.advice.results import Advice as Advice
-from tabscout.workflows.advice.results import Ranked as Ranked
+from tabscout.workflows.advice.results import RankedModel as RankedModel
 from tabscout.workflows.data.dataset import Source, as_dataset
 from tabscout.workflows.keywords import Keywords
 from tabscout.workflows.runtime import Runtime, using

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from tabscout.advising.ranked import Ranked as Ranked
+from tabscout.advising.ranked_model import RankedModel as RankedModel
 from tabscout.core.display import Displayed
 from tabscout.core.tabular import Tabular
 from tabscout.workflows.data.about import About, TableResult
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Similar:
+class SimilarDataset:
     """A known dataset, and what won on it. `distance` is in standard deviations of the meta-features."""
 
     dataset: str
@@ -42,8 +42,8 @@ class Advice(Displayed, Tabular, TableResult):
     baseline: float
     hopeless: bool
     warnings: tuple[str, ...]
-    ranking: tuple[Ranked, ...]
-    similar: tuple[Similar, ...]
+    ranking: tuple[RankedModel, ...]
+    similar: tuple[SimilarDataset, ...]
     steered: SteeringResult | None = None
 
     @property

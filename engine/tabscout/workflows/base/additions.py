@@ -9,7 +9,7 @@ from tabscout.core.arguments import checked
 from tabscout.core.errors import TabscoutError, unknown
 from tabscout.core.tabular import Tabular
 from tabscout.metafeatures.formulas import Formula
-from tabscout.models.added import build_estimator
+from tabscout.models.user_models import build_estimator
 from tabscout.store.additions import read_additions, write_additions
 from tabscout.tasks.scoring import Scoring
 from tabscout.workflows.advice.knowledge import feature_value, has_current_protocol
@@ -17,7 +17,7 @@ from tabscout.workflows.base.registry import Registry
 
 
 @dataclass(frozen=True)
-class Offered:
+class RegistryItem:
     """A model or meta-feature. `datasets` counts the base's entries with a current value for it."""
 
     name: str
@@ -28,31 +28,31 @@ class Offered:
 
 
 @dataclass(frozen=True)
-class Models(Tabular):
+class ModelListing(Tabular):
     """The models on offer."""
 
     TABLE = "models"
 
-    models: tuple[Offered, ...]
+    models: tuple[RegistryItem, ...]
 
 
 @dataclass(frozen=True)
-class Features(Tabular):
+class MetaFeatureListing(Tabular):
     """The meta-features on offer."""
 
     TABLE = "features"
 
-    features: tuple[Offered, ...]
+    features: tuple[RegistryItem, ...]
 
 
 @checked
-def list_models() -> Models:
+def list_models() -> ModelListing:
     registry, added = Registry.load(), read_additions().models
     entries = filter(has_current_protocol, registry.base.entries(features=(), curves=False, metrics=()))
     measured = Counter((m.model, m.version) for entry in entries for m in entry.measurements if not m.repeat)
-    return Models(
+    return ModelListing(
         tuple(
-            Offered(
+            RegistryItem(
                 name,
                 name not in registry.models_off,
                 "added" if name in added else "readable" if model.readable else "",
@@ -65,7 +65,7 @@ def list_models() -> Models:
 
 
 @checked
-def list_features(*, metric: str = Scoring.metric) -> Features:
+def list_features(*, metric: str = Scoring.metric) -> MetaFeatureListing:
     registry = Registry.load()
     features = registry.pick_features(registry.families, Scoring(metric).metric)
     entries = registry.base.entries(curves=False, metrics=())
@@ -73,9 +73,9 @@ def list_features(*, metric: str = Scoring.metric) -> Features:
     def held(name: str) -> int:
         return sum(value == value for value in (feature_value(registry, entry, name) for entry in entries))
 
-    return Features(
+    return MetaFeatureListing(
         tuple(
-            Offered(f.name, f.name not in registry.features_off, f.family, held(f.name), f.description)
+            RegistryItem(f.name, f.name not in registry.features_off, f.family, held(f.name), f.description)
             for f in features
         )
     )

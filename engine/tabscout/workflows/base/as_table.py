@@ -11,10 +11,10 @@ from tabscout.core.message import Message
 from tabscout.store.entry import DatasetEntry, FeatureValue
 from tabscout.workflows.base.registry import Registry
 from tabscout.workflows.data.dataset import Dataset
-from tabscout.workflows.data.records import key, read_records
+from tabscout.workflows.data.small_tables import key, read_records
 
 LABELS = ("dataset", "best_model", "family", "source")
-TELLTALES = ("n_rows", "n_classes", "class_entropy")
+IDENTIFYING_FEATURES = ("n_rows", "n_classes", "class_entropy")
 
 
 def entries_of_table(path: Path, registry: Registry) -> list[DatasetEntry]:
@@ -31,7 +31,7 @@ def entries_of_table(path: Path, registry: Registry) -> list[DatasetEntry]:
     if not columns:
         raise ReadError(f"{path} has no meta-feature. Add columns such as n_rows and n_classes.")
     numbers = pl.concat(dataset.table().batches({column.name: column.parsing for column in columns.values()}))
-    known, entries = registry.base.entries(TELLTALES, curves=False, metrics=()), []
+    known, entries = registry.base.entries(IDENTIFYING_FEATURES, curves=False, metrics=()), []
     models = {key(name): name for name in registry.models}
     for number, (record, row) in enumerate(zip(records, numbers.iter_rows(), strict=True), 1):
         try:
@@ -52,5 +52,8 @@ def entries_of_table(path: Path, registry: Registry) -> list[DatasetEntry]:
 
 def _same_data(entry: DatasetEntry, values: dict[str, FeatureValue]) -> bool:
     """A printed table has no fingerprints, but size and class entropy to three decimals are nearly one."""
-    pairs = [(entry.values.get(name, (0, None))[1], values.get(name, (0, None))[1]) for name in TELLTALES]
+    pairs = [
+        (entry.values.get(name, (0, None))[1], values.get(name, (0, None))[1])
+        for name in IDENTIFYING_FEATURES
+    ]
     return all(a is not None and b is not None and isclose(a, b, abs_tol=6e-4) for a, b in pairs)

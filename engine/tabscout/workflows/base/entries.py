@@ -24,7 +24,7 @@ from tabscout.workflows.base.registry import Registry
 
 
 @dataclass(frozen=True)
-class Known:
+class EntrySummary:
     """A dataset of the base. `id` tells it from others of the same name."""
 
     name: str
@@ -39,14 +39,14 @@ class Known:
 
 
 @dataclass(frozen=True)
-class Listing(Displayed, Tabular):
+class BaseListing(Displayed, Tabular):
     """The base's datasets. If `metric` is the fallback of the one asked for, the `note` says so."""
 
     TABLE = "datasets"
     SPREAD = "meta_features"
 
     metric: str
-    datasets: tuple[Known, ...]
+    datasets: tuple[EntrySummary, ...]
     note: str | None = None
 
 
@@ -58,7 +58,7 @@ class EntryDetails(Displayed, Tabular):
     SPREAD = "scores"
 
     metric: str
-    dataset: Known
+    dataset: EntrySummary
     protocol: str
     measurements: tuple[Measurement, ...]
     stale: tuple[str, ...]
@@ -66,7 +66,7 @@ class EntryDetails(Displayed, Tabular):
 
 
 @dataclass(frozen=True)
-class Change:
+class BaseChange:
     """How many entries an action touched."""
 
     added: int = 0
@@ -79,7 +79,7 @@ class Change:
 @checked
 def list_base(
     features: Sequence[str] = (), *, metric: str = Scoring.metric, origin: Origin | None = None
-) -> Listing:
+) -> BaseListing:
     """The datasets with the named meta-features and families, or else the thesis's twelve and the added."""
     registry, note = Registry.load(), fallback_note(Scoring(metric).metric)
     metric = METRICS[metric].stored
@@ -89,7 +89,7 @@ def list_base(
     ]
     entries = registry.base.entries(registry.stored_names(names), curves=False, metrics=[metric])
     datasets = [_known(registry, entry, names, metric) for entry in entries if origin in (None, entry.origin)]
-    return Listing(metric, tuple(datasets), note)
+    return BaseListing(metric, tuple(datasets), note)
 
 
 @checked
@@ -113,36 +113,36 @@ def show_entry(name: str, *, metric: str = Scoring.metric) -> EntryDetails:
 
 
 @checked
-def remove_entries(*names: str, origin: Origin | None = None) -> Change:
+def remove_entries(*names: str, origin: Origin | None = None) -> BaseChange:
     """Remove the named datasets, or all of an `origin`. `restore_bundled` brings bundled ones back."""
     base = KnowledgeBase()
     if not names and origin is None:
         raise TabscoutError("Name the datasets to remove; `tabscout base list` shows them.")
     entries = [_find(base, name, origin) for name in names] or _of_origin(base, origin, brief=True)
     base.remove(entries)
-    return Change(removed=len(entries))
+    return BaseChange(removed=len(entries))
 
 
 @checked
-def restore_bundled() -> Change:
+def restore_bundled() -> BaseChange:
     base = KnowledgeBase()
     removed = base.switched_off("dataset")
     base.restore_bundled()
-    return Change(added=len(removed))
+    return BaseChange(added=len(removed))
 
 
 @checked
-def export_base(path: str | Path, *, origin: Origin | None = None, force: bool = False) -> Change:
+def export_base(path: str | Path, *, origin: Origin | None = None, force: bool = False) -> BaseChange:
     """Write the entries as text, which holds no cell of any table and no path."""
     base = KnowledgeBase()
     entries = _of_origin(base, origin)
     check_output(Path(path), [base.path], FileKind.BASE, force)
     write_entries(entries, Path(path), [base.path])
-    return Change(exported=len(entries))
+    return BaseChange(exported=len(entries))
 
 
 @checked
-def import_base(path: str | Path) -> Change:
+def import_base(path: str | Path) -> BaseChange:
     """Merge an export, or a table of meta-features with a `best_model` column, into the user's entries.
 
     Data that the base already has is updated, never doubled, and copies of bundled entries are skipped.
@@ -154,7 +154,7 @@ def import_base(path: str | Path) -> Change:
         raise ReadError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
     new = registry.base.without_bundled(entries)
     added = registry.base.teach(new)
-    return Change(added, updated=len(new) - added, skipped=len(entries) - len(new))
+    return BaseChange(added, updated=len(new) - added, skipped=len(entries) - len(new))
 
 
 def _id(entry: DatasetEntry) -> str:
@@ -185,13 +185,13 @@ def _fresh(registry: Registry, entry: DatasetEntry) -> tuple[Measurement, ...]:
     return tuple(m for m in entry.measurements if (m.model, m.version) in current)
 
 
-def _known(registry: Registry, entry: DatasetEntry, features: Sequence[str], metric: str) -> Known:
+def _known(registry: Registry, entry: DatasetEntry, features: Sequence[str], metric: str) -> EntrySummary:
     scores = {m.model: m.scores[metric] for m in _fresh(registry, entry) if m.complete and not m.repeat}
     best = entry.best_model or registry.best_of(
         {model: METRICS[metric].merit(s) for model, s in scores.items()}
     )
     values = {name: feature_value(registry, entry, name) for name in features}
-    return Known(
+    return EntrySummary(
         entry.name,
         entry.origin,
         _id(entry),

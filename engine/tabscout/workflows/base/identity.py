@@ -14,20 +14,20 @@ FEW_VALUES = 50
 MAX_TIED_ROWS = 6000
 
 
-class Identity(NamedTuple):
+class DatasetIdentity(NamedTuple):
     """The `outline` follows from each column alone. The `fingerprint` adds kinds and ties to the class."""
 
     fingerprint: str
     outline: str
 
 
-def identify(dataset: Dataset, task: DatasetTask, progress: Progress) -> Identity:
+def identify(dataset: Dataset, task: DatasetTask, progress: Progress) -> DatasetIdentity:
     counts = dataset.class_counts(progress)
     outline = sorted(counts.values()), sorted(_outline(column) for column in task.columns)
     kinds = sorted(column.kind for column in task.columns)
     whole = len(task.examples) == sum(counts.values()) <= MAX_TIED_ROWS
     # A sample depends on the order of the rows, but columns that long tell tables apart on their own.
-    return Identity(_digest(outline, kinds, _ties(task) if whole else None), _digest(outline))
+    return DatasetIdentity(_digest(outline, kinds, _ties(task) if whole else None), _digest(outline))
 
 
 def _outline(column: ColumnProfile) -> str:

@@ -20,7 +20,7 @@ from tabscout.tasks.scoring import Scoring
 from tabscout.workflows.base.manifest import read_manifest
 from tabscout.workflows.base.refresh import reopen, stale_entries, stale_models
 from tabscout.workflows.base.registry import Registry
-from tabscout.workflows.base.teach import EntryBuilder, Lesson
+from tabscout.workflows.base.teach import EntryBuilder, TeachResult
 from tabscout.workflows.data.dataset import Dataset, Source, as_dataset
 from tabscout.workflows.data.reading_options import READING_OPTIONS
 from tabscout.workflows.keywords import Keywords
@@ -35,7 +35,7 @@ class LearnResult(Displayed, Tabular):
 
     TABLE = "lessons"
 
-    lessons: tuple[Lesson, ...]
+    lessons: tuple[TeachResult, ...]
     stopped: bool = False
 
 
@@ -61,20 +61,20 @@ def learn(
     scoring = Scoring.of(options)
     registry = Registry.load()
     picked = registry.pick_models([best] if best else models)
-    lessons: list[Lesson] = []
+    lessons: list[TeachResult] = []
 
     def report(step: Step) -> None:
         progress(
             Step("Learning", len(lessons), len(queue), "tables", tuple(lessons)) if len(queue) > 1 else step
         )
 
-    def study(dataset: Dataset, labels: dict[str, str], runtime: Runtime) -> Lesson:
+    def study(dataset: Dataset, labels: dict[str, str], runtime: Runtime) -> TeachResult:
         builder = EntryBuilder(runtime, dataset, scoring, report, **labels)
         if best is None:
             builder.measure(runtime.task(dataset, scoring, report), picked, repeats)
         return builder.save(best)
 
-    def revise(entry: DatasetEntry, provenance: dict[str, Any], runtime: Runtime) -> Lesson:
+    def revise(entry: DatasetEntry, provenance: dict[str, Any], runtime: Runtime) -> TeachResult:
         dataset, as_then = reopen(provenance)
         builder = EntryBuilder(runtime, dataset, as_then, report, name=entry.name, family=entry.family)
         if entry.measurements:
@@ -101,7 +101,7 @@ def learn(
             except TabscoutError as error:
                 if isinstance(error, StoreError | WorkersError) or len(queue) == 1:
                     raise
-                lessons.append(Lesson(name, "failed", error=str(error)))
+                lessons.append(TeachResult(name, "failed", error=str(error)))
     return LearnResult(tuple(lessons))
 
 

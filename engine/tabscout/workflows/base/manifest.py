@@ -6,7 +6,7 @@ from typing import Any
 
 from tabscout.core.errors import ReadError
 from tabscout.workflows.data.dataset import Dataset
-from tabscout.workflows.data.records import read_records
+from tabscout.workflows.data.small_tables import read_records
 
 
 def read_manifest(path: Path, reading: dict[str, Any]) -> Iterator[tuple[Dataset, dict[str, str]]]:

@@ -13,7 +13,7 @@ from tabscout.store.provenance import load_provenances, save_provenance
 from tabscout.tasks.scoring import Scoring
 from tabscout.workflows.advice.knowledge import has_current_protocol
 from tabscout.workflows.base.registry import Registry
-from tabscout.workflows.data.choices import Choices
+from tabscout.workflows.data.choices import ColumnChoices
 from tabscout.workflows.data.dataset import Dataset, reopened
 
 
@@ -31,7 +31,7 @@ def remember_source(entry: DatasetEntry, dataset: Dataset, scoring: Scoring) -> 
 
 def reopen(provenance: dict[str, Any]) -> tuple[Dataset, Scoring]:
     """The table as it was read and scored when it was taught."""
-    dataset = reopened(provenance["paths"], provenance["settings"], Choices(**provenance["choices"]))
+    dataset = reopened(provenance["paths"], provenance["settings"], ColumnChoices(**provenance["choices"]))
     return dataset, Scoring(**provenance["scoring"])
 
 

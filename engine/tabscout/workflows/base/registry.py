@@ -9,10 +9,10 @@ from tabscout.core.message import Hint, Message
 from tabscout.metafeatures.feature import MetaFeature
 from tabscout.metafeatures.formulas import Formula
 from tabscout.metafeatures.registry import formula_feature, meta_features
-from tabscout.models.added import added_model, installed_models
 from tabscout.models.catalogue import CATALOGUE
 from tabscout.models.measurement import Measurement
 from tabscout.models.model import Model
+from tabscout.models.user_models import added_model, installed_models
 from tabscout.store.additions import read_additions
 from tabscout.store.entry import DatasetEntry
 from tabscout.store.knowledge import KnowledgeBase

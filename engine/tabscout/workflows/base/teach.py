@@ -29,7 +29,7 @@ SIGNIFICANT_DIGITS = 6
 
 
 @dataclass(frozen=True)
-class Lesson(TableResult):
+class TeachResult(TableResult):
     """What teaching a dataset did. `best` is the model chosen by hand, or else the best measured."""
 
     name: str
@@ -51,7 +51,7 @@ def teach(
     runtime: Runtime | None = None,
     progress: Progress = silent,
     **options: Unpack[Keywords],
-) -> Lesson:
+) -> TeachResult:
     """Save the dataset with a comparison's scores, or with a `best` model chosen by hand, or both."""
     if comparison is None and best is None:
         raise TabscoutError("There is nothing to teach yet. Measure the models, or choose the best by hand.")
@@ -128,7 +128,7 @@ class EntryBuilder:
                 self._store()
             raise
 
-    def save(self, best: str | None = None, winner: str | None = None) -> Lesson:
+    def save(self, best: str | None = None, winner: str | None = None) -> TeachResult:
         """Stores the entry. `best` is chosen by hand. A tie in the scores goes to the race's `winner`."""
         if best is not None:
             self.entry = replace(self.entry, best_model=self.registry.model(best).name)
@@ -141,7 +141,7 @@ class EntryBuilder:
             scores = {winner: scores[winner]}
         if entry != self.known:
             self._store()
-        return Lesson(
+        return TeachResult(
             entry.name,
             "added" if self.known is None else "unchanged" if entry == self.known else "updated",
             entry.best_model or self.registry.best_of(scores),

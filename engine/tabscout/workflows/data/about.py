@@ -8,7 +8,7 @@ from tabscout.tasks.dependence.validation import Validation
 
 
 @dataclass(frozen=True)
-class LeftOut:
+class LeftOutColumn:
     """A column that meta-features and models do not see. `automatic` ones come back with `keep`."""
 
     column: str
@@ -31,7 +31,7 @@ class About:
     target_reason: str
     classes: int
     rows_without_class: int = 0
-    left_out: tuple[LeftOut, ...] = ()
+    left_out: tuple[LeftOutColumn, ...] = ()
     notes: tuple[Message, ...] = ()
     doubts: tuple[str, ...] = ()
     validation: Validation | None = None
@@ -52,7 +52,7 @@ class TableResult:
     target_reason: str
     classes: int
     rows_without_class: int
-    left_out: tuple[LeftOut, ...]
+    left_out: tuple[LeftOutColumn, ...]
     notes: tuple[Message, ...]
     doubts: tuple[str, ...]
     validation: Validation | None

@@ -7,7 +7,7 @@ from tabscout.core.progress import Progress, Step
 from tabscout.profiling.findings.finding import Finding
 from tabscout.profiling.findings.registry import SCORE_CHECKS, run_checks
 from tabscout.tasks.ablation import Ablation, Ablator
-from tabscout.workflows.data.roles import Roles
+from tabscout.workflows.data.roles import ColumnRoles
 from tabscout.workflows.data.suspects import Suspect, Suspicion
 from tabscout.workflows.data.task import DatasetTask
 
@@ -18,7 +18,7 @@ MIN_LOSS, LOSS_ERRORS = 0.02, 1.5
 
 
 def caveats(
-    task: DatasetTask, roles: Roles, progress: Progress
+    task: DatasetTask, roles: ColumnRoles, progress: Progress
 ) -> tuple[tuple[Suspect, ...], tuple[str, ...]]:
     """The suspects, and the warnings that none of them covers."""
     kept, ignored = set(roles.choices.keep), set(roles.choices.ignore)
@@ -50,7 +50,7 @@ def caveats(
 
 
 def _ablations(
-    task: DatasetTask, roles: Roles, findings: Sequence[Finding], progress: Progress
+    task: DatasetTask, roles: ColumnRoles, findings: Sequence[Finding], progress: Progress
 ) -> Iterator[tuple[Suspicion, Ablation]]:
     sources, tells = [source for source, _ in task.layout.sources], roles.examined.evidence.tells
     keys = [f.columns[0] for f in findings if f.check == "key_or_feature"][:MAX_KEYS]

@@ -15,7 +15,7 @@ COLUMN_LISTS = ("ignore", "keep", "group")
 
 
 @dataclass(frozen=True)
-class Choices:
+class ColumnChoices:
     """The user's choices about columns. They go by the file's names, so they outlive a renaming."""
 
     target: Annotated[
@@ -85,12 +85,12 @@ class Choices:
             changes[name] = None if column is None else translate(column)
         return replace(self, **changes)
 
-    def over(self, earlier: "Choices") -> "Choices":
+    def over(self, earlier: "ColumnChoices") -> "ColumnChoices":
         """These choices, with the earlier ones wherever these say nothing."""
         decided = {*self.ignore, *self.keep}
         decides_target = self.no_target or self.target is not None
         splitting = self if self.validation or self.group or self.time else earlier
-        return Choices(
+        return ColumnChoices(
             self.target if decides_target else earlier.target,
             (*(name for name in earlier.ignore if name not in decided), *self.ignore),
             (*(name for name in earlier.keep if name not in decided), *self.keep),

@@ -23,7 +23,7 @@ from tabscout.core.progress import Progress, Step, silent
 from tabscout.reading.settings import Settings
 from tabscout.reading.sources import fingerprint, rereadable, source_name, source_paths
 from tabscout.workflows.data.about import About
-from tabscout.workflows.data.choices import Choices
+from tabscout.workflows.data.choices import ColumnChoices
 from tabscout.workflows.data.reading_options import READING_OPTIONS, split_reading
 from tabscout.workflows.data.saved_state import SavedState
 from tabscout.workflows.keywords import ReadingKeywords
@@ -37,7 +37,7 @@ if TYPE_CHECKING:
     from tabscout.reading.table import Table
     from tabscout.tasks.sampling import ClassSampler
     from tabscout.workflows.data.profile_cache import ProfileCache
-    from tabscout.workflows.data.roles import Examined, Roles
+    from tabscout.workflows.data.roles import CheckedProfile, ColumnRoles
 
 Source: TypeAlias = "TableSource | Dataset"
 
@@ -56,13 +56,13 @@ class Dataset:
         self.stand_ins: dict[bool, Any] = {}  # How they last did, which several functions need.
         self._given_settings, self._given, saving = split_reading(reading)
         self._uses_saved_work = saving.saved
-        self._own: tuple[Settings, Choices] | None = None
+        self._own: tuple[Settings, ColumnChoices] | None = None
         self._recalled = False
         self._choosing, self._working = threading.RLock(), threading.RLock()
         self._saving = threading.Lock()
         self._passes: ProfileCache | None = None
-        self._examined: tuple[Profile, object, Examined] | None = None
-        self._samples: tuple[Examined, ClassSampler] | None = None
+        self._examined: tuple[Profile, object, CheckedProfile] | None = None
+        self._samples: tuple[CheckedProfile, ClassSampler] | None = None
 
     def __repr__(self) -> str:
         return f"Dataset({self.name!r})"
@@ -86,19 +86,19 @@ class Dataset:
         return self._given_settings.over(self._saved()[0])
 
     @property
-    def choices(self) -> Choices:
+    def choices(self) -> ColumnChoices:
         """Columns go by their names in the file. Arguments and `choose` take new names too."""
         return self.given_choices.over(self._saved()[1])
 
     @property
-    def given_choices(self) -> Choices:
+    def given_choices(self) -> ColumnChoices:
         """The choices that came as arguments, and not from saved work."""
         return self._given_under(self._saved()[1])
 
-    def _given_under(self, saved: Choices) -> Choices:
+    def _given_under(self, saved: ColumnChoices) -> ColumnChoices:
         """The arguments by the file's column names, where they may use names from either renaming."""
         rename = self._given.translated(saved.file_name).rename
-        combined = Choices(rename=rename).over(saved)
+        combined = ColumnChoices(rename=rename).over(saved)
         return replace(self._given.translated(combined.file_name), rename=rename)
 
     def choose(self, *, save: bool = True, **changes: Any) -> None:
@@ -110,13 +110,13 @@ class Dataset:
         with self._choosing:
             settings, own = self._saved()
             gone = set(own.columns()).difference(names)
-            asked = Choices(**changes).translated(self.choices.file_name)
+            asked = ColumnChoices(**changes).translated(self.choices.file_name)
             asked = asked.translated(lambda name: None if name in gone else name)
             asked.check(names)
             changes = {name: getattr(asked, name) for name in changes}
             if changes.get("target") is not None or changes.get("no_target"):  # Each takes the other back.
                 changes |= {"target": asked.target, "no_target": asked.no_target}
-            self._given = replace(self._given, **{name: getattr(Choices(), name) for name in changes})
+            self._given = replace(self._given, **{name: getattr(ColumnChoices(), name) for name in changes})
             self._own = settings, replace(own, **changes)
         if save:
             self.save_choices()
@@ -155,9 +155,9 @@ class Dataset:
             table, rename = passes.table(progress), self._valid_choices(passes, progress).rename
             return table.renamed(rename) if rename else table
 
-    def roles(self, progress: Progress = silent) -> Roles:
+    def roles(self, progress: Progress = silent) -> ColumnRoles:
         from tabscout.workflows.data.profile_cache import presented
-        from tabscout.workflows.data.roles import Examined, Roles
+        from tabscout.workflows.data.roles import CheckedProfile, ColumnRoles
 
         with self._work(progress) as passes:
             choices = self._valid_choices(passes, progress)
@@ -166,9 +166,9 @@ class Dataset:
             shown = (target, choices.rename, choices.levels)
             if not (self._examined and self._examined[0] is read and self._examined[1] == shown):
                 target = target and choices.rename.get(target, target)
-                self._examined = read, shown, Examined(presented(read, choices), target, progress)
+                self._examined = read, shown, CheckedProfile(presented(read, choices), target, progress)
             renamed = choices.translated(lambda name: choices.rename.get(name, name))
-            return Roles(self._examined[2], renamed, reason)
+            return ColumnRoles(self._examined[2], renamed, reason)
 
     def profile(self, progress: Progress = silent) -> Profile:
         return self.roles(progress).examined.profile
@@ -280,11 +280,11 @@ class Dataset:
         with self._work(silent) as passes:
             return passes.names(silent)
 
-    def _saved(self) -> tuple[Settings, Choices]:
+    def _saved(self) -> tuple[Settings, ColumnChoices]:
         if self._own is None:
             with self._choosing:
                 self._own = self._own or self._memory.recall()
-                self._recalled = self._own != (Settings(), Choices())
+                self._recalled = self._own != (Settings(), ColumnChoices())
         return self._own
 
     def _saved_work_notes(self) -> Iterator[Message]:
@@ -299,7 +299,7 @@ class Dataset:
         if self._memory.note:
             yield self._memory.note
 
-    def _valid_choices(self, passes: ProfileCache, progress: Progress) -> Choices:
+    def _valid_choices(self, passes: ProfileCache, progress: Progress) -> ColumnChoices:
         """An unknown column is an error in the arguments, but saved choices may outlive their columns."""
         names = passes.names(progress)
         known = set(names)
@@ -335,7 +335,7 @@ def as_dataset(source: Source, keywords: Mapping[str, Any] = {}) -> Dataset:
     return source.with_options(**reading) if reading else source
 
 
-def reopened(source: TableSource, settings: Mapping[str, Any], choices: Choices) -> Dataset:
+def reopened(source: TableSource, settings: Mapping[str, Any], choices: ColumnChoices) -> Dataset:
     """A dataset under settings and choices that were stored with a result. Saved work plays no part."""
     dataset = Dataset(source, saved=False, **settings)
     dataset.choose(**choices.changes())

@@ -4,7 +4,7 @@ import hashlib
 import os
 from pathlib import Path
 
-from tabscout.core.places import data_folder
+from tabscout.core.folders import data_folder
 from tabscout.workflows.data.dataset import Dataset
 from tabscout.workflows.data.saved_state import printable_path
 

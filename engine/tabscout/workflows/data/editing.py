@@ -5,37 +5,37 @@ from dataclasses import replace
 
 from tabscout.profiling.findings.finding import Fix
 from tabscout.reading.parsing import Kind
-from tabscout.workflows.data.choices import Choices
+from tabscout.workflows.data.choices import ColumnChoices
 
 
-def switched(choices: Choices, columns: Iterable[str], on: bool) -> Choices:
+def switched(choices: ColumnChoices, columns: Iterable[str], on: bool) -> ColumnChoices:
     """A column that is switched on is used even if a finding would leave it out."""
     names = tuple(map(choices.file_name, columns))
-    return (Choices(keep=names) if on else Choices(ignore=names)).over(choices)
+    return (ColumnChoices(keep=names) if on else ColumnChoices(ignore=names)).over(choices)
 
 
-def restored(choices: Choices, columns: Iterable[str]) -> Choices:
+def restored(choices: ColumnChoices, columns: Iterable[str]) -> ColumnChoices:
     """The choices without any about these columns."""
     names = set(map(choices.file_name, columns))
     return choices.translated(lambda name: None if name in names else name)
 
 
-def with_kind(choices: Choices, columns: Iterable[str], kind: Kind) -> Choices:
+def with_kind(choices: ColumnChoices, columns: Iterable[str], kind: Kind) -> ColumnChoices:
     kinds = dict.fromkeys(map(choices.file_name, columns), kind)
-    return Choices(kinds=kinds).over(choices)
+    return ColumnChoices(kinds=kinds).over(choices)
 
 
-def with_levels(choices: Choices, column: str, levels: Sequence[str]) -> Choices:
+def with_levels(choices: ColumnChoices, column: str, levels: Sequence[str]) -> ColumnChoices:
     name = choices.file_name(column)
-    return Choices(kinds={name: "ordinal"}, levels={name: tuple(levels)}).over(choices)
+    return ColumnChoices(kinds={name: "ordinal"}, levels={name: tuple(levels)}).over(choices)
 
 
-def with_name(choices: Choices, column: str, new: str) -> Choices:
+def with_name(choices: ColumnChoices, column: str, new: str) -> ColumnChoices:
     rename = {**choices.rename, choices.file_name(column): new}
     return replace(choices, rename={old: new for old, new in rename.items() if new != old})
 
 
-def with_class(choices: Choices, column: str) -> Choices:
+def with_class(choices: ColumnChoices, column: str) -> ColumnChoices:
     """What was kept is judged afresh, since it may give the new class away."""
     name = choices.file_name(column)
     return replace(
@@ -47,18 +47,20 @@ def with_class(choices: Choices, column: str) -> Choices:
     )
 
 
-def without_class(choices: Choices) -> Choices:
+def without_class(choices: ColumnChoices) -> ColumnChoices:
     return replace(choices, target=None, no_target=True)
 
 
-def fixed(choices: Choices, fixes: Iterable[Fix]) -> Choices:
+def fixed(choices: ColumnChoices, fixes: Iterable[Fix]) -> ColumnChoices:
     for fix in fixes:
         name = choices.file_name(fix.column)
         if fix.action == "missing":
-            choices = Choices(markers={name: (*choices.markers.get(name, ()), *fix.values[0])}).over(choices)
+            choices = ColumnChoices(markers={name: (*choices.markers.get(name, ()), *fix.values[0])}).over(
+                choices
+            )
         elif fix.action == "merge":
             merged = {spelling: group[0] for group in fix.values for spelling in group[1:]}
-            choices = Choices(merged={name: {**choices.merged.get(name, {}), **merged}}).over(choices)
+            choices = ColumnChoices(merged={name: {**choices.merged.get(name, {}), **merged}}).over(choices)
         else:
             choices = switched(choices, [name], on=fix.action == "keep")
     return choices

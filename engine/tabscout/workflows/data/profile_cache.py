@@ -11,12 +11,12 @@ from tabscout.core.progress import Progress
 from tabscout.profiling.column import ColumnProfile
 from tabscout.profiling.numeric_codes import numeric_codes
 from tabscout.profiling.profile import Profile, profile_table, reprofile
-from tabscout.profiling.stored import dump_profile, load_profile
+from tabscout.profiling.serialization import dump_profile, load_profile
 from tabscout.reading.parsing import Parsing
 from tabscout.reading.settings import Settings
 from tabscout.reading.sources import TableSource
 from tabscout.reading.table import Table, open_table
-from tabscout.workflows.data.choices import Choices
+from tabscout.workflows.data.choices import ColumnChoices
 from tabscout.workflows.data.saved_state import SavedState
 
 # For each column that is not simply inferred: `kind`, `markers`, `merged` spellings and `is_target`.
@@ -56,7 +56,7 @@ class ProfileCache:
     def index_columns(self, progress: Progress) -> tuple[str, ...]:
         return (self._profile or self.table(progress)).index_columns
 
-    def profile(self, choices: Choices, target: str | None, progress: Progress) -> Profile:
+    def profile(self, choices: ColumnChoices, target: str | None, progress: Progress) -> Profile:
         wanted = _overrides(choices, target)
         if target is not None and self._overrides.get(target) == wanted[target]:
             wanted = {name: CODES for name, override in self._overrides.items() if override == CODES} | wanted
@@ -105,7 +105,7 @@ class ProfileCache:
         return reprofile(self.table(progress), profile, kinds, progress, target) if kinds else profile
 
 
-def _overrides(choices: Choices, target: str | None) -> Overrides:
+def _overrides(choices: ColumnChoices, target: str | None) -> Overrides:
     kinds = {**dict.fromkeys(choices.levels, "ordinal"), **choices.kinds}
     overrides: Overrides = {} if target is None else {target: {"is_target": True}}
     for part, by_column in (("kind", kinds), ("markers", choices.markers), ("merged", choices.merged)):
@@ -146,7 +146,7 @@ def with_fixes(parsing: Parsing, markers: Sequence[str], merged: Mapping[str, st
     )
 
 
-def presented(profile: Profile, choices: Choices) -> Profile:
+def presented(profile: Profile, choices: ColumnChoices) -> Profile:
     """The profile under the user's column names and orders of levels, which need no pass."""
     if not choices.rename and not choices.levels:
         return profile

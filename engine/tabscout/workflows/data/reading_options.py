@@ -7,11 +7,11 @@ from typing import Annotated, Any
 
 from tabscout.core.options import Option, options_of, subset
 from tabscout.reading.settings import Settings
-from tabscout.workflows.data.choices import Choices
+from tabscout.workflows.data.choices import ColumnChoices
 
 
 @dataclass(frozen=True)
-class Saving:
+class SavedWorkOptions:
     """Whether the work that is saved for a file is read and written."""
 
     saved: Annotated[
@@ -19,10 +19,10 @@ class Saving:
     ] = True
 
 
-READING_OPTIONS = options_of(Settings) | options_of(Choices) | options_of(Saving)
+READING_OPTIONS = options_of(Settings) | options_of(ColumnChoices) | options_of(SavedWorkOptions)
 
 
-def split_reading(keywords: Mapping[str, Any]) -> tuple[Settings, Choices, Saving]:
+def split_reading(keywords: Mapping[str, Any]) -> tuple[Settings, ColumnChoices, SavedWorkOptions]:
     """A caller's reading options, checked, in the objects that hold them."""
 
     def conformed(options: Mapping[str, Option]) -> dict[str, Any]:
@@ -32,7 +32,11 @@ def split_reading(keywords: Mapping[str, Any]) -> tuple[Settings, Choices, Savin
         }
 
     settings = Settings(**subset(keywords, options_of(Settings)))
-    return settings, Choices(**conformed(options_of(Choices))), Saving(**conformed(options_of(Saving)))
+    return (
+        settings,
+        ColumnChoices(**conformed(options_of(ColumnChoices))),
+        SavedWorkOptions(**conformed(options_of(SavedWorkOptions))),
+    )
 
 
 def _as_names(value: Any) -> Any:

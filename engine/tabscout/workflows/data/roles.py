@@ -10,11 +10,11 @@ from tabscout.profiling.findings.evidence import Evidence
 from tabscout.profiling.findings.finding import Finding
 from tabscout.profiling.findings.registry import GUARDS, REMARKS, run_checks
 from tabscout.profiling.profile import Profile
-from tabscout.workflows.data.about import LeftOut
-from tabscout.workflows.data.choices import Choices
+from tabscout.workflows.data.about import LeftOutColumn
+from tabscout.workflows.data.choices import ColumnChoices
 
 
-class Examined:
+class CheckedProfile:
     """A profile with its findings. Switching a column on or off leaves them as they are."""
 
     def __init__(self, profile: Profile, target: str | None, progress: Progress) -> None:
@@ -30,11 +30,11 @@ class Examined:
 
 
 @dataclass(frozen=True)
-class Roles:
+class ColumnRoles:
     """What each column is used for. Its `choices` go by the user's column names, as the profile does."""
 
-    examined: Examined
-    choices: Choices
+    examined: CheckedProfile
+    choices: ColumnChoices
     target_reason: str
 
     @property
@@ -46,18 +46,18 @@ class Roles:
         return self.examined.evidence.has_target
 
     @cached_property
-    def left_out(self) -> dict[str, LeftOut]:
+    def left_out(self) -> dict[str, LeftOutColumn]:
         found = {finding.columns[0]: finding.left_out for finding in self.examined.guards}
         ignored, kept = set(self.choices.ignore), set(self.choices.keep)
 
-        def why(column: ColumnProfile) -> LeftOut | None:
+        def why(column: ColumnProfile) -> LeftOutColumn | None:
             if column.name in ignored:
-                return LeftOut(column.name, "switched off")
+                return LeftOutColumn(column.name, "switched off")
             if column.name in found and column.name not in kept:
-                return LeftOut(column.name, found[column.name], automatic=True)
+                return LeftOutColumn(column.name, found[column.name], automatic=True)
             if not column.varies:
-                return LeftOut(column.name, "constant" if column.present else "empty")
-            return LeftOut(column.name, "free text") if column.kind == "text" else None
+                return LeftOutColumn(column.name, "constant" if column.present else "empty")
+            return LeftOutColumn(column.name, "free text") if column.kind == "text" else None
 
         return {out.column: out for out in map(why, self.examined.evidence.columns) if out}
 

@@ -4,11 +4,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from tabscout.core.errors import StoreError, Unwritable
+from tabscout.core.errors import StoreError, UnwritableError
 from tabscout.core.message import Hint, Message
 from tabscout.core.plain import to_plain
 from tabscout.reading.settings import Settings
-from tabscout.workflows.data.choices import Choices
+from tabscout.workflows.data.choices import ColumnChoices
 
 
 class SavedState:
@@ -19,20 +19,20 @@ class SavedState:
         self._unread: StoreError | None = None
         self.note: Message | None = None
 
-    def recall(self) -> tuple[Settings, Choices]:
+    def recall(self) -> tuple[Settings, ColumnChoices]:
         """What was saved. A failure waits for `raise_once`, since the app asks while it draws."""
         if self._key:
             try:
                 return _saved_choices(self._key)
             except StoreError as error:
                 # Where it cannot even be set up, there are no choices to miss.
-                self._key, self._unread = "", None if isinstance(error, Unwritable) else error
+                self._key, self._unread = "", None if isinstance(error, UnwritableError) else error
                 self.note = Message(
                     "Saved work is neither used nor added to: {}",
                     error,
                     redacted="Saved work is neither used nor added to.",
                 )
-        return Settings(), Choices()
+        return Settings(), ColumnChoices()
 
     def raise_once(self) -> None:
         """End a command rather than let it run without its choices. A second try goes on without them."""
@@ -42,7 +42,7 @@ class SavedState:
                 Message("{} With {}, saved work is not used.", error, Hint("saved", False))
             ) from error
 
-    def remember(self, settings: Settings, choices: Choices) -> None:
+    def remember(self, settings: Settings, choices: ColumnChoices) -> None:
         if self._key:
             from tabscout.store.saved_work import save_choices
 
@@ -72,13 +72,13 @@ class SavedState:
         return bool(self._key)
 
 
-def _saved_choices(key: str) -> tuple[Settings, Choices]:
+def _saved_choices(key: str) -> tuple[Settings, ColumnChoices]:
     from tabscout.store.database import damaged
     from tabscout.store.saved_work import load_choices, saved_work_path
 
     try:
         settings, choices = load_choices(key)
-        return Settings.from_plain(settings), Choices(**choices)
+        return Settings.from_plain(settings), ColumnChoices(**choices)
     except (AttributeError, TypeError, ValueError) as error:
         raise damaged(saved_work_path(), error) from error
 

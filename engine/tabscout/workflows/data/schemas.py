@@ -11,7 +11,7 @@ from tabscout.reading.batch import unnamed
 from tabscout.reading.binding import BoundTable, MissingColumns
 from tabscout.reading.schema import Schema, TrainingValues
 from tabscout.reading.table import open_table
-from tabscout.workflows.data.choices import Choices
+from tabscout.workflows.data.choices import ColumnChoices
 from tabscout.workflows.data.dataset import Dataset
 from tabscout.workflows.data.profile_cache import with_fixes
 
@@ -120,7 +120,7 @@ def _bind(
     )
 
 
-def _check_kinds(schema: Schema, given: Choices) -> None:
+def _check_kinds(schema: Schema, given: ColumnChoices) -> None:
     """What a column means was fixed in training, so an option that says otherwise cannot take effect."""
     for name in schema.inputs:
         parsing, levels = schema.parsings[name], tuple(given.levels.get(name, ()))

@@ -15,7 +15,7 @@ from tabscout.models.capacity import with_bounded_test
 from tabscout.models.trainers import model_trainer
 from tabscout.preparing.applying import row_hashes
 from tabscout.preparing.fitted import FittedRecipe
-from tabscout.preparing.fitting import Fitter
+from tabscout.preparing.fitting import RecipeFitter
 from tabscout.preparing.layout import FeatureLayout
 from tabscout.preparing.recipe import Recipe
 from tabscout.profiling.column import ColumnProfile
@@ -77,14 +77,14 @@ class DatasetTask(Task):
             return None, self.examples.take(order)
         return self.fitter(progress).fit(self.examples.take(order), self.identities[order])
 
-    def fitter(self, progress: Progress) -> Fitter:
+    def fitter(self, progress: Progress) -> RecipeFitter:
         metric, seed = self.scoring.metric, self.scoring.seed
 
         def trainer_of(model: str) -> Trainer:
             return model_trainer(Registry.load().model(model), seed, metric, landmarker=True)
 
         runner = self.runner or FitRunner(self.scoring.jobs)
-        return Fitter(as_recipe(self.recipe), trainer_of, metric, seed, progress, runner)
+        return RecipeFitter(as_recipe(self.recipe), trainer_of, metric, seed, progress, runner)
 
     @cached_property
     def identities(self) -> NDArray[np.uint64]:

@@ -23,14 +23,14 @@ from tabscout.tasks.dependence.subjects import is_a_measurement
 from tabscout.tasks.folds import rows_in_shares
 from tabscout.tasks.labeled_data import Floats, LabeledData
 from tabscout.tasks.scoring import Scoring
-from tabscout.workflows.data.about import LeftOut
+from tabscout.workflows.data.about import LeftOutColumn
 from tabscout.workflows.data.dataset import Dataset
 from tabscout.workflows.data.schemas import schema_of
 from tabscout.workflows.data.task import DatasetTask
 from tabscout.workflows.data.task_rows import TaskRows, affordable_rows, given_choice, tested_choice
 from tabscout.workflows.data.test_file import read_test_rows, with_test
 from tabscout.workflows.recipes.file import as_recipe
-from tabscout.workflows.recipes.origin import refuse_if_leaky
+from tabscout.workflows.recipes.leaky_outputs import refuse_if_leaky
 
 # A recipe that is to be written learns from every row of a table up to this size.
 MAX_FITTED_CELLS = 25_000_000
@@ -122,12 +122,12 @@ def make_task(
 
 def _reserved(
     time: ColumnProfile | None, group: Sequence[ColumnProfile], is_given: bool
-) -> dict[str, LeftOut]:
+) -> dict[str, LeftOutColumn]:
     """The columns that only split the rows. A detected one stays a feature if it measures something."""
     keys = group if is_given else [key for key in group if len(group) == 1 and not is_a_measurement(key)]
-    reserved = [LeftOut(key.name, "gives the groups", automatic=not is_given) for key in keys]
+    reserved = [LeftOutColumn(key.name, "gives the groups", automatic=not is_given) for key in keys]
     if time is not None and (is_given or not is_a_year(time)):
-        reserved.append(LeftOut(time.name, "gives the time"))
+        reserved.append(LeftOutColumn(time.name, "gives the time"))
     return {out.column: out for out in reserved}
 
 

@@ -18,7 +18,7 @@ from tabscout.workflows.keywords import ReadingKeywords
 
 
 @dataclass(frozen=True)
-class Pair:
+class ColumnPair:
     """Two columns and their association.
 
     `strength` runs from 0 to 1 and is corrected for chance. Quantities also have a rank correlation.
@@ -37,7 +37,7 @@ class Associations(Displayed, Tabular, TableResult):
     TABLE = "pairs"
 
     about: About
-    pairs: tuple[Pair, ...]
+    pairs: tuple[ColumnPair, ...]
     sampled_rows: int
     all_pairs: bool
 
@@ -69,18 +69,18 @@ def associations(
     return Associations(dataset.about(progress), tuple(pairs), len(evidence.screened), complete)
 
 
-def related(evidence: Evidence, column: str, top: int) -> list[Pair]:
+def related(evidence: Evidence, column: str, top: int) -> list[ColumnPair]:
     place = evidence.place[column]
     return _pairs(evidence, place, np.delete(np.arange(len(evidence.place)), place), top)
 
 
-def _pairs(evidence: Evidence, place: int, others: np.ndarray, top: int) -> list[Pair]:
+def _pairs(evidence: Evidence, place: int, others: np.ndarray, top: int) -> list[ColumnPair]:
     if not len(others):
         return []
     columns = evidence.profile.columns
     strength, correlation = strengths(evidence.coded, place, others)
     return [
-        Pair(
+        ColumnPair(
             columns[place].name,
             columns[others[at]].name,
             round(float(strength[at]), 4),

@@ -16,7 +16,7 @@ from tabscout.profiling.findings.evidence import Evidence
 from tabscout.profiling.histogram import histogram_bins
 from tabscout.profiling.where import Where, matches
 from tabscout.workflows.data.dataset import Source, as_dataset
-from tabscout.workflows.exploring.associations import Pair, related
+from tabscout.workflows.exploring.associations import ColumnPair, related
 from tabscout.workflows.exploring.profile import ColumnSummary, shown_values, summarize
 from tabscout.workflows.keywords import ReadingKeywords
 
@@ -38,7 +38,7 @@ class ColumnDetail(Displayed):
 
     column: ColumnSummary
     bars: tuple[Bar, ...]
-    related: tuple[Pair, ...]
+    related: tuple[ColumnPair, ...]
     sampled_rows: int | None  # What the bars rest on, if not on all rows.
 
 

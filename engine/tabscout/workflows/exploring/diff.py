@@ -17,7 +17,7 @@ from tabscout.profiling.comparing.sampled_column import SampledColumn, sampled_c
 from tabscout.profiling.findings.finding import SEVERITIES, Severity
 from tabscout.stats.distances import FALSE_ALARM_RATE
 from tabscout.tasks.two_sample import TwoSampleTest, two_sample_test
-from tabscout.workflows.data.choices import Choices
+from tabscout.workflows.data.choices import ColumnChoices
 from tabscout.workflows.data.dataset import Dataset, Source, as_dataset
 from tabscout.workflows.data.reading_options import READING_OPTIONS, split_reading
 from tabscout.workflows.keywords import ReadingKeywords
@@ -93,14 +93,14 @@ def _opened(old: Source, new: Source, reading: dict[str, Any], progress: Progres
     given = split_reading(reading)[1]
     shared = {name: value for name, value in reading.items() if name not in given.changes()}
     first, second = as_dataset(old, shared), as_dataset(new, shared)
-    if given == first.choices == Choices():
+    if given == first.choices == ColumnChoices():
         return first, second
     old_names, new_names = (dataset.table(progress, renamed=False).names for dataset in (first, second))
     renamed = [name for each in (given, first.choices, second.choices) for name in each.rename.values()]
     if strangers := set(given.columns()).difference(old_names, new_names, renamed):
         raise unknown("column", min(strangers), dict.fromkeys([*old_names, *new_names]))
 
-    def under(choices: Choices, dataset: Dataset, names: Sequence[str], is_callers: bool) -> Dataset:
+    def under(choices: ColumnChoices, dataset: Dataset, names: Sequence[str], is_callers: bool) -> Dataset:
         chosen = _applicable(choices, dataset.choices, set(names))
         if is_callers:
             changes = subset(chosen.changes(), READING_OPTIONS)
@@ -114,14 +114,14 @@ def _opened(old: Source, new: Source, reading: dict[str, Any], progress: Progres
     return first, under(given, second, new_names, isinstance(new, Dataset))
 
 
-def _applicable(choices: Choices, own: Choices, names: set[str]) -> Choices:
+def _applicable(choices: ColumnChoices, own: ColumnChoices, names: set[str]) -> ColumnChoices:
     """Those of the choices that concern a table's columns, by their names in its file."""
     choices = replace(choices, rename={old: new for old, new in choices.rename.items() if old in names})
     in_file = choices.translated(choices.over(own).file_name)
     return in_file.translated(lambda name: name if name in names else None)
 
 
-def _shown(choices: Choices) -> Choices:
+def _shown(choices: ColumnChoices) -> ColumnChoices:
     return choices.translated(lambda name: choices.rename.get(name, name))
 
 

@@ -22,7 +22,7 @@ from tabscout.reading.skipped_lines import SkippedLine
 from tabscout.reading.values import parse_cells
 from tabscout.workflows.data.about import About, TableResult
 from tabscout.workflows.data.dataset import Source, as_dataset
-from tabscout.workflows.data.roles import Roles
+from tabscout.workflows.data.roles import ColumnRoles
 from tabscout.workflows.keywords import ReadingKeywords
 
 COMMONEST = 10
@@ -89,7 +89,7 @@ def profile(source: Source, progress: Progress = silent, **reading: Unpack[Readi
     )
 
 
-def summarize(column: ColumnProfile, roles: Roles) -> ColumnSummary:
+def summarize(column: ColumnProfile, roles: ColumnRoles) -> ColumnSummary:
     evidence = roles.examined.evidence
     is_target, column = column is roles.target, evidence.profile.shown(column)
     if column.kind == "ordinal":
@@ -136,7 +136,7 @@ def shown_values(column: ColumnProfile, evidence: Evidence) -> pl.Series:
     return parse_cells(values, column.parsing) if column is evidence.profile.shown_target else values
 
 
-def _findings(roles: Roles, progress: Progress) -> tuple[Finding, ...]:
+def _findings(roles: ColumnRoles, progress: Progress) -> tuple[Finding, ...]:
     """Switching a column off settles its findings, unless it still groups the rows."""
     settled = set(roles.choices.ignore) - {roles.target.name, roles.group}
 

@@ -18,13 +18,13 @@ from tabscout.core.message import Hint, Message, Public
 from tabscout.core.progress import Progress, Step, silent
 from tabscout.models.drift.monitor import Drift, DriftMonitor
 from tabscout.profiling.findings.finding import SEVERITIES, Severity
-from tabscout.reading.batch import Request, unnamed
+from tabscout.reading.batch import ColumnRequest, unnamed
 from tabscout.reading.binding import BoundTable
 from tabscout.reading.skipped_lines import left_out_notes
 from tabscout.stats.arrays import Floats, Indices
 from tabscout.tasks.metrics import METRICS
 from tabscout.workflows.data.dataset import Dataset, Source, as_dataset
-from tabscout.workflows.predicting.score import Scorer
+from tabscout.workflows.predicting.score import StreamScorer
 
 # Rows and probabilities that are worked on at a time, which bounds memory and the wait for a stop.
 CHUNK_ROWS, BATCH_PROBABILITIES = 4000, 1_000_000
@@ -32,7 +32,7 @@ MAX_DRIFT_LINES = 6
 
 
 @dataclass(frozen=True)
-class Answers:
+class RowPredictions:
     """Each row's class, as its position in the classes, and the probabilities of all of them.
 
     Rules also give the position of the one that `fired`. Where none did, both positions are past the end.
@@ -46,12 +46,12 @@ class Answers:
 
 
 @dataclass(frozen=True)
-class AnsweredBatch:
+class PredictedBatch:
     """Rows as the table has them, the `values` that were read from them, and their typed `predictions`."""
 
     cells: pl.DataFrame
     values: pl.DataFrame
-    answers: Answers
+    answers: RowPredictions
     predictions: pl.Series
 
 
@@ -103,10 +103,10 @@ class Classifier(ABC):
         return None
 
     @abstractmethod
-    def answer(self, values: pl.DataFrame, jobs: int, tick: Callable[[], None]) -> Answers:
+    def answer(self, values: pl.DataFrame, jobs: int, tick: Callable[[], None]) -> RowPredictions:
         """For one batch of the bound table."""
 
-    def answered(self, table: Source, force: bool) -> Iterator[AnsweredBatch]:
+    def answered(self, table: Source, force: bool) -> Iterator[PredictedBatch]:
         """The table in batches. What did not fit becomes a warning, after the last one."""
         run = PredictionRun(self, self.dataset_of(table))
         yield from run.batches(force)
@@ -123,14 +123,14 @@ class PredictionRun:
         self._jobs, self._progress, self._step = job_count(jobs), progress, Step("Predicting")
         self.classifier, self.bound = classifier.bind(dataset, progress)
         self.counts = np.zeros(len(self.classifier.classes) + 1, dtype=int)  # The last is of no class.
-        self.scorer = Scorer(self.classifier.classes, self.classifier.positive)
+        self.scorer = StreamScorer(self.classifier.classes, self.classifier.positive)
         self.monitor = self.classifier.drift_monitor()
         self.drift: tuple[Drift, ...] = ()  # Known once the pass has ended.
 
-    def batches(self, force: bool, fail_on: Severity = "error") -> Iterator[AnsweredBatch]:
+    def batches(self, force: bool, fail_on: Severity = "error") -> Iterator[PredictedBatch]:
         """After the last one, drift as grave as `fail_on` raises `DriftError`, unless there is `force`."""
         size = max(CHUNK_ROWS, BATCH_PROBABILITIES // len(self.classifier.classes))
-        for whole in self.bound.table.read(Request(), self._report):
+        for whole in self.bound.table.read(ColumnRequest(), self._report):
             yield from map(self._answered, whole.iter_slices(size) if whole.height else [whole])
         is_monitored = self.monitor is not None and self.monitor.has_enough_rows
         self.bound.check(labels=not (force or is_monitored))
@@ -161,7 +161,7 @@ class PredictionRun:
         if self.counts[-1]:
             yield f"Rows that no rule covers have no prediction: {self.counts[-1]:,}."
 
-    def _answered(self, cells: pl.DataFrame) -> AnsweredBatch:
+    def _answered(self, cells: pl.DataFrame) -> PredictedBatch:
         values = self.bound.typed(cells)
         answers = self.classifier.answer(values, self._jobs, lambda: self._progress(self._step))
         self.counts += np.bincount(answers.codes, minlength=len(self.counts))
@@ -170,7 +170,7 @@ class PredictionRun:
         if self.bound.has_target:
             self._score(answers, unnamed(values, str(self.classifier.target)))
         classes = self.bound.typed_classes(self.classifier.classes, cells)
-        return AnsweredBatch(cells, values, answers, gather_or_null(classes, answers.codes))
+        return PredictedBatch(cells, values, answers, gather_or_null(classes, answers.codes))
 
     def _drift(self, monitor: DriftMonitor) -> list[Drift]:
         bound, scorer = self.bound, self.scorer
@@ -180,7 +180,7 @@ class PredictionRun:
         found += monitor.output_drift(self.counts[:-1], score, scorer.true.total())
         return sorted(found, key=lambda drift: -SEVERITIES.index(drift.severity))
 
-    def _score(self, answers: Answers, true: pl.Series) -> None:
+    def _score(self, answers: RowPredictions, true: pl.Series) -> None:
         given = gather_or_null(pl.Series(self.classifier.classes), answers.codes)
         needs_probabilities = METRICS[self.classifier.metric].uses != "decisions"
         self.scorer.add(given, true, answers.probabilities if needs_probabilities else None)

@@ -25,7 +25,7 @@ from tabscout.reading.values import labels_as
 from tabscout.tasks.totals import rarer_class
 from tabscout.workflows.data.dataset import Dataset, Source, as_dataset
 from tabscout.workflows.data.schemas import bind_dataset
-from tabscout.workflows.predicting.classifier import CHUNK_ROWS, Answers, Classifier
+from tabscout.workflows.predicting.classifier import CHUNK_ROWS, Classifier, RowPredictions
 
 _thread_pools = cache(ThreadpoolController)
 
@@ -70,9 +70,9 @@ class FittedModel(ModelPipeline, Classifier):
     def drift_monitor(self) -> DriftMonitor | None:
         return DriftMonitor(self) if self.schema.summaries else None
 
-    def answer(self, values: pl.DataFrame, jobs: int, tick: Callable[[], None]) -> Answers:
+    def answer(self, values: pl.DataFrame, jobs: int, tick: Callable[[], None]) -> RowPredictions:
         X = self.layout.matrix(values)
-        answers = Answers(np.empty(len(X), dtype=np.intp), np.empty((len(X), len(self.classes))), X=X)
+        answers = RowPredictions(np.empty(len(X), dtype=np.intp), np.empty((len(X), len(self.classes))), X=X)
         parts = [slice(start, start + CHUNK_ROWS) for start in range(0, len(X), CHUNK_ROWS)]
         calls = ((index, partial(self.probabilities, X[part])) for index, part in enumerate(parts))
         one_thread = partial(_thread_pools().limit, limits=1, user_api="openmp")

@@ -15,7 +15,7 @@ from tabscout.rules.applying import fired_rules, rule_labels, rule_probabilities
 from tabscout.rules.base import RuleBase
 from tabscout.rules.exporting import EXPORTS, check_rules_output, write_rules
 from tabscout.workflows.data.dataset import Dataset
-from tabscout.workflows.predicting.classifier import Answers, Classifier
+from tabscout.workflows.predicting.classifier import Classifier, RowPredictions
 from tabscout.workflows.rules.binding import UNSEEN_EFFECT, bind_rules
 
 
@@ -49,7 +49,7 @@ class FittedRules(Classifier):
         base, bound = bind_rules(self.base, dataset, progress)
         return type(self)(base), bound
 
-    def answer(self, values: pl.DataFrame, jobs: int, tick: Callable[[], None]) -> Answers:
+    def answer(self, values: pl.DataFrame, jobs: int, tick: Callable[[], None]) -> RowPredictions:
         fired = fired_rules(self.base, values)
         codes = np.array([*map(self.classes.index, rule_labels(self.base)), len(self.classes)])
-        return Answers(codes[fired], rule_probabilities(self.base, self.classes)[fired], fired)
+        return RowPredictions(codes[fired], rule_probabilities(self.base, self.classes)[fired], fired)

@@ -28,7 +28,11 @@ def load_fitted_model(path: str | Path) -> FittedModel:
 
 
 def _added_types() -> list[str]:
-    from tabscout.models.added import added_model, estimator_types, installed_models  # Imports scikit-learn.
+    from tabscout.models.user_models import (  # Imports scikit-learn.
+        added_model,
+        estimator_types,
+        installed_models,
+    )
 
     added = [added_model(name, **model) for name, model in read_additions().models.items()]
     types: list[str] = []

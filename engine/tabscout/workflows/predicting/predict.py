@@ -15,7 +15,7 @@ from tabscout.core.progress import Progress, silent
 from tabscout.models.drift.monitor import Drift
 from tabscout.preparing.writer import (
     Output,
-    Written,
+    WrittenTable,
     check_table_output,
     collect_table,
     keeps_text,
@@ -26,7 +26,7 @@ from tabscout.reading.skipped_lines import SkippedLine
 from tabscout.tasks.scoring import MAX_JOBS
 from tabscout.workflows.data.dataset import Source, as_dataset
 from tabscout.workflows.keywords import ReadingKeywords
-from tabscout.workflows.predicting.classifier import AnsweredBatch, Classifier, PredictionRun, gather_or_null
+from tabscout.workflows.predicting.classifier import Classifier, PredictedBatch, PredictionRun, gather_or_null
 from tabscout.workflows.predicting.fitted_model import FittedModel
 from tabscout.workflows.predicting.fitted_rules import FittedRules
 from tabscout.workflows.predicting.loading import load_model
@@ -43,7 +43,7 @@ class Prediction(Displayed):
 
     name: str
     rows: int
-    written: Written
+    written: WrittenTable
     column: str
     predicted: Mapping[str, int]
     target: str | None
@@ -114,7 +114,7 @@ def predict(
 
     if output is None:
         frame = collect_table(batches())
-        written = Written(None, "frame", frame.height)
+        written = WrittenTable(None, "frame", frame.height)
     else:
         frame, may_stop = None, run.monitor is not None and not force
         written = write_table(
@@ -150,7 +150,7 @@ def predict(
 
 
 def _added_columns(
-    classifier: Classifier, batch: AnsweredBatch, probabilities: bool, rule: bool
+    classifier: Classifier, batch: PredictedBatch, probabilities: bool, rule: bool
 ) -> Iterator[tuple[str, pl.Series]]:
     yield "prediction", batch.predictions
     if rule and isinstance(classifier, FittedRules) and batch.answers.fired is not None:

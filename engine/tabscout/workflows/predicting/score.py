@@ -11,7 +11,7 @@ from tabscout.stats.arrays import Floats
 from tabscout.stats.contingency import contingency
 from tabscout.tasks.metrics import METRICS
 from tabscout.tasks.target import ClassTarget
-from tabscout.tasks.totals import ClassTotals, Ranking, surprisals
+from tabscout.tasks.totals import ClassRanking, ClassTotals, surprisals
 
 # For rankings, probabilities are counted in this many bins of their log odds.
 BINS, WIDEST_ODDS = 4000, 12.0
@@ -19,7 +19,7 @@ BINS, WIDEST_ODDS = 4000, 12.0
 MAX_UNKNOWN_LABELS = 1000
 
 
-class Scorer:
+class StreamScorer:
     """Running totals of predictions against their true classes.
 
     `true` counts the scored rows by label. Of two classes, `positive` numbers the one looked for.
@@ -85,11 +85,11 @@ class _StreamedTotals(ClassTotals):
     bins: Floats | None
     total_surprisal: float
 
-    def ranking(self, code: int) -> Ranking:
+    def ranking(self, code: int) -> ClassRanking:
         if self.bins is not None and code < len(self.bins):
-            return Ranking(*self.bins[code])
+            return ClassRanking(*self.bins[code])
         hits = self.true[[code]]  # An unknown class has probability zero in every row.
-        return Ranking(hits, self.true.sum() - hits)
+        return ClassRanking(hits, self.true.sum() - hits)
 
     @property
     def surprisal(self) -> float:

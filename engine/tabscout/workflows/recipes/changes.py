@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from tabscout.preparing.fitting import Stage
+from tabscout.preparing.fitting import FittedStep
 from tabscout.preparing.preparer import Preparer, present
 from tabscout.preparing.recipe import RecipeStep
 from tabscout.tasks.labeled_data import LabeledData
 
 
 @dataclass(frozen=True)
-class Look:
+class ColumnOutline:
     """A column at a glance: the range of its numbers, or how many labels it has."""
 
     missing: int
@@ -29,8 +29,8 @@ class ColumnChange:
     name: str
     summary: str
     learned: Mapping[str, Any]
-    before: Look | None = None
-    after: Look | None = None
+    before: ColumnOutline | None = None
+    after: ColumnOutline | None = None
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ class StepReport:
         return len(lessons[column]["cuts"]) + 1 if self.action == "discretize" and column in lessons else None
 
 
-def step_report(step: RecipeStep, preparer: Preparer, stage: Stage | None = None) -> StepReport:
+def step_report(step: RecipeStep, preparer: Preparer, stage: FittedStep | None = None) -> StepReport:
     names = preparer.learned_
     before, after = (_looks(stage.before, names), _looks(stage.after, names)) if stage else ({}, {})
     columns = tuple(
@@ -70,7 +70,7 @@ def step_report(step: RecipeStep, preparer: Preparer, stage: Stage | None = None
     return StepReport(str(step), step.action, step.method, preparer.sees_class, columns, *rows)
 
 
-def _looks(examples: LabeledData, names: Mapping[str, object]) -> dict[str, Look]:
+def _looks(examples: LabeledData, names: Mapping[str, object]) -> dict[str, ColumnOutline]:
     looks = {}
     for feature, values in zip(examples.features, examples.X.T, strict=True):
         if feature.name in names:
@@ -78,8 +78,8 @@ def _looks(examples: LabeledData, names: Mapping[str, object]) -> dict[str, Look
             missing = len(values) - len(known)
             if feature.kind != "numeric":
                 labels = int(np.count_nonzero(np.bincount(known.astype(np.intp))))
-                looks[feature.name] = Look(missing, labels=labels)
+                looks[feature.name] = ColumnOutline(missing, labels=labels)
             else:
                 extremes = (float(known.min()), float(known.max())) if len(known) else (None, None)
-                looks[feature.name] = Look(missing, *extremes)
+                looks[feature.name] = ColumnOutline(missing, *extremes)
     return looks

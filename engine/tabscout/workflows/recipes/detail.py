@@ -6,7 +6,7 @@ import numpy as np
 
 from tabscout.core.progress import Progress, Step, silent
 from tabscout.preparing.fitted import make_preparer
-from tabscout.preparing.fitting import Stage
+from tabscout.preparing.fitting import FittedStep
 from tabscout.stats.contingency import contingency
 from tabscout.stats.entropy import mutual_information
 from tabscout.tasks.labeled_data import Feature, Floats, Indices, LabeledData
@@ -17,7 +17,7 @@ MAX_LABELS = 6
 
 
 @dataclass(frozen=True)
-class Spread:
+class ClassHistogram:
     """Rows of each class, in equal bins from `low` to `high`, or under each of the `labels`."""
 
     counts: dict[str, tuple[int, ...]]
@@ -27,7 +27,7 @@ class Spread:
 
 
 @dataclass(frozen=True)
-class Rung:
+class IntervalCountOption:
     """More intervals tell more `bits` of the class, but the `smallest` then rests on fewer rows."""
 
     intervals: int
@@ -40,14 +40,14 @@ class StepDetail:
     """A column before and after a step. Each cut lies at the start of one of `cut_bins`."""
 
     name: str
-    before: Spread
-    after: Spread | None
+    before: ClassHistogram
+    after: ClassHistogram | None
     cut_bins: tuple[int, ...] = ()
-    now: Rung | None = None
-    ladder: tuple[Rung, ...] = ()
+    now: IntervalCountOption | None = None
+    ladder: tuple[IntervalCountOption, ...] = ()
 
 
-def step_detail(stage: Stage, name: str, progress: Progress = silent) -> StepDetail:
+def step_detail(stage: FittedStep, name: str, progress: Progress = silent) -> StepDetail:
     cuts = tuple(stage.preparer.learned_[name].get("cuts", ()))
     before, after = _spread(stage.before, name, cuts), _spread(stage.after, name)
     assert before is not None
@@ -71,31 +71,31 @@ def _column(examples: LabeledData, name: str) -> tuple[Floats, Feature]:
     return examples.X[:, index], examples.features[index]
 
 
-def _rung(codes: Floats, y: Indices) -> Rung:
+def _rung(codes: Floats, y: Indices) -> IntervalCountOption:
     known = ~np.isnan(codes)
     table = contingency(codes[known].astype(np.intp), y[known])
-    return Rung(len(table), mutual_information(table), int(table.sum(axis=1).min()))
+    return IntervalCountOption(len(table), mutual_information(table), int(table.sum(axis=1).min()))
 
 
-def _spread(examples: LabeledData, name: str, cuts: tuple[float, ...] = ()) -> Spread | None:
+def _spread(examples: LabeledData, name: str, cuts: tuple[float, ...] = ()) -> ClassHistogram | None:
     if all(feature.name != name for feature in examples.features):
         return None
     values, feature = _column(examples, name)
     known = ~np.isnan(values)
     values, y = values[known], examples.y[known]
     if not len(values):
-        return Spread({})
+        return ClassHistogram({})
     if feature.kind == "numeric":
         # A few far values would squeeze all others into one bin, so they go into the outer bins.
         edges = [*np.quantile(values, (0.005, 0.995), method="nearest"), *cuts]
         low, high = float(min(edges)), float(max(edges))
         bins = _bins(values, low, high).clip(0, BINS - 1).astype(np.intp)
-        return Spread(_by_class(bins, BINS, y, examples.classes), low, high)
+        return ClassHistogram(_by_class(bins, BINS, y, examples.classes), low, high)
     codes = values.astype(np.intp)
     shown = np.sort(np.argsort(-np.bincount(codes), kind="stable")[:MAX_LABELS])
     counts = _by_class(codes, len(feature.levels), y, examples.classes)
     picked = {label: tuple(row[code] for code in shown) for label, row in counts.items()}
-    return Spread(picked, labels=tuple(feature.levels[code] for code in shown))
+    return ClassHistogram(picked, labels=tuple(feature.levels[code] for code in shown))
 
 
 def _bins(values: Floats, low: float, high: float) -> Floats:

@@ -31,7 +31,7 @@ SUGGESTION_ROWS = 5000
 
 
 @dataclass(frozen=True)
-class Effect(TableResult):
+class RecipeEffect(TableResult):
     """Scores on the same folds. The paired `difference` is positive if the recipe helps."""
 
     about: About
@@ -45,7 +45,7 @@ class Effect(TableResult):
 
 
 @dataclass(frozen=True)
-class Suggestion(Tabular, TableResult):
+class RecipeSuggestion(Tabular, TableResult):
     """The steps that help, with their `effect` on fresh folds. If none is left there, there are no steps."""
 
     TABLE = "tried"
@@ -55,7 +55,7 @@ class Suggestion(Tabular, TableResult):
     metric: str
     steps: tuple[str, ...]
     tried: tuple[StepGain, ...]
-    effect: Effect | None
+    effect: RecipeEffect | None
     recipe: Recipe = field(repr=False)
 
 
@@ -85,11 +85,13 @@ class _RecipeScorer:
         *_, last = task.fitter(self.progress).stages(task.examples, task.identities)
         return not np.array_equal(last.before.X, last.after.X, equal_nan=True)
 
-    def effect(self, recipe: Recipe, seed: int) -> Effect:
+    def effect(self, recipe: Recipe, seed: int) -> RecipeEffect:
         prepared, bare = self.measure(recipe, seed), self.measure(Recipe(), seed)
         metric, steps = self.task.scoring.metric, tuple(map(str, recipe.steps))
         scores = bare.score, prepared.score
-        return Effect(self.task.about, self.model.name, metric, steps, *scores, *prepared.gain_over(bare))
+        return RecipeEffect(
+            self.task.about, self.model.name, metric, steps, *scores, *prepared.gain_over(bare)
+        )
 
 
 @checked
@@ -100,7 +102,7 @@ def measure_recipe(
     runtime: Runtime | None = None,
     progress: Progress = silent,
     **options: Unpack[Keywords],
-) -> Effect:
+) -> RecipeEffect:
     """Cross-validate a model, by default the advised one, with the `recipe` and without it."""
     dataset, scoring = as_dataset(source, options), Scoring.of(options)
     recipe = as_recipe(scoring.recipe)
@@ -120,7 +122,7 @@ def suggest_recipe(
     runtime: Runtime | None = None,
     progress: Progress = silent,
     **options: Unpack[Keywords],
-) -> Suggestion:
+) -> RecipeSuggestion:
     """Try steps for a model, by default the advised one. Keep those that gain beyond their error."""
     dataset, scoring = as_dataset(source, options), Scoring.of(options)
     # A test file must play no part in choosing the steps that it will score.
@@ -135,7 +137,9 @@ def suggest_recipe(
     if effect is not None and not helps(effect.difference, effect.standard_error):
         recipe = Recipe()
     steps = tuple(map(str, recipe.steps))
-    return Suggestion(scorer.task.about, chosen.name, scoring.metric, steps, tuple(tried), effect, recipe)
+    return RecipeSuggestion(
+        scorer.task.about, chosen.name, scoring.metric, steps, tuple(tried), effect, recipe
+    )
 
 
 def _model(

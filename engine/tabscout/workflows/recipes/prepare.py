@@ -10,7 +10,7 @@ import numpy as np
 
 from tabscout.core.arguments import checked
 from tabscout.core.atomic import check_distinct, check_output, is_stdout
-from tabscout.core.errors import Occupied
+from tabscout.core.errors import OutputExistsError
 from tabscout.core.file_kinds import FileKind
 from tabscout.core.progress import Progress, silent
 from tabscout.preparing.fitted import FittedRecipe
@@ -78,7 +78,7 @@ def prepare(
         if save_recipe.exists() and not (
             force or belongs_to(save_recipe, Path(output), dataset.name, recipe)
         ):
-            raise Occupied(save_recipe, f"a recipe that was not written with {Path(output).name}")
+            raise OutputExistsError(save_recipe, f"a recipe that was not written with {Path(output).name}")
 
     suggestion = suggest_recipe(dataset, model, progress=progress, **options) if suggest else None
     recipe = suggestion.recipe if suggestion else recipe

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from tabscout.core.display import Displayed
-from tabscout.preparing.fitting import Stage
-from tabscout.preparing.writer import Written
+from tabscout.preparing.fitting import FittedStep
+from tabscout.preparing.writer import WrittenTable
 from tabscout.workflows.data.about import About, TableResult
 from tabscout.workflows.recipes.changes import StepReport
-from tabscout.workflows.recipes.effect import Effect, Suggestion
+from tabscout.workflows.recipes.effect import RecipeEffect, RecipeSuggestion
 from tabscout.workflows.recipes.file import StoredRecipe
 
 
@@ -25,14 +25,14 @@ class Preparation(Displayed, TableResult):
     about: About | None
     steps: tuple[StepReport, ...]
     recipe: StoredRecipe = field(repr=False, compare=False)
-    output: Written | None = None
+    output: WrittenTable | None = None
     recipe_file: str | None = None
     rows_dropped: int = 0
     saw_class: bool = False
     warnings: tuple[str, ...] = ()
-    effect: Effect | None = None
-    suggestion: Suggestion | None = None
-    stages: tuple[Stage, ...] = field(default=(), repr=False, compare=False)
+    effect: RecipeEffect | None = None
+    suggestion: RecipeSuggestion | None = None
+    stages: tuple[FittedStep, ...] = field(default=(), repr=False, compare=False)
     apply: Callable[["Preparation"], pl.DataFrame] | None = field(default=None, repr=False, compare=False)
 
     def to_frame(self) -> pl.DataFrame:

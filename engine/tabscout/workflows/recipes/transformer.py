@@ -18,7 +18,7 @@ from tabscout.core.message import Message, Public
 from tabscout.models.trainers import model_trainer
 from tabscout.preparing.encoding import MAX_LEVELS
 from tabscout.preparing.fitted import make_preparer
-from tabscout.preparing.fitting import Fitter
+from tabscout.preparing.fitting import RecipeFitter
 from tabscout.preparing.layout import FeatureLayout
 from tabscout.preparing.recipe import Recipe, RecipeStep
 from tabscout.reading.frames import as_frame, index_names
@@ -52,7 +52,7 @@ class RecipeTransformer(TransformerMixin, BaseEstimator):
         values = self._values(frame)
         self.layout_ = FeatureLayout.of(values, self.schema_.parsings)
         examples = _examples(recipe, self.layout_, values, y)
-        fitter = Fitter(recipe, _trainer)
+        fitter = RecipeFitter(recipe, _trainer)
         self.fitted_, prepared = fitter.fit(examples, np.arange(len(examples)))
         self.flagged_ = {
             place: _common_codes(prepared.X[:, place])

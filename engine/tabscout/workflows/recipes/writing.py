@@ -11,7 +11,7 @@ import polars as pl
 from tabscout.core.errors import StoreError, TabscoutError
 from tabscout.core.message import Hint, Message
 from tabscout.core.progress import Progress, silent
-from tabscout.preparing.applying import Applier, ColumnUsage
+from tabscout.preparing.applying import ColumnUsage, RecipeApplier
 from tabscout.preparing.writer import collect_table, keeps_text, write_table
 from tabscout.reading.binding import BoundTable
 from tabscout.reading.parsing import Parsing
@@ -19,7 +19,7 @@ from tabscout.reading.skipped_lines import left_out_notes
 from tabscout.reading.table import Table, open_table
 from tabscout.workflows.data.dataset import Dataset
 from tabscout.workflows.data.schemas import bind_dataset
-from tabscout.workflows.recipes import origin
+from tabscout.workflows.recipes import leaky_outputs
 from tabscout.workflows.recipes.results import Preparation
 
 
@@ -39,7 +39,11 @@ def write_prepared(
         """The table never appears before the marks that keep it from being scored, or before its recipe."""
         nonlocal result
         result = _marked(
-            result, dataset, table, origin.marks_of(open_table(draft), silent) if rows else (), recipe_path
+            result,
+            dataset,
+            table,
+            leaky_outputs.marks_of(open_table(draft), silent) if rows else (),
+            recipe_path,
         )
         if result.recipe_file:
             result.recipe.save(result.recipe_file, inputs)
@@ -62,14 +66,14 @@ def prepared_frame(dataset: Dataset, result: Preparation) -> pl.DataFrame:
     """The prepared table in memory. Like a file, it is remembered if a step saw its class."""
     applier = _applier(dataset, result, True, silent)
     frame = collect_table(applier.batches(silent), _labels(applier, declared=False))
-    marks = origin.marks_of(open_table(frame), silent) if frame.height else ()
+    marks = leaky_outputs.marks_of(open_table(frame), silent) if frame.height else ()
     _marked(result, dataset, applier.bound.table, marks, None)
     for warning in _warnings(applier, is_own=result.about is not None):
         warn(warning, stacklevel=3)
     return frame
 
 
-def _applier(dataset: Dataset, result: Preparation, has_types: bool, progress: Progress) -> Applier:
+def _applier(dataset: Dataset, result: Preparation, has_types: bool, progress: Progress) -> RecipeApplier:
     stored, own = result.recipe, result.about
     usage = ColumnUsage(stored.fitted, stored.layout)
     optional = stored.schema.parsings.keys() - usage.needed
@@ -79,12 +83,12 @@ def _applier(dataset: Dataset, result: Preparation, has_types: bool, progress: P
         bound = bind_dataset(stored.schema, dataset, progress, optional=optional, renamed=True)
     _check_columns(bound.table, usage)
     intact = _intact_columns(bound, usage, progress)
-    return Applier(
+    return RecipeApplier(
         usage, bound, stored.cleaned, own.target if own else None, has_types, intact, stored.identifiers
     )
 
 
-def _labels(applier: Applier, declared: bool) -> dict[str, Parsing]:
+def _labels(applier: RecipeApplier, declared: bool) -> dict[str, Parsing]:
     """The columns of labels that the writer is to parse, for an output whose levels may be `declared`."""
     bound, touched = applier.bound, applier.usage.touched
     labels = {name: p for name, p in bound.parsings.items() if p.holds_labels and name not in touched}
@@ -98,15 +102,17 @@ def _marked(
     result: Preparation, dataset: Dataset, table: Table, output_marks: Sequence[str], recipe_path: Path | None
 ) -> Preparation:
     """Remember the output if a step has seen the class of its rows, now or in an earlier run."""
-    stored, source_marks = result.recipe, origin.marks_of(table, silent)
+    stored, source_marks = result.recipe, leaky_outputs.marks_of(table, silent)
     marks = tuple(mark for mark in output_marks if mark not in source_marks)
     seen = result.about is not None or not set(source_marks).isdisjoint(stored.fitted_on)
-    came_from = origin.origin_of(dataset, silent)
+    came_from = leaky_outputs.origin_of(dataset, silent)
     if came_from is None and marks and seen and any(step.sees_class for step in result.steps):
         source = shlex.join(str(path.absolute()) for path in dataset.paths) or "SOURCE"
-        came_from = origin.Origin(source, str(recipe_path.absolute()) if recipe_path else "RECIPE")
+        came_from = leaky_outputs.LeakyOutput(
+            source, str(recipe_path.absolute()) if recipe_path else "RECIPE"
+        )
     try:
-        origin.remember(marks, came_from) if came_from else origin.forget(marks)
+        leaky_outputs.remember(marks, came_from) if came_from else leaky_outputs.forget(marks)
     except (OSError, StoreError) as error:
         warning = Message("A copy of the output will be recognised only beside its recipe: {}", error)
         result = replace(result, warnings=(warning,))
@@ -155,7 +161,7 @@ def _check_columns(table: Table, usage: ColumnUsage) -> None:
         )
 
 
-def _warnings(applier: Applier, is_own: bool) -> list[str]:
+def _warnings(applier: RecipeApplier, is_own: bool) -> list[str]:
     usage, bound = applier.usage, applier.bound
     # A table that the recipe was fitted on has told its doubts already.
     warnings = [note for note in bound.notes("stay as they are") if not (is_own and note in bound.doubts)]

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from tabscout.profiling.findings.finding import Finding
     from tabscout.rules.base import Condition
     from tabscout.workflows.comparing.results import Comparison
-    from tabscout.workflows.data.roles import Roles
+    from tabscout.workflows.data.roles import ColumnRoles
     from tabscout.workflows.exploring.profile import ColumnSummary, TableProfile
     from tabscout.workflows.rules.rules import RuleReport
 
@@ -30,7 +30,7 @@ IDENTIFYING = ("identifier", "repeated_identifier")
 class Redaction:
     """Withholds the values of identifiers and free text, and any that under `min_count` rows hold."""
 
-    def __init__(self, roles: Roles, min_count: int) -> None:
+    def __init__(self, roles: ColumnRoles, min_count: int) -> None:
         self._min_count, self._target = min_count, roles.target.name
         self._columns = {column.name: column for column in roles.examined.profile.columns}
         self._closed = {f.columns[0] for f in roles.examined.guards if f.check in IDENTIFYING}

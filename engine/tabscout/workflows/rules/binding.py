@@ -14,8 +14,8 @@ from tabscout.reading.binding import BoundTable
 from tabscout.reading.dates import ISO_DATES
 from tabscout.reading.parsing import Kind, Parsing, parse
 from tabscout.rules.base import RuleBase, RulesError, placed
-from tabscout.rules.meaning import implied_kind, meaning
 from tabscout.rules.parser import read_rules
+from tabscout.rules.typed_conditions import implied_kind, typed_condition
 from tabscout.workflows.data.dataset import Dataset
 from tabscout.workflows.data.schemas import bind_dataset
 
@@ -84,7 +84,7 @@ def refuse_class(class_columns: Collection[str]) -> None:
 def checked(base: RuleBase) -> RuleBase:
     """Raise the first mistake that only the columns' kinds show."""
     for condition in base.conditions:
-        meaning(condition, base.parsings[condition.column])
+        typed_condition(condition, base.parsings[condition.column])
     for name, parsing in base.parsings.items():
         try:
             if parsing.date_formats:

@@ -22,7 +22,7 @@ from tabscout.rules.checking import RuleCounter, confusion_score
 from tabscout.rules.fitting import named_rules
 from tabscout.rules.learner import RuleClassifier
 from tabscout.rules.recipes import coarsened
-from tabscout.rules.settings import DETAILS, Learning
+from tabscout.rules.settings import DETAILS, RuleOptions
 from tabscout.tasks.labeled_data import Floats, Indices
 from tabscout.tasks.metrics import METRICS
 from tabscout.tasks.scoring import Scoring
@@ -38,7 +38,7 @@ RECIPE_NOTE = Message(
 )
 DETAILED_RULES_COST = 10  # How many ordinary fits the most detailed list may take.
 
-Wanted = tuple[Indices, Learning]  # From which of the task's rows, and how.
+Wanted = tuple[Indices, RuleOptions]  # From which of the task's rows, and how.
 
 
 @dataclass(frozen=True)
@@ -125,7 +125,7 @@ class RuleLearner:
                 learned[index] = result
         return [self.declared(RuleBase((*pinned, *learned[index]))) for index in range(len(wanted))]
 
-    def _call(self, rows: Indices, learning: Learning, pinned: Sequence[Rule]) -> FitCall[list[Rule]]:
+    def _call(self, rows: Indices, learning: RuleOptions, pinned: Sequence[Rule]) -> FitCall[list[Rule]]:
         room = learning.max_rules and learning.max_rules - len(pinned)
         if room is not None and room < 1:
             raise TabscoutError(
@@ -185,7 +185,7 @@ class RuleLearner:
         return CurvePoint(detail, *sizes.tolist(), *scores), confusion
 
     def curve(
-        self, holdouts: Sequence[Holdout], learning: Learning, pinned: Sequence[Rule], progress: Progress
+        self, holdouts: Sequence[Holdout], learning: RuleOptions, pinned: Sequence[Rule], progress: Progress
     ) -> tuple[CurvePoint, ...]:
         wanted = [(h.train, replace(learning, detail=detail)) for detail in DETAILS for h in holdouts]
         bases = iter(self.learn(wanted, pinned, progress))

@@ -18,7 +18,7 @@ from tabscout.reading.skipped_lines import left_out_notes
 from tabscout.rules.base import RuleBase
 from tabscout.rules.checking import Figures, RuleCounter, confusion_score
 from tabscout.rules.exporting import check_rules_output
-from tabscout.rules.settings import Learning
+from tabscout.rules.settings import RuleOptions
 from tabscout.tasks.predictions import majority_score
 from tabscout.tasks.scoring import Scoring
 from tabscout.workflows.data.about import About, TableResult
@@ -64,10 +64,10 @@ def learn_rules(
     source: Source,
     output: str | Path | None = None,
     *,
-    method: str = Learning.method,
-    detail: int = Learning.detail,
+    method: str = RuleOptions.method,
+    detail: int = RuleOptions.detail,
     max_rules: int | None = None,
-    max_conditions: int = Learning.max_conditions,
+    max_conditions: int = RuleOptions.max_conditions,
     pin: RulesSource | None = None,
     curve: bool = False,
     force: bool = False,
@@ -80,7 +80,7 @@ def learn_rules(
     The rules of `pin` that are marked PINNED, or all of them if none is, stay first.
     """
     dataset, scoring = as_dataset(source, options), Scoring.of(options)
-    learning = Learning(method, detail, max_rules, max_conditions)
+    learning = RuleOptions(method, detail, max_rules, max_conditions)
     inputs = _inputs(dataset, output, force, pin, scoring.test, scoring.recipe)
     given = () if pin is None else as_rules(pin).rules
     pinned = [rule for rule in given if rule.pinned] or [

@@ -12,10 +12,10 @@ from tabscout.reading.batch import pick, unnamed
 from tabscout.rules.applying import apply_rules
 from tabscout.rules.base import RuleBase, RulesError
 from tabscout.rules.checking import Figures, RuleCounter
-from tabscout.rules.corrections import Corrector, nudged
+from tabscout.rules.corrections import RuleEditSearch, nudged
 from tabscout.rules.exporting import check_rules_output
 from tabscout.rules.parser import parse_rules
-from tabscout.rules.settings import Learning
+from tabscout.rules.settings import RuleOptions
 from tabscout.tasks.folds import rows_in_shares
 from tabscout.tasks.labeled_data import Indices
 from tabscout.tasks.scoring import Scoring
@@ -32,7 +32,7 @@ MAX_SHOWN_CELLS = 100_000
 
 
 @dataclass(frozen=True)
-class Review:
+class RulesReview:
     """How a rule base fares. `figures` and `score` are those of the working rows."""
 
     base: RuleBase
@@ -91,18 +91,18 @@ class Workbench:
         self._counted = self._frame if len(counted) == self._frame.height else self._frame[counted]
 
     def learn(
-        self, learning: Learning, around: RuleBase | None = None, progress: Progress = silent
+        self, learning: RuleOptions, around: RuleBase | None = None, progress: Progress = silent
     ) -> RuleBase:
         """New rules, after the pinned ones of `around`."""
         return self.learner.learn([(self._rows, learning)], around.pinned if around else (), progress)[0]
 
     def curve(
-        self, learning: Learning, around: RuleBase | None = None, progress: Progress = silent
+        self, learning: RuleOptions, around: RuleBase | None = None, progress: Progress = silent
     ) -> tuple[CurvePoint, ...]:
         folds = self.learner.folds(self._rows, CURVE_FOLDS)
         return self.learner.curve(folds, learning, around.pinned if around else (), progress)
 
-    def review(self, base: RuleBase) -> Review:
+    def review(self, base: RuleBase) -> RulesReview:
         learner = self.learner
         base = learner.declared(base)
         working, reserved = (
@@ -111,7 +111,7 @@ class Workbench:
         counted = (
             working if self._counted is self._frame else RuleCounter(base, learner.classes).add(self._counted)
         )
-        return Review(
+        return RulesReview(
             counted.recorded(),
             learner.metric,
             counted.figures(),
@@ -191,7 +191,7 @@ def corrections(
 
     now, found = score(base), {}
     readable = replace(base, parsings=learner.parsings)
-    corrector = Corrector(readable, frame, task.examples.take(rows), task.layout, learner.weights(rows))
+    corrector = RuleEditSearch(readable, frame, task.examples.take(rows), task.layout, learner.weights(rows))
     for change in corrector.changes(progress)[:MAX_CORRECTIONS]:
         if (gain := score(change.base) - now) >= 0:
             found[Correction(change.rule, change.description, gain)] = learner.declared(change.base)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from tabscout.core.atomic import write_text
 from tabscout.core.progress import Progress
-from tabscout.reading.batch import Request
+from tabscout.reading.batch import ColumnRequest
 from tabscout.rules.base import RuleBase
 from tabscout.rules.export_check import READERS, check_export
 from tabscout.rules.exporting import export_text
@@ -19,6 +19,6 @@ def export_rules(
     text = export_text(base, path)
     if path.suffix.lower() in READERS and base.columns:
         _, bound = bind_rules(base, dataset, progress)
-        for cells in bound.table.read(Request(list(dict.fromkeys(bound.names.values()))), progress):
+        for cells in bound.table.read(ColumnRequest(list(dict.fromkeys(bound.names.values()))), progress):
             check_export(base, path, bound.own_cells(cells), bound.typed(cells))
     write_text(path, text, inputs)

@@ -15,7 +15,7 @@ from tabscout.core.errors import TabscoutError
 from tabscout.reading.frames import as_frame, as_series, index_names
 from tabscout.stats.arrays import Floats, Indices
 from tabscout.workflows.data.dataset import Dataset
-from tabscout.workflows.predicting.classifier import Answers
+from tabscout.workflows.predicting.classifier import RowPredictions
 from tabscout.workflows.training.train import train
 
 
@@ -89,7 +89,7 @@ class AutoClassifier(ClassifierMixin, BaseEstimator):
         tags.non_deterministic = self.budget is not None
         return tags
 
-    def _answers(self, X: Any) -> list[Answers]:
+    def _answers(self, X: Any) -> list[RowPredictions]:
         check_is_fitted(self)
         # Drift only warns, since scikit-learn's tools feed models shuffled and made-up rows.
         batches = self.training_.fitted_model.answered(self._frame(X, reset=False), force=True)

@@ -14,8 +14,8 @@ from pathlib import Path
 
 from tabscout.core.atomic import write_text
 from tabscout.core.errors import TabscoutError
+from tabscout.core.folders import data_folder
 from tabscout.core.message import Hint, Message
-from tabscout.core.places import data_folder
 from tabscout.core.progress import Progress
 from tabscout.reading.table import Table
 from tabscout.workflows.data.dataset import Dataset
@@ -28,7 +28,7 @@ MAX_NEIGHBOURS = 200
 
 
 @dataclass(frozen=True)
-class Origin:
+class LeakyOutput:
     source: str = "SOURCE"
     recipe: str = "RECIPE"
     version: int = VERSION
@@ -40,7 +40,7 @@ def marks_of(table: Table, progress: Progress) -> tuple[str, ...]:
     return (*_file_marks(table.paths), _mark("rows", head.encode()))
 
 
-def remember(marks: Iterable[str], origin: Origin) -> None:
+def remember(marks: Iterable[str], origin: LeakyOutput) -> None:
     _folder().mkdir(0o700, parents=True, exist_ok=True)
     for mark in marks:
         write_text(_folder() / mark, json.dumps(asdict(origin)))
@@ -53,7 +53,7 @@ def forget(marks: Iterable[str]) -> None:
             (_folder() / mark).unlink()
 
 
-def origin_of(dataset: Dataset, progress: Progress) -> Origin | None:
+def origin_of(dataset: Dataset, progress: Progress) -> LeakyOutput | None:
     """Where the dataset came from, if a step that saw the class wrote it."""
     known = _listed(_folder(), "*-*")
     folders = {path.parent for path in dataset.paths}
@@ -63,13 +63,13 @@ def origin_of(dataset: Dataset, progress: Progress) -> Origin | None:
     marks = marks_of(dataset.table(progress), progress)
     for path in (path for path in known if path.name in marks):
         with suppress(OSError, ValueError, TypeError):
-            return Origin(**json.loads(path.read_text()))
-        return Origin()
+            return LeakyOutput(**json.loads(path.read_text()))
+        return LeakyOutput()
     for path in recipes:
         with suppress(OSError), path.open("rb") as file:
             written = file.read(1024).partition(b'"written"')[2].partition(b"]")[0]
             if any(mark.encode() in written for mark in marks if mark.startswith("bytes")):
-                return Origin(recipe=str(path))
+                return LeakyOutput(recipe=str(path))
     return None
 
 

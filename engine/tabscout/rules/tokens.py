@@ -69,7 +69,7 @@ def _tokens(text: str, origin: str) -> Iterator[Token]:
     yield token("end", "", len(text))
 
 
-class Words:
+class TokenCursor:
     """A cursor over the words of a text. Comments are kept aside."""
 
     def __init__(self, text: str, origin: str = "") -> None:

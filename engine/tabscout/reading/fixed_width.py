@@ -8,7 +8,7 @@ from functools import cached_property
 from itertools import pairwise, takewhile, zip_longest
 from typing import ClassVar
 
-from tabscout.reading.boxed import is_border
+from tabscout.reading.bordered import is_border
 from tabscout.reading.footers import starts_like_note
 from tabscout.reading.numbers import is_number
 from tabscout.reading.records import Dialect
@@ -23,7 +23,7 @@ _PHRASE = re.compile(r"\S+(?: \S+)*")
 
 
 @dataclass(frozen=True)
-class FixedWidth(Dialect):
+class FixedWidthDialect(Dialect):
     """Cells at fixed positions. Nothing is quoted."""
 
     format: ClassVar[str] = "fixed-width text"
@@ -65,7 +65,7 @@ class FixedWidth(Dialect):
         return phrases if len(phrases) == 1 and not all(map(is_number, words)) else cells
 
 
-def find_fixed_width(lines: Sequence[str], separator: str = " ") -> FixedWidth | None:
+def find_fixed_width(lines: Sequence[str], separator: str = " ") -> FixedWidthDialect | None:
     """The dialect of these filled lines, if blank gutters run down between their columns."""
     lines = [line for line in lines if not line.startswith("# ") and not _is_solid_border(line)]
     written = "\n".join(lines)
@@ -77,7 +77,7 @@ def find_fixed_width(lines: Sequence[str], separator: str = " ") -> FixedWidth |
         table = [*lines[top : top + 2], *takewhile(_is_in_table, lines[top + 2 :])]
         spans = _columns(table)
         if len(spans) > 1 and _are_cells(spans, table, separator):
-            return FixedWidth(separator, "", tuple(spans))
+            return FixedWidthDialect(separator, "", tuple(spans))
     return None
 
 

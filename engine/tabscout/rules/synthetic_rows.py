@@ -13,7 +13,7 @@ from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.linear_model import LogisticRegression
 
 from tabscout.rules.bins import Binning, Codes
-from tabscout.rules.covering import Problem
+from tabscout.rules.covering import CoveringProblem
 from tabscout.tasks.labeled_data import Floats, Indices
 
 NEIGHBOURS = 4000
@@ -24,7 +24,7 @@ LINEAR_SHARE = 0.3
 LEAF_PER_ERROR = 9
 
 
-def smooth(problem: Problem, error: float) -> tuple[Codes, Floats]:
+def smooth(problem: CoveringProblem, error: float) -> tuple[Codes, Floats]:
     """Made-up rows, and each class's reward for them. Together they weigh as much as the real rows."""
     binnings, codes, y, weights = problem.binnings, problem.codes, problem.y, problem.weights
     classes, seed = len(problem.reward), problem.seed

@@ -11,7 +11,7 @@ from typing import Any
 PACKAGE = "tabscout."
 
 
-class Bundle:
+class SourceBundle:
     """Definitions to copy, without the `given` names, which the caller defines, or `dropped` methods."""
 
     def __init__(self, given: Collection[str] = (), dropped: Collection[str] = ()) -> None:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from tabscout.profiling.hash_counter import HashCounter, Hashes, scramble
 from tabscout.profiling.labels import CellCounter, LabelCounter
 from tabscout.profiling.moments import Moments
-from tabscout.profiling.sampling import Rows, Sampler
+from tabscout.profiling.sampling import SampledRows, StreamSampler
 from tabscout.reading.kinds import count_cells
 from tabscout.reading.numbers import is_marker
 from tabscout.reading.parsing import Parsing
@@ -31,7 +31,7 @@ MAX_LEVELS = 2000  # Labels that are always counted exactly.
 _HASHED_ROWS = 200_000  # Up to this many different rows, duplicates are counted exactly.
 
 
-class Survey:
+class ProfilePass:
     """The running statistics of one pass.
 
     Numbers and dates are worked on as one matrix, with dates as seconds since 1970 and NaN for missing.
@@ -39,7 +39,11 @@ class Survey:
     """
 
     def __init__(
-        self, plan: Mapping[str, Parsing], markers: Collection[str], sampler: Sampler, has_typed_strings: bool
+        self,
+        plan: Mapping[str, Parsing],
+        markers: Collection[str],
+        sampler: StreamSampler,
+        has_typed_strings: bool,
     ) -> None:
         self.plan, self.sampler, self.rows = plan, sampler, 0
         self.has_typed_strings = has_typed_strings
@@ -74,7 +78,9 @@ class Survey:
         if self.labels:
             row_hashes += np.einsum("i,ij->j", self._weights[len(values) :], self._count_labels(columns))
         self.row_hashes.add(scramble(row_hashes), _HASHED_ROWS)
-        self.sampler.add(Rows(numbers, values, pl.DataFrame({name: columns[name] for name in self.labels})))
+        self.sampler.add(
+            SampledRows(numbers, values, pl.DataFrame({name: columns[name] for name in self.labels}))
+        )
 
     def present(self) -> list[int]:
         """How many values each column of numbers or dates has."""

@@ -17,7 +17,7 @@ is_border = re.compile(r"(?=.*(?:--|==|[:|]-[:|]|[─━═╌]))[-=+:|\s─-╿
 
 
 @dataclass(frozen=True)
-class Boxed(Dialect):
+class BorderedDialect(Dialect):
     """Cells between bars. Nothing is quoted, and a border is a record without cells."""
 
     format: ClassVar[str] = "boxed table"
@@ -56,7 +56,7 @@ class Boxed(Dialect):
         return split
 
 
-def find_box(lines: Sequence[str]) -> Boxed | None:
+def find_box(lines: Sequence[str]) -> BorderedDialect | None:
     """The dialect of these filled lines, if they are a table with borders."""
     unruled = [line for line in lines if not is_border(line)]
     barred = [line for line in unruled if any(bar in line for bar in _BARS)]
@@ -68,4 +68,4 @@ def find_box(lines: Sequence[str]) -> Boxed | None:
     if not has_sides and any(map(_OPENS_QUOTE, lines)):
         return None
     is_padded = all(line.lstrip()[1:2] == " " for line in barred)
-    return Boxed("|", "", barred[0]) if is_ruled or (has_sides and is_padded) else None
+    return BorderedDialect("|", "", barred[0]) if is_ruled or (has_sides and is_padded) else None

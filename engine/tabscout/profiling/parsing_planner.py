@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from tabscout.profiling.survey import Survey
+from tabscout.profiling.profile_pass import ProfilePass
 from tabscout.reading.batch import pick, unnamed
 from tabscout.reading.dates import ISO_DATES, first_year, has_short_years
 from tabscout.reading.kinds import (
@@ -34,7 +34,7 @@ _FEW_LEVELS = 12
 _CODE_OR_LONG = r"^\s*(?:0[0-9]+|-?[0-9]{16,})\s*$"
 
 
-class Planner:
+class ParsingPlanner:
     """Proposes a parsing for each column, and corrects those that a pass over the file refutes."""
 
     def __init__(
@@ -68,7 +68,7 @@ class Planner:
                 plan[name] = self._guess(name, _thinned(unnamed(self._head, name)))
         return plan
 
-    def corrections(self, survey: Survey) -> dict[str, Parsing]:
+    def corrections(self, survey: ProfilePass) -> dict[str, Parsing]:
         """New parsings for the columns that the whole file did not bear out."""
         changes, sample = {}, survey.sampler.result().labels
         present = dict(zip(survey.valued, survey.present(), strict=True))
@@ -130,13 +130,13 @@ class Planner:
             missing = tuple(sorted(cell for cell in cells if cell in self._markers))
         return replace(parsing, missing=missing) if missing else parsing
 
-    def _judge_labels(self, name: str, survey: Survey, sample: pl.DataFrame) -> Parsing | None:
+    def _judge_labels(self, name: str, survey: ProfilePass, sample: pl.DataFrame) -> Parsing | None:
         labels = survey.labels[name]
         are_few = labels.others is None and len(labels.counts) <= _JUDGED_CELLS
         guess = self._guess(name, labels.counts if are_few else _thinned(unnamed(sample, name)))
         return None if guess.holds_labels else guess
 
-    def _judge_values(self, name: str, survey: Survey, present: int) -> Parsing | None:
+    def _judge_values(self, name: str, survey: ProfilePass, present: int) -> Parsing | None:
         parsing, (unreadable, odd) = survey.plan[name], survey.unreadable(name)
         if odd:
             # The cells that were read are stood for by those of the head.
@@ -164,7 +164,7 @@ class Planner:
         self._labels_for_good.add(name)
         return _LABELS
 
-    def _holds_codes(self, name: str, survey: Survey) -> bool:
+    def _holds_codes(self, name: str, survey: ProfilePass) -> bool:
         """Whether reading the cells as numbers would lose what their spelling says."""
         if name not in survey.spellings:
             return False
@@ -173,7 +173,7 @@ class Planner:
             loses_spelling(cells, survey.plan[name].decimal) if self._has_typed_strings else is_padded(cells)
         )
 
-    def _in_best_century(self, name: str, survey: Survey) -> Parsing | None:
+    def _in_best_century(self, name: str, survey: ProfilePass) -> Parsing | None:
         """The parsing with another century for two-digit years, if the whole column calls for one."""
         parsing, years = survey.plan[name], survey.sampled_values()[name].dt.year().drop_nulls().unique()
         if years.is_empty() or not all("%y" in spelled for spelled in parsing.date_formats):

@@ -6,9 +6,9 @@ from typing import Literal
 import numpy as np
 from scipy.stats import rankdata
 
-from tabscout.advising.learner import Arrays, Forecast, MetaLearner, traits
+from tabscout.advising.learner import Arrays, MeritForecast, MetaLearner, traits
+from tabscout.advising.meta_table import MetaTable, filled, known_mean, squashed
 from tabscout.advising.similarity import distances, map_datasets
-from tabscout.advising.table import MetaTable, filled, known_mean, squashed
 from tabscout.models.model import Model
 from tabscout.tasks.folds import Split
 from tabscout.tasks.labeled_data import Feature, Floats, LabeledData
@@ -26,7 +26,7 @@ def _mean(values: Floats, table: MetaTable) -> Floats:
     return known_mean(values, 0, table.weights[:, None])
 
 
-class Average(MetaLearner):
+class AverageLearner(MetaLearner):
     """The same advice for every dataset."""
 
     def __init__(self, by: Literal["regret", "rank"]) -> None:
@@ -38,8 +38,8 @@ class Average(MetaLearner):
         loss = 100 * table.regrets if self.by == "regret" else _ranks(table)
         return {"loss": _mean(loss, table), "score": _mean(table.steady_scores, table)}
 
-    def forecast(self, learned: Arrays, asked: MetaTable) -> Forecast:
-        return Forecast(-learned["loss"].repeat(len(asked), 0), learned["score"].repeat(len(asked), 0))
+    def forecast(self, learned: Arrays, asked: MetaTable) -> MeritForecast:
+        return MeritForecast(-learned["loss"].repeat(len(asked), 0), learned["score"].repeat(len(asked), 0))
 
     def reasons(self, learned: Arrays, asked: MetaTable) -> list[list[str]]:
         return [
@@ -48,7 +48,7 @@ class Average(MetaLearner):
         ]
 
 
-class BestLandmarker(MetaLearner):
+class BestLandmarkerLearner(MetaLearner):
     name = "landmarker"
     description = "The best in a quick trial on a sample, with no learning"
 
@@ -58,8 +58,8 @@ class BestLandmarker(MetaLearner):
     def train(self, table: MetaTable) -> Arrays:
         return {}
 
-    def forecast(self, learned: Arrays, asked: MetaTable) -> Forecast:
-        return Forecast(asked.landmarks(asked.metric), asked.landmarks(asked.metric))
+    def forecast(self, learned: Arrays, asked: MetaTable) -> MeritForecast:
+        return MeritForecast(asked.landmarks(asked.metric), asked.landmarks(asked.metric))
 
     def reasons(self, learned: Arrays, asked: MetaTable) -> list[list[str]]:
         return [
@@ -68,19 +68,19 @@ class BestLandmarker(MetaLearner):
         ]
 
 
-class Nearest(BestLandmarker):
+class NearestDatasetsLearner(BestLandmarkerLearner):
     name = "nearest"
     description = f"The mean rank on the {NEIGHBOURS} most similar known datasets"
 
     def train(self, table: MetaTable) -> Arrays:
         return map_datasets(table) | {"ranks": _ranks(table), "score": table.steady_scores}
 
-    def forecast(self, learned: Arrays, asked: MetaTable) -> Forecast:
+    def forecast(self, learned: Arrays, asked: MetaTable) -> MeritForecast:
         apart = distances(learned, asked)
         near = np.argsort(apart, axis=1, kind="stable")[:, :NEIGHBOURS]
         weights = 1 / (np.take_along_axis(apart, near, axis=1)[:, :, None] + 0.05)
         ranks, scores = (known_mean(learned[key][near], 1, weights)[:, 0] for key in ("ranks", "score"))
-        return Forecast(-ranks, scores)
+        return MeritForecast(-ranks, scores)
 
     def reasons(self, learned: Arrays, asked: MetaTable) -> list[list[str]]:
         return [
@@ -89,7 +89,7 @@ class Nearest(BestLandmarker):
         ]
 
 
-class OverWinners(MetaLearner):
+class BestModelClassifier(MetaLearner):
     """A catalogue model as meta-classifier, as in the thesis's Table 6.3. It is fitted when asked."""
 
     def __init__(self, model: Model) -> None:
@@ -101,7 +101,7 @@ class OverWinners(MetaLearner):
         X = squashed(table.columns(traits(table)))
         return {"X": X, "y": table.winners, "score": _mean(table.steady_scores, table)}
 
-    def forecast(self, learned: Arrays, asked: MetaTable) -> Forecast:
+    def forecast(self, learned: Arrays, asked: MetaTable) -> MeritForecast:
         names = traits(asked)
         counts = np.bincount(learned["y"], minlength=len(asked.models))
         target = ClassTarget(asked.models, counts)
@@ -109,7 +109,7 @@ class OverWinners(MetaLearner):
         new = LabeledData(squashed(asked.columns(names)), asked.chosen, known.features, target)
         outcome = try_split(lambda train: self.model.fit(train, metric="accuracy"), Split(known, new))
         scores = learned["score"].repeat(len(asked), 0)
-        return Forecast(outcome.beliefs.natural + 1e-6 * filled(scores, 0), scores)
+        return MeritForecast(outcome.beliefs.natural + 1e-6 * filled(scores, 0), scores)
 
     def reasons(self, learned: Arrays, asked: MetaTable) -> list[list[str]]:
         probabilities = self.forecast(learned, asked).merit[0]

@@ -10,10 +10,10 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from tabscout.core.errors import StoreError
-from tabscout.core.places import cache_folder
+from tabscout.core.folders import cache_folder
 
 
-class Copy:
+class TemporaryCopy:
     """A temporary file in the cache folder, or in the system's if that is read-only.
 
     It has no name, so the system removes it however a run ends.
@@ -59,7 +59,7 @@ class Copy:
 class _CopyReader(io.RawIOBase):
     """Reads a copy from a position of its own."""
 
-    def __init__(self, copy: Copy) -> None:
+    def __init__(self, copy: TemporaryCopy) -> None:
         self._copy, self._position = copy, 0
 
     def readable(self) -> bool:

@@ -20,7 +20,7 @@ EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 @dataclass(frozen=True)
-class Check:
+class TypedCondition:
     """A condition with typed values.
 
     A cell must pass all `comparisons` if there are any, and else be among `values` (or not, if negated).
@@ -42,7 +42,7 @@ class Check:
         return first & last
 
 
-def meaning(condition: Condition, parsing: Parsing) -> Check:
+def typed_condition(condition: Condition, parsing: Parsing) -> TypedCondition:
     column, negated = condition.column, condition.negated
     if condition.part and parsing.kind != "datetime":
         raise RulesError(placed(column, f"{column} is {parsing.kind}, so it has no {condition.part}."))
@@ -54,7 +54,7 @@ def meaning(condition: Condition, parsing: Parsing) -> Check:
         compared = Parsing("numeric") if condition.part else parsing
         values = tuple(_quantity(word, column, compared) for word in condition.values)
         comparisons = tuple((op, _quantity(word, column, compared)) for op, word in limits)
-        return Check(str(column), condition.part, values, negated, comparisons, condition.or_missing)
+        return TypedCondition(str(column), condition.part, values, negated, comparisons, condition.or_missing)
     aliases = dict(parsing.aliases)
     values = tuple(aliases.get(word, str(word)) for word in condition.values)
     if limits:
@@ -62,7 +62,7 @@ def meaning(condition: Condition, parsing: Parsing) -> Check:
         values = tuple(
             level for at, level in enumerate(parsing.levels) if all(op(at, rank) for op, rank in ranks)
         )
-    return Check(str(column), None, values, negated, (), condition.or_missing)
+    return TypedCondition(str(column), None, values, negated, (), condition.or_missing)
 
 
 def implied_kind(conditions: Iterable[Condition], found: Kind) -> Kind:

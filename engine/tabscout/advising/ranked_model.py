@@ -8,7 +8,7 @@ MIN_STANDARD_ERROR = 0.003
 
 
 @dataclass(frozen=True)
-class Ranked:
+class RankedModel:
     """What is expected of one model.
 
     `low` to `high` holds the measured score four times in five. `chance` is that of being within a point
