@@ -98,3 +98,12 @@ def test_a_model_reads_codes_however_a_new_file_spells_them(tmp_path):
     tabscout.train(table, tmp_path / "m.model", "logistic", jobs=1)
     floats = written(table.with_columns(pl.col("zip").cast(float)), tmp_path)
     assert tabscout.predict(tmp_path / "m.model", floats, tmp_path / "out.csv", jobs=1).score > 0.72
+
+
+@pytest.mark.parametrize(
+    ("test", "low", "high"), [(">=110", 110, 200), (">110", 111, 200), ("<103", 0, 102), ("<9", 0, 8)]
+)
+def test_codes_can_still_be_filtered_by_size(test, low, high):
+    table = coded("zip", unordered)
+    page = tabscout.rows(table, where=[f"zip{test}"], count=len(table))
+    assert len(page.numbers) == table["zip"].is_between(low, high).sum()

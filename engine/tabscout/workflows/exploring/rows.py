@@ -25,6 +25,7 @@ from tabscout.workflows.data.about import About, TableResult
 from tabscout.workflows.data.dataset import Dataset, Source, as_dataset
 from tabscout.workflows.keywords import ReadingKeywords
 
+WHOLE_NUMBER = re.compile(r"-?[0-9]+(\.0*)?").fullmatch
 CONDITION = re.compile(r"\s*(!=|<=|>=|=|<|>|~)\s*")
 Batch = tuple[NDArray[np.intp], pl.DataFrame]
 
@@ -130,11 +131,15 @@ def condition(source: Source, text: str, progress: Progress = silent) -> Where:
         levels = column.parsing.levels
         cut = levels.index(value) + (sign in ("<=", ">"))
         return Where(column.name, (levels[:cut] if "<" in sign else levels[cut:]) or ("",))
-    if isinstance(limit := _value(column, value), str):
+    codes = _whole_number_levels(column) if WHOLE_NUMBER(value) else {}
+    if isinstance(limit := float(value) if codes else _value(column, value), str):
         raise TabscoutError(
             f"{column.name} is {column.kind}, so {value!r} has no place in an order. Use = or ~."
         )
     edge = math.nextafter(limit, math.inf) if sign in ("<=", ">") else limit
+    if codes:
+        passing = tuple(label for label, number in codes.items() if (number < edge) == ("<" in sign))
+        return Where(column.name, passing or ("",))
     return Where(column.name, high=edge) if "<" in sign else Where(column.name, low=edge)
 
 
@@ -143,6 +148,13 @@ def like_cell(source: Source, column: str, cell: str) -> Where:
     parsing = _shown(as_dataset(source), column).parsing
     values = parse(pl.DataFrame({column: [cell]}), {column: parsing})[column]
     return Where(column, tuple(as_compared(values)))
+
+
+def _whole_number_levels(column: ColumnProfile) -> dict[str, float]:
+    """The number of each level, if all are codes that can be compared by size."""
+    labels = [str(label) for label in column.counts] if column.kind == "categorical" else []
+    are_codes = column.counts_exact and all(map(WHOLE_NUMBER, labels))
+    return {label: float(label) for label in labels} if are_codes else {}
 
 
 def _shown(dataset: Dataset, name: str, progress: Progress = silent) -> ColumnProfile:
