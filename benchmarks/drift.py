@@ -25,7 +25,6 @@ from harness import print_table, quickest
 from models_shared import dataset_of, scratch_home
 
 import tabscout
-from tabscout.core.errors import DriftError
 from tabscout.preparing.layout import codes
 
 MAX_ROWS, MAX_SHUFFLED = 3000, 40
@@ -61,7 +60,7 @@ def stops(model, table):
     table.write_csv(path := Path("new.csv"))
     try:
         tabscout.predict(model, tabscout.Dataset(path, saved=False), io.BytesIO(), jobs=1)
-    except DriftError as error:
+    except tabscout.DriftError as error:
         return error.drift[0].message
     except tabscout.TabscoutError as error:
         return f"Refused: {error}"

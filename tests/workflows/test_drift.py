@@ -164,3 +164,24 @@ def test_the_summaries_hold_no_rare_value(path):
     income = summaries["income"]
     assert max(income["quantiles"] + income["magnitudes"] + income["bounds"]) < 200_000
     assert income["importance"] > 5 * summaries["noise"]["importance"]
+
+
+@pytest.mark.parametrize(
+    ("column", "damage"),
+    [
+        ("age", {"missing": 1}),
+        ("age", {"quantiles": [1]}),
+        ("age", {"bounds": []}),
+        ("age", {"magnitudes": [0]}),
+        ("age", {"rows": 0}),
+        ("plan", {"levels": ["a", "b", "c"]}),
+    ],
+)
+def test_a_damaged_summary_is_refused(path, column, damage, tmp_path):
+    with zipfile.ZipFile(path) as whole, zipfile.ZipFile(tmp_path / "b.model", "w") as damaged:
+        card = json.loads(whole.read("model.json"))
+        card["schema"]["summaries"][column] |= damage
+        for name in whole.namelist():
+            damaged.writestr(name, json.dumps(card) if name == "model.json" else whole.read(name))
+    with pytest.raises(tabscout.ReadError, match="not a whole model"):
+        tabscout.load_model(tmp_path / "b.model")

@@ -48,6 +48,8 @@ class ColumnSummary:
             **{name: _finite(plain[name]) for name in lists},  # type: ignore[arg-type]
         )
         bins = len(summary.levels) + len(summary.quantiles) + 1
+        if bins > 1 and summary.missing == 1:
+            raise ValueError("an empty column has values")
         is_whole = len(as_shares(summary.shares)) == bins and sum(summary.shares) > 0
         has_scale = len(summary.bounds) == (2 if summary.magnitudes else 0)
         is_positive = min((summary.rows, *summary.magnitudes, *summary.bounds)) > 0
