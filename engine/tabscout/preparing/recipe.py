@@ -47,7 +47,8 @@ class RecipeStep:
         columns = io.StringIO()
         csv.writer(columns, lineterminator="").writerow(self.columns)
         value = "" if self.value is None else f"={self.value}"
-        return f"{self.action} {self.method}{value}{':' * bool(self.columns)}{columns.getvalue()}"
+        step = f"{self.action} {self.method}{value}"
+        return f"{step}:{columns.getvalue()}" if self.columns else step
 
     @property
     def entry(self) -> PreparationMethod:

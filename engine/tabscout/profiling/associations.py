@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tabscout.core.progress import Progress, Step
-from tabscout.profiling.coded import CELLS_AT_ONCE, Coded
+from tabscout.profiling.coded_columns import CELLS_AT_ONCE, CodedColumns
 from tabscout.stats import contingency
 from tabscout.stats.arrays import Floats
 from tabscout.stats.contingency import contingency_stacks
@@ -37,7 +37,9 @@ def cramers_v(codes: NDArray[np.uint8], other: NDArray[Any]) -> Floats:
     return np.concatenate([contingency.cramers_v(stack, corrected=True) for stack in stacks])
 
 
-def rank_correlations(coded: Coded, column: int, others: NDArray[np.intp]) -> tuple[Floats, NDArray[np.intp]]:
+def rank_correlations(
+    coded: CodedColumns, column: int, others: NDArray[np.intp]
+) -> tuple[Floats, NDArray[np.intp]]:
     """Spearman's correlation of a column with each of the others, and the complete pairs that it rests on.
 
     It is NaN unless both are quantities, with enough such pairs.
@@ -54,7 +56,7 @@ def rank_correlations(coded: Coded, column: int, others: NDArray[np.intp]) -> tu
     return np.where(ordered & (pairs >= min(MIN_PAIRS, rows / 2)), correlation.clip(-1, 1), np.nan), pairs
 
 
-def strengths(coded: Coded, column: int, others: NDArray[np.intp]) -> tuple[Floats, Floats]:
+def strengths(coded: CodedColumns, column: int, others: NDArray[np.intp]) -> tuple[Floats, Floats]:
     """A column's association with each of the others, from 0 to 1, and their rank correlation or NaN.
 
     Bins blur a steady trend, so for two quantities the rank correlation counts if it is the larger.
@@ -66,7 +68,7 @@ def strengths(coded: Coded, column: int, others: NDArray[np.intp]) -> tuple[Floa
 
 
 def promising_partners(
-    coded: Coded, columns: NDArray[np.intp], progress: Progress
+    coded: CodedColumns, columns: NDArray[np.intp], progress: Progress
 ) -> tuple[dict[int, NDArray[np.intp]], bool]:
     """For each column, the others to compare it with, so that no pair comes twice; and if that is all pairs.
 

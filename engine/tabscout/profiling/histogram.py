@@ -4,26 +4,26 @@ from itertools import pairwise
 
 import numpy as np
 
-from tabscout.profiling.coded import SHAPE_BINS
+from tabscout.profiling.coded_columns import SHAPE_BINS
 from tabscout.profiling.column import ColumnProfile
-from tabscout.profiling.where import Where
+from tabscout.profiling.row_condition import RowCondition
 from tabscout.stats.arrays import Floats
 
 MAX_BINS = 18
 MINUTE, HOUR, DAY = 60, 3600, 86_400
 
 
-def histogram_bins(column: ColumnProfile, numbers: Floats, most: int) -> list[Where]:
+def histogram_bins(column: ColumnProfile, numbers: Floats, most: int) -> list[RowCondition]:
     """Each of a few distinct values, or else about `most` ranges with round edges."""
     numbers = numbers[np.isfinite(numbers)]
     if len(distinct := np.unique(numbers)) <= SHAPE_BINS:
-        return [Where(column.name, (value,)) for value in distinct.tolist()]
+        return [RowCondition(column.name, (value,)) for value in distinct.tolist()]
     low, high = np.quantile(numbers, [0.01, 0.99])
     low, high = (low, high) if high > low else distinct[[0, -1]]
     bars = min(most, MAX_BINS)
     width = high / bars - low / bars  # Their difference may overflow.
     edges = _round_edges(low, high, bars, width, _edge_unit(column, width))
-    return [Where(column.name, low=start, high=end) for start, end in pairwise([None, *edges, None])]
+    return [RowCondition(column.name, low=start, high=end) for start, end in pairwise([None, *edges, None])]
 
 
 def _edge_unit(column: ColumnProfile, width: float) -> float:

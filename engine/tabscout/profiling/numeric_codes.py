@@ -4,7 +4,7 @@ from itertools import islice
 
 import numpy as np
 
-from tabscout.profiling.coded import MISSING, code_columns, level_codes
+from tabscout.profiling.coded_columns import MISSING, code_columns, level_codes
 from tabscout.profiling.column import ColumnProfile
 from tabscout.profiling.findings import names
 from tabscout.profiling.findings.evidence import class_problem

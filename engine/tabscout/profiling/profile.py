@@ -51,7 +51,7 @@ class Profile:
     @property
     def doubts(self) -> list[str]:
         """The notes, but for those on lines that are not rows."""
-        return [note for note in self.notes if note not in _set_aside_notes(self.set_aside)]
+        return [note for note in self.notes if note not in _skipped_line_notes(self.set_aside)]
 
 
 def profile_table(
@@ -83,7 +83,7 @@ def profile_table(
         duplicates=min(survey.row_hashes.repeats(), survey.rows - 1),
         duplicates_exact=survey.row_hashes.is_exact,
         set_aside=table.set_aside,
-        notes=(*table.notes, *_set_aside_notes(table.set_aside)),
+        notes=(*table.notes, *_skipped_line_notes(table.set_aside)),
         shown_target=shown_target,
         index_columns=table.index_columns,
     )
@@ -152,7 +152,7 @@ def _profile(
     return survey, columns, pl.DataFrame({name: sample[name] for name in names}), shown_target
 
 
-def _set_aside_notes(entries: Sequence[SkippedLine]) -> list[str]:
+def _skipped_line_notes(entries: Sequence[SkippedLine]) -> list[str]:
     by_reason: dict[str, list[SkippedLine]] = {}
     for entry in entries:
         if not entry.reason.startswith(BLANK):
@@ -166,7 +166,7 @@ def _set_aside_notes(entries: Sequence[SkippedLine]) -> list[str]:
         lines = (
             f"Line {places} is not a row"
             if count == 1
-            else f"{count:,} lines are not rows ({places}{', ...' * (len(group) > 5)})"
+            else f"{count:,} lines are not rows ({places}{', ...' if len(group) > 5 else ''})"
         )
         notes.append(Message("{}: {}.", Public(lines), Public(reason)))
     return notes

@@ -83,7 +83,7 @@ def merge_remarks(name: str, counts: Mapping[str, int], parsing: Parsing) -> tup
             Public(name),
             sum(counts[cell] for cell in merged),
             pairs,
-            Public(" and others" * (len(merged) > 4)),
+            Public(" and others" if len(merged) > 4 else ""),
             redacted="In {!r}, {:,} cells that differ from a common label only in case, width or a final "
             "full stop were read as that label.",
         ),

@@ -82,7 +82,9 @@ def _values(
 def _zones(offsets: Counter[str], parsing: Parsing) -> tuple[str, ...]:
     """The offsets that a column's times are written with, the commonest first."""
     zones = [offset for offset in _ranked(offsets) if is_offset(offset)]
-    return tuple(dict.fromkeys(zones + [UTC] * any(map(ends_in_utc, parsing.date_formats))))
+    if any(map(ends_in_utc, parsing.date_formats)):
+        zones.append(UTC)
+    return tuple(dict.fromkeys(zones))
 
 
 def _value_counts(tally: HashCounter) -> dict[str | float, int]:

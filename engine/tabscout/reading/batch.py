@@ -7,6 +7,7 @@ import polars as pl
 
 from tabscout.core.errors import ReadError, unknown
 from tabscout.core.message import Hint, Message, Public
+from tabscout.core.wording import first_few
 from tabscout.reading.parsing import Choice
 from tabscout.reading.settings import SettingGuess
 from tabscout.reading.skipped_lines import SkippedLine
@@ -76,7 +77,7 @@ def choose_sheet(
     others = tuple(name for name in names if name != chosen)
     if given is not None or not others:
         return SettingGuess(chosen, 1.0, others), []
-    listed = Public(", ".join(map(repr, others[:8])) + ", ..." * (len(others) > 8))
+    listed = Public(first_few([repr(name) for name in others], 8))
     return SettingGuess(chosen, 0.6, others), [
         Message(
             "The {} {!r} was read. For another, use {}: {}.",

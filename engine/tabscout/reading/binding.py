@@ -10,6 +10,7 @@ import polars as pl
 from tabscout.core.errors import ReadError, TabscoutError, unknown
 from tabscout.core.message import Hint, Message, Public, as_message
 from tabscout.core.progress import Progress, silent
+from tabscout.core.wording import first_few
 from tabscout.reading.batch import ColumnRequest
 from tabscout.reading.kinds import LABEL_MARKERS, VALUE_MARKERS
 from tabscout.reading.labels import matching_levels
@@ -283,7 +284,7 @@ def _find_columns(
         if theirs := next((spelling for spelling in spellings if spelling in present), None):
             found[name] = theirs
     if absent := [schema.file_names.get(name, name) for name in needed if name not in found]:
-        others = f" It also lacks {', '.join(absent[1:6])}{', ...' * (len(absent) > 6)}." * (len(absent) > 1)
+        others = f" It also lacks {first_few(absent[1:])}." if len(absent) > 1 else ""
         spare = [name for name in table.names if name not in found.values()]
         hint = f" {unknown('column', absent[0], spare)}".partition(f"{absent[0]!r}.")[2] if spare else ""
         raise MissingColumns(

@@ -10,11 +10,12 @@ from tabscout.core.plain import as_labels
 
 @dataclass(frozen=True)
 class ColumnSummary:
-    """`missing` is a share of the `rows`, and all other shares are of the cells that are present.
+    """The distribution of a column's training values.
 
-    `shares` are those of the common `levels`, or of the values up to each of the `quantiles`, and then that
-    of the rest. A change of unit shows in `magnitudes`: evenly spaced quantiles of the sizes of numbers that
-    are not zero, nearly all of which lie within `bounds`.
+    `missing` is a share of the `rows`, and all other shares are of the cells that are present. `shares` are
+    those of the common `levels`, or of the values up to each of the `quantiles`, and then that of the rest. A
+    change of unit shows in `magnitudes`: evenly spaced quantiles of the sizes of numbers that are not zero,
+    nearly all of which lie within `bounds`.
     """
 
     rows: int

@@ -59,7 +59,8 @@ def clock_text(seconds: float) -> str:
     """Seconds as hours, minutes and seconds, such as 1:17:45."""
     minutes, rest = divmod(round(abs(seconds), 3), 60)
     hours, minutes = divmod(int(minutes), 60)
-    return f"{'-' * (seconds < 0)}{hours}:{minutes:02}:{rest:06.3f}".rstrip("0").removesuffix(".")
+    sign = "-" if seconds < 0 else ""
+    return f"{sign}{hours}:{minutes:02}:{rest:06.3f}".rstrip("0").removesuffix(".")
 
 
 def rounded_clock_text(seconds: float) -> str:

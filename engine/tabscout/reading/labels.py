@@ -33,7 +33,7 @@ def default_aliases(labels: Mapping[str, float], are_codes: bool = False) -> dic
         elif whole := not are_codes and label[-1].isdigit() and _WHOLE(label):
             spellings.setdefault(whole[1], []).append(label)
         elif not label.isascii() and (plain := _composed(label)) != label:
-            spellings.setdefault(plain, [plain] * (plain in labels)).append(label)
+            spellings.setdefault(plain, [plain] if plain in labels else []).append(label)
     aliases: dict[str, str] = {}
     for key, seen in spellings.items():
         usual = _commonest(seen, labels)

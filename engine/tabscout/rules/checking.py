@@ -3,15 +3,15 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 from scipy.stats import fisher_exact
 
 from tabscout.core.errors import TabscoutError, unknown
 from tabscout.core.message import Hint, Message
+from tabscout.core.wording import first_few
 from tabscout.preparing.layout import codes
 from tabscout.reading.batch import unnamed
 from tabscout.rules.applying import passing_all
@@ -19,7 +19,7 @@ from tabscout.rules.base import RuleBase, placed
 from tabscout.rules.printer import condition_text, rule_text
 from tabscout.rules.typed_conditions import typed_condition
 from tabscout.stats.contingency import contingency
-from tabscout.tasks.labeled_data import Floats, Indices
+from tabscout.tasks.labeled_data import Indices
 
 MAX_CLASSES = 2000
 REMEMBERED_VALUES = 2000
@@ -219,8 +219,8 @@ class RuleCounter:
 
 
 def _numbered(rules: Sequence[int]) -> str:
-    more = f" and {len(rules) - 5} more" if len(rules) > 5 else ""
-    return f"rule{'s' * (len(rules) > 1)} {', '.join(map(str, rules[:5]))}{more}"
+    noun = "rules" if len(rules) > 1 else "rule"
+    return f"{noun} {first_few([str(rule) for rule in rules])}"
 
 
 def wilson(correct: int, covered: int) -> tuple[float, float] | None:
@@ -229,17 +229,3 @@ def wilson(correct: int, covered: int) -> tuple[float, float] | None:
     centre, total = correct + Z_95**2 / 2, covered + Z_95**2
     half = Z_95 * math.sqrt(correct * (covered - correct) / covered + Z_95**2 / 4)
     return max(0.0, (centre - half) / total), min(1.0, (centre + half) / total)
-
-
-def confusion_score(confusion: NDArray[Any], metric: str) -> float:
-    """Classes without rows are left out of the averages. Rules give no chances, so ROC has a single point."""
-    true: Floats = confusion.sum(axis=1)
-    present, total = np.flatnonzero(true), true.sum()
-    true, right, given = true[present], confusion[present, present], confusion.sum(axis=0)[present]
-    by_class = {
-        "accuracy": right * len(present) / total,
-        "balanced_accuracy": right / true,
-        "f1_macro": 2 * right / (true + given),
-        "roc_auc": (right / true + 1 - (given - right) / np.maximum(total - true, 1e-9)) / 2,
-    }
-    return float(by_class[metric].mean())

@@ -29,7 +29,7 @@ def condition_text(condition: Condition) -> str:
 
 
 def sign(direction: str, limit: Limit) -> str:
-    return direction + "=" * limit.inclusive
+    return f"{direction}=" if limit.inclusive else direction
 
 
 def rule_text(rule: Rule) -> str:
@@ -44,7 +44,8 @@ def rules_text(base: RuleBase) -> str:
     rules = []
     for rule in base.rules:
         record = "  WAS {} OF {}".format(*rule.record) if rule.record else ""
-        rules += [*_comments(rule.comments), "PINNED " * rule.pinned + rule_text(rule) + record]
+        pin = "PINNED " if rule.pinned else ""
+        rules += [*_comments(rule.comments), pin + rule_text(rule) + record]
     columns = [" ".join(_column(name, base)) for name in base.parsings]
     return "\n\n".join("\n".join(lines) for lines in (head, rules, columns) if lines) + "\n"
 

@@ -19,7 +19,6 @@ def score_rules(
     metric: str,
     class_weights: Floats,
     precisions: Sequence[Floats] | None = None,
-    positive: int | None = None,
 ) -> float:
     """One score for all the counted rows, each of which counts as its class's weight.
 
@@ -28,7 +27,7 @@ def score_rules(
     precisions = precisions or [recorded_precisions(counter) for counter in scored]
     parts = [_cells(counter, class_weights, own) for counter, own in zip(scored, precisions, strict=True)]
     y, decisions, weights, likelihoods = map(np.concatenate, zip(*parts, strict=True))
-    rows = ScoredRows(y, decisions, weights, len(class_weights), likelihoods=likelihoods, positive=positive)
+    rows = ScoredRows(y, decisions, weights, len(class_weights), likelihoods=likelihoods)
     return METRICS[metric].formula(rows)
 
 

@@ -143,9 +143,10 @@ def _seconds(parsing: Parsing) -> str:
     sixty = "('0', '1', '2', '3', '4', '5')"
     is_time = parsing.unit == "time"
     has_seconds = "($_clock = ':99:99' OR ($_clock LIKE ':99:99.9%' AND RTRIM($_clock, '9') = ':99:99.'))"
+    or_past_midnight = f" OR {first} > 24" if is_time else ""
     return _case(
         (f"$_first NOT BETWEEN 1 AND {2 if is_time else 15} OR $_clock NOT LIKE ':99%'", "$_number"),
-        (f"SUBSTR($_rest, 2, 1) NOT IN {sixty}" + f" OR {first} > 24" * is_time, "NULL"),
+        (f"SUBSTR($_rest, 2, 1) NOT IN {sixty}{or_past_midnight}", "NULL"),
         ("$_clock = ':99'", f"{60 if is_time else 1} * (60 * {first} + {second})"),
         (
             f"{has_seconds} AND SUBSTR($_rest, 5, 1) IN {sixty}",
@@ -205,7 +206,8 @@ def _layouts(spelled: str, first_year: int) -> Iterator[tuple[str, str]]:
     for shapes in product(*(SHAPES.get(piece, (piece.upper(),)) for piece in pieces)):
         parts, end = {"%Y": "'0000'", "%m": "'01'", "%d": "'01'", "%H": "'00'", "%M": "'00'", "%S": "'00'"}, 0
         for piece, shape in zip(pieces, shapes, strict=True):
-            parts[piece] = "'0' || " * (shape == "9") + f"SUBSTR($_text, {end + 1}, {len(shape)})"
+            digits = f"SUBSTR($_text, {end + 1}, {len(shape)})"
+            parts[piece] = f"'0' || {digits}" if shape == "9" else digits
             end += len(shape)
         if "%y" in parts:
             year = f"{first_year} + ({_integer(parts['%y'])} + {100 - first_year % 100}) % 100"

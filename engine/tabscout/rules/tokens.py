@@ -108,7 +108,9 @@ class TokenCursor:
     def word(self, what: str) -> Word:
         token = self.peek()
         if token.kind not in ("bare", "quoted") or any(map(token.says, RESERVED)):
-            raise self.mistake(what, " Put it in quotes if it is meant as one." * (token.kind != "end"))
+            raise self.mistake(
+                what, "" if token.kind == "end" else " Put it in quotes if it is meant as one."
+            )
         self._at += 1
         return token.word
 

@@ -7,10 +7,10 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from tabscout.profiling.coded import quantities
+from tabscout.profiling.coded_columns import quantities
 from tabscout.reading.batch import unnamed
 from tabscout.stats.sampling import stratified_order
-from tabscout.tasks.column_screening import Screened, screen, skill
+from tabscout.tasks.column_screening import ScreenedColumns, screen, skill
 from tabscout.tasks.folds import MIN_SCORED_OF_A_CLASS, Split
 from tabscout.tasks.labeled_data import Feature, Floats, Indices, LabeledData
 from tabscout.tasks.measured import MeasuredScore
@@ -92,7 +92,7 @@ class Ablator:
         values = quantities(self._values(column))
         return Ablation((column,), self._predict(extra=values), self._full)
 
-    def _suspects(self) -> Iterator[Screened]:
+    def _suspects(self) -> Iterator[ScreenedColumns]:
         y = self._task.examples.y[self._rows]
         if len(np.unique(y)) < 2:
             return
@@ -110,7 +110,7 @@ class Ablator:
         twins += [suspect for suspect in found if suspect is pair]
         if found and 1 < len(twins) <= MAX_TWINS:
             columns = tuple(dict.fromkeys(name for twin in twins for name in twin.columns))
-            yield Screened(columns, best.skill, twins[-1].relation)
+            yield ScreenedColumns(columns, best.skill, twins[-1].relation)
 
     def _values(self, column: str) -> pl.Series:
         return unnamed(self._frame, column).gather(self._rows)

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from tabscout.profiling.coded import Coded, code_columns, quantities
+from tabscout.profiling.coded_columns import CodedColumns, code_columns, quantities
 from tabscout.stats.arrays import Floats, Indices
 from tabscout.stats.contingency import contingency_stacks
 
@@ -18,7 +18,7 @@ MAX_JOINED_LEVELS = 12
 
 
 @dataclass(frozen=True)
-class Screened:
+class ScreenedColumns:
     """Columns with their `skill`: the share of the way from chance to a perfect balanced accuracy.
 
     A pair has the `relation` that gives that skill: its difference, its ratio or its joint levels.
@@ -29,12 +29,14 @@ class Screened:
     relation: Floats | None = None
 
 
-def screen(columns: Sequence[pl.Series], y: Indices) -> tuple[list[Screened], Screened | None]:
+def screen(columns: Sequence[pl.Series], y: Indices) -> tuple[list[ScreenedColumns], ScreenedColumns | None]:
     """Each column, the best first, and the best pair."""
     rows = np.arange(len(y))
     coded = code_columns(columns, rows)
     skills = lookup_skills(coded.codes, y)
-    singles = [Screened((columns[at].name,), float(skills[at])) for at in np.argsort(-skills, kind="stable")]
+    singles = [
+        ScreenedColumns((columns[at].name,), float(skills[at])) for at in np.argsort(-skills, kind="stable")
+    ]
     related = list(_relations(columns, coded))
     joined = list(_joint_levels(coded))
     if not related and not joined:
@@ -43,7 +45,7 @@ def screen(columns: Sequence[pl.Series], y: Indices) -> tuple[list[Screened], Sc
     skills = lookup_skills(np.vstack([binned, *(levels for _, levels in joined)]), y)
     pairs: list[tuple[tuple[int, int], NDArray[Any]]] = [*related, *joined]
     pair, values = pairs[skills.argmax()]
-    return singles, Screened(
+    return singles, ScreenedColumns(
         tuple(columns[at].name for at in pair), float(skills.max()), values.astype(float)
     )
 
@@ -66,7 +68,7 @@ def skill(balanced_accuracy: Floats, classes: int) -> Floats:
     return (balanced_accuracy - 1 / classes) / (1 - 1 / classes)
 
 
-def _relations(columns: Sequence[pl.Series], coded: Coded) -> Iterator[tuple[tuple[int, int], Floats]]:
+def _relations(columns: Sequence[pl.Series], coded: CodedColumns) -> Iterator[tuple[tuple[int, int], Floats]]:
     """Quantities that can be compared, as what was billed and what was paid, mostly correlate too."""
     places = np.flatnonzero(coded.ordered & (coded.codes.max(axis=1) > 0))
     firsts, seconds = np.triu_indices(len(places), 1)
@@ -82,7 +84,7 @@ def _relations(columns: Sequence[pl.Series], coded: Coded) -> Iterator[tuple[tup
             yield pair, np.where(np.isfinite(relation), relation, np.nan)
 
 
-def _joint_levels(coded: Coded) -> Iterator[tuple[tuple[int, int], NDArray[np.uint8]]]:
+def _joint_levels(coded: CodedColumns) -> Iterator[tuple[tuple[int, int], NDArray[np.uint8]]]:
     levels = ((at, np.unique(codes, return_inverse=True)[1]) for at, codes in enumerate(coded.codes))
     few = [(at, codes) for at, codes in levels if codes.max() < MAX_JOINED_LEVELS]
     for (first, a), (second, b) in islice(combinations(few, 2), MAX_PAIRS):

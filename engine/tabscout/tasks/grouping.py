@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from tabscout.profiling.coded import MISSING, level_codes
+from tabscout.profiling.coded_columns import MISSING, level_codes
 from tabscout.reading.batch import unnamed
 from tabscout.tasks.labeled_data import Indices
 

@@ -19,10 +19,10 @@ from tabscout.core.fit_call import Failure, FitCall
 from tabscout.core.fit_runner import FitRunner
 from tabscout.core.message import Message
 from tabscout.core.progress import Progress, Step
-from tabscout.profiling.coded import MISSING, code_columns, level_codes
+from tabscout.profiling.coded_columns import MISSING, code_columns, level_codes
 from tabscout.profiling.comparing.matching import Pair
 from tabscout.profiling.comparing.shifts import is_later
-from tabscout.profiling.where import as_compared
+from tabscout.profiling.row_condition import as_compared
 from tabscout.stats.arrays import Floats, Indices
 from tabscout.stats.contingency import contingency_stacks, cramers_v
 from tabscout.stats.sampling import uniform_sample

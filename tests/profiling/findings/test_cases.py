@@ -9,7 +9,7 @@ from scipy import stats
 
 from faulty_tables import found, is_yes, loans, used, with_missing
 from tabscout.profiling.associations import rank_correlations
-from tabscout.profiling.coded import code_columns
+from tabscout.profiling.coded_columns import code_columns
 from tabscout.tasks.scoring import Scoring
 from tabscout.workflows.comparing.compare import compare
 from tabscout.workflows.data.dataset import Dataset

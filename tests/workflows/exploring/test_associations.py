@@ -7,7 +7,7 @@ from scipy import stats
 
 from faulty_tables import loans, relabelled
 from tabscout.profiling.associations import cramers_v
-from tabscout.profiling.coded import code_columns
+from tabscout.profiling.coded_columns import code_columns
 from tabscout.workflows.exploring.associations import associations
 from tabscout.workflows.exploring.detail import column_detail
 from tabscout.workflows.exploring.profile import profile

@@ -7,14 +7,14 @@ import polars as pl
 import pytest
 from click.testing import CliRunner
 from scipy.stats import binomtest
-from sklearn import metrics
 
 from rules.tables import WEATHER, planted, saved, write
 from tabscout.core.errors import TabscoutError
-from tabscout.rules.checking import confusion_score, wilson
+from tabscout.rules.checking import wilson
 from tabscout.rules.parser import parse_rules
 from tabscout.rules.printer import rule_text
 from tabscout.rules.settings import RuleOptions
+from tabscout.tasks.metrics import METRICS
 from tabscout.workflows.data.dataset import Dataset
 from tabscout.workflows.predicting.predict import predict
 from tabscout.workflows.rules.rules import check_rules, learn_rules
@@ -164,16 +164,26 @@ def test_intervals_are_wilson_s(correct, covered):
     )
 
 
-def test_scores_agree_with_scikit_learn():
-    true, given = np.random.default_rng(0).choice(3, (2, 90), p=[0.6, 0.3, 0.1])
-    expected = {
-        "accuracy": metrics.accuracy_score(true, given),
-        "balanced_accuracy": metrics.balanced_accuracy_score(true, given),
-        "f1_macro": metrics.f1_score(true, given, average="macro"),
-        "roc_auc": metrics.roc_auc_score(true, np.eye(3)[given], multi_class="ovr"),
-    }
-    table = metrics.confusion_matrix(true, given)
-    assert {metric: confusion_score(table, metric) for metric in expected} == pytest.approx(expected)
+@pytest.mark.parametrize("metric", METRICS)
+def test_rules_are_learned_checked_and_reviewed_under_every_metric(metric):
+    table, gain = planted(300, noise=0.05), METRICS[metric].gain
+    learned = learn_rules(table, metric=metric, folds=2)
+    checked = check_rules(table, learned.base, metric=metric)
+    review = Workbench(table, metric=metric).review(learned.base)
+    assert checked.score == pytest.approx(learned.table_score)
+    for score in (learned.score, checked.score, review.score, review.reserved_score):
+        assert gain(score, learned.baseline) > 0.1
+
+
+def test_the_log_loss_of_learned_rules_takes_no_probability_from_the_scored_rows(tmp_path):
+    opposite = planted(100, seed=1, noise=1.0)
+    assert learn_rules(planted(300), test=saved(tmp_path, opposite), metric="log_loss").score > 3
+
+
+def test_a_correction_lowers_the_log_loss():
+    rules = parse_rules(TRUE_RULES.replace("500", "800"))
+    best = check_rules(planted(), rules, metric="log_loss", propose=True).corrections[0]
+    assert best.rule == 1 and best.gain > 0.1
 
 
 @pytest.mark.parametrize(

@@ -80,7 +80,9 @@ def prepare(
     from tabscout_tui.views.prepared import preparation_view
 
     texts = [f"{action} {method}" for action in ACTIONS for method in methods[action]]
-    usual = Recipe().adding(map(RecipeStep.parse, ["duplicates drop"] * drop_duplicates + texts))
+    if drop_duplicates:
+        texts.insert(0, "duplicates drop")
+    usual = Recipe().adding(map(RecipeStep.parse, texts))
     steps = Recipe(*usual.steps, *last).steps
     if suggest and (steps or "recipe" in scoring):
         raise click.UsageError("--suggest finds the steps itself. Give no others.")

@@ -9,6 +9,7 @@ from textual.app import ComposeResult
 
 import tabscout
 from tabscout.core.progress import Progress
+from tabscout.core.wording import first_few
 from tabscout_tui.flows.options import ask_file, model_options
 from tabscout_tui.flows.teaching import choose_best, choose_learner
 from tabscout_tui.keys import bind
@@ -85,8 +86,7 @@ class AdviceScreen(ResultScreen["Advice"]):
         self.table.show(ranking_grid(result))
         left_out = [out.column for out in result.about.left_out if out.automatic]
         if left_out and not self.message.text:
-            more = f" and {len(left_out) - 3:,} more" if len(left_out) > 3 else ""
-            self.say(f"Left out: {', '.join(left_out[:3])}{more}. Columns says why.", "warning")
+            self.say(f"Left out: {first_few(left_out, 3)}. Columns says why.", "warning")
 
     def show_detail(self, result: Advice, index: int) -> None:
         reasons = reasons_view(result.ranking[index])

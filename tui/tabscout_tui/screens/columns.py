@@ -20,7 +20,7 @@ from tabscout_tui.screens.rows import RowsScreen
 from tabscout_tui.screens.values import LevelsScreen, ValuesScreen
 from tabscout_tui.views.about import about_view
 from tabscout_tui.views.blocks import Grid
-from tabscout_tui.views.findings import tally
+from tabscout_tui.views.findings import findings_summary
 from tabscout_tui.views.profile import ROLE_MARKS, columns_grid, detail_view, reading_view
 from tabscout_tui.widgets.paths import require_files
 from tabscout_tui.widgets.table_pane import TablePane
@@ -77,7 +77,7 @@ class ColumnsScreen(ColumnChoicesScreen[ProfileWithGrid]):
         profile, grid = result
         if not self.table.length:
             notes = (*profile.about.notes, *profile.reading_notes)
-            self.say(Message(" ").join([f"Findings: {tally(profile.findings)}.", *notes]))
+            self.say(Message(" ").join([f"Findings: {findings_summary(profile.findings)}.", *notes]))
         self._detailed = None
         self.table.show_rows(
             grid.header,

@@ -10,7 +10,7 @@ from textual.app import ComposeResult
 import tabscout
 from tabscout.core.errors import TabscoutError
 from tabscout.core.progress import Progress
-from tabscout.profiling.where import Where
+from tabscout.profiling.row_condition import RowCondition
 from tabscout_tui.keys import bind
 from tabscout_tui.scaffold.result_screen import ResultScreen
 from tabscout_tui.views.blocks import Line
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 BLOCK_CELLS = 100_000
 MAX_BLOCKS = 8
-Filters = tuple[Where | str, ...]
+Filters = tuple[RowCondition | str, ...]
 
 
 class RowBlocks:
@@ -68,7 +68,7 @@ class RowsScreen(ResultScreen[RowBlocks]):
         bind("escape", "app.back", "Go back", "back"),
     ]
 
-    def __init__(self, where: Sequence[Where | str] = (), column: str | None = None) -> None:
+    def __init__(self, where: Sequence[RowCondition | str] = (), column: str | None = None) -> None:
         super().__init__(TablePane(lazy=True))
         self.where = tuple(where)
         self.heading = LineCanvas()

@@ -86,7 +86,8 @@ class RulesEditor(ResultScreen[StartingRules]):
         self.session.rules.become(revision, self.session.dataset)
         # The table gets its new length at once, so that keys typed before the figures come find their rule.
         size = len(revision.base.rules)
-        self.table.show_rows(self.table.header, [*self.table.rows, *[()] * size][:size])
+        rows = list(self.table.rows)[:size]
+        self.table.show_rows(self.table.header, rows + [()] * (size - len(rows)))
         self.table.go_to(self.position if position is None else position)
         self.review_revision()
 

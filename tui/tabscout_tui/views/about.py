@@ -1,8 +1,7 @@
 """The lines that every output starts with."""
 
-from collections.abc import Sequence
-
 from tabscout.core.message import Hint, Message
+from tabscout.core.wording import first_few
 from tabscout.tasks.dependence.validation import Validation
 from tabscout.workflows.data.about import About
 from tabscout_tui.views.blocks import Line, View
@@ -18,10 +17,13 @@ def about_view(about: About) -> View:
         lines.append(Line(f"Rows without a class are not used: {about.rows_without_class:,}.", "warning"))
     if found := [f"{out.column} ({out.reason})" for out in about.left_out if out.automatic]:
         lines.append(
-            Line(Message("Left out: {}. Bring one back with {}.", _some(found), Hint("keep")), "warning")
+            Line(
+                Message("Left out: {}. Bring one back with {}.", first_few(found, MAX_NAMED), Hint("keep")),
+                "warning",
+            )
         )
     if others := [f"{out.column} ({out.reason})" for out in about.left_out if not out.automatic]:
-        lines.append(Line(f"Not used: {_some(others)}.", "dim"))
+        lines.append(Line(f"Not used: {first_few(others, MAX_NAMED)}.", "dim"))
     lines += [Line(doubt, "warning") for doubt in about.doubts]
     return [*lines, *validation_view(about.validation), *(Line(note, "dim") for note in about.notes)]
 
@@ -33,8 +35,3 @@ def validation_view(validation: Validation | None) -> list[Line]:
     if validation.alternative is None:
         return [Line(validation.reason, "dim")]
     return [Line(Message("{} {}", validation.reason, validation.alternative.advice), "warning")]
-
-
-def _some(items: Sequence[str]) -> str:
-    more = len(items) - MAX_NAMED
-    return ", ".join(items[:MAX_NAMED]) + (f" and {more:,} more" if more > 0 else "")

@@ -103,4 +103,4 @@ def change_line(change: BaseChange) -> Line:
 
 
 def _best(known: EntrySummary) -> str:
-    return f"{known.best or ''}{'*' * known.by_hand}"
+    return f"{known.best or ''}{'*' if known.by_hand else ''}"

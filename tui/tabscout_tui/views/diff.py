@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from tabscout.core.wording import counted, first_few
 from tabscout_tui.views.blocks import Block, Grid, Line, Number, Tone, View
-from tabscout_tui.views.findings import SIGNS
+from tabscout_tui.views.findings import SIGNS, severity_counts
 from tabscout_tui.views.numbers import ABSENT, percent
 from tabscout_tui.views.profile import bar
 from tabscout_tui.views.rows import values_text
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from tabscout.profiling.comparing.column_diff import ColumnDiff
     from tabscout.workflows.exploring.diff import ComparedTable, TableDiff
 
-MAX_LISTED, MAX_CHARTED, MAX_NAMED = 40, 3, 5
+MAX_LISTED, MAX_CHARTED = 40, 3
 BAR_WIDTH = 12
 KEY = "!! error, ! warning, i info. Distances run from 0, the same, to 1, no overlap."
 
@@ -34,19 +34,20 @@ def diff_view(result: TableDiff) -> View:
 
 
 def summary_lines(result: TableDiff) -> list[Line]:
-    tally = Counter(column.severity for column in result.changes())
-    counted = ", ".join(f"{n:,} {word}{'s' * (n > 1 and word != 'info')}" for word, n in tally.items())
-    changed = f"{tally.total():,} of {len(result.columns):,} columns changed: {counted}."
+    severities = [column.severity for column in result.changes()]
+    changed = (
+        f"{len(severities):,} of {len(result.columns):,} columns changed: {severity_counts(severities)}."
+    )
     return [
         Line(f"From {_table(result.old)} to {_table(result.new)}.", "heading"),
-        Line(changed) if tally else Line("No column changed beyond sampling noise.", "good"),
+        Line(changed) if severities else Line("No column changed beyond sampling noise.", "good"),
         *_model_lines(result),
     ]
 
 
 def notes_lines(result: TableDiff) -> Iterator[Line]:
     if result.model and result.model.left_out:
-        yield Line(f"The model did not see: {_some(result.model.left_out)}.", "dim")
+        yield Line(f"The model did not see: {first_few(result.model.left_out)}.", "dim")
     if any(table.sampled_rows < table.rows for table in (result.old, result.new)):
         samples = f"{result.old.sampled_rows:,} and {result.new.sampled_rows:,} rows"
         yield Line(f"Numbers, dates and rare labels are compared on samples of {samples}.", "dim")
@@ -104,7 +105,7 @@ def _model_lines(result: TableDiff) -> Iterator[Line]:
             f"A model cannot tell the tables apart: held-out AUC {model.auc:.2f}, where 0.5 is chance."
         )
         return
-    columns = _some([each.column for each in model.importances])
+    columns = first_few([each.column for each in model.importances])
     by = f", by {columns}" if columns else ""
     yield Line(f"A model tells the tables apart with a held-out AUC of {model.auc:.2f}{by}.")
 
@@ -128,9 +129,4 @@ def _sign(column: ColumnDiff) -> str:
 
 
 def _table(table: ComparedTable) -> str:
-    return f"{table.name} ({table.rows:,} row{'s' * (table.rows != 1)})"
-
-
-def _some(names: Sequence[str]) -> str:
-    more = len(names) - MAX_NAMED
-    return ", ".join(names[:MAX_NAMED]) + (f" and {more:,} more" if more > 0 else "")
+    return f"{table.name} ({counted(table.rows, 'row')})"

@@ -1,9 +1,10 @@
 """Findings, and what their fixes would do."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import chain
 
+from tabscout.core.wording import counted
 from tabscout.profiling.findings.finding import Finding, Fix
 from tabscout_tui.views.blocks import Grid, Line, Number, View
 
@@ -20,7 +21,7 @@ def finding_line(finding: Finding) -> Line:
 def findings_view(findings: Sequence[Finding]) -> View:
     """A check that finds the same in many columns gives its first few, and a count."""
     totals, shown = Counter(finding.check for finding in findings), Counter[str]()
-    lines = [Line(f"Findings: {tally(findings)}", "heading")]
+    lines = [Line(f"Findings: {findings_summary(findings)}", "heading")]
     for finding in findings:
         shown[finding.check] += 1
         if shown[finding.check] <= MAX_OF_A_CHECK:
@@ -30,12 +31,14 @@ def findings_view(findings: Sequence[Finding]) -> View:
     return lines
 
 
-def tally(findings: Sequence[Finding]) -> str:
-    counts = Counter(finding.severity for finding in findings)
-    return (
-        ", ".join(f"{n:,} {severity}{'s' * (n > 1 and severity != 'info')}" for severity, n in counts.items())
-        or "none"
-    )
+def severity_counts(severities: Iterable[str]) -> str:
+    """Such as `1 error, 2 warnings, 3 info`."""
+    counts = Counter(severities).items()
+    return ", ".join(f"{n:,} info" if severity == "info" else counted(n, severity) for severity, n in counts)
+
+
+def findings_summary(findings: Sequence[Finding]) -> str:
+    return severity_counts(finding.severity for finding in findings) or "none"
 
 
 def findings_grid(findings: Sequence[Finding]) -> Grid:

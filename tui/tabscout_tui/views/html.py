@@ -154,7 +154,7 @@ def _cell(cell: Cell) -> str:
 def _cards(spreads: Sequence[DistributionChart]) -> str:
     classes = spreads[0].classes
     others = any(share and sum(parts) < 0.999 for spread in spreads for _, share, parts in spread.bars)
-    key = svg.key(classes, "others" * others) if classes else ""
+    key = svg.key(classes, "others" if others else "") if classes else ""
     return f'{key}<div class="cards">{"".join(map(_card, spreads))}</div>'
 
 

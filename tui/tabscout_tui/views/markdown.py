@@ -36,7 +36,8 @@ def _parts(block: Block) -> Iterator[str]:
         case Line(tone="heading"):
             yield f"### {_text(block.text)}"
         case Line():
-            yield "> " * (block.tone == "warning") + OPENING.sub(r"\g<0>\\", _text(block.text), count=1)
+            text = OPENING.sub(r"\g<0>\\", _text(block.text), count=1)
+            yield f"> {text}" if block.tone == "warning" else text
         case DistributionChart():
             yield from (f"#### {_text(block.title)}", *_parts(Line(block.note)), _table(block))
         case FoldedGrid():

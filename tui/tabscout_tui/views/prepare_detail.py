@@ -36,10 +36,10 @@ def step_detail_view(detail: StepDetail, summary: str) -> View:
 
 
 def _cut_histogram(detail: StepDetail) -> Grid:
-    rows = [
-        (name, "".join("│" * (at in detail.cut_bins) + mark for at, mark in enumerate(sparkline(counts))))
-        for name, counts in detail.before.counts.items()
-    ]
+    def with_cuts(bars: str) -> str:
+        return "".join(f"│{bar}" if at in detail.cut_bins else bar for at, bar in enumerate(bars))
+
+    rows = [(name, with_cuts(sparkline(counts))) for name, counts in detail.before.counts.items()]
     return Grid(("class", _axis(detail.before, len(rows[0][1]))), rows)
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from tabscout.core.message import Hint, Message
+from tabscout.core.wording import counted
 from tabscout.tasks.metrics import METRICS
 from tabscout_tui.views.about import about_view
 from tabscout_tui.views.blocks import Block, Cell, Grid, Line, Number, View
@@ -67,19 +68,21 @@ def output_view(result: Preparation) -> list[Line]:
 def step_summary(report: StepReport) -> str:
     columns = report.columns
     if report.action == "select":
-        return f"keeps {report.amount(None):,} of {_some(len(columns), 'column')}"
+        return f"keeps {report.amount(None):,} of {counted(len(columns), 'column')}"
     if not report.rows_fitted:
-        return "whole rows" if report.action == "duplicates" else _some(len(columns), "column")
+        return "whole rows" if report.action == "duplicates" else counted(len(columns), "column")
     if report.method == "drop":
-        return f"drops {report.rows_dropped:,} of {_some(report.rows_fitted, 'row')}"
+        return f"drops {report.rows_dropped:,} of {counted(report.rows_fitted, 'row')}"
     if report.action == "impute" and report.method != "flag":
         filled = sum(c.before.missing - c.after.missing for c in columns if c.before and c.after)
-        return f"fills {_some(filled, 'gap')} in {_some(len(notable_changes(report)), 'column')}"
-    return f"changes {_some(len(columns), 'column')}" if columns else "no column calls for it"
+        return (
+            f"fills {counted(filled, 'missing value')} in {counted(len(notable_changes(report)), 'column')}"
+        )
+    return f"changes {counted(len(columns), 'column')}" if columns else "no column calls for it"
 
 
 def notable_changes(report: StepReport) -> list[ColumnChange]:
-    """Selections come by score. Of the columns that an imputer knows, only those with gaps matter now."""
+    """The changes to show: selections by score, and of imputed columns those that had missing values."""
     if report.action == "select":
         return sorted(
             report.columns, key=lambda column: (not column.learned["kept"], -column.learned["score"])
@@ -123,7 +126,7 @@ def suggestion_view(suggestion: RecipeSuggestion) -> Iterator[Block]:
             t.step,
             _gain_cell(suggestion.metric, t.difference),
             difference_cell(suggestion.metric, t.standard_error),
-            "kept" * t.kept,
+            "kept" if t.kept else "",
         )
         for t in suggestion.tried
     ]
@@ -145,12 +148,8 @@ def _look(look: ColumnOutline | None, report: StepReport) -> str:
     if report.action == "impute":
         return f"{look.missing:,} missing"
     if look.labels is not None:
-        return _some(look.labels, "interval" if report.action == "discretize" else "label")
+        return counted(look.labels, "interval" if report.action == "discretize" else "label")
     return f"{figure(look.minimum).text} to {figure(look.maximum).text}"
-
-
-def _some(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def _short(text: str) -> str:

@@ -40,8 +40,8 @@ def profile_view(result: TableProfile) -> View:
         *reading_view(result),
         Line(),
         Grid(("", *grid.header[:-1], "min", "mean", "max"), rows),
-        *[Line(f"and {more:,} more columns, which --json lists.")] * (more > 0),
-        Line(key + sampled * (result.sampled_rows < result.about.rows), "dim"),
+        *([Line(f"and {more:,} more columns, which --json lists.")] if more > 0 else []),
+        Line(key + sampled if result.sampled_rows < result.about.rows else key, "dim"),
         *(Line(f"{column.name}: " + note, "dim") for column in result.columns for note in column.notes),
         Line(),
         *findings_view(result.findings),
@@ -135,9 +135,8 @@ def _range_and_mean(column: ColumnSummary) -> Iterator[Cell]:
 
 def _facts(column: ColumnSummary) -> Iterator[str]:
     distinct = f"{'' if column.distinct_exact else 'about '}{column.distinct:,} distinct"
-    counts = (
-        f"{column.unit or column.kind}{', binary' * column.binary}, {distinct}, {column.missing:,} missing"
-    )
+    binary = ", binary" if column.binary else ""
+    counts = f"{column.unit or column.kind}{binary}, {distinct}, {column.missing:,} missing"
     if column.minimum is None:
         yield counts
         return

@@ -112,5 +112,5 @@ def _repeating(report: Report) -> Iterator[Block]:
         if report.raw_rows
         else "This page holds no raw rows. It names"
     )
-    rare = f", and no category that is in under {report.min_count} rows" * (report.min_count > 1)
+    rare = f", and no category that is in under {report.min_count} rows" if report.min_count > 1 else ""
     yield Line(f"{rows} no value of an identifier or of free text{rare}.", "dim")

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import TYPE_CHECKING
 
-from tabscout.profiling.where import Where
+from tabscout.profiling.row_condition import RowCondition
 from tabscout.reading.durations import clock_text, rounded_clock_text
 from tabscout_tui.views.about import about_view
 from tabscout_tui.views.blocks import Cell, Grid, Line, Number, View
@@ -52,7 +52,7 @@ def quantity(value: float | None, kind: str, unit: str) -> Number:
     return Number(value, (datetime(1970, 1, 1) + timedelta(seconds=value)).date().isoformat())
 
 
-def values_text(where: Where, kind: str, unit: str) -> str:
+def values_text(where: RowCondition, kind: str, unit: str) -> str:
     """The value or range that a test lets through."""
 
     def text(value: str | float | None) -> str:
@@ -63,16 +63,18 @@ def values_text(where: Where, kind: str, unit: str) -> str:
         return clock_text(value) if unit else f"{value:,.10g}"
 
     if where.values:
-        return " or ".join(map(text, where.values[:5])) + " ..." * (len(where.values) > 5)
+        values = " or ".join(map(text, where.values[:5]))
+        return f"{values} ..." if len(where.values) > 5 else values
     if where.low is None or where.high is None:
         return f"< {text(where.high)}" if where.low is None else f">= {text(where.low)}"
     return f"{text(where.low)} to {text(where.high)}"
 
 
-def where_text(where: Where | str, page: RowPage) -> str:
+def where_text(where: RowCondition | str, page: RowPage) -> str:
     if isinstance(where, str):
         return where
     if where.rows:
         return "they are equal to another"
     at = page.columns.index(where.column or "")
-    return f"{where.column} is {'not ' * where.negated}{values_text(where, page.kinds[at], page.units[at])}"
+    verb = "is not" if where.negated else "is"
+    return f"{where.column} {verb} {values_text(where, page.kinds[at], page.units[at])}"

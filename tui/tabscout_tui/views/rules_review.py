@@ -54,7 +54,7 @@ def rule_view(review: RulesReview, position: int, threshold: int) -> View:
     if rule.thresholds:
         index, side = rule.thresholds[threshold % len(rule.thresholds)]
         value = getattr(rule.conditions[index], side).value
-        others = "; t marks the next" * (len(rule.thresholds) > 1)
+        others = "; t marks the next" if len(rule.thresholds) > 1 else ""
         lines.append(Line(f"+ and - nudge the {value} of {figures.conditions[index]}{others}", "dim"))
     return [*lines, *findings_view([f for f in review.figures.findings if f.rule == figures.number])]
 

@@ -20,7 +20,9 @@ def text(words: str) -> str:
 
 
 def key(names: Sequence[str], rest: str = "") -> str:
-    inks = [*((f"ink{at % INKS}", name) for at, name in enumerate(names)), *[("rest", rest)] * bool(rest)]
+    inks = [(f"ink{at % INKS}", name) for at, name in enumerate(names)]
+    if rest:
+        inks.append(("rest", rest))
     entries = "".join(f'<span><i class="{ink}"></i>{text(name)}</span>' for ink, name in inks)
     return f'<p class="key">{entries}</p>'
 

@@ -209,7 +209,7 @@ class ListDialog(Dialog[Answer], Generic[Value, Answer]):
         lines += [Strip([])] * (height - len(lines))
         if len(self.options) > height:
             below = len(self.matches) - self._top - height
-            lines.append(Strip([piece(f"   {below:,} more ↓" * (below > 0), "dim")]))
+            lines.append(Strip([piece(f"   {below:,} more ↓" if below > 0 else "", "dim")]))
         return lines + (self._in_full(width) if self._label_width > width - 4 else [])
 
     def _in_full(self, width: int) -> list[Strip]:

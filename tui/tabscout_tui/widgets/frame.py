@@ -7,6 +7,7 @@ from rich.segment import Segment
 from textual.binding import Binding
 from textual.strip import Strip
 
+from tabscout.core.wording import counted
 from tabscout_tui.keys import key_name
 from tabscout_tui.session import TABLE_OPTIONS, Session
 from tabscout_tui.tabs import SCREENS, TABS
@@ -21,7 +22,7 @@ def title_line(session: Session, width: int) -> Strip:
         )
     facts = ""
     if about := session.about:
-        facts = f"  {about.rows:,} row{'s' * (about.rows != 1)}"
+        facts = f"  {counted(about.rows, 'row')}"
         facts += "  no class" if about.target is None else f"  class: {about.target} ({about.classes:,})"
         facts += f"  {len(about.left_out):,} left out" if about.left_out else ""
     # These change every score, so they stay in sight.

@@ -199,8 +199,9 @@ class TablePane(ScrollPane):
             self._order = sorted_order([_cell(row, column) for row in self.rows], descending)
 
     def _title(self, column: int) -> str:
-        is_sorted = self._sorting and self._sorting[0] == column
-        return self.header[column] + ("↑↓"[self._sorting[1]] if self._sorting and is_sorted else "")
+        if self._sorting and self._sorting[0] == column:
+            return self.header[column] + ("↓" if self._sorting[1] else "↑")
+        return self.header[column]
 
     def _width(self, column: int, in_sight: Rows) -> int:
         """Columns only widen, so that they stand still while the rows move."""

@@ -7,12 +7,12 @@ from typing import Literal
 import numpy as np
 
 from tabscout.core.message import Cell, Message, Public
-from tabscout.profiling.coded import SHAPE_BINS
+from tabscout.profiling.coded_columns import SHAPE_BINS
 from tabscout.profiling.comparing.sampled_column import SampledColumn
 from tabscout.profiling.comparing.shifts import Shift, missing_shift, value_shifts
 from tabscout.profiling.findings.finding import SEVERITIES, Severity
 from tabscout.profiling.histogram import histogram_bins
-from tabscout.profiling.where import Where
+from tabscout.profiling.row_condition import RowCondition
 from tabscout.reading.parsing import Kind, Unit
 
 BINS = 9
@@ -23,7 +23,7 @@ Change = Literal["removed", "kind", "renamed", "values", "added", "none"]
 class Bin:
     """A value or a range, and its share of each table's rows."""
 
-    rows: Where
+    rows: RowCondition
     old: float
     new: float
 
@@ -136,7 +136,7 @@ def _bins(old: SampledColumn, new: SampledColumn) -> tuple[Bin, ...]:
     if old.holds == "labels":
         before, after = _label_shares(old), _label_shares(new)
         bins = [
-            Bin(Where(new.name, (label,)), before.get(label, 0.0), after.get(label, 0.0))
+            Bin(RowCondition(new.name, (label,)), before.get(label, 0.0), after.get(label, 0.0))
             for label in sorted(before | after, key=str)
         ]
         bins = sorted(bins, key=lambda each: -max(each.old, each.new))[:BINS]
@@ -147,7 +147,7 @@ def _bins(old: SampledColumn, new: SampledColumn) -> tuple[Bin, ...]:
         ranges = histogram_bins(new.profile, numbers, BINS)
         bins = list(map(Bin, ranges, _range_shares(old, ranges), _range_shares(new, ranges)))
     if old.profile.missing or new.profile.missing:
-        bins.append(Bin(Where(new.name, (None,)), old.missing_share, new.missing_share))
+        bins.append(Bin(RowCondition(new.name, (None,)), old.missing_share, new.missing_share))
     return tuple(bins)
 
 
@@ -156,7 +156,7 @@ def _label_shares(column: SampledColumn) -> dict[str | float, float]:
     return {label: rows / total * (1 - column.missing_share) for label, rows in column.counts.items()}
 
 
-def _range_shares(column: SampledColumn, ranges: Sequence[Where]) -> list[float]:
+def _range_shares(column: SampledColumn, ranges: Sequence[RowCondition]) -> list[float]:
     starts = [where.values[0] if where.values else where.low for where in ranges[1:]]
     places = np.searchsorted(column.numbers, np.array(starts, dtype=float))
     counts = np.diff([0, *places, len(column.numbers)])

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from tabscout.core.progress import Progress
-from tabscout.profiling.coded import quantities
+from tabscout.profiling.coded_columns import quantities
 from tabscout.profiling.column import ColumnProfile
 from tabscout.profiling.findings.evidence import Evidence
 from tabscout.profiling.findings.registry import GUARDS, run_checks

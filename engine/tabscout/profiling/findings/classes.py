@@ -7,7 +7,7 @@ import polars as pl
 from tabscout.core.message import Cell, Message, Public
 from tabscout.profiling.findings.evidence import Evidence, class_problem
 from tabscout.profiling.findings.finding import Finding
-from tabscout.profiling.where import Where
+from tabscout.profiling.row_condition import RowCondition
 
 RARE_ROWS = 10
 IMBALANCE = 10
@@ -52,7 +52,7 @@ def missing_class(evidence: Evidence) -> Iterator[Finding]:
         message = Message(
             "{} is missing in {:,} of the rows, which models do not use.", Public(target.name), target.missing
         )
-        yield Finding(message, (target.name,), rows=Where(target.name, (None,)))
+        yield Finding(message, (target.name,), rows=RowCondition(target.name, (None,)))
 
 
 def rare_classes(evidence: Evidence) -> Iterator[Finding]:
@@ -70,7 +70,7 @@ def rare_classes(evidence: Evidence) -> Iterator[Finding]:
             more,
             redacted="Some classes have so few rows that their scores are unsure.",
         )
-        yield Finding(message, (target.name,), rows=Where(target.name, tuple(rare)))
+        yield Finding(message, (target.name,), rows=RowCondition(target.name, tuple(rare)))
 
 
 def imbalance(evidence: Evidence) -> Iterator[Finding]:
@@ -88,4 +88,4 @@ def imbalance(evidence: Evidence) -> Iterator[Finding]:
             most / target.present,
             redacted="The classes differ greatly in size, so judge by balanced accuracy.",
         )
-        yield Finding(message, (target.name,), rows=Where(target.name, (rare,)))
+        yield Finding(message, (target.name,), rows=RowCondition(target.name, (rare,)))

@@ -7,10 +7,10 @@ from numpy.typing import NDArray
 
 from tabscout.core.message import Message, Public
 from tabscout.profiling.associations import cramers_v, rank_correlations
-from tabscout.profiling.coded import MISSING, Coded
+from tabscout.profiling.coded_columns import MISSING, CodedColumns
 from tabscout.profiling.findings.evidence import MANY_LEVELS, Evidence
 from tabscout.profiling.findings.finding import Finding, switch_off
-from tabscout.profiling.where import Where
+from tabscout.profiling.row_condition import RowCondition
 from tabscout.stats.arrays import Indices
 
 NEAR_DUPLICATE = 0.99
@@ -48,7 +48,7 @@ def mostly_missing(evidence: Evidence) -> Iterator[Finding]:
                 Public(column.name),
                 column.missing / evidence.profile.rows,
             )
-            yield switch_off(column.name, message, rows=Where(column.name, (None,), negated=True))
+            yield switch_off(column.name, message, rows=RowCondition(column.name, (None,), negated=True))
 
 
 def many_levels(evidence: Evidence) -> Iterator[Finding]:
@@ -94,7 +94,7 @@ def duplicate_columns(evidence: Evidence) -> Iterator[Finding]:
         yield switch_off(copy.name, message, original.name)
 
 
-def _alike(coded: Coded, block: Indices) -> Iterator[tuple[int, int]]:
+def _alike(coded: CodedColumns, block: Indices) -> Iterator[tuple[int, int]]:
     """Each column of the block that nearly equals an earlier one, with the first such."""
     scores = coded.scores[block]
     alike = np.abs(scores @ scores.T) >= NEAR_DUPLICATE
@@ -112,7 +112,7 @@ def _alike(coded: Coded, block: Indices) -> Iterator[tuple[int, int]]:
             yield block[row], block[tried[0]]
 
 
-def _may_agree(coded: Coded, block: Indices) -> NDArray[np.bool_]:
+def _may_agree(coded: CodedColumns, block: Indices) -> NDArray[np.bool_]:
     """Which columns share half of the sparser one's rows, and correlate closely there before re-ranking."""
     present = (coded.ranks[block] != MISSING).astype(np.float32)
     scores = coded.scores[block] * present

@@ -11,7 +11,7 @@ from tabscout.core.message import Hint, Message, Public
 from tabscout.profiling.column import ColumnProfile
 from tabscout.profiling.findings.evidence import Evidence
 from tabscout.profiling.findings.finding import Finding, share_text
-from tabscout.profiling.where import Where
+from tabscout.profiling.row_condition import RowCondition
 
 MAX_SHOWN = 2000
 
@@ -93,7 +93,7 @@ def _rows(evidence: Evidence) -> Message:
     )
 
 
-def _shown(rows: pl.DataFrame) -> Where | None:
+def _shown(rows: pl.DataFrame) -> RowCondition | None:
     """Equal rows, next to each other."""
     together = rows.sort(pl.col("row").min().over("key"), "row")
-    return Where(rows=tuple(together["row"].head(MAX_SHOWN))) if len(rows) else None
+    return RowCondition(rows=tuple(together["row"].head(MAX_SHOWN))) if len(rows) else None

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from tabscout.core.message import Cell, Message, Public
 from tabscout.core.progress import Progress, silent
 from tabscout.profiling.associations import uncertainty_coefficients
-from tabscout.profiling.coded import MISSING, Coded, code_columns, level_codes
+from tabscout.profiling.coded_columns import MISSING, CodedColumns, code_columns, level_codes
 from tabscout.profiling.column import ColumnProfile
 from tabscout.profiling.profile import Profile
 from tabscout.reading.parsing import Parsing
@@ -70,7 +70,7 @@ class Evidence:
         self.classes = level_codes(self.values(self.target))
         self.screened = self._rows_to_screen()
         ranked = list(map(_ordinal_as_ranks, self._sample, profile.columns))
-        self.coded: Coded = code_columns(ranked, self.screened, progress)
+        self.coded: CodedColumns = code_columns(ranked, self.screened, progress)
 
     def values(self, column: ColumnProfile) -> pl.Series:
         """The column's sample. It is nameless, because polars takes a name such as `*` for a pattern."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal, get_args
 
 from tabscout.core.message import Message
-from tabscout.profiling.where import Where
+from tabscout.profiling.row_condition import RowCondition
 
 Severity = Literal["info", "warning", "error"]
 SEVERITIES: tuple[Severity, ...] = get_args(Severity)
@@ -32,18 +32,18 @@ class Finding:
     columns: tuple[str, ...] = ()
     fix: Fix | None = None
     left_out: str = ""
-    rows: Where | None = field(default=None, repr=False)
+    rows: RowCondition | None = field(default=None, repr=False)
     check: str = ""
     severity: Severity = "info"
     step: str = ""
 
 
-def switch_off(column: str, message: Message, *others: str, rows: Where | None = None) -> Finding:
+def switch_off(column: str, message: Message, *others: str, rows: RowCondition | None = None) -> Finding:
     """A finding whose fix is to switch the column off."""
     return Finding(message, (column, *others), Fix("ignore", column), rows=rows)
 
 
-def leave_out(column: str, reason: str, message: Message, rows: Where | None = None) -> Finding:
+def leave_out(column: str, reason: str, message: Message, rows: RowCondition | None = None) -> Finding:
     """A finding that keeps the column from models by default."""
     return Finding(message, (column,), Fix("keep", column), reason, rows)
 

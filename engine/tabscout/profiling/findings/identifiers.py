@@ -8,7 +8,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from tabscout.core.message import Message, Public
-from tabscout.profiling.coded import BINS, MISSING, level_codes, quantities
+from tabscout.profiling.coded_columns import BINS, MISSING, level_codes, quantities
 from tabscout.profiling.column import ColumnProfile
 from tabscout.profiling.findings import names
 from tabscout.profiling.findings.evidence import Evidence

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tabscout.core.message import Message, Public
-from tabscout.profiling.coded import BINS, level_codes, quantities
+from tabscout.profiling.coded_columns import BINS, level_codes, quantities
 from tabscout.profiling.column import ColumnProfile
 from tabscout.profiling.findings.evidence import Evidence
 from tabscout.profiling.findings.finding import Finding, leave_out, switch_off

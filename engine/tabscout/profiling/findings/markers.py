@@ -6,11 +6,11 @@ from itertools import takewhile
 import numpy as np
 
 from tabscout.core.message import Message, Public
-from tabscout.profiling.coded import quantities
+from tabscout.profiling.coded_columns import quantities
 from tabscout.profiling.column import ColumnProfile
 from tabscout.profiling.findings.evidence import Evidence
 from tabscout.profiling.findings.finding import Finding, Fix, share_text
-from tabscout.profiling.where import Where
+from tabscout.profiling.row_condition import RowCondition
 from tabscout.stats.arrays import Floats
 
 _ALL_NINES = [10.0**digits - 1 for digits in range(2, 10)]
@@ -57,7 +57,7 @@ def _as_markers(column: ColumnProfile, extreme: float, evidence: Evidence) -> It
         redacted="{0} holds {5}, far from its other values: that may stand for missing.",
     )
     fix = Fix("missing", column.name, (texts,))
-    yield Finding(message, (column.name,), fix, rows=Where(column.name, tuple(sorted(codes))))
+    yield Finding(message, (column.name,), fix, rows=RowCondition(column.name, tuple(sorted(codes))))
 
 
 def _stand_apart(codes: list[float], ascending: Floats, column: ColumnProfile) -> bool:

@@ -33,7 +33,7 @@ TIMES = _vocabulary("year yr quarter month week day date hour minute period seas
 
 @lru_cache(maxsize=4096)
 def words(name: str) -> tuple[str, ...]:
-    """`PatientID`, `patient_id` and `patientid` all give patient and id."""
+    """A name's words: `PatientID`, `patient_id` and `patientid` all give patient and id."""
     found = [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)]
     if found and found[-1].endswith("id") and found[-1][:-2] in ENTITIES:
         found[-1:] = found[-1][:-2], "id"

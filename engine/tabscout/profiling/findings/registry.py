@@ -8,10 +8,10 @@ from tabscout.profiling.findings import (
     classes,
     columns,
     duplicates,
-    gaps,
     identifiers,
     leaks,
     markers,
+    missingness,
     rows,
     values,
 )
@@ -31,7 +31,7 @@ GUARDS = (
     Check("identifier", "warning", identifiers.identifiers),
     Check("repeated_identifier", "warning", identifiers.repeated_identifiers),
     Check("class_copy", "error", leaks.copies_of_the_class),
-    Check("missing_by_class", "error", gaps.missing_by_class),
+    Check("missing_by_class", "error", missingness.missing_by_class),
 )
 REMARKS = (
     Check("unusable_class", "error", classes.unusable_class),
@@ -41,7 +41,7 @@ REMARKS = (
     Check("imbalance", "info", classes.imbalance),
     Check("strong_predictor", "info", leaks.strong_predictors),
     Check("key_or_feature", "warning", identifiers.key_or_feature),
-    Check("telling_gaps", "warning", gaps.telling_gaps),
+    Check("telling_gaps", "warning", missingness.telling_gaps),
     Check("sorted_by_class", "info", rows.sorted_by_class),
     Check("duplicate_rows", "warning", duplicates.duplicate_rows),
     Check("natural_duplicates", "info", duplicates.natural_duplicates),

@@ -11,7 +11,7 @@ from tabscout.profiling.column import ColumnProfile
 from tabscout.profiling.findings.evidence import Evidence
 from tabscout.profiling.findings.finding import Finding, Fix
 from tabscout.profiling.findings.markers import NINES
-from tabscout.profiling.where import Where
+from tabscout.profiling.row_condition import RowCondition
 from tabscout.reading.durations import rounded_clock_text
 from tabscout.reading.labels import MEANT_CASE, folded
 
@@ -36,7 +36,7 @@ def outliers(evidence: Evidence) -> Iterator[Finding]:
                 redacted="{} has values far beyond the middle 90% of it.",
             )
             yield Finding(
-                message, (column.name,), rows=Where(column.name, low=floor, high=ceiling, negated=True)
+                message, (column.name,), rows=RowCondition(column.name, low=floor, high=ceiling, negated=True)
             )
 
 
@@ -59,7 +59,7 @@ def unreadable_cells(evidence: Evidence) -> Iterator[Finding]:
                     redacted="{} is not {} in {:,} of the rows, which count as missing.",
                 ),
                 (column.name,),
-                rows=Where(column.name, (None,)),
+                rows=RowCondition(column.name, (None,)),
             )
 
 
@@ -82,7 +82,7 @@ def spellings(evidence: Evidence) -> Iterator[Finding]:
                 ),
                 (column.name,),
                 Fix("merge", column.name, groups),
-                rows=Where(column.name, tuple(label for group in groups for label in group[1:])),
+                rows=RowCondition(column.name, tuple(label for group in groups for label in group[1:])),
             )
 
 

@@ -10,11 +10,11 @@ import numpy as np
 from tabscout.core.arguments import Bounds, checked
 from tabscout.core.display import Displayed
 from tabscout.core.progress import Progress, silent
-from tabscout.profiling.coded import quantities
+from tabscout.profiling.coded_columns import quantities
 from tabscout.profiling.column import ColumnProfile
 from tabscout.profiling.findings.evidence import Evidence
 from tabscout.profiling.histogram import histogram_bins
-from tabscout.profiling.where import Where, matches
+from tabscout.profiling.row_condition import RowCondition, matches
 from tabscout.workflows.data.dataset import Source, as_dataset
 from tabscout.workflows.exploring.associations import ColumnPair, related
 from tabscout.workflows.exploring.profile import ColumnSummary, shown_values, summarize
@@ -27,7 +27,7 @@ RELATED = 5
 class Bar:
     """A value or a range: its share of the rows, and each class's share of those, the largest first."""
 
-    rows: Where
+    rows: RowCondition
     share: float
     classes: Mapping[str, float]
 
@@ -58,11 +58,11 @@ def column_detail(
     shown = evidence.profile.shown(profiled)
     wheres = list(_ranges(shown, evidence, bars))
     if shown.missing:
-        wheres.append(Where(shown.name, (None,)))
+        wheres.append(RowCondition(shown.name, (None,)))
     cells, sampled = shown_values(shown, evidence), len(evidence.classes)
     names = evidence.class_labels if evidence.has_classes and profiled is not roles.target else []
 
-    def bar(where: Where) -> Bar:
+    def bar(where: RowCondition) -> Bar:
         classes = evidence.classes[matches(cells, where).to_numpy()]
         counts = np.bincount(classes, minlength=len(names) + 1)[1 : len(names) + 1]
         shares = {
@@ -80,9 +80,9 @@ def column_detail(
     )
 
 
-def _ranges(column: ColumnProfile, evidence: Evidence, most: int) -> Iterator[Where]:
+def _ranges(column: ColumnProfile, evidence: Evidence, most: int) -> Iterator[RowCondition]:
     if column.kind not in ("numeric", "datetime"):
         for label in islice(column.parsing.levels or column.counts, most):
-            yield Where(column.name, (label,))
+            yield RowCondition(column.name, (label,))
         return
     yield from histogram_bins(column, quantities(shown_values(column, evidence)), most)

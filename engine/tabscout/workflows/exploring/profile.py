@@ -12,7 +12,7 @@ from tabscout.core.display import Displayed
 from tabscout.core.message import Message
 from tabscout.core.progress import Progress, silent
 from tabscout.core.tabular import Tabular
-from tabscout.profiling.coded import SHAPE_BINS, code_columns
+from tabscout.profiling.coded_columns import SHAPE_BINS, code_columns
 from tabscout.profiling.column import ColumnProfile
 from tabscout.profiling.findings.evidence import Evidence
 from tabscout.profiling.findings.finding import SEVERITIES, Finding, Fix

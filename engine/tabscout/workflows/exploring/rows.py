@@ -18,7 +18,7 @@ from tabscout.core.errors import TabscoutError
 from tabscout.core.progress import Progress, Step, silent
 from tabscout.core.tabular import cells_frame
 from tabscout.profiling.column import ColumnProfile
-from tabscout.profiling.where import Where, as_compared, matches
+from tabscout.profiling.row_condition import RowCondition, as_compared, matches
 from tabscout.reading.parsing import Kind, Parsing, Unit, parse
 from tabscout.reading.values import parse_cells
 from tabscout.workflows.data.about import About, TableResult
@@ -52,7 +52,7 @@ def rows(
     source: Source,
     progress: Progress = silent,
     *,
-    where: Sequence[Where | str] = (),
+    where: Sequence[RowCondition | str] = (),
     start: Annotated[int, Bounds(0)] = 0,
     count: Annotated[int, Bounds(0)] = 20,
     count_all: bool = True,
@@ -91,7 +91,7 @@ def find_row(
     text: str,
     progress: Progress = silent,
     *,
-    where: Sequence[Where | str] = (),
+    where: Sequence[RowCondition | str] = (),
     after: int = -1,
     backwards: bool = False,
 ) -> int:
@@ -99,7 +99,7 @@ def find_row(
     dataset, seen = as_dataset(source), 0
     ends: list[int] = []  # Of each batch's matches, those that could be the answer.
     for numbers, batch in _passing(dataset, where, progress):
-        found = seen + np.flatnonzero(_test(dataset, Where(contains=text), numbers, batch))
+        found = seen + np.flatnonzero(_test(dataset, RowCondition(contains=text), numbers, batch))
         seen += len(batch)
         ends += [*found[:1], *found[found < after][-1:], *found[found > after][:1], *found[-1:]]
         onward = [place for place in ends if (place < after if backwards else place > after)]
@@ -110,7 +110,7 @@ def find_row(
     return int(max(ends) if backwards else min(ends))
 
 
-def condition(source: Source, text: str, progress: Progress = silent) -> Where:
+def condition(source: Source, text: str, progress: Progress = silent) -> RowCondition:
     """Read `COLUMN=VALUE`, `!=`, `<`, `<=`, `>`, `>=`, or `~` for contains. No value means missing.
 
     Text without any of these is looked for in every column.
@@ -118,19 +118,19 @@ def condition(source: Source, text: str, progress: Progress = silent) -> Where:
     dataset = as_dataset(source)
     signs = list(CONDITION.finditer(text))
     if not signs:
-        return Where(contains=text.strip())
+        return RowCondition(contains=text.strip())
     names = {column.name for column in dataset.profile(progress).columns}
     match = next((sign for sign in signs if text[: sign.start()].strip() in names), signs[0])
     name, sign, value = text[: match.start()].strip(), match[1], text[match.end() :].strip()
     column = _shown(dataset, name, progress)
     if sign == "~":
-        return Where(column.name, contains=value)
+        return RowCondition(column.name, contains=value)
     if sign in ("=", "!="):
-        return Where(column.name, (_value(column, value) if value else None,), negated=sign == "!=")
+        return RowCondition(column.name, (_value(column, value) if value else None,), negated=sign == "!=")
     if column.kind == "ordinal" and value in column.parsing.levels:
         levels = column.parsing.levels
         cut = levels.index(value) + (sign in ("<=", ">"))
-        return Where(column.name, (levels[:cut] if "<" in sign else levels[cut:]) or ("",))
+        return RowCondition(column.name, (levels[:cut] if "<" in sign else levels[cut:]) or ("",))
     codes = _whole_number_levels(column) if WHOLE_NUMBER(value) else {}
     if isinstance(limit := float(value) if codes else _value(column, value), str):
         raise TabscoutError(
@@ -139,15 +139,15 @@ def condition(source: Source, text: str, progress: Progress = silent) -> Where:
     edge = math.nextafter(limit, math.inf) if sign in ("<=", ">") else limit
     if codes:
         passing = tuple(label for label, number in codes.items() if (number < edge) == ("<" in sign))
-        return Where(column.name, passing or ("",))
-    return Where(column.name, high=edge) if "<" in sign else Where(column.name, low=edge)
+        return RowCondition(column.name, passing or ("",))
+    return RowCondition(column.name, high=edge) if "<" in sign else RowCondition(column.name, low=edge)
 
 
-def like_cell(source: Source, column: str, cell: str) -> Where:
+def like_cell(source: Source, column: str, cell: str) -> RowCondition:
     """The rows whose value is that of a cell, however it is written."""
     parsing = _shown(as_dataset(source), column).parsing
     values = parse(pl.DataFrame({column: [cell]}), {column: parsing})[column]
-    return Where(column, tuple(as_compared(values)))
+    return RowCondition(column, tuple(as_compared(values)))
 
 
 def _whole_number_levels(column: ColumnProfile) -> dict[str, float]:
@@ -179,7 +179,7 @@ def _value(column: ColumnProfile, text: str) -> str | float:
     raise TabscoutError(f"{column.name} is {column.kind}, and {text!r} is not. Write it like {example}.")
 
 
-def _passing(dataset: Dataset, where: Sequence[Where | str], progress: Progress) -> Iterator[Batch]:
+def _passing(dataset: Dataset, where: Sequence[RowCondition | str], progress: Progress) -> Iterator[Batch]:
     tests = [condition(dataset, test, progress) if isinstance(test, str) else test for test in where]
     total, done = dataset.profile(progress).rows, 0
 
@@ -204,7 +204,7 @@ def _passing(dataset: Dataset, where: Sequence[Where | str], progress: Progress)
 
 
 def _test(
-    dataset: Dataset, where: Where, numbers: NDArray[np.intp], batch: pl.DataFrame
+    dataset: Dataset, where: RowCondition, numbers: NDArray[np.intp], batch: pl.DataFrame
 ) -> NDArray[np.bool_]:
     if where.rows:
         return np.isin(numbers, where.rows)

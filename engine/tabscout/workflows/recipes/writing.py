@@ -11,6 +11,7 @@ import polars as pl
 from tabscout.core.errors import StoreError, TabscoutError
 from tabscout.core.message import Hint, Message
 from tabscout.core.progress import Progress, silent
+from tabscout.core.wording import first_few
 from tabscout.preparing.applying import ColumnUsage, RecipeApplier
 from tabscout.preparing.writer import collect_table, keeps_text, write_table
 from tabscout.reading.binding import BoundTable
@@ -146,10 +147,9 @@ def _check_columns(table: Table, usage: ColumnUsage) -> None:
     if absent := sorted(staying.difference(table.names)):
         raise TabscoutError(
             Message(
-                "{} lacks columns that the recipe needs: {}{}. Check its header and separator, or use {}.",
+                "{} lacks columns that the recipe needs: {}. Check its header and separator, or use {}.",
                 table.name,
-                ", ".join(absent[:6]),
-                ", ..." * (len(absent) > 6),
+                first_few(absent, 6),
                 Hint("rename"),
             )
         )

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from tabscout.core.message import WITHHELD, Message, redact
-from tabscout.profiling.where import Where
+from tabscout.profiling.row_condition import RowCondition
 from tabscout.rules.printer import condition_text, rule_text
 from tabscout.workflows.exploring.detail import Bar, ColumnDetail
 
@@ -77,7 +77,7 @@ class Redaction:
             if all(self.may_name(name, value) for value in bar.rows.values)
         ]
         if (rest := 1 - sum(bar.share for bar in bars)) > 1e-9:
-            bars.append(Bar(Where(name, (OTHERS,)), rest, {}))
+            bars.append(Bar(RowCondition(name, (OTHERS,)), rest, {}))
         return replace(detail, column=self._column(detail.column), bars=tuple(bars))
 
     def comparison(self, comparison: Comparison) -> Comparison:

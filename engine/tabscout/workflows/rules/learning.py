@@ -11,17 +11,16 @@ from tabscout.core.errors import TabscoutError
 from tabscout.core.fit_call import Failure, FitCall
 from tabscout.core.message import Hint, Message, Public
 from tabscout.core.progress import Progress, Step, silent
-from tabscout.models.capacity import (
-    too_many_classes,
-)
+from tabscout.models.capacity import too_many_classes
 from tabscout.profiling.column import ColumnProfile
 from tabscout.reading.schema import TrainingValues
 from tabscout.rules.applying import fired_rules
 from tabscout.rules.base import Rule, RuleBase
-from tabscout.rules.checking import RuleCounter, confusion_score
+from tabscout.rules.checking import RuleCounter
 from tabscout.rules.fitting import named_rules
 from tabscout.rules.learner import RuleClassifier
 from tabscout.rules.recipes import coarsened
+from tabscout.rules.scoring import counted_precisions, score_rules
 from tabscout.rules.settings import DETAILS, RuleOptions
 from tabscout.tasks.labeled_data import Floats, Indices
 from tabscout.tasks.metrics import METRICS
@@ -71,9 +70,8 @@ class RuleLearner:
             self.task = task = runtime.task(dataset, scoring, progress)
         self.metric, self.classes = scoring.metric, task.examples.classes
         self.rows = np.arange(len(task.examples))
-        self.about = replace(
-            task.about, notes=(*task.about.notes, *[RECIPE_NOTE] * (scoring.recipe is not None))
-        )
+        recipe_notes = [] if scoring.recipe is None else [RECIPE_NOTE]
+        self.about = replace(task.about, notes=(*task.about.notes, *recipe_notes))
         self._file_names = {new: old for old, new in dataset.choices.rename.items() if new != old}
         usable = task.frame.columns if task.test_frame is None else task.test_frame.columns
         self._columns = {c.name: c for c in dataset.profile(progress).columns if c.name in usable}
@@ -82,7 +80,7 @@ class RuleLearner:
             if feature.kind == "ordinal":
                 self.parsings[name] = replace(self.parsings[name], levels=feature.levels)
         # A sample holds more than their share of rare classes' rows.
-        self._stands_for = task.examples.target.class_weights(task.examples.y)
+        self._class_weights = task.examples.target.class_weights(task.examples.y)
 
     def declared(self, base: RuleBase) -> RuleBase:
         """The rules as rules about this table, with its class and its reading of their columns."""
@@ -164,24 +162,39 @@ class RuleLearner:
         splits = task.row_splits(rows, folds, task.scoring.seed)
         return [Holdout(np.sort(s.train.positions), task.frame[np.sort(s.test.positions)]) for s in splits]
 
-    def score(self, confusion: Indices, metric: str | None = None, *, sampled: bool = True) -> float:
-        """A confusion matrix's score. `sampled` rows are weighted back to the whole table's class shares."""
-        size = len(self.classes)
-        weights = self._stands_for[:, None] if sampled else 1
-        return confusion_score(confusion[:size] * weights, metric or self.metric)
+    def count(self, base: RuleBase, frame: pl.DataFrame) -> RuleCounter:
+        return RuleCounter(base, self.classes).add(frame)
+
+    def score(
+        self,
+        scored: Sequence[RuleCounter],
+        trained: Sequence[RuleCounter],
+        metric: str | None = None,
+        *,
+        sampled: bool = True,
+    ) -> float:
+        """The score of some lists on the `scored` rows, with the probabilities of their `trained` rows.
+
+        `sampled` rows are the task's own, and are weighted back to the whole table's class shares.
+        """
+        precisions = [counted_precisions(counter, self._class_weights) for counter in trained]
+        weights = self._class_weights if sampled else np.ones(len(self.classes))
+        return score_rules(scored, metric or self.metric, weights, precisions)
 
     def validate(
         self, holdouts: Sequence[Holdout], bases: Sequence[RuleBase], detail: int
     ) -> tuple[CurvePoint, Indices]:
         """Score each list on its held-out rows. Also gives the confusion matrix of them all."""
         size = len(self.classes)
-        tallies = (
-            RuleCounter(base, self.classes).add(h.test) for base, h in zip(bases, holdouts, strict=True)
-        )
-        confusion = np.sum([tally.confusion[:size, :size] for tally in tallies], axis=0)
+        pairs = list(zip(bases, holdouts, strict=True))
+        scored = [self.count(base, holdout.test) for base, holdout in pairs]
+        trained = [self.count(base, self.task.frame[holdout.train]) for base, holdout in pairs]
+        confusion = np.sum([counter.confusion[:size, :size] for counter in scored], axis=0)
         sizes = np.mean([(len(base.rules), len(base.conditions)) for base in bases], axis=0)
         sampled = holdouts[0].test is not self.task.test_frame
-        scores = (self.score(confusion, metric, sampled=sampled) for metric in (self.metric, "accuracy"))
+        scores = (
+            self.score(scored, trained, metric, sampled=sampled) for metric in (self.metric, "accuracy")
+        )
         return CurvePoint(detail, *sizes.tolist(), *scores), confusion
 
     def curve(
@@ -193,7 +206,7 @@ class RuleLearner:
 
 
 def _training_values(column: ColumnProfile) -> TrainingValues | None:
-    """What a rules file tells of a column: the range of its numbers, or its labels if they are few."""
+    """What a rules file records of a column: the range of its numbers, or its labels if they are few."""
     if column.kind == "numeric" and column.quantiles:
         return training_values(column, ())
     is_listed = column.parsing.holds_labels and 0 < column.distinct <= MAX_LISTED_LEVELS

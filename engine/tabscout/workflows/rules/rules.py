@@ -16,8 +16,9 @@ from tabscout.reading.batch import unnamed
 from tabscout.reading.binding import BoundTable
 from tabscout.reading.skipped_lines import left_out_notes
 from tabscout.rules.base import RuleBase
-from tabscout.rules.checking import Figures, RuleCounter, confusion_score
+from tabscout.rules.checking import Figures, RuleCounter
 from tabscout.rules.exporting import check_rules_output
+from tabscout.rules.scoring import score_rules
 from tabscout.rules.settings import RuleOptions
 from tabscout.tasks.predictions import majority_score
 from tabscout.tasks.scoring import Scoring
@@ -93,7 +94,9 @@ def learn_rules(
     point, confusion = learner.validate(holdouts, of_folds, detail)
     bound = base.schema.bind(dataset.table(progress), is_training_table=True)
     report = _streamed(base, bound, dataset, scoring.metric, progress)
-    notes = [Message("If the pinned rules were made from these rows, the score is too high.")] * bool(pinned)
+    notes = (
+        [Message("If the pinned rules were made from these rows, the score is too high.")] if pinned else []
+    )
     report = replace(
         report,
         about=replace(learner.about, notes=(*learner.about.notes, *notes)),
@@ -158,24 +161,23 @@ def _inputs(dataset: Dataset, output: str | Path | None, force: bool, *others: o
 def _streamed(
     base: RuleBase, bound: BoundTable, dataset: Dataset, metric: str, progress: Progress
 ) -> RuleReport:
-    target, tally, rows = str(base.target), RuleCounter(base), 0
+    target, counter, rows = str(base.target), RuleCounter(base), 0
     for typed in bound.batches(progress):
-        tally.add(typed.filter(unnamed(typed, target).is_not_null()))
+        counter.add(typed.filter(unnamed(typed, target).is_not_null()))
         rows += typed.height
-    confusion = tally.confusion
-    true = confusion.sum(axis=1)
+    true = counter.confusion.sum(axis=1)
     if not true.any():
         raise TabscoutError(
             f"No row of {dataset.name} has a class in {target!r}. To apply rules, use predict."
         )
-    if not true @ np.isin(tally.classes, tally.labels):
+    if not true @ np.isin(counter.classes, counter.labels):
         raise TabscoutError(
             Message(
                 "The rules give {!r}, but {!r} holds none of their classes: it has {!r}. Mend the rules, "
                 "or name the class with {}.",
-                tally.labels[0],
+                counter.labels[0],
                 target,
-                tally.classes[-1],
+                counter.classes[-1],
                 Hint("target"),
             )
         )
@@ -184,14 +186,15 @@ def _streamed(
     about = About(
         dataset.name, rows, target, reason, int((true > 0).sum()), rows - int(true.sum()), (), tuple(notes)
     )
-    score = confusion_score(confusion, metric)
+    weights = np.ones(len(counter.classes))
+    score = score_rules([counter], metric, weights)
     return RuleReport(
-        **vars(tally.figures()),
+        **vars(counter.figures()),
         about=about,
         metric=metric,
         score=score,
-        accuracy=confusion_score(confusion, "accuracy"),
+        accuracy=score_rules([counter], "accuracy", weights),
         table_score=score,
         baseline=majority_score(true, metric),
-        base=tally.recorded(),
+        base=counter.recorded(),
     )

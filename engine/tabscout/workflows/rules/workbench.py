@@ -11,13 +11,14 @@ from tabscout.core.progress import Progress, Step, silent
 from tabscout.reading.batch import pick, unnamed
 from tabscout.rules.applying import apply_rules
 from tabscout.rules.base import RuleBase, RulesError
-from tabscout.rules.checking import Figures, RuleCounter
+from tabscout.rules.checking import Figures
 from tabscout.rules.corrections import RuleEditSearch, nudged
 from tabscout.rules.exporting import check_rules_output
 from tabscout.rules.parser import parse_rules
 from tabscout.rules.settings import RuleOptions
 from tabscout.tasks.folds import rows_in_shares
 from tabscout.tasks.labeled_data import Indices
+from tabscout.tasks.metrics import METRICS
 from tabscout.tasks.scoring import Scoring
 from tabscout.workflows.data.dataset import Source, as_dataset
 from tabscout.workflows.keywords import Keywords
@@ -105,18 +106,14 @@ class Workbench:
     def review(self, base: RuleBase) -> RulesReview:
         learner = self.learner
         base = learner.declared(base)
-        working, reserved = (
-            RuleCounter(base, learner.classes).add(rows) for rows in (self._frame, self._reserved)
-        )
-        counted = (
-            working if self._counted is self._frame else RuleCounter(base, learner.classes).add(self._counted)
-        )
+        working, reserved = learner.count(base, self._frame), learner.count(base, self._reserved)
+        counted = working if self._counted is self._frame else learner.count(base, self._counted)
         return RulesReview(
             counted.recorded(),
             learner.metric,
             counted.figures(),
-            learner.score(working.confusion),
-            learner.score(reserved.confusion, sampled=learner.task.test_frame is None),
+            learner.score([working], [working]),
+            learner.score([reserved], [working], sampled=learner.task.test_frame is None),
             self._reserved.height,
         )
 
@@ -187,12 +184,13 @@ def corrections(
 
     def score(rules: RuleBase) -> float:
         progress(Step("Scoring corrections"))
-        return learner.score(RuleCounter(rules, learner.classes).add(frame).confusion)
+        counter = learner.count(rules, frame)
+        return learner.score([counter], [counter])
 
     now, found = score(base), {}
     readable = replace(base, parsings=learner.parsings)
     corrector = RuleEditSearch(readable, frame, task.examples.take(rows), task.layout, learner.weights(rows))
     for change in corrector.changes(progress)[:MAX_CORRECTIONS]:
-        if (gain := score(change.base) - now) >= 0:
+        if (gain := METRICS[learner.metric].gain(score(change.base), now)) >= 0:
             found[Correction(change.rule, change.description, gain)] = learner.declared(change.base)
     return dict(sorted(found.items(), key=lambda item: -item[0].gain))

@@ -11,7 +11,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from tabscout.core.progress import Progress, Step, silent
-from tabscout.profiling.where import as_compared
+from tabscout.profiling.row_condition import as_compared
 from tabscout.stats.ranks import Ranks
 
 BINS = 16
@@ -22,7 +22,7 @@ MISSING = 0
 
 
 @dataclass(frozen=True)
-class Coded:
+class CodedColumns:
     """Columns as matrices of small codes, each with a row for each column of the table.
 
     `codes` are a quantity's bins of equal frequency, or a label's levels with the rarest taken as one.
@@ -54,7 +54,9 @@ def level_codes(values: pl.Series) -> NDArray[np.intp]:
     return values.rank("dense").fill_null(MISSING).to_numpy().astype(np.intp)
 
 
-def code_columns(columns: Sequence[pl.Series], rows: NDArray[np.intp], progress: Progress = silent) -> Coded:
+def code_columns(
+    columns: Sequence[pl.Series], rows: NDArray[np.intp], progress: Progress = silent
+) -> CodedColumns:
     ordered = np.array([column.dtype != pl.String for column in columns], dtype=bool)
     codes = np.zeros((len(columns), len(rows)), np.uint8)
     scores = np.zeros(codes.shape, np.float32)
@@ -66,7 +68,7 @@ def code_columns(columns: Sequence[pl.Series], rows: NDArray[np.intp], progress:
         part = slice(start, start + step)
         matrix = _matrix(columns[part], rows)
         codes[part], scores[part], ranks[part], shapes[part] = _code(matrix, ordered[part])
-    return Coded(codes, scores, ranks, shapes, ordered)
+    return CodedColumns(codes, scores, ranks, shapes, ordered)
 
 
 def _matrix(columns: Sequence[pl.Series], rows: NDArray[np.intp]) -> NDArray[np.float64]:

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Where:
+class RowCondition:
     """One test of rows.
 
     `values` (None stands for missing) or `low` (inclusive) and `high` (exclusive) test the column's values,
@@ -33,7 +33,7 @@ def as_compared(values: pl.Series) -> pl.Series:
     return values.dt.epoch("ms") / 1000 if values.dtype.is_temporal() else values
 
 
-def matches(values: pl.Series, where: Where) -> pl.Series:
+def matches(values: pl.Series, where: RowCondition) -> pl.Series:
     """Which of a column's typed values pass. A missing one is neither inside a range nor outside it."""
     values = as_compared(values)
     if where.values:

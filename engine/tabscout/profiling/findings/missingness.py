@@ -6,12 +6,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from tabscout.core.message import Cell, Message, Public
-from tabscout.profiling.coded import MISSING
+from tabscout.profiling.coded_columns import MISSING
 from tabscout.profiling.column import ColumnProfile
 from tabscout.profiling.findings.evidence import Evidence
 from tabscout.profiling.findings.finding import Finding, leave_out, switch_off
 from tabscout.profiling.findings.leaks import COPY_AGREEMENT
-from tabscout.profiling.where import Where
+from tabscout.profiling.row_condition import RowCondition
 from tabscout.stats.arrays import Indices
 from tabscout.stats.contingency import contingency_stacks
 
@@ -35,7 +35,7 @@ def missing_by_class(evidence: Evidence) -> Iterator[Finding]:
                 classes,
                 redacted="{} gives the class away by where it is missing.",
             )
-            yield leave_out(column.name, "missing by class", message, Where(column.name, (None,)))
+            yield leave_out(column.name, "missing by class", message, RowCondition(column.name, (None,)))
 
 
 def telling_gaps(evidence: Evidence) -> Iterator[Finding]:
@@ -52,7 +52,7 @@ def telling_gaps(evidence: Evidence) -> Iterator[Finding]:
                 advice,
                 redacted="{0} is missing mostly in some classes. {3}",
             )
-            yield switch_off(column.name, message, rows=Where(column.name, (None,)))
+            yield switch_off(column.name, message, rows=RowCondition(column.name, (None,)))
 
 
 def _one_sided(evidence: Evidence, advice: Message) -> Iterator[Finding]:
@@ -79,7 +79,7 @@ def _one_sided(evidence: Evidence, advice: Message) -> Iterator[Finding]:
                 advice,
                 redacted="{0} is {1} in one class only, which suggests a leak. {7}",
             )
-            rows = Where(column.name, (None,), negated=state == "filled in")
+            rows = RowCondition(column.name, (None,), negated=state == "filled in")
             yield switch_off(column.name, message, rows=rows)
             break
 
