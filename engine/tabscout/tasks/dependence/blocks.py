@@ -3,7 +3,7 @@
 import numpy as np
 
 from tabscout.tasks.dependence.likeness import Likeness, correlation, thinned
-from tabscout.tasks.dependence.trial import Trial, try_groups
+from tabscout.tasks.dependence.trial import LARGE_DROP, MIN_DROP, Trial, try_groups
 from tabscout.tasks.labeled_data import Floats, Indices, LabeledData
 from tabscout.tasks.quick_model import QUICK_ROWS
 
@@ -13,6 +13,7 @@ STRETCH_ROWS = 40
 FAR = 1 / 12
 # The correlations of all columns between neighbours must add up to this.
 MIN_CORRELATION = 0.3
+MANY_VALUES = 8
 # A file is sorted by a column if so many of its steps go one way.
 ONE_WAY = 0.95
 MAX_SORT_KEYS, SORTED_ROWS = 16, 3000
@@ -20,8 +21,12 @@ MAX_SORT_KEYS, SORTED_ROWS = 16, 3000
 RUNS_OF_A_CLASS = 3
 
 
-def neighbours_are_alike(examples: LabeledData, likeness: Likeness) -> bool:
-    """Whether rows resemble the next of their class, in other columns than those the file is sorted by."""
+def drop_needed(examples: LabeledData, likeness: Likeness) -> float | None:
+    """How much lower blocks must score to be chosen. None unless rows resemble the next of their class.
+
+    What the file is sorted by is no evidence, and columns of few values are little: a list of all their
+    combinations has alike neighbours too.
+    """
     order = examples.strata.argsort(kind="stable")
     strata = examples.strata[order]
     lags = np.ceil(FAR * np.bincount(strata)).astype(np.intp).clip(2)[strata]
@@ -30,12 +35,18 @@ def neighbours_are_alike(examples: LabeledData, likeness: Likeness) -> bool:
     if examples.groups is not None:  # Copies are alike for a plainer reason.
         places = places[examples.groups[order[places]] != examples.groups[order[places + 1]]]
     places = thinned(places)
-    near, far = (likeness.differences(order[places], order[other]) for other in (places + 1, ahead[places]))
-    alike = correlation(near, far)
-    if alike.sum() < MIN_CORRELATION:
-        return False
-    alike[_sort_keys(examples, likeness.columns)] = 0
-    return bool(alike.sum() >= MIN_CORRELATION)
+    first, others = order[places], (order[places + 1], order[ahead[places]])
+
+    def alike(likeness: Likeness) -> Floats:
+        return correlation(*(likeness.differences(first, other) for other in others))
+
+    if alike(likeness).sum() < MIN_CORRELATION:
+        return None
+    unexplained = alike(likeness.given(_sort_keys(examples, likeness.columns)))
+    varied = [len(np.unique(cells)) >= MANY_VALUES for cells in likeness.cells[first].T]
+    if unexplained[varied].sum() >= MIN_CORRELATION:
+        return MIN_DROP
+    return LARGE_DROP if unexplained.sum() >= MIN_CORRELATION else None
 
 
 def try_blocks(examples: LabeledData, likeness: Likeness, seed: int) -> Trial:

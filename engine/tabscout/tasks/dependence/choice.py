@@ -11,14 +11,14 @@ from numpy.typing import NDArray
 from tabscout.profiling.column import ColumnProfile
 from tabscout.tasks.copies import join_copies
 from tabscout.tasks.dependence import wording
-from tabscout.tasks.dependence.blocks import neighbours_are_alike, try_blocks
+from tabscout.tasks.dependence.blocks import drop_needed, try_blocks
 from tabscout.tasks.dependence.clusters import find_clusters
 from tabscout.tasks.dependence.entities import find_entities
 from tabscout.tasks.dependence.interpolation import interpolated_rows
 from tabscout.tasks.dependence.likeness import Likeness
 from tabscout.tasks.dependence.periods import time_columns, try_later_periods
 from tabscout.tasks.dependence.subjects import find_key, is_a_measurement, measure_key, try_key
-from tabscout.tasks.dependence.trial import try_groups
+from tabscout.tasks.dependence.trial import MIN_DROP, try_groups
 from tabscout.tasks.dependence.validation import Validation
 from tabscout.tasks.grouping import column_groups
 from tabscout.tasks.labeled_data import Floats, Indices, LabeledData
@@ -66,7 +66,7 @@ class Chooser:
         if self.named_key is None and (made_up := interpolated_rows(self.examples, self.seed)).any():
             return Choice(wording.by_originals(), made_up=made_up)
         best = self._by_key() or Choice()
-        if all(is_a_measurement(column) for column in self.columns if column.name in best.validation.group):
+        if not self._has_key(best):
             best = self._by_entities() or best
         for choice in self._by_time(best):
             if (
@@ -96,10 +96,16 @@ class Chooser:
     def _times(self) -> list[tuple[str, Floats]]:
         return time_columns(self.frame, self.columns)
 
+    def _has_key(self, choice: Choice) -> bool:
+        return any(c.name in choice.validation.group and not is_a_measurement(c) for c in self.columns)
+
     def _by_key(self) -> Choice | None:
         examples, name = self._joined, self.named_key
         if name is not None:
-            key = measure_key(examples, self._likeness, self.frame, name, np.arange(len(examples)), self.seed)
+            column = next(column for column in self.columns if column.name == name)
+            key = measure_key(
+                examples, self._likeness, self.frame, column, np.arange(len(examples)), self.seed
+            )
         else:
             times = dict(self._times)
             columns = [c for c in self.columns if c.kind != "datetime" and c.name not in times]
@@ -111,9 +117,11 @@ class Chooser:
         if name is None and not (is_feature or key.is_given_away):
             return None
         trial = try_key(examples, key, self.seed)
-        if name is not None or (trial.is_lower and key.names_subjects and key.name not in self.kept):
+        if name is not None or (
+            trial.is_lower(key.drop_needed) and key.names_subjects and key.name not in self.kept
+        ):
             return Choice(wording.by_subjects((key.name,), trial, self.metric), trial.drop, key.groups)
-        if trial.is_lower:
+        if trial.is_lower(key.drop_needed):
             return Choice(wording.by_recurring_key(key.name, trial, self.metric), trial.drop, key.groups)
         return None
 
@@ -123,7 +131,7 @@ class Chooser:
         first, second, groups = found
         trial = try_groups(self._joined, groups, self.seed)
         validation = wording.by_subjects((first, second), trial, self.metric)
-        return Choice(validation, trial.drop, groups)
+        return Choice(validation, trial.drop, groups) if trial.drop > MIN_DROP else None
 
     def _by_time(self, subjects: Choice) -> Iterator[Choice]:
         """The first time column whose later periods score lower."""
@@ -131,25 +139,25 @@ class Chooser:
             self.tick()
             is_feature = any(f.name in (name, f"{name} (days)") for f in self.examples.features)
             trial = try_later_periods(self._joined, times, is_feature, self.seed)
-            if trial is not None and trial.is_lower:
+            if trial is not None and trial.is_lower():
                 group = subjects.validation.group
                 group = group if group and _come_and_go(column_groups(self.frame, group), times) else ()
                 yield Choice(wording.by_time(name, group, trial, self.metric), trial.drop)
                 return
 
     def _by_clusters(self, best: Choice) -> Choice | None:
-        clusters = find_clusters(self._joined, self._likeness, self.seed)
+        clusters = None if self._has_key(best) else find_clusters(self._joined, self._likeness, self.seed)
         if clusters is None or (best.groups is not None and _are_nested(clusters.groups, best.groups)):
             return None
         trial = try_groups(self._joined, clusters.groups, self.seed)
         validation = wording.by_clusters(clusters, trial, self.metric)
-        return Choice(validation, trial.drop, clusters.groups) if trial.is_lower else None
+        return Choice(validation, trial.drop, clusters.groups) if trial.is_lower() else None
 
     def _by_blocks(self, best: Choice) -> Choice | None:
-        if best.validation.kind == "time" or not neighbours_are_alike(self._joined, self._likeness):
+        if best.validation.kind == "time" or (needed := drop_needed(self._joined, self._likeness)) is None:
             return None
         trial = try_blocks(self._joined, self._likeness, self.seed)
-        return Choice(wording.by_blocks(trial, self.metric), trial.drop) if trial.is_lower else None
+        return Choice(wording.by_blocks(trial, self.metric), trial.drop) if trial.is_lower(needed) else None
 
 
 def _come_and_go(groups: Indices, times: Floats) -> bool:

@@ -16,13 +16,16 @@ Points = NDArray[np.float32]
 MAX_QUERIES, DISTANCES_AT_ONCE = 400, 1_200_000
 ENCODED_LEVELS = 8
 MIN_CLUSTERS, MAX_SHARE = 20, 0.1
+CLUSTERS_OF_A_CLASS = 4  # With fewer, the clusters are the classes.
 # There is a gap between clusters where a radius that is so much wider takes in only so many more rows.
 WIDER, MAX_GROWTH = 1.25, 1.3
-MIN_PAIRS = 15
+# Clusters that touch leave a dip instead: pairs grow with this share of the exponent before and after it.
+DIP = 0.66
+MIN_PAIRS, STEADY_PAIRS = 15, 100
 # Independent columns must give at most this share of the close pairs.
 NATURAL_SHARE = 0.2
 # Rows are near copies if the next other row is this many times further away.
-COPY_GAP = 4
+COPY_GAP = 8
 ROUNDING = 0.01  # The error of a distance in single precision.
 # Columns in which nearest rows agree weigh up to this much more than the others.
 MAX_WEIGHT = 4
@@ -30,10 +33,9 @@ MAX_WEIGHT = 4
 
 @dataclass(frozen=True)
 class Clusters:
-    """Each row's cluster, and how many clusters have several rows."""
+    """Each row's cluster."""
 
     groups: Indices
-    count: int
     are_copies: bool
 
 
@@ -55,13 +57,16 @@ def find_clusters(examples: LabeledData, likeness: Likeness, seed: int) -> Clust
     if (radius := _gap(distances, points, queries, column, seed)) is None:
         return None
     groups = _linked(points, radius)
+    if np.bincount(groups).max() > MAX_SHARE / 2 * len(groups):  # Clusters that touch have been chained.
+        groups = _linked(_contracted(points, radius), radius / 3)
     sizes = np.bincount(groups)
-    if np.count_nonzero(sizes > 1) < MIN_CLUSTERS or sizes.max() > MAX_SHARE * len(groups):
+    needed = max(MIN_CLUSTERS, CLUSTERS_OF_A_CLASS * len(np.unique(examples.strata)))
+    if np.count_nonzero(sizes > 1) < needed or sizes.max() > MAX_SHARE * len(groups):
         return None
     clustered = distances[distances.min(axis=1) <= radius]
     outside = np.where(clustered > radius, clustered, np.inf).min(axis=1)
     are_copies = np.median(outside) > COPY_GAP * np.median(clustered[clustered <= radius])
-    return Clusters(groups[member], int(np.count_nonzero(sizes > 1)), bool(are_copies))
+    return Clusters(groups[member], bool(are_copies))
 
 
 def _points(examples: LabeledData, likeness: Likeness) -> Points:
@@ -113,7 +118,9 @@ def _gap(distances: Points, points: Points, queries: Indices, column: Indices, s
     radii: Floats = np.geomspace(least, most, 60)
     pairs = closest.searchsorted(radii, side="right")
     growth = closest.searchsorted(WIDER * radii, side="right") / pairs
-    is_level = growth < MAX_GROWTH
+    exponent = np.log(growth) * (pairs >= STEADY_PAIRS)
+    around = np.minimum(np.maximum.accumulate(exponent), np.maximum.accumulate(exponent[::-1])[::-1])
+    is_level = (growth < MAX_GROWTH) | (np.log(growth) < DIP * around)
     if is_level.any():  # Columns of few values leave gaps too, which remain when each is shuffled.
         random = np.random.default_rng(seed)
         parts = [random.permutation(points[:, column == at]) for at in range(column[-1] + 1)]
@@ -124,6 +131,18 @@ def _gap(distances: Points, points: Points, queries: Indices, column: Indices, s
     widest = np.flatnonzero(is_level & (pairs >= pairs[is_level].max() / 2))
     flattest = widest[growth[widest] == growth[widest].min()]
     return float(radii[flattest[len(flattest) // 2]] * WIDER**0.5)
+
+
+def _contracted(points: Points, radius: float) -> Points:
+    """Two steps of mean shift: each point moves to the mean of those near it."""
+    parts = np.array_split(np.arange(len(points)), len(points) ** 2 // DISTANCES_AT_ONCE + 1)
+    for reach in (radius, radius / 2):
+        moved = points.copy()
+        for part in parts:
+            near = (_distances(points, part) <= reach).astype(np.float32)
+            moved[part] = (points[part] + near @ points) / (1 + near.sum(axis=1, keepdims=True))
+        points = moved
+    return points
 
 
 def _linked(points: Points, radius: float) -> Indices:

@@ -18,6 +18,7 @@ SCREENED, MIN_SHARE = 30, 0.1
 MAX_BEND, CHANCE = 0.05, 0.002
 DISTANCES_AT_ONCE = 2_000_000
 MAX_PASSES = 4
+FLAT = 0.1  # The least variance in any direction, below which columns follow from each other.
 
 
 def interpolated_rows(examples: LabeledData, seed: int) -> NDArray[np.bool_]:
@@ -27,12 +28,16 @@ def interpolated_rows(examples: LabeledData, seed: int) -> NDArray[np.bool_]:
     if points.shape[1] < MIN_COLUMNS:
         return made
     bend = min(MAX_BEND, (CHANCE / (NEAREST * CIRCLE)) ** (1 / (points.shape[1] - 1)) * 2)
-    sizes = np.bincount(examples.strata)
-    for stratum in np.argsort(-sizes, kind="stable")[:MAX_CLASSES]:
-        rows = np.flatnonzero(examples.strata == stratum)
-        if len(rows) > 2 * MIN_ORIGINALS and _has_lines(points[rows], bend, seed):
+    commonest = np.argsort(-np.bincount(examples.strata), kind="stable")[:MAX_CLASSES]
+    classes = [np.flatnonzero(examples.strata == stratum) for stratum in commonest]
+    shares = [_share_on_lines(points[rows], bend, seed) for rows in classes if len(rows) > 2 * MIN_ORIGINALS]
+    # Columns that follow from each other put rows in line too, but then those of every class.
+    if all(shares) and np.linalg.eigvalsh(np.cov(points.T))[0] < FLAT:
+        return made
+    for rows, share in zip(classes, shares, strict=False):
+        if share >= MIN_SHARE:
             found = _on_lines(points[rows], bend)
-            made[rows] = found if np.count_nonzero(~found) >= MIN_ORIGINALS else False
+            made[rows] = found & (np.count_nonzero(~found) >= MIN_ORIGINALS)
     return made
 
 
@@ -46,11 +51,11 @@ def _points(examples: LabeledData) -> Floats:
     return np.asarray(np.nan_to_num((X - centre) / spread))
 
 
-def _has_lines(points: Floats, bend: float, seed: int) -> bool:
-    """Rows on a smooth curve or surface are nearly in line as often as they are in line."""
+def _share_on_lines(points: Floats, bend: float, seed: int) -> float:
+    """It stays small if many more rows are nearly in line, as they are on a smooth curve or surface."""
     bends = _least_bends(points, uniform_sample(SCREENED, len(points), seed))
     straight, nearly = np.count_nonzero(bends < bend), np.count_nonzero(bends < 4 * bend)
-    return bool(straight >= MIN_SHARE * len(bends) and straight >= 0.75 * nearly)
+    return straight / len(bends) if straight >= 0.75 * nearly else min(nearly / len(bends), MIN_SHARE / 2)
 
 
 def _on_lines(points: Floats, bend: float) -> NDArray[np.bool_]:

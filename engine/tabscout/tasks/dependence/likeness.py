@@ -1,5 +1,8 @@
 """How alike pairs of rows are, column by column."""
 
+from copy import copy
+from typing import Self
+
 import numpy as np
 
 from tabscout.stats.scaling import robust_scale
@@ -27,6 +30,16 @@ class Likeness:
         deviations = ((X - centre) / spread).clip(-MAX_DEVIATIONS, MAX_DEVIATIONS)
         cells = np.where(self._categorical, np.nan_to_num(X, nan=-1), np.nan_to_num(deviations))
         self.cells = np.ascontiguousarray(cells, dtype=np.float32)
+
+    def given(self, keys: list[int]) -> Self:
+        """The likeness that is left once these columns are known: of the residuals from them."""
+        cells, numbers = self.cells.copy(), ~self._categorical
+        known = np.c_[np.ones(len(cells)), cells[:, [key for key in keys if numbers[key]]]]
+        cells[:, numbers] -= known @ np.linalg.lstsq(known, cells[:, numbers])[0]
+        cells[:, keys] = 0
+        left = copy(self)
+        left.cells = cells
+        return left
 
     def differences(self, first: Indices, second: Indices) -> Floats:
         """The squared difference of each pair of rows, in each column."""

@@ -11,7 +11,7 @@ from tabscout.profiling.findings import names
 from tabscout.reading.batch import unnamed
 from tabscout.stats.sampling import uniform_sample
 from tabscout.tasks.dependence.likeness import Likeness, correlation, thinned
-from tabscout.tasks.dependence.trial import Trial, try_groups
+from tabscout.tasks.dependence.trial import LARGE_DROP, MIN_DROP, Trial, try_groups
 from tabscout.tasks.grouping import column_groups
 from tabscout.tasks.labeled_data import Feature, Indices, LabeledData
 
@@ -23,21 +23,43 @@ GIVEN_AWAY = 0.8
 MIN_KEYS, TELLS = 20, 0.1
 # A key that all but settles the class in so few rows each names subjects, and no category.
 SETTLES, FEW_ROWS = 0.55, 50
+MAX_SKEW_OF_KEYS, MAX_MISSING = 0.5, 0.15
 
 
 @dataclass(frozen=True)
 class Key:
     """A column whose values repeat, with the intraclass correlations of the other columns and the class."""
 
-    name: str
+    column: ColumnProfile
     groups: Indices
     count: int
     of_columns: float
     of_class: float
 
     @property
+    def name(self) -> str:
+        return self.column.name
+
+    @property
     def is_given_away(self) -> bool:
         return self.of_columns >= GIVEN_AWAY
+
+    @property
+    def is_likely(self) -> bool:
+        if np.bincount(self.groups).max() > MAX_SHARE * len(self.groups):
+            return False
+        tells = self.of_class >= TELLS and self.count >= MIN_KEYS and not is_a_measurement(self.column)
+        return self.is_given_away or tells
+
+    @property
+    def rank(self) -> float:
+        """A subject's own figures part the rows as its key does, so the key is given a start."""
+        start = 0.2 * (self.column.kind != "numeric") + 0.2 * (not is_a_measurement(self.column))
+        return self.of_columns * self.is_given_away + self.of_class + start
+
+    @property
+    def drop_needed(self) -> float:
+        return LARGE_DROP if is_a_measurement(self.column) else MIN_DROP
 
     @property
     def names_subjects(self) -> bool:
@@ -60,27 +82,23 @@ def find_key(
     inward = sorted(range(len(possible)), key=lambda at: min(at, len(possible) - at))
     possible = sorted((possible[at] for at in inward), key=lambda column: column.kind == "numeric")
     rows = uniform_sample(SCREENED_ROWS, len(examples), seed)
-    keys = [
-        measure_key(examples, likeness, frame, column.name, rows, seed) for column in possible[:MAX_SCREENED]
-    ]
-    likely = [key for key in keys if key.is_given_away or (key.of_class >= TELLS and key.count >= MIN_KEYS)]
-    is_label = {column.name: column.kind != "numeric" for column in possible}
-
-    def rank(key: Key) -> tuple[float, bool]:
-        """A subject's own figures part the rows as its key does. The key is a label, or named as one."""
-        is_named = is_label[key.name] or names.names_a_key(key.name)
-        return key.of_columns * key.is_given_away + key.of_class + 0.1 * is_named, key.is_given_away
-
-    return max(likely, key=rank, default=None)
+    keys = [measure_key(examples, likeness, frame, column, rows, seed) for column in possible[:MAX_SCREENED]]
+    return max((key for key in keys if key.is_likely), key=lambda key: key.rank, default=None)
 
 
 def measure_key(
-    examples: LabeledData, likeness: Likeness, frame: pl.DataFrame, name: str, rows: Indices, seed: int
+    examples: LabeledData,
+    likeness: Likeness,
+    frame: pl.DataFrame,
+    column: ColumnProfile,
+    rows: Indices,
+    seed: int,
 ) -> Key:
     """Some of the `rows` are paired within each value, and with rows of the next value.
 
     Next values of a measurement are nearly as alike as equal ones, while those of a key are not.
     """
+    name = column.name
     groups = column_groups(frame, [name])
     if examples.groups is not None:  # Copies are alike for a plainer reason.
         rows = rows[np.unique(examples.groups[rows], return_index=True)[1]]
@@ -102,7 +120,7 @@ def measure_key(
     strata = examples.strata[:, None]
     of_class = correlation(1.0 * (strata[first] != strata[same]), 1.0 * (strata[first] != strata[other]))
     return Key(
-        name, groups, int(np.count_nonzero(np.bincount(groups))), float(alike.sum()), float(of_class[0])
+        column, groups, int(np.count_nonzero(np.bincount(groups))), float(alike.sum()), float(of_class[0])
     )
 
 
@@ -123,16 +141,15 @@ def try_key(examples: LabeledData, key: Key, seed: int) -> Trial:
 
 
 def is_a_measurement(column: ColumnProfile) -> bool:
-    """Whether a column that parts the subjects is a figure of theirs, which models should see."""
-    if column.kind != "numeric":
+    """Whether a column is a figure of the subjects, which models should see, and no mere key."""
+    if column.kind != "numeric" or names.names_a_key(column.name) or names.names_a_code(column.name):
         return False
-    has_fractions = any(value % 1 for value in column.quantiles.values() if value in column.counts)
-    has_fractions |= any((end or 0) % 1 for end in (column.minimum, column.maximum))
-    return has_fractions or names.mentions(column.name, names.MEASURES)
+    has_fractions = any((end or 0) % 1 for end in (column.minimum, column.maximum))
+    is_skewed = abs(column.skewness or 0) > MAX_SKEW_OF_KEYS
+    return has_fractions or is_skewed or names.mentions(column.name, names.MEASURES)
 
 
 def _may_be_key(column: ColumnProfile) -> bool:
-    if not MIN_SUBJECTS <= column.distinct <= column.present / MIN_ROWS_EACH or column.kind == "ordinal":
-        return False
-    commonest = next(iter(column.counts.values()), 0)
-    return commonest <= MAX_SHARE * column.present and column.missing <= column.present
+    least = MIN_KEYS if is_a_measurement(column) else MIN_SUBJECTS
+    is_repeated = least <= column.distinct <= column.present / MIN_ROWS_EACH
+    return is_repeated and column.kind != "ordinal" and column.missing <= MAX_MISSING * column.present

@@ -1,6 +1,7 @@
 """A trial of a harder split: the quick model's scores under it and under random folds, on the same rows."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -14,7 +15,9 @@ from tabscout.tasks.probabilities import ClassProbabilities
 from tabscout.tasks.quick_model import QUICK_FOLDS, QUICK_ROWS, quick_predictions
 
 # A harder split is clearly lower if it loses this much, and so many standard errors.
-MIN_DROP, DROP_ERRORS = 0.04, 2.5
+MIN_DROP, DROP_ERRORS = 0.05, 2.5
+# Where the evidence in the rows has an innocent reading too, it must lose this much.
+LARGE_DROP = 0.15
 # A sample takes whole groups, but so many rows of a large one will do.
 ROWS_OF_A_GROUP = 24
 
@@ -30,12 +33,11 @@ class Trial:
     def drop(self) -> float:
         return self._gain[0]
 
-    @property
-    def is_lower(self) -> bool:
+    def is_lower(self, by: float = MIN_DROP) -> bool:
         drop, error = self._gain
-        return drop > max(MIN_DROP, DROP_ERRORS * error)
+        return drop > max(by, DROP_ERRORS * error)
 
-    @property
+    @cached_property
     def _gain(self) -> tuple[float, float]:
         random, harder = (MeasuredScore(side, DEFAULT_METRIC) for side in (self.random, self.harder))
         return random.gain_over(harder)
