@@ -39,7 +39,7 @@ def score(kind, seed, arguments, runtime):
     """What `train` reports, and what its model then scores on fresh rows."""
     table, fresh = made(kind, seed)
     training = tabscout.train(table, None, arguments.model, arguments.budget, runtime=runtime)
-    predicted = training.fitted.predict(fresh.drop("class"))
+    predicted = training.fitted_model.predict(fresh.drop("class"))
     return {
         "kind": kind.__name__,
         "seed": seed,

@@ -4,7 +4,7 @@ import math
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import copy
-from functools import partial
+from functools import cached_property, partial
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -21,6 +21,7 @@ from tabscout.models.measuring import measurement_of, predict_split
 from tabscout.models.model import Model
 from tabscout.models.trainers import model_trainer
 from tabscout.tasks.folds import Split
+from tabscout.tasks.labeled_data import LabeledData
 from tabscout.tasks.measured import MeasuredScore, sampling_noise
 from tabscout.tasks.predictions import FoldPredictions
 from tabscout.tasks.validation import Trainer, fit_timeout
@@ -126,6 +127,27 @@ class FitCache:
         while folds < self.folds and (name, sizes[-1], folds) in self.outcomes:
             folds += 1
         return self._measured(name, sizes[-1], folds)
+
+    def fold_predictions(self, name: str) -> list[FoldPredictions]:
+        """The parts of its `measured` score."""
+        if (measured := self.measured(name)) is None:
+            return []
+        return [self.outcomes[name, measured.rows, fold] for fold in range(measured.folds)]
+
+    def attainable(self, name: str, rows: int, folds: int) -> float:
+        """Its score on the first folds, with the sure mistakes of the others: classes that never train."""
+        scored = self._measured(name, rows, folds)
+        share = folds / len(self.splits)
+        missed = [FoldPredictions.all_wrong(test, share) for test in self._unlearnable[folds:] if len(test)]
+        return (
+            FoldPredictions.pooled([scored.outcome, *missed]).score(self.metric) if missed else scored.score
+        )
+
+    @cached_property
+    def _unlearnable(self) -> list[LabeledData]:
+        """Each fold's scored rows of the classes that no fold both trains on and scores."""
+        learned = np.concatenate([np.intersect1d(split.train.y, split.test.y) for split in self.splits])
+        return [split.test.part(np.flatnonzero(~np.isin(split.test.y, learned))) for split in self.splits]
 
     def sizes(self, name: str) -> list[int]:
         return sorted(rows for model, rows, fold in self.outcomes if model == name and not fold)

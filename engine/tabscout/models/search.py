@@ -72,6 +72,10 @@ class ModelSearch:
         order = order if self.budget.limited else order[:UNBUDGETED_TRANSFERS]
         self._run(self._completing([offered[name] for name in order]), self._end())
 
+    def complete(self) -> None:
+        """Give each model all its folds, if there is time."""
+        self._run(self._completing(self.models), self._end())
+
     def outcomes(self) -> dict[str, FoldPredictions]:
         """The out-of-fold predictions of the models that have had the most folds, the best first."""
         cache = self.cache

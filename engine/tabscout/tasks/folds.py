@@ -86,7 +86,9 @@ def forward_splits(examples: LabeledData, times: Floats, folds: int, seed: int) 
 
 def hold_out(examples: LabeledData, times: Floats | None, seed: int) -> tuple[Indices, Indices]:
     """The rows that choose a model, and those that only score it: the latest, or whole groups at random."""
-    share = min(HELD_SHARE, MAX_HELD_ROWS / len(examples))
+    groups = examples.groups if times is None else None
+    independent = len(examples) if groups is None else len(np.unique(groups))
+    share = min(HELD_SHARE, MAX_HELD_ROWS / independent)
     if times is None:
         held = _held_at_random(examples, share, seed)
     else:

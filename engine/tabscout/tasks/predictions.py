@@ -1,15 +1,15 @@
 """What a model answered on rows that it had not seen, and the scores that follow."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
 from tabscout.stats.contingency import contingency
-from tabscout.tasks.labeled_data import Floats, Indices
+from tabscout.tasks.labeled_data import Floats, Indices, LabeledData
 from tabscout.tasks.metrics import METRICS
-from tabscout.tasks.probabilities import ClassProbabilities
+from tabscout.tasks.probabilities import ClassProbabilities, normalized
 from tabscout.tasks.target import ClassTarget
 from tabscout.tasks.totals import ScoredRows
 
@@ -45,6 +45,14 @@ class FoldPredictions:
             float(np.mean([outcome.predict_seconds for outcome in outcomes])),
             np.concatenate(groups) if groups else None,
         )
+
+    @classmethod
+    def all_wrong(cls, test: LabeledData, weight: float) -> Self:
+        """What any model answers for rows of classes that it has never seen. Each counts by `weight`."""
+        priors = np.ones((len(test), len(test.classes)))
+        priors[:, test.y] = 0
+        beliefs = ClassProbabilities(normalized(priors), normalized(priors))
+        return cls(test.y, beliefs, replace(test.target, counts=weight * test.target.counts))
 
     def confusion(self, metric: str) -> Indices:
         """Scored rows by true class (down) and by the class decided for `metric` (across)."""

@@ -9,7 +9,7 @@ from tabscout_tui.views.about import about_view
 from tabscout_tui.views.blocks import Cell, Chart, Grid, Line, Number, View
 from tabscout_tui.views.caveats import HowToAnswer, answer_options, caveat_lines, without_warnings
 from tabscout_tui.views.numbers import ABSENT, count, duration, percent
-from tabscout_tui.views.scores import baseline_sentence, difference_cell, score_cell
+from tabscout_tui.views.scores import baseline_sentence, difference_cell, holds_for, score_cell
 
 if TYPE_CHECKING:
     from tabscout.workflows.comparing.results import Comparison, Details, ModelResult
@@ -69,7 +69,8 @@ def verdict(comparison: Comparison, how_to_answer: HowToAnswer = answer_options)
     best, tied = results[0], [r.model for r in results if r.status == "tied"]
     text = "Best" if comparison.state == "finished" else "Best so far"
     text += f": {best.model}, {metric.label} {score_cell(metric.name, best.score).text}"
-    text += "" if best.complete else f" on {best.folds} of {comparison.folds} folds"
+    text += "" if best.complete else f" ({best.folds} of {comparison.folds} folds)"
+    text += holds_for(comparison.about)
     flattered = "high" if metric.greater_is_better else "low"
     text += f" (selected on these folds, so a little {flattered})." if comparison.selected else "."
     text += f" Tied with it: {', '.join(tied)}." if tied else ""

@@ -17,8 +17,8 @@ from tabscout_tui.views.findings import SIGNS, findings_view
 from tabscout_tui.views.flags import with_flags
 from tabscout_tui.views.page_blocks import Flagged, Numbered, Tiles
 from tabscout_tui.views.profile import reading_view
-from tabscout_tui.views.rules import HELD_OUT, record_text
-from tabscout_tui.views.scores import score_cell
+from tabscout_tui.views.rules import record_text, scored_on
+from tabscout_tui.views.scores import holds_for, score_cell
 
 if TYPE_CHECKING:
     from tabscout.rules.checking import RuleFigures
@@ -56,7 +56,8 @@ def headline_tiles(report: Report) -> Tiles:
         place = f"tied with {counted(tied, 'other')}" if tied else f"best of {len(race.results)}"
         place = place if race.state == "finished" else "best when the race was stopped"
         metric = METRICS[race.metric]
-        against = f"{metric.label}, against {metric.format(race.baseline)} by {metric.baseline_answer}"
+        against = f"{metric.label}{holds_for(race.about)}, against {metric.format(race.baseline)}"
+        against += f" by {metric.baseline_answer}"
         against += f", if {listed(doubted)} can be used" if (doubted := unanswered(race)) else ""
         tiles += [
             ("Model", race.best, place),
@@ -128,8 +129,10 @@ def _model(report: Report) -> Iterator[Block]:
     error, metric = race.results[0].standard_error or 0, METRICS[race.metric]
     if is_clear := beats_baseline(race):
         expected = f"{metric.format(score)} {metric.label}"
-        doubt = f", with a standard error of {metric.format_difference(error)}{metric.difference_unit}"
-        advice_text = f"Use {race.best}. Expect about {expected} on rows like these{doubt if error else ''}"
+        doubt = f" (standard error {metric.format_difference(error)}{metric.difference_unit})"
+        advice_text = (
+            f"Use {race.best}. Expect about {expected}{doubt if error else ''}{holds_for(race.about)}"
+        )
         if doubted := unanswered(race):
             yield Line(f"{advice_text}, but only with {listed(doubted)}.")
         else:
@@ -141,9 +144,9 @@ def _model(report: Report) -> Iterator[Block]:
 
 
 def _rules(rules: RuleReport) -> View:
-    where = HELD_OUT.get(rules.held_out or "", "on this table, which they may have been made from")
+    where = scored_on(rules, " on this table, which they may have been made from")
     metric, more = METRICS[rules.metric], len(rules.rules) - MAX_RULES
-    score = f"{metric.format(rules.score)} {metric.label} {where}"
+    score = f"{metric.format(rules.score)} {metric.label}{where}"
     return [
         Line(f"The first rule that fits a row gives its class. Together they score {score}."),
         Line("Each rule's own record counts this table's rows.", "dim"),

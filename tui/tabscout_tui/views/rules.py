@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from tabscout.workflows.rules.rules import RuleReport
     from tabscout.workflows.rules.workbench import Correction
 
-HELD_OUT = {"folds": "by cross-validation", "later rows": "on later rows", "test file": "on the test file"}
+
 WIDEST_MATRIX = 8
 MAX_CONFUSIONS = 10
 

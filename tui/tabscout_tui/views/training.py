@@ -11,7 +11,7 @@ from tabscout_tui.views.about import about_view
 from tabscout_tui.views.blocks import Cell, Grid, Line, Tone, View
 from tabscout_tui.views.caveats import HowToAnswer, answer_options, caveat_lines, unanswered, without_warnings
 from tabscout_tui.views.numbers import count, duration, percent
-from tabscout_tui.views.scores import baseline_sentence
+from tabscout_tui.views.scores import baseline_sentence, holds_for
 
 if TYPE_CHECKING:
     from tabscout.workflows.training.results import Training
@@ -28,6 +28,7 @@ def training_view(training: Training, how_to_answer: HowToAnswer = answer_option
     among = f", chosen among {t.tried} models and settings" if t.tried > len(t.members) else ""
     metric = METRICS[t.metric]
     score = f"{metric.label} {metric.format(t.score)} ±{metric.format_difference(t.standard_error)}"
+    rows = "rows, held out in turn" if t.cross_validated else "held-out rows, which had no say in the choice"
     tone: Tone = "plain" if unanswered(t) else "good"
     is_better = metric.beats_baseline(t.score, t.baseline, t.standard_error)
     return [
@@ -37,7 +38,7 @@ def training_view(training: Training, how_to_answer: HowToAnswer = answer_option
         Grid(["model", "weight", "rows", ""], members),
         *(Line(f"{model} was left out: {reason}.", "warning") for model, reason in t.failures.items()),
         Line(),
-        Line(f"On {t.scored_rows:,} held-out rows, which had no say in the choice: {score}.", tone),
+        Line(f"On {t.scored_rows:,} {rows}: {score}{holds_for(t.about)}.", tone),
         *caveat_lines(t, how_to_answer),
         *([Line("So few rows prove little, whatever the ± says.", "warning")] * (t.scored_rows < FEW_ROWS)),
         Line(baseline_sentence(t.metric, t.baseline)),

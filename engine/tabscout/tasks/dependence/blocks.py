@@ -13,7 +13,7 @@ STRETCH_ROWS = 40
 FAR = 1 / 12
 # The correlations of all columns between neighbours must add up to this.
 MIN_CORRELATION = 0.3
-MANY_VALUES = 8
+MANY_VALUES = 16
 # A file is sorted by a column if so many of its steps go one way.
 ONE_WAY = 0.95
 MAX_SORT_KEYS, SORTED_ROWS = 16, 3000

@@ -30,6 +30,10 @@ MIN_ROWS = 60
 MARGIN = 0.08
 # Clusters that lie within the groups of a key for this share of the rows need no trial of their own.
 NESTED = 0.9
+# True clusters score a little lower when they are held out, too.
+CLUSTER_DROP = 0.1
+# Every date is tried, with no other evidence asked for, so its drop must be clearer.
+TIME_ERRORS = 3.2
 
 
 @dataclass(frozen=True)
@@ -139,7 +143,7 @@ class Chooser:
             self.tick()
             is_feature = any(f.name in (name, f"{name} (days)") for f in self.examples.features)
             trial = try_later_periods(self._joined, times, is_feature, self.seed)
-            if trial is not None and trial.is_lower():
+            if trial is not None and trial.is_lower(errors=TIME_ERRORS):
                 group = subjects.validation.group
                 group = group if group and _come_and_go(column_groups(self.frame, group), times) else ()
                 yield Choice(wording.by_time(name, group, trial, self.metric), trial.drop)
@@ -150,8 +154,9 @@ class Chooser:
         if clusters is None or (best.groups is not None and _are_nested(clusters.groups, best.groups)):
             return None
         trial = try_groups(self._joined, clusters.groups, self.seed)
+        needed = MIN_DROP if clusters.are_copies else CLUSTER_DROP
         validation = wording.by_clusters(clusters, trial, self.metric)
-        return Choice(validation, trial.drop, clusters.groups) if trial.is_lower() else None
+        return Choice(validation, trial.drop, clusters.groups) if trial.is_lower(needed) else None
 
     def _by_blocks(self, best: Choice) -> Choice | None:
         if best.validation.kind == "time" or (needed := drop_needed(self._joined, self._likeness)) is None:

@@ -33,9 +33,9 @@ class Trial:
     def drop(self) -> float:
         return self._gain[0]
 
-    def is_lower(self, by: float = MIN_DROP) -> bool:
+    def is_lower(self, by: float = MIN_DROP, errors: float = DROP_ERRORS) -> bool:
         drop, error = self._gain
-        return drop > max(by, DROP_ERRORS * error)
+        return drop > max(by, errors * error)
 
     @cached_property
     def _gain(self) -> tuple[float, float]:

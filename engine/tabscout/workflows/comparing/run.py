@@ -168,7 +168,7 @@ class CompareRun:
         return ModelResult(
             name,
             status,
-            measured.score,
+            cache.attainable(name, measured.rows, measured.folds),
             measured.standard_error,
             gap,
             measured.outcome.train_rows
@@ -179,5 +179,5 @@ class CompareRun:
             cache.seconds(name),
             measured.outcome.fit_seconds,
             measured.outcome.predict_seconds,
-            tuple(cache.curve(name)),
+            tuple((rows, cache.attainable(name, rows, 1)) for rows in cache.sizes(name)),
         )

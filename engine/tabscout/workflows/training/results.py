@@ -32,7 +32,7 @@ class Training(Displayed, Tabular, TableResult):
     `score` comes from `scored_rows` rows that had no part in choosing or fitting what they scored. `model` is
     one model's name, or `blend`, `voting` or `stacking`. `tried` counts the models and settings. `keeps_rows`
     names the members and recipe steps that hold training rows. `suspects` and `warnings` say why the score
-    may not hold.
+    may not hold. It is `cross_validated` if the held-out rows were too few, and the folds' rows count too.
     """
 
     TABLE = "members"
@@ -45,6 +45,7 @@ class Training(Displayed, Tabular, TableResult):
     score: float
     standard_error: float
     scored_rows: int
+    cross_validated: bool
     baseline: float
     tried: int
     failures: Mapping[str, str]

@@ -21,7 +21,8 @@ from tabscout.models.capacity import (
     has_many_classes,
     with_bounded_test,
 )
-from tabscout.models.combining import COMBINERS, Combination
+from tabscout.models.combining import COMBINERS, Combination, best_combination
+from tabscout.models.cross_fitting import cross_fitted, is_shaky
 from tabscout.models.curves import Curves
 from tabscout.models.drift.baseline import with_baseline
 from tabscout.models.finishing import FinalFit, finish
@@ -49,6 +50,7 @@ from tabscout.workflows.training.results import Member, Training
 
 # On more rows than this, a short budget goes to more members, and not to fitting them again on all rows.
 REFITTED_ROWS = 5000
+DEPENDENT_FOLDS = 3
 
 past_measurements = Registry.past_measurements
 
@@ -74,7 +76,10 @@ class TrainRun:
         began, self.stage = time.monotonic(), "Racing"
         self.inner, held = self.task.set_aside()
         self.held = with_bounded_test(Split(self.inner.examples, held), scoring.seed).test
-        splits = [split.with_test_sample(ENOUGH_SCORED, scoring.seed) for split in self.inner.splits]
+        # Rows that belong together are less evidence, so more folds are scored, on fewer rows each.
+        self.has_dependent_rows = self.task.validation.kind not in ("random", "time", "test")
+        scored = ENOUGH_SCORED // (DEPENDENT_FOLDS if self.has_dependent_rows else 1)
+        splits = [split.with_test_sample(scored, scoring.seed) for split in self.inner.splits]
         self.cache = FitCache(
             splits, scoring.metric, scoring.seed, runtime.runner, self._tick, every_metric=False
         )
@@ -106,6 +111,9 @@ class TrainRun:
             for member, weight in weights.items()
         )
         measured = MeasuredScore(outcome, metric)
+        folds = self._cross_fitted(plan) if self.has_dependent_rows and is_shaky(measured) else []
+        if folds:
+            measured = MeasuredScore(FoldPredictions.pooled([outcome, *folds]), metric)
         origin = {"model": name, "members": members, "score": measured.score, "row_free": plan.row_free}
         fitted_model = self._fitted_model(fits, recipe, combination, origin)
         fitted_model = with_baseline(fitted_model, task.examples, measured)
@@ -117,8 +125,9 @@ class TrainRun:
             metric=metric,
             score=measured.score,
             standard_error=measured.standard_error,
-            scored_rows=len(test),
-            baseline=test.target.baseline(metric),
+            scored_rows=len(measured.outcome.y),
+            cross_validated=bool(folds),
+            baseline=measured.outcome.target.baseline(metric),
             tried=len({name for name, _, _ in self.cache.outcomes} | weights.keys()),
             failures={
                 model: failure.reason
@@ -190,9 +199,29 @@ class TrainRun:
             raise TabscoutError(
                 Message("{} cannot be trained: {}. Name another model with {}.", name, reason, Hint("model"))
             )
+        search = ModelSearch(self.cache, self.budget, models, rows)
         if self.budget.limited:
-            ModelSearch(self.cache, self.budget, models, rows).probe()
+            search.probe()
+        if self.has_dependent_rows:
+            search.complete()
         return Combination(plan.weights)
+
+    def _cross_fitted(self, plan: Plan) -> list[FoldPredictions]:
+        """The predictions for the folds, each by what the plan would have chosen without it."""
+        cache = self.cache
+        names = [name for name in cache.models if cache.is_complete(name) and name not in cache.failures]
+        if not names or not plan.weights.keys() <= set(names):
+            return []
+
+        def choose(outcomes: Mapping[str, FoldPredictions]) -> Combination:
+            if plan.combiner:
+                ranked = sorted(outcomes, key=lambda name: -MeasuredScore(outcomes[name], cache.metric).merit)
+                return self._combined(plan.combiner, {name: outcomes[name] for name in ranked[:FINALISTS]})
+            if plan.weights:
+                return Combination(plan.weights)
+            return best_combination(outcomes, cache.metric, lambda members: "rules" not in members)
+
+        return cross_fitted(cache, names, choose)
 
     def _candidates(self, exportable: bool) -> list[Model]:
         names = [model.name for model in self.registry.pick_models()]

@@ -1,0 +1,38 @@
+"""A steadier score for a trained model, where the held-out rows hold too few independent ones."""
+
+from collections.abc import Callable, Collection, Mapping
+
+import numpy as np
+
+from tabscout.models.combining import Combination
+from tabscout.models.fit_cache import FitCache
+from tabscout.tasks.measured import MeasuredScore
+from tabscout.tasks.predictions import FoldPredictions
+
+# A score is shaky with a larger standard error than this, or with too few groups to estimate that.
+MAX_STANDARD_ERROR, MIN_GROUPS = 0.02, 30
+
+Choose = Callable[[Mapping[str, FoldPredictions]], Combination]
+
+
+def is_shaky(held: MeasuredScore) -> bool:
+    groups = held.outcome.groups
+    has_few_groups = groups is not None and len(np.unique(groups)) < MIN_GROUPS
+    return has_few_groups or held.standard_error > MAX_STANDARD_ERROR
+
+
+def cross_fitted(cache: FitCache, names: Collection[str], choose: Choose) -> list[FoldPredictions]:
+    """Each fold's predictions by what the other folds `choose` among these models. It takes no new fit.
+
+    That is nested cross-validation, but for the race having picked the candidates on all folds.
+    """
+    by_fold = {name: cache.fold_predictions(name) for name in names}
+    folds = min(map(len, by_fold.values()))
+    if folds < 2:
+        return []
+    predictions = []
+    for fold in range(folds):
+        others = {name: [*own[:fold], *own[fold + 1 : folds]] for name, own in by_fold.items()}
+        combination = choose({name: FoldPredictions.pooled(own) for name, own in others.items()})
+        predictions.append(combination.outcome({name: own[fold] for name, own in by_fold.items()}))
+    return predictions
