@@ -31,7 +31,7 @@ def labels(codes, prefix="k"):
     return [f"{prefix}{code}" for code in codes]
 
 
-def with_gaps(values, missing):
+def with_missing(values, missing):
     return pl.Series(values).scatter(np.flatnonzero(missing), None)
 
 
@@ -49,14 +49,14 @@ LEAKS = {
     "class as a number": lambda y, random: y * 10,
     "class with 1% wrong": lambda y, random: labels(mistaken(y, 0.01, random)),
     "class with 3% wrong": lambda y, random: labels(mistaken(y, 0.03, random)),
-    "class with 20% missing": lambda y, random: with_gaps(labels(y), random.random(len(y)) < 0.2),
+    "class with 20% missing": lambda y, random: with_missing(labels(y), random.random(len(y)) < 0.2),
     "three labels for each class": lambda y, random: labels(y * 3 + random.integers(0, 3, len(y))),
     "class plus jitter": lambda y, random: y + random.normal(0, 0.05, len(y)),
     "number that the class was cut from": lambda y, random: y + random.random(len(y)),
-    "present in one class only": lambda y, random: with_gaps(
+    "present in one class only": lambda y, random: with_missing(
         random.random(len(y)), y != np.bincount(y).argmax()
     ),
-    "missing in one class only": lambda y, random: with_gaps(
+    "missing in one class only": lambda y, random: with_missing(
         random.random(len(y)), y == np.bincount(y).argmax()
     ),
 }
@@ -99,8 +99,8 @@ def left_out(source, target):
     return {out.column: out.reason for out in about.left_out if out.automatic}
 
 
-def print_rates(heading, outcome, kinds, tried, missed):
-    print(f"| {heading} | Trials | {outcome} | Missed in |\n|---|---|---|---|")
+def print_rates(heading, predictions, kinds, tried, missed):
+    print(f"| {heading} | Trials | {predictions} | Missed in |\n|---|---|---|---|")
     kinds = [kind for kind in kinds if tried[kind]]
     for kind in kinds:
         misses = missed.get(kind, [])

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
-from leaks import MAX_ROWS, labels, mistaken, print_rates, with_gaps
+from leaks import MAX_ROWS, labels, mistaken, print_rates, with_missing
 
 from tabscout.core.progress import silent
 from tabscout.tasks.quick_model import QUICK_FOLDS, quick_predictions
@@ -43,7 +43,7 @@ LEAKS = {
     "paid against billed": paid_and_billed,
     "closed against due": due_and_closed,
     "filled in for part of one class": lambda y, random: [
-        with_gaps(random.random(len(y)), (y != np.bincount(y).argmax()) | (random.random(len(y)) < 0.4))
+        with_missing(random.random(len(y)), (y != np.bincount(y).argmax()) | (random.random(len(y)) < 0.4))
     ],
 }
 

@@ -63,8 +63,11 @@ def main():
     for index in np.random.default_rng(0).permutation(len(entries))[: args.datasets]:
         entry = entries[index]
         splits = stratified_splits(examples_of(args.corpus, entry), 3, 0)
-        outcomes = {name: measure(model, splits) for name, model in (CATALOGUE | VARIANTS).items()}
-        scores = {name: outcome and round(outcome.brier(), 4) for name, outcome in outcomes.items()}
+        fold_predictions = {name: measure(model, splits) for name, model in (CATALOGUE | VARIANTS).items()}
+        scores = {
+            name: predictions and round(predictions.brier(), 4)
+            for name, predictions in fold_predictions.items()
+        }
         lines.append({"dataset": entry["name"], "family": entry["family"], **scores})
         pl.DataFrame(lines, infer_schema_length=None).sort("dataset").write_csv(args.table)
 

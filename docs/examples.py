@@ -19,7 +19,7 @@ def loans() -> pl.DataFrame:
     def pick(values: list, shares: list[float]) -> np.ndarray:
         return random.choice(values, LOANS, p=shares)
 
-    def with_gaps(values: np.ndarray, share: float) -> pl.Series:
+    def with_missing(values: np.ndarray, share: float) -> pl.Series:
         return pl.Series(values).scatter(np.flatnonzero(random.random(LOANS) < share), None)
 
     age = (19 + random.gamma(4, 5.5, LOANS)).clip(max=78).astype(int)
@@ -45,11 +45,11 @@ def loans() -> pl.DataFrame:
             "loan_id": 100_001 + np.arange(LOANS),
             "issued": [date(2021, 1, 1) + timedelta(int(days)) for days in random.integers(0, 1095, LOANS)],
             "age": age,
-            "income": with_gaps(income, 0.06),
+            "income": with_missing(income, 0.06),
             "amount": amount,
             "months": months,
             "purpose": purpose,
-            "housing": with_gaps(housing, 0.02),
+            "housing": with_missing(housing, 0.02),
             "late_payments": late,
             "collections": np.where(default, "opened", "not needed"),
             "default": np.where(default, "yes", "no"),

@@ -11,7 +11,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import tabscout
-from tabscout.core.plain import to_plain
+from tabscout.core.plain_data import to_plain
 
 STORED = Path(__file__).parent.parent / "fixtures" / "stored" / "0.1.0"
 RECORDED = json.loads((STORED / "answers.json").read_text())

@@ -9,7 +9,7 @@ from tabscout.core.errors import Stopped as Stopped
 from tabscout.core.errors import StoreError as StoreError
 from tabscout.core.errors import TabscoutError as TabscoutError
 from tabscout.core.errors import UnwritableError as UnwritableError
-from tabscout.core.progress import Step as Step
+from tabscout.core.progress import ProgressStep as ProgressStep
 from tabscout.core.workers import WorkersError as WorkersError
 from tabscout.models.drift.monitor import Drift as Drift
 from tabscout.preparing.recipe import Recipe as Recipe
@@ -54,7 +54,7 @@ from tabscout.workflows.base.teach import teach as teach
 from tabscout.workflows.comparing.compare import compare as compare
 from tabscout.workflows.comparing.details import model_details as model_details
 from tabscout.workflows.comparing.results import Comparison as Comparison
-from tabscout.workflows.comparing.results import Details as Details
+from tabscout.workflows.comparing.results import ModelDetails as ModelDetails
 from tabscout.workflows.comparing.results import ModelResult as ModelResult
 from tabscout.workflows.data.about import About as About
 from tabscout.workflows.data.dataset import Dataset as Dataset

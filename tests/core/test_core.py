@@ -8,7 +8,7 @@ import pytest
 import tabscout
 from tabscout.core.atomic import atomic_write
 from tabscout.core.errors import StoreError, unknown
-from tabscout.core.plain import to_plain
+from tabscout.core.plain_data import to_plain
 from tabscout_tui.views.blocks import Grid, Line, Number
 from tabscout_tui.views.terminal import render
 

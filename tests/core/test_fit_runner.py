@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from tabscout.core.errors import Stopped
-from tabscout.core.fit_call import Failure, FitCall
+from tabscout.core.fit_call import FitCall, FitFailure
 from tabscout.core.fit_runner import FitRunner
 from tabscout.core.memory import total_memory
 
@@ -43,7 +43,7 @@ def busy(path):
 
 def test_a_call_that_fails_dies_or_hangs_costs_only_itself():
     with FitRunner(1) as runner:
-        assert answer(runner, int, "x") == Failure("error", "invalid literal for int() with base 10: 'x'")
+        assert answer(runner, int, "x") == FitFailure("error", "invalid literal for int() with base 10: 'x'")
         assert answer(runner, sys.exit, 3).kind == "error"
         assert answer(runner, os._exit, 1).kind == "crash"
         assert answer(runner, FOREVER, timeout=0.2).kind == "timeout"
@@ -56,7 +56,7 @@ def test_a_call_that_fails_dies_or_hangs_costs_only_itself():
 def test_a_fit_may_allocate_only_its_share():
     with FitRunner(1, max_memory=100 * 2**20) as runner:
         assert answer(runner, eval, "len(bytearray(50 * 2**20))") == 50 * 2**20
-        assert answer(runner, eval, "len(bytearray(150 * 2**20))") == Failure("memory", "out of memory")
+        assert answer(runner, eval, "len(bytearray(150 * 2**20))") == FitFailure("memory", "out of memory")
 
 
 def test_stopping_kills_the_busy_worker_with_its_children_and_keeps_the_idle_one(tmp_path):

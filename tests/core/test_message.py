@@ -6,7 +6,7 @@ import pytest
 
 from tabscout.core.errors import ReadError
 from tabscout.core.message import Cell, Hint, Message, Public, dump_message, load_message, redact, render
-from tabscout.core.plain import to_plain
+from tabscout.core.plain_data import to_plain
 
 NOTE = Message(
     "{} has {:,} cells ({:.0%}) such as {!r} and {!r}, up to {:g}. Use {}.",

@@ -50,16 +50,16 @@ def test_iris_agrees_with_pymfe_where_wine_cannot(fixtures):
 def test_a_few_gaps_cost_no_value_and_change_little(fixtures):
     frame = pl.read_csv(fixtures / "wine.csv").rename({"cultivar": "y"})
     clean, random = measured(frame), np.random.default_rng(0)
-    gapped = measured(
+    informative = measured(
         [c.clone().scatter(random.integers(178, size=2 * (c.name != "y")), None) for c in frame]
     )
     assert (
-        gapped.reasons
+        informative.reasons
         == clean.reasons
         == dict.fromkeys(["levels_mean", "levels_max"], "no attribute is categorical")
     )
     for name in ("cor_mean", "can_cor_max", "mut_inf_mean", "f1_mean", "n2_mean"):
-        assert gapped.meta_features[name] == pytest.approx(clean.meta_features[name], rel=0.05)
+        assert informative.meta_features[name] == pytest.approx(clean.meta_features[name], rel=0.05)
 
 
 @settings(max_examples=10)

@@ -6,10 +6,10 @@ from sklearn import metrics
 
 from models.racing import QUICK, Threads, add_models, fit_cache, rings
 from tabscout.core.errors import Stopped, TabscoutError
-from tabscout.core.plain import to_plain
+from tabscout.core.plain_data import to_plain
 from tabscout.core.progress import silent
 from tabscout.models.catalogue import CATALOGUE
-from tabscout.models.curves import Curves, Estimate
+from tabscout.models.curves import GainEstimate, LearningCurves
 from tabscout.models.measurement import Measurement
 from tabscout.models.race import Race, expected_gain
 from tabscout.tasks.scoring import Scoring
@@ -42,9 +42,9 @@ def test_the_race_comes_close_to_the_best_with_a_fraction_of_the_fits():
 def race_on(table, names, expected=None):
     """Run a race to its end with no stored curves, as `compare` does."""
     cache = fit_cache(table)
-    race = Race(cache, [CATALOGUE[name] for name in names], Curves({}, cache.metric))
+    race = Race(cache, [CATALOGUE[name] for name in names], LearningCurves({}, cache.metric))
     if expected:
-        race.advise(list(expected), {name: Estimate(score, 0.004) for name, score in expected.items()})
+        race.advise(list(expected), {name: GainEstimate(score, 0.004) for name, score in expected.items()})
     cache.run([*race.favourite_fits(), *race.small_fits()])
     while fits := race.next_round():
         cache.run(fits)
@@ -72,7 +72,7 @@ def test_the_advice_counts_less_where_a_class_has_few_rows():
 
 def test_the_expected_gain_is_the_mean_of_the_positive_part():
     leads = np.random.default_rng(0).normal(-0.01, 0.02, 400_000)
-    assert expected_gain(Estimate(-0.01, 0.02)) == pytest.approx(leads.clip(0).mean(), rel=0.02)
+    assert expected_gain(GainEstimate(-0.01, 0.02)) == pytest.approx(leads.clip(0).mean(), rel=0.02)
 
 
 def test_the_race_follows_what_recommend_says(runtime):
@@ -141,8 +141,8 @@ def test_models_that_hang_die_or_run_out_of_memory_are_dropped_with_the_reason()
 
 def test_details_agree_with_scikit_learn_and_find_the_columns_that_matter():
     comparison = compare(rings(500), models=["tree"], details="best", cluster=Threads())
-    outcome, details = comparison.cache.measured("tree").outcome, comparison.details
-    true, decided = outcome.y, outcome.beliefs.decide("balanced_accuracy")
+    predictions, details = comparison.cache.measured("tree").predictions, comparison.details
+    true, decided = predictions.y, predictions.beliefs.decide("balanced_accuracy")
     assert [list(c.confusion) for c in details.classes] == metrics.confusion_matrix(true, decided).tolist()
     precision, recall, *_ = metrics.precision_recall_fscore_support(true, decided)
     assert [c.precision for c in details.classes] == pytest.approx(precision)
@@ -159,7 +159,7 @@ def test_stored_curves_tell_a_flat_model_from_a_rising_one():
         for model, scores in curves.items()
         for i, score in enumerate(scores)
     ]
-    known = Curves(dict.fromkeys(map(str, range(50)), past), "accuracy")
+    known = LearningCurves(dict.fromkeys(map(str, range(50)), past), "accuracy")
     assert known.gain("flat", 0.8, 250, 4000).mean == pytest.approx(0, abs=0.002)
     assert known.gain("rising", 0.8, 250, 4000).mean == pytest.approx(0.15, abs=0.002)
     assert known.gain("unknown", 0.8, 250, 4000).spread > 3 * known.gain("flat", 0.8, 250, 4000).spread

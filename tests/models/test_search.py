@@ -9,9 +9,9 @@ from models.racing import fit_cache, rings
 from tabscout.core.errors import TabscoutError
 from tabscout.models.budget import Budget
 from tabscout.models.catalogue import CATALOGUE
-from tabscout.models.curves import Curves
-from tabscout.models.finishing import finish
-from tabscout.models.fit_cache import Fit
+from tabscout.models.curves import LearningCurves
+from tabscout.models.final_fits import finish
+from tabscout.models.fit_cache import FitRequest
 from tabscout.models.search import ModelSearch
 from tabscout.models.user_models import added_model
 from tabscout.models.variants import VARIANTS
@@ -20,14 +20,14 @@ LDA, KNN, LOGISTIC = (CATALOGUE[name] for name in ("lda", "knn", "logistic"))
 
 
 def budget_of(cache, seconds, spent=0.0):
-    return Budget(cache, Curves({}, cache.metric), seconds, time.monotonic() - spent)
+    return Budget(cache, LearningCurves({}, cache.metric), seconds, time.monotonic() - spent)
 
 
 def timed(cache, model, rows, seconds):
     """Make a real fit, and put on record that it took so long."""
-    cache.run([Fit(model, rows)])
+    cache.run([FitRequest(model, rows)])
     key = model.name, rows, 0
-    cache.outcomes[key] = replace(cache.outcomes[key], fit_seconds=seconds, predict_seconds=0.0)
+    cache.by_fit[key] = replace(cache.by_fit[key], fit_seconds=seconds, predict_seconds=0.0)
     cache._wall_seconds = 0.0
 
 
@@ -58,12 +58,17 @@ def test_costs_are_scaled_from_the_fits_so_far():
 def test_without_a_budget_the_finalists_get_the_same_folds_and_then_their_variants():
     search = search_of(cache := fit_cache(rings(600), width=2), [LDA, KNN, LOGISTIC])
     search.race()
-    assert next(iter(search.outcomes())) == "knn" and all(map(cache.is_complete, ("lda", "knn", "logistic")))
+    assert next(iter(search.fold_predictions())) == "knn" and all(
+        map(cache.is_complete, ("lda", "knn", "logistic"))
+    )
     search.transfer(VARIANTS)
-    outcomes = search.outcomes()
-    assert {"lda/quadratic", "knn/manhattan"} <= outcomes.keys() and "svm/local" not in outcomes
-    assert {len(predictions.y) for predictions in outcomes.values()} == {600}
-    assert "lda/quadratic" in search.combine(outcomes).weights
+    fold_predictions = search.fold_predictions()
+    assert {
+        "lda/quadratic",
+        "knn/manhattan",
+    } <= fold_predictions.keys() and "svm/local" not in fold_predictions
+    assert {len(predictions.y) for predictions in fold_predictions.values()} == {600}
+    assert "lda/quadratic" in search.combine(fold_predictions).weights
 
 
 def test_a_short_budget_gives_up_folds_and_then_rows():
@@ -81,10 +86,10 @@ def test_a_short_budget_gives_up_folds_and_then_rows():
 
 def test_a_model_that_hangs_is_given_up_within_the_budget():
     cache = fit_cache(rings(200), width=2)
-    cache.run([Fit(LDA, cache.rows)])  # The workers have started.
+    cache.run([FitRequest(LDA, cache.rows)])  # The workers have started.
     search = search_of(cache, [added_model("hangs", "models.racing.Hangs", {}), LDA], seconds=2)
     search.race()
-    assert list(search.outcomes()) == ["lda"] and search.budget.left() > -10
+    assert list(search.fold_predictions()) == ["lda"] and search.budget.left() > -10
 
 
 def test_a_search_in_which_every_model_fails_names_the_cause():
@@ -98,4 +103,4 @@ def test_a_last_fit_that_overruns_gives_way_to_its_spare():
     timed(cache, model, 100, seconds=0.1)
     split = cache.splits[0]
     scored, _ = finish({"slow": model}, split, None, budget_of(cache, 2), all_needed=True)
-    assert scored["slow"].rows == len(split.train) // 4 and scored["slow"].outcome.score("accuracy") > 0.8
+    assert scored["slow"].rows == len(split.train) // 4 and scored["slow"].predictions.score("accuracy") > 0.8

@@ -34,7 +34,7 @@ def preparer(step, features=()):
 
 
 def learned(step, X, y, key):
-    return [lesson[key] for lesson in preparer(step).fit(X, y).learned_.values()]
+    return [parameters[key] for parameters in preparer(step).fit(X, y).learned_.values()]
 
 
 @pytest.mark.filterwarnings("ignore")

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given as for_any
 from hypothesis import strategies as st
 
-from tabscout.core.plain import to_plain
+from tabscout.core.plain_data import to_plain
 from tabscout.reading.parsing import Parsing, parse
 
 NUMBERS = [str(row * 37 % 101) for row in range(600)]

@@ -161,7 +161,7 @@ def predicted(base, cells):
     return apply_rules(base, parse(cells, base.parsings))["prediction"].to_list()
 
 
-def ladder(parsing, limits):
+def presets(parsing, limits):
     """Rules that tell every limit from the next, so that a cell which is misread gets another class."""
     rules = [Rule((Condition("x", high=Limit(limit, True)),), limit) for limit in limits]
     return RuleBase((*rules, Rule((Condition("x"),), "missing"), Rule((), "more")), parsings={"x": parsing})
@@ -183,7 +183,7 @@ def test_every_cell_is_read_as_tabscout_reads_it(exported, parsing, texts, value
         base = RuleBase(tuple(Rule((Condition("x", (v,)),), v) for v in read), parsings={"x": parsing})
     else:
         finite = [value for value in read if abs(value) < 1e250]
-        base = ladder(parsing, [quantity_text(value, parsing.kind == "datetime") for value in finite])
+        base = presets(parsing, [quantity_text(value, parsing.kind == "datetime") for value in finite])
     assert exported(base, cells) == predicted(base, cells)
 
 
@@ -260,7 +260,7 @@ def test_what_sql_cannot_read_is_refused_and_python_reads_it(cells, rule, cause,
 
 def test_sqlite_does_not_take_an_absent_column_for_text():
     with pytest.raises(sqlite3.OperationalError, match="no such column: x"):
-        in_sqlite(sql_text(ladder(Parsing("numeric"), ["1"])), {"y": "TEXT"}, [["1"]])
+        in_sqlite(sql_text(presets(Parsing("numeric"), ["1"])), {"y": "TEXT"}, [["1"]])
 
 
 def test_the_stored_sample_by_hand(exported, fixtures):

@@ -19,7 +19,7 @@ from tasks.reference import by_scikit_learn, drawn
 seeds = st.integers(0, 10_000)
 
 
-def outcome_of(y, p, target=None):
+def predictions_of(y, p, target=None):
     return FoldPredictions(y, ClassProbabilities(p, p), target or ClassTarget.of_codes(y))
 
 
@@ -28,9 +28,9 @@ def test_cross_validated_scores_equal_scikit_learns_under_sampling_weights(seed,
     y, p, random = drawn(seed, classes)
     per_class = random.uniform(1, 9, classes)
     target = ClassTarget.of(dict(zip("abcde", np.bincount(y) * per_class, strict=False)))
-    outcome, w = outcome_of(y, p, target), per_class[y]
-    assert outcome.scores() == pytest.approx(by_scikit_learn(y, p, w))
-    assert outcome.brier() == pytest.approx(
+    predictions, w = predictions_of(y, p, target), per_class[y]
+    assert predictions.scores() == pytest.approx(by_scikit_learn(y, p, w))
+    assert predictions.brier() == pytest.approx(
         metrics.brier_score_loss(y, p, sample_weight=w, scale_by_half=True)
     )
 
@@ -57,7 +57,7 @@ def test_the_standard_error_is_the_spread_of_scores_over_fresh_samples(metric):
 
     def draw():
         p = np.exp(random.normal(size=(len(y), 3)) + 1.2 * np.eye(3)[y])
-        return outcome_of(y, p / p.sum(axis=1, keepdims=True))
+        return predictions_of(y, p / p.sum(axis=1, keepdims=True))
 
     spread = np.std([draw().score(metric) for _ in range(200)])
     errors = [np.linalg.norm(draw().influence(metric)) for _ in range(10)]
@@ -78,7 +78,7 @@ def test_a_better_model_leads_whichever_way_the_metric_points(metric):
 
     def measured(skill):
         p = 1 / (1 + np.exp(-skill * (2 * y - 1) - random.normal(size=len(y))))
-        return MeasuredScore(outcome_of(y, np.c_[1 - p, p]), metric)
+        return MeasuredScore(predictions_of(y, np.c_[1 - p, p]), metric)
 
     good, blind, baseline = measured(1.5), measured(0), ClassTarget.of_codes(y).baseline(metric)
     lead, error = good.lead_over(blind)
@@ -90,7 +90,7 @@ def test_a_better_model_leads_whichever_way_the_metric_points(metric):
 
 def test_a_perfect_score_on_three_rows_of_a_class_is_not_called_certain():
     y = np.repeat([0, 1], [300, 3])
-    assert MeasuredScore(outcome_of(y, np.eye(2)[y]), "balanced_accuracy").standard_error > 0.1
+    assert MeasuredScore(predictions_of(y, np.eye(2)[y]), "balanced_accuracy").standard_error > 0.1
 
 
 def test_listing_the_metrics_imports_no_numpy():

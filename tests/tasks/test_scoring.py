@@ -69,8 +69,8 @@ def test_cross_validation_equals_scikit_learns_with_gaps():
     examples = examples_of(X, y)
     theirs = make_pipeline(SimpleImputer(strategy="median"), StandardScaler(), LogisticRegression())
     expected = cross_val_predict(theirs, X, y, cv=PredefinedSplit(assign_folds(examples, 5, 0)))
-    outcome = cross_validate(CATALOGUE["logistic"].fit, stratified_splits(examples, 5, 0))
-    assert outcome.score("accuracy") == pytest.approx(np.mean(expected == y))
+    predictions = cross_validate(CATALOGUE["logistic"].fit, stratified_splits(examples, 5, 0))
+    assert predictions.score("accuracy") == pytest.approx(np.mean(expected == y))
 
 
 def test_one_fit_decides_for_each_metric_and_undoes_a_topped_up_sample():
@@ -98,10 +98,10 @@ def test_every_model_learns_despite_gaps_categories_and_a_class_of_one_row(name)
     X = np.c_[random.normal(4 * y), random.integers(3, size=121), np.full(121, np.nan)]
     X[::17, :2] = np.nan
     features = Feature("x"), Feature("c", "categorical", ("a", "b", "c")), Feature("empty")
-    outcome = cross_validate(
+    predictions = cross_validate(
         CATALOGUE[name].fit, stratified_splits(examples_of(X, y, features=features), 2, 0)
     )
-    assert outcome.score("accuracy") > 0.8
+    assert predictions.score("accuracy") > 0.8
 
 
 @pytest.fixture

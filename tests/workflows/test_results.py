@@ -13,7 +13,7 @@ from polars.testing import assert_frame_equal
 from sklearn.datasets import load_iris
 
 import tabscout
-from tabscout.core.plain import to_plain
+from tabscout.core.plain_data import to_plain
 from tabscout.workflows.data.about import About, TableResult
 from tabscout_tui.commands.main import cli
 from tabscout_tui.views.flags import as_flag

@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import Any, TypeVar
 
 from tabscout.core.errors import Stopped
-from tabscout.core.progress import Progress, Step
+from tabscout.core.progress import Progress, ProgressStep
 from tabscout_tui.libraries import Libraries, load_libraries
 
 Result = TypeVar("Result")
@@ -22,7 +22,7 @@ class Job:
     def __init__(
         self, work: Work[Any], libraries: Libraries, on_partial: Callable[[Any], None] | None
     ) -> None:
-        self.step: Step | None = None
+        self.step: ProgressStep | None = None
         self.started = self.stage_started = time.monotonic()
         self._on_partial = on_partial
         self._partial: Any = None
@@ -64,7 +64,7 @@ class Job:
         with suppress(RuntimeError):  # The app has ended, and its loop with it.
             self._loop.call_soon_threadsafe(self._ended.set)
 
-    def _report(self, step: Step) -> None:
+    def _report(self, step: ProgressStep) -> None:
         if self._stopped:
             raise Stopped
         if self.step is None or _starts_stage(self.step, step):
@@ -74,7 +74,7 @@ class Job:
         self.step = step
 
 
-def _starts_stage(last: Step, step: Step) -> bool:
+def _starts_stage(last: ProgressStep, step: ProgressStep) -> bool:
     return last.unit != step.unit or bool(last.total) != bool(step.total) or step.done < last.done
 
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from tabscout.advising.learner import Arrays, MeritForecast, MetaLearner
 from tabscout.advising.meta_table import MetaTable, filled, known_where, row_max
-from tabscout.core.progress import Progress, Step, silent
+from tabscout.core.progress import Progress, ProgressStep, silent
 from tabscout.tasks.labeled_data import Floats, Indices
 from tabscout.tasks.metrics import METRICS
 
@@ -52,7 +52,7 @@ class Adviser:
         errors, rough = [], learner.rough()
         folds = table.folds(CALIBRATION_FOLDS)
         for done, held in enumerate(folds if len(folds) > 1 else []):
-            progress(Step("Training the adviser", done, len(folds) + 1))
+            progress(ProgressStep("Training the adviser", done, len(folds) + 1))
             asked = table.take(held)
             order, score = ranked(rough.forecast(rough.train(table.take(~held)), asked))
             scaled = np.take_along_axis((asked.scores - score) / _noise(score, asked), order, axis=1)

@@ -107,9 +107,9 @@ class BestModelClassifier(MetaLearner):
         target = ClassTarget(asked.models, counts)
         known = LabeledData(learned["X"], learned["y"], tuple(map(Feature, names)), target)
         new = LabeledData(squashed(asked.columns(names)), asked.chosen, known.features, target)
-        outcome = try_split(lambda train: self.model.fit(train, metric="accuracy"), Split(known, new))
+        predictions = try_split(lambda train: self.model.fit(train, metric="accuracy"), Split(known, new))
         scores = learned["score"].repeat(len(asked), 0)
-        return MeritForecast(outcome.beliefs.natural + 1e-6 * filled(scores, 0), scores)
+        return MeritForecast(predictions.beliefs.natural + 1e-6 * filled(scores, 0), scores)
 
     def reasons(self, learned: Arrays, asked: MetaTable) -> list[list[str]]:
         probabilities = self.forecast(learned, asked).merit[0]

@@ -10,7 +10,7 @@ from tabscout.advising.adviser import Adviser
 from tabscout.advising.learner import MetaLearner
 from tabscout.advising.meta_table import MetaTable, filled, known_mean, known_where, row_max
 from tabscout.advising.timing import training_seconds
-from tabscout.core.progress import Progress, Step
+from tabscout.core.progress import Progress, ProgressStep
 from tabscout.models.catalogue import THESIS_MODELS
 from tabscout.stats.contingency import contingency
 from tabscout.tasks.labeled_data import Floats, Indices
@@ -44,7 +44,7 @@ class LearnerScore:
 def held_out_merit(learner: MetaLearner, table: MetaTable, progress: Progress) -> Floats:
     merit, folds = np.empty(table.scores.shape), table.folds(FOLDS)
     for done, held in enumerate(folds):
-        progress(Step(f"Evaluating {learner.name}", done, len(folds), "folds"))
+        progress(ProgressStep(f"Evaluating {learner.name}", done, len(folds), "folds"))
         merit[held] = learner.forecast(learner.train(table.take(~held)), table.take(held)).merit
     return merit
 
@@ -84,7 +84,7 @@ def calibration(
     merit, inside, factors = np.empty((3, *table.scores.shape))
     folds = table.folds(FOLDS)
     for done, held in enumerate(folds):
-        step = Step(f"Evaluating {learner.name}", done, len(folds), "folds")
+        step = ProgressStep(f"Evaluating {learner.name}", done, len(folds), "folds")
         known, asked = table.take(~held), table.take(held)
         adviser = Adviser.train(learner, known, lambda _: progress(step))  # noqa: B023
         forecast = adviser.forecast(asked)
@@ -106,7 +106,7 @@ def regret_curve(learner: MetaLearner, table: MetaTable, progress: Progress) -> 
     for done, size in enumerate(sizes):
         merit = np.empty(table.scores.shape)
         for seed, held in enumerate(folds):
-            progress(Step(f"Charting {learner.name}", done, len(sizes), "sizes"))
+            progress(ProgressStep(f"Charting {learner.name}", done, len(sizes), "sizes"))
             known = table.take(np.random.default_rng(seed).permutation(np.flatnonzero(~held))[:size])
             merit[held] = learner.forecast(learner.train(known), table.take(held)).merit
         curve.append((size, _mean(_regrets(merit, table))))

@@ -9,7 +9,7 @@ from contextlib import suppress
 from importlib.metadata import version
 from typing import Any
 
-from tabscout.core.fit_call import Failure, FitCall
+from tabscout.core.fit_call import FitCall, FitFailure
 from tabscout.core.message import Hint, Message
 from tabscout.core.workers import WorkersError
 
@@ -76,12 +76,12 @@ class DaskExecutor(Executor):
             future = self._client.submit(_answer, message, pure=False)
             return future.result(timeout=ATTEMPTS * call.timeout)
         except KilledWorker:
-            return Failure("crash", "its workers died, perhaps out of memory")
+            return FitFailure("crash", "its workers died, perhaps out of memory")
         except TimeoutError:
             with suppress(Exception):
                 future.cancel()
             self._check_workers()
-            return Failure.timeout(ATTEMPTS * call.timeout)
+            return FitFailure.timeout(ATTEMPTS * call.timeout)
         except (Exception, CancelledError) as error:
             raise WorkersError(f"The cluster at {self._address} was lost. Check its scheduler.") from error
 
@@ -100,6 +100,6 @@ def _answer(message: bytes) -> Any:
     try:
         call = pickle.loads(message)
     except Exception as error:
-        return Failure.of(error)
+        return FitFailure.of(error)
     with threadpool_limits(1):
         return call()

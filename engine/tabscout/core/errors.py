@@ -70,9 +70,9 @@ def unknown(what: str, name: str, known: Iterable[str]) -> TabscoutError:
     names = list(known)
     by_case = {candidate.casefold(): candidate for candidate in names}
     if nearest := get_close_matches(name.casefold(), by_case, n=1):
-        cure = f"Did you mean {by_case[nearest[0]]!r}?"
+        hint = f"Did you mean {by_case[nearest[0]]!r}?"
     elif names:
-        cure = f"Choose from: {', '.join(names[:15])}{', ...' if len(names) > 15 else '.'}"
+        hint = f"Choose from: {', '.join(names[:15])}{', ...' if len(names) > 15 else '.'}"
     else:
-        cure = "There are none yet."
-    return TabscoutError(f"There is no {what} named {name!r}. {cure}")
+        hint = "There are none yet."
+    return TabscoutError(f"There is no {what} named {name!r}. {hint}")

@@ -8,7 +8,7 @@ Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
-class Failure:
+class FitFailure:
     """Why a fit gave no result. `reason` is one line, with no full stop."""
 
     kind: Literal["error", "memory", "timeout", "crash"]
@@ -40,8 +40,8 @@ class FitCall(Generic[Result]):
     timeout: float
     group: Hashable | None = None
 
-    def __call__(self) -> Result | Failure:
+    def __call__(self) -> Result | FitFailure:
         try:
             return self.function()
         except (Exception, SystemExit) as error:  # The estimator may be anybody's.
-            return Failure.of(error)
+            return FitFailure.of(error)

@@ -8,7 +8,7 @@ from typing import Any, Self
 
 from tabscout.core.cluster import DaskExecutor
 from tabscout.core.errors import Stopped
-from tabscout.core.fit_call import Failure, FitCall, Result
+from tabscout.core.fit_call import FitCall, FitFailure, Result
 from tabscout.core.jobs import MODEST_JOBS, Key
 from tabscout.core.workers import FORK_SERVER, Workers, default_width
 
@@ -69,7 +69,7 @@ class FitRunner:
         calls: Iterable[tuple[Key, FitCall[Result]]],
         tick: Callable[[], None],
         ahead: int | None = None,
-    ) -> Iterator[tuple[Key, Result | Failure]]:
+    ) -> Iterator[tuple[Key, Result | FitFailure]]:
         """Yield each call's key with its result or failure, as it ends.
 
         `calls` is read as workers come free, or else so many `ahead`. `tick` is called ten times a second.
@@ -93,7 +93,7 @@ class FitRunner:
                         if future.cancelled():  # Another thread has ended the workers.
                             raise Stopped
                         result = future.result()
-                        if isinstance(result, Failure) and group is not None:
+                        if isinstance(result, FitFailure) and group is not None:
                             failed_groups.add(group)
                             for sibling in [other for other in running if running[other][1] == group]:
                                 sibling.cancel()
@@ -103,7 +103,7 @@ class FitRunner:
                 for future in reversed(running):  # The last first, or a freed worker would start on them.
                     future.cancel()
 
-    def run_one(self, call: FitCall[Result], tick: Callable[[], None]) -> Result | Failure:
+    def run_one(self, call: FitCall[Result], tick: Callable[[], None]) -> Result | FitFailure:
         [(_, result)] = self.run([(None, call)], tick)
         return result
 

@@ -15,7 +15,7 @@ import threading
 from contextlib import suppress
 from importlib import import_module
 
-from tabscout.core.fit_call import Failure
+from tabscout.core.fit_call import FitFailure
 from tabscout.core.memory import limit_growth
 
 
@@ -92,7 +92,7 @@ def _answer(message: bytes) -> bytes:
     try:
         return pickle.dumps(pickle.loads(message)(), pickle.HIGHEST_PROTOCOL)
     except Exception as error:
-        return pickle.dumps(Failure.of(error))
+        return pickle.dumps(FitFailure.of(error))
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ from typing import Any
 
 
 @dataclass(frozen=True)
-class Step:
+class ProgressStep:
     """Where a job stands. `partial` is its result so far, for jobs that have one."""
 
     activity: str
@@ -19,8 +19,8 @@ class Step:
     partial: Any = None
 
 
-Progress = Callable[[Step], None]
+Progress = Callable[[ProgressStep], None]
 
 
-def silent(step: Step) -> None:
+def silent(step: ProgressStep) -> None:
     """The callback of a job that nobody watches."""

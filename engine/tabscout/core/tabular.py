@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, Union, get_args, get_o
 
 from tabscout.core.arguments import annotations_of
 from tabscout.core.errors import ArgumentError, unknown
-from tabscout.core.plain import to_plain
+from tabscout.core.plain_data import to_plain
 
 if TYPE_CHECKING:
     import polars as pl
 
 
-class Tabular:
+class TabularResult:
     """A result with one or more lists of records. `TABLE` names the field that holds the main one."""
 
     TABLE: ClassVar[str]

@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import Any
 
 from tabscout.core.errors import TabscoutError
-from tabscout.core.fit_call import Failure, FitCall
+from tabscout.core.fit_call import FitCall, FitFailure
 from tabscout.core.jobs import job_count
 from tabscout.core.memory import total_memory
 
@@ -152,12 +152,12 @@ class _Worker:
             self._channel.sendall(pickle.dumps(message))
             answer = pickle.load(self._answers)
         except TimeoutError:
-            answer = Failure.timeout(call.timeout)
+            answer = FitFailure.timeout(call.timeout)
         except BROKEN_CHANNEL:
-            answer = Failure("crash", "its process died, perhaps out of memory")
+            answer = FitFailure("crash", "its process died, perhaps out of memory")
         except Exception as error:  # The result could not be unpickled.
-            answer = Failure.of(error)
-        if isinstance(answer, Failure):
+            answer = FitFailure.of(error)
+        if isinstance(answer, FitFailure):
             self.kill()  # Its state is unknown, and another takes milliseconds to fork.
         return answer
 

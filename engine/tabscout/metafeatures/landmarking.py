@@ -9,8 +9,8 @@ import numpy as np
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.tree import DecisionTreeClassifier
 
-from tabscout.core.fit_call import Failure, FitCall
-from tabscout.core.progress import Step
+from tabscout.core.fit_call import FitCall, FitFailure
+from tabscout.core.progress import ProgressStep
 from tabscout.metafeatures.family import MetaFeatureFamily
 from tabscout.metafeatures.feature import MetaFeature, MetaFeatureInputs, Undefined
 from tabscout.metafeatures.model_landmarkers import VERSION, landmark_splits, landmarker_predictions
@@ -73,8 +73,8 @@ def _accuracy(table: MetaFeatureInputs, learner: Any, pick: Callable[[Floats], A
 
     splits = [seen(fold) for fold in table.shared(_folds)]
     call = FitCall(partial(_cross_validate, learner, splits), fit_timeout(splits[0].train, len(splits)))
-    result = table.runner.run_one(call, lambda: table.progress(Step("Trying simple learners")))
-    if isinstance(result, Failure):
+    result = table.runner.run_one(call, lambda: table.progress(ProgressStep("Trying simple learners")))
+    if isinstance(result, FitFailure):
         raise Undefined(f"the learner failed: {result}")
     return result
 

@@ -8,8 +8,8 @@ from statistics import fmean
 
 import numpy as np
 
-from tabscout.core.fit_call import Failure
-from tabscout.core.progress import Step
+from tabscout.core.fit_call import FitFailure
+from tabscout.core.progress import ProgressStep
 from tabscout.metafeatures.feature import MetaFeature, MetaFeatureInputs, Undefined
 from tabscout.models.measuring import CrossValidation, run_cross_validations
 from tabscout.models.model import Model
@@ -30,7 +30,7 @@ MAX_SPLITS = 10
 SLOPE_SPLITS, SLOPE_DOUBLINGS = 3, 2
 
 Reading = Callable[[tuple[Model, ...], str, MetaFeatureInputs], float]
-Results = dict[str, list[FoldPredictions] | Failure]  # Each model's predictions for each split.
+Results = dict[str, list[FoldPredictions] | FitFailure]  # Each model's predictions for each split.
 
 
 def landmark_splits(
@@ -71,12 +71,12 @@ def _run_landmarkers(table: MetaFeatureInputs, models: tuple[Model, ...], smalle
         return model.name, model.version, smaller, table.timeout
 
     def tick(done: int, total: int) -> None:
-        table.progress(Step("Trying each model on a sample", done, total, "fits"))
+        table.progress(ProgressStep("Trying each model on a sample", done, total, "fits"))
 
     wanted = [model for model in models if model.name not in table.skipped]
     if smaller:
         larger = table.shared(_run_landmarkers, models, False)
-        wanted = [model for model in wanted if not isinstance(larger[model.name], Failure)]
+        wanted = [model for model in wanted if not isinstance(larger[model.name], FitFailure)]
     metric = "accuracy" if smaller else None
     due = [
         CrossValidation(model, splits, table.seed, metric=metric, landmarker=True, timeout=table.timeout)
@@ -94,7 +94,7 @@ def _predictions(
     if name in table.skipped:
         raise Undefined("the model was not asked for")
     result = table.shared(_run_landmarkers, models, smaller)[name]
-    if isinstance(result, Failure):
+    if isinstance(result, FitFailure):
         raise Undefined(f"its quick trial failed: {result}")
     return result
 

@@ -7,7 +7,7 @@ from itertools import chain
 
 from threadpoolctl import threadpool_limits
 
-from tabscout.core.progress import Step
+from tabscout.core.progress import ProgressStep
 from tabscout.metafeatures.complexity import COMPLEXITY
 from tabscout.metafeatures.feature import MetaFeature, MetaFeatureInputs, Undefined
 from tabscout.metafeatures.formulas import Formula
@@ -55,7 +55,7 @@ def compute(features: Iterable[MetaFeature], table: MetaFeatureInputs) -> dict[s
     # One thread gives the same sums on any machine. A division by zero ends as a reason, not a warning.
     with threadpool_limits(1), table.runner, warnings.catch_warnings(action="ignore"):
         for feature in features:
-            table.progress(Step("Characterizing", len(values), len(features), "meta-features"))
+            table.progress(ProgressStep("Characterizing", len(values), len(features), "meta-features"))
             values[feature.name] = _value(feature, table)
     return values
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from tabscout.models.capacity import (
     max_training_rows,
 )
-from tabscout.models.curves import Curves
+from tabscout.models.curves import LearningCurves
 from tabscout.models.fit_cache import FitCache
 from tabscout.models.model import Model
 
@@ -18,7 +18,7 @@ VARIANT_COST = 2.0
 class Budget:
     """A time limit, with forecasts of fits in seconds on the clock, scaled from the fits made so far."""
 
-    def __init__(self, cache: FitCache, curves: Curves, seconds: float | None, began: float) -> None:
+    def __init__(self, cache: FitCache, curves: LearningCurves, seconds: float | None, began: float) -> None:
         self.cache, self.curves, self.began = cache, curves, began
         self.seconds, self.limited = seconds or math.inf, seconds is not None
 
@@ -33,8 +33,13 @@ class Budget:
         for name, factor in ((model.name, 1.0), (parent, VARIANT_COST)):
             if measured := self.cache.measured(name):
                 growth = self.curves.cost_ratio(parent, measured.rows, min(rows, limit or rows))
-                outcome = measured.outcome
-                return factor * self.cache.slowness * growth * (outcome.fit_seconds + outcome.predict_seconds)
+                predictions = measured.predictions
+                return (
+                    factor
+                    * self.cache.slowness
+                    * growth
+                    * (predictions.fit_seconds + predictions.predict_seconds)
+                )
         return 0.0
 
     def duration(self, costs: Iterable[float]) -> float:

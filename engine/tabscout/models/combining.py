@@ -19,36 +19,36 @@ VOTES = 12
 MAX_MEMBERS = 5
 
 
-def voting(outcomes: Mapping[str, FoldPredictions]) -> Combination:
-    return Combination(dict.fromkeys(outcomes, 1 / len(outcomes)))
+def voting(fold_predictions: Mapping[str, FoldPredictions]) -> Combination:
+    return Combination(dict.fromkeys(fold_predictions, 1 / len(fold_predictions)))
 
 
-def stacking(outcomes: Mapping[str, FoldPredictions]) -> Combination:
-    first = next(iter(outcomes.values()))
-    X = side_by_side([outcome.beliefs for outcome in outcomes.values()])
+def stacking(fold_predictions: Mapping[str, FoldPredictions]) -> Combination:
+    first = next(iter(fold_predictions.values()))
+    X = side_by_side([predictions.beliefs for predictions in fold_predictions.values()])
     stacker = PriorAdjustedClassifier(LogisticRegression(max_iter=1000), first.target.priors).fit(X, first.y)
-    return replace(voting(outcomes), stacker=to_predictor(stacker, X))
+    return replace(voting(fold_predictions), stacker=to_predictor(stacker, X))
 
 
 COMBINERS = {"voting": voting, "stacking": stacking}
 
 
 def best_combination(
-    outcomes: Mapping[str, FoldPredictions], metric: str, allowed: Callable[[Collection[str]], bool]
+    fold_predictions: Mapping[str, FoldPredictions], metric: str, allowed: Callable[[Collection[str]], bool]
 ) -> Combination:
     """A blend of models that may go together, if it is really better than one of them alone.
 
     The choice goes by the Brier score, which is far less noisy than a count of right answers. The metric
     overrules it only with clear evidence.
     """
-    errors = {name: _errors(outcome, metric) for name, outcome in outcomes.items()}
+    errors = {name: _errors(predictions, metric) for name, predictions in fold_predictions.items()}
     votes = _greedy_votes(errors, allowed)
     blend = Combination({name: votes.count(name) / len(votes) for name in votes})
     saved = (errors[votes[0]] ** 2 - np.mean([errors[name] for name in votes], axis=0) ** 2).sum(axis=1)
     chosen = blend if saved.mean() > saved.std() / np.sqrt(len(saved)) else Combination({votes[0]: 1.0})
-    singles = {name: MeasuredScore(outcome, metric) for name, outcome in outcomes.items()}
+    singles = {name: MeasuredScore(predictions, metric) for name, predictions in fold_predictions.items()}
     top = max(singles, key=lambda name: singles[name].merit)
-    lead, error = singles[top].lead_over(MeasuredScore(chosen.outcome(outcomes), metric))
+    lead, error = singles[top].lead_over(MeasuredScore(chosen.predictions(fold_predictions), metric))
     return Combination({top: 1.0}) if lead > 2 * error else chosen
 
 
@@ -67,9 +67,9 @@ def _greedy_votes(errors: Mapping[str, Floats], allowed: Callable[[Collection[st
     return [names[vote] for vote in votes]
 
 
-def _errors(outcome: FoldPredictions, metric: str) -> Floats:
+def _errors(predictions: FoldPredictions, metric: str) -> Floats:
     """Probabilities less the truth, so scaled that their squares count each class as the metric does."""
-    errors, y = outcome.beliefs.suited_to(metric).copy(), outcome.y
+    errors, y = predictions.beliefs.suited_to(metric).copy(), predictions.y
     errors[np.arange(len(y)), y] -= 1
-    weights = outcome.target.row_weights(y, METRICS[metric].balance)
+    weights = predictions.target.row_weights(y, METRICS[metric].balance)
     return np.asarray(errors * np.sqrt(weights)[:, None])

@@ -16,7 +16,7 @@ Choose = Callable[[Mapping[str, FoldPredictions]], Combination]
 
 
 def is_shaky(held: MeasuredScore) -> bool:
-    groups = held.outcome.groups
+    groups = held.predictions.groups
     has_few_groups = groups is not None and len(np.unique(groups)) < MIN_GROUPS
     return has_few_groups or held.standard_error > MAX_STANDARD_ERROR
 
@@ -34,5 +34,5 @@ def cross_fitted(cache: FitCache, names: Collection[str], choose: Choose) -> lis
     for fold in range(folds):
         others = {name: [*own[:fold], *own[fold + 1 : folds]] for name, own in by_fold.items()}
         combination = choose({name: FoldPredictions.pooled(own) for name, own in others.items()})
-        predictions.append(combination.outcome({name: own[fold] for name, own in by_fold.items()}))
+        predictions.append(combination.predictions({name: own[fold] for name, own in by_fold.items()}))
     return predictions

@@ -20,7 +20,7 @@ USUAL_WEIGHT = 0.5
 USUAL_COST, USUAL_COST_POWER = 2e-4, 0.8
 
 
-class Estimate(NamedTuple):
+class GainEstimate(NamedTuple):
     mean: float
     spread: float
 
@@ -32,7 +32,7 @@ class _PastCurve(NamedTuple):
     dataset: str
 
 
-class Curves:
+class LearningCurves:
     """Predicts gains and costs from `past`, which holds each dataset's measurements.
 
     Scores are merits (see `Metric.merit`). Gains are shares of the error, so any metric's curves serve.
@@ -59,13 +59,13 @@ class Curves:
         """Let the curves of these datasets count more."""
         self._similar, self._windows = similar, {}
 
-    def gain(self, model: str, score: float, rows: int, target: int) -> Estimate:
+    def gain(self, model: str, score: float, rows: int, target: int) -> GainEstimate:
         """How far a `score` reached with `rows` rows will rise with `target` rows.
 
         Curves that passed through a like score count most, and their gains are scaled to its error.
         """
         if rows >= target:
-            return Estimate(0.0, 0.0)
+            return GainEstimate(0.0, 0.0)
         start, end, _, _, weights = self._window(model, rows, target)
         error = 1 - score + ERROR_FLOOR
         likeness = np.exp(-(np.log((start + ERROR_FLOOR) / error) ** 2))
@@ -74,7 +74,7 @@ class Curves:
         weights = np.r_[weights * likeness, USUAL_WEIGHT / 2, USUAL_WEIGHT / 2]
         mean = np.average(shares, weights=weights)
         spread = np.sqrt(np.average((shares - mean) ** 2, weights=weights))
-        return Estimate(min(1 - score, float(mean * error)), float(spread * error))
+        return GainEstimate(min(1 - score, float(mean * error)), float(spread * error))
 
     def usual_winner(self, models: Sequence[str], rows: int) -> str | None:
         """The model whose curves end lowest, on the datasets that are not much smaller."""

@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from tabscout.core.fit_call import Failure, FitCall
+from tabscout.core.fit_call import FitCall, FitFailure
 from tabscout.core.fit_runner import FitRunner
 from tabscout.models.capacity import (
     has_many_classes,
@@ -33,7 +33,7 @@ class OutOfTime(Exception):
     """Raised by a `tick` when the budget is spent."""
 
 
-class Fit(NamedTuple):
+class FitRequest(NamedTuple):
     """What identifies a fit: the model, its number of training rows and its fold."""
 
     model: Model
@@ -70,8 +70,8 @@ class FitCache:
         self._wall_seconds = 0.0
         self._class_rows = np.bincount(np.r_[splits[0].train.y, splits[0].test.y])
         self.models: dict[str, Model] = {}
-        self.outcomes: dict[FitKey, FoldPredictions] = {}
-        self.failures: dict[str, Failure] = {}
+        self.by_fit: dict[FitKey, FoldPredictions] = {}
+        self.failures: dict[str, FitFailure] = {}
         self._measured_scores: dict[FitKey, MeasuredScore] = {}
 
     @property
@@ -82,12 +82,12 @@ class FitCache:
         """The most rows that the model is trained on."""
         return min(self.rows, max_training_rows(model, self.splits[0].train) or self.rows)
 
-    def completing(self, model: Model) -> list[Fit]:
-        return [Fit(model, self.max_rows(model), fold) for fold in range(self.folds)]
+    def completing(self, model: Model) -> list[FitRequest]:
+        return [FitRequest(model, self.max_rows(model), fold) for fold in range(self.folds)]
 
     def run(
         self,
-        fits: Iterable[Fit],
+        fits: Iterable[FitRequest],
         timeout: float | None = None,
         tick: Callable[[], None] | None = None,
         ahead: int | None = None,
@@ -95,17 +95,17 @@ class FitCache:
         """Make those of the fits that are new. A model that fails once is not tried again."""
 
         def calls() -> Iterator[tuple[FitKey, FitCall[tuple[FoldPredictions, float]]]]:
-            asked = set(self.outcomes)
+            asked = set(self.by_fit)
             for fit in fits:
                 if (key := (fit.model.name, fit.rows, fit.fold)) not in asked and key[0] not in self.failures:
                     asked.add(key)
                     yield key, self._call(fit, timeout)
 
         for key, result in self.runner.run(calls(), tick or self.tick, ahead):
-            if isinstance(result, Failure):
+            if isinstance(result, FitFailure):
                 self.failures[key[0]] = result
             else:
-                self.outcomes[key], seconds = result
+                self.by_fit[key], seconds = result
                 self._wall_seconds += seconds
 
     @property
@@ -116,7 +116,7 @@ class FitCache:
     def snapshot(self) -> Self:
         """The fits so far, for another thread to read."""
         frozen = copy(self)
-        frozen.outcomes, frozen.failures = dict(self.outcomes), dict(self.failures)
+        frozen.by_fit, frozen.failures = dict(self.by_fit), dict(self.failures)
         return frozen
 
     def measured(self, name: str) -> MeasuredScore | None:
@@ -124,7 +124,7 @@ class FitCache:
         if not (sizes := self.sizes(name)):
             return None
         folds = 1
-        while folds < self.folds and (name, sizes[-1], folds) in self.outcomes:
+        while folds < self.folds and (name, sizes[-1], folds) in self.by_fit:
             folds += 1
         return self._measured(name, sizes[-1], folds)
 
@@ -132,7 +132,7 @@ class FitCache:
         """The parts of its `measured` score."""
         if (measured := self.measured(name)) is None:
             return []
-        return [self.outcomes[name, measured.rows, fold] for fold in range(measured.folds)]
+        return [self.by_fit[name, measured.rows, fold] for fold in range(measured.folds)]
 
     def attainable(self, name: str, rows: int, folds: int) -> float:
         """Its score on the first folds, with the sure mistakes of the others: classes that never train."""
@@ -140,7 +140,9 @@ class FitCache:
         share = folds / len(self.splits)
         missed = [FoldPredictions.all_wrong(test, share) for test in self._unlearnable[folds:] if len(test)]
         return (
-            FoldPredictions.pooled([scored.outcome, *missed]).score(self.metric) if missed else scored.score
+            FoldPredictions.pooled([scored.predictions, *missed]).score(self.metric)
+            if missed
+            else scored.score
         )
 
     @cached_property
@@ -150,11 +152,11 @@ class FitCache:
         return [split.test.part(np.flatnonzero(~np.isin(split.test.y, learned))) for split in self.splits]
 
     def sizes(self, name: str) -> list[int]:
-        return sorted(rows for model, rows, fold in self.outcomes if model == name and not fold)
+        return sorted(rows for model, rows, fold in self.by_fit if model == name and not fold)
 
     def is_complete(self, name: str) -> bool:
         fits = self.completing(self.models[name]) if name in self.models else []
-        return bool(fits) and all((name, fit.rows, fit.fold) in self.outcomes for fit in fits)
+        return bool(fits) and all((name, fit.rows, fit.fold) in self.by_fit for fit in fits)
 
     def paired(self, first: str, second: str) -> tuple[MeasuredScore, MeasuredScore]:
         """Two measured models on the folds that both have had."""
@@ -169,19 +171,19 @@ class FitCache:
 
     def seconds(self, name: str) -> float:
         """The CPU time of all its fits."""
-        own = [outcome for key, outcome in self.outcomes.items() if key[0] == name]
-        return sum(outcome.fit_seconds + outcome.predict_seconds for outcome in own)
+        own = [predictions for key, predictions in self.by_fit.items() if key[0] == name]
+        return sum(predictions.fit_seconds + predictions.predict_seconds for predictions in own)
 
     def measurements(self, name: str) -> list[Measurement]:
         """The points of its curve, which are partial, and its complete score if it has had every fold."""
-        points = [(self.outcomes[name, rows, 0], False) for rows in self.sizes(name)]
+        points = [(self.by_fit[name, rows, 0], False) for rows in self.sizes(name)]
         if self.is_complete(name) and (measured := self.measured(name)):
-            points[-1] = measured.outcome, True
+            points[-1] = measured.predictions, True
         return [measurement_of(self.models[name], predictions, complete) for predictions, complete in points]
 
     def _measured(self, name: str, rows: int, folds: int) -> MeasuredScore:
         if (score := self._measured_scores.get((name, rows, folds))) is None:
-            parts = [self.outcomes[name, rows, fold] for fold in range(folds)]
+            parts = [self.by_fit[name, rows, fold] for fold in range(folds)]
             predictions = FoldPredictions.pooled(parts) if folds > 1 else parts[0]
             score = MeasuredScore(predictions, self.metric, rows, folds, int(np.sum(self._class_rows < 2)))
             if folds > 1 and has_many_classes(self.splits[0].train):
@@ -190,7 +192,7 @@ class FitCache:
             self._measured_scores[name, rows, folds] = score
         return score
 
-    def _call(self, fit: Fit, timeout: float | None) -> FitCall[tuple[FoldPredictions, float]]:
+    def _call(self, fit: FitRequest, timeout: float | None) -> FitCall[tuple[FoldPredictions, float]]:
         model = self.models[fit.model.name] = fit.model
         # A model with a cap of its own applies it itself, as it does when the base is taught.
         split = self.splits[fit.fold].head(self.rows if fit.rows == self.max_rows(model) else fit.rows)

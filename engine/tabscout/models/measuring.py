@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from tabscout.core.fit_call import Failure, FitCall
+from tabscout.core.fit_call import FitCall, FitFailure
 from tabscout.core.fit_runner import FitRunner
 from tabscout.models.capacity import has_many_classes, max_training_rows, smallest_sample
 from tabscout.models.measurement import Measurement
@@ -36,7 +36,7 @@ class CrossValidation:
 
 def run_cross_validations(
     validations: Sequence[CrossValidation], runner: FitRunner, tick: Callable[[int, int], None]
-) -> Iterator[tuple[CrossValidation, list[FoldPredictions] | Failure]]:
+) -> Iterator[tuple[CrossValidation, list[FoldPredictions] | FitFailure]]:
     """Yield each as it ends, with its predictions for each split or its first failure.
 
     `tick` is told how many fits are done, and of how many. It may raise `Stopped`.
@@ -58,7 +58,7 @@ def run_cross_validations(
 
     for (validation, fold), result in runner.run(calls(), report, ahead=2 * runner.width):
         folds = finished[validation]
-        if isinstance(result, Failure):
+        if isinstance(result, FitFailure):
             done += len(validation.splits) - len(folds)
             yield validation, result
             continue

@@ -12,7 +12,7 @@ import numpy as np
 
 from tabscout.core.errors import ReadError
 from tabscout.core.message import Hint, Message
-from tabscout.core.plain import as_labels, as_text, to_plain
+from tabscout.core.plain_data import as_labels, as_text, to_plain
 from tabscout.models.drift.promise import Promise
 from tabscout.models.model_file import opening, read_card, with_arrays, write_model_file
 from tabscout.models.predictors.migrating import fitted_of_version_1
@@ -82,7 +82,9 @@ class ModelPipeline:
     def keeping_rows(self) -> list[str]:
         """The members and recipe steps that hold training rows."""
         steps = zip(self.recipe.recipe.steps, self.recipe.learned, strict=True) if self.recipe else ()
-        donors = [str(step) for step, lessons in steps if any("donors" in kept for kept in lessons.values())]
+        donors = [
+            str(step) for step, by_column in steps if any("donors" in kept for kept in by_column.values())
+        ]
         return [*donors, *(name for name, member in self.members.items() if member.keeps_rows)]
 
     def write(self, path: Path, inputs: Iterable[Path] = (), seconds: float = math.inf) -> None:
@@ -107,7 +109,7 @@ class ModelPipeline:
         card = read_card(path)
         with opening(path), zipfile.ZipFile(path) as archive, np.errstate(all="ignore"):
             source = ", ".join(map(str, card["origin"]["files"])) or "its table"
-            cure = Message("Train it again on {}, with {}.", source, Hint("like", str(path)))
+            hint = Message("Train it again on {}, with {}.", source, Hint("like", str(path)))
             if card["version"] == 1:
                 fitted = fitted_of_version_1(list(card["weights"]), archive)
             else:
@@ -116,13 +118,13 @@ class ModelPipeline:
                 model = cls._from_plain(card, fitted, added)
                 answers = model._answers()
             except UnloadableEstimator as error:
-                raise ReadError(Message("{} {} {}", path, error, cure)) from error
+                raise ReadError(Message("{} {} {}", path, error, hint)) from error
             if not (model.probabilities(model.probe).natural >= 0).all():
                 raise ValueError("its answers are not probabilities")
             expected = answers if fitted["answers"] is None else fitted["answers"]
             if answers.shape != expected.shape or not np.allclose(answers, expected, 0, PROBE_TOLERANCE):
                 raise ReadError(
-                    Message("{} no longer predicts as it did when it was written. {}", path, cure)
+                    Message("{} no longer predicts as it did when it was written. {}", path, hint)
                 )
         if card["version"] == 1:  # Its probe was made of real cells.
             return replace(model, probe=made_up_rows(model.probe, model.layout.features))

@@ -10,8 +10,8 @@ from typing import Literal
 
 import numpy as np
 
-from tabscout.models.curves import Curves, Estimate
-from tabscout.models.fit_cache import Fit, FitCache
+from tabscout.models.curves import GainEstimate, LearningCurves
+from tabscout.models.fit_cache import FitCache, FitRequest
 from tabscout.models.model import Model
 from tabscout.tasks.measured import MeasuredScore
 from tabscout.tasks.metrics import METRICS
@@ -38,34 +38,34 @@ TIED_ERRORS = 2.0
 SHORTEST_FIRST_FIT = 5.0
 
 
-def expected_gain(lead: Estimate) -> float:
+def expected_gain(lead: GainEstimate) -> float:
     """The mean of an uncertain lead, counting a negative one as nothing."""
     z, normal = lead.mean / lead.spread, NormalDist()
     return lead.mean * normal.cdf(z) + lead.spread * normal.pdf(z)
 
 
-def _fuse(first: Estimate, second: Estimate) -> Estimate:
+def _fuse(first: GainEstimate, second: GainEstimate) -> GainEstimate:
     share = first.spread**2 / (first.spread**2 + second.spread**2)
-    return Estimate(first.mean + share * (second.mean - first.mean), first.spread * math.sqrt(1 - share))
+    return GainEstimate(first.mean + share * (second.mean - first.mean), first.spread * math.sqrt(1 - share))
 
 
 class Race:
     """Chooses the fits that find the best model. It starts with `small_fits`, and goes on by `next_round`."""
 
-    def __init__(self, cache: FitCache, models: Sequence[Model], curves: Curves) -> None:
+    def __init__(self, cache: FitCache, models: Sequence[Model], curves: LearningCurves) -> None:
         self.cache, self.models, self.curves = cache, models, curves
-        self.advice: Mapping[str, Estimate] = {}
+        self.advice: Mapping[str, GainEstimate] = {}
         self.small = cache.rows <= SMALL_ROWS
         self.unit = self._cost(map(self._full_fit, models)) / len(models)
         usual = curves.usual_winner([model.name for model in models], cache.rows)
         self.favourites = [model for model in models if model.name == usual]
 
-    def advise(self, order: Sequence[str], expected: Mapping[str, Estimate]) -> None:
+    def advise(self, order: Sequence[str], expected: Mapping[str, GainEstimate]) -> None:
         """The advised model joins the favourites, which are tried at full size whatever happens."""
         places = {name: place for place, name in enumerate(order)}
         self.models = sorted(self.models, key=lambda model: places.get(model.name, len(places)))
         self.advice = {
-            name: Estimate(
+            name: GainEstimate(
                 mean,
                 spread
                 if self.small
@@ -79,7 +79,7 @@ class Race:
         """Race to the end. `take_advice` is called once the first fits are under way, and may `advise`."""
         cache = self.cache
 
-        def opening() -> Iterator[Fit]:
+        def opening() -> Iterator[FitRequest]:
             """Cores that the advice leaves free make fits that do not depend on it. The rest follow it."""
             if budget is None and cache.runner.width > 1:
                 yield from self.favourite_fits()
@@ -110,16 +110,17 @@ class Race:
             return "tied"
         return "behind" if complete else "dropped"
 
-    def small_fits(self) -> list[Fit]:
+    def small_fits(self) -> list[FitRequest]:
         least = self.cache.min_rows
         return [
-            Fit(m, least) if self.cache.max_rows(m) > 2 * least else self._full_fit(m) for m in self.models
+            FitRequest(m, least) if self.cache.max_rows(m) > 2 * least else self._full_fit(m)
+            for m in self.models
         ]
 
-    def favourite_fits(self) -> list[Fit]:
+    def favourite_fits(self) -> list[FitRequest]:
         return [self._full_fit(model) for model in self.favourites]
 
-    def next_round(self) -> list[Fit]:
+    def next_round(self) -> list[FitRequest]:
         """The fits that are most worth making now, the longest first. None are left once the race is over."""
         if (leader := self.leader()) is None:
             return []
@@ -155,26 +156,26 @@ class Race:
                 worths.append((expected_gain(lead) / math.sqrt(cost), model))
         return [model for worth, model in sorted(worths, key=lambda pair: -pair[0]) if worth > tolerance]
 
-    def lead(self, model: Model, other: Model) -> Estimate:
+    def lead(self, model: Model, other: Model) -> GainEstimate:
         """By how much `model` would beat `other` if both were measured completely."""
         ours, theirs = self.cache.paired(model.name, other.name)
         difference, error = ours.lead_over(theirs)
         if self._has_all_rows(model) and self._has_all_rows(other):
-            lead = Estimate(difference, error * math.sqrt(1 - ours.folds / self.cache.folds))
+            lead = GainEstimate(difference, error * math.sqrt(1 - ours.folds / self.cache.folds))
             advised = self._with_advice(lead, model, other)
             return lead if advised.mean * difference < 0 else advised  # Only more folds can overturn it.
         up, down = self._gain(model, ours.merit, ours.rows), self._gain(other, theirs.merit, theirs.rows)
         surprise = self._surprise(other, ours.rows) - self._surprise(model, theirs.rows)
         doubt = math.hypot(up.spread, down.spread) * math.sqrt(1 - SHARED)
-        lead = Estimate(difference + up.mean - down.mean + SHARED * surprise, math.hypot(error, doubt))
+        lead = GainEstimate(difference + up.mean - down.mean + SHARED * surprise, math.hypot(error, doubt))
         return self._with_advice(lead, model, other)
 
-    def _with_advice(self, lead: Estimate, model: Model, other: Model) -> Estimate:
+    def _with_advice(self, lead: GainEstimate, model: Model, other: Model) -> GainEstimate:
         """The advice counts for as long as the measured lead is in doubt."""
         if model.name not in self.advice or other.name not in self.advice:
             return lead
         first, second = self.advice[model.name], self.advice[other.name]
-        return _fuse(lead, Estimate(first.mean - second.mean, math.hypot(first.spread, second.spread)))
+        return _fuse(lead, GainEstimate(first.mean - second.mean, math.hypot(first.spread, second.spread)))
 
     def _surprise(self, model: Model, since: int) -> float:
         """How much more it has gained from that size on than stored curves foresaw."""
@@ -185,10 +186,10 @@ class Race:
         then = float(np.interp(np.log(since), np.log(sizes), scores))
         return float(scores[-1] - then - self.curves.gain(model.name, then, since, sizes[-1]).mean)
 
-    def _deciding_fits(self, model: Model, leader: Model) -> list[Fit]:
+    def _deciding_fits(self, model: Model, leader: Model) -> list[FitRequest]:
         """What tells the two apart next: more rows, or else the next fold that they do not share."""
         if not self._has_all_rows(model):
-            return [Fit(model, self._next_size(model))]
+            return [FitRequest(model, self._next_size(model))]
         if not self._has_all_rows(leader):
             return [self._full_fit(leader)]
         shared = self.cache.paired(model.name, leader.name)[0].folds
@@ -205,20 +206,22 @@ class Race:
             return max_rows
         doublings = (now.rows * 2**times for times in range(2, max_rows.bit_length()))
         sizes = [
-            n for n in doublings if 3 * n < max_rows and self._cost([Fit(model, n)]) <= SAMPLE_COST * whole
+            n
+            for n in doublings
+            if 3 * n < max_rows and self._cost([FitRequest(model, n)]) <= SAMPLE_COST * whole
         ]
         sizes = [n for n in sizes if n > SMALL_ROWS or not self.advice]  # The landmarker has had as many.
         doubt = self._gain(model, now.merit, now.rows).spread
         flat = (n for n in sizes if self._gain(model, now.merit, n).spread <= FLAT * doubt)
         return next(flat, sizes[-1] if sizes else max_rows)
 
-    def _full_fit(self, model: Model, fold: int = 0) -> Fit:
-        return Fit(model, self.cache.max_rows(model), fold)
+    def _full_fit(self, model: Model, fold: int = 0) -> FitRequest:
+        return FitRequest(model, self.cache.max_rows(model), fold)
 
-    def _cost(self, fits: Iterable[Fit]) -> float:
+    def _cost(self, fits: Iterable[FitRequest]) -> float:
         return sum(self.curves.cost(fit.model.name, fit.rows) for fit in fits)
 
-    def _gain(self, model: Model, score: float, rows: int) -> Estimate:
+    def _gain(self, model: Model, score: float, rows: int) -> GainEstimate:
         return self.curves.gain(model.name, score, rows, self.cache.max_rows(model))
 
     def _running(self) -> list[Model]:

@@ -38,7 +38,7 @@ def check_exportable(members: Collection[str], recipe: object) -> None:
 def script_of(fitted: ModelPipeline, models: Mapping[str, Model]) -> str:
     """The script's source. `models` are the members' catalogue entries, which build their estimators."""
     check_exportable(fitted.members, fitted.recipe)
-    bundle = SourceBundle(given=["METRICS"], dropped=["from_plain", "outcome", "among"])
+    bundle = SourceBundle(given=["METRICS"], dropped=["from_plain", "predictions", "among"])
     for needed in (parse_cells, FeatureLayout, stratified_order, with_encoders):
         bundle.add(needed)
     files, scoring = fitted.origin["files"], fitted.origin["scoring"]

@@ -10,7 +10,7 @@ from tabscout.models.capacity import (
     max_scored_rows,
 )
 from tabscout.models.combining import Combination, best_combination
-from tabscout.models.fit_cache import Fit, FitCache, OutOfTime
+from tabscout.models.fit_cache import FitCache, FitRequest, OutOfTime
 from tabscout.models.model import Model
 from tabscout.models.race import Race
 from tabscout.models.settings_transfer import transfer_order
@@ -56,7 +56,9 @@ class ModelSearch:
         cache = self.cache
         rows = PROBE_ROWS // (2 if len(cache.splits[0].train.features) * PROBE_ROWS > PROBE_CELLS else 1)
         rows = max(rows, cache.min_rows)
-        fits = (Fit(m, rows if 1.5 * rows < cache.max_rows(m) else cache.max_rows(m)) for m in self.models)
+        fits = (
+            FitRequest(m, rows if 1.5 * rows < cache.max_rows(m) else cache.max_rows(m)) for m in self.models
+        )
         self._run(fits, RACE_END)
 
     def transfer(self, variants: Mapping[str, Model], without_family: str | None = None) -> None:
@@ -64,10 +66,10 @@ class ModelSearch:
         cache = self.cache
         parents = {model.name: model for model in self.models}
         offered = parents | {name: m for name, m in variants.items() if name.partition("/")[0] in parents}
-        firsts = {name: cache.outcomes[name, sizes[0], 0] for name in parents if (sizes := cache.sizes(name))}
+        firsts = {name: cache.by_fit[name, sizes[0], 0] for name in parents if (sizes := cache.sizes(name))}
         tried = [name for name in offered if cache.is_complete(name)]
         untried = [name for name in offered if name not in tried and name not in cache.failures]
-        briers = {name: outcome.brier() for name, outcome in firsts.items()}
+        briers = {name: predictions.brier() for name, predictions in firsts.items()}
         order = transfer_order(briers, tried, untried, without_family)
         order = order if self.budget.limited else order[:UNBUDGETED_TRANSFERS]
         self._run(self._completing([offered[name] for name in order]), self._end())
@@ -76,20 +78,20 @@ class ModelSearch:
         """Give each model all its folds, if there is time."""
         self._run(self._completing(self.models), self._end())
 
-    def outcomes(self) -> dict[str, FoldPredictions]:
+    def fold_predictions(self) -> dict[str, FoldPredictions]:
         """The out-of-fold predictions of the models that have had the most folds, the best first."""
         cache = self.cache
         names = [name for name in cache.models if name not in cache.failures]
-        standings = {name: measured for name in names if (measured := cache.measured(name))}
-        if not standings:
+        scores = {name: measured for name in names if (measured := cache.measured(name))}
+        if not scores:
             raise TabscoutError("No model could be fitted in time. Give a larger budget.")
-        if complete := {name: s for name, s in standings.items() if cache.is_complete(name)}:
-            standings = complete
-        folds = max(measured.folds for measured in standings.values())
-        ranked = sorted(standings, key=lambda name: -standings[name].merit)
-        return {name: standings[name].outcome for name in ranked if standings[name].folds == folds}
+        if complete := {name: s for name, s in scores.items() if cache.is_complete(name)}:
+            scores = complete
+        folds = max(measured.folds for measured in scores.values())
+        ranked = sorted(scores, key=lambda name: -scores[name].merit)
+        return {name: scores[name].predictions for name in ranked if scores[name].folds == folds}
 
-    def combine(self, outcomes: Mapping[str, FoldPredictions]) -> Combination:
+    def combine(self, fold_predictions: Mapping[str, FoldPredictions]) -> Combination:
         left = self.budget.left(FITS_END)
 
         def allowed(names: Collection[str]) -> bool:
@@ -97,7 +99,7 @@ class ModelSearch:
             models = [self.cache.models[name] for name in names]
             return "rules" not in names and self._finishing(models, left) <= left
 
-        return best_combination(outcomes, self.cache.metric, allowed)
+        return best_combination(fold_predictions, self.cache.metric, allowed)
 
     def _fit_to_budget(self) -> None:
         """Give up folds, and then rows, until the models can be compared in their share of the time."""
@@ -128,27 +130,25 @@ class ModelSearch:
             EARLIEST_END, min(LATEST_END, FITS_END - self._finishing(costly[:3]) / self.budget.seconds)
         )
 
-    def _completing(self, models: Sequence[Model]) -> Iterator[Fit]:
+    def _completing(self, models: Sequence[Model]) -> Iterator[FitRequest]:
         """Their missing fits. A model is passed over if they would not end in time."""
         end = self._end()
         for model in models:
-            fits = [
-                f for f in self.cache.completing(model) if (model.name, *f[1:]) not in self.cache.outcomes
-            ]
+            fits = [f for f in self.cache.completing(model) if (model.name, *f[1:]) not in self.cache.by_fit]
             if self._fits_in(fits, end):
                 yield from fits
 
-    def _fits_in(self, fits: Sequence[Fit], share: float) -> bool:
+    def _fits_in(self, fits: Sequence[FitRequest], share: float) -> bool:
         costs = [self.budget.cost(fit.model, fit.rows) for fit in fits]
         return self.budget.duration(costs) <= self.budget.left(share)
 
-    def _run(self, fits: Iterator[Fit], share: float) -> None:
+    def _run(self, fits: Iterator[FitRequest], share: float) -> None:
         """Fits that overrun are waited for a little, but not once something else has a score."""
         cache, budget, report = self.cache, self.budget, self.cache.tick
 
         def tick() -> None:
             report()
-            if cache.outcomes and budget.left(share + 0.08) < 0:
+            if cache.by_fit and budget.left(share + 0.08) < 0:
                 raise OutOfTime
 
         with suppress(OutOfTime):

@@ -23,20 +23,20 @@ class LabelMerger(Preparer):
         counts = np.bincount(present(values).astype(np.intp), minlength=len(feature.levels))
         return self._merges({feature.levels[i]: int(counts[i]) for i in np.argsort(-counts, kind="stable")})
 
-    def _feature_out(self, feature: Feature, lesson: ColumnParameters) -> Feature:
-        merged = lesson["merged"]
+    def _feature_out(self, feature: Feature, parameters: ColumnParameters) -> Feature:
+        merged = parameters["merged"]
         staying = [label for label in feature.levels if label not in merged]
         return replace(feature, levels=tuple(dict.fromkeys([*staying, *merged.values()])))
 
-    def _apply_column(self, values: Floats, feature: Feature, lesson: ColumnParameters) -> Floats:
-        codes = {label: code for code, label in enumerate(self._feature_out(feature, lesson).levels)}
-        table = [codes[lesson["merged"].get(label, label)] for label in feature.levels]
-        table.append(codes[lesson["unseen"]] if "unseen" in lesson else UNSEEN)
+    def _apply_column(self, values: Floats, feature: Feature, parameters: ColumnParameters) -> Floats:
+        codes = {label: code for code, label in enumerate(self._feature_out(feature, parameters).levels)}
+        table = [codes[parameters["merged"].get(label, label)] for label in feature.levels]
+        table.append(codes[parameters["unseen"]] if "unseen" in parameters else UNSEEN)
         return np.where(np.isnan(values), np.nan, np.array(table)[np.nan_to_num(values).astype(np.intp)])
 
-    def explain(self, lesson: ColumnParameters) -> str:
+    def explain(self, parameters: ColumnParameters) -> str:
         groups: dict[str, list[str]] = {}
-        for label, new in lesson["merged"].items():
+        for label, new in parameters["merged"].items():
             groups.setdefault(new, []).append(label)
         return "; ".join(
             f"{', '.join(labels) if len(labels) < 4 else f'{len(labels):,} labels'} merged into {new}"

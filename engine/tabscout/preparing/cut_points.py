@@ -74,8 +74,8 @@ def chi2_cuts(values: Floats, y: Indices, level: float) -> Floats:
         squares = np.cumsum((2 * rows.ranks + rows.sizes) * rows.sizes / rows.totals[rows.y])[rows.ends]
         statistics = (squares - left**2 / n) * n**2 / (left * (n - left))
         best = _first_best(statistics)
-        chance = chdtrc(np.count_nonzero(rows.totals) - 1, statistics[best]) * len(left)
-        return (int(rows.ends[best]), float(statistics[best])) if chance < level else None
+        p_value = chdtrc(np.count_nonzero(rows.totals) - 1, statistics[best]) * len(left)
+        return (int(rows.ends[best]), float(statistics[best])) if p_value < level else None
 
     return _top_down(values, y, judge, None)
 

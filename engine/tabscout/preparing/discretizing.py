@@ -60,17 +60,17 @@ class Discretizer(Preparer):
             return None
         return {"cuts": readable(self._cuts(values[known], y[known] if len(y) else y), values[known])}
 
-    def _apply_column(self, values: Floats, feature: Feature, lesson: ColumnParameters) -> Floats:
-        return interval_codes(values, lesson["cuts"])
+    def _apply_column(self, values: Floats, feature: Feature, parameters: ColumnParameters) -> Floats:
+        return interval_codes(values, parameters["cuts"])
 
-    def _feature_out(self, feature: Feature, lesson: ColumnParameters) -> Feature:
-        cuts = lesson["cuts"]
+    def _feature_out(self, feature: Feature, parameters: ColumnParameters) -> Feature:
+        cuts = parameters["cuts"]
         if not all(low < high for low, high in pairwise([-np.inf, *cuts, np.inf])):
             raise ValueError(f"the cuts of {feature.name} do not rise")
         return Feature(feature.name, "categorical", interval_labels(cuts))
 
-    def explain(self, lesson: ColumnParameters) -> str:
-        cuts = lesson["cuts"]
+    def explain(self, parameters: ColumnParameters) -> str:
+        cuts = parameters["cuts"]
         return f"cut at {', '.join(map(number_text, cuts))}" if cuts else "no cut is worth making"
 
 

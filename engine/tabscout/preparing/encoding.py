@@ -35,10 +35,10 @@ class Encoder(TransformerMixin, BaseEstimator):
 
     def fit_transform(self, X: Floats, y: Indices) -> NDArray[np.float32]:
         coded = np.flatnonzero([feature.kind == "categorical" for feature in self.features])
-        gaps = np.isnan(X)
-        missing = gaps.mean(axis=0)
+        is_missing = np.isnan(X)
+        missing = is_missing.mean(axis=0)
         numeric = np.setdiff1d(np.flatnonzero(missing < 1), coded)
-        flagged = np.flatnonzero(_worth_a_flag(gaps, missing, y))
+        flagged = np.flatnonzero(_worth_a_flag(is_missing, missing, y))
         numbers = X[:, numeric]
         fills = _medians(numbers)
         numbers = np.where(np.isnan(numbers), fills, numbers)
@@ -64,10 +64,10 @@ class Encoder(TransformerMixin, BaseEstimator):
         return self.fitted_(X)
 
 
-def _worth_a_flag(gaps: NDArray[np.bool_], missing: Floats, y: Indices) -> NDArray[np.bool_]:
+def _worth_a_flag(is_missing: NDArray[np.bool_], missing: Floats, y: Indices) -> NDArray[np.bool_]:
     flagged = (missing >= FLAGGED_SHARE) & (missing < 1)
     if (few := (missing < FLAGGED_SHARE) & (missing * len(y) >= FLAGGED_CELLS)).any():
-        chi_squared = len(y) * between_class_share(gaps[:, few].astype(np.float32), y)
+        chi_squared = len(y) * between_class_share(is_missing[:, few].astype(np.float32), y)
         flagged[few] = chdtrc(max(1, len(np.unique(y)) - 1), chi_squared) < 1e-6
     return flagged
 

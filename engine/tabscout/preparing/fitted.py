@@ -10,7 +10,7 @@ import numpy as np
 
 from tabscout.core.errors import ReadError, TabscoutError
 from tabscout.core.message import Message
-from tabscout.core.plain import to_plain
+from tabscout.core.plain_data import to_plain
 from tabscout.preparing.preparer import UNSEEN, ColumnParameters, Mask, Preparer
 from tabscout.preparing.recipe import Recipe, RecipeStep, steps_from_plain
 from tabscout.tasks.labeled_data import Feature, Floats, Indices
@@ -36,8 +36,8 @@ class FittedRecipe:
     @cached_property
     def preparers(self) -> list[Preparer]:
         preparers, features = [], self.features
-        for step, lessons in zip(self.recipe.steps, self.learned, strict=True):
-            preparers.append(make_preparer(step, features, self.classes).restore(lessons))
+        for step, by_column in zip(self.recipe.steps, self.learned, strict=True):
+            preparers.append(make_preparer(step, features, self.classes).restore(by_column))
             features = preparers[-1].features_out()
         return preparers
 
@@ -62,7 +62,7 @@ class FittedRecipe:
     def to_plain(self) -> dict[str, Any]:
         steps = zip(self.recipe.steps, self.learned, strict=True)
         return {
-            "steps": [to_plain(step) | {"learned": lessons} for step, lessons in steps],
+            "steps": [to_plain(step) | {"learned": by_column} for step, by_column in steps],
             "classes": list(self.classes),
             "features": to_plain(self.features),
         }

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from tabscout.core.errors import TabscoutError, unknown
 from tabscout.core.fit_runner import FitRunner
-from tabscout.core.progress import Progress, Step, silent
+from tabscout.core.progress import Progress, ProgressStep, silent
 from tabscout.preparing.fitted import FittedRecipe, make_preparer
 from tabscout.preparing.preparer import Mask, Preparer
 from tabscout.preparing.recipe import Recipe, RecipeStep
@@ -85,7 +85,7 @@ class RecipeFitter:
     def _preparer(self, step: RecipeStep, number: int, examples: LabeledData) -> Preparer:
         preparer = make_preparer(step, examples.features, examples.classes)
         preparer.tick = lambda: self.progress(
-            Step(f"Fitting {step}", number, len(self.recipe.steps), "steps")
+            ProgressStep(f"Fitting {step}", number, len(self.recipe.steps), "steps")
         )
         if isinstance(preparer, ForwardSelector):
             trainer = self.trainer_of(step.settings()["trainer"])

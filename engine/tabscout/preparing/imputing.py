@@ -27,12 +27,12 @@ class RowDropper(Preparer):
     """Drops the training rows that have a gap."""
 
     def kept_rows(self, X: Floats, repeats: Mask) -> Mask:
-        return np.asarray(~np.isnan(X[:, [index for index, _, _ in self._lessons()]]).any(axis=1))
+        return np.asarray(~np.isnan(X[:, [index for index, _, _ in self._learned_columns()]]).any(axis=1))
 
     def needs(self, wanted: set[str]) -> set[str]:
         return set(self.learned_)
 
-    def explain(self, lesson: ColumnParameters) -> str:
+    def explain(self, parameters: ColumnParameters) -> str:
         return "rows with a gap are dropped"
 
 
@@ -48,16 +48,19 @@ class MissingFlagger(Preparer):
         return {"flag": flag}
 
     def apply(self, X: Floats, y: Any = None) -> Floats:
-        return np.hstack([X, np.isnan(X[:, [index for index, _, _ in self._lessons()]])])
+        return np.hstack([X, np.isnan(X[:, [index for index, _, _ in self._learned_columns()]])])
 
     def features_out(self) -> tuple[Feature, ...]:
-        return (*self.features_in_, *(Feature(lesson["flag"]) for _, _, lesson in self._lessons()))
+        return (
+            *self.features_in_,
+            *(Feature(parameters["flag"]) for _, _, parameters in self._learned_columns()),
+        )
 
     def needs(self, wanted: set[str]) -> set[str]:
-        return {name for name, lesson in self.learned_.items() if lesson["flag"] in wanted}
+        return {name for name, parameters in self.learned_.items() if parameters["flag"] in wanted}
 
-    def explain(self, lesson: ColumnParameters) -> str:
-        return f"flagged in {lesson['flag']}"
+    def explain(self, parameters: ColumnParameters) -> str:
+        return f"flagged in {parameters['flag']}"
 
 
 class MeanImputer(Preparer):
@@ -69,13 +72,13 @@ class MeanImputer(Preparer):
         known = present(values)
         return {"fill": to_cell(typical(known, feature, self.statistic), feature)} if len(known) else None
 
-    def _apply_column(self, values: Floats, feature: Feature, lesson: ColumnParameters) -> Floats:
+    def _apply_column(self, values: Floats, feature: Feature, parameters: ColumnParameters) -> Floats:
         return np.where(
-            np.isnan(values), from_cell(lesson["fill"], self._feature_out(feature, lesson)), values
+            np.isnan(values), from_cell(parameters["fill"], self._feature_out(feature, parameters)), values
         )
 
-    def explain(self, lesson: ColumnParameters) -> str:
-        return f"filled with {brief(lesson['fill'])}"
+    def explain(self, parameters: ColumnParameters) -> str:
+        return f"filled with {brief(parameters['fill'])}"
 
 
 class MedianImputer(MeanImputer):
@@ -101,10 +104,10 @@ class ConstantImputer(MeanImputer):
     def _learn_column(self, values: Floats, y: Indices, feature: Feature) -> ColumnParameters:
         return {"fill": float(self.fill or 0) if feature.kind == "numeric" else self.fill or ABSENT_LABEL}
 
-    def _feature_out(self, feature: Feature, lesson: ColumnParameters) -> Feature:
-        if feature.kind == "numeric" or lesson["fill"] in feature.levels:
+    def _feature_out(self, feature: Feature, parameters: ColumnParameters) -> Feature:
+        if feature.kind == "numeric" or parameters["fill"] in feature.levels:
             return feature
-        return replace(feature, levels=(*feature.levels, lesson["fill"]))
+        return replace(feature, levels=(*feature.levels, parameters["fill"]))
 
 
 class ClassMeanImputer(MeanImputer):
@@ -128,15 +131,17 @@ class ClassMeanImputer(MeanImputer):
         if y is not None:
             labels, codes = np.unique(np.asarray(y).ravel(), return_inverse=True)
             names = [self._class_name(label) for label in labels]
-            for index, feature, lesson in self._lessons():
-                fills = [from_cell(lesson["by_class"].get(name, lesson["fill"]), feature) for name in names]
-                gaps = np.isnan(X[:, index])
-                filled[gaps, index] = np.array(fills)[codes[gaps]]
+            for index, feature, parameters in self._learned_columns():
+                fills = [
+                    from_cell(parameters["by_class"].get(name, parameters["fill"]), feature) for name in names
+                ]
+                is_missing = np.isnan(X[:, index])
+                filled[is_missing, index] = np.array(fills)[codes[is_missing]]
         return filled
 
-    def explain(self, lesson: ColumnParameters) -> str:
-        by_class = ", ".join(f"{brief(fill)} if {name}" for name, fill in lesson["by_class"].items())
-        return f"filled with {by_class}; new rows with {brief(lesson['fill'])}"
+    def explain(self, parameters: ColumnParameters) -> str:
+        by_class = ", ".join(f"{brief(fill)} if {name}" for name, fill in parameters["by_class"].items())
+        return f"filled with {by_class}; new rows with {brief(parameters['fill'])}"
 
     def _class_name(self, label: Any) -> str | None:
         """A negative code is a row without a class."""

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 
-from tabscout.core.plain import as_labels, as_text
+from tabscout.core.plain_data import as_labels, as_text
 from tabscout.reading.batch import unnamed
 from tabscout.reading.parsing import Parsing
 from tabscout.tasks.labeled_data import Feature, Floats

@@ -8,13 +8,13 @@ from typing import Any
 
 @dataclass(frozen=True)
 class MethodParameter:
-    """The one value that a method takes. `ladder` holds the usual ones, from the coarsest result."""
+    """The one value that a method takes. `presets` holds the usual ones, from the coarsest result."""
 
     parameter: str
     meaning: str
     read: Callable[[str], Any]
     default: str | None = None
-    ladder: tuple[str, ...] = ()
+    presets: tuple[str, ...] = ()
     required: bool = False
 
 
@@ -46,18 +46,20 @@ def _numbers(text: str) -> list[float]:
     return [_between(float, -math.inf, math.inf)(part) for part in text.split(",")]
 
 
-def _ladder(*values: float) -> tuple[str, ...]:
+def _presets(*values: float) -> tuple[str, ...]:
     return tuple(map(str, values))
 
 
-_COUNTS = _ladder(2, 3, 4, 5, 6, 8, 10, 15, 20)
-_LEVELS = _ladder(0.0001, 0.001, 0.01, 0.05, 0.1)
+_COUNTS = _presets(2, 3, 4, 5, 6, 8, 10, 15, 20)
+_LEVELS = _presets(0.0001, 0.001, 0.01, 0.05, 0.1)
 _FILL = MethodParameter("fill", "a number or a label", str)
 _NEIGHBOURS = MethodParameter(
     "neighbours", "neighbours, from 1 to 100", _between(int, 0, 101), "5", ("1", *_COUNTS)
 )
 _INTERVALS = MethodParameter("intervals", "intervals, from 2 to 1000", _between(int, 1, 1001), "5", _COUNTS)
-_MOST = MethodParameter("max_intervals", "the most intervals, from 2 to 1000", _INTERVALS.read, None, _COUNTS)
+_MAX_INTERVALS = MethodParameter(
+    "max_intervals", "the most intervals, from 2 to 1000", _INTERVALS.read, None, _COUNTS
+)
 _CHI2 = MethodParameter("level", "a significance level, such as 0.05", _between(float, 0, 1), "0.05", _LEVELS)
 _CHIMERGE = MethodParameter("level", _CHI2.meaning, _CHI2.read, "0.01", _LEVELS)
 _CUTS = MethodParameter("cuts", "numbers with commas between them", _numbers, required=True)
@@ -65,8 +67,8 @@ _KEEP = MethodParameter(
     "keep", "a number of columns, or below 1 the least score", _amount, None, ("1", *_COUNTS)
 )
 _MODEL = MethodParameter("trainer", "a model's name", str, "tree")
-_LEAST = MethodParameter(
-    "least", "a share of rows, or a number of them", _amount, "0.01", _ladder(0.05, 0.01, 0.001)
+_MIN_SHARE = MethodParameter(
+    "least", "a share of rows, or a number of them", _amount, "0.01", _presets(0.05, 0.01, 0.001)
 )
 
 _ENTRIES: dict[str, list[tuple[Any, ...]]] = {
@@ -76,7 +78,7 @@ _ENTRIES: dict[str, list[tuple[Any, ...]]] = {
     ],
     "merge": [
         ("spelling", "labels that differ in case or marks", "cleaning.SpellingMerger"),
-        ("rare", "rare labels become `other`", "cleaning.RareMerger", _LEAST),
+        ("rare", "rare labels become `other`", "cleaning.RareMerger", _MIN_SHARE),
     ],
     "impute": [
         ("flag", "add a was-missing column", "imputing.MissingFlagger"),
@@ -93,7 +95,7 @@ _ENTRIES: dict[str, list[tuple[Any, ...]]] = {
     "discretize": [
         ("width", "intervals of equal width", "discretizing.WidthDiscretizer", _INTERVALS),
         ("frequency", "intervals with equally many rows", "discretizing.FrequencyDiscretizer", _INTERVALS),
-        ("mdl", "top-down by entropy (Fayyad and Irani)", "discretizing.MdlDiscretizer", _MOST),
+        ("mdl", "top-down by entropy (Fayyad and Irani)", "discretizing.MdlDiscretizer", _MAX_INTERVALS),
         ("chi2", "top-down by significance", "discretizing.Chi2Discretizer", _CHI2),
         ("chimerge", "bottom-up by significance", "discretizing.ChiMergeDiscretizer", _CHIMERGE),
         ("cuts", "at cut points of your own", "discretizing.ManualDiscretizer", _CUTS),

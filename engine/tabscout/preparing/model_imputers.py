@@ -67,7 +67,7 @@ class RegressionImputer(MeanImputer):
     """
 
     def _learn(self, X: Floats, y: Indices) -> dict[str, ColumnParameters]:
-        lessons, gaps = super()._learn(X, y), np.isnan(X).sum(axis=0)
+        by_column, gaps = super()._learn(X, y), np.isnan(X).sum(axis=0)
         X = _some_rows(X, MAX_ROWS)
         terms = _Terms.of(X, self.features_in_)
         values = terms.values(X)
@@ -87,7 +87,7 @@ class RegressionImputer(MeanImputer):
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore")  # A fit that has not quite converged fills as well.
                 model.fit(Z[:, used][rows], target)
-            lessons[feature.name] |= {
+            by_column[feature.name] |= {
                 "terms": [self._term(terms.columns[t], terms.codes[t], means[t]) for t in used],
                 "weights": (np.atleast_2d(model.coef_) / deviations[used]).tolist(),
                 "intercepts": np.atleast_1d(model.intercept_).tolist(),
@@ -96,7 +96,7 @@ class RegressionImputer(MeanImputer):
                     to_cell(v, feature) for v in getattr(model, "classes_", (target.min(), target.max()))
                 ],
             }
-        return lessons
+        return by_column
 
     def _term(self, index: int, code: float, mean: float) -> dict[str, Any]:
         feature = self.features_in_[index]
@@ -106,22 +106,23 @@ class RegressionImputer(MeanImputer):
     def apply(self, X: Floats, y: Any = None) -> Floats:
         filled = super().apply(X)
         places = {feature.name: index for index, feature in enumerate(self.features_in_)}
-        for index, feature, lesson in self._lessons():
+        for index, feature, parameters in self._learned_columns():
             gaps = np.isnan(X[:, index])
-            if "terms" not in lesson or not gaps.any():
+            if "terms" not in parameters or not gaps.any():
                 continue
-            columns = [places[term["column"]] for term in lesson["terms"]]
+            columns = [places[term["column"]] for term in parameters["terms"]]
             codes = [
                 np.nan if term["label"] is None else from_cell(term["label"], self.features_in_[column])
-                for term, column in zip(lesson["terms"], columns, strict=True)
+                for term, column in zip(parameters["terms"], columns, strict=True)
             ]
             values = _Terms(np.array(columns), np.array(codes)).values(X[gaps])
-            centred = np.nan_to_num(values - [term["mean"] for term in lesson["terms"]])
+            centred = np.nan_to_num(values - [term["mean"] for term in parameters["terms"]])
             # Not a matrix product, whose last digits depend on the size of the batch.
             sums = (
-                np.array([(centred * row).sum(axis=1) for row in lesson["weights"]]).T + lesson["intercepts"]
+                np.array([(centred * row).sum(axis=1) for row in parameters["weights"]]).T
+                + parameters["intercepts"]
             )
-            answers = np.array([from_cell(answer, feature) for answer in lesson["answers"]])
+            answers = np.array([from_cell(answer, feature) for answer in parameters["answers"]])
             if feature.kind == "numeric":
                 filled[gaps, index] = sums[:, 0].clip(*answers)
             else:
@@ -133,10 +134,10 @@ class RegressionImputer(MeanImputer):
         own = super().needs(wanted)
         return own | {term["column"] for name in own for term in self.learned_[name].get("terms", ())}
 
-    def explain(self, lesson: ColumnParameters) -> str:
-        if "terms" not in lesson:
-            return super().explain(lesson)
-        return "estimated from " + ", ".join(dict.fromkeys(term["column"] for term in lesson["terms"]))
+    def explain(self, parameters: ColumnParameters) -> str:
+        if "terms" not in parameters:
+            return super().explain(parameters)
+        return "estimated from " + ", ".join(dict.fromkeys(term["column"] for term in parameters["terms"]))
 
 
 @dataclass(eq=False, repr=False)
@@ -154,15 +155,17 @@ class NeighbourImputer(MeanImputer):
             for feature, values in zip(self.features_in_, donors.T, strict=True)
         }
 
-    def _apply_column(self, values: Floats, feature: Feature, lesson: ColumnParameters) -> Floats:
-        return super()._apply_column(values, feature, lesson) if "fill" in lesson else values
+    def _apply_column(self, values: Floats, feature: Feature, parameters: ColumnParameters) -> Floats:
+        return super()._apply_column(values, feature, parameters) if "fill" in parameters else values
 
     def apply(self, X: Floats, y: Any = None) -> Floats:
         filled = super().apply(X)
         gaps = np.isnan(X) & ~np.isnan(filled)
         if not len(rows := np.flatnonzero(gaps.any(axis=1))):
             return filled
-        donors = np.array([self._donors(feature, lesson) for _, feature, lesson in self._lessons()]).T
+        donors = np.array(
+            [self._donors(feature, parameters) for _, feature, parameters in self._learned_columns()]
+        ).T
         terms = _Terms.of(donors, self.features_in_)
         means, deviations = _standards(terms.values(donors))
         deviations[~np.isnan(terms.codes)] = 1.0  # Or a rare label would outweigh every number.
@@ -193,9 +196,13 @@ class NeighbourImputer(MeanImputer):
         return set(self.learned_)
 
     @staticmethod
-    def _donors(feature: Feature, lesson: ColumnParameters) -> Floats:
+    def _donors(feature: Feature, parameters: ColumnParameters) -> Floats:
         codes = {label: code for code, label in enumerate(feature.levels)}
-        return np.array([codes.get(cell, cell) for cell in lesson["donors"]], dtype=float)
+        return np.array([codes.get(cell, cell) for cell in parameters["donors"]], dtype=float)
 
-    def explain(self, lesson: ColumnParameters) -> str:
-        return f"filled from the {self.neighbours} nearest rows" if "fill" in lesson else "helps to find them"
+    def explain(self, parameters: ColumnParameters) -> str:
+        return (
+            f"filled from the {self.neighbours} nearest rows"
+            if "fill" in parameters
+            else "helps to find them"
+        )

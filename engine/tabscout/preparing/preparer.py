@@ -72,9 +72,9 @@ class Preparer(TransformerMixin, BaseEstimator):
         """`transform` without its checks. `y` is given for training rows alone."""
         prepared = np.empty(X.shape, order="F")
         for index, feature in enumerate(self.features_in_):
-            lesson = self.learned_.get(feature.name)
+            parameters = self.learned_.get(feature.name)
             prepared[:, index] = (
-                X[:, index] if lesson is None else self._apply_column(X[:, index], feature, lesson)
+                X[:, index] if parameters is None else self._apply_column(X[:, index], feature, parameters)
             )
         return prepared
 
@@ -83,7 +83,10 @@ class Preparer(TransformerMixin, BaseEstimator):
         return np.ones(len(X), dtype=bool)
 
     def features_out(self) -> tuple[Feature, ...]:
-        changed = {index: self._feature_out(feature, lesson) for index, feature, lesson in self._lessons()}
+        changed = {
+            index: self._feature_out(feature, parameters)
+            for index, feature, parameters in self._learned_columns()
+        }
         return tuple(changed.get(index, feature) for index, feature in enumerate(self.features_in_))
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
@@ -96,13 +99,13 @@ class Preparer(TransformerMixin, BaseEstimator):
     def suits(self, feature: Feature) -> bool:
         return True
 
-    def explain(self, lesson: ColumnParameters) -> str:
+    def explain(self, parameters: ColumnParameters) -> str:
         """A lesson in a few words."""
-        return ", ".join(f"{name} {brief(value)}" for name, value in lesson.items())
+        return ", ".join(f"{name} {brief(value)}" for name, value in parameters.items())
 
     def _learn(self, X: Floats, y: Indices) -> dict[str, ColumnParameters]:
-        lessons = self._each_column(self._learn_column, X, y)
-        return {name: lesson for name, lesson in lessons.items() if lesson is not None}
+        by_column = self._each_column(self._learn_column, X, y)
+        return {name: parameters for name, parameters in by_column.items() if parameters is not None}
 
     def _each_column(
         self, work: Callable[[Floats, Indices, Feature], Result], X: Floats, y: Indices
@@ -118,10 +121,10 @@ class Preparer(TransformerMixin, BaseEstimator):
     def _learn_column(self, values: Floats, y: Indices, feature: Feature) -> ColumnParameters | None:
         return {}
 
-    def _apply_column(self, values: Floats, feature: Feature, lesson: ColumnParameters) -> Floats:
+    def _apply_column(self, values: Floats, feature: Feature, parameters: ColumnParameters) -> Floats:
         return values
 
-    def _feature_out(self, feature: Feature, lesson: ColumnParameters) -> Feature:
+    def _feature_out(self, feature: Feature, parameters: ColumnParameters) -> Feature:
         return feature
 
     def _chosen(self) -> Iterator[tuple[int, Feature]]:
@@ -130,7 +133,7 @@ class Preparer(TransformerMixin, BaseEstimator):
                 self._tick()
                 yield index, feature
 
-    def _lessons(self) -> Iterator[tuple[int, Feature, ColumnParameters]]:
+    def _learned_columns(self) -> Iterator[tuple[int, Feature, ColumnParameters]]:
         for index, feature in enumerate(self.features_in_):
             if feature.name in self.learned_:
                 yield index, feature, self.learned_[feature.name]

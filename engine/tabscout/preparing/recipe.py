@@ -57,12 +57,12 @@ class RecipeStep:
     def climbed(self, direction: int, reached: int | None = None) -> Self:
         """The step with the next usual value, up or down. `reached` stands in for a value that it lacks."""
         setting = self.entry.setting
-        if setting is None or not setting.ladder:
+        if setting is None or not setting.presets:
             raise TabscoutError(f"{self.method} has no amount to raise or lower.")
-        ladder = setting.ladder[::direction]
-        now = float(self.value or setting.default or reached or ladder[0])
-        sign = 1 if float(ladder[-1]) > float(ladder[0]) else -1
-        value = next((value for value in ladder if (float(value) - now) * sign > 0), None)
+        presets = setting.presets[::direction]
+        now = float(self.value or setting.default or reached or presets[0])
+        sign = 1 if float(presets[-1]) > float(presets[0]) else -1
+        value = next((value for value in presets if (float(value) - now) * sign > 0), None)
         if value is None:
             raise TabscoutError(f"{self} is at the end of the usual values. Edit it to go further.")
         return replace(self, value=value)

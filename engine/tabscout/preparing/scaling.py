@@ -26,11 +26,11 @@ class Scaler(Preparer):
             centre, unit = map(float, self._measure(known))
         return {"centre": centre, "unit": unit or 1.0} if math.isfinite(centre + unit) else None
 
-    def _apply_column(self, values: Floats, feature: Feature, lesson: ColumnParameters) -> Floats:
-        return (values - float(lesson["centre"])) / float(lesson["unit"])
+    def _apply_column(self, values: Floats, feature: Feature, parameters: ColumnParameters) -> Floats:
+        return (values - float(parameters["centre"])) / float(parameters["unit"])
 
-    def explain(self, lesson: ColumnParameters) -> str:
-        centre, unit = lesson["centre"], brief(lesson["unit"])
+    def explain(self, parameters: ColumnParameters) -> str:
+        centre, unit = parameters["centre"], brief(parameters["unit"])
         return f"(x {'-' if centre > 0 else '+'} {brief(abs(centre))}) / {unit}" if centre else f"x / {unit}"
 
 

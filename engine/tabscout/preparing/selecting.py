@@ -52,8 +52,8 @@ class Selector(Preparer):
     def needs(self, wanted: set[str]) -> set[str]:
         return set()
 
-    def explain(self, lesson: ColumnParameters) -> str:
-        return "kept" if lesson["kept"] else f"dropped: {lesson['reason']}"
+    def explain(self, parameters: ColumnParameters) -> str:
+        return "kept" if parameters["kept"] else f"dropped: {parameters['reason']}"
 
 
 @dataclass(eq=False, repr=False)
@@ -78,8 +78,8 @@ class FilterSelector(Selector):
         ranks = np.argsort(np.argsort([-round(score, 12) for score, _ in scored], kind="stable"))
         return [(score, self._reason(score, p, rank)) for (score, p), rank in zip(scored, ranks, strict=True)]
 
-    def _reason(self, score: float, chance: float, rank: int) -> str | None:
-        irrelevant = IRRELEVANT if chance > SIGNIFICANCE else None
+    def _reason(self, score: float, p_value: float, rank: int) -> str | None:
+        irrelevant = IRRELEVANT if p_value > SIGNIFICANCE else None
         if self.keep is None:
             return irrelevant
         if self.keep >= 1:
@@ -124,8 +124,8 @@ class CfsSelector(Selector):
     def _judge(self, X: Floats, y: Indices, chosen: list[int]) -> list[tuple[float, str | None]]:
         columns = list(self._each_column(discrete, X, y).values())
         tables = [crossed(column, y + 1) for column in columns]
-        telling = np.array([symmetric_uncertainty(table) for table in tables])
-        useful = np.flatnonzero(telling > 1e-9)
+        relevance = np.array([symmetric_uncertainty(table) for table in tables])
+        useful = np.flatnonzero(relevance > 1e-9)
 
         @cache
         def overlaps(first: int) -> Floats:
@@ -140,7 +140,7 @@ class CfsSelector(Selector):
             members = sorted(subset)
             shared = sum((overlaps(member) for member in members), np.zeros(len(columns)))
             within = shared[members].sum() - sum(overlaps(member)[member] for member in members)
-            total = telling[members].sum() + telling
+            total = relevance[members].sum() + relevance
             return np.asarray(total / np.sqrt(len(members) + 1 + within + 2 * shared))
 
         best, best_merit, stale = frozenset[int](), 0.0, 0
@@ -156,11 +156,11 @@ class CfsSelector(Selector):
 
         kept = sorted(best)
         reasons: list[str | None] = [IRRELEVANT] * len(columns)
-        for column in useful[np.argsort(-telling[useful], kind="stable")]:
-            rivals = [] if column in kept else [k for k in kept if overlaps(k)[column] > telling[column]]
+        for column in useful[np.argsort(-relevance[useful], kind="stable")]:
+            rivals = [] if column in kept else [k for k in kept if overlaps(k)[column] > relevance[column]]
             if not rivals:
                 kept, reasons[column] = [*kept, int(column)], None
             elif chi_squared_p_value(tables[column]) <= SIGNIFICANCE:
                 twin = max(rivals, key=lambda k: symmetric_uncertainty(crossed(columns[k], columns[column])))
                 reasons[column] = f"redundant with {self.features_in_[chosen[twin]].name}"
-        return list(zip(telling, reasons, strict=True))
+        return list(zip(relevance, reasons, strict=True))

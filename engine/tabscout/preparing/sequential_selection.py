@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.tree import DecisionTreeClassifier
 
 from tabscout.core.errors import TabscoutError
-from tabscout.core.fit_call import Failure, FitCall
+from tabscout.core.fit_call import FitCall, FitFailure
 from tabscout.core.fit_runner import FitRunner
 from tabscout.preparing.association import chi_squared_p_value, crossed, discrete
 from tabscout.preparing.selecting import IRRELEVANT, SIGNIFICANCE, Selector
@@ -105,7 +105,7 @@ class ForwardSelector(Selector):
         calls = (self._call(splits, subset) for subset in subsets)
         merits = {}
         for index, result in runner.run(enumerate(calls), self._tick):
-            if isinstance(result, Failure):
+            if isinstance(result, FitFailure):
                 raise TabscoutError(f"The selection's model failed: {result}. Name another.")
             merits[index] = result
         return [merits[index] for index in range(len(subsets))]

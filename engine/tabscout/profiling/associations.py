@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tabscout.core.progress import Progress, Step
+from tabscout.core.progress import Progress, ProgressStep
 from tabscout.profiling.coded_columns import CELLS_AT_ONCE, CodedColumns
 from tabscout.stats import contingency
 from tabscout.stats.arrays import Floats
@@ -48,10 +48,10 @@ def rank_correlations(
     correlation = (coded.scores[others] * coded.scores[column]).sum(axis=1, dtype=float)
     pairs = np.full(len(others), rows)
     ordered = coded.ordered[others] & coded.ordered[column]
-    gapped = np.flatnonzero(ordered & (np.minimum(coded.present[others], coded.present[column]) < rows))
+    informative = np.flatnonzero(ordered & (np.minimum(coded.present[others], coded.present[column]) < rows))
     step = max(1, CELLS_AT_ONCE // max(1, rows))
-    for start in range(0, len(gapped), step):
-        part = gapped[start : start + step]
+    for start in range(0, len(informative), step):
+        part = informative[start : start + step]
         correlation[part], pairs[part] = pairwise_spearman(coded.ranks[column], coded.ranks[others[part]])
     return np.where(ordered & (pairs >= min(MIN_PAIRS, rows / 2)), correlation.clip(-1, 1), np.nan), pairs
 
@@ -78,7 +78,7 @@ def promising_partners(
         return {int(column): columns[at + 1 :] for at, column in enumerate(columns)}, True
     scores, partners = coded.scores[columns], {}
     for start in range(0, len(columns), ALL_PAIRS_UP_TO):
-        progress(Step("Correlating columns", start, len(columns), "columns"))
+        progress(ProgressStep("Correlating columns", start, len(columns), "columns"))
         alike = np.abs(scores[start : start + ALL_PAIRS_UP_TO] @ scores[start:].T)
         for at, row in enumerate(alike):
             later = row[at + 1 :]

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from tabscout.core.progress import Progress, Step, silent
+from tabscout.core.progress import Progress, ProgressStep, silent
 from tabscout.profiling.row_condition import as_compared
 from tabscout.stats.ranks import Ranks
 
@@ -64,7 +64,7 @@ def code_columns(
     shapes = np.zeros((len(columns), SHAPE_BINS), np.intp)
     step = max(1, CELLS_AT_ONCE // max(1, len(rows)))
     for start in range(0, len(columns) if len(rows) else 0, step):
-        progress(Step("Checking the columns", start, len(columns), "columns"))
+        progress(ProgressStep("Checking the columns", start, len(columns), "columns"))
         part = slice(start, start + step)
         matrix = _matrix(columns[part], rows)
         codes[part], scores[part], ranks[part], shapes[part] = _code(matrix, ordered[part])

@@ -72,8 +72,8 @@ class ProfilePass:
         values = self._matrix(columns, cells.height)
         self.moments.add(values)
         value_hashes = scramble(values.view(np.uint64))
-        for tally, hashes in zip(self.values.values(), value_hashes, strict=True):
-            tally.add(hashes, self._capacity)
+        for counter, hashes in zip(self.values.values(), value_hashes, strict=True):
+            counter.add(hashes, self._capacity)
         row_hashes = np.einsum("i,ij->j", self._weights[: len(values)], value_hashes)
         if self.labels:
             row_hashes += np.einsum("i,ij->j", self._weights[len(values) :], self._count_labels(columns))
@@ -126,7 +126,7 @@ class ProfilePass:
         capacity = max(MAX_LEVELS, self._capacity, self.sampler.size if self.rows <= self.sampler.size else 0)
         stacked = stack([columns[name] for name in self.labels])
         hashes = stacked.hash().to_numpy().reshape(len(self.labels), -1)
-        are_few = [tally.others is None for tally in self.labels.values()]
+        are_few = [counter.others is None for counter in self.labels.values()]
         for name in compress(self.labels, (not few for few in are_few)):
             self.labels[name].add_cells(columns[name], capacity)
         if names := list(compress(self.labels, are_few)):

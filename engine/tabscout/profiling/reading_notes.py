@@ -96,7 +96,7 @@ def label_remarks(name: str, counts: Mapping[str, int]) -> tuple[str, ...]:
         return ()
     counts = dict(islice(counts.items(), 2000))
     others = [label for label in counts if not is_number(label)]
-    cure = Message("make it numeric with {}.", Hint("kinds", {name: "numeric"}))
+    hint = Message("make it numeric with {}.", Hint("kinds", {name: "numeric"}))
     if len(others) > 0.2 * len(counts):
         return ()
     if is_too_long(counts):
@@ -104,7 +104,7 @@ def label_remarks(name: str, counts: Mapping[str, int]) -> tuple[str, ...]:
             Message(
                 "{!r} has whole numbers too long to hold exactly, so they are labels. To round them, {}",
                 Public(name),
-                cure,
+                hint,
             ),
         )
     if not others and is_padded(counts) and not any("." in label for label in counts):
@@ -119,7 +119,7 @@ def label_remarks(name: str, counts: Mapping[str, int]) -> tuple[str, ...]:
                 "measurements. If they are, {}",
                 Public(name),
                 padded,
-                cure,
+                hint,
                 redacted="{0!r} has zero-padded values, so they are labels, but they look like "
                 "measurements. If they are, {2}",
             ),
@@ -130,7 +130,7 @@ def label_remarks(name: str, counts: Mapping[str, int]) -> tuple[str, ...]:
                 "{!r} holds numbers, but also {}, so it has labels. To read those as missing, {}",
                 Public(name),
                 quoted(others),
-                cure,
+                hint,
                 redacted="{0!r} holds numbers, but also text, so it has labels. To read that as missing, {2}",
             ),
         )

@@ -46,10 +46,10 @@ def _values(
     sampled = (np.count_nonzero(ordered[:, 1:] > ordered[:, :-1], axis=1) + ~np.isnan(ordered[:, 0])).tolist()
     infinite = moments.infinite.tolist()
     for index, (name, parsing) in enumerate(survey.valued.items()):
-        present, tally = presents[index], survey.values[name]
-        is_exact = is_whole or tally.is_exact
+        present, counter = presents[index], survey.values[name]
+        is_exact = is_whole or counter.is_exact
         # To a tally, NaN is one more value.
-        distinct = sampled[index] if is_whole else tally.distinct() - (is_exact and present < survey.rows)
+        distinct = sampled[index] if is_whole else counter.distinct() - (is_exact and present < survey.rows)
         has_counts = is_exact and distinct <= _FEW_NUMBERS
         unreadable, cells = survey.unreadable(name)
         met = survey.markers_met(name)
@@ -69,7 +69,7 @@ def _values(
             if math.isnan(quantiles[index][0])
             else dict(zip(QUANTILES, quantiles[index], strict=True)),
             quantiles_exact=is_whole,
-            counts=_value_counts(tally) if has_counts else {},
+            counts=_value_counts(counter) if has_counts else {},
             counts_exact=has_counts,
             unreadable=unreadable,
             unreadable_cells=_ranked(cells, 20) if cells else {},
@@ -87,8 +87,8 @@ def _zones(offsets: Counter[str], parsing: Parsing) -> tuple[str, ...]:
     return tuple(dict.fromkeys(zones))
 
 
-def _value_counts(tally: HashCounter) -> dict[str | float, int]:
-    hashes, counts = tally.counted()
+def _value_counts(counter: HashCounter) -> dict[str | float, int]:
+    hashes, counts = counter.counted()
     pairs = zip(unscramble(hashes).view(np.float64).tolist(), counts.tolist(), strict=True)
     return _ranked({value: count for value, count in pairs if not math.isnan(value)})
 
@@ -96,17 +96,17 @@ def _value_counts(tally: HashCounter) -> dict[str | float, int]:
 def _labels(
     name: str, survey: ProfilePass, sample: pl.DataFrame, choice: Choice | None, settings: Settings
 ) -> ColumnProfile:
-    tally = survey.labels[name]
-    seen = tally.counts if tally.others is None else count_cells(sample.get_column(name).to_list())
+    counter = survey.labels[name]
+    seen = counter.counts if counter.others is None else count_cells(sample.get_column(name).to_list())
     if isinstance(choice, Parsing):
         parsing = choice
     else:
-        cells = seen if tally.others is None else Counter({**tally.counts, **seen})
+        cells = seen if counter.others is None else Counter({**counter.counts, **seen})
         parsing = label_parsing(cells, settings, choice, survey.has_typed_strings)
     markers = (
-        {label for label in {*seen, *tally.counts} if is_marker(label, parsing)} if parsing.missing else ()
+        {label for label in {*seen, *counter.counts} if is_marker(label, parsing)} if parsing.missing else ()
     )
-    present = tally.filled - sum(tally.counts.get(marker, 0) for marker in markers)
+    present = counter.filled - sum(counter.counts.get(marker, 0) for marker in markers)
     counts: Mapping[str, int] = seen
     if parsing.missing or parsing.aliases:
         counts, aliases = Counter(), dict(parsing.aliases)
@@ -114,19 +114,19 @@ def _labels(
             if label not in markers:
                 counts[aliases.get(label, label)] += count
     distinct = len(counts)
-    if tally.others is not None:
-        estimate = tally.others.distinct() + len(tally.counts.keys() - parsing.missing)
+    if counter.others is not None:
+        estimate = counter.others.distinct() + len(counter.counts.keys() - parsing.missing)
         distinct, scale = min(present, max(distinct, estimate)), survey.rows / sample.height
         # A label that the sample holds once may well be the file's only one.
         counts = {label: round(count * scale) if count > 1 else 1 for label, count in counts.items()}
-    is_complete = tally.others is None and distinct <= MAX_LEVELS
+    is_complete = counter.others is None and distinct <= MAX_LEVELS
     return ColumnProfile(
         name=name,
         parsing=parsing,
         present=present,
         missing=survey.rows - present,
         distinct=distinct,
-        distinct_exact=tally.others is None,
+        distinct_exact=counter.others is None,
         counts=_ranked(counts, None if is_complete else _LISTED),
         counts_exact=is_complete,
         notes=(*merge_remarks(name, seen, parsing), *(() if choice else label_remarks(name, counts))),

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
-from tabscout.core.plain import as_labels
+from tabscout.core.plain_data import as_labels
 
 
 @dataclass(frozen=True)

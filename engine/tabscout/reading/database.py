@@ -16,7 +16,7 @@ import polars as pl
 
 from tabscout.core.errors import ReadError
 from tabscout.core.message import Hint, Message
-from tabscout.core.progress import Progress, Step
+from tabscout.core.progress import Progress, ProgressStep
 from tabscout.reading.batch import START, Batch, ColumnRequest, Place, Reader, batch_rows, choose_sheet
 from tabscout.reading.cells import common_dtype, mark_beside, text_among, text_column
 from tabscout.reading.head import JUDGED_RECORDS, guess_decimal
@@ -50,7 +50,7 @@ class DatabaseReader(Reader):
                 yield self._survey(database, settings)
 
         try:
-            [self._rows] = prefetch(surveying(), lambda: progress(Step(f"Opening {file.name}")))
+            [self._rows] = prefetch(surveying(), lambda: progress(ProgressStep(f"Opening {file.name}")))
         finally:
             is_over.set()
 

@@ -110,8 +110,8 @@ def _score(text: str, dialect: Dialect) -> float:
         evenness = (count / (len(rows) - 0.8 * titles)) ** 2
     trust = _TRUST.get(dialect.separator, _OTHER_TRUST if len(dialect.separator) == 1 else 1.06)
     # Many cells that line up are seldom chance, and neither is a split of every single line.
-    luck = (1 - 0.1 / width) * (1 if count == len(rows) else 0.9)
-    return trust * evenness * luck * sum(map(_cleanness, cells)) / len(cells)
+    confidence = (1 - 0.1 / width) * (1 if count == len(rows) else 0.9)
+    return trust * evenness * confidence * sum(map(_cleanness, cells)) / len(cells)
 
 
 def _is_value(cell: str) -> bool:

@@ -21,7 +21,7 @@ from typing import IO, Any
 
 from tabscout.core.errors import LimitError, ReadError, StoreError
 from tabscout.core.limits import MAX_COMPRESSION_RATIO, MAX_DECOMPRESSED_BYTES
-from tabscout.core.progress import Progress, Step
+from tabscout.core.progress import Progress, ProgressStep
 from tabscout.reading.sources import STDIN, TableSource, source_paths
 from tabscout.reading.temporary_copies import TemporaryCopy
 
@@ -125,7 +125,7 @@ class InputFile:
         copy = TemporaryCopy()
         for chunk, done in self.chunks(2**22):
             copy.append(chunk)
-            progress(Step(f"Unpacking {self.name}", done, self.size, "bytes"))
+            progress(ProgressStep(f"Unpacking {self.name}", done, self.size, "bytes"))
         return InputFile(self.name, copy)
 
     @contextmanager
@@ -173,7 +173,7 @@ class _Pipe:
 
     def wait(self, progress: Progress) -> InputFile:
         while self._draining.is_alive():
-            progress(Step(f"Copying {self._name}", self._copy.size, unit="bytes"))
+            progress(ProgressStep(f"Copying {self._name}", self._copy.size, unit="bytes"))
             self._draining.join(0.2)
         if self._failure:
             raise self._failure
@@ -222,8 +222,8 @@ def _open_path(path: Path, progress: Progress) -> InputFile:
         return _from_pipe((status.st_dev, status.st_ino), str(path), lambda: path.open("rb"), progress)
     except FileNotFoundError as error:
         nearest = get_close_matches(path.name, (other.name for other in path.parent.glob("*")), 1, 0.8)
-        cure = f"Did you mean {path.with_name(nearest[0])}?" if nearest else "Check the name and the folder."
-        raise ReadError(f"There is no file {path}. {cure}") from error
+        hint = f"Did you mean {path.with_name(nearest[0])}?" if nearest else "Check the name and the folder."
+        raise ReadError(f"There is no file {path}. {hint}") from error
     except OSError as error:
         raise _unreadable(str(path), error) from error
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Literal, get_args
 from zoneinfo import ZoneInfo
 
-from tabscout.core.plain import as_text
+from tabscout.core.plain_data import as_text
 
 if TYPE_CHECKING:
     import polars as pl

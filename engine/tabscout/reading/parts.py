@@ -7,7 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from tabscout.core.errors import ReadError
-from tabscout.core.progress import Progress, Step
+from tabscout.core.progress import Progress, ProgressStep
 from tabscout.reading.batch import START, Batch, ColumnRequest, Place, Reader, unnamed
 from tabscout.reading.cells import text_column
 from tabscout.reading.formats import open_reader
@@ -67,7 +67,7 @@ def open_parts(
     if header := readers[0].guesses.get("header"):  # A short part may give too little to judge it by.
         settings = replace(settings, header=header.value)
     for done, file in enumerate(files[1:], 1):
-        progress(Step("Opening files", done, len(files), "files"))
+        progress(ProgressStep("Opening files", done, len(files), "files"))
         readers.append(open_reader(file, settings, progress))
     keys = [
         partition_values(file.place) if has_keys and isinstance(file.place, Path) else {} for file in files

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Unpack
 
-from tabscout.core.plain import as_labels, as_text
+from tabscout.core.plain_data import as_labels, as_text
 from tabscout.reading.column_summary import ColumnSummary
 from tabscout.reading.parsing import Parsing
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 import polars as pl
 
 from tabscout.core.limits import MAX_LINE_BYTES
-from tabscout.core.progress import Progress, Step
+from tabscout.core.progress import Progress, ProgressStep
 from tabscout.reading.batch import START, Batch, ColumnRequest, Place, Reader
 from tabscout.reading.encoding import DecodedText
 from tabscout.reading.head import line_too_long
@@ -64,7 +64,7 @@ def decoded_chunks(text: DecodedText, progress: Progress) -> Iterator[str]:
     decoder, line, size = codecs.getincrementaldecoder("utf-8-sig")(), 1, text.file.size
     try:
         for chunk, done in text.chunks(CHUNK_BYTES):
-            progress(Step(f"Converting {text.file.name}", done, size, "bytes"))
+            progress(ProgressStep(f"Converting {text.file.name}", done, size, "bytes"))
             yield decoder.decode(chunk)
             line += chunk.count(b"\n")
         decoder.decode(b"", final=True)

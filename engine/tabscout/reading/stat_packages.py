@@ -11,7 +11,7 @@ import pyreadstat
 
 from tabscout.core.errors import ReadError
 from tabscout.core.message import Hint, Message
-from tabscout.core.progress import Progress, Step
+from tabscout.core.progress import Progress, ProgressStep
 from tabscout.reading.batch import START, Batch, ColumnRequest, Place, Reader, batch_rows, unnamed
 from tabscout.reading.cells import cell_text, is_whole
 from tabscout.reading.inputs import InputFile, damaged
@@ -50,7 +50,7 @@ class StatPackageFile(Reader):
         self._labels = {name: own for name, own in zip(self.names, labels, strict=True) if own}
         self._dtypes: dict[str, pl.DataType] = {}
         self._fractional: set[str] = set()
-        self._step = Step(f"Converting {file.name}", 0, metadata.number_rows, "rows")
+        self._step = ProgressStep(f"Converting {file.name}", 0, metadata.number_rows, "rows")
         chunks = prefetch(self._chunks(settings.max_rows), lambda: progress(self._step))
         self._spool = SpoolReader(format, self._surveyed(chunks), SkippedLines(), settings.max_rows)
         self._labels = {name: _distinct(own) for name, own in self._labels.items() if name in self._dtypes}

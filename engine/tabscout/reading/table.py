@@ -10,7 +10,7 @@ from typing import NamedTuple
 import polars as pl
 
 from tabscout.core.errors import ReadError, unknown
-from tabscout.core.progress import Progress, Step, silent
+from tabscout.core.progress import Progress, ProgressStep, silent
 from tabscout.reading.batch import START, Batch, ColumnRequest, Place, pick
 from tabscout.reading.columnar import open_frame
 from tabscout.reading.inputs import open_inputs
@@ -106,7 +106,7 @@ class Table:
             raise unknown("column", min(strangers), self.names)
         self._check_unchanged()
         sizes = [file.size for file in self._files] or [100]
-        step = Step(f"Reading {self.name}", 0, sum(sizes), "bytes" if self._files else "%")
+        step = ProgressStep(f"Reading {self.name}", 0, sum(sizes), "bytes" if self._files else "%")
         progress(step)
         if self._whole is not None:
             yield pick(self._whole, request.columns or self.names)
@@ -135,7 +135,7 @@ class Table:
         if self._whole is not None:
             return self._whole
         self._check_unchanged()
-        ledger, step = SkippedLines(), Step(f"Reading {self.name}")
+        ledger, step = SkippedLines(), ProgressStep(f"Reading {self.name}")
         filled = (batch for _, batch in self._batches(ColumnRequest(is_head=True), self._marks[0]))
         with closing(prefetch(_until_rows(filled), lambda: progress(step))) as batches:
             cells, done = pl.DataFrame(), 0.0
@@ -155,7 +155,7 @@ class Table:
             parts, first = [], start
             nearest = self._marks[bisect_right(self._marks, start, key=lambda mark: mark.row) - 1]
             for mark, batch in self._batches(ColumnRequest(), nearest):
-                progress(Step(f"Reading {self.name}", mark.row, start, "rows"))
+                progress(ProgressStep(f"Reading {self.name}", mark.row, start, "rows"))
                 if mark.row + batch.cells.height > start:
                     first = min(first, mark.row)
                     parts.append(batch.cells)

@@ -21,7 +21,7 @@ from python_calamine import (
 
 from tabscout.core.errors import LimitError, ReadError
 from tabscout.core.limits import MAX_WORKBOOK_BYTES
-from tabscout.core.progress import Progress, Step
+from tabscout.core.progress import Progress, ProgressStep
 from tabscout.reading.batch import (
     START,
     Batch,
@@ -57,14 +57,14 @@ class WorkbookReader(Reader):
     def __init__(self, file: InputFile, settings: Settings, progress: Progress) -> None:
         # Loading cannot be interrupted, so it is done in a thread that a stopped job leaves behind.
         loading = (self._load(file, settings) for _ in range(1))
-        [self._cells] = prefetch(loading, lambda: progress(Step(f"Loading {file.name}")))
+        [self._cells] = prefetch(loading, lambda: progress(ProgressStep(f"Loading {file.name}")))
         self.dtypes = self._cells.schema
 
     def batches(self, request: ColumnRequest, place: Place = START) -> Iterator[Batch]:
         rows, step = max(1, self._cells.height), batch_rows(len(self.names))
         for row in range(place[0], rows, step):
             done = min(1, (row + step) / rows)
-            yield Batch(self._cells.slice(row, step), (row, 0), done, () if row else self._aside)
+            yield Batch(self._cells.slice(row, step), (row, 0), done, () if row else self._skipped)
 
     def _load(self, file: InputFile, settings: Settings) -> pl.DataFrame:
         with _reading(file.name):
@@ -88,10 +88,10 @@ class WorkbookReader(Reader):
         body = {name: cells[start:] for name, cells in zip(self.names, columns.values(), strict=True)}
         cells = pl.DataFrame({name: column_of(values, decimal.value) for name, values in body.items()})
         lines = layout.first_line + np.arange(cells.height)
-        _, aside = filter_rows(cells, lines, layout.written_names, is_last=True)
-        self._aside = (*layout.set_aside, *aside)
-        if aside:  # The word "Total" under a column of dates must not make it text.
-            is_row = np.isin(lines, [entry.line for entry in aside], invert=True).tolist()
+        _, skipped = filter_rows(cells, lines, layout.written_names, is_last=True)
+        self._skipped = (*layout.set_aside, *skipped)
+        if skipped:  # The word "Total" under a column of dates must not make it text.
+            is_row = np.isin(lines, [entry.line for entry in skipped], invert=True).tolist()
             kept = {name: list(compress(values, is_row)) for name, values in body.items()}
             cells = pl.DataFrame({name: column_of(values, decimal.value) for name, values in kept.items()})
         return pl.DataFrame({name: whole_as_integers(unnamed(cells, name)) for name in self.names})

@@ -59,7 +59,7 @@ class RuleFinding:
 
 
 @dataclass(frozen=True)
-class Figures:
+class RuleBaseFigures:
     """How a rule base fares.
 
     `confusion` has the true class down and the given one across, both in the order of `classes`.
@@ -131,10 +131,10 @@ class RuleCounter:
         np.add.at(table, self.decisions, self.counts)
         return table.T
 
-    def figures(self) -> Figures:
+    def figures(self) -> RuleBaseFigures:
         rules, checks = self._by_rule(), (self._unknown_values, self._idle, self._worse, self._overlaps)
         order = sorted(range(len(self.classes)), key=self.classes.__getitem__)
-        return Figures(
+        return RuleBaseFigures(
             rules,
             int(self.counts[sum(bool(rule.conditions) for rule in rules) :].sum()),
             tuple(sorted(self.classes)),

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import polars as pl
 
-from tabscout.core.progress import Progress, Step
+from tabscout.core.progress import Progress, ProgressStep
 from tabscout.preparing.layout import FeatureLayout
 from tabscout.reading.parsing import Parsing
 from tabscout.rules.applying import compared_values, fired_rules, passing_all
@@ -18,7 +18,7 @@ from tabscout.rules.growing import TINY, RuleGrower, Terms
 from tabscout.rules.matrix import Mask
 from tabscout.rules.naming import limit_at, named_rule
 from tabscout.rules.printer import condition_text, rule_text
-from tabscout.rules.thresholds import chance_price, round_off, roundest_cut
+from tabscout.rules.thresholds import noise_price, round_off, roundest_cut
 from tabscout.rules.typed_conditions import typed_condition
 from tabscout.tasks.labeled_data import Floats, Indices, LabeledData
 
@@ -54,7 +54,7 @@ class RuleEditSearch:
         self.fired = fired_rules(base, frame)
         self.earned = self._earned(self.fired)
         # A change must earn this, and as much again for each condition that it adds, to be more than noise.
-        self.price = max(0.4, chance_price((self.earned == 0) @ weights**2))
+        self.price = max(0.4, noise_price((self.earned == 0) @ weights**2))
 
     def changes(self, progress: Progress) -> list[RuleEdit]:
         """The best change to each rule that is not pinned, and new rules, the best first."""
@@ -62,7 +62,9 @@ class RuleEditSearch:
         fallback = np.zeros(len(self.weights))
         for position, rule in reversed(list(enumerate(self.base.rules))):
             progress(
-                Step("Trying corrections", len(self.base.rules) - position, len(self.base.rules), "rules")
+                ProgressStep(
+                    "Trying corrections", len(self.base.rules) - position, len(self.base.rules), "rules"
+                )
             )
             if not rule.pinned:
                 found += sorted(self._changes_to(position, fallback), key=lambda change: -change.worth)[:1]

@@ -8,7 +8,7 @@ from tabscout.core.atomic import check_output, write_text
 from tabscout.core.errors import TabscoutError
 from tabscout.core.file_kinds import FileKind
 from tabscout.core.message import Hint, Message
-from tabscout.core.plain import to_plain
+from tabscout.core.plain_data import to_plain
 from tabscout.rules.base import RuleBase
 from tabscout.rules.parser import VERSION
 from tabscout.rules.printer import rule_text, rules_text
@@ -51,7 +51,7 @@ def export_text(base: RuleBase, path: Path) -> str:
     try:
         return EXPORTS.get(path.suffix.lower(), rules_text)(base)
     except InexpressibleInSql as error:
-        cure = Message("Export to .py instead, or leave the column out with {}.", Hint("ignore"))
+        hint = Message("Export to .py instead, or leave the column out with {}.", Hint("ignore"))
         raise TabscoutError(
-            Message("Cannot export to {}: portable SQL cannot express {}. {}", path, error, cure)
+            Message("Cannot export to {}: portable SQL cannot express {}. {}", path, error, hint)
         ) from error

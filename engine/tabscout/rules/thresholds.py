@@ -14,7 +14,7 @@ from tabscout.tasks.labeled_data import Floats
 REACH = 0.03
 
 
-def chance_price(errors: float) -> float:
+def noise_price(errors: float) -> float:
     """How much a small change can earn from noise, given the summed squared weights of the wrong rows."""
     return 0.14 * math.sqrt(errors)
 
@@ -23,7 +23,7 @@ def sharpen(rules: Sequence[CodedRule], X: Floats, reward: Floats) -> list[Coded
     """Move each threshold a little, wherever that earns more than sampling noise would."""
     rules, rows = list(rules), np.arange(len(X))
     given = np.array([rule.label for rule in rules])[first_match(rules, X)]
-    price = chance_price((reward[given, rows] == 0) @ reward.sum(axis=0) ** 2)
+    price = noise_price((reward[given, rows] == 0) @ reward.sum(axis=0) ** 2)
     fallbacks = [reward[rules[-1].label]]
     for rule in reversed(rules[1:-1]):
         fallbacks.append(np.where(rule.covers(X), reward[rule.label], fallbacks[-1]))

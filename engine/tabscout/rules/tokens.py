@@ -94,16 +94,16 @@ class TokenCursor:
     def expect(self, *keywords: str) -> str:
         if found := self.accept(*keywords):
             return found
-        token, cure = self.peek(), ""
+        token, hint = self.peek(), ""
         if token.kind == "bare":
             nearest = get_close_matches(token.word.upper(), keywords, n=1)
-            cure = (
+            hint = (
                 f" Did you mean {nearest[0]}?" if nearest else " Put a name or value with spaces in quotes."
             )
             if token.says("OR"):
-                cure = " For alternatives, write two rules, or a set such as IN (a, b)."
+                hint = " For alternatives, write two rules, or a set such as IN (a, b)."
         choices = " or ".join(filter(None, [", ".join(keywords[:-1]), keywords[-1]]))
-        raise self.mistake(choices, cure)
+        raise self.mistake(choices, hint)
 
     def word(self, what: str) -> Word:
         token = self.peek()
@@ -135,7 +135,7 @@ class TokenCursor:
             taken.append(self._comments.pop().word.strip())
         return tuple(taken)
 
-    def mistake(self, expected: str, cure: str = "") -> RulesError:
+    def mistake(self, expected: str, hint: str = "") -> RulesError:
         token = self.peek()
         found = "the end" if self.ended else repr(token.word[:40])
-        return RulesError(placed(token.word, f"Expected {expected}, but found {found}.{cure}"))
+        return RulesError(placed(token.word, f"Expected {expected}, but found {found}.{hint}"))

@@ -121,9 +121,9 @@ def _quantity(word: str, column: str, parsing: Parsing) -> float:
 
 def _rank(word: str, column: str, parsing: Parsing) -> int:
     if not parsing.levels:
-        cure = "Use = or IN, or give it an order as an ordinal's LEVELS."
+        hint = "Use = or IN, or give it an order as an ordinal's LEVELS."
         raise RulesError(
-            placed(word, f"{column} is {parsing.kind}, so {word!r} has no place in an order. {cure}")
+            placed(word, f"{column} is {parsing.kind}, so {word!r} has no place in an order. {hint}")
         )
     if word not in parsing.levels:
         raise RulesError(placed(word, str(unknown(f"level of {column}", word, parsing.levels))))

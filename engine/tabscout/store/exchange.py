@@ -10,7 +10,7 @@ from typing import Any
 
 from tabscout.core.atomic import atomic_write
 from tabscout.core.errors import LimitError, ReadError
-from tabscout.core.plain import as_text
+from tabscout.core.plain_data import as_text
 from tabscout.models.measurement import Measurement
 from tabscout.store.entry import RUN_FIELDS, DatasetEntry, FeatureValue, measurement_of, run_of
 from tabscout.tasks.metrics import METRICS

@@ -15,7 +15,7 @@ from tabscout.tasks.predictions import FoldPredictions
 class MeasuredScore:
     """The score of a model that was trained on `rows` rows, on the first `folds` folds."""
 
-    outcome: FoldPredictions
+    predictions: FoldPredictions
     metric: str
     rows: int = 0
     folds: int = 1
@@ -23,7 +23,7 @@ class MeasuredScore:
 
     @cached_property
     def score(self) -> float:
-        return self.outcome.score(self.metric)
+        return self.predictions.score(self.metric)
 
     @property
     def merit(self) -> float:
@@ -32,12 +32,12 @@ class MeasuredScore:
 
     @cached_property
     def influence(self) -> Floats:
-        return self.outcome.influence(self.metric)
+        return self.predictions.influence(self.metric)
 
     @property
     def standard_error(self) -> float:
         """A class whose few rows were all right shows no spread, so each class adds one row's worth."""
-        scored = np.unique(self.outcome.y, return_counts=True)[1]
+        scored = np.unique(self.predictions.y, return_counts=True)[1]
         by_class = METRICS[self.metric].by_class
         one_row = 1 / (len(scored) * (scored + 1)) if by_class else 1 / scored.sum()
         return float(np.hypot(np.linalg.norm(self.influence), np.linalg.norm(one_row)))
@@ -56,8 +56,8 @@ class MeasuredScore:
     def _resolution(self) -> float:
         """What one row of each class can change."""
         if not METRICS[self.metric].by_class:
-            return 1 / len(self.outcome.y)
-        rows = self.outcome.target.count(self.outcome.y)
+            return 1 / len(self.predictions.y)
+        rows = self.predictions.target.count(self.predictions.y)
         return float(np.linalg.norm(1 / (np.sort(rows)[self.singletons :] + 1)) / len(rows))
 
 

@@ -30,19 +30,19 @@ class FoldPredictions:
     groups: Indices | None = None  # Rows of one group are no independent evidence.
 
     @classmethod
-    def pooled(cls, outcomes: Sequence[Self]) -> Self:
+    def pooled(cls, fold_predictions: Sequence[Self]) -> Self:
         """Folds are scored as one, so that a class missing from some of them does no harm."""
-        groups = [outcome.groups for outcome in outcomes if outcome.groups is not None]
+        groups = [predictions.groups for predictions in fold_predictions if predictions.groups is not None]
         return cls(
-            np.concatenate([outcome.y for outcome in outcomes]),
+            np.concatenate([predictions.y for predictions in fold_predictions]),
             ClassProbabilities(
-                np.concatenate([outcome.beliefs.natural for outcome in outcomes]),
-                np.concatenate([outcome.beliefs.balanced for outcome in outcomes]),
+                np.concatenate([predictions.beliefs.natural for predictions in fold_predictions]),
+                np.concatenate([predictions.beliefs.balanced for predictions in fold_predictions]),
             ),
-            outcomes[0].target.joined([outcome.target for outcome in outcomes[1:]]),
-            round(float(np.mean([outcome.train_rows for outcome in outcomes]))),
-            float(np.mean([outcome.fit_seconds for outcome in outcomes])),
-            float(np.mean([outcome.predict_seconds for outcome in outcomes])),
+            fold_predictions[0].target.joined([predictions.target for predictions in fold_predictions[1:]]),
+            round(float(np.mean([predictions.train_rows for predictions in fold_predictions]))),
+            float(np.mean([predictions.fit_seconds for predictions in fold_predictions])),
+            float(np.mean([predictions.predict_seconds for predictions in fold_predictions])),
             np.concatenate(groups) if groups else None,
         )
 

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from tabscout.core.progress import Progress, Step
+from tabscout.core.progress import Progress, ProgressStep
 from tabscout.profiling.profile import Profile
 from tabscout.reading.table import Table
 from tabscout.stats.sampling import RARE_CLASS_ROWS
@@ -81,7 +81,7 @@ class ClassSampler:
             parts.append(batch.filter(drawn.take(drawn.searchsorted(numbers), mode="clip") == numbers))
             next_number += np.bincount(codes, minlength=len(next_number))
             done += len(batch)
-            progress(Step("Drawing a sample", done, self.profile.rows, "rows"))
+            progress(ProgressStep("Drawing a sample", done, self.profile.rows, "rows"))
         return pl.concat(parts, rechunk=True)
 
     def _count(self, rows: pl.DataFrame) -> Counts:

@@ -15,10 +15,10 @@ import polars as pl
 from numpy.typing import NDArray
 
 from tabscout.core.errors import TabscoutError
-from tabscout.core.fit_call import Failure, FitCall
+from tabscout.core.fit_call import FitCall, FitFailure
 from tabscout.core.fit_runner import FitRunner
 from tabscout.core.message import Message
-from tabscout.core.progress import Progress, Step
+from tabscout.core.progress import Progress, ProgressStep
 from tabscout.profiling.coded_columns import MISSING, code_columns, level_codes
 from tabscout.profiling.comparing.matching import Pair
 from tabscout.profiling.comparing.shifts import is_later
@@ -96,8 +96,8 @@ def two_sample_test(pairs: Sequence[Pair], runner: FitRunner, progress: Progress
         for at, half in enumerate((held_out, ~held_out))
     ]
     results = []
-    for _, result in runner.run(calls, lambda: progress(Step("Telling the tables apart"))):
-        if isinstance(result, Failure):
+    for _, result in runner.run(calls, lambda: progress(ProgressStep("Telling the tables apart"))):
+        if isinstance(result, FitFailure):
             raise TabscoutError(Message("the fit failed ({}).", result.reason))
         results.append(result)
     auc = fmean(half.auc for half in results)
@@ -107,8 +107,8 @@ def two_sample_test(pairs: Sequence[Pair], runner: FitRunner, progress: Progress
     old_units, new_units = (len(np.unique(units[is_new == side])) for side in (0, 1))
     error = math.sqrt((1 / old_units + 1 / new_units) / 6)
     differs = auc - 0.5 > CLEAR_ERRORS * error
-    tells = differs & (np.maximum(falls, alone - 0.5) > max(MIN_IMPORTANCE, CLEAR_ERRORS * error / 2))
-    ranked = [at for at in np.argsort(-(falls + alone), kind="stable") if tells[at]]
+    is_important = differs & (np.maximum(falls, alone - 0.5) > max(MIN_IMPORTANCE, CLEAR_ERRORS * error / 2))
+    ranked = [at for at in np.argsort(-(falls + alone), kind="stable") if is_important[at]]
     return TwoSampleTest(
         auc,
         error,

@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Callable, Iterable
 from typing import Protocol
 
-from tabscout.core.fit_call import Failure
+from tabscout.core.fit_call import FitFailure
 from tabscout.tasks.folds import Split
 from tabscout.tasks.labeled_data import Floats, LabeledData
 from tabscout.tasks.predictions import FoldPredictions
@@ -44,7 +44,7 @@ def cross_validate(trainer: Trainer, splits: Iterable[Split]) -> FoldPredictions
 
 def failure_reason(error: BaseException) -> str:
     """One line on why a fit failed, with no full stop."""
-    return Failure.of(error).reason
+    return FitFailure.of(error).reason
 
 
 def fit_timeout(train: LabeledData, fits: int = 1) -> float:

@@ -7,7 +7,7 @@ import pytest
 import tabscout
 from models.racing import Threads
 from tabscout.core.errors import TabscoutError
-from tabscout.core.plain import to_plain
+from tabscout.core.plain_data import to_plain
 from tabscout.tasks.scoring import Scoring
 from tabscout.workflows.data.dataset import Dataset
 from tabscout.workflows.data.task_builder import make_task

@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from tabscout.core.progress import Step
+from tabscout.core.progress import ProgressStep
 from tabscout_tui.views.blocks import Grid, Line
 from tui.helpers import running
 from tui.trial import Trial, shown
@@ -65,7 +65,7 @@ async def test_a_replaced_job_is_dropped():
 async def test_a_job_shows_progress_and_ctrl_c_ends_it_with_its_partial_result():
     def endless(progress):
         while True:
-            progress(Step("Reading", 50e6, 200e6, "bytes", partial="half"))
+            progress(ProgressStep("Reading", 50e6, 200e6, "bytes", partial="half"))
             time.sleep(0.01)
 
     results = []

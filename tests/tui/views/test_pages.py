@@ -13,10 +13,10 @@ from tabscout_tui.views.markdown import markdown
 from tabscout_tui.views.page_blocks import (
     Code,
     DistributionChart,
-    Flagged,
     FoldedGrid,
+    LabelledLine,
     Meter,
-    Numbered,
+    NumberedList,
     Tiles,
     Title,
 )
@@ -52,11 +52,11 @@ def view_of(text):
     return [
         Title(text, level=1),
         *(Line(text, tone) for tone in ("plain", "heading", "warning")),
-        Flagged(f"error: {text}"),
+        LabelledLine(f"error: {text}"),
         Code(text),
         Grid([text, text], [[text, Number(1, text)]]),
         Tiles([text], [[text], [text]]),
-        Numbered([text] * 3, [["1", text, text]]),
+        NumberedList([text] * 3, [["1", text, text]]),
         FoldedGrid([text], [[Meter(1, text, 0.5)]], text),
         DistributionChart([text], [[text]], text, text, [(text, 0.5, [1.0])], [text]),
         Chart("x", text, {text: [(1, 2), (10, 3)]}, log_x=True),

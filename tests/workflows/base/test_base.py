@@ -81,7 +81,7 @@ def test_a_stopped_run_keeps_its_finished_tables(iris, fixtures, learn):
             raise Stopped
 
     assert learn(iris, fixtures / "wine.csv", progress=stop_at_the_second).stopped
-    assert [lesson.change for lesson in learn(iris, fixtures / "wine.csv").lessons] == ["unchanged", "added"]
+    assert [taught.change for taught in learn(iris, fixtures / "wine.csv").lessons] == ["unchanged", "added"]
 
 
 def test_a_manifest_gives_class_family_and_nominal_columns(iris, tmp_path):
@@ -99,8 +99,8 @@ def test_a_changed_model_is_stale_until_refreshed_with_the_choices_of_then(iris,
     learn(tabscout.Dataset(iris, ignore=["petal_width"]))
     monkeypatch.setitem(CATALOGUE, "knn", replace(CATALOGUE["knn"], version="next"))
     assert tabscout.show_entry("iris").stale == ("knn",)
-    (lesson,) = learn(refresh=True).lessons
-    assert (lesson.change, lesson.measured) == ("updated", ("knn",))
+    (taught,) = learn(refresh=True).lessons
+    assert (taught.change, taught.measured) == ("updated", ("knn",))
     assert tabscout.show_entry("iris").stale == () and learn(refresh=True).lessons == ()
 
 

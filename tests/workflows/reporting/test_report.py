@@ -12,7 +12,7 @@ from click.testing import CliRunner
 import tabscout
 from tabscout.core.display import Displayed, rendered
 from tabscout.core.message import Cell, Hint, Message
-from tabscout.core.plain import to_plain
+from tabscout.core.plain_data import to_plain
 from tabscout.profiling.findings.finding import Finding
 from tabscout.profiling.findings.registry import Check
 from tabscout.reading.settings import Settings

@@ -82,8 +82,8 @@ def test_models_are_blended_only_where_that_is_better():
             y, ClassProbabilities(*[np.c_[1 - chance, chance]] * 2), ClassTarget.of_codes(y)
         )
 
-    def members(**outcomes):
-        return set(best_combination(outcomes, "accuracy", lambda names: True).weights)
+    def members(**fold_predictions):
+        return set(best_combination(fold_predictions, "accuracy", lambda names: True).weights)
 
     assert members(a=noisy(1), b=noisy(1), c=noisy(-1)) == {"a", "b"}
     assert members(a=noisy(3), b=noisy(0)) == {"a"}

@@ -28,5 +28,5 @@ def diff(old: str, new: str, fail_on: Severity | None, reading: dict[str, Any], 
 
         result = compare_tables(old, new, progress, runtime=runtime, **reading)
     show(result, diff_view, as_json)
-    if fail_on and (grave := result.changes(fail_on)):
-        raise SevereFindings(f"Columns with a change of severity {fail_on} or worse: {len(grave):,}.")
+    if fail_on and (severe := result.changes(fail_on)):
+        raise SevereFindings(f"Columns with a change of severity {fail_on} or worse: {len(severe):,}.")

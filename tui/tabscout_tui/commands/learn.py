@@ -27,5 +27,5 @@ def learn(
     with progress_line() as progress:
         learning = tabscout.learn(*paths, progress=progress, **options, **reading, **scoring)
     show(learning, learning_view, as_json)
-    if learning.stopped or any(lesson.error for lesson in learning.lessons):
+    if learning.stopped or any(taught.error for taught in learning.lessons):
         raise SystemExit(1)

@@ -96,8 +96,8 @@ class LazyCommandGroup(click.Group):
             failure = GraveDrift if isinstance(error, DriftError) else click.ClickException
             raise failure(_printable(str(error))) from error
         except MemoryError as error:
-            cure = "Use fewer rows with --sample or --max-rows, or fewer --jobs."
-            raise click.ClickException(f"There is not enough memory. {cure}") from error
+            hint = "Use fewer rows with --sample or --max-rows, or fewer --jobs."
+            raise click.ClickException(f"There is not enough memory. {hint}") from error
 
 
 def _printable(message: str) -> str:

@@ -13,8 +13,8 @@ import click
 
 from tabscout.core.atomic import is_stdout
 from tabscout.core.errors import UnwritableError
-from tabscout.core.plain import to_plain
-from tabscout.core.progress import Progress, Step, silent
+from tabscout.core.plain_data import to_plain
+from tabscout.core.progress import Progress, ProgressStep, silent
 from tabscout_tui.views.blocks import View
 from tabscout_tui.views.flags import as_flag
 from tabscout_tui.views.progress import progress_text
@@ -76,7 +76,7 @@ def progress_line() -> Iterator[Progress]:
 
     activity, began, drawn = "", 0.0, time.monotonic()
 
-    def draw(step: Step) -> None:
+    def draw(step: ProgressStep) -> None:
         nonlocal activity, began, drawn
         now = time.monotonic()
         if step.activity != activity:

@@ -46,6 +46,6 @@ def profile(files: tuple[str, ...], fail_on: Severity | None, reading: dict[str,
             result = profile_table(Dataset(as_source(files), **reading), progress)
         show(result, profile_view, as_json)
         findings = result.findings
-    if fail_on and (grave := at_least(findings, fail_on)):
-        checks = ", ".join(dict.fromkeys(finding.check for finding in grave))
+    if fail_on and (severe := at_least(findings, fail_on)):
+        checks = ", ".join(dict.fromkeys(finding.check for finding in severe))
         raise SevereFindings(f"Findings of severity {fail_on} or worse: {checks}.")

@@ -73,12 +73,12 @@ async def predict_table(screen: AppScreen) -> None:
     try:
         prediction = await screen.run_job(lambda progress: predict(progress=progress), "predict")
     except DriftError as error:
-        await screen.confirm("An input seems broken. Predict all the same?", _gravest(error))
+        await screen.confirm("An input seems broken. Predict all the same?", _worst_drift(error))
         prediction = await screen.run_job(lambda progress: predict(force=True, progress=progress), "predict")
     screen.read(prediction_view(prediction))
 
 
-def _gravest(error: DriftError) -> str:
+def _worst_drift(error: DriftError) -> str:
     worst, *others = (drift for drift in error.drift if drift.severity == "error")
     also = f" Also broken: {', '.join(drift.name for drift in others)}." if others else ""
     return f"{worst.message}{also} Nothing was written."

@@ -20,10 +20,10 @@ async def teach_base(
 ) -> None:
     """Save measured scores, a best model chosen by hand, or both."""
     dataset, options = screen.session.dataset, screen.session.fit_options
-    lesson = await screen.run_job(
+    taught = await screen.run_job(
         lambda progress: tabscout.teach(dataset, comparison, best=best, progress=progress, **options), "teach"
     )
-    line = teach_line(lesson)
+    line = teach_line(taught)
     screen.base_changed(f"Saved to the base. {line.text}", line.tone)
 
 

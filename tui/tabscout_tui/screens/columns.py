@@ -124,8 +124,8 @@ class ColumnsScreen(ColumnChoicesScreen[ProfileWithGrid]):
         )
         names = [column.name for column in chosen]
         if on and len(chosen) == 1 and (chosen[0].kind == "text" or not chosen[0].varies):
-            cure = "Press t to give it another kind." if chosen[0].kind == "text" else "It tells nothing."
-            raise TabscoutError(f"Models cannot use {names[0]} as it is. {cure}")
+            hint = "Press t to give it another kind." if chosen[0].kind == "text" else "It tells nothing."
+            raise TabscoutError(f"Models cannot use {names[0]} as it is. {hint}")
         words = f"switch {_named(names)} {'on' if on else 'off'}"
         self.change(words, editing.switched(choices, names, on))
 

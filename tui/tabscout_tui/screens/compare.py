@@ -24,7 +24,7 @@ from tabscout_tui.views.comparison import curves, details_view, leaderboard, ver
 from tabscout_tui.widgets.lines import Separator
 
 if TYPE_CHECKING:
-    from tabscout.workflows.comparing.results import Comparison, Details
+    from tabscout.workflows.comparing.results import Comparison, ModelDetails
 
 
 class CompareScreen(ResultScreen["Comparison"]):
@@ -126,7 +126,7 @@ class CompareScreen(ResultScreen["Comparison"]):
         await export_model(self)
 
 
-class ModelDetailsScreen(ResultScreen["Details"]):
+class ModelDetailsScreen(ResultScreen["ModelDetails"]):
     """Which classes a model confuses, and how much its score needs each column."""
 
     SHOWS_PARTIAL = True
@@ -139,11 +139,11 @@ class ModelDetailsScreen(ResultScreen["Details"]):
     def body(self) -> ComposeResult:
         yield self.detail
 
-    def compute(self, progress: Progress) -> Details:
-        result: Details = tabscout.model_details(
+    def compute(self, progress: Progress) -> ModelDetails:
+        result: ModelDetails = tabscout.model_details(
             self.comparison, self.model, progress=progress, runtime=self.session.runtime
         )
         return result
 
-    def show(self, result: Details) -> None:
+    def show(self, result: ModelDetails) -> None:
         self.detail.show(details_view(result), keep_place=True)

@@ -168,9 +168,9 @@ class ImportScreen(AppScreen):
         else:
             self._guesses |= {n: g for n, g in result.guesses.items() if getattr(self.settings, n) is None}
             self.table.show_rows(result.names, parsed_rows(result))
-            telling = self._touched == "encoding" or self._doubted() == "encoding"
+            is_about_encoding = self._touched == "encoding" or self._doubted() == "encoding"
             lines, title = result.raw_lines, "as it is in the file"
-            if telling and result.non_ascii_lines:
+            if is_about_encoding and result.non_ascii_lines:
                 lines, title = result.non_ascii_lines, "only lines that tell encodings apart"
             self.raw.show_rows(("line", title), raw_rows(result, lines))
             self.raw.display = self.query_one(Separator).visible = bool(lines)

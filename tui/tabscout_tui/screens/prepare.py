@@ -160,7 +160,7 @@ class PrepareScreen(ResultScreen["Preparation"]):
         def parse(value: str) -> RecipeStep:
             return RecipeStep.parse(f"{method.action} {method.name}={value}")
 
-        if (setting := method.setting) and not setting.ladder:
+        if (setting := method.setting) and not setting.presets:
             step = await self.ask(f"{method.name}, with {setting.meaning}", parse, setting.default or "")
         else:
             step = parse("")

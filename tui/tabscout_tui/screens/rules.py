@@ -74,15 +74,17 @@ class RulesScreen(RulesEditor):
 
     def compute(self, progress: Progress) -> StartingRules:
         dataset, rules = self.session.dataset, self.session.rules
-        bench = tabscout.Workbench(dataset, progress=progress, **self.session.fit_options)
+        workbench = tabscout.Workbench(dataset, progress=progress, **self.session.fit_options)
         # Work done by hand outlives a change of options, and waits while it does not fit the table.
-        if rules.handmade and bench.fits(rules.handmade.base):
-            return StartingRules(bench, replace(rules.handmade, foreign=True))
+        if rules.handmade and workbench.fits(rules.handmade.base):
+            return StartingRules(workbench, replace(rules.handmade, foreign=True))
         draft = None if rules.handmade else found_draft(dataset, RULES_SUFFIX)
-        if draft and bench.fits(rescued := read_rules(draft)):
-            return StartingRules(bench, RulesRevision(rescued, rules.learning, by_hand=True, foreign=True))
+        if draft and workbench.fits(rescued := read_rules(draft)):
+            return StartingRules(
+                workbench, RulesRevision(rescued, rules.learning, by_hand=True, foreign=True)
+            )
         return StartingRules(
-            bench, RulesRevision(bench.learn(rules.learning, progress=progress), rules.learning)
+            workbench, RulesRevision(workbench.learn(rules.learning, progress=progress), rules.learning)
         )
 
     def clear(self) -> None:
@@ -103,8 +105,8 @@ class RulesScreen(RulesEditor):
             self.say("These are the rules that you were editing when the app was cut off. L learns new ones.")
 
     def review_revision(self) -> None:
-        bench, base = self.bench, self.revision.base
-        self.show_later(lambda _: bench.review(base), self._show_review, "review")
+        workbench, base = self.workbench, self.revision.base
+        self.show_later(lambda _: workbench.review(base), self._show_review, "review")
 
     def _show_review(self, review: RulesReview) -> None:
         self.review, self.session.rules.current = review, replace(self.revision, base=review.base)
@@ -128,8 +130,8 @@ class RulesScreen(RulesEditor):
             self.detail.show(rule_view(self.review, index, self.threshold))
 
     async def _learn(self, words: str, learning: RuleOptions) -> None:
-        bench, before = self.bench, self.revision
-        base = await self.run_job(lambda progress: bench.learn(learning, before.base, progress))
+        workbench, before = self.workbench, self.revision
+        base = await self.run_job(lambda progress: workbench.learn(learning, before.base, progress))
         kept = bool(before.base.pinned)
         self.adopt(RulesRevision(base, learning, by_hand=kept, foreign=kept and before.foreign), words, 0)
 
@@ -143,7 +145,7 @@ class RulesScreen(RulesEditor):
         await self._learn_at(self.revision.learning.detail + step)
 
     async def action_curve(self) -> None:
-        curve = CurveScreen(self.bench, self.revision)
+        curve = CurveScreen(self.workbench, self.revision)
         self.app.push_screen(curve)
         await self._learn_at(await curve.chosen_detail)
 
@@ -166,18 +168,18 @@ class RulesScreen(RulesEditor):
         await self._learn("learn within the bound", learning)
 
     async def action_fixes(self) -> None:
-        found = await self.run_job(partial(self.bench.corrections, self.revision.base))
+        found = await self.run_job(partial(self.workbench.corrections, self.revision.base))
         if not found:
             self.say("No small change does better on the working rows.")
         elif self is self.app.screen:
-            metric = self.bench.learner.metric
+            metric = self.workbench.learner.metric
             labels = {correction: correction_text(correction, metric) for correction in found}
             chosen = await self.pick("Correction, by its gain on working rows", labels)
             self.change(found[chosen], f"correct rule {chosen.rule}", chosen.rule - 1)
 
     def action_rows(self, wrong: bool) -> None:
         self.app.push_screen(
-            FiredRowsScreen(self.bench, self.revision.base, self.position if wrong else None)
+            FiredRowsScreen(self.workbench, self.revision.base, self.position if wrong else None)
         )
 
     def action_report(self) -> None:
@@ -188,15 +190,15 @@ class RulesScreen(RulesEditor):
         self.read([*head, Line(), *figures_view(figures), Line(), *confusion_view(figures)])
 
     async def action_write(self) -> None:
-        bench, base = self.bench, self.revision.base
+        workbench, base = self.workbench, self.revision.base
         name = self.session.dataset.stem + RULES_SUFFIX
         path = await self.ask_output("Write rules (or .sql, .py, .json) to", name)
-        await self.run_job(lambda _: bench.write(base, path), "write")
+        await self.run_job(lambda _: workbench.write(base, path), "write")
         self.session.rules.mark_filed(base)
         self.say(f"Wrote {path}.", "good")
 
     async def action_open(self) -> None:
-        learner = self.bench.learner
+        learner = self.workbench.learner
 
         def read(path: Path) -> RuleBase:
             return learner.declared(read_rules(path))

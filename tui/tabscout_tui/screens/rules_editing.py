@@ -53,7 +53,7 @@ class RulesEditor(ResultScreen[StartingRules]):
         raise NotImplementedError
 
     @property
-    def bench(self) -> Workbench:
+    def workbench(self) -> Workbench:
         return self.shown.workbench
 
     @property
@@ -100,7 +100,7 @@ class RulesEditor(ResultScreen[StartingRules]):
 
     def _with_rule(self, text: str) -> RuleBase:
         """The rules, with this text in place of the one under the cursor."""
-        return self.bench.written(self.revision.base, self.position, text, replacing=True)
+        return self.workbench.written(self.revision.base, self.position, text, replacing=True)
 
     async def action_edit(self) -> None:
         self.change(
@@ -108,7 +108,7 @@ class RulesEditor(ResultScreen[StartingRules]):
         )
 
     async def action_add(self) -> None:
-        with_new_rule = partial(self.bench.written, self.revision.base, self.position, replacing=False)
+        with_new_rule = partial(self.workbench.written, self.revision.base, self.position, replacing=False)
         self.change(await self.ask("New rule", with_new_rule, "IF "), "add a rule")
 
     async def action_condition(self) -> None:
@@ -130,7 +130,7 @@ class RulesEditor(ResultScreen[StartingRules]):
         self.change(base, f"edit rule {self.position + 1}")
 
     def action_nudge(self, direction: int) -> None:
-        base = self.bench.nudged(self.revision.base, self.position, self.threshold, direction)
+        base = self.workbench.nudged(self.revision.base, self.position, self.threshold, direction)
         self.change(base, f"nudge rule {self.position + 1} {'up' if direction > 0 else 'down'}")
 
     def action_threshold(self) -> None:

@@ -28,16 +28,16 @@ class FiredRowsScreen(ResultScreen["FiredRows"]):
 
     BINDINGS = [bind("escape,enter", "app.back", "Back to the rules", "back")]
 
-    def __init__(self, bench: Workbench, base: RuleBase, wrong_of: int | None) -> None:
+    def __init__(self, workbench: Workbench, base: RuleBase, wrong_of: int | None) -> None:
         super().__init__(TablePane(frozen=3, widest=20), "notes")
-        self.bench, self.base, self.wrong_of = bench, base, wrong_of
+        self.workbench, self.base, self.wrong_of = workbench, base, wrong_of
         self.detail.can_focus = False
 
     def body(self) -> ComposeResult:
         yield from (self.table, self.detail)
 
     def compute(self, progress: Progress) -> FiredRows:
-        return self.bench.rows(self.base, self.wrong_of)
+        return self.workbench.rows(self.base, self.wrong_of)
 
     def show(self, result: FiredRows) -> None:
         self.table.show(fired_rows_grid(result))
@@ -62,9 +62,9 @@ class CurveScreen(ResultScreen[tuple["CurvePoint", ...]]):
         bind("escape", "app.back", "Keep the rules as they are", "back"),
     ]
 
-    def __init__(self, bench: Workbench, revision: RulesRevision) -> None:
+    def __init__(self, workbench: Workbench, revision: RulesRevision) -> None:
         super().__init__(detail_class="")
-        self.bench, self.revision = bench, revision
+        self.workbench, self.revision = workbench, revision
         self.chosen_detail: asyncio.Future[int] = asyncio.Future()
         self.table.styles.height = 8
 
@@ -72,10 +72,10 @@ class CurveScreen(ResultScreen[tuple["CurvePoint", ...]]):
         yield from (self.table, self.detail)
 
     def compute(self, progress: Progress) -> tuple[CurvePoint, ...]:
-        return self.bench.curve(self.revision.learning, self.revision.base, progress)
+        return self.workbench.curve(self.revision.learning, self.revision.base, progress)
 
     def show(self, result: tuple[CurvePoint, ...]) -> None:
-        metric = self.bench.learner.metric
+        metric = self.workbench.learner.metric
         self.table.show(curve_grid(result, metric))
         self.table.go_to([point.detail for point in result].index(self.revision.learning.detail))
         self.detail.show([curve_chart(result, metric)])

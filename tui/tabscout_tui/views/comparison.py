@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING
 
 from tabscout.tasks.metrics import METRICS
 from tabscout_tui.views.about import about_view
-from tabscout_tui.views.blocks import Cell, Chart, Grid, Line, Number, View
+from tabscout_tui.views.blocks import Cell, Chart, Grid, Line, View
 from tabscout_tui.views.caveats import HowToAnswer, answer_options, caveat_lines, without_warnings
 from tabscout_tui.views.numbers import ABSENT, count, duration, percent
 from tabscout_tui.views.scores import baseline_sentence, difference_cell, holds_for, score_cell
 
 if TYPE_CHECKING:
-    from tabscout.workflows.comparing.results import Comparison, Details, ModelResult
+    from tabscout.workflows.comparing.results import Comparison, ModelDetails, ModelResult
 
 MAX_CURVES = 6
 MAX_MATRIX_CLASSES = 12
@@ -38,14 +38,10 @@ def _row(r: ModelResult, metric: str, running: bool) -> list[Cell]:
         ABSENT if r.status == "best" else difference_cell(metric, r.gap),
         count(r.rows),
         count(r.folds),
-        _seconds(r.fit_seconds),
-        _seconds(r.predict_seconds),
+        duration(r.fit_seconds),
+        duration(r.predict_seconds),
         status,
     ]
-
-
-def _seconds(seconds: float | None) -> Number:
-    return ABSENT if seconds is None else duration(seconds)
 
 
 def beats_baseline(comparison: Comparison) -> bool:
@@ -62,10 +58,8 @@ def verdict(comparison: Comparison, how_to_answer: HowToAnswer = answer_options)
     baseline = baseline_sentence(metric.name, comparison.baseline)
     failures = [Line(f"{r.model} failed: {r.failure}.", "warning") for r in results if r.failure]
     if comparison.best is None:
-        return [
-            Line(f"No model has a score{' yet' * (comparison.state == 'running')}. {baseline}"),
-            *failures,
-        ]
+        yet = " yet" if comparison.state == "running" else ""
+        return [Line(f"No model has a score{yet}. {baseline}"), *failures]
     best, tied = results[0], [r.model for r in results if r.status == "tied"]
     text = "Best" if comparison.state == "finished" else "Best so far"
     text += f": {best.model}, {metric.label} {score_cell(metric.name, best.score).text}"
@@ -95,7 +89,7 @@ def curves(comparison: Comparison, chosen: str | None = None) -> View:
     return [Chart("training rows", f"{metric.label} on the first fold", series, log_x=True)]
 
 
-def details_view(details: Details) -> View:
+def details_view(details: ModelDetails) -> View:
     labels = [c.class_ for c in details.classes]
     small = len(labels) <= MAX_MATRIX_CLASSES
     rows: list[list[Cell]] = []

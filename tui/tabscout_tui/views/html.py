@@ -11,11 +11,11 @@ from tabscout_tui.views.blocks import Block, Cell, Chart, Grid, Line, Number, Vi
 from tabscout_tui.views.page_blocks import (
     Code,
     DistributionChart,
-    Flagged,
     FoldedGrid,
+    LabelledLine,
     Meter,
     MiniHistogram,
-    Numbered,
+    NumberedList,
     Tiles,
     Title,
 )
@@ -88,7 +88,7 @@ def _code(code: Code) -> str:
 
 
 @_draw.register
-def _flagged(line: Flagged) -> str:
+def _flagged(line: LabelledLine) -> str:
     word, _, rest = map(text, line.text.partition(": "))
     return f'<p class="flagged"><b class="{word}">{word}</b> <span>{rest}</span></p>'
 
@@ -108,7 +108,7 @@ def _tiles(tiles: Tiles) -> str:
 
 
 @_draw.register
-def _numbered(grid: Numbered) -> str:
+def _numbered(grid: NumberedList) -> str:
     items = (
         f'<li value="{_cell(number)}">{_cell(words)} <small>{_cell(remark)}</small></li>\n'
         for number, words, remark in grid.rows

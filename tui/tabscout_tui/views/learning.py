@@ -13,13 +13,13 @@ if TYPE_CHECKING:
     from tabscout.workflows.base.teach import TeachResult
 
 
-def teach_line(lesson: TeachResult) -> Line:
-    if lesson.error:
-        return Line(f"{lesson.name}: failed. " + lesson.error, "warning")
-    text = f"{lesson.name}: {lesson.change}. Best: {lesson.best or 'none'}"
-    text += " (chosen by hand)." if lesson.by_hand else "."
-    text += "".join(f" {model} failed: {reason}." for model, reason in lesson.failures.items())
-    return Line(text, "warning" if lesson.failures else "plain")
+def teach_line(taught: TeachResult) -> Line:
+    if taught.error:
+        return Line(f"{taught.name}: failed. " + taught.error, "warning")
+    text = f"{taught.name}: {taught.change}. Best: {taught.best or 'none'}"
+    text += " (chosen by hand)." if taught.by_hand else "."
+    text += "".join(f" {model} failed: {reason}." for model, reason in taught.failures.items())
+    return Line(text, "warning" if taught.failures else "plain")
 
 
 def learning_view(learning: LearnResult) -> View:
@@ -27,12 +27,12 @@ def learning_view(learning: LearnResult) -> View:
     if len(learning.lessons) == 1 and (about := learning.lessons[0].about):
         lines += [*about_view(about), teach_line(learning.lessons[0])]
     else:
-        for lesson in learning.lessons:
-            line = teach_line(lesson)
+        for taught in learning.lessons:
+            line = teach_line(taught)
             lines.append(
-                Line(line.text + (f" Class: {lesson.about.target}." if lesson.about else ""), line.tone)
+                Line(line.text + (f" Class: {taught.about.target}." if taught.about else ""), line.tone)
             )
-        changes = Counter(lesson.change for lesson in learning.lessons)
+        changes = Counter(taught.change for taught in learning.lessons)
         lines.append(
             Line(
                 ", ".join(f"{n:,} {change}" for change, n in changes.items()) or "Nothing was left to learn.",

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from tabscout_tui.views.blocks import Block, Cell, Chart, Grid, Line, Number, View
 from tabscout_tui.views.numbers import figure
-from tabscout_tui.views.page_blocks import Code, DistributionChart, Flagged, FoldedGrid, Title
+from tabscout_tui.views.page_blocks import Code, DistributionChart, FoldedGrid, LabelledLine, Title
 from tabscout_tui.views.terminal import cell_text, plain
 
 # Only where a sign could act is it escaped, so that the page also reads well as plain text.
@@ -30,7 +30,7 @@ def _parts(block: Block) -> Iterator[str]:
         case Code():
             fence = "`" * (3 + max(map(len, re.findall("`+", block.text)), default=0))
             yield f"{fence}\n{plain(block.text)}\n{fence}"
-        case Flagged():
+        case LabelledLine():
             word, _, rest = block.text.partition(": ")
             yield f"- **{_text(word)}**: {_text(rest)}"
         case Line(tone="heading"):

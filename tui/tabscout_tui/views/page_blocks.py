@@ -22,7 +22,7 @@ class Code(Line):
 
 
 @dataclass(frozen=True)
-class Flagged(Line):
+class LabelledLine(Line):
     """A line that begins with a word and a colon, such as `warning: `."""
 
 
@@ -32,7 +32,7 @@ class Tiles(Grid):
 
 
 @dataclass(frozen=True)
-class Numbered(Grid):
+class NumberedList(Grid):
     """Rows of a number, a long text and a remark on it."""
 
 

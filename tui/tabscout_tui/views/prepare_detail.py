@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from tabscout.workflows.recipes.detail import ClassHistogram, IntervalCountOption, StepDetail
 
 HALF_WIDTH = 24
-MAX_RUNGS = 9
+MAX_OPTIONS = 9
 
 
 def step_detail_view(detail: StepDetail, summary: str) -> View:
@@ -22,7 +22,7 @@ def step_detail_view(detail: StepDetail, summary: str) -> View:
     if not before.counts:
         return blocks
     if detail.now is not None:
-        return [*blocks, _cut_histogram(detail), _ladder(detail.now, detail.ladder)]
+        return [*blocks, _cut_histogram(detail), _presets(detail.now, detail.presets)]
     if before.labels:
         return [*blocks, *_label_counts("before", before), *_label_counts("after", after, before)]
     if after is None or after == before or not after.counts:
@@ -43,15 +43,15 @@ def _cut_histogram(detail: StepDetail) -> Grid:
     return Grid(("class", _axis(detail.before, len(rows[0][1]))), rows)
 
 
-def _ladder(now: IntervalCountOption, ladder: tuple[IntervalCountOption, ...]) -> Grid:
+def _presets(now: IntervalCountOption, presets: tuple[IntervalCountOption, ...]) -> Grid:
     """Settings that give the same intervals are shown once."""
-    rungs = {rung.intervals: rung for rung in (*ladder, now)}
-    nearest = sorted(sorted(rungs, key=lambda intervals: abs(intervals - now.intervals))[:MAX_RUNGS])
-    shown = [rungs[intervals] for intervals in nearest]
-    bits: list[Cell] = [Number(rung.bits, f"{rung.bits:.3f}") for rung in shown]
+    options = {option.intervals: option for option in (*presets, now)}
+    nearest = sorted(sorted(options, key=lambda intervals: abs(intervals - now.intervals))[:MAX_OPTIONS])
+    shown = [options[intervals] for intervals in nearest]
+    bits: list[Cell] = [Number(option.bits, f"{option.bits:.3f}") for option in shown]
     return Grid(
         ("intervals", *(f"[{r.intervals}]" if r is now else str(r.intervals) for r in shown)),
-        [("bits told", *bits), ("fewest rows", *(count(rung.smallest) for rung in shown))],
+        [("bits told", *bits), ("fewest rows", *(count(option.smallest) for option in shown))],
     )
 
 

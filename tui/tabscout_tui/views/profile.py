@@ -54,7 +54,7 @@ def reading_view(result: TableProfile) -> View:
 
 
 def columns_grid(result: TableProfile) -> Grid:
-    gravest = {finding.columns[0]: finding for finding in reversed(result.findings) if finding.columns}
+    worst = {finding.columns[0]: finding for finding in reversed(result.findings) if finding.columns}
     rows = [
         (
             column.name,
@@ -65,7 +65,7 @@ def columns_grid(result: TableProfile) -> Grid:
             ABSENT
             if column.tells is None
             else Number(column.tells, f"{bar(column.tells, 3):4}{column.tells:4.0%}"),
-            SIGNS[gravest[column.name].severity] if column.name in gravest else "",
+            SIGNS[worst[column.name].severity] if column.name in worst else "",
         )
         for column in result.columns
     ]

@@ -1,10 +1,10 @@
 """A job's progress as one line."""
 
-from tabscout.core.progress import Step
+from tabscout.core.progress import ProgressStep
 from tabscout_tui.views.numbers import duration, size
 
 
-def progress_text(step: Step, elapsed: float) -> str:
+def progress_text(step: ProgressStep, elapsed: float) -> str:
     """A progress line. The rate and time left follow from the seconds `elapsed` in this activity."""
     parts = [step.activity]
     if step.unit == "bytes":

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from importlib.metadata import version
 from typing import TYPE_CHECKING
 
+from tabscout.core.wording import counted
 from tabscout.tasks.metrics import METRICS
 from tabscout_tui.views.advice import EXPLAINED, ranking_grid, reasons_view, similar_grid
 from tabscout_tui.views.blocks import Block, Cell, Grid, Line, View
@@ -15,7 +16,7 @@ from tabscout_tui.views.features import KEY, characterization_view
 from tabscout_tui.views.numbers import ABSENT
 from tabscout_tui.views.page_blocks import Code, FoldedGrid, Meter, Title
 from tabscout_tui.views.report_columns import columns_view
-from tabscout_tui.views.report_summary import counted, headline_tiles, numbered_rules, summary_view
+from tabscout_tui.views.report_summary import headline_tiles, numbered_rules, summary_view
 from tabscout_tui.views.rows import rows_view
 from tabscout_tui.views.rules import judgement_view
 
@@ -53,14 +54,14 @@ def report_view(report: Report) -> View:
 
 def _features(result: Characterization) -> Iterator[Block]:
     families = [block for block in characterization_view(result) if isinstance(block, Grid)]
-    standings = {name: d.standing.percentile / 100 for name, d in result.details.items() if d.standing}
+    percentiles = {name: d.standing.percentile / 100 for name, d in result.details.items() if d.standing}
     rows: dict[str, list[Cell]] = {}
     for name, value, place, meaning in (row for family in families for row in family.rows):
-        share = standings.get(str(name))
+        share = percentiles.get(str(name))
         meter = ABSENT if share is None or isinstance(place, str) else Meter(share, place.text, share)
         rows[str(name)] = [name, value, meter, meaning]
     header = ("meta-feature", "value", "base", "meaning")
-    if unusual := sorted(standings, key=lambda name: -abs(standings[name] - 0.5))[:MAX_UNUSUAL]:
+    if unusual := sorted(percentiles, key=lambda name: -abs(percentiles[name] - 0.5))[:MAX_UNUSUAL]:
         yield Line(
             "The measures in which this table stands furthest from the datasets of the knowledge base:"
         )

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
+from tabscout.core.wording import counted
 from tabscout.profiling.findings.finding import Finding, at_least
 from tabscout.tasks.metrics import METRICS
 from tabscout_tui.views.about import about_view
@@ -15,7 +16,7 @@ from tabscout_tui.views.caveats import listed, unanswered
 from tabscout_tui.views.comparison import beats_baseline, verdict
 from tabscout_tui.views.findings import SIGNS, findings_view
 from tabscout_tui.views.flags import with_flags
-from tabscout_tui.views.page_blocks import Flagged, Numbered, Tiles
+from tabscout_tui.views.page_blocks import LabelledLine, NumberedList, Tiles
 from tabscout_tui.views.profile import reading_view
 from tabscout_tui.views.rules import record_text, scored_on
 from tabscout_tui.views.scores import holds_for, score_cell
@@ -42,13 +43,13 @@ def summary_view(report: Report) -> View:
 
 
 def headline_tiles(report: Report) -> Tiles:
-    about, grave = report.about, Counter(f.severity for f in at_least(report.profile.findings, "warning"))
+    about, severe = report.about, Counter(f.severity for f in at_least(report.profile.findings, "warning"))
     tiles = [
         ("Table", counted(about.rows, "row"), counted(len(report.profile.columns), "column")),
         (
             "Findings",
-            f"{grave.total():,}" if grave else "none found",
-            ", ".join(counted(n, severity) for severity, n in grave.items()),
+            f"{severe.total():,}" if severe else "none found",
+            ", ".join(counted(n, severity) for severity, n in severe.items()),
         ),
     ]
     if (race := report.comparison) and race.best:
@@ -67,16 +68,12 @@ def headline_tiles(report: Report) -> Tiles:
     return Tiles(names, rows)
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
 def flagged(findings: Sequence[Finding]) -> Iterator[Line]:
     """A reader who has not seen the app needs a word where it has a sign."""
     for line in findings_view(findings)[1:]:
         assert isinstance(line, Line)
         sign, _, message = with_flags(line.text).partition(" ")
-        yield Flagged(f"{SEVERITY_BY_SIGN[sign]}: {message}", line.tone) if sign else line
+        yield LabelledLine(f"{SEVERITY_BY_SIGN[sign]}: {message}", line.tone) if sign else line
 
 
 def has_more_findings(report: Report) -> bool:
@@ -98,15 +95,18 @@ def _table(report: Report) -> View:
     sentences = [
         f"{counted(about.rows, 'row')} and {counted(len(columns), 'column')}.",
         f"It has no class. Columns in use: {used or 'none'}." if about.target is None else task,
-        f"Missing cells: {missing:.1%}." if missing >= 0.001 else "Hardly a cell is missing." * (missing > 0),
     ]
+    if missing > 0:
+        sentences.append(
+            f"Missing cells: {missing:.1%}." if missing >= 0.001 else "Hardly a cell is missing."
+        )
     notes = (Line(line.text, "dim") for line in about_view(about)[1:] if isinstance(line, Line))
-    return [Line(" ".join(sentences).strip()), *notes]
+    return [Line(" ".join(sentences)), *notes]
 
 
 def _faults(report: Report) -> View:
-    grave = at_least(report.profile.findings, "warning")
-    lines = list(flagged(grave))
+    severe = at_least(report.profile.findings, "warning")
+    lines = list(flagged(severe))
     if report.comparison and (doubted := unanswered(report.comparison)):
         lines.insert(
             0, Line(f"The score is in doubt: it holds only if {listed(doubted)} can be used.", "warning")
@@ -115,7 +115,7 @@ def _faults(report: Report) -> View:
     return [
         *(lines[:MAX_FINDINGS] or [Line("No check gave an error or a warning.")]),
         *reading_view(report.profile),
-        *[Line(more, "dim")] * has_more_findings(report),
+        *([Line(more, "dim")] if has_more_findings(report) else []),
     ]
 
 
@@ -151,9 +151,9 @@ def _rules(rules: RuleReport) -> View:
         Line(f"The first rule that fits a row gives its class. Together they score {score}."),
         Line("Each rule's own record counts this table's rows.", "dim"),
         numbered_rules(rules.rules[:MAX_RULES]),
-        *[Line(f"and {more:,} more, which the report lists after the race.", "dim")] * (more > 0),
+        *([Line(f"and {more:,} more, which the report lists after the race.", "dim")] if more > 0 else []),
     ]
 
 
-def numbered_rules(rules: Sequence[RuleFigures]) -> Numbered:
-    return Numbered(("#", "rule", "record"), [(str(r.number), r.text, record_text(r)) for r in rules])
+def numbered_rules(rules: Sequence[RuleFigures]) -> NumberedList:
+    return NumberedList(("#", "rule", "record"), [(str(r.number), r.text, record_text(r)) for r in rules])

@@ -24,7 +24,7 @@ VIEWS = {
     "Characterization": "features:characterization_view",
     "ColumnDetail": "results:column_view",
     "Comparison": "comparison:comparison_view",
-    "Details": "comparison:details_view",
+    "ModelDetails": "comparison:details_view",
     "Evaluation": "learner:evaluation_view",
     "FolderProfile": "folder:folder_view",
     "LearnResult": "learning:learning_view",

@@ -12,7 +12,7 @@ from tabscout_tui.views.numbers import count
 from tabscout_tui.views.scores import baseline_sentence, difference_cell, holds_for, score_cell
 
 if TYPE_CHECKING:
-    from tabscout.rules.checking import Figures, RuleFigures, RuleFinding
+    from tabscout.rules.checking import RuleBaseFigures, RuleFigures, RuleFinding
     from tabscout.workflows.rules.learning import CurvePoint
     from tabscout.workflows.rules.rules import RuleReport
     from tabscout.workflows.rules.workbench import Correction
@@ -38,21 +38,21 @@ def judgement_view(report: RuleReport) -> View:
     return view
 
 
-def figures_view(figures: Figures) -> View:
+def figures_view(figures: RuleBaseFigures) -> View:
     return [*rule_lines(figures), *_remarks(figures)]
 
 
-def rule_lines(figures: Figures) -> View:
+def rule_lines(figures: RuleBaseFigures) -> View:
     """A rule is never cut short, so it has a line of its own above its figures."""
     view: list[Block] = []
     width = len(str(len(figures.rules)))
     for rule in figures.rules:
-        view.append(Line(f"{rule.number:>{width}}  {'PINNED ' * rule.pinned}{rule.text}"))
+        view.append(Line(f"{rule.number:>{width}}  {'PINNED ' if rule.pinned else ''}{rule.text}"))
         view.append(Line(f"{'':{width}}    {record_text(rule)}", "dim"))
     return view
 
 
-def _remarks(figures: Figures) -> View:
+def _remarks(figures: RuleBaseFigures) -> View:
     left = Line(f"Rows left to the default: {figures.default_rows:,}.")
     if figures.rules[-1].conditions:
         text = f"Rows that no rule covers count as wrong: {figures.default_rows:,}. ELSE gives them a class."
@@ -99,7 +99,7 @@ def _scores(report: RuleReport) -> View:
     ]
 
 
-def confusion_view(figures: Figures) -> View:
+def confusion_view(figures: RuleBaseFigures) -> View:
     classes, table = figures.classes, figures.confusion
     if len(classes) <= WIDEST_MATRIX:
         rows: list[list[Cell]] = [[name, *map(count, row)] for name, row in zip(classes, table, strict=True)]

@@ -11,7 +11,7 @@ from tabscout_tui.views.numbers import ABSENT, count, percent
 from tabscout_tui.views.rules import findings_view, record_text
 
 if TYPE_CHECKING:
-    from tabscout.rules.checking import Figures
+    from tabscout.rules.checking import RuleBaseFigures
     from tabscout.workflows.rules.workbench import FiredRows, RulesReview
 
 
@@ -33,7 +33,7 @@ def review_lines(review: RulesReview, learning: RuleOptions, foreign: bool) -> l
     ]
 
 
-def rules_grid(figures: Figures) -> Grid:
+def rules_grid(figures: RuleBaseFigures) -> Grid:
     rows = [
         (
             count(rule.number),

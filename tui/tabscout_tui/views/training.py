@@ -40,7 +40,11 @@ def training_view(training: Training, how_to_answer: HowToAnswer = answer_option
         Line(),
         Line(f"On {t.scored_rows:,} {rows}: {score}{holds_for(t.about)}.", tone),
         *caveat_lines(t, how_to_answer),
-        *([Line("So few rows prove little, whatever the ± says.", "warning")] * (t.scored_rows < FEW_ROWS)),
+        *(
+            [Line("So few rows prove little, whatever the ± says.", "warning")]
+            if t.scored_rows < FEW_ROWS
+            else []
+        ),
         Line(baseline_sentence(t.metric, t.baseline)),
         *([] if is_better else [Line(NO_BETTER, "warning")]),
         *_files_view(t),

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from rich.cells import cell_len
 from textual.strip import Strip
 
-from tabscout.core.progress import Step
+from tabscout.core.progress import ProgressStep
 from tabscout_tui.jobs import Job
 from tabscout_tui.views.blocks import Line
 from tabscout_tui.views.progress import progress_text
@@ -33,7 +33,7 @@ def status_lines(message: Line, jobs: Sequence[Job], place: str, width: int) -> 
 def progress_line(jobs: Sequence[Job], width: int) -> Strip:
     """The job that has most to tell: the others are often waiting for it."""
     job = max(jobs, key=lambda job: (bool(job.step), bool(job.step and (job.step.total or job.step.done))))
-    step = job.step or Step("Working")
+    step = job.step or ProgressStep("Working")
     filled = round(BAR_WIDTH * min(1, step.done / step.total)) if step.total else None
     bar = "" if filled is None else " " + "█" * filled + "░" * (BAR_WIDTH - filled)
     text = progress_text(step, time.monotonic() - job.stage_started)

@@ -20,8 +20,8 @@ def with_baseline(model: Pipeline, examples: LabeledData, held_out: MeasuredScor
     """The model with a summary of each input of its training `examples`, and with its promise."""
     reliance = importances(model.decision_probabilities, examples, model.positions)
     summaries = summarize(model, examples.X, rows_in_shares(examples, 0), reliance)
-    outcome = held_out.outcome
-    decided, weights = outcome.beliefs.decide(model.metric), outcome.target.row_weights(outcome.y)
+    predictions = held_out.predictions
+    decided, weights = predictions.beliefs.decide(model.metric), predictions.target.row_weights(predictions.y)
     predicted = np.bincount(decided, weights, minlength=len(model.classes))
     shares = (predicted / predicted.sum()).round(6).tolist()
     promise = Promise(held_out.score, held_out.standard_error, len(decided), tuple(shares))

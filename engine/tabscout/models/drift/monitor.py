@@ -82,7 +82,7 @@ class DriftMonitor:
         # A wild value in a minor input can still swamp a linear member.
         if minor and not is_stopped and self._effect(minor) >= MAIN_PROBABILITY:
             found |= {name: replace(found[name], severity="error") for name in minor}
-        return sorted(found.values(), key=_gravity, reverse=True)
+        return sorted(found.values(), key=_severity_order, reverse=True)
 
     def output_drift(self, predicted: Indices, score: float | None, scored_rows: int) -> Iterator[Drift]:
         """How the predictions and the score have drifted.
@@ -132,7 +132,7 @@ class DriftMonitor:
             Drift(shown, severity, kind, Message("{} {}.", Public(shown), text), distance, summary.importance)
             for severity, kind, text, distance in changes
         )
-        return max(drifts, key=_gravity, default=None)
+        return max(drifts, key=_severity_order, default=None)
 
     def _effect(self, names: Collection[str]) -> float:
         """The probability that moves when these inputs get values such as they had in training."""
@@ -153,5 +153,5 @@ def _milder(drift: Drift) -> Drift:
     return replace(drift, severity=SEVERITIES[SEVERITIES.index(drift.severity) - 1])
 
 
-def _gravity(drift: Drift) -> tuple[int, float]:
+def _severity_order(drift: Drift) -> tuple[int, float]:
     return SEVERITIES.index(drift.severity), drift.distance * (1e-6 + (drift.importance or 0))

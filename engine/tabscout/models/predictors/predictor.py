@@ -62,7 +62,7 @@ class Combination:
             np.average([member.balanced for member in ordered], axis=0, weights=weights),
         )
 
-    def outcome(self, members: Mapping[str, FoldPredictions]) -> FoldPredictions:
+    def predictions(self, members: Mapping[str, FoldPredictions]) -> FoldPredictions:
         combined = self.probabilities({name: members[name].beliefs for name in self.weights})
         return replace(members[next(iter(self.weights))], beliefs=combined)
 

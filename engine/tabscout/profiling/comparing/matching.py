@@ -6,7 +6,7 @@ from difflib import SequenceMatcher
 
 import polars as pl
 
-from tabscout.core.progress import Progress, Step
+from tabscout.core.progress import Progress, ProgressStep
 from tabscout.profiling.comparing.sampled_column import SampledColumn
 from tabscout.profiling.comparing.shifts import WARNING_DISTANCE, is_later, missing_shift, value_shifts
 from tabscout.stats.distances import FALSE_ALARM_RATE, share_noise
@@ -70,7 +70,7 @@ def _renamings(
     """The pairs that may be one column, with a score. Of many columns, only neighbours are tried."""
     reach = MAX_TRIED_PAIRS // (2 * len(old) + 1)
     for at, before in enumerate(old):
-        progress(Step("Looking for renamed columns", at, len(old), "columns"))
+        progress(ProgressStep("Looking for renamed columns", at, len(old), "columns"))
         for after in new[max(0, at - reach) : at + reach + 1]:
             if before.holds == after.holds and (score := _likeness(before, after)):
                 yield score, (before, after)

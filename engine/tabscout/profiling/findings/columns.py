@@ -88,8 +88,8 @@ def duplicate_columns(evidence: Evidence) -> Iterator[Finding]:
             how = Message("groups the rows almost exactly like")
         else:
             continue
-        same_gaps = evidence.values(copy).is_null().equals(evidence.values(original).is_null())
-        where = Message() if same_gaps else Message(", where both have a value")
+        same_missing = evidence.values(copy).is_null().equals(evidence.values(original).is_null())
+        where = Message() if same_missing else Message(", where both have a value")
         message = Message("{} {} {}{}.", Public(copy.name), how, Public(original.name), where)
         yield switch_off(copy.name, message, original.name)
 
@@ -99,9 +99,9 @@ def _alike(coded: CodedColumns, block: Indices) -> Iterator[tuple[int, int]]:
     scores = coded.scores[block]
     alike = np.abs(scores @ scores.T) >= NEAR_DUPLICATE
     ordered = coded.ordered[block]
-    gapped = ordered & (coded.present[block] < scores.shape[1])
-    on_complete_pairs = np.outer(gapped, ordered) | np.outer(ordered, gapped)
-    if gapped.any() and len(coded.scores) <= COMPARED_AT_ONCE:  # In a wider table, gaps part the blocks.
+    informative = ordered & (coded.present[block] < scores.shape[1])
+    on_complete_pairs = np.outer(informative, ordered) | np.outer(ordered, informative)
+    if informative.any() and len(coded.scores) <= COMPARED_AT_ONCE:  # In a wider table, gaps part the blocks.
         alike = np.where(on_complete_pairs, _may_agree(coded, block), alike)
     for row, earlier in enumerate(np.tril(alike, -1)):
         tried = np.flatnonzero(earlier)[:MAX_TRIED]

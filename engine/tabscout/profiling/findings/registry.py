@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
-from tabscout.core.progress import Progress, Step, silent
+from tabscout.core.progress import Progress, ProgressStep, silent
 from tabscout.profiling.findings import (
     classes,
     columns,
@@ -68,7 +68,7 @@ def run_checks(
 ) -> tuple[Finding, ...]:
     findings: list[Finding] = []
     for check in checks:
-        progress(Step("Checking the columns"))
+        progress(ProgressStep("Checking the columns"))
         found = [
             replace(finding, check=check.name, severity=check.severity) for finding in check.find(evidence)
         ]

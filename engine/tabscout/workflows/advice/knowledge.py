@@ -49,8 +49,8 @@ class AdviserSource:
         features = [registry.features[name] for name in names if name not in registry.features_off]
         entries = list(filter(wanted, registry.entries(registry.stored_names(names), metric, curves=False)))
         table = _tabulate(registry, entries, models, features, metric)
-        telling = np.flatnonzero(np.isfinite(table.regrets).any(axis=1))
-        if not len(telling):
+        informative = np.flatnonzero(np.isfinite(table.regrets).any(axis=1))
+        if not len(informative):
             raise TabscoutError(
                 Message(
                     "The knowledge base holds no dataset to learn from. Teach it with {}, or bring back the "
@@ -59,7 +59,7 @@ class AdviserSource:
                     Hint("restore_bundled()"),
                 )
             )
-        return cls(registry, chosen, features, [entries[i] for i in telling], table.take(telling))
+        return cls(registry, chosen, features, [entries[i] for i in informative], table.take(informative))
 
     @property
     def caps(self) -> list[int | None]:

@@ -19,7 +19,7 @@ from tabscout.core.arguments import checked
 from tabscout.core.display import Displayed
 from tabscout.core.errors import TabscoutError
 from tabscout.core.progress import Progress, silent
-from tabscout.core.tabular import Tabular
+from tabscout.core.tabular import TabularResult
 from tabscout.models.catalogue import THESIS_MODELS
 from tabscout.store.entry import Origin
 from tabscout.tasks.metrics import fallback_note
@@ -32,7 +32,7 @@ CHARTED = ("forest", "tree", "nearest", "average")
 
 
 @dataclass(frozen=True)
-class Evaluation(Displayed, Tabular):
+class Evaluation(Displayed, TabularResult):
     """How good the meta-learners' advice is.
 
     `standings` start with the first learner asked for, which the last two figures are about too. `curves`

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from tabscout.advising.ranked_model import RankedModel as RankedModel
 from tabscout.core.display import Displayed
-from tabscout.core.tabular import Tabular
+from tabscout.core.tabular import TabularResult
 from tabscout.workflows.data.about import About, TableResult
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ class SimilarDataset:
 
 
 @dataclass(frozen=True)
-class Advice(Displayed, Tabular, TableResult):
+class Advice(Displayed, TabularResult, TableResult):
     """The models in order of merit. `warnings` are to be read first.
 
     `metric` is that of the scores here: the one asked for, or else its fallback. `baseline` is the score of

@@ -7,7 +7,7 @@ from typing import Any
 
 from tabscout.core.arguments import checked
 from tabscout.core.errors import TabscoutError, unknown
-from tabscout.core.tabular import Tabular
+from tabscout.core.tabular import TabularResult
 from tabscout.metafeatures.formulas import Formula
 from tabscout.models.user_models import build_estimator
 from tabscout.store.additions import read_additions, write_additions
@@ -28,7 +28,7 @@ class RegistryItem:
 
 
 @dataclass(frozen=True)
-class ModelListing(Tabular):
+class ModelListing(TabularResult):
     """The models on offer."""
 
     TABLE = "models"
@@ -37,7 +37,7 @@ class ModelListing(Tabular):
 
 
 @dataclass(frozen=True)
-class MetaFeatureListing(Tabular):
+class MetaFeatureListing(TabularResult):
     """The meta-features on offer."""
 
     TABLE = "features"

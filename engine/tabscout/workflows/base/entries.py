@@ -11,7 +11,7 @@ from tabscout.core.atomic import check_output
 from tabscout.core.display import Displayed
 from tabscout.core.errors import ReadError, TabscoutError, unknown
 from tabscout.core.file_kinds import FileKind
-from tabscout.core.tabular import Tabular
+from tabscout.core.tabular import TabularResult
 from tabscout.models.measurement import Measurement
 from tabscout.store.entry import DatasetEntry, Origin
 from tabscout.store.exchange import is_export, read_entries, write_entries
@@ -39,7 +39,7 @@ class EntrySummary:
 
 
 @dataclass(frozen=True)
-class BaseListing(Displayed, Tabular):
+class BaseListing(Displayed, TabularResult):
     """The base's datasets. If `metric` is the fallback of the one asked for, the `note` says so."""
 
     TABLE = "datasets"
@@ -51,7 +51,7 @@ class BaseListing(Displayed, Tabular):
 
 
 @dataclass(frozen=True)
-class EntryDetails(Displayed, Tabular):
+class EntryDetails(Displayed, TabularResult):
     """All that the base holds of one dataset. `stale` models were measured by another version of them."""
 
     TABLE = "measurements"

@@ -11,8 +11,8 @@ from tabscout.core.arguments import Bounds, checked
 from tabscout.core.display import Displayed
 from tabscout.core.errors import Stopped, StoreError, TabscoutError
 from tabscout.core.options import subset
-from tabscout.core.progress import Progress, Step, silent
-from tabscout.core.tabular import Tabular
+from tabscout.core.progress import Progress, ProgressStep, silent
+from tabscout.core.tabular import TabularResult
 from tabscout.core.workers import WorkersError
 from tabscout.reading.sources import is_folder_of_tables, tables_in
 from tabscout.store.entry import DatasetEntry
@@ -30,7 +30,7 @@ MAX_REPEATS = 20
 
 
 @dataclass(frozen=True)
-class LearnResult(Displayed, Tabular):
+class LearnResult(Displayed, TabularResult):
     """What teaching each dataset did, and whether the run was `stopped`."""
 
     TABLE = "lessons"
@@ -63,9 +63,11 @@ def learn(
     picked = registry.pick_models([best] if best else models)
     lessons: list[TeachResult] = []
 
-    def report(step: Step) -> None:
+    def report(step: ProgressStep) -> None:
         progress(
-            Step("Learning", len(lessons), len(queue), "tables", tuple(lessons)) if len(queue) > 1 else step
+            ProgressStep("Learning", len(lessons), len(queue), "tables", tuple(lessons))
+            if len(queue) > 1
+            else step
         )
 
     def study(dataset: Dataset, labels: dict[str, str], runtime: Runtime) -> TeachResult:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from tabscout.core.plain import to_plain
+from tabscout.core.plain_data import to_plain
 from tabscout.metafeatures.feature import MetaFeature
 from tabscout.models.model import Model
 from tabscout.store.entry import DatasetEntry

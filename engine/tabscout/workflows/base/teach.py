@@ -6,8 +6,8 @@ from typing import Literal, Unpack
 
 from tabscout.core.arguments import checked
 from tabscout.core.errors import TabscoutError
-from tabscout.core.fit_call import Failure
-from tabscout.core.progress import Progress, Step, silent
+from tabscout.core.fit_call import FitFailure
+from tabscout.core.progress import Progress, ProgressStep, silent
 from tabscout.models.measurement import Measurement
 from tabscout.models.measuring import CrossValidation, curve_points, measurement_of, run_cross_validations
 from tabscout.models.model import Model
@@ -113,13 +113,13 @@ class EntryBuilder:
         self._characterize()
 
         def tick(done: int, total: int) -> None:
-            self.progress(Step(f"Measuring {self.entry.name}", done, total, "fits"))
+            self.progress(ProgressStep(f"Measuring {self.entry.name}", done, total, "fits"))
 
         try:
             lacking = self._lacking(task, models, repeats)
             for validation, result in run_cross_validations(lacking, self.runtime.runner, tick):
                 model, complete, repeat = validation.model, validation.complete, validation.repeat
-                if isinstance(result, Failure):
+                if isinstance(result, FitFailure):
                     self.failures[model.name] = result.reason
                 else:
                     self.note(task, [measurement_of(model, FoldPredictions.pooled(result), complete, repeat)])

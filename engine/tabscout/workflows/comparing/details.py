@@ -9,25 +9,25 @@ import numpy as np
 
 from tabscout.core.arguments import checked
 from tabscout.core.errors import TabscoutError, unknown
-from tabscout.core.fit_call import Failure, FitCall
-from tabscout.core.progress import Progress, Step, silent
+from tabscout.core.fit_call import FitCall, FitFailure
+from tabscout.core.progress import Progress, ProgressStep, silent
 from tabscout.models.importance import permutation_losses
 from tabscout.models.trainers import model_trainer
 from tabscout.tasks.measured import MeasuredScore
 from tabscout.tasks.validation import fit_timeout
-from tabscout.workflows.comparing.results import ClassResult, Comparison, Details, Importance
+from tabscout.workflows.comparing.results import ClassResult, Comparison, Importance, ModelDetails
 from tabscout.workflows.runtime import Runtime, using
 
 
-def class_details(comparison: Comparison, model: str) -> Details:
+def class_details(comparison: Comparison, model: str) -> ModelDetails:
     """A model's results by class, which need no further fit.
 
     Precision allows for rare classes having been topped up.
     """
-    outcome = _measured(comparison, model).outcome
-    confusion = outcome.confusion(comparison.metric)
+    predictions = _measured(comparison, model).predictions
+    confusion = predictions.confusion(comparison.metric)
     scored = confusion.sum(axis=1)
-    weighted = confusion * outcome.target.class_weights(outcome.y)[:, None]
+    weighted = confusion * predictions.target.class_weights(predictions.y)[:, None]
 
     def share(part: float, whole: np.ndarray) -> float | None:
         return float(part / whole.sum()) if whole.any() else None
@@ -42,7 +42,7 @@ def class_details(comparison: Comparison, model: str) -> Details:
         )
         for c, label in enumerate(comparison.task.examples.classes)
     )
-    return Details(model, comparison.metric, classes)
+    return ModelDetails(model, comparison.metric, classes)
 
 
 @checked
@@ -53,7 +53,7 @@ def model_details(
     cluster: str | Executor | None = None,
     *,
     runtime: Runtime | None = None,
-) -> Details:
+) -> ModelDetails:
     """A model's results by class, and permutation importance from one more fit on the first fold."""
     details, cache, layout = class_details(comparison, model), comparison.cache, comparison.task.layout
     split = cache.splits[0].head(_measured(comparison, model).rows)
@@ -66,10 +66,10 @@ def model_details(
         partial(permutation_losses, trainer, split, [*groups.values()], cache.metric, cache.seed),
         fit_timeout(split.train, fits=1 + len(groups)),
     )
-    step = Step(f"Shuffling the columns for {model}", partial=details)
+    step = ProgressStep(f"Shuffling the columns for {model}", partial=details)
     with using(runtime, cluster=cluster) as runtime:
         losses = runtime.runner.run_one(call, lambda: progress(step))
-    if isinstance(losses, Failure):
+    if isinstance(losses, FitFailure):
         raise TabscoutError(f"{model} failed on shuffled columns: {losses}. Look into another model.")
     names = list(groups)
     importance = sorted((Importance(names[at], *loss) for at, loss in losses.items()), key=lambda i: -i.loss)

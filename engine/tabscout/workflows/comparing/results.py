@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
 from tabscout.core.display import Displayed
-from tabscout.core.tabular import Tabular
+from tabscout.core.tabular import TabularResult
 from tabscout.workflows.data.about import About, TableResult
 from tabscout.workflows.data.suspects import Suspect
 
@@ -67,7 +67,7 @@ class Importance:
 
 
 @dataclass(frozen=True)
-class Details(Displayed, Tabular):
+class ModelDetails(Displayed, TabularResult):
     """A model's classes and column importances. `untested` counts the columns that were not shuffled."""
 
     TABLE = "importance"
@@ -80,7 +80,7 @@ class Details(Displayed, Tabular):
 
 
 @dataclass(frozen=True)
-class Comparison(Displayed, Tabular, TableResult):
+class Comparison(Displayed, TabularResult, TableResult):
     """Results, best first. `baseline` is the score of always answering the commonest class.
 
     The best score is `selected` if the same folds chose it among several, which flatters it a little.
@@ -100,7 +100,7 @@ class Comparison(Displayed, Tabular, TableResult):
     results: tuple[ModelResult, ...]
     task: DatasetTask = field(repr=False, compare=False)
     cache: FitCache = field(repr=False, compare=False)
-    details: Details | None = None
+    details: ModelDetails | None = None
     suspects: tuple[Suspect, ...] = ()
     warnings: tuple[str, ...] = ()
 

@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from tabscout.core.errors import Stopped, TabscoutError
-from tabscout.core.progress import Progress, Step
-from tabscout.models.curves import Curves, Estimate
+from tabscout.core.progress import Progress, ProgressStep
+from tabscout.models.curves import GainEstimate, LearningCurves
 from tabscout.models.fit_cache import FitCache, OutOfTime
 from tabscout.models.model import Model
 from tabscout.models.race import Race
@@ -42,7 +42,7 @@ class CompareRun:
         self.cache = FitCache(
             self.task.splits, scoring.metric, scoring.seed, runtime.runner, self._tick, timeout
         )
-        self.plan = Race(self.cache, models, Curves({}, scoring.metric))
+        self.plan = Race(self.cache, models, LearningCurves({}, scoring.metric))
         first, *others = (split.test.target for split in self.task.splits)
         self.baseline = first.joined(others).baseline(scoring.metric)
         self.suspects, self.warnings = caveats(self.task, dataset.roles(progress), progress)
@@ -57,7 +57,7 @@ class CompareRun:
         """Race the models, guided by the `advice`, which is worked out unless it is given."""
         cache, self.raced = self.cache, True
         past = self.runtime.registry().past_measurements(cache.metric)
-        race = self.plan = Race(cache, self.plan.models, Curves(past, cache.metric))
+        race = self.plan = Race(cache, self.plan.models, LearningCurves(past, cache.metric))
         advised = bool(past) and len(race.models) > 1
 
         def take_advice() -> None:
@@ -78,7 +78,7 @@ class CompareRun:
     def _advice(self) -> Advice | None:
         """The advice for the models that race, if it can be had in half of the budget."""
 
-        def report(step: Step) -> None:
+        def report(step: ProgressStep) -> None:
             self.progress(replace(step, partial=None))
             self._check_time(0.5)
 
@@ -99,7 +99,7 @@ class CompareRun:
         if advice is None:
             return
         expected = {
-            r.model: Estimate(r.expected_score, r.standard_error)
+            r.model: GainEstimate(r.expected_score, r.standard_error)
             for r in advice.ranking
             # Forecasts of another metric give only the order.
             if r.expected_score is not None and r.low is not None and advice.metric == self.cache.metric
@@ -117,12 +117,14 @@ class CompareRun:
         return replace(self._leaderboard(), state="finished")
 
     def _tick(self) -> None:
-        done = len(self.cache.outcomes) + len(self.cache.failures)
+        done = len(self.cache.by_fit) + len(self.cache.failures)
         if not self._shown or (self._shown[0] != done and time.monotonic() > self._drawn + REDRAW_SECONDS):
             self._shown, self._drawn = (done, self._leaderboard()), time.monotonic()
         total = None if self.raced else len(self.plan.models) * self.cache.folds
-        self.progress(Step("Racing" if self.raced else "Measuring", done, total, "fits", self._shown[1]))
-        if self.cache.outcomes:
+        self.progress(
+            ProgressStep("Racing" if self.raced else "Measuring", done, total, "fits", self._shown[1])
+        )
+        if self.cache.by_fit:
             self._check_time(1)
 
     def _check_time(self, share: float) -> None:
@@ -171,13 +173,13 @@ class CompareRun:
             cache.attainable(name, measured.rows, measured.folds),
             measured.standard_error,
             gap,
-            measured.outcome.train_rows
+            measured.predictions.train_rows
             if measured.rows == cache.rows and self.task.times is None
             else measured.rows,
             measured.folds,
             complete,
             cache.seconds(name),
-            measured.outcome.fit_seconds,
-            measured.outcome.predict_seconds,
+            measured.predictions.fit_seconds,
+            measured.predictions.predict_seconds,
             tuple((rows, cache.attainable(name, rows, 1)) for rows in cache.sizes(name)),
         )

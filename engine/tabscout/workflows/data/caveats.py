@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from tabscout.core.errors import TabscoutError
-from tabscout.core.progress import Progress, Step
+from tabscout.core.progress import Progress, ProgressStep
 from tabscout.profiling.findings.finding import Finding
 from tabscout.profiling.findings.registry import SCORE_CHECKS, run_checks
 from tabscout.tasks.ablation import Ablation, Ablator
@@ -12,7 +12,7 @@ from tabscout.workflows.data.suspects import Suspect, Suspicion
 from tabscout.workflows.data.task import DatasetTask
 
 MIN_ROWS = 30
-MAX_KEYS, MAX_GAPPED, MAX_WARNINGS = 2, 4, 4
+MAX_KEYS, MAX_INFORMATIVE, MAX_WARNINGS = 2, 4, 4
 # Columns with telling gaps are asked about if the score falls by this much and so many standard errors.
 MIN_LOSS, LOSS_ERRORS = 0.02, 1.5
 
@@ -54,12 +54,12 @@ def _ablations(
 ) -> Iterator[tuple[Suspicion, Ablation]]:
     sources, tells = [source for source, _ in task.layout.sources], roles.examined.evidence.tells
     keys = [f.columns[0] for f in findings if f.check == "key_or_feature"][:MAX_KEYS]
-    gapped = [f.columns[0] for f in findings if f.check == "telling_gaps" and f.columns[0] in sources]
-    gapped = sorted(gapped, key=lambda name: -tells[name])[:MAX_GAPPED]
-    ranked = sorted(dict.fromkeys(sources), key=lambda name: (name not in keys + gapped, -tells[name]))
+    informative = [f.columns[0] for f in findings if f.check == "telling_gaps" and f.columns[0] in sources]
+    informative = sorted(informative, key=lambda name: -tells[name])[:MAX_INFORMATIVE]
+    ranked = sorted(dict.fromkeys(sources), key=lambda name: (name not in keys + informative, -tells[name]))
     if len(task.examples) < MIN_ROWS:
         return
-    ablator = Ablator(task, task.frame, sources, ranked, lambda: progress(Step("Checking for leaks")))
+    ablator = Ablator(task, task.frame, sources, ranked, lambda: progress(ProgressStep("Checking for leaks")))
     for key in keys:
         if key not in ranked:
             yield "key", ablator.adding(key)
@@ -68,7 +68,7 @@ def _ablations(
     dominant = ablator.dominant()
     if dominant and not set(dominant.columns) <= set(keys):
         yield "dominant", dominant
-    if set(gapped).difference(dominant.columns if dominant else ()) and len(gapped) < len(ranked):
-        ablation = ablator.without(gapped)
+    if set(informative).difference(dominant.columns if dominant else ()) and len(informative) < len(ranked):
+        ablation = ablator.without(informative)
         if ablation.loses(MIN_LOSS, LOSS_ERRORS):
             yield "gaps", ablation

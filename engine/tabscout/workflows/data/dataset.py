@@ -19,7 +19,7 @@ from tabscout.core.arguments import checked
 from tabscout.core.errors import TabscoutError, unknown
 from tabscout.core.message import Hint, Message, Public
 from tabscout.core.options import subset
-from tabscout.core.progress import Progress, Step, silent
+from tabscout.core.progress import Progress, ProgressStep, silent
 from tabscout.reading.settings import Settings
 from tabscout.reading.sources import fingerprint, rereadable, source_name, source_paths
 from tabscout.workflows.data.about import About
@@ -53,7 +53,6 @@ class Dataset:
     def __init__(self, source: TableSource, **reading: Unpack[ReadingKeywords]) -> None:
         self.source = rereadable(source)
         self.name = source_name(source)
-        self.stand_ins: dict[bool, Any] = {}  # How they last did, which several functions need.
         self._given_settings, self._given, saving = split_reading(reading)
         self._uses_saved_work = saving.saved
         self._own: tuple[Settings, ColumnChoices] | None = None
@@ -196,7 +195,7 @@ class Dataset:
             return features
         self.class_counts(progress)  # A wrong class is the likelier cause.
         reasons = ", ".join(f"{out.column} ({out.reason})" for out in list(roles.left_out.values())[:6])
-        cure = (
+        hint = (
             Message(
                 "Not used: {}. Bring one back with {} or {}", Public(reasons), Hint("keep"), Hint("kinds")
             )
@@ -205,7 +204,7 @@ class Dataset:
         )
         raise TabscoutError(
             Message(
-                "{} has no column to predict {} from. {}.", Public(self.name), Public(roles.target.name), cure
+                "{} has no column to predict {} from. {}.", Public(self.name), Public(roles.target.name), hint
             )
         )
 
@@ -315,7 +314,7 @@ class Dataset:
         from tabscout.workflows.data.profile_cache import ProfileCache
 
         while not self._working.acquire(timeout=0.1):
-            progress(Step("Waiting for the table"))
+            progress(ProgressStep("Waiting for the table"))
         try:
             settings = self.settings
             self._memory.raise_once()

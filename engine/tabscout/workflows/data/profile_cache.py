@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from tabscout.core.message import Hint, Message, Public
-from tabscout.core.plain import to_plain
+from tabscout.core.plain_data import to_plain
 from tabscout.core.progress import Progress
 from tabscout.profiling.column import ColumnProfile
 from tabscout.profiling.numeric_codes import numeric_codes

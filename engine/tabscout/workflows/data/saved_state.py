@@ -6,7 +6,7 @@ from typing import Any
 
 from tabscout.core.errors import StoreError, UnwritableError
 from tabscout.core.message import Hint, Message
-from tabscout.core.plain import to_plain
+from tabscout.core.plain_data import to_plain
 from tabscout.reading.settings import Settings
 from tabscout.workflows.data.choices import ColumnChoices
 

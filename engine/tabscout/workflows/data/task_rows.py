@@ -6,7 +6,7 @@ from typing import Self
 
 import polars as pl
 
-from tabscout.core.progress import Progress, Step
+from tabscout.core.progress import Progress, ProgressStep
 from tabscout.preparing.layout import FeatureLayout
 from tabscout.profiling.column import ColumnProfile
 from tabscout.tasks.dependence.choice import CHOICE_ROWS, Choice, Chooser
@@ -105,7 +105,7 @@ def tested_choice(
         roles.choices.keep,
         scoring.metric,
         scoring.seed,
-        lambda: progress(Step("Testing the validation")),
+        lambda: progress(ProgressStep("Testing the validation")),
     ).choose()
     if rows == tested_rows or min(rows, tested_rows) >= tested.examples.target.counts.sum():
         return choice, tested

@@ -8,8 +8,8 @@ import numpy as np
 
 from tabscout.core.arguments import Bounds, checked
 from tabscout.core.display import Displayed
-from tabscout.core.progress import Progress, Step, silent
-from tabscout.core.tabular import Tabular
+from tabscout.core.progress import Progress, ProgressStep, silent
+from tabscout.core.tabular import TabularResult
 from tabscout.profiling.associations import promising_partners, strengths
 from tabscout.profiling.findings.evidence import Evidence
 from tabscout.workflows.data.about import About, TableResult
@@ -31,7 +31,7 @@ class ColumnPair:
 
 
 @dataclass(frozen=True)
-class Associations(Displayed, Tabular, TableResult):
+class Associations(Displayed, TabularResult, TableResult):
     """The strongest pairs first. In a wide table not `all_pairs` are tried, only those that correlate."""
 
     TABLE = "pairs"
@@ -63,7 +63,7 @@ def associations(
         partners, complete = promising_partners(evidence.coded, places, progress)
         pairs = []
         for done, (place, others) in enumerate(partners.items()):
-            progress(Step("Comparing columns", done, len(partners), "columns"))
+            progress(ProgressStep("Comparing columns", done, len(partners), "columns"))
             pairs += _pairs(evidence, place, others, top)
         pairs = sorted(pairs, key=lambda pair: -pair.strength)[:top]
     return Associations(dataset.about(progress), tuple(pairs), len(evidence.screened), complete)

@@ -9,8 +9,8 @@ from tabscout.core.display import Displayed
 from tabscout.core.errors import TabscoutError, unknown
 from tabscout.core.message import Message, Public
 from tabscout.core.options import subset
-from tabscout.core.progress import Progress, Step, silent
-from tabscout.core.tabular import Tabular
+from tabscout.core.progress import Progress, ProgressStep, silent
+from tabscout.core.tabular import TabularResult
 from tabscout.profiling.comparing.column_diff import ColumnDiff, added, compared, removed, worst_first
 from tabscout.profiling.comparing.matching import matched_columns, unmatched
 from tabscout.profiling.comparing.sampled_column import SampledColumn, sampled_columns
@@ -35,7 +35,7 @@ class ComparedTable:
 
 
 @dataclass(frozen=True)
-class TableDiff(Displayed, Tabular):
+class TableDiff(Displayed, TabularResult):
     """Every column of either table, the worst first. Where `model` is None, a note says why."""
 
     TABLE = "columns"
@@ -48,8 +48,8 @@ class TableDiff(Displayed, Tabular):
 
     def changes(self, severity: Severity = "info") -> list[ColumnDiff]:
         """The columns that have changed, at least so gravely."""
-        grave = SEVERITIES[SEVERITIES.index(severity) :]
-        return [column for column in self.columns if column.change != "none" and column.severity in grave]
+        severe = SEVERITIES[SEVERITIES.index(severity) :]
+        return [column for column in self.columns if column.change != "none" and column.severity in severe]
 
 
 @checked
@@ -76,7 +76,7 @@ def diff(
         columns = [removed(column) for column in gone if column.name not in off]
         columns += [added(column) for column in fresh if column.name not in off]
         for done, pair in enumerate(pairs):
-            progress(Step("Comparing columns", done, len(pairs), "columns"))
+            progress(ProgressStep("Comparing columns", done, len(pairs), "columns"))
             columns.append(compared(*pair, rate=FALSE_ALARM_RATE / max(1, len(pairs) / 10)))
         notes = [note for dataset in datasets for note in _notes(dataset, progress)]
         try:

@@ -9,8 +9,8 @@ from typing import Unpack
 from tabscout.core.arguments import checked
 from tabscout.core.display import Displayed
 from tabscout.core.errors import ReadError, TabscoutError
-from tabscout.core.progress import Progress, Step, silent
-from tabscout.core.tabular import Tabular
+from tabscout.core.progress import Progress, ProgressStep, silent
+from tabscout.core.tabular import TabularResult
 from tabscout.profiling.findings.finding import Finding
 from tabscout.reading.sources import is_table
 from tabscout.workflows.data.dataset import Dataset
@@ -34,7 +34,7 @@ class FolderEntry:
 
 
 @dataclass(frozen=True)
-class FolderProfile(Displayed, Tabular):
+class FolderProfile(Displayed, TabularResult):
     """The tables of a folder."""
 
     TABLE = "tables"
@@ -57,12 +57,14 @@ def profile_folder(
         raise ReadError(f"Cannot list {folder}: {error.strerror}. Check its name and permissions.") from error
     for done, entry in enumerate(sorted(entries.values(), key=lambda entry: entry.bytes)):
         so_far = FolderProfile(folder, tuple(entries.values()))
-        step = Step(f"Profiling {entry.path.name}", done, len(entries), "tables", so_far)
+        step = ProgressStep(f"Profiling {entry.path.name}", done, len(entries), "tables", so_far)
         entries[entry.path] = _profiled(entry, progress, step, reading)
     return FolderProfile(folder, tuple(entries.values()))
 
 
-def _profiled(entry: FolderEntry, progress: Progress, step: Step, reading: ReadingKeywords) -> FolderEntry:
+def _profiled(
+    entry: FolderEntry, progress: Progress, step: ProgressStep, reading: ReadingKeywords
+) -> FolderEntry:
     progress(step)
     from tabscout.workflows.exploring.profile import (
         profile,  # After the first list is out, since it loads polars.

@@ -11,7 +11,7 @@ from tabscout.core.arguments import checked
 from tabscout.core.display import Displayed
 from tabscout.core.message import Message
 from tabscout.core.progress import Progress, silent
-from tabscout.core.tabular import Tabular
+from tabscout.core.tabular import TabularResult
 from tabscout.profiling.coded_columns import SHAPE_BINS, code_columns
 from tabscout.profiling.column import ColumnProfile
 from tabscout.profiling.findings.evidence import Evidence
@@ -58,7 +58,7 @@ class ColumnSummary:
 
 
 @dataclass(frozen=True)
-class TableProfile(Displayed, Tabular, TableResult):
+class TableProfile(Displayed, TabularResult, TableResult):
     """A table's columns and findings. The findings, most severe first, rest on `sampled_rows` rows."""
 
     TABLE = "columns"

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from tabscout.core.arguments import Bounds, checked
 from tabscout.core.display import Displayed
 from tabscout.core.errors import TabscoutError
-from tabscout.core.progress import Progress, Step, silent
+from tabscout.core.progress import Progress, ProgressStep, silent
 from tabscout.core.tabular import cells_frame
 from tabscout.profiling.column import ColumnProfile
 from tabscout.profiling.row_condition import RowCondition, as_compared, matches
@@ -187,7 +187,7 @@ def _passing(dataset: Dataset, where: Sequence[RowCondition | str], progress: Pr
         nonlocal done
         for batch in dataset.table(progress).text_batches():
             numbers = np.arange(done, done := done + len(batch))
-            progress(Step("Looking through the rows", done, total, "rows"))
+            progress(ProgressStep("Looking through the rows", done, total, "rows"))
             for test in tests:
                 passed = _test(dataset, test, numbers, batch)
                 numbers, batch = numbers[passed], batch.filter(passed)

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from tabscout.core.errors import DriftError
 from tabscout.core.jobs import job_count
 from tabscout.core.message import Hint, Message, Public
-from tabscout.core.progress import Progress, Step, silent
+from tabscout.core.progress import Progress, ProgressStep, silent
 from tabscout.models.drift.monitor import Drift, DriftMonitor
 from tabscout.profiling.findings.finding import SEVERITIES, Severity
 from tabscout.reading.batch import ColumnRequest, unnamed
@@ -120,7 +120,7 @@ class PredictionRun:
     def __init__(
         self, classifier: Classifier, dataset: Dataset, jobs: int | None = None, progress: Progress = silent
     ) -> None:
-        self._jobs, self._progress, self._step = job_count(jobs), progress, Step("Predicting")
+        self._jobs, self._progress, self._step = job_count(jobs), progress, ProgressStep("Predicting")
         self.classifier, self.bound = classifier.bind(dataset, progress)
         self.counts = np.zeros(len(self.classifier.classes) + 1, dtype=int)  # The last is of no class.
         self.scorer = StreamScorer(self.classifier.classes, self.classifier.positive)
@@ -140,11 +140,11 @@ class PredictionRun:
 
     def check_drift(self, fail_on: Severity, is_written: bool = False) -> None:
         failing = SEVERITIES[SEVERITIES.index(fail_on) :]
-        if grave := [drift.message for drift in self.drift if drift.severity in failing]:
+        if severe := [drift.message for drift in self.drift if drift.severity in failing]:
             lines: list[str] = [Message("{} is not like the training table:", Public(self.bound.table.name))]
-            lines += grave[:MAX_DRIFT_LINES]
-            if len(grave) > MAX_DRIFT_LINES:
-                lines.append(Message("And {:,} more.", len(grave) - MAX_DRIFT_LINES))
+            lines += severe[:MAX_DRIFT_LINES]
+            if len(severe) > MAX_DRIFT_LINES:
+                lines.append(Message("And {:,} more.", len(severe) - MAX_DRIFT_LINES))
             raise DriftError(Message("\n  ").join(lines), self.drift, is_written)
 
     def notes(self) -> Iterator[str]:
@@ -185,7 +185,7 @@ class PredictionRun:
         needs_probabilities = METRICS[self.classifier.metric].uses != "decisions"
         self.scorer.add(given, true, answers.probabilities if needs_probabilities else None)
 
-    def _report(self, reading: Step) -> None:
+    def _report(self, reading: ProgressStep) -> None:
         self._step = replace(reading, activity="Predicting")
         self._progress(self._step)
 

@@ -47,10 +47,14 @@ class StepReport:
 
     def amount(self, column: str | None) -> int | None:
         """The columns that a selection keeps, or the intervals of a discretized column."""
-        lessons = {change.name: change.learned for change in self.columns}
+        by_column = {change.name: change.learned for change in self.columns}
         if self.action == "select":
-            return sum(bool(lesson["kept"]) for lesson in lessons.values())
-        return len(lessons[column]["cuts"]) + 1 if self.action == "discretize" and column in lessons else None
+            return sum(bool(parameters["kept"]) for parameters in by_column.values())
+        return (
+            len(by_column[column]["cuts"]) + 1
+            if self.action == "discretize" and column in by_column
+            else None
+        )
 
 
 def step_report(step: RecipeStep, preparer: Preparer, stage: FittedStep | None = None) -> StepReport:
@@ -59,12 +63,12 @@ def step_report(step: RecipeStep, preparer: Preparer, stage: FittedStep | None =
     columns = tuple(
         ColumnChange(
             name,
-            preparer.explain(lesson),
-            {key: value for key, value in lesson.items() if key != "donors"},
+            preparer.explain(parameters),
+            {key: value for key, value in parameters.items() if key != "donors"},
             before.get(name),
             after.get(name),
         )
-        for name, lesson in names.items()
+        for name, parameters in names.items()
     )
     rows = (len(stage.before), len(stage.before) - len(stage.after)) if stage else ()
     return StepReport(str(step), step.action, step.method, preparer.sees_class, columns, *rows)

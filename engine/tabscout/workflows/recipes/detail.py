@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from tabscout.core.progress import Progress, Step, silent
+from tabscout.core.progress import Progress, ProgressStep, silent
 from tabscout.preparing.fitted import make_preparer
 from tabscout.preparing.fitting import FittedStep
 from tabscout.stats.contingency import contingency
@@ -44,7 +44,7 @@ class StepDetail:
     after: ClassHistogram | None
     cut_bins: tuple[int, ...] = ()
     now: IntervalCountOption | None = None
-    ladder: tuple[IntervalCountOption, ...] = ()
+    presets: tuple[IntervalCountOption, ...] = ()
 
 
 def step_detail(stage: FittedStep, name: str, progress: Progress = silent) -> StepDetail:
@@ -54,16 +54,16 @@ def step_detail(stage: FittedStep, name: str, progress: Progress = silent) -> St
     if stage.step.action != "discretize":
         return StepDetail(name, before, after)
     (values, feature), y = _column(stage.before, name), stage.before.y
-    setting, ladder = stage.step.entry.setting, []
-    for value in setting.ladder if setting else ():
-        progress(Step("Trying other intervals"))
+    setting, presets = stage.step.entry.setting, []
+    for value in setting.presets if setting else ():
+        progress(ProgressStep("Trying other intervals"))
         other = make_preparer(replace(stage.step, value=value), (feature,), stage.before.classes)
-        ladder.append(_rung(other.fit_transform(values[:, None], y)[:, 0], y))
-    now = _rung(_column(stage.after, name)[0], y)
+        presets.append(_interval_option(other.fit_transform(values[:, None], y)[:, 0], y))
+    now = _interval_option(_column(stage.after, name)[0], y)
     cut_bins = tuple(
         _bins(np.array(cuts), before.low, before.high).round().astype(int).clip(0, BINS - 1).tolist()
     )
-    return StepDetail(name, before, after, cut_bins, now, tuple(ladder))
+    return StepDetail(name, before, after, cut_bins, now, tuple(presets))
 
 
 def _column(examples: LabeledData, name: str) -> tuple[Floats, Feature]:
@@ -71,7 +71,7 @@ def _column(examples: LabeledData, name: str) -> tuple[Floats, Feature]:
     return examples.X[:, index], examples.features[index]
 
 
-def _rung(codes: Floats, y: Indices) -> IntervalCountOption:
+def _interval_option(codes: Floats, y: Indices) -> IntervalCountOption:
     known = ~np.isnan(codes)
     table = contingency(codes[known].astype(np.intp), y[known])
     return IntervalCountOption(len(table), mutual_information(table), int(table.sum(axis=1).min()))

@@ -8,10 +8,10 @@ import numpy as np
 
 from tabscout.core.arguments import checked
 from tabscout.core.errors import TabscoutError
-from tabscout.core.fit_call import Failure
+from tabscout.core.fit_call import FitFailure
 from tabscout.core.fit_runner import FitRunner
-from tabscout.core.progress import Progress, Step, silent
-from tabscout.core.tabular import Tabular
+from tabscout.core.progress import Progress, ProgressStep, silent
+from tabscout.core.tabular import TabularResult
 from tabscout.models.measuring import CrossValidation, run_cross_validations
 from tabscout.models.model import Model
 from tabscout.preparing.recipe import Recipe
@@ -45,7 +45,7 @@ class RecipeEffect(TableResult):
 
 
 @dataclass(frozen=True)
-class RecipeSuggestion(Tabular, TableResult):
+class RecipeSuggestion(TabularResult, TableResult):
     """The steps that help, with their `effect` on fresh folds. If none is left there, there are no steps."""
 
     TABLE = "tried"
@@ -73,10 +73,10 @@ class _RecipeScorer:
         validation = CrossValidation(self.model, task.split(task.scoring.folds, seed), task.scoring.seed)
 
         def tick(done: int, total: int) -> None:
-            self.progress(Step(f"Measuring {self.model.name} with {recipe}", done, total, "fits"))
+            self.progress(ProgressStep(f"Measuring {self.model.name} with {recipe}", done, total, "fits"))
 
         [(_, result)] = run_cross_validations([validation], self.runner, tick)
-        if isinstance(result, Failure):
+        if isinstance(result, FitFailure):
             raise TabscoutError(f"{self.model.name} failed with {recipe}: {result}. Name another model.")
         return MeasuredScore(FoldPredictions.pooled(result), task.scoring.metric)
 

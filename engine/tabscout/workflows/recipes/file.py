@@ -13,7 +13,7 @@ from tabscout.core.arguments import checked
 from tabscout.core.atomic import atomic_write, write_text
 from tabscout.core.errors import ArgumentError, LimitError, ReadError, TabscoutError
 from tabscout.core.message import Hint, Message
-from tabscout.core.plain import as_labels, to_plain
+from tabscout.core.plain_data import as_labels, to_plain
 from tabscout.preparing.recipe import Recipe, RecipeStep, steps_from_plain
 from tabscout.reading.parsing import Parsing
 from tabscout.reading.schema import Schema, TrainingValues
@@ -148,23 +148,23 @@ def _schema_of_version_1(plain: Mapping[str, Any], fitted: FittedRecipe) -> Sche
 
 
 def _read(path: str | Path) -> tuple[Recipe, dict[str, Any]]:
-    cure = "`tabscout prepare` writes one beside its output."
+    hint = "`tabscout prepare` writes one beside its output."
     try:
         with Path(path).open("rb") as file:
             text = file.read(2**16)
             if FORMAT.encode() in text.replace(b"\0", b""):
                 if Path(path).stat().st_size > MAX_BYTES:
-                    raise LimitError(f"{path} is over {MAX_BYTES >> 20} MB, the limit for a recipe. {cure}")
+                    raise LimitError(f"{path} is over {MAX_BYTES >> 20} MB, the limit for a recipe. {hint}")
                 text += file.read(MAX_BYTES)
         plain = json.loads(text) if text.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith(b"{") else {}
     except OSError as error:
-        raise ReadError(f"Cannot read the recipe {path}: {error.strerror}. {cure}") from error
+        raise ReadError(f"Cannot read the recipe {path}: {error.strerror}. {hint}") from error
     except (ValueError, RecursionError) as error:
         raise ReadError(
             f"The recipe {path} is not valid JSON: {error}. Mend it, or write it again."
         ) from error
     if plain.get("format") != FORMAT:
-        raise ReadError(f"{path} is not a recipe. {cure}")
+        raise ReadError(f"{path} is not a recipe. {hint}")
     if plain.get("version") not in range(1, VERSION + 1):
         raise ReadError(
             f"{path} is a recipe of version {plain.get('version')!r}, but tabscout reads up to {VERSION}. "

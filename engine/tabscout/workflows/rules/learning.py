@@ -8,9 +8,9 @@ import numpy as np
 import polars as pl
 
 from tabscout.core.errors import TabscoutError
-from tabscout.core.fit_call import Failure, FitCall
+from tabscout.core.fit_call import FitCall, FitFailure
 from tabscout.core.message import Hint, Message, Public
-from tabscout.core.progress import Progress, Step, silent
+from tabscout.core.progress import Progress, ProgressStep, silent
 from tabscout.models.capacity import too_many_classes
 from tabscout.profiling.column import ColumnProfile
 from tabscout.reading.schema import TrainingValues
@@ -112,11 +112,15 @@ class RuleLearner:
         calls = ((index, self._call(*one, pinned)) for index, one in enumerate(wanted))
 
         def tick() -> None:
-            progress(Step("Learning rules", len(learned), len(wanted) if len(wanted) > 1 else None, "lists"))
+            progress(
+                ProgressStep(
+                    "Learning rules", len(learned), len(wanted) if len(wanted) > 1 else None, "lists"
+                )
+            )
 
         with using(self._runtime, self.task.scoring.jobs) as runtime:
             for index, result in runtime.runner.run(calls, tick):
-                if isinstance(result, Failure):
+                if isinstance(result, FitFailure):
                     raise TabscoutError(
                         Message("No rules were learned: {}. Use fewer rows with {}.", result, Hint("sample"))
                     )

@@ -11,12 +11,12 @@ from tabscout.core.display import Displayed
 from tabscout.core.errors import TabscoutError
 from tabscout.core.message import Hint, Message, as_message
 from tabscout.core.progress import Progress, silent
-from tabscout.core.tabular import Tabular
+from tabscout.core.tabular import TabularResult
 from tabscout.reading.batch import unnamed
 from tabscout.reading.binding import BoundTable
 from tabscout.reading.skipped_lines import left_out_notes
 from tabscout.rules.base import RuleBase
-from tabscout.rules.checking import Figures, RuleCounter
+from tabscout.rules.checking import RuleBaseFigures, RuleCounter
 from tabscout.rules.exporting import check_rules_output
 from tabscout.rules.scoring import score_rules
 from tabscout.rules.settings import RuleOptions
@@ -34,7 +34,7 @@ from tabscout.workflows.runtime import Runtime
 
 
 @dataclass(frozen=True)
-class RuleReport(Figures, Displayed, TableResult, Tabular):
+class RuleReport(RuleBaseFigures, Displayed, TableResult, TabularResult):
     """Rules and their scores. Each rule's figures, and `table_score`, count all the table's rows.
 
     For checked rules so do `score`, `accuracy` and `confusion`. For learned rules those three come from rows

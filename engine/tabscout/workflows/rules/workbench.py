@@ -7,11 +7,11 @@ from typing import Unpack
 
 from tabscout.core.arguments import checked
 from tabscout.core.errors import TabscoutError
-from tabscout.core.progress import Progress, Step, silent
+from tabscout.core.progress import Progress, ProgressStep, silent
 from tabscout.reading.batch import pick, unnamed
 from tabscout.rules.applying import apply_rules
 from tabscout.rules.base import RuleBase, RulesError
-from tabscout.rules.checking import Figures
+from tabscout.rules.checking import RuleBaseFigures
 from tabscout.rules.corrections import RuleEditSearch, nudged
 from tabscout.rules.exporting import check_rules_output
 from tabscout.rules.parser import parse_rules
@@ -38,7 +38,7 @@ class RulesReview:
 
     base: RuleBase
     metric: str
-    figures: Figures
+    figures: RuleBaseFigures
     score: float
     reserved_score: float
     reserved_rows: int
@@ -183,7 +183,7 @@ def corrections(
     frame = task.frame[rows]
 
     def score(rules: RuleBase) -> float:
-        progress(Step("Scoring corrections"))
+        progress(ProgressStep("Scoring corrections"))
         counter = learner.count(rules, frame)
         return learner.score([counter], [counter])
 

@@ -10,11 +10,11 @@ from pathlib import Path
 import numpy as np
 
 from tabscout.core.errors import TabscoutError, unknown
-from tabscout.core.fit_call import Failure, FitCall
+from tabscout.core.fit_call import FitCall, FitFailure
 from tabscout.core.fit_runner import FitRunner
 from tabscout.core.message import Hint, Message
-from tabscout.core.plain import to_plain
-from tabscout.core.progress import Progress, Step
+from tabscout.core.plain_data import to_plain
+from tabscout.core.progress import Progress, ProgressStep
 from tabscout.models.budget import Budget
 from tabscout.models.capacity import (
     MANY_CLASSES,
@@ -23,9 +23,9 @@ from tabscout.models.capacity import (
 )
 from tabscout.models.combining import COMBINERS, Combination, best_combination
 from tabscout.models.cross_fitting import cross_fitted, is_shaky
-from tabscout.models.curves import Curves
+from tabscout.models.curves import LearningCurves
 from tabscout.models.drift.baseline import with_baseline
-from tabscout.models.finishing import FinalFit, finish
+from tabscout.models.final_fits import FinalFit, finish
 from tabscout.models.fit_cache import FitCache
 from tabscout.models.model import Model
 from tabscout.models.pipeline import made_up_rows
@@ -45,8 +45,8 @@ from tabscout.workflows.data.dataset import Dataset
 from tabscout.workflows.data.schemas import schema_of
 from tabscout.workflows.predicting.fitted_model import FittedModel
 from tabscout.workflows.runtime import Runtime
-from tabscout.workflows.training.origin import Plan, origin_of
 from tabscout.workflows.training.results import Member, Training
+from tabscout.workflows.training.retraining import TrainingPlan, origin_of
 
 # On more rows than this, a short budget goes to more members, and not to fitting them again on all rows.
 REFITTED_ROWS = 5000
@@ -83,10 +83,10 @@ class TrainRun:
         self.cache = FitCache(
             splits, scoring.metric, scoring.seed, runtime.runner, self._tick, every_metric=False
         )
-        curves = Curves(past_measurements(self.registry), scoring.metric)
+        curves = LearningCurves(past_measurements(self.registry), scoring.metric)
         self.budget = Budget(self.cache, curves, seconds, began)
 
-    def train(self, plan: Plan, exportable: bool) -> Training:
+    def train(self, plan: TrainingPlan, exportable: bool) -> Training:
         task, metric = self.task, self.cache.metric
         if plan.row_free:
             self._prefer_row_free(plan)
@@ -98,7 +98,9 @@ class TrainRun:
         models = {name: self.offered[name] for name in combination.weights}
         fits, refits = finish(models, Split(train, test), everything, self.budget, not plan.is_open)
         combination = combination.among(fits)
-        outcome = combination.outcome({name: fit.outcome for name, fit in fits.items() if fit.outcome})
+        predictions = combination.predictions(
+            {name: fit.predictions for name, fit in fits.items() if fit.predictions}
+        )
         if recipe is None or refits.keys() >= fits.keys():  # Members cannot mix two fittings of a recipe.
             fits, recipe = fits | refits, last_recipe or recipe
 
@@ -110,10 +112,10 @@ class TrainRun:
             )
             for member, weight in weights.items()
         )
-        measured = MeasuredScore(outcome, metric)
+        measured = MeasuredScore(predictions, metric)
         folds = self._cross_fitted(plan) if self.has_dependent_rows and is_shaky(measured) else []
         if folds:
-            measured = MeasuredScore(FoldPredictions.pooled([outcome, *folds]), metric)
+            measured = MeasuredScore(FoldPredictions.pooled([predictions, *folds]), metric)
         origin = {"model": name, "members": members, "score": measured.score, "row_free": plan.row_free}
         fitted_model = self._fitted_model(fits, recipe, combination, origin)
         fitted_model = with_baseline(fitted_model, task.examples, measured)
@@ -125,10 +127,10 @@ class TrainRun:
             metric=metric,
             score=measured.score,
             standard_error=measured.standard_error,
-            scored_rows=len(measured.outcome.y),
+            scored_rows=len(measured.predictions.y),
             cross_validated=bool(folds),
-            baseline=measured.outcome.target.baseline(metric),
-            tried=len({name for name, _, _ in self.cache.outcomes} | weights.keys()),
+            baseline=measured.predictions.target.baseline(metric),
+            tried=len({name for name, _, _ in self.cache.by_fit} | weights.keys()),
             failures={
                 model: failure.reason
                 for model, failure in self.cache.failures.items()
@@ -140,7 +142,7 @@ class TrainRun:
         )
 
     def store(self, training: Training, path: Path, inputs: Sequence[Path]) -> Training:
-        self.progress(Step("Saving the model"))
+        self.progress(ProgressStep("Saving the model"))
         training.fitted_model.write(path, inputs, self.budget.left())
         return replace(training, path=str(path), seconds=time.monotonic() - self.budget.began)
 
@@ -165,7 +167,7 @@ class TrainRun:
             probe=made_up_rows(X, task.layout.features),
         )
 
-    def _prefer_row_free(self, plan: Plan) -> None:
+    def _prefer_row_free(self, plan: TrainingPlan) -> None:
         """Offer each model in the form that stores no row. One that has none stays only if it is named."""
         counts = np.bincount(self.inner.examples.y)
         forms = {name: row_free(model, counts[counts > 0].min()) for name, model in self.offered.items()}
@@ -173,7 +175,7 @@ class TrainRun:
             name: form or self.offered[name] for name, form in forms.items() if form or name in plan.weights
         }
 
-    def _choose(self, plan: Plan, exportable: bool) -> Combination:
+    def _choose(self, plan: TrainingPlan, exportable: bool) -> Combination:
         rows = [len(self.inner.examples), len(self.task.examples)]
         rows = rows if rows[1] <= REFITTED_ROWS and self.task.test is None else rows[:1]
         if not plan.weights:
@@ -186,11 +188,13 @@ class TrainRun:
             search = ModelSearch(self.cache, self.budget, self._candidates(exportable), rows)
             search.race()
             if plan.combiner:
-                return self._combined(plan.combiner, dict(islice(search.outcomes().items(), FINALISTS)))
+                return self._combined(
+                    plan.combiner, dict(islice(search.fold_predictions().items(), FINALISTS))
+                )
             self.stage = "Trying settings from similar datasets"
             variants = {name: self.offered[name] for name in VARIANTS if name in self.offered}
             search.transfer(variants, self.registry.without_family)
-            return search.combine(search.outcomes())
+            return search.combine(search.fold_predictions())
         if strangers := plan.weights.keys() - self.offered.keys():
             raise unknown("model", min(strangers), [*self.registry.models, *COMBINERS, *self.offered])
         models = [self.offered[name] for name in plan.weights]
@@ -206,20 +210,25 @@ class TrainRun:
             search.complete()
         return Combination(plan.weights)
 
-    def _cross_fitted(self, plan: Plan) -> list[FoldPredictions]:
+    def _cross_fitted(self, plan: TrainingPlan) -> list[FoldPredictions]:
         """The predictions for the folds, each by what the plan would have chosen without it."""
         cache = self.cache
         names = [name for name in cache.models if cache.is_complete(name) and name not in cache.failures]
         if not names or not plan.weights.keys() <= set(names):
             return []
 
-        def choose(outcomes: Mapping[str, FoldPredictions]) -> Combination:
+        def choose(fold_predictions: Mapping[str, FoldPredictions]) -> Combination:
             if plan.combiner:
-                ranked = sorted(outcomes, key=lambda name: -MeasuredScore(outcomes[name], cache.metric).merit)
-                return self._combined(plan.combiner, {name: outcomes[name] for name in ranked[:FINALISTS]})
+                ranked = sorted(
+                    fold_predictions,
+                    key=lambda name: -MeasuredScore(fold_predictions[name], cache.metric).merit,
+                )
+                return self._combined(
+                    plan.combiner, {name: fold_predictions[name] for name in ranked[:FINALISTS]}
+                )
             if plan.weights:
                 return Combination(plan.weights)
-            return best_combination(outcomes, cache.metric, lambda members: "rules" not in members)
+            return best_combination(fold_predictions, cache.metric, lambda members: "rules" not in members)
 
         return cross_fitted(cache, names, choose)
 
@@ -240,7 +249,7 @@ class TrainRun:
     def _combined(self, method: str, members: Mapping[str, FoldPredictions]) -> Combination:
         call = FitCall(partial(COMBINERS[method], members), fit_timeout(self.task.examples, len(members)))
         result = self.cache.runner.run_one(call, self._tick)
-        if isinstance(result, Failure):
+        if isinstance(result, FitFailure):
             raise TabscoutError(
                 Message("{} failed: {}. Name another model with {}.", method, result, Hint("model"))
             )
@@ -260,9 +269,9 @@ class TrainRun:
     def _tick(self) -> None:
         if self.budget.limited:
             seconds = self.budget.seconds
-            self.progress(Step(self.stage, min(seconds, seconds - self.budget.left()), seconds, "s"))
+            self.progress(ProgressStep(self.stage, min(seconds, seconds - self.budget.left()), seconds, "s"))
         else:
-            self.progress(Step(self.stage, len(self.cache.outcomes), None, "fits"))
+            self.progress(ProgressStep(self.stage, len(self.cache.by_fit), None, "fits"))
 
 
 def _check_storable(model: Model, train: LabeledData, may_keep_rows: bool) -> None:

@@ -57,10 +57,10 @@ def train(
         # scikit-learn loads here and in the workers at the same time.
         from tabscout.models.script import check_exportable
         from tabscout.workflows.data.caveats import caveats
-        from tabscout.workflows.training.origin import Plan, recalled
+        from tabscout.workflows.training.retraining import TrainingPlan, recalled
         from tabscout.workflows.training.run import TrainRun
 
-        plan = Plan.of(model)
+        plan = TrainingPlan.of(model)
         if like is not None:
             dataset, scoring, plan = recalled(Path(like), dataset, options)
         if script is not None:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from tabscout.core.errors import TabscoutError
-from tabscout.core.fit_call import Failure, FitCall
+from tabscout.core.fit_call import FitCall, FitFailure
 from tabscout.core.message import Hint, Message
 from tabscout.models.budget import Budget
 from tabscout.models.capacity import (
@@ -33,7 +33,7 @@ class FinalFit:
 
     classifier: PriorAdjustedClassifier
     rows: int
-    outcome: FoldPredictions | None = None
+    predictions: FoldPredictions | None = None
 
 
 def finish(
@@ -75,7 +75,7 @@ def finish(
 
     with suppress(OutOfTime):
         for (name, stage), answer in cache.runner.run(calls(), tick, ahead=cache.runner.width):
-            if not isinstance(answer, Failure):
+            if not isinstance(answer, FitFailure):
                 stages[stage][name] = answer
                 continue
             cache.failures[name] = answer
@@ -95,9 +95,9 @@ def _may_overrun(model: Model, rows: int, budget: Budget) -> bool:
 def _fit(trainer: ModelTrainer, train: LabeledData, test: LabeledData | None) -> FinalFit:
     with warnings.catch_warnings(action="ignore"):
         classifier = trainer(train)
-        outcome = (
+        predictions = (
             None
             if test is None
             else FoldPredictions(test.y, classifier.beliefs(test.X), test.target, groups=test.groups)
         )
-    return FinalFit(classifier, len(train), outcome)
+    return FinalFit(classifier, len(train), predictions)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
-from tabscout.core.plain import to_plain
+from tabscout.core.plain_data import to_plain
 from tabscout.core.progress import Progress
 from tabscout.models.combining import COMBINERS
 from tabscout.models.model_file import opening, read_card
@@ -18,7 +18,7 @@ from tabscout.workflows.keywords import Keywords
 
 
 @dataclass(frozen=True)
-class Plan:
+class TrainingPlan:
     """What to train: members with fixed `weights`, or else the best that a search finds.
 
     A `combiner` joins the search's finalists. `row_free` members are in the form that stores no row.
@@ -64,7 +64,7 @@ def origin_of(dataset: Dataset, task: DatasetTask, progress: Progress) -> dict[s
     return dict(to_plain(origin))
 
 
-def recalled(path: Path, dataset: Dataset, options: Keywords) -> tuple[Dataset, Scoring, Plan]:
+def recalled(path: Path, dataset: Dataset, options: Keywords) -> tuple[Dataset, Scoring, TrainingPlan]:
     """The dataset, scoring and members of a model file. What the caller has set comes first."""
     card = read_card(path)
     with opening(path):
@@ -80,5 +80,5 @@ def recalled(path: Path, dataset: Dataset, options: Keywords) -> tuple[Dataset, 
         scoring = Scoring.of({**stored, "recipe": recipe, **options})
         weights = {str(name): float(weight) for name, weight in card["weights"].items()}
         if origin["model"] == "stacking":
-            return again, scoring, Plan.of("stacking")
-        return again, scoring, Plan(weights, row_free=bool(origin.get("row_free")))
+            return again, scoring, TrainingPlan.of("stacking")
+        return again, scoring, TrainingPlan(weights, row_free=bool(origin.get("row_free")))
