@@ -12,6 +12,7 @@ import argparse
 import csv
 import json
 import tempfile
+import warnings
 from collections import Counter
 from pathlib import Path
 
@@ -39,7 +40,8 @@ def score(kind, seed, arguments, runtime):
     """What `train` reports, and what its model then scores on fresh rows."""
     table, fresh = made(kind, seed)
     training = tabscout.train(table, None, arguments.model, arguments.budget, runtime=runtime)
-    predicted = training.fitted_model.predict(fresh.drop("class"))
+    with warnings.catch_warnings(action="ignore"):  # New random walks are drift.
+        predicted = training.fitted_model.predict(fresh.drop("class"), force=True)
     return {
         "kind": kind.__name__,
         "seed": seed,

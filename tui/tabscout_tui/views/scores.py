@@ -29,4 +29,6 @@ def holds_for(about: About) -> str:
     words, other = f" on {about.validation.holds_for}", about.validation.alternative
     if other is None:
         return words
-    return f"{words}, and about {METRICS[other.metric].format(other.score)} on {other.holds_for}"
+    return (
+        f"{words}, and about {METRICS[other.metric].format(other.score)} on {other.holds_for} (a quick trial)"
+    )

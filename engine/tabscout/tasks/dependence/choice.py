@@ -121,11 +121,10 @@ class Chooser:
         if name is None and not (is_feature or key.is_given_away):
             return None
         trial = try_key(examples, key, self.seed)
-        if name is not None or (
-            trial.is_lower(key.drop_needed) and key.names_subjects and key.name not in self.kept
-        ):
+        is_lower = key.is_certain or trial.is_lower(key.drop_needed)
+        if name is not None or (is_lower and key.names_subjects and key.name not in self.kept):
             return Choice(wording.by_subjects((key.name,), trial, self.metric), trial.drop, key.groups)
-        if trial.is_lower(key.drop_needed):
+        if is_lower:
             return Choice(wording.by_recurring_key(key.name, trial, self.metric), trial.drop, key.groups)
         return None
 

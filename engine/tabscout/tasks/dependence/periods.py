@@ -16,7 +16,7 @@ from tabscout.tasks.labeled_data import Feature, Floats, Indices, LabeledData
 
 MAX_TRIED = 2
 MIN_TIMES = 5
-MAX_UNDATED = 0.05
+MAX_UNDATED = 0.4
 PERIODS = 60
 # A number with more values than there are days in a year counts time on, and does not go round.
 MAX_CYCLE = 366

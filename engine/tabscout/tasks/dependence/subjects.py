@@ -22,7 +22,7 @@ GIVEN_AWAY = 0.8
 # Where only the key tells of the class, it needs so many values, and this correlation with it.
 MIN_KEYS, TELLS = 20, 0.1
 # A key that all but settles the class in so few rows each names subjects, and no category.
-SETTLES, FEW_ROWS = 0.55, 50
+SETTLES, FEW_ROWS = 0.5, 50
 MAX_SKEW_OF_KEYS, MAX_MISSING = 0.5, 0.15
 
 
@@ -58,6 +58,16 @@ class Key:
         return self.of_columns * self.is_given_away + self.of_class + start
 
     @property
+    def is_certain(self) -> bool:
+        """Whether it names subjects so plainly that a quick model, which may be weak, cannot clear it."""
+        is_key = self.count >= MIN_KEYS and self.has_few_rows and not is_a_measurement(self.column)
+        return is_key and self.is_given_away and self.of_class >= 2 * TELLS
+
+    @property
+    def has_few_rows(self) -> bool:
+        return len(self.groups) <= FEW_ROWS * self.count
+
+    @property
     def drop_needed(self) -> float:
         return LARGE_DROP if is_a_measurement(self.column) else MIN_DROP
 
@@ -66,7 +76,7 @@ class Key:
         """If not, its values may well recur in new rows, as shops and products do."""
         if names.mentions(self.name, names.CATEGORIES):
             return False
-        return self.is_given_away or (self.of_class >= SETTLES and len(self.groups) <= FEW_ROWS * self.count)
+        return self.is_given_away or (self.of_class >= SETTLES and self.has_few_rows)
 
 
 def find_key(
