@@ -82,10 +82,7 @@ def corpus(folder, options):
                     print(entry["name"], fault, name, "but first is", first.name, first.message)
             tried.update(outcomes.keys())
             seen.update(outcome for outcome, happened in outcomes.items() if happened)
-    print_table(
-        ["Outcome", "Tables", "Of"],
-        ((predictions, seen[predictions], tried[predictions]) for predictions in tried),
-    )
+    print_table(["Outcome", "Tables", "Of"], ((outcome, seen[outcome], tried[outcome]) for outcome in tried))
 
 
 if __name__ == "__main__":

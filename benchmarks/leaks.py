@@ -99,8 +99,8 @@ def left_out(source, target):
     return {out.column: out.reason for out in about.left_out if out.automatic}
 
 
-def print_rates(heading, predictions, kinds, tried, missed):
-    print(f"| {heading} | Trials | {predictions} | Missed in |\n|---|---|---|---|")
+def print_rates(heading, outcome, kinds, tried, missed):
+    print(f"| {heading} | Trials | {outcome} | Missed in |\n|---|---|---|---|")
     kinds = [kind for kind in kinds if tried[kind]]
     for kind in kinds:
         misses = missed.get(kind, [])

@@ -62,7 +62,7 @@ def weka_mdl(jar, path, output):
     return java(jar, "weka.filters.supervised.attribute.Discretize", "-c", "last", "-i", path, "-o", output)
 
 
-def by_column(dataset, step):
+def learned(dataset, step):
     from tabscout.workflows.recipes.prepare import prepare
 
     return {column.name: column.learned for column in prepare(dataset, steps=[step]).steps[0].columns}
@@ -70,7 +70,7 @@ def by_column(dataset, step):
 
 def agreement(name, dataset, cuts, gains, ratios, subset, tolerance):
     """`cuts`, `gains` and `ratios` are by column. Columns that tabscout leaves out are not compared."""
-    mdl = by_column(dataset, "discretize mdl")
+    mdl = learned(dataset, "discretize mdl")
     same = sum(
         len(own["cuts"]) == len(cuts[column])
         and all(
@@ -79,10 +79,10 @@ def agreement(name, dataset, cuts, gains, ratios, subset, tolerance):
         for column, own in mdl.items()
     )
     gaps = [
-        f"{max(abs(own['score'] - theirs[column]) for column, own in by_column(dataset, step).items()):.0e}"
+        f"{max(abs(own['score'] - theirs[column]) for column, own in learned(dataset, step).items()):.0e}"
         for step, theirs in (("select info_gain", gains), ("select gain_ratio", ratios))
     ]
-    kept = {column for column, own in by_column(dataset, "select cfs").items() if own["kept"]}
+    kept = {column for column, own in learned(dataset, "select cfs").items() if own["kept"]}
     return name, f"{same} of {len(mdl)}", *gaps, "same" if kept == set(subset) else sorted(kept ^ set(subset))
 
 

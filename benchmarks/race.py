@@ -37,7 +37,7 @@ def measure(args, entry, folder, runtime):
     advising = timed(recommend)[1]
     raced, racing = timed(compare)
     measured, measuring = timed(compare, all=True)
-    scores, rows = {result.model: result.score for result in measured.results}, len(raced.task.examples)
+    scores, rows = {result.model: result.score for result in measured.results}, len(raced.task.data)
     lazy = None
     if rows <= args.lazy_rows:
         paths = split_files(args, entry, folder, 0.8, rows)

@@ -53,15 +53,15 @@ def ours(dataset: Dataset, seed: int) -> tuple[float, int, float]:
     return 100 * report.accuracy, len(report.rules), float(np.mean(conditions)) if conditions else np.nan
 
 
-def jrip(examples: LabeledData, jar: str, *options: str) -> str:
+def jrip(data: LabeledData, jar: str, *options: str) -> str:
     """JRip's report. Categories are written as codes, at least two, since it fails on a lone one."""
     sizes = [
-        *(len(f.levels) if f.kind == "categorical" else 0 for f in examples.features),
-        len(examples.classes),
+        *(len(f.levels) if f.kind == "categorical" else 0 for f in data.features),
+        len(data.classes),
     ]
     kinds = ["{" + ",".join(map(str, range(max(size, 2)))) + "}" if size else "numeric" for size in sizes]
     head = ["@relation table", *(f"@attribute a{at} {kind}" for at, kind in enumerate(kinds)), "@data"]
-    rows = (",".join(f"{cell:.12g}" for cell in row) for row in np.c_[examples.X, examples.y].tolist())
+    rows = (",".join(f"{cell:.12g}" for cell in row) for row in np.c_[data.X, data.y].tolist())
     with tempfile.NamedTemporaryFile("w", suffix=".arff") as file:
         print(*head, "\n".join(rows).replace("nan", "?"), sep="\n", file=file, flush=True)
         return run(["java", "-cp", jar, "weka.classifiers.rules.JRip", "-t", file.name, *options]).output
@@ -100,7 +100,7 @@ def corpus(folder: Path, seed: int, jar: str, rows: range, most: int) -> None:
 
     def measured(entry: dict[str, str]) -> tuple:
         dataset = opened(folder / entry["file"], entry["categorical"], entry["target"])
-        report = jrip(RuleLearner(dataset, Scoring()).task.examples, jar)
+        report = jrip(RuleLearner(dataset, Scoring()).task.data, jar)
         accuracy = last_number(r"\nCorrectly Classified Instances\s+\d+", report)
         return entry["name"], *ours(dataset, seed), accuracy, last_number("Number of Rules :", report)
 
@@ -115,7 +115,7 @@ def speed(paths: list[Path], jar: str, peer: str | None) -> None:
     def measured(path: Path) -> tuple:
         learner = RuleLearner(opened(path), Scoring("accuracy"))
         seconds = quickest(lambda: learner.learn([(learner.rows, RuleOptions())], (), silent), repeats=3)
-        weka = last_number("Time taken to build model:", jrip(learner.task.examples, jar, "-no-cv"))
+        weka = last_number("Time taken to build model:", jrip(learner.task.data, jar, "-no-cv"))
         python = float(run([peer, "-c", WITTGENSTEIN, path]).output) if peer else np.nan
         return path.name, len(learner.rows), seconds, weka, weka / seconds, python, python / seconds
 

@@ -19,7 +19,7 @@ from tabscout.models.variants import VARIANTS
 from tabscout.preparing.layout import FeatureLayout
 from tabscout.reading.parsing import Parsing
 from tabscout.stats.sampling import stratified_order
-from tabscout.tasks.copies import join_copies
+from tabscout.tasks.duplicate_groups import join_copies
 from tabscout.tasks.folds import stratified_splits
 from tabscout.tasks.labeled_data import LabeledData
 from tabscout.tasks.target import ClassTarget
@@ -37,10 +37,8 @@ def examples_of(corpus, entry):
     layout = FeatureLayout.of(
         frame, {n: Parsing("numeric" if n in numeric else "categorical") for n in frame.columns}
     )
-    examples = LabeledData(
-        layout.matrix(frame), y, layout.features, ClassTarget(tuple(classes), np.bincount(y))
-    )
-    return join_copies(examples.take(stratified_order(y, 0)[:MAX_ROWS]))
+    data = LabeledData(layout.matrix(frame), y, layout.features, ClassTarget(tuple(classes), np.bincount(y)))
+    return join_copies(data.take(stratified_order(y, 0)[:MAX_ROWS]))
 
 
 def measure(model, splits):

@@ -56,7 +56,7 @@ from tabscout.workflows.comparing.details import model_details as model_details
 from tabscout.workflows.comparing.results import Comparison as Comparison
 from tabscout.workflows.comparing.results import ModelDetails as ModelDetails
 from tabscout.workflows.comparing.results import ModelResult as ModelResult
-from tabscout.workflows.data.about import About as About
+from tabscout.workflows.data.about import DatasetSummary as DatasetSummary
 from tabscout.workflows.data.dataset import Dataset as Dataset
 from tabscout.workflows.data.suspects import Suspect as Suspect
 from tabscout.workflows.exploring.associations import Associations as Associations

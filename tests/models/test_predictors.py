@@ -27,7 +27,7 @@ FEATURES = (*map(Feature, "abcd"), Feature("shop", "categorical", tuple(map(str,
 MODELS = BUILT_IN | {"reduced svm": row_free(BUILT_IN["svm"])}
 
 
-def examples(classes, rows=100):
+def data(classes, rows=100):
     """Training rows of uneven classes, of which the last is absent, and new rows. Both have missing cells."""
     random = np.random.default_rng(0)
     weights = [0.6] + [0.4 / (classes - 1)] * (classes - 1)
@@ -44,7 +44,7 @@ def assert_same_answers(model, train, new):
     classifier = model.fit(train)
     plain = predictor_to_plain(to_predictor(classifier, train.X))
     predictor = predictor_from_plain(plain, len(FEATURES), len(train.classes), tuple)
-    found, expected = predictor.probabilities(new), classifier.beliefs(new)
+    found, expected = predictor.probabilities(new), classifier.probabilities(new)
     assert found.natural == pytest.approx(expected.natural, abs=1e-4)
     assert found.balanced == pytest.approx(expected.balanced, abs=1e-4)
     return predictor
@@ -53,13 +53,13 @@ def assert_same_answers(model, train, new):
 @pytest.mark.parametrize("classes", [2, 3])
 @pytest.mark.parametrize("name", MODELS)
 def test_every_built_in_model_answers_the_same_as_plain_arrays(name, classes):
-    predictor = assert_same_answers(MODELS[name], *examples(classes))
+    predictor = assert_same_answers(MODELS[name], *data(classes))
     assert not any(isinstance(step, LibraryEstimator) for step in predictor.steps)
     assert predictor.keeps_rows == name.startswith(("knn", "svm"))
 
 
 def test_rows_of_one_class_give_that_class():
-    train, new = examples(2)
+    train, new = data(2)
     predictor = assert_same_answers(MODELS["tree"], train.take(np.flatnonzero(train.y == 1)), new)
     assert (predictor.probabilities(new).natural[:, 1] == 1).all()
 
@@ -77,7 +77,7 @@ def test_rows_of_one_class_give_that_class():
     ids=lambda value: type(value).__name__,
 )
 def test_an_added_estimator_stays_in_its_library_only_if_it_must(estimator, has_arrays, keeps_rows):
-    predictor = assert_same_answers(Model("added", "", lambda _: estimator), *examples(3))
+    predictor = assert_same_answers(Model("added", "", lambda _: estimator), *data(3))
     assert isinstance(predictor.steps[-1], LibraryEstimator) != has_arrays
     assert predictor.keeps_rows == keeps_rows
 

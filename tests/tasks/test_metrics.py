@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from sklearn import metrics
 from sklearn.dummy import DummyClassifier
 
-from tabscout.tasks.measured import MeasuredScore
+from tabscout.tasks.measured_score import MeasuredScore
 from tabscout.tasks.metrics import METRICS
 from tabscout.tasks.predictions import FoldPredictions
 from tabscout.tasks.probabilities import ClassProbabilities

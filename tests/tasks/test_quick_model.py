@@ -8,8 +8,8 @@ from tabscout.tasks.target import ClassTarget
 
 def score(X, y, features=None):
     features = features or tuple(Feature(str(at)) for at in range(X.shape[1]))
-    examples = LabeledData(X, y, features, ClassTarget.of_codes(y))
-    return quick_predictions(stratified_splits(examples, 3, 0)).score("balanced_accuracy")
+    data = LabeledData(X, y, features, ClassTarget.of_codes(y))
+    return quick_predictions(stratified_splits(data, 3, 0)).score("balanced_accuracy")
 
 
 def test_it_finds_a_signal_under_long_tails_and_missing_values_and_none_in_noise():

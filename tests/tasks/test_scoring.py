@@ -12,7 +12,7 @@ from sklearn.preprocessing import StandardScaler
 from tabscout import Dataset, TabscoutError
 from tabscout.models.catalogue import CATALOGUE
 from tabscout.preparing.encoding import Encoder
-from tabscout.tasks.copies import join_copies
+from tabscout.tasks.duplicate_groups import join_copies
 from tabscout.tasks.folds import assign_folds, stratified_splits
 from tabscout.tasks.labeled_data import Feature, LabeledData
 from tabscout.tasks.prior_adjusted import PriorAdjustedClassifier
@@ -66,10 +66,10 @@ def test_cross_validation_equals_scikit_learns_with_gaps():
     X = random.normal(size=(400, 4)) * [1, 10, 100, 1] + [0, 1e6, 0, 0]
     y = (X[:, 0] + random.normal(size=400) > 0).astype(int)
     X[:3, 0] = np.nan
-    examples = examples_of(X, y)
+    data = examples_of(X, y)
     theirs = make_pipeline(SimpleImputer(strategy="median"), StandardScaler(), LogisticRegression())
-    expected = cross_val_predict(theirs, X, y, cv=PredefinedSplit(assign_folds(examples, 5, 0)))
-    predictions = cross_validate(CATALOGUE["logistic"].fit, stratified_splits(examples, 5, 0))
+    expected = cross_val_predict(theirs, X, y, cv=PredefinedSplit(assign_folds(data, 5, 0)))
+    predictions = cross_validate(CATALOGUE["logistic"].fit, stratified_splits(data, 5, 0))
     assert predictions.score("accuracy") == pytest.approx(np.mean(expected == y))
 
 
@@ -80,9 +80,9 @@ def test_one_fit_decides_for_each_metric_and_undoes_a_topped_up_sample():
     classifier = PriorAdjustedClassifier(LogisticRegression(), np.array([0.9, 0.1])).fit(
         random.normal(2 * y)[:, None], y
     )
-    beliefs = classifier.beliefs(np.array([[0.9], [1.1], [2.0], [2.2]]))
-    assert beliefs.decide("balanced_accuracy").tolist() == [0, 1, 1, 1]
-    assert beliefs.decide("accuracy").tolist() == [0, 0, 0, 1]
+    probabilities = classifier.probabilities(np.array([[0.9], [1.1], [2.0], [2.2]]))
+    assert probabilities.decide("balanced_accuracy").tolist() == [0, 1, 1, 1]
+    assert probabilities.decide("accuracy").tolist() == [0, 0, 0, 1]
 
 
 def test_the_encoder_flags_levels_and_ignores_an_unseen_one():
@@ -118,7 +118,7 @@ def visits():
 def test_a_time_column_trains_on_earlier_rows_only(visits):
     task = make_task(Dataset(visits), Scoring(time="day"))
     day = dict(zip(visits["x"], visits["day"], strict=True))
-    assert [feature.name for feature in task.examples.features] == ["ward", "x"] and len(task.splits) == 5
+    assert [feature.name for feature in task.data.features] == ["ward", "x"] and len(task.splits) == 5
     for split in task.splits:
         assert max(day[x] for x in split.train.X[:, 1]) < min(day[x] for x in split.test.X[:, 1])
 

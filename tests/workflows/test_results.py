@@ -14,7 +14,7 @@ from sklearn.datasets import load_iris
 
 import tabscout
 from tabscout.core.plain_data import to_plain
-from tabscout.workflows.data.about import About, TableResult
+from tabscout.workflows.data.about import DatasetSummary, TableResult
 from tabscout_tui.commands.main import cli
 from tabscout_tui.views.flags import as_flag
 
@@ -130,7 +130,7 @@ def test_a_command_prints_the_result_of_its_function(fixtures):
 
 
 def test_type_checkers_know_every_field_that_a_result_takes_from_about():
-    assert list(TableResult.__annotations__) == [field.name for field in fields(About)]
+    assert list(TableResult.__annotations__) == [field.name for field in fields(DatasetSummary)]
 
 
 @pytest.mark.parametrize(
@@ -146,7 +146,7 @@ def test_any_table_is_profiled_prepared_and_predicted(convert, fixtures, tmp_pat
 
 
 def test_a_prepared_frame_is_what_parquet_would_hold(tmp_path):
-    from tabscout_tui.examples.catalogue import FIRST
+    from tabscout_tui.data.catalogue import FIRST
 
     result = tabscout.prepare(
         FIRST.path, tmp_path / "out.parquet", ["impute median", "discretize width=4:age"]

@@ -48,12 +48,12 @@ def test_a_task_is_built_again_only_when_something_has_changed(runtime, tmp_path
     rings(30, seed=1).write_csv(test := tmp_path / "test.csv")
     dataset = tabscout.Dataset(path)
     first = runtime.task(dataset, Scoring())
-    assert runtime.task(dataset, Scoring(sample=15_000, jobs=1)).examples is first.examples
-    assert len(runtime.task(dataset, Scoring(sample=50)).examples) < 100
+    assert runtime.task(dataset, Scoring(sample=15_000, jobs=1)).data is first.data
+    assert len(runtime.task(dataset, Scoring(sample=50)).data) < 100
     dataset.choose(ignore=["colour"])
     assert len(runtime.task(dataset, Scoring()).columns) == 2
     rings(100, seed=2).write_csv(path)
-    assert runtime.task(dataset, Scoring()).examples.X[0, 0] == rings(100, seed=2)["x"][0]
+    assert runtime.task(dataset, Scoring()).data.X[0, 0] == rings(100, seed=2)["x"][0]
     assert len(runtime.task(dataset, Scoring(test=test)).test) == 30
     rings(40, seed=1).write_csv(test)
     assert len(runtime.task(dataset, Scoring(test=test)).test) == 40

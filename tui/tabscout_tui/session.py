@@ -9,7 +9,7 @@ from tabscout.core.errors import TabscoutError
 from tabscout.preparing.recipe import Recipe, RecipeStep
 from tabscout.reading.settings import Settings
 from tabscout.tasks.scoring import SCORING_OPTIONS, SPLIT_OPTIONS, Scoring
-from tabscout.workflows.data.about import About
+from tabscout.workflows.data.about import DatasetSummary
 from tabscout.workflows.data.choices import ColumnChoices
 from tabscout.workflows.data.dataset import Dataset
 from tabscout.workflows.data.drafts import new_draft
@@ -37,7 +37,7 @@ class Session:
     folder: Path | None = None
     opened: Dataset | None = None
     given: Settings = field(default_factory=Settings)  # The reading settings that it was opened with.
-    about: About | None = None  # None until the table has been read.
+    about: DatasetSummary | None = None  # None until the table has been read.
     base_edits: int = 0  # Add one after changing the knowledge base.
     model_edits: int = 0  # Add one after adding a model, or switching one on or off.
     readings: int = 0  # It grows whenever a file has to be read afresh.

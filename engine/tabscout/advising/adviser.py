@@ -12,7 +12,7 @@ import numpy as np
 from tabscout.advising.learner import Arrays, MeritForecast, MetaLearner
 from tabscout.advising.meta_table import MetaTable, filled, known_where, row_max
 from tabscout.core.progress import Progress, ProgressStep, silent
-from tabscout.tasks.labeled_data import Floats, Indices
+from tabscout.stats.arrays import Floats, Indices
 from tabscout.tasks.metrics import METRICS
 
 # Raise it whenever a meta-learner changes, so that stored ones are trained again.

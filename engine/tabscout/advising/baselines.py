@@ -10,8 +10,9 @@ from tabscout.advising.learner import Arrays, MeritForecast, MetaLearner, traits
 from tabscout.advising.meta_table import MetaTable, filled, known_mean, squashed
 from tabscout.advising.similarity import distances, map_datasets
 from tabscout.models.model import Model
+from tabscout.stats.arrays import Floats
 from tabscout.tasks.folds import Split
-from tabscout.tasks.labeled_data import Feature, Floats, LabeledData
+from tabscout.tasks.labeled_data import Feature, LabeledData
 from tabscout.tasks.target import ClassTarget
 from tabscout.tasks.validation import try_split
 
@@ -109,7 +110,7 @@ class BestModelClassifier(MetaLearner):
         new = LabeledData(squashed(asked.columns(names)), asked.chosen, known.features, target)
         predictions = try_split(lambda train: self.model.fit(train, metric="accuracy"), Split(known, new))
         scores = learned["score"].repeat(len(asked), 0)
-        return MeritForecast(predictions.beliefs.natural + 1e-6 * filled(scores, 0), scores)
+        return MeritForecast(predictions.probabilities.natural + 1e-6 * filled(scores, 0), scores)
 
     def reasons(self, learned: Arrays, asked: MetaTable) -> list[list[str]]:
         probabilities = self.forecast(learned, asked).merit[0]

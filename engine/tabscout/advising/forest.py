@@ -10,7 +10,7 @@ from tabscout.advising.meta_table import ASSUMED_REGRET, MetaTable, filled, know
 from tabscout.advising.projection import fit_projection, project
 from tabscout.advising.trees import contributions, flatten, leaves
 from tabscout.core.jobs import job_count
-from tabscout.tasks.labeled_data import Floats
+from tabscout.stats.arrays import Floats
 
 TREES, ROUGH_TREES = 100, 20
 # Evidence that moves a model's predicted root regret by less than this is not worth a sentence.

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from tabscout.advising.meta_table import MetaTable
 from tabscout.metafeatures.thesis import THESIS
-from tabscout.tasks.labeled_data import Floats
+from tabscout.stats.arrays import Floats
 
 Arrays = dict[str, NDArray[Any]]
 

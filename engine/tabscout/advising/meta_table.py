@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from tabscout.tasks.labeled_data import Floats, Indices
+from tabscout.stats.arrays import Floats, Indices
 
 # What a model is taken to lose against the one chosen by hand, where that was not measured.
 ASSUMED_REGRET = 0.03

@@ -6,7 +6,7 @@ Models that are alike err alike, so the other landmarkers steady a noisy one and
 import numpy as np
 
 from tabscout.advising.meta_table import MetaTable, filled, row_max
-from tabscout.tasks.labeled_data import Floats
+from tabscout.stats.arrays import Floats
 
 PENALTY = 0.02
 # Differences past these are tamed, so that one hopeless model does not set the weights.

@@ -11,8 +11,8 @@ MIN_STANDARD_ERROR = 0.003
 class RankedModel:
     """What is expected of one model.
 
-    `low` to `high` holds the measured score four times in five. `chance` is that of being within a point
-    of the best. `expected_seconds` is the CPU time to train on the whole file, on this machine.
+    `low` to `high` holds the measured score four times in five. `chance` is the probability of being within
+    a point of the best. `expected_seconds` is the CPU time to train on the whole file, on this machine.
     """
 
     model: str

@@ -12,8 +12,8 @@ from tabscout.advising.meta_table import MetaTable, filled, known_mean, known_wh
 from tabscout.advising.timing import training_seconds
 from tabscout.core.progress import Progress, ProgressStep
 from tabscout.models.catalogue import THESIS_MODELS
+from tabscout.stats.arrays import Floats, Indices
 from tabscout.stats.contingency import contingency
-from tabscout.tasks.labeled_data import Floats, Indices
 
 FOLDS = 10
 LARGE_ROWS = 5000

@@ -5,7 +5,7 @@ from scipy.spatial.distance import cdist
 
 from tabscout.advising.learner import Arrays, traits
 from tabscout.advising.meta_table import MetaTable, filled, known_mean, row_max, squashed
-from tabscout.tasks.labeled_data import Floats
+from tabscout.stats.arrays import Floats
 
 
 def map_datasets(table: MetaTable) -> Arrays:

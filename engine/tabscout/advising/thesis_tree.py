@@ -9,7 +9,7 @@ from sklearn.tree import DecisionTreeClassifier
 from tabscout.advising.learner import Arrays, MeritForecast, MetaLearner, traits
 from tabscout.advising.meta_table import MetaTable, filled, known_mean
 from tabscout.advising.trees import descend, flatten, leaves
-from tabscout.tasks.labeled_data import Floats
+from tabscout.stats.arrays import Floats
 
 MAX_LEAVES = 16
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from tabscout.advising.meta_table import MetaTable, filled
-from tabscout.tasks.labeled_data import Floats
+from tabscout.stats.arrays import Floats
 
 MIN_TIMINGS = 10
 QUICKEST = 1e-4

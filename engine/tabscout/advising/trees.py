@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from tabscout.advising.learner import Arrays
-from tabscout.tasks.labeled_data import Floats, Indices
+from tabscout.stats.arrays import Floats, Indices
 
 
 def flatten(estimators: Sequence[Any]) -> Arrays:

@@ -8,7 +8,7 @@ from tabscout.core.message import Hint, Message
 
 
 class TabscoutError(Exception):
-    """Bad input or a bad environment. The message gives the place, the cause and the cure."""
+    """Bad input or a bad environment. The message gives the place, the cause and the fix."""
 
 
 class ArgumentError(TabscoutError, TypeError, ValueError):
@@ -66,7 +66,7 @@ class Stopped(Exception):
 
 
 def unknown(what: str, name: str, known: Iterable[str]) -> TabscoutError:
-    """The error for a name that is not among the known ones, with the nearest as the cure."""
+    """The error for a name that is not among the known ones, with the nearest as a hint."""
     names = list(known)
     by_case = {candidate.casefold(): candidate for candidate in names}
     if nearest := get_close_matches(name.casefold(), by_case, n=1):

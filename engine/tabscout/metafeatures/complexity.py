@@ -6,7 +6,6 @@ Higher is harder, except for `c1`.
 from itertools import combinations
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.spatial.distance import cdist, pdist, squareform
 from sklearn.svm import LinearSVC
 
@@ -15,10 +14,10 @@ from tabscout.metafeatures.feature import MetaFeatureInputs, Undefined
 from tabscout.metafeatures.general import class_sizes
 from tabscout.metafeatures.sample import encoded, varying
 from tabscout.metafeatures.statistical import eigenvalues
+from tabscout.stats.arrays import Floats, Indices, Mask
 from tabscout.stats.entropy import entropy
 from tabscout.stats.sampling import stratified_sample, uniform_sample
 from tabscout.stats.variance import between_class_share
-from tabscout.tasks.labeled_data import Floats, Indices
 
 COMPLEXITY = MetaFeatureFamily("complexity")
 
@@ -30,7 +29,6 @@ MIN_PAIR_ROWS = 60
 NEIGHBOUR_SHARE = 0.15
 RIDGE = 1e-9
 
-Flags = NDArray[np.bool_]
 Pair = tuple[Floats, Floats]
 
 
@@ -174,7 +172,7 @@ def _points(table: MetaFeatureInputs) -> tuple[Floats, Indices]:
     return (X[rows] - X.min(axis=0)) / np.ptp(X, axis=0), y[rows]
 
 
-def _distances(table: MetaFeatureInputs) -> tuple[Floats, Flags]:
+def _distances(table: MetaFeatureInputs) -> tuple[Floats, Mask]:
     """Between every two rows, infinite from a row to itself; and whether they are of the same class."""
     X, y = table.shared(_points)
     distances = squareform(pdist(X, "cityblock"))
@@ -211,13 +209,13 @@ def n2(table: MetaFeatureInputs) -> Floats:
 
 
 @COMPLEXITY.summarized("error of the nearest neighbour, leaving one row out", "mean")
-def n3(table: MetaFeatureInputs) -> Flags:
+def n3(table: MetaFeatureInputs) -> Mask:
     distances, same = table.shared(_distances)
     return np.asarray(~same[np.arange(len(same)), distances.argmin(axis=1)])
 
 
 @COMPLEXITY.summarized("error of the nearest neighbour between rows of one class", "mean")
-def n4(table: MetaFeatureInputs) -> Flags:
+def n4(table: MetaFeatureInputs) -> Mask:
     X, y = table.shared(_points)
     random, by_class, sizes = np.random.default_rng(table.seed), np.argsort(y, kind="stable"), np.bincount(y)
     first, second = X[by_class[(np.cumsum(sizes) - sizes)[y] + random.integers(sizes[y], size=(2, len(y)))]]
@@ -231,7 +229,7 @@ def lsc(table: MetaFeatureInputs) -> float:
     return float(1 - ((distances < enemy).sum() + (enemy > 0).sum()) / distances.size)
 
 
-def _graph(table: MetaFeatureInputs) -> Flags:
+def _graph(table: MetaFeatureInputs) -> Mask:
     """Rows of one class are linked if either is among the other's nearest."""
     distances, same = table.shared(_distances)
     last = max(1, round(NEIGHBOUR_SHARE * len(same))) - 1

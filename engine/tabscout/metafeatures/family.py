@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tabscout.metafeatures.feature import MetaFeature, MetaFeatureInputs, Undefined
-from tabscout.tasks.labeled_data import Floats
+from tabscout.stats.arrays import Floats
 
 Measure = Callable[[MetaFeatureInputs], Any]
 Values = TypeVar("Values", bound=Measure)

@@ -32,7 +32,7 @@ class MetaFeatureInputs:
 
     columns: Sequence[ColumnProfile]
     class_counts: Mapping[str, int]
-    examples: LabeledData
+    data: LabeledData
     split: Callable[[int, int], list[Split]]
     seed: int = 0
     runner: FitRunner = field(default_factory=FitRunner)

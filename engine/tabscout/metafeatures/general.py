@@ -1,4 +1,4 @@
-"""The table's size, class balance and gaps."""
+"""The table's size, class balance and missing values."""
 
 import numpy as np
 
@@ -6,7 +6,7 @@ from tabscout.metafeatures.family import MetaFeatureFamily, some
 from tabscout.metafeatures.feature import MetaFeatureInputs, Undefined
 from tabscout.metafeatures.sample import in_shares
 from tabscout.metafeatures.thesis import numeric_columns
-from tabscout.tasks.labeled_data import Floats
+from tabscout.stats.arrays import Floats
 
 GENERAL = MetaFeatureFamily("general")
 

@@ -1,4 +1,4 @@
-"""Entropy and association of the attributes, with numbers cut into bins. A gap is a value of its own."""
+"""Entropy and association of the attributes, with numbers cut into bins. Missing counts as a value."""
 
 from itertools import combinations
 
@@ -7,10 +7,10 @@ import numpy as np
 from tabscout.metafeatures.family import MetaFeatureFamily, some
 from tabscout.metafeatures.feature import MetaFeatureInputs, Undefined
 from tabscout.metafeatures.sample import sample
+from tabscout.stats.arrays import Floats, Indices
 from tabscout.stats.contingency import contingency
 from tabscout.stats.entropy import entropy
 from tabscout.stats.sampling import uniform_sample
-from tabscout.tasks.labeled_data import Floats, Indices
 
 INFORMATION = MetaFeatureFamily("information")
 
@@ -31,11 +31,11 @@ def _levels(values: Floats) -> Indices:
 
 
 def _codes(table: MetaFeatureInputs) -> Indices:
-    """A row for each attribute, with 0 for a gap."""
-    examples = table.shared(sample)
-    codes = np.zeros(examples.X.T.shape, dtype=np.intp)
-    bins = max(2, int(len(examples) ** (1 / 3)))
-    for coded, values, feature in zip(codes, examples.X.T, examples.features, strict=True):
+    """A row for each attribute, with 0 for a missing value."""
+    data = table.shared(sample)
+    codes = np.zeros(data.X.T.shape, dtype=np.intp)
+    bins = max(2, int(len(data) ** (1 / 3)))
+    for coded, values, feature in zip(codes, data.X.T, data.features, strict=True):
         if (known := ~np.isnan(values)).any():
             numeric = feature.kind == "numeric"
             coded[known] = 1 + (_bins(values[known], bins) if numeric else _levels(values[known]))
@@ -71,7 +71,7 @@ def joint_ent(table: MetaFeatureInputs) -> Floats:
     return np.asarray(table.shared(_with_class)[1])
 
 
-@INFORMATION.summarized("number of bits that an attribute tells of the class", "mean", "sd", "max")
+@INFORMATION.summarized("mutual information of an attribute and the class, in bits", "mean", "sd", "max")
 def mut_inf(table: MetaFeatureInputs) -> Floats:
     alone, joint, _ = table.shared(_with_class)
     shared = alone + _class_entropy(table) - joint
@@ -80,7 +80,7 @@ def mut_inf(table: MetaFeatureInputs) -> Floats:
 
 def _signal(table: MetaFeatureInputs) -> float:
     if not (mean := float(np.mean(table.shared(mut_inf)))):
-        raise Undefined("no attribute tells anything of the class on its own")
+        raise Undefined("no attribute has information about the class on its own")
     return mean
 
 
@@ -89,7 +89,7 @@ def eq_num_attr(table: MetaFeatureInputs) -> float:
     return _class_entropy(table) / _signal(table)
 
 
-@INFORMATION.measure("Noise to signal: idle bits for each that tells the class")
+@INFORMATION.measure("Noise to signal: irrelevant bits for each bit about the class")
 def ns_ratio(table: MetaFeatureInputs) -> float:
     return float(np.mean(table.shared(attr_ent))) / _signal(table) - 1
 

@@ -17,9 +17,10 @@ from tabscout.metafeatures.model_landmarkers import VERSION, landmark_splits, la
 from tabscout.metafeatures.sample import MAX_ENCODED, narrowed
 from tabscout.models.model import Model
 from tabscout.preparing.encoding import Encoder
+from tabscout.stats.arrays import Floats
 from tabscout.stats.variance import between_class_share
 from tabscout.tasks.folds import Split
-from tabscout.tasks.labeled_data import Floats, LabeledData
+from tabscout.tasks.labeled_data import LabeledData
 from tabscout.tasks.prior_adjusted import PriorAdjustedClassifier
 from tabscout.tasks.validation import cross_validate, fit_timeout
 

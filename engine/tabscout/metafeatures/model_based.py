@@ -8,8 +8,8 @@ from sklearn.tree import DecisionTreeClassifier
 from tabscout.metafeatures.family import MetaFeatureFamily
 from tabscout.metafeatures.feature import MetaFeatureInputs, Undefined
 from tabscout.metafeatures.sample import encoded
+from tabscout.stats.arrays import Floats, Indices
 from tabscout.stats.sampling import stratified_sample
-from tabscout.tasks.labeled_data import Floats, Indices
 
 MODEL_BASED = MetaFeatureFamily("model_based")
 

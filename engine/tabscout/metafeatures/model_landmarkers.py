@@ -37,8 +37,8 @@ def landmark_splits(
     table: MetaFeatureInputs, effort: int = EFFORT, max_rows: int = MAX_TRAINED
 ) -> list[Split]:
     """From two rounds of cross-validation on a small table to one split of a large one."""
-    seed, folds = table.seed + SEED_OFFSET, 5 if len(table.examples) <= FIVE_FOLD_ROWS else 3
-    affordable = min(round(TRAINED_SHARE * table.rows), MAX_CELLS // len(table.examples.features))
+    seed, folds = table.seed + SEED_OFFSET, 5 if len(table.data) <= FIVE_FOLD_ROWS else 3
+    affordable = min(round(TRAINED_SHARE * table.rows), MAX_CELLS // len(table.data.features))
     rows = min(max_rows, max(MIN_TRAINED, affordable))
     splits = table.split(folds, seed)[::-1]  # In a time series, the latest period comes first.
     wanted = int(np.clip(effort // min(rows, len(splits[0].train)), 1, MAX_SPLITS))
@@ -49,7 +49,7 @@ def landmark_splits(
 
 def _digest(table: MetaFeatureInputs) -> str:
     """A hash of all that the landmarkers are given."""
-    digest = hashlib.sha256(repr((table.seed, table.examples.features)).encode())
+    digest = hashlib.sha256(repr((table.seed, table.data.features)).encode())
     for split in table.shared(landmark_splits):
         for side in (split.train, split.test):
             for array in (side.X, side.y, side.target.counts):

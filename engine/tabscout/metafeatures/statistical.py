@@ -10,9 +10,9 @@ from tabscout.metafeatures.family import MetaFeatureFamily, some
 from tabscout.metafeatures.feature import MetaFeatureInputs, Undefined
 from tabscout.metafeatures.sample import NO_NUMBERS, encoded, numbers, sample
 from tabscout.metafeatures.thesis import moments, numeric_columns
+from tabscout.stats.arrays import Floats
 from tabscout.stats.sampling import uniform_sample
 from tabscout.stats.variance import class_sums
-from tabscout.tasks.labeled_data import Floats
 
 STATISTICAL = MetaFeatureFamily("statistical")
 
@@ -72,7 +72,7 @@ def _outlying_shares(table: MetaFeatureInputs) -> Floats:
 
 def _of_all_attributes(table: MetaFeatureInputs, count: int) -> int:
     """A count among the sample's attributes, scaled to the table's."""
-    return round(count * len(table.examples.features) / len(table.shared(sample).features))
+    return round(count * len(table.data.features) / len(table.shared(sample).features))
 
 
 @STATISTICAL.measure("Numeric attributes with a value past the box plot's whiskers")
@@ -194,7 +194,7 @@ def gravity(table: MetaFeatureInputs) -> float:
     usable = np.flatnonzero(np.bincount(y) > 1)
     if len(usable) < 2:
         raise Undefined("only one class has two rows")
-    sizes = table.examples.target.counts[usable]
+    sizes = table.data.target.counts[usable]
     largest = sizes.argmax()
     smallest = np.delete(usable, largest)[np.delete(sizes, largest).argmin()]
     centres = class_sums(np.nan_to_num(X), y) / class_sums(np.isfinite(X).astype(float), y)

@@ -9,8 +9,8 @@ from sklearn.linear_model import LogisticRegression
 from tabscout.models.predictors.exporting import to_predictor
 from tabscout.models.predictors.predictor import Combination as Combination
 from tabscout.models.predictors.predictor import side_by_side
-from tabscout.tasks.labeled_data import Floats
-from tabscout.tasks.measured import MeasuredScore
+from tabscout.stats.arrays import Floats
+from tabscout.tasks.measured_score import MeasuredScore
 from tabscout.tasks.metrics import METRICS
 from tabscout.tasks.predictions import FoldPredictions
 from tabscout.tasks.prior_adjusted import PriorAdjustedClassifier
@@ -25,7 +25,7 @@ def voting(fold_predictions: Mapping[str, FoldPredictions]) -> Combination:
 
 def stacking(fold_predictions: Mapping[str, FoldPredictions]) -> Combination:
     first = next(iter(fold_predictions.values()))
-    X = side_by_side([predictions.beliefs for predictions in fold_predictions.values()])
+    X = side_by_side([predictions.probabilities for predictions in fold_predictions.values()])
     stacker = PriorAdjustedClassifier(LogisticRegression(max_iter=1000), first.target.priors).fit(X, first.y)
     return replace(voting(fold_predictions), stacker=to_predictor(stacker, X))
 
@@ -36,7 +36,7 @@ COMBINERS = {"voting": voting, "stacking": stacking}
 def best_combination(
     fold_predictions: Mapping[str, FoldPredictions], metric: str, allowed: Callable[[Collection[str]], bool]
 ) -> Combination:
-    """A blend of models that may go together, if it is really better than one of them alone.
+    """A blend of models that may be combined, if it is really better than one of them alone.
 
     The choice goes by the Brier score, which is far less noisy than a count of right answers. The metric
     overrules it only with clear evidence.
@@ -69,7 +69,7 @@ def _greedy_votes(errors: Mapping[str, Floats], allowed: Callable[[Collection[st
 
 def _errors(predictions: FoldPredictions, metric: str) -> Floats:
     """Probabilities less the truth, so scaled that their squares count each class as the metric does."""
-    errors, y = predictions.beliefs.suited_to(metric).copy(), predictions.y
+    errors, y = predictions.probabilities.suited_to(metric).copy(), predictions.y
     errors[np.arange(len(y)), y] -= 1
     weights = predictions.target.row_weights(y, METRICS[metric].balance)
     return np.asarray(errors * np.sqrt(weights)[:, None])

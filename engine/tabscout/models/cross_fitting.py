@@ -6,7 +6,7 @@ import numpy as np
 
 from tabscout.models.combining import Combination
 from tabscout.models.fit_cache import FitCache
-from tabscout.tasks.measured import MeasuredScore
+from tabscout.tasks.measured_score import MeasuredScore
 from tabscout.tasks.predictions import FoldPredictions
 
 # A score is shaky with a larger standard error than this, or with too few groups to estimate that.

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tabscout.models.measurement import Measurement
-from tabscout.tasks.labeled_data import Floats
+from tabscout.stats.arrays import Floats
 from tabscout.tasks.metrics import METRICS
 
 SIMILAR_WEIGHT = 3.0

@@ -98,6 +98,6 @@ def _fit(trainer: ModelTrainer, train: LabeledData, test: LabeledData | None) ->
         predictions = (
             None
             if test is None
-            else FoldPredictions(test.y, classifier.beliefs(test.X), test.target, groups=test.groups)
+            else FoldPredictions(test.y, classifier.probabilities(test.X), test.target, groups=test.groups)
         )
     return FinalFit(classifier, len(train), predictions)

@@ -22,7 +22,7 @@ from tabscout.models.model import Model
 from tabscout.models.trainers import model_trainer
 from tabscout.tasks.folds import Split
 from tabscout.tasks.labeled_data import LabeledData
-from tabscout.tasks.measured import MeasuredScore, sampling_noise
+from tabscout.tasks.measured_score import MeasuredScore, sampling_noise
 from tabscout.tasks.predictions import FoldPredictions
 from tabscout.tasks.validation import Trainer, fit_timeout
 

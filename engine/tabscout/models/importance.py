@@ -9,7 +9,7 @@ from sklearn.feature_selection import f_classif
 from tabscout.models.curves import GainEstimate
 from tabscout.tasks.folds import Split
 from tabscout.tasks.labeled_data import LabeledData
-from tabscout.tasks.measured import MeasuredScore
+from tabscout.tasks.measured_score import MeasuredScore
 from tabscout.tasks.predictions import FoldPredictions
 from tabscout.tasks.validation import Trainer
 
@@ -30,7 +30,7 @@ def permutation_losses(
     repeated = test.take(np.tile(np.arange(len(test)), repeats))
 
     def measured(rows: LabeledData) -> MeasuredScore:
-        return MeasuredScore(FoldPredictions(rows.y, fitted.beliefs(rows.X), rows.target), metric)
+        return MeasuredScore(FoldPredictions(rows.y, fitted.probabilities(rows.X), rows.target), metric)
 
     whole, losses = measured(repeated), {}
     for index in likeliest_groups(split.train, groups):

@@ -74,8 +74,10 @@ def predict_split(trainer: Trainer, split: Split) -> FoldPredictions:
     if not has_many_classes(split.test):
         return predictions
     single: Any = np.float32
-    natural, balanced = predictions.beliefs.natural, predictions.beliefs.balanced
-    return replace(predictions, beliefs=ClassProbabilities(natural.astype(single), balanced.astype(single)))
+    natural, balanced = predictions.probabilities.natural, predictions.probabilities.balanced
+    return replace(
+        predictions, probabilities=ClassProbabilities(natural.astype(single), balanced.astype(single))
+    )
 
 
 def curve_points(model: Model, splits: Sequence[Split], seed: int) -> list[CrossValidation]:

@@ -18,7 +18,7 @@ LANDMARKER_COLUMNS = 120
 class Model:
     """An entry of the catalogue.
 
-    `make` builds the estimator for the training examples, whose size may decide its settings. `landmarker`
+    `make` builds the estimator for the training data, whose size may decide its settings. `landmarker`
     builds a cheap likeness for landmarking, where the model itself is too slow. Raise `version` whenever the
     model changes, so that older measurements count as stale.
     """
@@ -30,7 +30,7 @@ class Model:
     version: str = "1"
     readable: bool = False
     coarse: bool = False  # See `PriorAdjustedClassifier`.
-    encoded: bool = True  # False if it takes gaps and category codes as they are.
+    encoded: bool = True  # False if it takes missing values and category codes as they are.
     max_rows: int | None = None  # Past this, it is trained on a stratified sample.
     max_landmarker_rows: int | None = None
 

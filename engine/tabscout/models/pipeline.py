@@ -22,7 +22,8 @@ from tabscout.models.predictors.storing import AddedTypes, predictor_from_plain,
 from tabscout.preparing.layout import FeatureLayout
 from tabscout.reading.parsing import Parsing
 from tabscout.reading.schema import Schema, TrainingValues
-from tabscout.tasks.labeled_data import Feature, Floats
+from tabscout.stats.arrays import Floats
+from tabscout.tasks.labeled_data import Feature
 from tabscout.tasks.metrics import METRICS
 from tabscout.tasks.probabilities import ClassProbabilities
 

@@ -13,7 +13,7 @@ import numpy as np
 from tabscout.models.curves import GainEstimate, LearningCurves
 from tabscout.models.fit_cache import FitCache, FitRequest
 from tabscout.models.model import Model
-from tabscout.tasks.measured import MeasuredScore
+from tabscout.tasks.measured_score import MeasuredScore
 from tabscout.tasks.metrics import METRICS
 
 # Costs are counted in average fits at full size. A step must promise this much score times the root

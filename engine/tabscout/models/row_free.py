@@ -12,7 +12,8 @@ from tabscout.models.model import Model
 from tabscout.models.predictors.distances import KernelMachine, radial_kernel
 from tabscout.models.predictors.layers import MIN_AVERAGED_ROWS
 from tabscout.models.trainers import BUILT_IN
-from tabscout.tasks.labeled_data import Floats, Indices, LabeledData
+from tabscout.stats.arrays import Floats, Indices
+from tabscout.tasks.labeled_data import LabeledData
 
 MAX_CENTRES = 500
 RIDGE = 1e-7

@@ -10,13 +10,14 @@ from numpy.typing import NDArray
 from tabscout.core.progress import Progress
 from tabscout.preparing.fitted import FittedRecipe
 from tabscout.preparing.layout import FeatureLayout, codes
-from tabscout.preparing.preparer import UNSEEN, Mask
+from tabscout.preparing.preparer import UNSEEN
 from tabscout.reading.batch import ColumnRequest, unnamed
 from tabscout.reading.binding import BoundTable
 from tabscout.reading.durations import clock_text
 from tabscout.reading.parsing import Parsing
 from tabscout.reading.values import labels_as
-from tabscout.tasks.labeled_data import Feature, Floats
+from tabscout.stats.arrays import Floats, Mask
+from tabscout.tasks.labeled_data import Feature
 
 
 class SeenRowHashes:
@@ -66,7 +67,7 @@ class ColumnUsage:
         self.recoded = {name for p in preparers if p.rewrites for name in p.learned_}
         self.rewritten = plain & self.recoded
         self.needed = {self.layout.sources[place][0] for place in self.places.values()}
-        # Where even a gap comes out as a number, no cell can hold a formula.
+        # Where even a missing value comes out as a number, no cell can hold a formula.
         probe = self.fitted.transform(np.full((1, len(sources)), np.nan))[0]
         outputs = zip(self.fitted.features_out, probe, strict=True)
         self.all_numbers = {
@@ -171,7 +172,7 @@ class RecipeApplier:
                 fills, places = np.unique(after[changed], return_inverse=True)
                 new = _spelled(fills, self.bound.parsings[feature.name]).gather(places)
         else:
-            # A merge numbers the labels anew. The last place is for gaps and unseen labels.
+            # A merge numbers the labels anew. The last place is for missing values and unseen labels.
             codes_now = {label: code for code, label in enumerate(feature.levels)}
             earlier = self.usage.layout.features[self.usage.places[feature.name]].levels
             same = np.array([*(codes_now.get(label, UNSEEN) for label in earlier), UNSEEN])

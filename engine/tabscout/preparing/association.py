@@ -1,18 +1,19 @@
-"""How much a column tells of the class, or of another column. The measures of information are Weka's."""
+"""A column's association with the class or another column. The information measures are Weka's."""
 
 import numpy as np
 from scipy.special import chdtrc, fdtrc
 
 from tabscout.preparing.cut_points import intervals_of, mdl_cuts
+from tabscout.stats.arrays import Floats, Indices
 from tabscout.stats.contingency import chi_squared, contingency, degrees_of_freedom
 from tabscout.stats.variance import between_class_share
-from tabscout.tasks.labeled_data import Feature, Floats, Indices
+from tabscout.tasks.labeled_data import Feature
 
 MAX_LEVELS = 1000
 
 
 def discrete(values: Floats, y: Indices, feature: Feature) -> Indices:
-    """Codes from 1, with 0 for a gap. Numbers are cut by MDL, and very many rare labels are pooled."""
+    """Codes from 1, with 0 for missing. Numbers are cut by MDL, and very many rare labels are pooled."""
     known = ~np.isnan(values)
     codes = np.zeros(len(values), dtype=np.intp)
     if feature.kind != "numeric":
@@ -26,7 +27,7 @@ def discrete(values: Floats, y: Indices, feature: Feature) -> Indices:
 
 
 def crossed(first: Indices, second: Indices) -> Floats:
-    """The contingency table of two discrete columns, with gaps shared out among the values in proportion."""
+    """The contingency table of two discrete columns, with missing values shared out in proportion."""
     table = contingency(first, second).astype(float)
     known = table[1:, 1:]
     if not known.any():

@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from tabscout.preparing.preparer import UNSEEN, ColumnParameters, Mask, Preparer, present
+from tabscout.preparing.preparer import UNSEEN, ColumnParameters, Preparer, present
 from tabscout.profiling.findings.values import spelling_groups
-from tabscout.tasks.labeled_data import Feature, Floats, Indices
+from tabscout.stats.arrays import Floats, Indices, Mask
+from tabscout.tasks.labeled_data import Feature
 
 OTHER_LABEL = "other"
 

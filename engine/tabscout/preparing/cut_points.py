@@ -8,9 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import chdtrc, chdtri
 
+from tabscout.stats.arrays import Floats, Indices
 from tabscout.stats.contingency import contingency
 from tabscout.stats.entropy import entropy
-from tabscout.tasks.labeled_data import Floats, Indices
 
 # ChiMerge starts from one interval for each value, or from this many of equal frequency if there are more.
 MAX_STARTING_INTERVALS = 1000

@@ -10,7 +10,8 @@ import numpy as np
 from tabscout.preparing.cut_points import chi2_cuts, chimerge_cuts, cuts_at, intervals_of, mdl_cuts
 from tabscout.preparing.preparer import ColumnParameters, Preparer
 from tabscout.reading.numbers import number_text
-from tabscout.tasks.labeled_data import Feature, Floats, Indices
+from tabscout.stats.arrays import Floats, Indices
+from tabscout.tasks.labeled_data import Feature
 
 SHORT_DIGITS = 10
 MIN_DIGITS = 6
@@ -49,7 +50,7 @@ class Discretizer(Preparer):
 
     @abstractmethod
     def _cuts(self, values: Floats, y: Indices) -> Floats:
-        """Cuts for values without gaps."""
+        """Cuts for values without missing values."""
 
     def suits(self, feature: Feature) -> bool:
         return feature.kind == "numeric"

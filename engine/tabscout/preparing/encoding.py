@@ -1,4 +1,4 @@
-"""The encoding that most models need: no gaps, no codes, one scale."""
+"""The encoding that most models need: no missing values, no codes, one scale."""
 
 from dataclasses import replace
 from typing import Self
@@ -9,12 +9,13 @@ from scipy.special import chdtrc
 from sklearn.base import BaseEstimator, TransformerMixin
 
 from tabscout.preparing.fitted_encoder import FittedEncoder
+from tabscout.stats.arrays import Floats, Indices
 from tabscout.stats.variance import between_class_share
-from tabscout.tasks.labeled_data import Feature, Floats, Indices
+from tabscout.tasks.labeled_data import Feature
 
 MAX_LEVELS = 40
 MAX_COLUMNS = 500
-# A column gets a was-missing flag for this share of gaps, or for this many if they tell of the class.
+# A column gets a was-missing flag for this share of missing values, or this many if they predict the class.
 FLAGGED_SHARE, FLAGGED_CELLS = 0.02, 10
 
 
@@ -80,7 +81,9 @@ def _medians(X: Floats) -> Floats:
 
 def _common_levels(codes: Floats) -> tuple[Indices, Indices]:
     """The column and the level of each flag, in order. Of two levels, the rarer one says it all."""
-    levels = np.nan_to_num(codes, nan=-1).astype(np.intp) + 1  # Gaps are counted first, and then dropped.
+    levels = (
+        np.nan_to_num(codes, nan=-1).astype(np.intp) + 1
+    )  # Missing values are counted first, and then dropped.
     sizes = levels.max(axis=0) + 1
     starts = np.cumsum(sizes) - sizes
     counts = np.bincount((levels + starts).ravel("K"))

@@ -11,9 +11,10 @@ import numpy as np
 from tabscout.core.errors import ReadError, TabscoutError
 from tabscout.core.message import Message
 from tabscout.core.plain_data import to_plain
-from tabscout.preparing.preparer import UNSEEN, ColumnParameters, Mask, Preparer
+from tabscout.preparing.preparer import UNSEEN, ColumnParameters, Preparer
 from tabscout.preparing.recipe import Recipe, RecipeStep, steps_from_plain
-from tabscout.tasks.labeled_data import Feature, Floats, Indices
+from tabscout.stats.arrays import Floats, Indices, Mask
+from tabscout.tasks.labeled_data import Feature
 
 DAMAGE = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
 

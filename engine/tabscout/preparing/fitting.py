@@ -11,12 +11,13 @@ from tabscout.core.errors import TabscoutError, unknown
 from tabscout.core.fit_runner import FitRunner
 from tabscout.core.progress import Progress, ProgressStep, silent
 from tabscout.preparing.fitted import FittedRecipe, make_preparer
-from tabscout.preparing.preparer import Mask, Preparer
+from tabscout.preparing.preparer import Preparer
 from tabscout.preparing.recipe import Recipe, RecipeStep
 from tabscout.preparing.sequential_selection import ForwardSelector
+from tabscout.stats.arrays import Floats, Mask
 from tabscout.stats.sampling import stratified_order
 from tabscout.tasks.folds import Split
-from tabscout.tasks.labeled_data import Floats, LabeledData
+from tabscout.tasks.labeled_data import LabeledData
 from tabscout.tasks.metrics import DEFAULT_METRIC
 from tabscout.tasks.validation import Trainer
 
@@ -43,47 +44,49 @@ class RecipeFitter:
     runner: FitRunner | None = None
 
     def stages(
-        self, examples: LabeledData, identities: NDArray[Any], extremes: Floats | None = None
+        self, data: LabeledData, identities: NDArray[Any], extremes: Floats | None = None
     ) -> Iterator[FittedStep]:
         """Fit the steps in turn. Rows with equal `identities` are duplicates.
 
         When the rows are a sample, `extremes` holds the whole table's least and greatest values.
         """
-        examples = examples.with_matrix(examples.X)  # Gathered once, for all the steps.
-        known = {feature.name: None for feature in examples.features}
+        data = data.with_matrix(data.X)  # Gathered once, for all the steps.
+        known = {feature.name: None for feature in data.features}
         for number, step in enumerate(self.recipe.steps):
-            preparer = self._preparer(step, number, examples)
+            preparer = self._preparer(step, number, data)
             _check_columns(step, preparer, known)
             if preparer.by_range and extremes is not None:
-                preparer.fit(np.vstack([examples.X, extremes]))
+                preparer.fit(np.vstack([data.X, extremes]))
             else:
-                preparer.fit(examples.X, examples.y)
-            kept = preparer.kept_rows(examples.X, _repeats(identities, step))
+                preparer.fit(data.X, data.y)
+            kept = preparer.kept_rows(data.X, _repeats(identities, step))
             if not kept.any():
-                raise TabscoutError(f"{step} leaves no row. Fill the gaps instead, or name fewer columns.")
-            after = examples.with_matrix(preparer.apply(examples.X, examples.y), preparer.features_out())
+                raise TabscoutError(
+                    f"{step} leaves no row. Fill the missing values instead, or name fewer columns."
+                )
+            after = data.with_matrix(preparer.apply(data.X, data.y), preparer.features_out())
             if not kept.all():
                 after, identities = after.take(np.flatnonzero(kept)), identities[kept]
-            yield FittedStep(step, preparer, examples, after)
-            examples, extremes = after, None if extremes is None else preparer.apply(extremes)
+            yield FittedStep(step, preparer, data, after)
+            data, extremes = after, None if extremes is None else preparer.apply(extremes)
             known |= {feature.name: None for feature in after.features}
 
-    def fit(self, examples: LabeledData, identities: NDArray[Any]) -> tuple[FittedRecipe, LabeledData]:
+    def fit(self, data: LabeledData, identities: NDArray[Any]) -> tuple[FittedRecipe, LabeledData]:
         """The fitted recipe and the prepared rows, which keep or regain the order of a `Split`'s."""
-        learned, prepared = [], examples
-        for stage in self.stages(examples, identities):
+        learned, prepared = [], data
+        for stage in self.stages(data, identities):
             learned.append(stage.preparer.learned_)
             prepared = stage.after
-        if len(prepared) < len(examples):
+        if len(prepared) < len(data):
             prepared = prepared.take(stratified_order(prepared.strata, self.seed))
-        return FittedRecipe(self.recipe, examples.features, examples.classes, tuple(learned)), prepared
+        return FittedRecipe(self.recipe, data.features, data.classes, tuple(learned)), prepared
 
     def split(self, split: Split, identities: NDArray[Any]) -> Split:
         fitted, train = self.fit(split.train, identities)
         return Split(train, split.test.with_matrix(fitted.transform(split.test.X), train.features))
 
-    def _preparer(self, step: RecipeStep, number: int, examples: LabeledData) -> Preparer:
-        preparer = make_preparer(step, examples.features, examples.classes)
+    def _preparer(self, step: RecipeStep, number: int, data: LabeledData) -> Preparer:
+        preparer = make_preparer(step, data.features, data.classes)
         preparer.tick = lambda: self.progress(
             ProgressStep(f"Fitting {step}", number, len(self.recipe.steps), "steps")
         )
@@ -92,7 +95,7 @@ class RecipeFitter:
             preparer.set_params(
                 trainer=trainer,
                 metric=self.metric,
-                groups=examples.groups,
+                groups=data.groups,
                 random_state=self.seed,
                 runner=self.runner,
             )

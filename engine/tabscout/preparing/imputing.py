@@ -6,10 +6,11 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from tabscout.preparing.preparer import ColumnParameters, Mask, Preparer, brief, from_cell, present, to_cell
-from tabscout.tasks.labeled_data import Feature, Floats, Indices
+from tabscout.preparing.preparer import ColumnParameters, Preparer, brief, from_cell, present, to_cell
+from tabscout.stats.arrays import Floats, Indices, Mask
+from tabscout.tasks.labeled_data import Feature
 
-# Not "missing" or "unknown", which would be read back as a gap.
+# Not "missing" or "unknown", which would be read back as a missing value.
 ABSENT_LABEL = "absent"
 
 
@@ -24,7 +25,7 @@ def typical(values: Floats, feature: Feature, statistic: str) -> float:
 
 
 class RowDropper(Preparer):
-    """Drops the training rows that have a gap."""
+    """Drops the training rows that have a missing value."""
 
     def kept_rows(self, X: Floats, repeats: Mask) -> Mask:
         return np.asarray(~np.isnan(X[:, [index for index, _, _ in self._learned_columns()]]).any(axis=1))
@@ -33,11 +34,11 @@ class RowDropper(Preparer):
         return set(self.learned_)
 
     def explain(self, parameters: ColumnParameters) -> str:
-        return "rows with a gap are dropped"
+        return "rows with a missing value are dropped"
 
 
 class MissingFlagger(Preparer):
-    """Adds a was-missing column for each column that has gaps."""
+    """Adds a was-missing column for each column that has missing values."""
 
     def _learn_column(self, values: Floats, y: Indices, feature: Feature) -> ColumnParameters | None:
         if self.columns is None and not np.isnan(values).any():

@@ -10,7 +10,8 @@ import polars as pl
 from tabscout.core.plain_data import as_labels, as_text
 from tabscout.reading.batch import unnamed
 from tabscout.reading.parsing import Parsing
-from tabscout.tasks.labeled_data import Feature, Floats
+from tabscout.stats.arrays import Floats
+from tabscout.tasks.labeled_data import Feature
 
 DATE_PARTS: dict[str, Callable[[pl.Series], pl.Series]] = {
     "days": lambda dates: dates.dt.epoch("s") / 86_400,

@@ -82,7 +82,7 @@ _ENTRIES: dict[str, list[tuple[Any, ...]]] = {
     ],
     "impute": [
         ("flag", "add a was-missing column", "imputing.MissingFlagger"),
-        ("drop", "drop rows with a gap", "imputing.RowDropper"),
+        ("drop", "drop rows with a missing value", "imputing.RowDropper"),
         ("mode", "the commonest value", "imputing.ModeImputer"),
         ("mean", "the mean; for categories the mode", "imputing.MeanImputer"),
         ("median", "the median; for categories the mode", "imputing.MedianImputer"),

@@ -11,8 +11,9 @@ from sklearn.metrics.pairwise import nan_euclidean_distances
 
 from tabscout.preparing.imputing import MeanImputer
 from tabscout.preparing.preparer import ColumnParameters, from_cell, present, to_cell
+from tabscout.stats.arrays import Floats, Indices
 from tabscout.stats.sampling import uniform_sample
-from tabscout.tasks.labeled_data import Feature, Floats, Indices
+from tabscout.tasks.labeled_data import Feature
 
 MAX_LEVELS = 20
 MAX_TERMS = 20
@@ -49,7 +50,7 @@ def _commonest(codes: Floats) -> list[float]:
 
 
 def _standards(values: Floats) -> tuple[Floats, Floats]:
-    """Each column's mean and deviation, without its gaps."""
+    """Each column's mean and deviation, without its missing values."""
     known = np.maximum((~np.isnan(values)).sum(axis=0), 1)
     means = np.nansum(values, axis=0) / known
     deviations = np.sqrt(np.nansum((values - means) ** 2, axis=0) / known)
@@ -63,11 +64,11 @@ def _some_rows(X: Floats, most: int) -> Floats:
 class RegressionImputer(MeanImputer):
     """A linear regression on the most related other columns, or a logistic one for labels.
 
-    A column without gaps in training gets no model, and later gaps in it get its mean or mode.
+    A column without missing values in training gets no model, and later ones get its mean or mode.
     """
 
     def _learn(self, X: Floats, y: Indices) -> dict[str, ColumnParameters]:
-        by_column, gaps = super()._learn(X, y), np.isnan(X).sum(axis=0)
+        by_column, missing_counts = super()._learn(X, y), np.isnan(X).sum(axis=0)
         X = _some_rows(X, MAX_ROWS)
         terms = _Terms.of(X, self.features_in_)
         values = terms.values(X)
@@ -78,7 +79,7 @@ class RegressionImputer(MeanImputer):
             if feature.kind != "numeric":
                 rows &= np.isin(X[:, index], _commonest(X[:, index]))
             target = X[rows, index]
-            if not gaps[index] or own.all() or len(np.unique(target)) < 2:
+            if not missing_counts[index] or own.all() or len(np.unique(target)) < 2:
                 continue
             related = np.abs(Z[:, own].T @ Z).max(axis=0).round(6)
             used = [t for t in np.argsort(-related, kind="stable") if not own[t]]
@@ -107,15 +108,15 @@ class RegressionImputer(MeanImputer):
         filled = super().apply(X)
         places = {feature.name: index for index, feature in enumerate(self.features_in_)}
         for index, feature, parameters in self._learned_columns():
-            gaps = np.isnan(X[:, index])
-            if "terms" not in parameters or not gaps.any():
+            is_missing = np.isnan(X[:, index])
+            if "terms" not in parameters or not is_missing.any():
                 continue
             columns = [places[term["column"]] for term in parameters["terms"]]
             codes = [
                 np.nan if term["label"] is None else from_cell(term["label"], self.features_in_[column])
                 for term, column in zip(parameters["terms"], columns, strict=True)
             ]
-            values = _Terms(np.array(columns), np.array(codes)).values(X[gaps])
+            values = _Terms(np.array(columns), np.array(codes)).values(X[is_missing])
             centred = np.nan_to_num(values - [term["mean"] for term in parameters["terms"]])
             # Not a matrix product, whose last digits depend on the size of the batch.
             sums = (
@@ -124,10 +125,10 @@ class RegressionImputer(MeanImputer):
             )
             answers = np.array([from_cell(answer, feature) for answer in parameters["answers"]])
             if feature.kind == "numeric":
-                filled[gaps, index] = sums[:, 0].clip(*answers)
+                filled[is_missing, index] = sums[:, 0].clip(*answers)
             else:
                 scores = np.c_[-sums, sums] if sums.shape[1] == 1 else sums
-                filled[gaps, index] = answers[scores.argmax(axis=1)]
+                filled[is_missing, index] = answers[scores.argmax(axis=1)]
         return filled
 
     def needs(self, wanted: set[str]) -> set[str]:
@@ -160,8 +161,8 @@ class NeighbourImputer(MeanImputer):
 
     def apply(self, X: Floats, y: Any = None) -> Floats:
         filled = super().apply(X)
-        gaps = np.isnan(X) & ~np.isnan(filled)
-        if not len(rows := np.flatnonzero(gaps.any(axis=1))):
+        is_missing = np.isnan(X) & ~np.isnan(filled)
+        if not len(rows := np.flatnonzero(is_missing.any(axis=1))):
             return filled
         donors = np.array(
             [self._donors(feature, parameters) for _, feature, parameters in self._learned_columns()]
@@ -176,8 +177,8 @@ class NeighbourImputer(MeanImputer):
             squared = nan_euclidean_distances(standard, placed, squared=True)
             # Of equally near donors the earlier one wins, however the distances were rounded.
             distances = squared.round(5) + np.arange(len(donors)) * 1e-9
-            for index in np.flatnonzero(gaps[chunk].any(axis=0)).tolist():
-                takers = gaps[chunk, index] & ~np.isnan(distances).all(axis=1)
+            for index in np.flatnonzero(is_missing[chunk].any(axis=0)).tolist():
+                takers = is_missing[chunk, index] & ~np.isnan(distances).all(axis=1)
                 givers = ~np.isnan(donors[:, index])
                 if givers.any():
                     near = distances[takers][:, givers]

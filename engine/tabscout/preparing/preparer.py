@@ -13,11 +13,11 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from tabscout.core.jobs import run_calls
-from tabscout.tasks.labeled_data import Feature, Floats, Indices
+from tabscout.stats.arrays import Floats, Indices, Mask
+from tabscout.tasks.labeled_data import Feature
 
 # Plain data on one column, in its own labels and units, so that it can be read and stored.
 ColumnParameters = dict[str, Any]
-Mask = NDArray[np.bool_]
 Result = TypeVar("Result")
 
 # The code of a label that is present, but was not among the training rows.
@@ -29,7 +29,7 @@ MATRIX: dict[str, Any] = {"dtype": np.float64, "ensure_all_finite": "allow-nan"}
 
 @dataclass(eq=False, repr=False)
 class Preparer(TransformerMixin, BaseEstimator):
-    """A transformer of the matrix of `LabeledData`, which applies nothing but its `learned_` lessons.
+    """A transformer of the matrix of `LabeledData`, which applies nothing but its `learned_` parameters.
 
     Without `features`, all columns are numbers. `columns` limits it to some, and `classes` names the codes
     in y. `tick` is called often while it learns, and may raise `Stopped`.
@@ -56,7 +56,7 @@ class Preparer(TransformerMixin, BaseEstimator):
         return self
 
     def restore(self, learned: dict[str, ColumnParameters]) -> Self:
-        """Become fitted from stored lessons."""
+        """Become fitted from stored parameters."""
         self.features_in_, self.learned_ = tuple(self.features), learned
         self.n_features_in_ = len(self.features)
         return self
@@ -100,7 +100,7 @@ class Preparer(TransformerMixin, BaseEstimator):
         return True
 
     def explain(self, parameters: ColumnParameters) -> str:
-        """A lesson in a few words."""
+        """A column's parameters in a few words."""
         return ", ".join(f"{name} {brief(value)}" for name, value in parameters.items())
 
     def _learn(self, X: Floats, y: Indices) -> dict[str, ColumnParameters]:

@@ -6,7 +6,8 @@ from abc import abstractmethod
 import numpy as np
 
 from tabscout.preparing.preparer import ColumnParameters, Preparer, brief, present
-from tabscout.tasks.labeled_data import Feature, Floats, Indices
+from tabscout.stats.arrays import Floats, Indices
+from tabscout.tasks.labeled_data import Feature
 
 
 class Scaler(Preparer):

@@ -9,9 +9,10 @@ import numpy as np
 
 from tabscout.preparing.association import chi_squared_p_value, correlation_ratio, crossed, discrete
 from tabscout.preparing.preparer import ColumnParameters, Preparer
+from tabscout.stats.arrays import Floats, Indices
 from tabscout.stats.contingency import chi_squared, cramers_v
 from tabscout.stats.entropy import gain_ratio, mutual_information, symmetric_uncertainty
-from tabscout.tasks.labeled_data import Feature, Floats, Indices
+from tabscout.tasks.labeled_data import Feature
 
 SIGNIFICANCE = 0.05
 IRRELEVANT = "irrelevant"
@@ -69,7 +70,7 @@ class FilterSelector(Selector):
     def _of_table(self, table: Floats) -> float: ...
 
     def _score(self, values: Floats, y: Indices, feature: Feature) -> tuple[float, float]:
-        """The score, and its chance if the column told nothing of the class."""
+        """The score, and its p-value if the column were independent of the class."""
         table = crossed(discrete(values, y, feature), y + 1)
         return self._of_table(table), chi_squared_p_value(table)
 
@@ -115,10 +116,10 @@ class CorrelationFilter(FilterSelector):
 
 
 class CfsSelector(Selector):
-    """Hall's correlation-based selection: columns that tell much of the class and little of each other.
+    """Hall's correlation-based selection: columns that correlate with the class, but not with each other.
 
-    As in Weka, a best-first search is followed by adding columns that tell more of the class than of any
-    selected column.
+    As in Weka, a best-first search is followed by adding columns that correlate more with the class than
+    with any selected column.
     """
 
     def _judge(self, X: Floats, y: Indices, chosen: list[int]) -> list[tuple[float, str | None]]:

@@ -13,11 +13,12 @@ from tabscout.core.fit_call import FitCall, FitFailure
 from tabscout.core.fit_runner import FitRunner
 from tabscout.preparing.association import chi_squared_p_value, crossed, discrete
 from tabscout.preparing.selecting import IRRELEVANT, SIGNIFICANCE, Selector
+from tabscout.stats.arrays import Floats, Indices
 from tabscout.stats.entropy import mutual_information, symmetric_uncertainty
 from tabscout.stats.sampling import stratified_order
-from tabscout.tasks.copies import join_copies
+from tabscout.tasks.duplicate_groups import join_copies
 from tabscout.tasks.folds import Split, stratified_splits
-from tabscout.tasks.labeled_data import Floats, Indices, LabeledData
+from tabscout.tasks.labeled_data import LabeledData
 from tabscout.tasks.metrics import DEFAULT_METRIC, METRICS
 from tabscout.tasks.prior_adjusted import PriorAdjustedClassifier
 from tabscout.tasks.target import ClassTarget
@@ -60,14 +61,14 @@ class ForwardSelector(Selector):
     def _judge(self, X: Floats, y: Indices, chosen: list[int]) -> list[tuple[float, str | None]]:
         names = tuple(map(str, self.labels_))
         table = LabeledData(X, y, self.features_in_, ClassTarget(names, np.bincount(y)), self.groups)
-        examples = join_copies(table.take(stratified_order(y, self.random_state)[:MAX_ROWS]))
-        columns = {i: discrete(examples.X[:, i], examples.y, feature) for i, feature in self._chosen()}
-        tables = {index: crossed(column, examples.y + 1) for index, column in columns.items()}
+        data = join_copies(table.take(stratified_order(y, self.random_state)[:MAX_ROWS]))
+        columns = {i: discrete(data.X[:, i], data.y, feature) for i, feature in self._chosen()}
+        tables = {index: crossed(column, data.y + 1) for index, column in columns.items()}
         tried = sorted(chosen, key=lambda index: -mutual_information(tables[index]))[:MAX_CANDIDATES]
         fixed = set(range(X.shape[1])) - set(chosen)
-        if len(examples) < 2 or (examples.groups is not None and np.ptp(examples.groups) == 0):
+        if len(data) < 2 or (data.groups is not None and np.ptp(data.groups) == 0):
             return [(0.0, None)] * len(chosen)  # Nothing can be held out to judge by.
-        splits = stratified_splits(examples, FOLDS, self.random_state)
+        splits = stratified_splits(data, FOLDS, self.random_state)
         with self.runner or FitRunner() as runner:
             kept, worth = self._search(partial(self._scores, runner, splits), fixed, tried)
 

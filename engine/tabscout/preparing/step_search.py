@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from tabscout.preparing.recipe import Recipe, RecipeStep
-from tabscout.tasks.measured import MeasuredScore
+from tabscout.tasks.measured_score import MeasuredScore
 
 MIN_GAIN = 0.002
 # Of the steps in one line, at most the best is taken. Scaling is not tried: every model does its own.

@@ -7,7 +7,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.model_selection import KFold
 from sklearn.preprocessing import TargetEncoder
 
-from tabscout.tasks.labeled_data import Floats, Indices
+from tabscout.stats.arrays import Floats, Indices
 
 FOLDS = 5
 

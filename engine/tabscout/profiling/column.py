@@ -45,7 +45,7 @@ class ColumnProfile:
 
     @property
     def varies(self) -> bool:
-        """One value among gaps, as a ticked box leaves, is not a constant."""
+        """One value among missing values, as a ticked box leaves, is not a constant."""
         return self.distinct + bool(self.missing) > 1
 
     @property

@@ -1,9 +1,9 @@
 """Mergeable moments of many columns at once, by Pébay's formulas (Sandia report SAND2008-6212)."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from tabscout.stats.arrays import Floats
+
 _CACHED_VALUES = 2**16  # Columns are taken in groups that fit the processor's cache.
 
 

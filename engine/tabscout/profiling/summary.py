@@ -11,7 +11,6 @@ import polars as pl
 
 from tabscout.profiling.column import QUANTILES, ColumnProfile
 from tabscout.profiling.hash_counter import HashCounter, unscramble
-from tabscout.profiling.moments import Floats
 from tabscout.profiling.profile_pass import MAX_LEVELS, ProfilePass
 from tabscout.profiling.reading_notes import label_remarks, merge_remarks, value_remarks
 from tabscout.reading.dates import ends_in_utc
@@ -19,6 +18,7 @@ from tabscout.reading.kinds import count_cells, label_parsing
 from tabscout.reading.numbers import is_marker
 from tabscout.reading.parsing import UTC, Choice, Parsing, is_offset
 from tabscout.reading.settings import Settings
+from tabscout.stats.arrays import Floats
 
 _FEW_NUMBERS = 50  # A numeric column's values are counted if it has no more than these.
 _LISTED = 100  # Labels listed for a column that has too many.

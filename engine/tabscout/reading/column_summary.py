@@ -9,7 +9,7 @@ from tabscout.core.plain_data import as_labels
 
 
 @dataclass(frozen=True)
-class ColumnSummary:
+class TrainingDistribution:
     """The distribution of a column's training values.
 
     `missing` is a share of the `rows`, and all other shares are of the cells that are present. `shares` are

@@ -18,12 +18,11 @@ from tabscout.reading.kinds import count_cells, guess_parsing
 from tabscout.reading.parsing import Kind, kind_of
 from tabscout.reading.settings import DETECT, SettingGuess, Settings
 from tabscout.reading.skipped_lines import BLANK, SkippedLine, SkippedLines, skipped_line
-from tabscout.reading.sources import TableSource, is_frame, is_table
+from tabscout.reading.sources import TableSource, is_frame
 
 if TYPE_CHECKING:
     import polars as pl
 
-__all__ = ["Preview", "SettingGuess", "is_table", "preview"]
 
 Line = tuple[int, str]  # Its number, counted from 1, and its text.
 _JUDGED_CELLS = 8000

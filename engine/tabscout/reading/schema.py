@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Unpack
 
 from tabscout.core.plain_data import as_labels, as_text
-from tabscout.reading.column_summary import ColumnSummary
+from tabscout.reading.column_summary import TrainingDistribution
 from tabscout.reading.parsing import Parsing
 
 if TYPE_CHECKING:
@@ -49,7 +49,7 @@ class Schema:
     separator: str | None = None  # Of the training file.
     decimal: str | None = None
     target_type: str = "String"  # The name of its polars type in the training source.
-    summaries: Mapping[str, ColumnSummary] = field(default_factory=dict)  # Of a model's inputs.
+    summaries: Mapping[str, TrainingDistribution] = field(default_factory=dict)  # Of a model's inputs.
 
     @property
     def inputs(self) -> list[str]:
@@ -75,5 +75,8 @@ class Schema:
             separator,
             decimal,
             as_text(plain["target_type"]),
-            {name: ColumnSummary.from_plain(summary) for name, summary in dict(plain["summaries"]).items()},
+            {
+                name: TrainingDistribution.from_plain(summary)
+                for name, summary in dict(plain["summaries"]).items()
+            },
         )

@@ -8,9 +8,8 @@ import polars as pl
 from tabscout.preparing.layout import DATE_PARTS
 from tabscout.reading.batch import unnamed
 from tabscout.rules.base import Condition, RuleBase
-from tabscout.rules.matrix import Mask
 from tabscout.rules.typed_conditions import typed_condition
-from tabscout.tasks.labeled_data import Floats, Indices
+from tabscout.stats.arrays import Floats, Indices, Mask
 
 
 def compared_values(frame: pl.DataFrame, column: str, part: str | None) -> pl.Series:

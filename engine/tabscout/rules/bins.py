@@ -9,9 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tabscout.preparing.cut_points import midpoints
-from tabscout.rules.matrix import Clause, Mask
+from tabscout.rules.matrix import Clause
 from tabscout.rules.screening import most_associated
-from tabscout.tasks.labeled_data import Feature, Floats, Indices
+from tabscout.stats.arrays import Floats, Indices, Mask
+from tabscout.tasks.labeled_data import Feature
 
 MAX_BINS = 48
 MAX_COLUMNS = 100
@@ -67,7 +68,7 @@ class Binning:
 
 
 def bin_columns(X: Floats, y: Indices, features: Sequence[Feature] | None) -> tuple[list[Binning], Codes]:
-    """Cut the columns, keeping those that tell most of the class if there are many."""
+    """Cut the columns, keeping those most associated with the class if there are many."""
     nominal = np.array([f.kind == "categorical" for f in features] if features else [False] * X.shape[1])
     binnings = [
         _binning(column, X[:, column], bool(nominal[column]))

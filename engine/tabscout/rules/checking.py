@@ -18,8 +18,8 @@ from tabscout.rules.applying import passing_all
 from tabscout.rules.base import RuleBase, placed
 from tabscout.rules.printer import condition_text, rule_text
 from tabscout.rules.typed_conditions import typed_condition
+from tabscout.stats.arrays import Indices
 from tabscout.stats.contingency import contingency
-from tabscout.tasks.labeled_data import Indices
 
 MAX_CLASSES = 2000
 REMEMBERED_VALUES = 2000

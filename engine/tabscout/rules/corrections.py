@@ -15,12 +15,12 @@ from tabscout.rules.base import Condition, Rule, RuleBase, RulesError
 from tabscout.rules.bins import bin_columns
 from tabscout.rules.covering import coded_rule
 from tabscout.rules.growing import TINY, RuleGrower, Terms
-from tabscout.rules.matrix import Mask
 from tabscout.rules.naming import limit_at, named_rule
 from tabscout.rules.printer import condition_text, rule_text
 from tabscout.rules.thresholds import noise_price, round_off, roundest_cut
 from tabscout.rules.typed_conditions import typed_condition
-from tabscout.tasks.labeled_data import Floats, Indices, LabeledData
+from tabscout.stats.arrays import Floats, Indices, Mask
+from tabscout.tasks.labeled_data import LabeledData
 
 NEW_RULE_CONDITIONS = 3
 NEEDY_CLASSES = 5
@@ -37,19 +37,19 @@ class RuleEdit:
 
 
 class RuleEditSearch:
-    """Searches for edits. `frame` and `examples` hold the same rows, which have these `weights`."""
+    """Searches for edits. `frame` and `data` hold the same rows, which have these `weights`."""
 
     def __init__(
         self,
         base: RuleBase,
         frame: pl.DataFrame,
-        examples: LabeledData,
+        data: LabeledData,
         layout: FeatureLayout,
         weights: Floats,
     ) -> None:
         self.base, self.layout = base, layout
-        self.frame, self.examples, self.weights = frame, examples, weights
-        self.binnings, codes = bin_columns(examples.X, examples.y, examples.features)
+        self.frame, self.data, self.weights = frame, data, weights
+        self.binnings, codes = bin_columns(data.X, data.y, data.features)
         self.grower = RuleGrower(self.binnings, codes, NEW_RULE_CONDITIONS)
         self.fired = fired_rules(base, frame)
         self.earned = self._earned(self.fired)
@@ -86,8 +86,8 @@ class RuleEditSearch:
                 description, gain[self._covers(conditions)].sum() - now - charge, rule.edited(conditions)
             )
 
-        by_class = np.bincount(self.examples.y[fires], self.weights[fires], len(self.examples.classes))
-        label = self.examples.classes[int(by_class.argmax())]
+        by_class = np.bincount(self.data.y[fires], self.weights[fires], len(self.data.classes))
+        label = self.data.classes[int(by_class.argmax())]
         worth = by_class.max() - self.earned[fires].sum() - self.price
         yield change(f"Give {label} instead of {rule.label}", worth, rule.edited(rule.conditions, label))
         if not rule.conditions:
@@ -134,9 +134,9 @@ class RuleEditSearch:
 
     def _new_rules(self) -> Iterator[RuleEdit]:
         """For the classes that lose most: a rule after the pinned ones, or one just ahead of the default."""
-        rules, classes = self.base.rules, self.examples.classes
+        rules, classes = self.base.rules, self.data.classes
         first = max((at + 1 for at, rule in enumerate(rules) if rule.pinned), default=0)
-        lost = np.bincount(self.examples.y, self.weights - self.earned, len(classes))
+        lost = np.bincount(self.data.y, self.weights - self.earned, len(classes))
         for label in np.argsort(-lost, kind="stable")[:NEEDY_CLASSES].tolist():
             options = []
             for position in (sum(bool(rule.conditions) for rule in rules), first):
@@ -152,22 +152,20 @@ class RuleEditSearch:
                 )
 
     def _named(self, terms: Terms, label: int) -> Rule:
-        rule = round_off([coded_rule(terms, label, self.binnings)], self.examples.X)[0]
-        return named_rule(rule, self.layout, self.base.parsings, self.examples.classes)
+        rule = round_off([coded_rule(terms, label, self.binnings)], self.data.X)[0]
+        return named_rule(rule, self.layout, self.base.parsings, self.data.classes)
 
     def _covers(self, conditions: tuple[Condition, ...]) -> Mask:
         return passing_all(conditions, self.base, self.frame)
 
     def _reward(self, label: str) -> Floats:
-        classes = self.examples.classes
-        return np.where(
-            self.examples.y == (classes.index(label) if label in classes else -1), self.weights, 0
-        )
+        classes = self.data.classes
+        return np.where(self.data.y == (classes.index(label) if label in classes else -1), self.weights, 0)
 
     def _earned(self, fired: Indices) -> Floats:
-        codes = {label: code for code, label in enumerate(self.examples.classes)}
+        codes = {label: code for code, label in enumerate(self.data.classes)}
         given = np.array([*(codes.get(rule.label, -1) for rule in self.base.rules), -1])
-        return np.where(given[fired] == self.examples.y, self.weights, 0)
+        return np.where(given[fired] == self.data.y, self.weights, 0)
 
 
 def nudged(condition: Condition, side: str, direction: int, base: RuleBase, frame: pl.DataFrame) -> Condition:

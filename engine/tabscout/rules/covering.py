@@ -13,8 +13,8 @@ import numpy as np
 
 from tabscout.rules.bins import Binning, Codes
 from tabscout.rules.growing import TINY, RuleGrower, Terms, cost_of, passing
-from tabscout.rules.matrix import CodedRule, Mask
-from tabscout.tasks.labeled_data import Floats, Indices
+from tabscout.rules.matrix import CodedRule
+from tabscout.stats.arrays import Floats, Indices, Mask
 
 # A rule costs this many conditions, on top of its own.
 RULE_COST = 3.5

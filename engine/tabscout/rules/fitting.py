@@ -1,4 +1,4 @@
-"""From examples to named rules, in one call that another process can make."""
+"""From labelled rows to named rules, in one call that another process can make."""
 
 from collections.abc import Mapping
 
@@ -8,20 +8,21 @@ from tabscout.rules.base import Rule
 from tabscout.rules.learner import RuleClassifier
 from tabscout.rules.naming import named_rule
 from tabscout.rules.recipes import between_intervals
-from tabscout.tasks.labeled_data import Floats, LabeledData
+from tabscout.stats.arrays import Floats
+from tabscout.tasks.labeled_data import LabeledData
 
 
 def named_rules(
     model: RuleClassifier,
-    examples: LabeledData,
+    data: LabeledData,
     coarse: Floats | None,
     weights: Floats,
     layout: FeatureLayout,
     parsings: Mapping[str, Parsing],
 ) -> list[Rule]:
-    """Fit the model, on the `coarse` cells that a recipe has made of the examples' if there are any."""
-    rules = model.fit(examples.X if coarse is None else coarse, examples.y, weights).rules_
+    """Fit the model, on the `coarse` cells that a recipe has made of the data, if there are any."""
+    rules = model.fit(data.X if coarse is None else coarse, data.y, weights).rules_
     if coarse is not None:
-        rules = between_intervals(rules, coarse, examples.X)
-    classes = tuple(examples.classes[code] for code in model.classes_)
+        rules = between_intervals(rules, coarse, data.X)
+    classes = tuple(data.classes[code] for code in model.classes_)
     return [named_rule(rule, layout, parsings, classes) for rule in rules]

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tabscout.rules.bins import Binning, Codes
-from tabscout.rules.matrix import Mask
-from tabscout.tasks.labeled_data import Floats, Indices
+from tabscout.stats.arrays import Floats, Indices, Mask
 
 # Conditions are proposed from about this many rows on each side, and then judged on all the rows.
 COUNTED_ROWS = 1500

@@ -15,7 +15,8 @@ from tabscout.rules.covering import CoveringProblem
 from tabscout.rules.matrix import CodedRule, class_weights, first_match
 from tabscout.rules.methods import METHODS, covering
 from tabscout.rules.thresholds import round_off, sharpen
-from tabscout.tasks.labeled_data import Feature, Floats, Indices
+from tabscout.stats.arrays import Floats, Indices
+from tabscout.tasks.labeled_data import Feature
 
 # Past this, a bin holds enough rows to earn a rule of its own.
 COARSE_ROWS = 400

@@ -5,11 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-from tabscout.tasks.labeled_data import Floats, Indices
-
-Mask = NDArray[np.bool_]
+from tabscout.stats.arrays import Floats, Indices, Mask
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,8 @@ import numpy as np
 
 from tabscout.rules.matrix import Clause, CodedRule
 from tabscout.rules.thresholds import round_off
-from tabscout.tasks.labeled_data import Feature, Floats
+from tabscout.stats.arrays import Floats
+from tabscout.tasks.labeled_data import Feature
 
 
 def coarsened(X: Floats, features: Sequence[Feature], prepared: Floats, outputs: Sequence[Feature]) -> Floats:

@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from tabscout.rules.matrix import Mask
+from tabscout.stats.arrays import Floats, Indices, Mask
 from tabscout.stats.contingency import chi_squared, contingency, degrees_of_freedom
-from tabscout.tasks.labeled_data import Floats, Indices
 
 QUANTILES = np.arange(1, 8) / 8
 # A number has a bin for each quantile and each stretch beside one, so that a very common value stands alone.
@@ -14,7 +13,7 @@ CELLS_AT_ONCE = 1_000_000
 
 
 def most_associated(X: Floats, y: Indices, nominal: Mask, most: int) -> Indices:
-    """The positions of all the columns, or of the `most` that tell most of the class, in order."""
+    """The positions of all the columns, or of the `most` most associated with the class, in order."""
     if X.shape[1] <= most:
         return np.arange(X.shape[1])
     step = max(1, CELLS_AT_ONCE // max(len(y), BINS * (int(y.max()) + 1)))

@@ -14,7 +14,7 @@ from sklearn.linear_model import LogisticRegression
 
 from tabscout.rules.bins import Binning, Codes
 from tabscout.rules.covering import CoveringProblem
-from tabscout.tasks.labeled_data import Floats, Indices
+from tabscout.stats.arrays import Floats, Indices
 
 NEIGHBOURS = 4000
 # A neighbour takes this share of its cells from another row, and its numbers move by this share of the bins.

@@ -8,7 +8,7 @@ import numpy as np
 
 from tabscout.preparing.cut_points import midpoints
 from tabscout.rules.matrix import Clause, CodedRule, first_match
-from tabscout.tasks.labeled_data import Floats
+from tabscout.stats.arrays import Floats
 
 # A threshold may move past this share of the rows, which is a little more than one bin.
 REACH = 0.03

@@ -15,7 +15,7 @@ def entropy(counts: ArrayLike) -> Any:
 
 
 def mutual_information(table: NDArray[Any]) -> float:
-    """What the rows of a contingency table tell of its columns."""
+    """The mutual information of a contingency table's rows and columns."""
     shared = entropy(table.sum(axis=0)) + entropy(table.sum(axis=1)) - entropy(table.ravel())
     return max(0.0, float(shared))
 

@@ -1,4 +1,4 @@
-"""Open a SQLite file safely: migrated, on the rollback journal, and with failures that name their cure."""
+"""Open a SQLite file safely: migrated, on the rollback journal, and with failures that name their fix."""
 
 import json
 import os

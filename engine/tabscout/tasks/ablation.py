@@ -9,11 +9,12 @@ import polars as pl
 
 from tabscout.profiling.coded_columns import quantities
 from tabscout.reading.batch import unnamed
+from tabscout.stats.arrays import Floats, Indices
 from tabscout.stats.sampling import stratified_order
 from tabscout.tasks.column_screening import ScreenedColumns, screen, skill
 from tabscout.tasks.folds import MIN_SCORED_OF_A_CLASS, Split
-from tabscout.tasks.labeled_data import Feature, Floats, Indices, LabeledData
-from tabscout.tasks.measured import MeasuredScore
+from tabscout.tasks.labeled_data import Feature, LabeledData
+from tabscout.tasks.measured_score import MeasuredScore
 from tabscout.tasks.predictions import FoldPredictions
 from tabscout.tasks.quick_model import QUICK_FOLDS, QUICK_ROWS, quick_predictions
 from tabscout.tasks.task import Task
@@ -55,7 +56,7 @@ class Ablation:
 class Ablator:
     """Tries sets of columns on a sample of a task's rows, which is split as the task is.
 
-    `frame` holds the rows behind the examples, and `sources` names the column of each feature. Only the first
+    `frame` holds the rows behind the data, and `sources` names the column of each feature. Only the first
     of the columns in `ranked` are used, so the cost has a bound. `tick` is called before each trial.
     """
 
@@ -68,7 +69,7 @@ class Ablator:
         tick: Callable[[], None],
     ) -> None:
         self._task, self._tick, self._columns = task, tick, list(ranked[:MAX_COLUMNS])
-        self._rows = _sample(task.examples.strata, task.scoring.seed)
+        self._rows = _sample(task.data.strata, task.scoring.seed)
         self._frame = frame
         self._sources = sources
 
@@ -93,7 +94,7 @@ class Ablator:
         return Ablation((column,), self._predict(extra=values), self._full)
 
     def _suspects(self) -> Iterator[ScreenedColumns]:
-        y = self._task.examples.y[self._rows]
+        y = self._task.data.y[self._rows]
         if len(np.unique(y)) < 2:
             return
         singles, pair = screen([self._values(name).alias(name) for name in self._columns], y)
@@ -125,10 +126,10 @@ class Ablator:
 
     def _predict(self, dropped: Collection[str] = (), extra: Floats | None = None) -> FoldPredictions:
         self._tick()
-        examples, wanted = self._task.examples, set(self._columns).difference(dropped)
+        data, wanted = self._task.data, set(self._columns).difference(dropped)
         kept = [at for at, source in enumerate(self._sources) if source in wanted]
-        X = examples.matrix[self._rows[:, None], kept]
-        features = [examples.features[at] for at in kept]
+        X = data.matrix[self._rows[:, None], kept]
+        features = [data.features[at] for at in kept]
         if extra is not None:
             X, features = np.column_stack([X, extra]), [*features, Feature("")]
 

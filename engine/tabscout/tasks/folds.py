@@ -1,4 +1,4 @@
-"""Ways to split examples into rows that train and rows that score."""
+"""Ways to split labelled data into rows that train and rows that score."""
 
 from dataclasses import dataclass, replace
 from typing import Self
@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tabscout.core.errors import TabscoutError
+from tabscout.stats.arrays import Floats, Indices
 from tabscout.stats.sampling import RARE_CLASS_ROWS, quota_sample, stratified_order
-from tabscout.tasks.labeled_data import Floats, Indices, LabeledData
+from tabscout.tasks.labeled_data import LabeledData
 
 MIN_SCORED_OF_A_CLASS = 30
 # The rows that score a trained model: their share, their most, and what a rare class should have among them.
@@ -26,9 +27,9 @@ class Split:
     test: LabeledData
 
     @classmethod
-    def of(cls, examples: LabeledData, train: Indices, test: Indices, seed: int) -> Self:
-        order = stratified_order(examples.strata[train], seed)
-        return cls(examples.part(train[order]), examples.part(test))
+    def of(cls, data: LabeledData, train: Indices, test: Indices, seed: int) -> Self:
+        order = stratified_order(data.strata[train], seed)
+        return cls(data.part(train[order]), data.part(test))
 
     def head(self, rows: int) -> Self:
         """The same split with at most `rows` training rows."""
@@ -40,72 +41,72 @@ class Split:
         return replace(self, test=self.test.view(order[:rows]))
 
 
-def rows_in_shares(examples: LabeledData, seed: int) -> Indices:
+def rows_in_shares(data: LabeledData, seed: int) -> Indices:
     """The rows, in order, less most of those that a sample has added to the rare classes."""
-    have, counts = examples.target.count(examples.y), examples.target.counts
+    have, counts = data.target.count(data.y), data.target.counts
     due = np.maximum(RARE_CLASS_ROWS, np.round(counts * have[counts.argmax()] / counts.max()))
-    return quota_sample(np.where(have > 1.1 * due, due, have), examples.y, seed)
+    return quota_sample(np.where(have > 1.1 * due, due, have), data.y, seed)
 
 
-def assign_folds(examples: LabeledData, folds: int, seed: int) -> Indices:
+def assign_folds(data: LabeledData, folds: int, seed: int) -> Indices:
     """Each row's fold. Groups are dealt out like cards, class by class and the largest first."""
-    groups = np.arange(len(examples)) if examples.groups is None else examples.groups
+    groups = np.arange(len(data)) if data.groups is None else data.groups
     _, first, member, sizes = np.unique(groups, return_index=True, return_inverse=True, return_counts=True)
     if len(sizes) < 2:
         raise TabscoutError("All rows are in one group, so none is left to score on. Choose another group.")
     lots = np.random.default_rng(seed).random(len(sizes))
     fold = np.empty(len(sizes), dtype=np.intp)
-    fold[np.lexsort((lots, -sizes, examples.strata[first]))] = np.arange(len(sizes)) % folds
+    fold[np.lexsort((lots, -sizes, data.strata[first]))] = np.arange(len(sizes)) % folds
     return fold[member]
 
 
-def stratified_splits(examples: LabeledData, folds: int, seed: int) -> list[Split]:
+def stratified_splits(data: LabeledData, folds: int, seed: int) -> list[Split]:
     """Cross-validation. With fewer rows or groups than folds, each is a fold of its own."""
-    fold = assign_folds(examples, folds, seed)
+    fold = assign_folds(data, folds, seed)
     return [
-        Split.of(examples, np.flatnonzero(fold != held), np.flatnonzero(fold == held), seed)
+        Split.of(data, np.flatnonzero(fold != held), np.flatnonzero(fold == held), seed)
         for held in np.unique(fold)
     ]
 
 
-def forward_splits(examples: LabeledData, times: Floats, folds: int, seed: int) -> list[Split]:
+def forward_splits(data: LabeledData, times: Floats, folds: int, seed: int) -> list[Split]:
     """Each period but the first is scored by a model of all earlier rows, less any of its own groups."""
     edges = np.unique(np.quantile(times, np.linspace(0, 1, folds + 2)[1:-1], method="higher"))
     period = np.searchsorted(edges, times, side="right")
     splits = []
     for held in np.unique(period)[1:]:
         test, earlier = np.flatnonzero(period == held), period < held
-        if examples.groups is not None:
-            earlier &= ~np.isin(examples.groups, examples.groups[test])
+        if data.groups is not None:
+            earlier &= ~np.isin(data.groups, data.groups[test])
         if earlier.any():
-            splits.append(Split.of(examples, np.flatnonzero(earlier), test, seed))
+            splits.append(Split.of(data, np.flatnonzero(earlier), test, seed))
     if not splits:
         raise TabscoutError("No rows come before others in the time column. Choose another time column.")
     return splits
 
 
-def hold_out(examples: LabeledData, times: Floats | None, seed: int) -> tuple[Indices, Indices]:
+def hold_out(data: LabeledData, times: Floats | None, seed: int) -> tuple[Indices, Indices]:
     """The rows that choose a model, and those that only score it: the latest, or whole groups at random."""
-    groups = examples.groups if times is None else None
-    independent = len(examples) if groups is None else len(np.unique(groups))
+    groups = data.groups if times is None else None
+    independent = len(data) if groups is None else len(np.unique(groups))
     share = min(HELD_SHARE, MAX_HELD_ROWS / independent)
     if times is None:
-        held = _held_at_random(examples, share, seed)
+        held = _held_at_random(data, share, seed)
     else:
         held = times >= np.quantile(times, 1 - share, method="higher")
-    kept = np.flatnonzero(~_with_their_groups(held, examples))
+    kept = np.flatnonzero(~_with_their_groups(held, data))
     if not len(kept):
         raise TabscoutError("No rows come before the latest ones. Choose another time or group column.")
     return kept, np.flatnonzero(held)
 
 
-def _held_at_random(examples: LabeledData, share: float, seed: int) -> NDArray[np.bool_]:
+def _held_at_random(data: LabeledData, share: float, seed: int) -> NDArray[np.bool_]:
     """A class that would have few rows among the `share` gives up to the usual one."""
-    fold = assign_folds(examples, round(1 / share), seed)
-    wanted = (HELD_OF_A_CLASS / np.bincount(examples.strata).clip(1)).clip(share, HELD_SHARE)
-    held = fold > fold.max() - np.round(wanted / share)[examples.strata]
-    return _with_their_groups(held, examples)
+    fold = assign_folds(data, round(1 / share), seed)
+    wanted = (HELD_OF_A_CLASS / np.bincount(data.strata).clip(1)).clip(share, HELD_SHARE)
+    held = fold > fold.max() - np.round(wanted / share)[data.strata]
+    return _with_their_groups(held, data)
 
 
-def _with_their_groups(chosen: NDArray[np.bool_], examples: LabeledData) -> NDArray[np.bool_]:
-    return chosen if examples.groups is None else np.isin(examples.groups, examples.groups[chosen])
+def _with_their_groups(chosen: NDArray[np.bool_], data: LabeledData) -> NDArray[np.bool_]:
+    return chosen if data.groups is None else np.isin(data.groups, data.groups[chosen])

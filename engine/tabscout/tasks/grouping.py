@@ -7,7 +7,7 @@ import polars as pl
 
 from tabscout.profiling.coded_columns import MISSING, level_codes
 from tabscout.reading.batch import unnamed
-from tabscout.tasks.labeled_data import Indices
+from tabscout.stats.arrays import Indices
 
 
 def column_groups(frame: pl.DataFrame, columns: Sequence[str]) -> Indices:

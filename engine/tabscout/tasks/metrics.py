@@ -12,7 +12,7 @@ from statistics import fmean
 from typing import TYPE_CHECKING, Literal
 
 if TYPE_CHECKING:
-    from tabscout.tasks.labeled_data import Floats
+    from tabscout.stats.arrays import Floats
     from tabscout.tasks.totals import ClassRanking, ClassTotals, ScoredRows
 
 # A score beats the baseline if it is this many standard errors better.

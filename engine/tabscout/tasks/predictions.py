@@ -6,8 +6,9 @@ from typing import Self
 
 import numpy as np
 
+from tabscout.stats.arrays import Floats, Indices
 from tabscout.stats.contingency import contingency
-from tabscout.tasks.labeled_data import Floats, Indices, LabeledData
+from tabscout.tasks.labeled_data import LabeledData
 from tabscout.tasks.metrics import METRICS
 from tabscout.tasks.probabilities import ClassProbabilities, normalized
 from tabscout.tasks.target import ClassTarget
@@ -22,7 +23,7 @@ class FoldPredictions:
     """
 
     y: Indices
-    beliefs: ClassProbabilities
+    probabilities: ClassProbabilities
     target: ClassTarget
     train_rows: int = 0
     fit_seconds: float = 0.0
@@ -36,8 +37,8 @@ class FoldPredictions:
         return cls(
             np.concatenate([predictions.y for predictions in fold_predictions]),
             ClassProbabilities(
-                np.concatenate([predictions.beliefs.natural for predictions in fold_predictions]),
-                np.concatenate([predictions.beliefs.balanced for predictions in fold_predictions]),
+                np.concatenate([predictions.probabilities.natural for predictions in fold_predictions]),
+                np.concatenate([predictions.probabilities.balanced for predictions in fold_predictions]),
             ),
             fold_predictions[0].target.joined([predictions.target for predictions in fold_predictions[1:]]),
             round(float(np.mean([predictions.train_rows for predictions in fold_predictions]))),
@@ -51,13 +52,13 @@ class FoldPredictions:
         """What any model answers for rows of classes that it has never seen. Each counts by `weight`."""
         priors = np.ones((len(test), len(test.classes)))
         priors[:, test.y] = 0
-        beliefs = ClassProbabilities(normalized(priors), normalized(priors))
-        return cls(test.y, beliefs, replace(test.target, counts=weight * test.target.counts))
+        probabilities = ClassProbabilities(normalized(priors), normalized(priors))
+        return cls(test.y, probabilities, replace(test.target, counts=weight * test.target.counts))
 
     def confusion(self, metric: str) -> Indices:
         """Scored rows by true class (down) and by the class decided for `metric` (across)."""
         classes = len(self.target.labels)
-        return contingency(self.y, self.beliefs.decide(metric), (classes, classes))
+        return contingency(self.y, self.probabilities.decide(metric), (classes, classes))
 
     def score(self, metric: str) -> float:
         return METRICS[metric].formula(self._scored_rows(metric))
@@ -78,17 +79,17 @@ class FoldPredictions:
 
     def brier(self) -> float:
         """Half the mean squared error of the probabilities: from 0, the best, to 1."""
-        errors = self.beliefs.natural.copy()
+        errors = self.probabilities.natural.copy()
         errors[np.arange(len(self.y)), self.y] -= 1
         return float(np.average((errors**2).sum(axis=1), weights=self.target.row_weights(self.y)) / 2)
 
     def _scored_rows(self, metric: str) -> ScoredRows:
         return ScoredRows(
             self.y,
-            self.beliefs.decide(metric),
+            self.probabilities.decide(metric),
             self.target.row_weights(self.y),
             len(self.target.labels),
-            probabilities=self.beliefs.natural,
+            probabilities=self.probabilities.natural,
             positive=self.target.positive,
         )
 

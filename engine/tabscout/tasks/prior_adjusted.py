@@ -7,7 +7,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.dummy import DummyClassifier
 from sklearn.pipeline import Pipeline
 
-from tabscout.tasks.labeled_data import Floats, Indices
+from tabscout.stats.arrays import Floats, Indices
 from tabscout.tasks.metrics import METRICS
 from tabscout.tasks.priors import adjust_to_priors, raw_probabilities
 from tabscout.tasks.probabilities import ClassProbabilities
@@ -46,13 +46,15 @@ class PriorAdjustedClassifier(ClassifierMixin, BaseEstimator):
             self.weighted_ = clone(self.estimator).fit(X, y, **{f"{last}sample_weight": weights})
         return self
 
-    def beliefs(self, X: Floats) -> ClassProbabilities:
+    def probabilities(self, X: Floats) -> ClassProbabilities:
         weighted = None if self.weighted_ is None else raw_probabilities(self.weighted_, X)
         plain = raw_probabilities(self.fitted_, X)
         return adjust_to_priors(plain, weighted, self.fitted_.classes_, self.shares_, self.priors)
 
     def predict_proba(self, X: Floats) -> Floats:
-        return self.beliefs(X).natural
+        return self.probabilities(X).natural
 
     def predict(self, X: Floats) -> Indices:
-        return self.beliefs(X).decide(self.metric) if self.metric else self.predict_proba(X).argmax(axis=1)
+        return (
+            self.probabilities(X).decide(self.metric) if self.metric else self.predict_proba(X).argmax(axis=1)
+        )

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy.special import softmax
 
-from tabscout.tasks.labeled_data import Floats, Indices
+from tabscout.stats.arrays import Floats, Indices
 from tabscout.tasks.probabilities import ClassProbabilities, normalized
 
 # A margin of one, where an SVM stops caring, becomes odds of about seven to one.
@@ -13,7 +13,7 @@ LOG_ODDS_PER_MARGIN = 2
 
 
 def raw_probabilities(estimator: Any, X: Floats) -> Floats:
-    """A column for each of the estimator's `classes_`, from the most telling method that it has."""
+    """A column for each of the estimator's `classes_`, from the most informative method that it has."""
     if hasattr(estimator, "predict_proba"):
         return np.asarray(estimator.predict_proba(X))
     if hasattr(estimator, "decision_function"):

@@ -10,9 +10,10 @@ from sklearn.model_selection import KFold
 from sklearn.preprocessing import TargetEncoder
 from sklearn.tree import ExtraTreeClassifier
 
+from tabscout.stats.arrays import Floats, Indices
 from tabscout.stats.scaling import robust_scale
 from tabscout.tasks.folds import Split
-from tabscout.tasks.labeled_data import Floats, Indices, LabeledData
+from tabscout.tasks.labeled_data import LabeledData
 from tabscout.tasks.predictions import FoldPredictions
 from tabscout.tasks.priors import adjust_to_priors
 from tabscout.tasks.probabilities import ClassProbabilities
@@ -40,7 +41,7 @@ class QuickForest:
     encoder: TargetEncoder | None
     scale: tuple[Floats, Floats]  # Each column's centre and spread.
 
-    def beliefs(self, X: Floats) -> ClassProbabilities:
+    def probabilities(self, X: Floats) -> ClassProbabilities:
         if self.encoder is not None:
             X = np.hstack([X, self.encoder.transform(X[:, self.encoded])])
         cells = _squashed(X, *self.scale)

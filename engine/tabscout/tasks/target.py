@@ -16,7 +16,7 @@ from tabscout.tasks.totals import ScoredRows, rarer_class
 if TYPE_CHECKING:
     import polars as pl
 
-    from tabscout.tasks.labeled_data import Floats, Indices
+    from tabscout.stats.arrays import Floats, Indices
 
 
 class Target(ABC):

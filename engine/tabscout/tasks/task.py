@@ -3,10 +3,11 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from tabscout.stats.arrays import Floats, Indices
 from tabscout.stats.sampling import stratified_order
 from tabscout.tasks.dependence.validation import Validation
 from tabscout.tasks.folds import Split, forward_splits, hold_out, stratified_splits
-from tabscout.tasks.labeled_data import Floats, Indices, LabeledData
+from tabscout.tasks.labeled_data import LabeledData
 from tabscout.tasks.scoring import Scoring
 
 # Raise it whenever folds or metrics change, so that stored scores count as stale.
@@ -17,7 +18,7 @@ PROTOCOL_VERSION = "1"
 class Task:
     """Labelled rows and their splits: the `test` rows, or else later `times`, or else folds."""
 
-    examples: LabeledData
+    data: LabeledData
     scoring: Scoring
     validation: Validation = field(default_factory=Validation)
     times: Floats | None = None
@@ -29,18 +30,18 @@ class Task:
 
     def split(self, folds: int, seed: int) -> list[Split]:
         if self.test is not None:
-            return [Split(self.examples.view(stratified_order(self.examples.strata, seed)), self.test)]
+            return [Split(self.data.view(stratified_order(self.data.strata, seed)), self.test)]
         return self.row_splits(slice(None), folds, seed)
 
     def row_splits(self, rows: Indices | slice, folds: int, seed: int) -> list[Split]:
-        """The splits of some of the examples. Each side's `positions` number those of the task."""
+        """The splits of some of the rows. Each side's `positions` number those of the task."""
         if self.times is not None:
-            return forward_splits(self.examples.view(rows), self.times[rows], folds, seed)
-        return stratified_splits(self.examples.view(rows), folds, seed)
+            return forward_splits(self.data.view(rows), self.times[rows], folds, seed)
+        return stratified_splits(self.data.view(rows), folds, seed)
 
     def hold_out(self) -> tuple[Indices, Indices]:
-        """The examples that choose a model, and those that do nothing but score it."""
-        return hold_out(self.examples, self.times, self.scoring.seed)
+        """The rows that choose a model, and those that do nothing but score it."""
+        return hold_out(self.data, self.times, self.scoring.seed)
 
     @property
     def protocol(self) -> str:
@@ -48,5 +49,5 @@ class Task:
         scoring = self.scoring
         kinds = [] if self.validation.kind == "random" else [str(self.validation.kind)]
         kinds += [] if scoring.recipe is None else ["recipe"]
-        sizes = f"rows={len(self.examples)} folds={scoring.folds} seed={scoring.seed}"
+        sizes = f"rows={len(self.data)} folds={scoring.folds} seed={scoring.seed}"
         return " ".join([PROTOCOL_VERSION, sizes, *kinds])

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 if TYPE_CHECKING:
-    from tabscout.tasks.labeled_data import Floats, Indices
+    from tabscout.stats.arrays import Floats, Indices
 
 
 class ClassRanking(NamedTuple):

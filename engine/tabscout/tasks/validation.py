@@ -6,8 +6,9 @@ from collections.abc import Callable, Iterable
 from typing import Protocol
 
 from tabscout.core.fit_call import FitFailure
+from tabscout.stats.arrays import Floats
 from tabscout.tasks.folds import Split
-from tabscout.tasks.labeled_data import Floats, LabeledData
+from tabscout.tasks.labeled_data import LabeledData
 from tabscout.tasks.predictions import FoldPredictions
 from tabscout.tasks.probabilities import ClassProbabilities
 
@@ -18,7 +19,7 @@ TIMEOUT_PER_CELL = 5e-4  # Seconds: about fifty times what the slowest built-in 
 class FittedClassifier(Protocol):
     """A fitted classifier, as cross-validation needs it."""
 
-    def beliefs(self, X: Floats) -> ClassProbabilities: ...
+    def probabilities(self, X: Floats) -> ClassProbabilities: ...
 
 
 Trainer = Callable[[LabeledData], FittedClassifier]
@@ -31,10 +32,10 @@ def try_split(trainer: Trainer, split: Split) -> FoldPredictions:
         began = time.thread_time()
         fitted = trainer(split.train)
         trained = time.thread_time()
-        beliefs = fitted.beliefs(split.test.X)
+        probabilities = fitted.probabilities(split.test.X)
     seconds = trained - began, time.thread_time() - trained
     return FoldPredictions(
-        split.test.y, beliefs, split.test.target, len(split.train), *seconds, split.test.groups
+        split.test.y, probabilities, split.test.target, len(split.train), *seconds, split.test.groups
     )
 
 

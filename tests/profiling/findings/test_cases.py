@@ -106,7 +106,7 @@ def test_runs_of_codes_are_found_but_not_the_end_of_a_range(low, high, codes):
 def test_copies_among_gaps_are_duplicates_and_share_a_fold(cases):
     dataset = Dataset(cases / "copies.csv", saved=False)
     assert found(dataset)["duplicate_rows"].message.startswith("7 of the rows")
-    assert len(np.unique(make_task(dataset, Scoring()).examples.groups)) == 100
+    assert len(np.unique(make_task(dataset, Scoring()).data.groups)) == 100
 
 
 def test_numeric_codes_are_categories(cases):

@@ -70,7 +70,7 @@ def test_the_finding_the_folds_and_the_fix_count_the_same_duplicates(tmp_path, e
     assert found(path)["duplicate_rows"].message.startswith(
         "130 of the rows repeat an earlier one but for id"
     )
-    assert len(np.unique(make_task(Dataset(path), Scoring()).examples.groups)) == 400
+    assert len(np.unique(make_task(Dataset(path), Scoring()).data.groups)) == 400
     result = tabscout.prepare(path, out, ["duplicates drop"])
     assert (result.rows_dropped, result.steps[0].rows_dropped) == (130, 130)
     assert tabscout.prepare(path, tmp_path / "again.csv", recipe=tmp_path / "out.recipe").rows_dropped == 130

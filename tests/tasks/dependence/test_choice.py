@@ -77,7 +77,7 @@ def test_recordings_are_cut_into_blocks_between_them(random, by_class):
     X = random.normal(size=(60, 6))[recording] + random.normal(scale=0.6, size=(900, 6))
     task = task_of(table(X, classes[recording]))
     assert task.validation.kind == "blocked"
-    parted = [len(set(task.examples.groups[recording == one])) > 1 for one in range(60)]
+    parted = [len(set(task.data.groups[recording == one])) > 1 for one in range(60)]
     assert np.mean(parted) < (0.3 if by_class else 0.05)
     assert all(len(set(split.test.y)) == 3 for split in task.splits) or not by_class
 
@@ -105,9 +105,9 @@ def test_interpolated_rows_neither_train_nor_score(random):
     start, end = start[start != end], end[start != end]
     made = X[start] + random.uniform(0.05, 0.95, (len(start), 1)) * (X[end] - X[start])
     task = task_of(table(np.vstack([X, made]), np.r_[y, [True] * len(made)]))
-    assert task.validation.kind == "originals" and np.allclose(task.examples.X[:500], X, atol=1e-4)
-    assert (missed := len(task.examples) - 500) < 0.01 * len(made)
-    assert task.examples.target.counts.tolist() == pytest.approx([460, 40 + missed])
+    assert task.validation.kind == "originals" and np.allclose(task.data.X[:500], X, atol=1e-4)
+    assert (missed := len(task.data) - 500) < 0.01 * len(made)
+    assert task.data.target.counts.tolist() == pytest.approx([460, 40 + missed])
     assert f"neither train nor score: {len(made) - missed}." in task.about.notes[0]
 
 
@@ -115,7 +115,7 @@ def test_rows_that_line_up_by_nature_stay(random):
     along = random.normal(size=(600, 2))
     flat = table(along @ random.normal(size=(2, 6)), along[:, 0] > 0)
     rounded = table(random.gamma(2, 3, (3000, 3)).round(1), random.random(3000) < 0.1)
-    assert [len(task_of(frame).examples) for frame in (flat, rounded)] == [600, 3000]
+    assert [len(task_of(frame).data) for frame in (flat, rounded)] == [600, 3000]
 
 
 def test_subjects_are_found_whatever_their_key_is_called(random):
@@ -153,7 +153,7 @@ def test_independent_rows_keep_random_folds():
         X = random.normal(size=(rows := random.integers(80, 700), random.integers(2, 9)))
         first = {"seen": dates(random.integers(0, 999, rows)), "age": random.integers(18, 70, rows)}
         task = task_of(table(X, X[:, 0] + random.normal(size=rows) > first["age"] / 50, **first))
-        assert task.validation.kind == "random" and task.examples.groups is None
+        assert task.validation.kind == "random" and task.data.groups is None
 
 
 def test_every_size_of_sample_and_every_metric_gets_the_same_choice(random):
@@ -166,8 +166,8 @@ def test_every_size_of_sample_and_every_metric_gets_the_same_choice(random):
 
 def test_the_options_override_the_choice(random):
     frame = keyed(random)
-    assert task_of(frame, validation="random").examples.groups is None
-    assert (np.diff(task_of(frame, validation="blocked").examples.groups) >= 0).all()
+    assert task_of(frame, validation="random").data.groups is None
+    assert (np.diff(task_of(frame, validation="blocked").data.groups) >= 0).all()
     with pytest.raises(TabscoutError, match="each decide how rows are split"):
         task_of(frame, validation="random", group="k")
 
@@ -175,7 +175,7 @@ def test_the_options_override_the_choice(random):
 def test_several_group_columns_make_one_key(random):
     site, bed = random.integers(0, 4, (2, 200))
     task = task_of(table(random.normal(size=(200, 2)), site % 2, site=site, bed=bed), group=["site", "bed"])
-    assert len(set(task.examples.groups)) == 16 and never_share_a_fold(task, 4 * site + bed)
+    assert len(set(task.data.groups)) == 16 and never_share_a_fold(task, 4 * site + bed)
 
 
 def test_test_rows_that_are_training_rows_do_not_count(random, tmp_path):

@@ -58,8 +58,8 @@ def test_what_a_test_file_loses_is_said(tmp_path):
 def test_columns_named_like_patterns_give_groups_times_and_test_classes(tmp_path):
     header = "x;^g$;^c$"
     dataset = Dataset(table(tmp_path / "train.csv", header=header, extra=["1,5;;a"]))
-    assert len(set(make_task(dataset, Scoring(group="^g$")).examples.groups)) <= 7
-    assert len(make_task(dataset, Scoring(time="^g$")).examples) == 60
+    assert len(set(make_task(dataset, Scoring(group="^g$")).data.groups)) <= 7
+    assert len(make_task(dataset, Scoring(time="^g$")).data) == 60
     assert len(make_task(dataset, Scoring(test=table(tmp_path / "test.csv", header=header))).test) == 60
 
 
@@ -75,7 +75,7 @@ def test_a_test_file_is_read_with_the_options_that_were_given(tmp_path):
     train, test = (table(tmp_path / name, header="1;2;3") for name in ("sales.2024.csv", "test.csv"))
     dataset = Dataset(train, header=True, max_rows=40)
     task = make_task(dataset, Scoring(test=test))
-    assert (dataset.stem, len(task.examples), len(task.test)) == ("sales.2024", 40, 60)
+    assert (dataset.stem, len(task.data), len(task.test)) == ("sales.2024", 40, 60)
 
 
 def test_scoring_says_which_lines_of_the_table_are_not_rows(tmp_path):
@@ -96,7 +96,7 @@ def test_one_scan_gathers_a_rare_class_and_no_sample_depends_on_an_earlier_one(m
     dataset, scans, batches = Dataset(clicks()), [], Table.batches
     monkeypatch.setattr(Table, "batches", lambda *arguments: scans.append(1) or batches(*arguments))
     large, small = (make_task(dataset, Scoring(sample=n)) for n in (10_000, 8000))
-    assert np.bincount(large.examples.y).tolist() == [500, 9500]
+    assert np.bincount(large.data.y).tolist() == [500, 9500]
     assert "extra rows of rare classes" in large.about.notes[0]
     assert len(scans) == 1
     assert small.frame.equals(make_task(Dataset(clicks()), Scoring(sample=8000)).frame)
@@ -118,7 +118,7 @@ def test_a_time_column_keeps_its_calendar_but_not_its_place_in_time():
     days = pl.date_range(date(2024, 1, 1), date(2024, 12, 31), eager=True)
     table = pl.DataFrame({"day": days, "x": np.arange(366) % 11, "class": np.arange(366) % 5 < 2})
     task = make_task(Dataset(table), Scoring(time="day"))
-    assert [f.name for f in task.examples.features] == ["day (month)", "day (weekday)", "x"]
+    assert [f.name for f in task.data.features] == ["day (month)", "day (weekday)", "x"]
     assert not task.about.left_out
 
 
@@ -143,4 +143,4 @@ def test_rows_of_one_unnamed_patient_share_a_fold_and_count_once():
 def test_columns_that_merely_settle_the_class_make_no_groups():
     a, b = np.random.default_rng(0).integers(30, size=(2, 4000))
     table = pl.DataFrame({"a": a, "b": b, "c": np.arange(4000) * 37 % 3001 / 7, "class": a > b})
-    assert make_task(Dataset(table), Scoring()).examples.groups is None
+    assert make_task(Dataset(table), Scoring()).data.groups is None

@@ -220,7 +220,7 @@ def test_sources_and_blind_outputs_are_scored(fixtures, tmp_path, out):
     prepare(fixtures / "iris.csv", tmp_path / "same.csv", ["impute class_mean"])
     prepare(fixtures / "iris.csv", out, ["discretize width"])
     for path in (fixtures / "iris.csv", out):
-        assert len(make_task(Dataset(path), Scoring()).examples) == 150
+        assert len(make_task(Dataset(path), Scoring()).data) == 150
 
 
 def test_a_step_that_helps_is_suggested_and_measured():

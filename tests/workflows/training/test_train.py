@@ -61,7 +61,7 @@ def test_rows_set_aside_are_the_latest_or_whole_groups():
     inner, held = make_task(Dataset(table), Scoring(time="day")).set_aside()
     assert (inner.times.max(), len(held)) == (39, 40)
     inner, held = make_task(Dataset(table), Scoring(group="day")).set_aside()
-    assert len(held) == 40 and not set(held.groups) & set(inner.examples.groups)
+    assert len(held) == 40 and not set(held.groups) & set(inner.data.groups)
 
 
 def test_the_rows_that_score_have_no_say_in_the_choice(fit, tmp_path):
@@ -196,4 +196,4 @@ def test_a_rare_class_of_a_long_table_keeps_enough_rows_to_be_scored():
     table = pl.DataFrame({"x": np.arange(40_000) * 37 % 39_989 / 7, "class": np.arange(40_000) % 400 == 0})
     inner, held = make_task(Dataset(table, keep=["x"]), Scoring()).set_aside()
     assert np.bincount(held.y)[1] >= 18 and len(held) < 2600
-    assert (inner.examples.target.counts + held.target.counts).tolist() == pytest.approx([39_900, 100])
+    assert (inner.data.target.counts + held.target.counts).tolist() == pytest.approx([39_900, 100])

@@ -14,7 +14,7 @@ from tabscout_tui.views.associations import associations_view
 @with_dataset
 @with_json
 def associations(dataset: Dataset, column: str | None, top: int, as_json: bool) -> None:
-    """Show the pairs of columns, of any kinds, that go together."""
+    """Show the most strongly associated pairs of columns, of any kinds."""
     from tabscout.workflows.exploring.associations import associations as find_pairs
 
     with progress_line() as progress:

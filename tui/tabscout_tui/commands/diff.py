@@ -15,7 +15,9 @@ from tabscout_tui.views.diff import diff_view
 @click.command()
 @click.argument("old", type=click.Path(readable=False))
 @click.argument("new", type=click.Path(readable=False))
-@click.option("--fail-on", type=click.Choice(SEVERITIES), help="Exit with 3 on a change this grave or worse.")
+@click.option(
+    "--fail-on", type=click.Choice(SEVERITIES), help="Exit with 3 on a change of this severity or worse."
+)
 @with_reading
 @with_json
 def diff(old: str, new: str, fail_on: Severity | None, reading: dict[str, Any], as_json: bool) -> None:

@@ -19,7 +19,7 @@ from tabscout_tui.commands.output import progress_line, show
 @click.option(
     "--fail-on",
     type=click.Choice(SEVERITIES),
-    help="Exit with 3 on drift this grave. By default, on an error.",
+    help="Exit with 3 on drift of this severity. By default, on an error.",
 )
 @click.option("--force", is_flag=True, help="Write in spite of drift, and replace any kind of file.")
 @with_escape

@@ -89,7 +89,7 @@ def prepare(
     if not (steps or suggest or output or "recipe" in scoring):
         raise click.UsageError("Name a step, such as --impute median, or give --recipe or --suggest.")
     if model and not (measure or suggest):
-        raise click.UsageError("--model goes with --measure or --suggest. A wrapper takes forward=MODEL.")
+        raise click.UsageError("--model needs --measure or --suggest. A wrapper takes forward=MODEL.")
     with progress_line() as progress:
         result = run(
             dataset,

@@ -18,7 +18,7 @@ class SevereFindings(click.ClickException):
 @click.command()
 @click.argument("files", metavar="FILE | FOLDER", nargs=-1, required=True, type=click.Path(readable=False))
 @click.option(
-    "--fail-on", type=click.Choice(SEVERITIES), help="Exit with 3 on a finding this grave or worse."
+    "--fail-on", type=click.Choice(SEVERITIES), help="Exit with 3 on a finding of this severity or worse."
 )
 @with_reading
 @with_json

@@ -15,7 +15,7 @@ class Example:
 
 
 EXAMPLES = (
-    Example("loans.csv", "made-up loans with gaps, an identifier and a leak"),
+    Example("loans.csv", "made-up loans with missing values, an identifier and a leak"),
     Example("iris.csv", "150 flowers of three species (Fisher)"),
     Example("wine.csv", "178 wines of three cultivars (Forina and others)"),
     Example("breast-cancer.csv.gz", "569 tumours (Wolberg, Street and Mangasarian)"),

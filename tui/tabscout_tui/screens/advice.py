@@ -43,8 +43,9 @@ WISHES: dict[str, Callable[[Any], str]] = {
 class AdviceScreen(ResultScreen["Advice"]):
     """Advice: the models ranked for this table, from what won on the datasets of the base.
 
-    Scores are forecasts, made from a sample; Compare measures them. `within 1 of best` is the chance that a
-    model comes within a point of the best one. The training time is for the whole file, on this machine.
+    Scores are forecasts, made from a sample; Compare measures them. `within 1 of best` is the probability
+    that a model comes within a point of the best one. The training time is for the whole file, on this
+    machine.
     """
 
     CACHED = True

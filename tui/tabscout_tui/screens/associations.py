@@ -1,4 +1,4 @@
-"""The pairs of columns that go together."""
+"""The most strongly associated pairs of columns."""
 
 from __future__ import annotations
 

@@ -39,7 +39,8 @@ class ProfileWithGrid(NamedTuple):
 class ColumnsScreen(ColumnChoicesScreen[ProfileWithGrid]):
     """One line a column: * marks the class, and - a column that is not used.
 
-    `tells` is the share of the class that a column explains. !! marks an error, ! a warning and i info.
+    `explains` is the share of the class's entropy that a column removes. !! marks an error, ! a warning and
+    i info.
     Changes apply to the selected columns, or else to the cursor's, and are saved for this file.
     """
 
@@ -54,7 +55,7 @@ class ColumnsScreen(ColumnChoicesScreen[ProfileWithGrid]):
         bind("v", "rows", "Page through the rows", "rows"),
         bind("f", "fix", "Apply the fix of the column's finding"),
         bind("F,I", "values", "All figures and values of the column; choose one to see its rows", "values"),
-        bind("a", "associations", "Show the pairs of columns that go together"),
+        bind("a", "associations", "Show the most strongly associated pairs of columns"),
         bind("D", "diff", "Compare the table with another: what has changed"),
         bind("r", "rename", "Rename the column"),
         bind("O", "order", "Put the levels in order, as an ordinal"),
@@ -124,7 +125,9 @@ class ColumnsScreen(ColumnChoicesScreen[ProfileWithGrid]):
         )
         names = [column.name for column in chosen]
         if on and len(chosen) == 1 and (chosen[0].kind == "text" or not chosen[0].varies):
-            hint = "Press t to give it another kind." if chosen[0].kind == "text" else "It tells nothing."
+            hint = (
+                "Press t to give it another kind." if chosen[0].kind == "text" else "It holds no information."
+            )
             raise TabscoutError(f"Models cannot use {names[0]} as it is. {hint}")
         words = f"switch {_named(names)} {'on' if on else 'off'}"
         self.change(words, editing.switched(choices, names, on))

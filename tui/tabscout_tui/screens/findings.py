@@ -13,7 +13,7 @@ from tabscout_tui.widgets.table_pane import TablePane
 
 
 class FindingsScreen(ColumnChoicesScreen[tuple[Finding, ...]]):
-    """What is wrong with the table, the gravest first."""
+    """What is wrong with the table, the most severe first."""
 
     BINDINGS = [
         bind("f", "fix", "Apply the fix of this finding, or of the selected ones", "fix"),

@@ -3,13 +3,13 @@
 from tabscout.core.message import Hint, Message
 from tabscout.core.wording import first_few
 from tabscout.tasks.dependence.validation import Validation
-from tabscout.workflows.data.about import About
+from tabscout.workflows.data.about import DatasetSummary
 from tabscout_tui.views.blocks import Line, View
 
 MAX_NAMED = 6
 
 
-def about_view(about: About) -> View:
+def about_view(about: DatasetSummary) -> View:
     classes = f"{about.classes:,} class{'' if about.classes == 1 else 'es'}"
     target = "" if about.target is None else f" Class: {about.target} ({about.target_reason}), {classes}."
     lines = [Line(f"{about.name}: {about.rows:,} rows.{target}", "heading")]

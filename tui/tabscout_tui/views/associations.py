@@ -1,4 +1,4 @@
-"""Pairs of columns that go together."""
+"""Associated pairs of columns."""
 
 from __future__ import annotations
 

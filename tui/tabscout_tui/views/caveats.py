@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from tabscout.core.message import Hint, Message, Public
 from tabscout.tasks.metrics import METRICS
-from tabscout.workflows.data.about import About
+from tabscout.workflows.data.about import DatasetSummary
 from tabscout.workflows.data.suspects import Suspect
 from tabscout_tui.views.blocks import Line
 
@@ -40,7 +40,7 @@ def unanswered(result: Comparison | Training) -> list[str]:
     return list(dict.fromkeys(name for suspect in doubted for name in suspect.columns))
 
 
-def without_warnings(result: Comparison | Training) -> About:
+def without_warnings(result: Comparison | Training) -> DatasetSummary:
     """A note that stands beside the score is not given twice."""
     return replace(result.about, notes=tuple(note for note in result.notes if note not in result.warnings))
 
@@ -60,7 +60,7 @@ def _evidence(suspect: Suspect, metric: str) -> str:
     key = "may be a key" if suspect.in_use else "is left out as a key"
     finding = {
         "dominant": f"Most of the score rests on {names}",
-        "gaps": f"The missing values of {names} follow the class",
+        "missingness": f"The missing values of {names} follow the class",
         "key": f"{names} {key}, but predicts the class",
     }[suspect.reason]
     full, reduced = map(METRICS[metric].format, (suspect.score_with, suspect.score_without))

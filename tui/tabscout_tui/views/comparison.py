@@ -124,7 +124,9 @@ def details_view(details: ModelDetails) -> View:
         if more := len(details.importance) - len(important):
             view.append(Line(f"{more:,} more columns lose less.", "dim"))
         if details.untested:
-            view.append(Line(f"Not shuffled, as they tell least of the class: {details.untested:,}.", "dim"))
+            view.append(
+                Line(f"Not shuffled, as they explain least of the class: {details.untested:,}.", "dim")
+            )
     return view
 
 

@@ -51,7 +51,7 @@ def _presets(now: IntervalCountOption, presets: tuple[IntervalCountOption, ...])
     bits: list[Cell] = [Number(option.bits, f"{option.bits:.3f}") for option in shown]
     return Grid(
         ("intervals", *(f"[{r.intervals}]" if r is now else str(r.intervals) for r in shown)),
-        [("bits told", *bits), ("fewest rows", *(count(option.smallest) for option in shown))],
+        [("information, bits", *bits), ("fewest rows", *(count(option.smallest) for option in shown))],
     )
 
 

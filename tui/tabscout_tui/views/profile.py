@@ -31,8 +31,8 @@ def profile_view(result: TableProfile) -> View:
         (ROLE_MARKS[column.role], *row[:-1], *_range_and_mean(column))
         for column, row in zip(shown.columns, grid.rows, strict=True)
     ]
-    sampled = f" Shapes, tells and findings rest on a sample of {result.sampled_rows:,} rows."
-    key = "* class, - not used, ~ estimated. tells: the share of the class that a column explains."
+    sampled = f" Shapes, explained shares and findings rest on a sample of {result.sampled_rows:,} rows."
+    key = "* class, - not used, ~ estimated. explains: a column's share of the class's entropy."
     if result.about.target is None:
         key = "- not used, ~ estimated."
     return [
@@ -69,7 +69,7 @@ def columns_grid(result: TableProfile) -> Grid:
         )
         for column in result.columns
     ]
-    return Grid(("column", "kind", "missing", "distinct", "shape", "tells", "!"), rows)
+    return Grid(("column", "kind", "missing", "distinct", "shape", "explains", "!"), rows)
 
 
 def detail_view(detail: ColumnDetail, findings: Sequence[Finding], brief: bool = False) -> View:

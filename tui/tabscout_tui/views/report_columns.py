@@ -27,9 +27,11 @@ MAX_INKED_CLASSES = 7
 def columns_view(report: Report) -> Iterator[Block]:
     table = report.profile
     yield _listing(table)
-    key = "tells: the share of the class that a column explains. ~ marks an estimate."
+    key = "explains: the share of the class's entropy that a column removes. ~ marks an estimate."
     if table.sampled_rows < table.about.rows:
-        key += f" Shapes, charts, tells and findings rest on a sample of {table.sampled_rows:,} rows."
+        key += (
+            f" Shapes, charts, explained shares and findings rest on a sample of {table.sampled_rows:,} rows."
+        )
     yield Line(key, "dim")
     notes = [Line(f"{column.name}: " + note, "dim") for column in table.columns for note in column.notes]
     yield from notes[:MAX_NOTES]
@@ -51,7 +53,7 @@ def _listing(table: TableProfile) -> Grid:
         summary = f"The {MAX_LISTED} columns that tell most, of {total:,}"
     uses = {table.about.target: "the class"} | {out.column: out.reason for out in table.about.left_out}
     common = columns_grid(replace(table, columns=columns))
-    header = (*common.header[:4], "median", "shape", "tells", "not used")
+    header = (*common.header[:4], "median", "shape", "explains", "not used")
     rows: list[list[Cell]] = [
         [
             *row[:4],
@@ -89,7 +91,7 @@ def _spread(chart: ColumnDetail, classes: Sequence[str]) -> DistributionChart:
 def _note(column: ColumnSummary) -> str:
     facts: list[str] = ["the class" if column.role == "target" else column.unit or column.kind]
     if column.tells is not None:
-        facts.append(f"tells {column.tells:.0%}")
+        facts.append(f"explains {column.tells:.0%}")
     if column.mean is not None:
         facts.append(f"mean {quantity(column.mean, column.kind, column.unit).text}")
     return ", ".join(facts)

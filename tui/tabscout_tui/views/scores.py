@@ -1,7 +1,7 @@
 """Scores as cells, each in its metric's own format."""
 
 from tabscout.tasks.metrics import METRICS
-from tabscout.workflows.data.about import About
+from tabscout.workflows.data.about import DatasetSummary
 from tabscout_tui.views.blocks import Number
 from tabscout_tui.views.numbers import ABSENT
 
@@ -22,7 +22,7 @@ def baseline_sentence(metric: str, baseline: float) -> str:
     return f"{entry.baseline_phrase.capitalize()} scores {entry.format(baseline)}."
 
 
-def holds_for(about: About) -> str:
+def holds_for(about: DatasetSummary) -> str:
     """What follows a headline score: the new rows that it holds for, and any figure for other ones."""
     if about.validation is None:
         return ""

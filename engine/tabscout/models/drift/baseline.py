@@ -11,17 +11,20 @@ from tabscout.models.drift.summaries import summarize
 from tabscout.models.pipeline import ModelPipeline
 from tabscout.tasks.folds import rows_in_shares
 from tabscout.tasks.labeled_data import LabeledData
-from tabscout.tasks.measured import MeasuredScore
+from tabscout.tasks.measured_score import MeasuredScore
 
 Pipeline = TypeVar("Pipeline", bound=ModelPipeline)
 
 
-def with_baseline(model: Pipeline, examples: LabeledData, held_out: MeasuredScore) -> Pipeline:
-    """The model with a summary of each input of its training `examples`, and with its promise."""
-    reliance = importances(model.decision_probabilities, examples, model.positions)
-    summaries = summarize(model, examples.X, rows_in_shares(examples, 0), reliance)
+def with_baseline(model: Pipeline, data: LabeledData, held_out: MeasuredScore) -> Pipeline:
+    """The model with a summary of each input of its training `data`, and with its promise."""
+    reliance = importances(model.decision_probabilities, data, model.positions)
+    summaries = summarize(model, data.X, rows_in_shares(data, 0), reliance)
     predictions = held_out.predictions
-    decided, weights = predictions.beliefs.decide(model.metric), predictions.target.row_weights(predictions.y)
+    decided, weights = (
+        predictions.probabilities.decide(model.metric),
+        predictions.target.row_weights(predictions.y),
+    )
     predicted = np.bincount(decided, weights, minlength=len(model.classes))
     shares = (predicted / predicted.sum()).round(6).tolist()
     promise = Promise(held_out.score, held_out.standard_error, len(decided), tuple(shares))

@@ -11,7 +11,7 @@ from tabscout.models.drift.summaries import (
     spaced_quantiles,
     whole_step,
 )
-from tabscout.reading.column_summary import ColumnSummary
+from tabscout.reading.column_summary import TrainingDistribution
 from tabscout.stats.arrays import Floats, Indices
 from tabscout.stats.entropy import mutual_information
 
@@ -23,7 +23,7 @@ MIN_DISTINCT = 15
 FAR_DAYS = 20 * 365
 
 
-def is_emptied(summary: ColumnSummary, missing: float, rows: int) -> bool:
+def is_emptied(summary: TrainingDistribution, missing: float, rows: int) -> bool:
     """Where many cells were missing in training, a subset may have mostly those."""
     old = summary.missing
     has_lost_most = missing - old >= MOST * (1 - old) and missing >= 4 * old
@@ -31,7 +31,7 @@ def is_emptied(summary: ColumnSummary, missing: float, rows: int) -> bool:
     return (has_lost_most or has_lost_all) and _exceeds(missing, rows, old, summary.rows)
 
 
-def has_unseen_levels(summary: ColumnSummary, unseen: float, cells: float, counts: Indices) -> bool:
+def has_unseen_levels(summary: TrainingDistribution, unseen: float, cells: float, counts: Indices) -> bool:
     """Most labels are new, or many have taken the place of common ones, whose `counts` are then zero."""
     gone = sum(share for share, count in zip(summary.shares[:-1], counts, strict=False) if not count)
     is_large = unseen >= MOST or min(unseen, gone) >= MANY / 2
@@ -39,7 +39,7 @@ def has_unseen_levels(summary: ColumnSummary, unseen: float, cells: float, count
     return is_large and is_unusual
 
 
-def sentinel(summary: ColumnSummary, values: Floats) -> tuple[float, float] | None:
+def sentinel(summary: TrainingDistribution, values: Floats) -> tuple[float, float] | None:
     """A value in many cells, with their share, that is a usual code for missing or is far out of bounds."""
     distinct, counts = np.unique(values, return_counts=True)
     odd = np.isin(distinct, SENTINELS) | _is_far(summary, distinct)
@@ -57,7 +57,7 @@ def sentinel(summary: ColumnSummary, values: Floats) -> tuple[float, float] | No
     return None
 
 
-def has_other_unit(summary: ColumnSummary, values: Floats) -> bool:
+def has_other_unit(summary: TrainingDistribution, values: Floats) -> bool:
     """The numbers have left their old bounds, far or in the old shape. Years and counters only move on."""
     if not summary.magnitudes or len(sizes := magnitudes_of(values)) < MIN_COMMON_ROWS:
         return False
@@ -81,7 +81,7 @@ def has_other_unit(summary: ColumnSummary, values: Floats) -> bool:
     return bool(is_rescaled or is_huge or has_left or has_turned or are(MANY, _is_far(summary, sizes)))
 
 
-def sentinel_date(summary: ColumnSummary, days: Floats) -> tuple[float, float] | None:
+def sentinel_date(summary: TrainingDistribution, days: Floats) -> tuple[float, float] | None:
     """A day in many cells, with their share, that is decades from those in training."""
     distinct, counts = np.unique(np.floor(days), return_counts=True)
     day, share = distinct[counts.argmax()], counts.max() / len(days)
@@ -90,7 +90,7 @@ def sentinel_date(summary: ColumnSummary, days: Floats) -> tuple[float, float] |
     return (float(day), float(share)) if share >= MANY and not first - reach < day < last + reach else None
 
 
-def _is_far(summary: ColumnSummary, values: Floats) -> NDArray[np.bool_]:
+def _is_far(summary: TrainingDistribution, values: Floats) -> NDArray[np.bool_]:
     low, high = summary.bounds or (0.0, np.inf)
     sizes = np.abs(values)
     return np.asarray((sizes / FAR_FACTOR > high) | ((sizes > 0) & (sizes < low / FAR_FACTOR)))

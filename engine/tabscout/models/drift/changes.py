@@ -10,7 +10,7 @@ from tabscout.core.message import Message
 from tabscout.models.drift import breakage
 from tabscout.models.drift.summaries import bin_counts, spaced_quantiles
 from tabscout.profiling.findings.finding import Severity
-from tabscout.reading.column_summary import ColumnSummary
+from tabscout.reading.column_summary import TrainingDistribution
 from tabscout.stats.arrays import Floats
 from tabscout.stats.distances import ks_noise, total_variation, total_variation_noise
 
@@ -26,7 +26,7 @@ class ColumnDrift(NamedTuple):
     distance: float
 
 
-def missing_changes(summary: ColumnSummary, missing: float, rows: int) -> Iterator[ColumnDrift]:
+def missing_changes(summary: TrainingDistribution, missing: float, rows: int) -> Iterator[ColumnDrift]:
     distance = abs(missing - summary.missing)
     is_emptied = breakage.is_emptied(summary, missing, rows)
     if is_emptied or distance > max(MIN_DISTANCE, ks_noise(summary.rows, rows)):
@@ -35,7 +35,7 @@ def missing_changes(summary: ColumnSummary, missing: float, rows: int) -> Iterat
 
 
 def label_changes(
-    summary: ColumnSummary, codes: Floats, levels: tuple[str, ...], unseen: float, example: str
+    summary: TrainingDistribution, codes: Floats, levels: tuple[str, ...], unseen: float, example: str
 ) -> Iterator[ColumnDrift]:
     """How a column of labels has drifted.
 
@@ -58,7 +58,7 @@ def label_changes(
         yield ColumnDrift("warning", "shift", text, distance)
 
 
-def number_changes(summary: ColumnSummary, values: Floats) -> Iterator[ColumnDrift]:
+def number_changes(summary: TrainingDistribution, values: Floats) -> Iterator[ColumnDrift]:
     new = np.cumsum(bin_counts(values, summary.quantiles)) / len(values)
     distance = float(np.abs(new - np.cumsum(summary.shares)).max().clip(max=1))
     is_shifted = distance > max(MIN_DISTANCE, ks_noise(summary.present, len(values)))
@@ -77,7 +77,7 @@ def number_changes(summary: ColumnSummary, values: Floats) -> Iterator[ColumnDri
             yield ColumnDrift("warning", "shift", text, distance)
 
 
-def date_changes(summary: ColumnSummary, days: Floats) -> Iterator[ColumnDrift]:
+def date_changes(summary: TrainingDistribution, days: Floats) -> Iterator[ColumnDrift]:
     """Dates move on, so only a sentinel counts."""
     if found := breakage.sentinel_date(summary, days):
         day, share = found
@@ -92,7 +92,7 @@ def level_distance(old: ArrayLike, new: ArrayLike) -> float:
     return distance if distance > max(MIN_DISTANCE, total_variation_noise(old, new)) else 0.0
 
 
-def _old_span(summary: ColumnSummary) -> str:
+def _old_span(summary: TrainingDistribution) -> str:
     """Where the middle nine tenths of the training values lay."""
     ends = np.searchsorted(np.cumsum(summary.shares), [0.045, 0.945]).clip(max=len(summary.quantiles) - 1)
     return _span(*(summary.quantiles[end] for end in ends))

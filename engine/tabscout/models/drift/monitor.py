@@ -21,7 +21,7 @@ from tabscout.reading.binding import MismatchedCells
 from tabscout.stats.arrays import Floats, Indices
 from tabscout.tasks.metrics import METRICS
 
-MIN_ROWS = 10  # Fewer tell nothing of a distribution.
+MIN_ROWS = 10  # Fewer say nothing of a distribution.
 SAMPLE_ROWS, SAMPLE_CELLS, MIN_SAMPLE_ROWS = 4000, 400_000, 400
 # A main input has this share of the largest importance, or moves this much probability.
 MAIN_SHARE, MAIN_PROBABILITY = 0.25, 0.1
@@ -112,7 +112,7 @@ class DriftMonitor:
                 yield Drift(model.target, "warning", "score", message, min(1.0, gap))
 
     def _compare(self, name: str, shown: str, unseen: MismatchedCells | None) -> Drift | None:
-        """The column's gravest change, with the severity that it has in a main input."""
+        """The column's worst change, with the severity that it has in a main input."""
         summary, first = self._model.schema.summaries[name], self._model.positions[name][0]
         feature, part = self._model.layout.features[first], self._model.layout.sources[first][1]
         values = present(self._sample[:, first])

@@ -16,14 +16,14 @@ Probabilities = Callable[[Floats], Floats]
 
 
 def importances(
-    probabilities: Probabilities, examples: LabeledData, positions: Mapping[str, Sequence[int]]
+    probabilities: Probabilities, data: LabeledData, positions: Mapping[str, Sequence[int]]
 ) -> dict[str, float]:
     """For each column, the probability that moves when it is shuffled. Of very many, only the likeliest."""
     names, random = list(positions), np.random.default_rng(0)
-    measured = [names[index] for index in likeliest_groups(examples, list(positions.values()))]
+    measured = [names[index] for index in likeliest_groups(data, list(positions.values()))]
     rows = int(np.clip(PREDICTED_ROWS // len(measured), MIN_ROWS, MAX_ROWS))
-    X = examples.X[np.resize(uniform_sample(rows, len(examples), 0), rows)]
-    donors, before = examples.X[random.integers(len(examples), size=rows)], probabilities(X)
+    X = data.X[np.resize(uniform_sample(rows, len(data), 0), rows)]
+    donors, before = data.X[random.integers(len(data), size=rows)], probabilities(X)
 
     def moved(columns: Sequence[int]) -> float:
         shuffled = X.copy()

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from tabscout.models.pipeline import ModelPipeline
-from tabscout.reading.column_summary import ColumnSummary
+from tabscout.reading.column_summary import TrainingDistribution
 from tabscout.stats.arrays import Floats, Indices
 
 # A level, or what lies beyond a quantile, has at least this many rows.
@@ -21,13 +21,13 @@ COMMON_SENTINEL_SHARE = 0.01
 
 def summarize(
     model: ModelPipeline, X: Floats, typical: Indices, importances: Mapping[str, float]
-) -> dict[str, ColumnSummary]:
+) -> dict[str, TrainingDistribution]:
     """The `typical` rows of `X` have the table's class shares. The others only widen the bounds."""
     summaries = {}
     for name, (first, *_) in model.positions.items():
         feature, column = model.layout.features[first], X[:, first]
         values = present(column[typical])
-        summary = ColumnSummary(
+        summary = TrainingDistribution(
             len(typical), 1 - len(values) / len(typical), importances.get(name, 0.0), (1.0,)
         )
         if len(values) and feature.kind == "numeric":
@@ -62,7 +62,9 @@ def spaced_quantiles(values: Floats, shares: Floats) -> Floats:
     return np.asarray(np.sort(values)[(shares * len(values)).astype(np.intp)])
 
 
-def _with_levels(summary: ColumnSummary, codes: Indices, levels: tuple[str, ...]) -> ColumnSummary:
+def _with_levels(
+    summary: TrainingDistribution, codes: Indices, levels: tuple[str, ...]
+) -> TrainingDistribution:
     counts = np.bincount(codes, minlength=len(levels))
     commonest = np.argsort(-counts, kind="stable")[:MAX_LEVELS]
     common = commonest[counts[commonest] >= MIN_COMMON_ROWS]
@@ -74,7 +76,7 @@ def _with_levels(summary: ColumnSummary, codes: Indices, levels: tuple[str, ...]
     )
 
 
-def _with_numbers(summary: ColumnSummary, values: Floats, everything: Floats) -> ColumnSummary:
+def _with_numbers(summary: TrainingDistribution, values: Floats, everything: Floats) -> TrainingDistribution:
     quantiles = _rounded(spaced_quantiles(values, _inner(QUANTILES, len(values))))
     common = max(MIN_COMMON_ROWS, COMMON_SENTINEL_SHARE * len(values))
     summary = replace(

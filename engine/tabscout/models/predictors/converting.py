@@ -25,7 +25,7 @@ from tabscout.models.predictors.predictor import MatrixStep
 from tabscout.models.predictors.rule_list import RuleList
 from tabscout.models.predictors.skops_archive import type_name
 from tabscout.rules.matrix import CodedRule
-from tabscout.tasks.labeled_data import Floats
+from tabscout.stats.arrays import Floats
 from tabscout.tasks.priors import LOG_ODDS_PER_MARGIN
 
 Steps = Sequence[MatrixStep] | None

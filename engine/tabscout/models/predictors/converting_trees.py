@@ -9,7 +9,7 @@ from tabscout.models.predictors.layers import Softmax
 from tabscout.models.predictors.predictor import MatrixStep
 from tabscout.models.predictors.skops_archive import type_name
 from tabscout.models.predictors.trees import LEAF, Trees
-from tabscout.tasks.labeled_data import Floats, Indices
+from tabscout.stats.arrays import Floats, Indices
 
 
 class LinkedTree(NamedTuple):

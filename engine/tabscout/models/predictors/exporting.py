@@ -12,7 +12,7 @@ from tabscout.models.predictors.distances import Neighbours
 from tabscout.models.predictors.predictor import MatrixStep, Predictor, run_steps
 from tabscout.models.predictors.skops_archive import LibraryEstimator, SkopsArchive, UnloadableEstimator
 from tabscout.models.user_models import estimator_types
-from tabscout.tasks.labeled_data import Floats
+from tabscout.stats.arrays import Floats
 from tabscout.tasks.prior_adjusted import PriorAdjustedClassifier
 from tabscout.tasks.priors import raw_probabilities
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import numpy as np
 
-from tabscout.tasks.labeled_data import Floats
+from tabscout.stats.arrays import Floats
 from tabscout.tasks.priors import softmax_of
 
 # The mean and spread of fewer rows than this give the rows away.

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from tabscout.tasks.labeled_data import Floats, Indices
+from tabscout.stats.arrays import Floats, Indices
 from tabscout.tasks.predictions import FoldPredictions
 from tabscout.tasks.priors import adjust_to_priors
 from tabscout.tasks.probabilities import ClassProbabilities
@@ -63,8 +63,8 @@ class Combination:
         )
 
     def predictions(self, members: Mapping[str, FoldPredictions]) -> FoldPredictions:
-        combined = self.probabilities({name: members[name].beliefs for name in self.weights})
-        return replace(members[next(iter(self.weights))], beliefs=combined)
+        combined = self.probabilities({name: members[name].probabilities for name in self.weights})
+        return replace(members[next(iter(self.weights))], probabilities=combined)
 
     def among(self, names: Collection[str]) -> "Combination":
         """The combination of only these members."""

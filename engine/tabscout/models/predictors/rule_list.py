@@ -7,8 +7,8 @@ from typing import Annotated, Self
 
 import numpy as np
 
-from tabscout.rules.matrix import Clause, CodedRule, Mask, first_match
-from tabscout.tasks.labeled_data import Floats, Indices
+from tabscout.rules.matrix import Clause, CodedRule, first_match
+from tabscout.stats.arrays import Floats, Indices, Mask
 
 
 @dataclass(frozen=True, eq=False)

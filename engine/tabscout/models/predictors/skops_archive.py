@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from tabscout.core.limits import MAX_COMPRESSION_RATIO
 from tabscout.core.message import Hint, Message
-from tabscout.tasks.labeled_data import Floats
+from tabscout.stats.arrays import Floats
 from tabscout.tasks.priors import raw_probabilities
 
 TREE = "sklearn.tree._tree.Tree"

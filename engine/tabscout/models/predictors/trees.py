@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from tabscout.tasks.labeled_data import Floats, Indices
+from tabscout.stats.arrays import Floats, Indices
 
 LEAF = -1
 # Pairs of a row and a tree that descend together. Their arrays fit in the processor's cache.

@@ -116,8 +116,8 @@ def _with_kind_change(column: ColumnDiff, old: SampledColumn, new: SampledColumn
     if new.holds == "labels":
         labels = new.values.drop_nulls()
         words = labels.filter(labels.cast(float, strict=False).is_null())
-        if len(examples := words if len(words) else labels):
-            message += Message(" It holds {!r}.", Cell(examples[0], new.name))
+        if len(data := words if len(words) else labels):
+            message += Message(" It holds {!r}.", Cell(data[0], new.name))
     return replace(column, severity="error", message=message, change="kind")
 
 

@@ -34,7 +34,7 @@ class Shift:
     distance: float
     noise: float
     message: Message
-    stated_severity: Severity | None = None  # Where the distance does not say how grave it is.
+    stated_severity: Severity | None = None  # Where the distance does not say how severe it is.
 
     @property
     def is_clear(self) -> bool:

@@ -111,7 +111,7 @@ class Evidence:
 
     @cached_property
     def tells(self) -> dict[str, float]:
-        """How much each column tells of the class, from 0 to 1."""
+        """Each column's uncertainty coefficient: the share of the class's entropy that it removes."""
         if not self.has_classes:
             return {}
         told = dict(zip(self.place, uncertainty_coefficients(*self.screened_by_class).tolist(), strict=True))

@@ -13,17 +13,16 @@ from tabscout.profiling.column import ColumnProfile
 from tabscout.profiling.findings.evidence import Evidence
 from tabscout.profiling.findings.finding import Finding, leave_out, switch_off
 from tabscout.profiling.findings.names import words
+from tabscout.stats.arrays import Indices
 from tabscout.stats.contingency import contingency
 
 MIN_ROWS = 20
-SUSPECT = 0.3  # How much a column must tell of the class to be looked at closely.
+SUSPECT = 0.3  # How much of the class a column must explain to be looked at closely.
 STRONG = 0.7
 # Real features agree with two classes in up to 96% of rows, and in 99% if they have more values than it.
 COPY_AGREEMENT = 0.965
 LIKELY_COPY_AGREEMENT = 0.92  # With three or more classes, or under a name like the class's.
 EXACT_AGREEMENT = 0.995
-
-Indices = NDArray[np.intp]
 
 
 @dataclass(frozen=True)
@@ -79,7 +78,7 @@ def strong_predictors(evidence: Evidence) -> Iterator[Finding]:
             yield switch_off(
                 column.name,
                 Message(
-                    "{} alone tells {:.0%} of the class. It is kept: "
+                    "{} alone explains {:.0%} of the class. It is kept: "
                     "check that it is known before the class is.",
                     Public(column.name),
                     share,

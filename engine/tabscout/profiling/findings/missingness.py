@@ -15,14 +15,14 @@ from tabscout.profiling.row_condition import RowCondition
 from tabscout.stats.arrays import Indices
 from tabscout.stats.contingency import contingency_stacks
 
-ONE_SIDED = 0.98  # The share of a column's values, or of its gaps, that lie in one class.
+ONE_SIDED = 0.98  # The share of a column's values, or of its missing values, that lie in one class.
 NEARLY_ONE_SIDED = 0.8  # Among the screened rows, for all sampled ones to be tried.
 MIN_COVERED = 0.1  # The share of that class's rows that they must mark.
 MAX_CHANCE = 1e-6
 
 
 def missing_by_class(evidence: Evidence) -> Iterator[Finding]:
-    found = [gaps for gaps in _missing_by_class(evidence) if gaps[1] >= COPY_AGREEMENT]
+    found = [match for match in _missing_by_class(evidence) if match[1] >= COPY_AGREEMENT]
     # If a few of many classes lack several columns, these are real measurements of all the other classes.
     partly_recorded = len(found) >= 3 and evidence.target.distinct > 2
     for column, share, classes in found:
@@ -38,7 +38,7 @@ def missing_by_class(evidence: Evidence) -> Iterator[Finding]:
             yield leave_out(column.name, "missing by class", message, RowCondition(column.name, (None,)))
 
 
-def telling_gaps(evidence: Evidence) -> Iterator[Finding]:
+def informative_missingness(evidence: Evidence) -> Iterator[Finding]:
     advice = Message("It is kept: check that it is not filled in once the class is known.")
     one_sided = {finding.columns[0]: finding for finding in _one_sided(evidence, advice)}
     yield from one_sided.values()
@@ -59,7 +59,7 @@ def _one_sided(evidence: Evidence, advice: Message) -> Iterator[Finding]:
     """Columns that are filled in, or missing, in one class only, though not in all of its rows."""
     classes = evidence.classes[evidence.labelled]
     sizes = np.bincount(classes)
-    for column, table in _gap_tables(evidence):
+    for column, table in _missingness_tables(evidence):
         if (table.max(axis=1) < NEARLY_ONE_SIDED * table.sum(axis=1) - 1).all():
             continue
         is_missing = evidence.values(column).is_null().to_numpy()[evidence.labelled]
@@ -97,24 +97,24 @@ def _only_class(counts: Indices, sizes: Indices) -> int | None:
     return label if marked * divergence > -math.log(MAX_CHANCE) else None
 
 
-def _gap_tables(evidence: Evidence) -> Iterator[tuple[ColumnProfile, Indices]]:
-    """Each column with gaps, and its screened rows by class: those with a value, and those without."""
+def _missingness_tables(evidence: Evidence) -> Iterator[tuple[ColumnProfile, Indices]]:
+    """Each column with missing values, and its screened rows by class: present, and missing."""
     columns = [column for column in evidence.candidates() if column.missing >= 5 and column.present >= 5]
     if not columns or not evidence.has_classes:
         return
     codes, classes = evidence.screened_by_class
-    gaps = (codes[[evidence.place[column.name] for column in columns]] == MISSING).astype(np.uint8)
-    if gaps.any():
-        yield from zip(columns, np.concatenate([*contingency_stacks(gaps, classes)]), strict=True)
+    is_missing = (codes[[evidence.place[column.name] for column in columns]] == MISSING).astype(np.uint8)
+    if is_missing.any():
+        yield from zip(columns, np.concatenate([*contingency_stacks(is_missing, classes)]), strict=True)
 
 
 def _missing_by_class(evidence: Evidence) -> Iterator[tuple[ColumnProfile, float, Message]]:
     """Columns that are missing in some classes and present in the rest, with how nearly, and in which."""
-    for column, (present, missing) in _gap_tables(evidence):
+    for column, (present, missing) in _missingness_tables(evidence):
         lacking = missing > present
         inside, outside = (missing + present)[lacking].sum(), (missing + present)[~lacking].sum()
         names = [evidence.class_labels[number - 1] for number in np.flatnonzero(lacking)]
-        # A few sampled rows will do, if the whole table has just as many gaps as those classes have rows.
+        # A few sampled rows will do, if the table has as many missing values as those classes have rows.
         unexplained = abs(
             column.missing - evidence.target.missing - sum(evidence.target.counts[n] for n in names)
         )

@@ -41,7 +41,7 @@ REMARKS = (
     Check("imbalance", "info", classes.imbalance),
     Check("strong_predictor", "info", leaks.strong_predictors),
     Check("key_or_feature", "warning", identifiers.key_or_feature),
-    Check("telling_gaps", "warning", missingness.telling_gaps),
+    Check("telling_gaps", "warning", missingness.informative_missingness),
     Check("sorted_by_class", "info", rows.sorted_by_class),
     Check("duplicate_rows", "warning", duplicates.duplicate_rows),
     Check("natural_duplicates", "info", duplicates.natural_duplicates),

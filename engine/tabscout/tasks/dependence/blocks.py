@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from tabscout.tasks.dependence.likeness import Likeness, correlation, thinned
-from tabscout.tasks.dependence.trial import LARGE_DROP, MIN_DROP, Trial, try_groups
-from tabscout.tasks.labeled_data import Floats, Indices, LabeledData
+from tabscout.stats.arrays import Floats, Indices
+from tabscout.tasks.dependence.similarity import RowSimilarity, correlation, thinned
+from tabscout.tasks.dependence.trial import LARGE_DROP, MIN_DROP, SplitTrial, try_groups
+from tabscout.tasks.labeled_data import LabeledData
 from tabscout.tasks.quick_model import QUICK_ROWS
 
 BLOCKS_PER_FOLD, TRIED_BLOCKS = 2, 18
@@ -21,54 +22,54 @@ MAX_SORT_KEYS, SORTED_ROWS = 16, 3000
 RUNS_OF_A_CLASS = 3
 
 
-def drop_needed(examples: LabeledData, likeness: Likeness) -> float | None:
+def drop_needed(data: LabeledData, likeness: RowSimilarity) -> float | None:
     """How much lower blocks must score to be chosen. None unless rows resemble the next of their class.
 
     What the file is sorted by is no evidence, and columns of few values are little: a list of all their
     combinations has alike neighbours too.
     """
-    order = examples.strata.argsort(kind="stable")
-    strata = examples.strata[order]
+    order = data.strata.argsort(kind="stable")
+    strata = data.strata[order]
     lags = np.ceil(FAR * np.bincount(strata)).astype(np.intp).clip(2)[strata]
     ahead = (np.arange(len(order)) + lags).clip(max=len(order) - 1)
     places = np.flatnonzero(strata[ahead] == strata)[:-1]
-    if examples.groups is not None:  # Copies are alike for a plainer reason.
-        places = places[examples.groups[order[places]] != examples.groups[order[places + 1]]]
+    if data.groups is not None:  # Copies are alike for a plainer reason.
+        places = places[data.groups[order[places]] != data.groups[order[places + 1]]]
     places = thinned(places)
     first, others = order[places], (order[places + 1], order[ahead[places]])
 
-    def alike(likeness: Likeness) -> Floats:
+    def alike(likeness: RowSimilarity) -> Floats:
         return correlation(*(likeness.differences(first, other) for other in others))
 
     if alike(likeness).sum() < MIN_CORRELATION:
         return None
-    unexplained = alike(likeness.given(_sort_keys(examples, likeness.columns)))
+    unexplained = alike(likeness.given(_sort_keys(data, likeness.columns)))
     varied = [len(np.unique(cells)) >= MANY_VALUES for cells in likeness.cells[first].T]
     if unexplained[varied].sum() >= MIN_CORRELATION:
         return MIN_DROP
     return LARGE_DROP if unexplained.sum() >= MIN_CORRELATION else None
 
 
-def try_blocks(examples: LabeledData, likeness: Likeness, seed: int) -> Trial:
+def try_blocks(data: LabeledData, likeness: RowSimilarity, seed: int) -> SplitTrial:
     """The trial on stretches of neighbouring rows."""
-    stretch = np.arange(len(examples)) // STRETCH_ROWS
+    stretch = np.arange(len(data)) // STRETCH_ROWS
     drawn = np.random.default_rng(seed).permutation(stretch[-1] + 1)[: QUICK_ROWS // STRETCH_ROWS]
     rows = np.flatnonzero(np.isin(stretch, drawn))
-    return try_groups(examples.take(rows), contiguous_blocks(examples, likeness, TRIED_BLOCKS)[rows], seed)
+    return try_groups(data.take(rows), contiguous_blocks(data, likeness, TRIED_BLOCKS)[rows], seed)
 
 
-def contiguous_blocks(examples: LabeledData, likeness: Likeness, count: int) -> Indices:
+def contiguous_blocks(data: LabeledData, likeness: RowSimilarity, count: int) -> Indices:
     """Each row's block. A file that is sorted by class has as many blocks of each class."""
-    strata, rows = examples.strata, np.arange(len(examples))
+    strata, rows = data.strata, np.arange(len(data))
     is_sorted = np.count_nonzero(np.diff(strata)) < RUNS_OF_A_CLASS * len(np.unique(strata))
     parts = [rows[strata == stratum] for stratum in np.unique(strata)] if is_sorted else [rows]
     blocks = np.empty(len(rows), np.intp)
     for number, part in enumerate(parts):
         steps = likeness.differences(part[:-1], part[1:]).sum(axis=1)
         blocks[part] = number * count + _cut(steps, count)
-    if examples.groups is None:
+    if data.groups is None:
         return blocks
-    _, first, member = np.unique(examples.groups, return_index=True, return_inverse=True)
+    _, first, member = np.unique(data.groups, return_index=True, return_inverse=True)
     return np.asarray(blocks[first][member])  # Copies go to the block of the first.
 
 
@@ -83,11 +84,11 @@ def _cut(steps: Floats, count: int) -> Indices:
     return starts.cumsum()
 
 
-def _sort_keys(examples: LabeledData, columns: Indices) -> list[int]:
+def _sort_keys(data: LabeledData, columns: Indices) -> list[int]:
     """Which of the columns the file is sorted by, each within the ties of earlier ones or of the class."""
-    rows = slice(None, None, 1 if len(examples) <= 5 * SORTED_ROWS else len(examples) // SORTED_ROWS)
-    cells = np.nan_to_num(np.c_[examples.X[rows][:, columns], examples.strata[rows]], nan=-1e300)
-    is_ordered = np.r_[[examples.features[at].kind == "numeric" for at in columns], False]
+    rows = slice(None, None, 1 if len(data) <= 5 * SORTED_ROWS else len(data) // SORTED_ROWS)
+    cells = np.nan_to_num(np.c_[data.X[rows][:, columns], data.strata[rows]], nan=-1e300)
+    is_ordered = np.r_[[data.features[at].kind == "numeric" for at in columns], False]
     steps = np.sign(np.diff(cells, axis=0))
     tied, keys = np.ones(len(steps), bool), list[int]()
     while len(keys) < MAX_SORT_KEYS and tied.sum() > len(tied) / 4:

@@ -7,9 +7,10 @@ from numpy.typing import NDArray
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
+from tabscout.stats.arrays import Floats, Indices
 from tabscout.stats.sampling import uniform_sample
-from tabscout.tasks.dependence.likeness import Likeness
-from tabscout.tasks.labeled_data import Floats, Indices, LabeledData
+from tabscout.tasks.dependence.similarity import RowSimilarity
+from tabscout.tasks.labeled_data import LabeledData
 
 Points = NDArray[np.float32]
 
@@ -39,18 +40,18 @@ class Clusters:
     are_copies: bool
 
 
-def find_clusters(examples: LabeledData, likeness: Likeness, seed: int) -> Clusters | None:
+def find_clusters(data: LabeledData, likeness: RowSimilarity, seed: int) -> Clusters | None:
     """Single-linkage clusters, if the count of close pairs levels off at some radius."""
-    points = _points(examples, likeness)
-    if examples.groups is None:
+    points = _points(data, likeness)
+    if data.groups is None:
         member = np.arange(len(points))
     else:
-        _, first, member = np.unique(examples.groups, return_index=True, return_inverse=True)
+        _, first, member = np.unique(data.groups, return_index=True, return_inverse=True)
         points = points[first]
     if len(points) < 2 * MIN_CLUSTERS:
         return None
     queries = uniform_sample(min(MAX_QUERIES, DISTANCES_AT_ONCE // len(points) + 20), len(points), seed)
-    widths = np.where(examples.categorical[likeness.columns], ENCODED_LEVELS, 1)
+    widths = np.where(data.categorical[likeness.columns], ENCODED_LEVELS, 1)
     column = np.repeat(np.arange(len(widths)), widths)
     points = points * _weights(points, queries, column)
     distances = _distances(points, queries)
@@ -60,7 +61,7 @@ def find_clusters(examples: LabeledData, likeness: Likeness, seed: int) -> Clust
     if np.bincount(groups).max() > MAX_SHARE / 2 * len(groups):  # Clusters that touch have been chained.
         groups = _linked(_contracted(points, radius), radius / 3)
     sizes = np.bincount(groups)
-    needed = max(MIN_CLUSTERS, CLUSTERS_OF_A_CLASS * len(np.unique(examples.strata)))
+    needed = max(MIN_CLUSTERS, CLUSTERS_OF_A_CLASS * len(np.unique(data.strata)))
     if np.count_nonzero(sizes > 1) < needed or sizes.max() > MAX_SHARE * len(groups):
         return None
     clustered = distances[distances.min(axis=1) <= radius]
@@ -69,14 +70,12 @@ def find_clusters(examples: LabeledData, likeness: Likeness, seed: int) -> Clust
     return Clusters(groups[member], bool(are_copies))
 
 
-def _points(examples: LabeledData, likeness: Likeness) -> Points:
+def _points(data: LabeledData, likeness: RowSimilarity) -> Points:
     """Categories are one-hot encoded, and levels beyond the first few share those columns."""
     levels = np.arange(ENCODED_LEVELS)
     parts = [
         cells[:, None] % ENCODED_LEVELS == levels if is_categorical else cells[:, None]
-        for cells, is_categorical in zip(
-            likeness.cells.T, examples.categorical[likeness.columns], strict=True
-        )
+        for cells, is_categorical in zip(likeness.cells.T, data.categorical[likeness.columns], strict=True)
     ]
     return np.hstack(parts, dtype=np.float32)
 

@@ -5,31 +5,32 @@ from itertools import combinations
 
 import numpy as np
 
-from tabscout.tasks.labeled_data import Indices, LabeledData
+from tabscout.stats.arrays import Indices
+from tabscout.tasks.labeled_data import LabeledData
 
 MAX_COLUMNS = 12
 MIN_VALUES, MIN_ENTITIES, MIN_ROWS_EACH = 20, 50, 3
 # Independent columns would give this many times more pairs of values.
-LEAST_DEPENDENCE = 2.0
+MIN_DEPENDENCE = 2.0
 # The share of the class's variety that may be left within entities.
 MAX_MIXING = 0.05
 
 
-def find_entities(examples: LabeledData) -> tuple[str, str, Indices] | None:
+def find_entities(data: LabeledData) -> tuple[str, str, Indices] | None:
     """Two numeric columns whose pairs of values recur far beyond chance and settle the class, and the groups.
 
     A model that has seen one such row knows the class of the others, and nothing of a new entity.
     """
-    y, rows = examples.y, len(examples)
+    y, rows = data.y, len(data)
     shuffled = np.random.default_rng(0).permutation(rows)
     variety = 1 - ((np.bincount(y) / rows) ** 2).sum()
-    columns = sorted(_recurring(examples), key=lambda column: -column[1].max())[:MAX_COLUMNS]
+    columns = sorted(_recurring(data), key=lambda column: -column[1].max())[:MAX_COLUMNS]
     for (first, a), (second, b) in combinations(columns, 2):
         pairs = a * (b.max() + 1) + b
         entities = _distinct(pairs)
         if not MIN_ENTITIES <= entities <= rows / MIN_ROWS_EACH:
             continue
-        if _distinct(a * (b.max() + 1) + b[shuffled]) < LEAST_DEPENDENCE * entities:
+        if _distinct(a * (b.max() + 1) + b[shuffled]) < MIN_DEPENDENCE * entities:
             continue
         order = pairs.argsort(kind="stable")
         if np.mean((np.diff(y[order]) != 0)[np.diff(pairs[order]) == 0]) <= MAX_MIXING * variety:
@@ -37,11 +38,11 @@ def find_entities(examples: LabeledData) -> tuple[str, str, Indices] | None:
     return None
 
 
-def _recurring(examples: LabeledData) -> Iterator[tuple[str, Indices]]:
+def _recurring(data: LabeledData) -> Iterator[tuple[str, Indices]]:
     """The names and value codes of the columns that could describe entities. No value has most rows."""
-    if len(examples) < MIN_ENTITIES * MIN_ROWS_EACH:
+    if len(data) < MIN_ENTITIES * MIN_ROWS_EACH:
         return
-    for feature, values in zip(examples.features[:200], examples.X.T, strict=False):
+    for feature, values in zip(data.features[:200], data.X.T, strict=False):
         if feature.kind == "numeric" and MIN_VALUES <= _distinct(values) <= len(values) / MIN_ROWS_EACH:
             _, codes, counts = np.unique(values, return_inverse=True, return_counts=True)
             if counts.max() < len(values) / 5:

@@ -3,9 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from tabscout.stats.arrays import Floats, Indices
 from tabscout.stats.sampling import uniform_sample
 from tabscout.stats.scaling import robust_scale
-from tabscout.tasks.labeled_data import Floats, Indices, LabeledData
+from tabscout.tasks.labeled_data import LabeledData
 
 MIN_COLUMNS, MAX_COLUMNS = 3, 16
 MAX_CLASSES = 30
@@ -15,20 +16,20 @@ MIN_ORIGINALS = 5
 NEAREST, CIRCLE = (6, 6, 40, 40), 120
 # So many rows of each class are tried first, and this share of them must lie on a line.
 SCREENED, MIN_SHARE = 30, 0.1
-# The angle by which a line may bend, in radians, and the chance of so straight a one among unrelated rows.
-MAX_BEND, CHANCE = 0.05, 0.002
+# The angle by which a line may bend, in radians, and how likely so straight a one is among unrelated rows.
+MAX_BEND, FALSE_ALARM_RATE = 0.05, 0.002
 DISTANCES_AT_ONCE = 2_000_000
 FLAT = 0.1  # The least variance in any direction, below which columns follow from each other.
 
 
-def interpolated_rows(examples: LabeledData, seed: int) -> NDArray[np.bool_]:
+def interpolated_rows(data: LabeledData, seed: int) -> NDArray[np.bool_]:
     """Which rows lie on the straight line between two others of their class."""
-    made = np.zeros(len(examples), bool)
-    points = _points(examples)
+    made = np.zeros(len(data), bool)
+    points = _points(data)
     if points.shape[1] < MIN_COLUMNS:
         return made
-    commonest = np.argsort(-np.bincount(examples.strata), kind="stable")[:MAX_CLASSES]
-    classes = [np.flatnonzero(examples.strata == stratum) for stratum in commonest]
+    commonest = np.argsort(-np.bincount(data.strata), kind="stable")[:MAX_CLASSES]
+    classes = [np.flatnonzero(data.strata == stratum) for stratum in commonest]
     shares = [_share_on_lines(points[rows], seed) for rows in classes if len(rows) > 2 * MIN_ORIGINALS]
     # Columns that follow from each other put rows in line too, but then those of every class.
     if all(shares) and np.linalg.eigvalsh(np.cov(points.T))[0] < FLAT:
@@ -44,9 +45,9 @@ def interpolated_rows(examples: LabeledData, seed: int) -> NDArray[np.bool_]:
     return made
 
 
-def _points(examples: LabeledData) -> Floats:
+def _points(data: LabeledData) -> Floats:
     """The columns of fractions. Whole numbers may have been rounded back, and line up by chance."""
-    X = examples.X
+    X = data.X
     some = X[:: len(X) // 200 + 1]
     varied = 1 + np.count_nonzero(np.diff(np.sort(some, axis=0), axis=0) > 0, axis=0) > len(some) / 4
     X = X[:, np.flatnonzero(varied & (some % 1 > 0).any(axis=0))[:MAX_COLUMNS]]
@@ -77,7 +78,7 @@ def _on_lines(points: Floats) -> NDArray[np.bool_]:
 
 def _allowed_bend(points: Floats, nearest: int) -> float:
     """In few columns, some of the pairs are nearly in line by chance."""
-    return float(min(MAX_BEND, 2 * (CHANCE / (nearest * CIRCLE)) ** (1 / (points.shape[1] - 1))))
+    return float(min(MAX_BEND, 2 * (FALSE_ALARM_RATE / (nearest * CIRCLE)) ** (1 / (points.shape[1] - 1))))
 
 
 def _least_bends(points: Floats, queries: Indices, nearest: int) -> Floats:

@@ -10,9 +10,10 @@ from tabscout.profiling.column import ColumnProfile
 from tabscout.profiling.findings import names
 from tabscout.profiling.findings.identifiers import YEARS
 from tabscout.reading.batch import unnamed
+from tabscout.stats.arrays import Floats, Indices
 from tabscout.stats.contingency import contingency
-from tabscout.tasks.dependence.trial import Trial, try_time
-from tabscout.tasks.labeled_data import Feature, Floats, Indices, LabeledData
+from tabscout.tasks.dependence.trial import SplitTrial, try_time
+from tabscout.tasks.labeled_data import Feature, LabeledData
 
 MAX_TRIED = 2
 MIN_TIMES = 5
@@ -41,17 +42,17 @@ def time_columns(frame: pl.DataFrame, columns: Sequence[ColumnProfile]) -> list[
     return [pair for pair, _ in zip(found(), range(MAX_TRIED), strict=False)]
 
 
-def try_later_periods(examples: LabeledData, times: Floats, is_feature: bool, seed: int) -> Trial | None:
+def try_later_periods(data: LabeledData, times: Floats, is_feature: bool, seed: int) -> SplitTrial | None:
     """None if nearly all rows have one time."""
     dated = np.flatnonzero(np.isfinite(times))
-    examples, times = examples.take(dated), times[dated]
+    data, times = data.take(dated), times[dated]
     if np.mean(times > times.min()) < 0.3:
         return None
     if is_feature:  # The best models single out a period, for which the quick one needs it as a category.
         period = np.searchsorted(np.quantile(times, np.arange(1, PERIODS) / PERIODS), times)
         feature = Feature("period", "categorical", tuple(map(str, range(PERIODS))))
-        examples = examples.with_matrix(np.c_[examples.X, period], (*examples.features, feature))
-    return try_time(examples, times, seed)
+        data = data.with_matrix(np.c_[data.X, period], (*data.features, feature))
+    return try_time(data, times, seed)
 
 
 def has_seasons(dates: pl.Series, strata: Indices) -> bool:
@@ -85,7 +86,7 @@ def _may_be_time(column: ColumnProfile) -> bool:
 
 
 def _counts_time(column: ColumnProfile, times: Floats) -> bool:
-    """A `time` or a `year` may be a measurement too, unless the file follows it."""
+    """Whether a column is time: a `time` or `year` may be a measurement, unless the file follows it."""
     steps = np.diff(times[np.isfinite(times)])
     is_sorted = bool((steps >= 0).all() or (steps <= 0).all())
     return is_sorted or (names.ends_in(column.name, STAMPS) and column.distinct > MAX_CYCLE)

@@ -9,25 +9,26 @@ import polars as pl
 from tabscout.profiling.column import ColumnProfile
 from tabscout.profiling.findings import names
 from tabscout.reading.batch import unnamed
+from tabscout.stats.arrays import Indices
 from tabscout.stats.sampling import uniform_sample
-from tabscout.tasks.dependence.likeness import Likeness, correlation, thinned
-from tabscout.tasks.dependence.trial import LARGE_DROP, MIN_DROP, Trial, try_groups
+from tabscout.tasks.dependence.similarity import RowSimilarity, correlation, thinned
+from tabscout.tasks.dependence.trial import LARGE_DROP, MIN_DROP, SplitTrial, try_groups
 from tabscout.tasks.grouping import column_groups
-from tabscout.tasks.labeled_data import Feature, Indices, LabeledData
+from tabscout.tasks.labeled_data import Feature, LabeledData
 
 MAX_SCREENED, SCREENED_ROWS = 40, 4000
 MIN_SUBJECTS, MIN_ROWS_EACH, MAX_SHARE = 10, 1.3, 0.15
 # The other columns give a subject away if their correlations within subjects add up to this.
 GIVEN_AWAY = 0.8
-# Where only the key tells of the class, it needs so many values, and this correlation with it.
-MIN_KEYS, TELLS = 20, 0.1
+# Where only the key predicts the class, it needs so many values, and this correlation with it.
+MIN_KEYS, MIN_CLASS_CORRELATION = 20, 0.1
 # A key that all but settles the class in so few rows each names subjects, and no category.
 SETTLES, FEW_ROWS = 0.5, 50
 MAX_SKEW_OF_KEYS, MAX_MISSING = 0.5, 0.15
 
 
 @dataclass(frozen=True)
-class Key:
+class SubjectKey:
     """A column whose values repeat, with the intraclass correlations of the other columns and the class."""
 
     column: ColumnProfile
@@ -48,7 +49,11 @@ class Key:
     def is_likely(self) -> bool:
         if np.bincount(self.groups).max() > MAX_SHARE * len(self.groups):
             return False
-        tells = self.of_class >= TELLS and self.count >= MIN_KEYS and not is_a_measurement(self.column)
+        tells = (
+            self.of_class >= MIN_CLASS_CORRELATION
+            and self.count >= MIN_KEYS
+            and not is_a_measurement(self.column)
+        )
         return self.is_given_away or tells
 
     @property
@@ -61,7 +66,7 @@ class Key:
     def is_certain(self) -> bool:
         """Whether it names subjects so plainly that a quick model, which may be weak, cannot clear it."""
         is_key = self.count >= MIN_KEYS and self.has_few_rows and not is_a_measurement(self.column)
-        return is_key and self.is_given_away and self.of_class >= 2 * TELLS
+        return is_key and self.is_given_away and self.of_class >= 2 * MIN_CLASS_CORRELATION
 
     @property
     def has_few_rows(self) -> bool:
@@ -80,38 +85,38 @@ class Key:
 
 
 def find_key(
-    examples: LabeledData,
-    likeness: Likeness,
+    data: LabeledData,
+    likeness: RowSimilarity,
     frame: pl.DataFrame,
     columns: Sequence[ColumnProfile],
     seed: int,
-) -> Key | None:
+) -> SubjectKey | None:
     """The column that looks most like a key of subjects."""
     possible = [column for column in columns if _may_be_key(column)]
     # In a wide table, keys are labels or stand at either end.
     inward = sorted(range(len(possible)), key=lambda at: min(at, len(possible) - at))
     possible = sorted((possible[at] for at in inward), key=lambda column: column.kind == "numeric")
-    rows = uniform_sample(SCREENED_ROWS, len(examples), seed)
-    keys = [measure_key(examples, likeness, frame, column, rows, seed) for column in possible[:MAX_SCREENED]]
+    rows = uniform_sample(SCREENED_ROWS, len(data), seed)
+    keys = [measure_key(data, likeness, frame, column, rows, seed) for column in possible[:MAX_SCREENED]]
     return max((key for key in keys if key.is_likely), key=lambda key: key.rank, default=None)
 
 
 def measure_key(
-    examples: LabeledData,
-    likeness: Likeness,
+    data: LabeledData,
+    likeness: RowSimilarity,
     frame: pl.DataFrame,
     column: ColumnProfile,
     rows: Indices,
     seed: int,
-) -> Key:
+) -> SubjectKey:
     """Some of the `rows` are paired within each value, and with rows of the next value.
 
     Next values of a measurement are nearly as alike as equal ones, while those of a key are not.
     """
     name = column.name
     groups = column_groups(frame, [name])
-    if examples.groups is not None:  # Copies are alike for a plainer reason.
-        rows = rows[np.unique(examples.groups[rows], return_index=True)[1]]
+    if data.groups is not None:  # Copies are alike for a plainer reason.
+        rows = rows[np.unique(data.groups[rows], return_index=True)[1]]
     random = np.random.default_rng(seed)
     rows = random.permutation(rows[unnamed(frame, name).is_not_null().to_numpy()[rows]])
     rows = rows[groups[rows].argsort(kind="stable")]
@@ -126,28 +131,26 @@ def measure_key(
         rows[random.integers(sizes[following]) + starts[following]],
     )
     alike = correlation(likeness.differences(first, same), likeness.differences(first, other))
-    alike[[examples.features[at].name == name for at in likeness.columns]] = 0
-    strata = examples.strata[:, None]
+    alike[[data.features[at].name == name for at in likeness.columns]] = 0
+    strata = data.strata[:, None]
     of_class = correlation(1.0 * (strata[first] != strata[same]), 1.0 * (strata[first] != strata[other]))
-    return Key(
+    return SubjectKey(
         column, groups, int(np.count_nonzero(np.bincount(groups))), float(alike.sum()), float(of_class[0])
     )
 
 
-def try_key(examples: LabeledData, key: Key, seed: int) -> Trial:
+def try_key(data: LabeledData, key: SubjectKey, seed: int) -> SplitTrial:
     """Unseen values of the key, which then cannot help, against known ones.
 
     These get the key as a category, unless other columns give it away. That is then what the trial tests.
     """
-    others = [at for at, feature in enumerate(examples.features) if feature.name != key.name]
-    cells, features = examples.X[:, others], tuple(examples.features[at] for at in others)
+    others = [at for at, feature in enumerate(data.features) if feature.name != key.name]
+    cells, features = data.X[:, others], tuple(data.features[at] for at in others)
     if not others:
-        cells, features = np.zeros((len(examples), 1)), (Feature("nothing"),)
+        cells, features = np.zeros((len(data), 1)), (Feature("nothing"),)
     category = Feature(key.name, "categorical", ("",) * key.count)
-    known = (
-        None if key.is_given_away else examples.with_matrix(np.c_[cells, key.groups], (*features, category))
-    )
-    return try_groups(examples.with_matrix(cells, features), key.groups, seed, known)
+    known = None if key.is_given_away else data.with_matrix(np.c_[cells, key.groups], (*features, category))
+    return try_groups(data.with_matrix(cells, features), key.groups, seed, known)
 
 
 def is_a_measurement(column: ColumnProfile) -> bool:

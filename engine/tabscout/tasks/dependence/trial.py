@@ -5,10 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
+from tabscout.stats.arrays import Floats, Indices
 from tabscout.stats.sampling import quota_sample, uniform_sample
 from tabscout.tasks.folds import Split, forward_splits, stratified_splits
-from tabscout.tasks.labeled_data import Floats, Indices, LabeledData
-from tabscout.tasks.measured import MeasuredScore
+from tabscout.tasks.labeled_data import LabeledData
+from tabscout.tasks.measured_score import MeasuredScore
 from tabscout.tasks.metrics import DEFAULT_METRIC
 from tabscout.tasks.predictions import FoldPredictions
 from tabscout.tasks.probabilities import ClassProbabilities
@@ -23,7 +24,7 @@ ROWS_OF_A_GROUP = 24
 
 
 @dataclass(frozen=True)
-class Trial:
+class SplitTrial:
     """Predictions for the same rows. The drop goes by the default metric, so no option sways the choice."""
 
     random: FoldPredictions
@@ -44,20 +45,20 @@ class Trial:
 
 
 def try_groups(
-    examples: LabeledData, groups: Indices, seed: int, in_random_folds: LabeledData | None = None
-) -> Trial:
-    """Whole groups held out, against random folds of the examples, or of the same rows with more columns."""
+    data: LabeledData, groups: Indices, seed: int, in_random_folds: LabeledData | None = None
+) -> SplitTrial:
+    """Whole groups held out, against random folds of the data, or of the same rows with more columns."""
     rows = _group_sample(groups, seed)
-    grouped = replace(examples, groups=groups).take(rows)
-    ungrouped = (in_random_folds or examples).take(rows)
+    grouped = replace(data, groups=groups).take(rows)
+    ungrouped = (in_random_folds or data).take(rows)
     random, harder = (stratified_splits(side, QUICK_FOLDS, seed) for side in (ungrouped, grouped))
     return _paired(random, harder, seed)
 
 
-def try_time(examples: LabeledData, times: Floats, seed: int) -> Trial:
+def try_time(data: LabeledData, times: Floats, seed: int) -> SplitTrial:
     """Later periods, against random folds that train on as many rows as they do on average."""
-    rows = uniform_sample(QUICK_ROWS, len(examples), seed)
-    sample = examples.take(rows)
+    rows = uniform_sample(QUICK_ROWS, len(data), seed)
+    sample = data.take(rows)
     harder = forward_splits(sample, times[rows], QUICK_FOLDS, seed)
     return _paired(stratified_splits(sample, 2, seed), harder, seed)
 
@@ -73,12 +74,12 @@ def _group_sample(groups: Indices, seed: int) -> Indices:
     return quota_sample(quotas, member, seed)
 
 
-def _paired(random: list[Split], harder: list[Split], seed: int) -> Trial:
+def _paired(random: list[Split], harder: list[Split], seed: int) -> SplitTrial:
     """The `random` splits score every row, and the `harder` ones may score fewer."""
     in_random, in_harder = (np.concatenate([s.test.positions for s in side]) for side in (random, harder))
     same_rows = in_random.argsort()[in_harder]
-    usual, held = quick_predictions(random, seed).beliefs, quick_predictions(harder, seed)
+    usual, held = quick_predictions(random, seed).probabilities, quick_predictions(harder, seed)
     # The hypothesis under test is that rows are independent, so each counts as evidence of its own.
     held = replace(held, groups=None)
-    beliefs = ClassProbabilities(usual.natural[same_rows], usual.balanced[same_rows])
-    return Trial(replace(held, beliefs=beliefs), held)
+    probabilities = ClassProbabilities(usual.natural[same_rows], usual.balanced[same_rows])
+    return SplitTrial(replace(held, probabilities=probabilities), held)

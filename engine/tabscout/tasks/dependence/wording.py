@@ -5,7 +5,7 @@ from pathlib import Path
 
 from tabscout.core.message import Hint, Message, Public
 from tabscout.tasks.dependence.clusters import Clusters
-from tabscout.tasks.dependence.trial import Trial
+from tabscout.tasks.dependence.trial import SplitTrial
 from tabscout.tasks.dependence.validation import Alternative, Validation
 from tabscout.tasks.metrics import METRICS
 from tabscout.tasks.scoring import Scoring
@@ -36,7 +36,7 @@ def asked_for(scoring: Scoring) -> Validation | None:
     return Validation(reason=Message("Random folds were chosen.")) if scoring.validation else None
 
 
-def by_time(column: str, group: tuple[str, ...], trial: Trial, metric: str) -> Validation:
+def by_time(column: str, group: tuple[str, ...], trial: SplitTrial, metric: str) -> Validation:
     reason = Message(
         "Models train on earlier rows of {} and are scored on later ones, {}.",
         Public(column),
@@ -46,14 +46,14 @@ def by_time(column: str, group: tuple[str, ...], trial: Trial, metric: str) -> V
     return Validation("time", reason + _override(), holds_for, column, group)
 
 
-def by_blocks(trial: Trial, metric: str) -> Validation:
+def by_blocks(trial: SplitTrial, metric: str) -> Validation:
     reason = Message(
         "Neighbouring rows belong together, so the folds are contiguous blocks, {}.", _lower(trial, metric)
     )
     return Validation("blocked", reason + _override(), OTHER_STRETCHES)
 
 
-def by_subjects(columns: tuple[str, ...], trial: Trial | None, metric: str) -> Validation:
+def by_subjects(columns: tuple[str, ...], trial: SplitTrial | None, metric: str) -> Validation:
     names = _listed(columns)
     reason = Message("Rows that share a {} look like one subject's, so they stay in one fold.", names)
     advice = Message("If new rows will be of the same subjects, use {}.", RANDOM)
@@ -61,7 +61,7 @@ def by_subjects(columns: tuple[str, ...], trial: Trial | None, metric: str) -> V
     return Validation("group", reason, Message("unseen subjects ({})", names), None, columns, known)
 
 
-def by_recurring_key(column: str, trial: Trial, metric: str) -> Validation:
+def by_recurring_key(column: str, trial: SplitTrial, metric: str) -> Validation:
     name = Public(column)
     reason = Message("The table cannot tell whether the values of {} will come back in new rows.", name)
     advice = Message("If they will, use {}; if not, {}.", RANDOM, Hint("group", column))
@@ -69,7 +69,7 @@ def by_recurring_key(column: str, trial: Trial, metric: str) -> Validation:
     return Validation("random", reason, Message("known values of {}", name), alternative=unseen)
 
 
-def by_clusters(clusters: Clusters, trial: Trial, metric: str) -> Validation:
+def by_clusters(clusters: Clusters, trial: SplitTrial, metric: str) -> Validation:
     if clusters.are_copies:
         reason = Message("Near copies of a row stay in one fold, {}.", _lower(trial, metric))
         return Validation("near_copies", reason + _override(), Message("rows that are no near copies"))
@@ -89,7 +89,7 @@ def by_originals() -> Validation:
     return Validation("originals", reason + _override(), Message("real rows"))
 
 
-def _lower(trial: Trial, metric: str) -> Message:
+def _lower(trial: SplitTrial, metric: str) -> Message:
     harder, random = (
         Public(METRICS[metric].format(side.score(metric))) for side in (trial.harder, trial.random)
     )

@@ -11,7 +11,7 @@ from tabscout.core.display import Displayed
 from tabscout.core.progress import Progress, silent
 from tabscout.core.tabular import records_frame
 from tabscout.tasks.scoring import Scoring
-from tabscout.workflows.data.about import About, TableResult
+from tabscout.workflows.data.about import DatasetSummary, TableResult
 from tabscout.workflows.data.dataset import Source, as_dataset
 from tabscout.workflows.keywords import Keywords
 from tabscout.workflows.runtime import Runtime, using
@@ -54,7 +54,7 @@ class Characterization(Displayed, TableResult):
     Unless some were asked for by name, `details` also lists those that are switched off.
     """
 
-    about: About
+    about: DatasetSummary
     metric: str
     meta_features: Mapping[str, float | None]
     reasons: Mapping[str, str]

@@ -32,7 +32,7 @@ def describe(
     inputs = MetaFeatureInputs(
         task.columns,
         dataset.class_counts(progress),
-        task.examples,
+        task.data,
         task.split,
         seed=task.scoring.seed,
         runner=runtime.runner,

@@ -83,7 +83,7 @@ def advise(
 
     known = map_datasets(table)
     apart = distances(known, asked)[0]
-    baseline = task.examples.target.baseline(metric.name)
+    baseline = task.data.target.baseline(metric.name)
     tried = np.isfinite(asked.landmarks(metric.name)).any()  # Only the landmarkers have tried this table.
     hopeless = bool(tried and not beats_baseline(ranking, baseline, metric))
     warnings = [note] if (note := fallback_note(requested)) else []
@@ -92,7 +92,9 @@ def advise(
     if not tried and adviser.learner.inputs(table.models, metric.name):
         warnings.append("The landmarkers are switched off, so this advice is little better than a guess.")
     if rows < MIN_RANKING_ROWS:
-        warnings.append(f"{rows} rows cannot tell the models apart, so this ranking is mostly chance.")
+        warnings.append(
+            f"{rows} rows cannot tell the models apart, so this ranking is mostly sampling noise."
+        )
     warnings += extrapolations(table, asked)
     if is_unusual(known, table, apart.min()):
         warnings.append("This table is unlike any in the base, so the advice extrapolates.")

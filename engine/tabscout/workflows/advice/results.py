@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from tabscout.advising.ranked_model import RankedModel as RankedModel
 from tabscout.core.display import Displayed
 from tabscout.core.tabular import TabularResult
-from tabscout.workflows.data.about import About, TableResult
+from tabscout.workflows.data.about import DatasetSummary, TableResult
 
 if TYPE_CHECKING:
     from tabscout.advising.steering import SteeringResult
@@ -36,7 +36,7 @@ class Advice(Displayed, TabularResult, TableResult):
 
     TABLE = "ranking"
 
-    about: About
+    about: DatasetSummary
     metric: str
     learner: str
     baseline: float

@@ -25,7 +25,7 @@ def identify(dataset: Dataset, task: DatasetTask, progress: Progress) -> Dataset
     counts = dataset.class_counts(progress)
     outline = sorted(counts.values()), sorted(_outline(column) for column in task.columns)
     kinds = sorted(column.kind for column in task.columns)
-    whole = len(task.examples) == sum(counts.values()) <= MAX_TIED_ROWS
+    whole = len(task.data) == sum(counts.values()) <= MAX_TIED_ROWS
     # A sample depends on the order of the rows, but columns that long tell tables apart on their own.
     return DatasetIdentity(_digest(outline, kinds, _ties(task) if whole else None), _digest(outline))
 
@@ -38,10 +38,10 @@ def _outline(column: ColumnProfile) -> str:
 
 def _ties(task: DatasetTask) -> list[int]:
     """For each feature, a sum over the pairs of value and class that no renaming or reordering changes."""
-    examples, ties = task.examples, []
-    for values in examples.X.T:
+    data, ties = task.data, []
+    for values in data.X.T:
         levels = np.unique(values, return_inverse=True)[1]
-        pairs = np.unique(levels * len(examples.classes) + examples.y, return_counts=True)[1]
+        pairs = np.unique(levels * len(data.classes) + data.y, return_counts=True)[1]
         ties.append(int(pairs @ pairs))
     return sorted(ties)
 

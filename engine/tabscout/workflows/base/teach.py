@@ -19,7 +19,7 @@ from tabscout.workflows.advice.describing import describe, sample_task
 from tabscout.workflows.base.identity import identify
 from tabscout.workflows.base.refresh import remember_source, stale_features
 from tabscout.workflows.comparing.compare import Comparison
-from tabscout.workflows.data.about import About, TableResult
+from tabscout.workflows.data.about import DatasetSummary, TableResult
 from tabscout.workflows.data.dataset import Dataset, Source, as_dataset
 from tabscout.workflows.data.task import DatasetTask
 from tabscout.workflows.keywords import Keywords
@@ -39,7 +39,7 @@ class TeachResult(TableResult):
     measured: tuple[str, ...] = ()
     failures: Mapping[str, str] = field(default_factory=dict)
     error: str | None = None
-    about: About | None = None
+    about: DatasetSummary | None = None
 
 
 @checked

@@ -13,7 +13,7 @@ from tabscout.core.fit_call import FitCall, FitFailure
 from tabscout.core.progress import Progress, ProgressStep, silent
 from tabscout.models.importance import permutation_losses
 from tabscout.models.trainers import model_trainer
-from tabscout.tasks.measured import MeasuredScore
+from tabscout.tasks.measured_score import MeasuredScore
 from tabscout.tasks.validation import fit_timeout
 from tabscout.workflows.comparing.results import ClassResult, Comparison, Importance, ModelDetails
 from tabscout.workflows.runtime import Runtime, using
@@ -40,7 +40,7 @@ def class_details(comparison: Comparison, model: str) -> ModelDetails:
             share(confusion[c, c], confusion[c]),
             tuple(confusion[c].tolist()),
         )
-        for c, label in enumerate(comparison.task.examples.classes)
+        for c, label in enumerate(comparison.task.data.classes)
     )
     return ModelDetails(model, comparison.metric, classes)
 

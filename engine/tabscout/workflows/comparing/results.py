@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Literal
 
 from tabscout.core.display import Displayed
 from tabscout.core.tabular import TabularResult
-from tabscout.workflows.data.about import About, TableResult
+from tabscout.workflows.data.about import DatasetSummary, TableResult
 from tabscout.workflows.data.suspects import Suspect
 
 if TYPE_CHECKING:
@@ -89,7 +89,7 @@ class Comparison(Displayed, TabularResult, TableResult):
 
     TABLE = "results"
 
-    about: About
+    about: DatasetSummary
     metric: str
     best: str | None
     selected: bool

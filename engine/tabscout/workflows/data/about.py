@@ -17,7 +17,7 @@ class LeftOutColumn:
 
 
 @dataclass(frozen=True)
-class About:
+class DatasetSummary:
     """The dataset that a result came from.
 
     `rows` counts the whole table. `notes` are sentences on what else shaped the result. `doubts` say where

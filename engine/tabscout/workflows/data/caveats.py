@@ -13,7 +13,7 @@ from tabscout.workflows.data.task import DatasetTask
 
 MIN_ROWS = 30
 MAX_KEYS, MAX_INFORMATIVE, MAX_WARNINGS = 2, 4, 4
-# Columns with telling gaps are asked about if the score falls by this much and so many standard errors.
+# Columns with informative missingness are asked about if the score falls by this, and so many errors.
 MIN_LOSS, LOSS_ERRORS = 0.02, 1.5
 
 
@@ -57,7 +57,7 @@ def _ablations(
     informative = [f.columns[0] for f in findings if f.check == "telling_gaps" and f.columns[0] in sources]
     informative = sorted(informative, key=lambda name: -tells[name])[:MAX_INFORMATIVE]
     ranked = sorted(dict.fromkeys(sources), key=lambda name: (name not in keys + informative, -tells[name]))
-    if len(task.examples) < MIN_ROWS:
+    if len(task.data) < MIN_ROWS:
         return
     ablator = Ablator(task, task.frame, sources, ranked, lambda: progress(ProgressStep("Checking for leaks")))
     for key in keys:
@@ -71,4 +71,4 @@ def _ablations(
     if set(informative).difference(dominant.columns if dominant else ()) and len(informative) < len(ranked):
         ablation = ablator.without(informative)
         if ablation.loses(MIN_LOSS, LOSS_ERRORS):
-            yield "gaps", ablation
+            yield "missingness", ablation

@@ -22,7 +22,7 @@ from tabscout.core.options import subset
 from tabscout.core.progress import Progress, ProgressStep, silent
 from tabscout.reading.settings import Settings
 from tabscout.reading.sources import fingerprint, rereadable, source_name, source_paths
-from tabscout.workflows.data.about import About
+from tabscout.workflows.data.about import DatasetSummary
 from tabscout.workflows.data.choices import ColumnChoices
 from tabscout.workflows.data.reading_options import READING_OPTIONS, split_reading
 from tabscout.workflows.data.saved_state import SavedState
@@ -172,12 +172,12 @@ class Dataset:
     def profile(self, progress: Progress = silent) -> Profile:
         return self.roles(progress).examined.profile
 
-    def about(self, progress: Progress = silent) -> About:
+    def about(self, progress: Progress = silent) -> DatasetSummary:
         roles = self.roles(progress)
         target, left_out = roles.target, tuple(roles.left_out.values())
         notes = (*roles.notes(), *self._saved_work_notes())
         rows = roles.examined.profile.rows
-        return About(
+        return DatasetSummary(
             self.name,
             rows,
             target.name if roles.has_target else None,

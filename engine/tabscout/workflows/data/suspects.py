@@ -3,15 +3,15 @@
 from dataclasses import dataclass
 from typing import Literal
 
-Suspicion = Literal["dominant", "gaps", "key"]
+Suspicion = Literal["dominant", "missingness", "key"]
 
 
 @dataclass(frozen=True)
 class Suspect:
     """A quick model's scores with some columns and without them, on a sample, in the result's metric.
 
-    They carry most of the score, or their gaps follow the class, or one may be a key: that is the `reason`.
-    They are `confirmed` once the user has kept them. A key that is left out is not `in_use`.
+    They carry most of the score, or their missing values follow the class, or one may be a key: that is the
+    `reason`. They are `confirmed` once the user has kept them. A key that is left out is not `in_use`.
     """
 
     columns: tuple[str, ...]

@@ -25,7 +25,7 @@ from tabscout.tasks.labeled_data import LabeledData
 from tabscout.tasks.task import Task
 from tabscout.tasks.validation import Trainer
 from tabscout.workflows.base.registry import Registry
-from tabscout.workflows.data.about import About
+from tabscout.workflows.data.about import DatasetSummary
 from tabscout.workflows.recipes.file import as_recipe
 
 MIN_ROWS = 6
@@ -33,13 +33,13 @@ MIN_ROWS = 6
 
 @dataclass(frozen=True, kw_only=True)
 class DatasetTask(Task):
-    """A task with the typed rows behind it: `frame` for its `examples`, and `test_frame` for its `test`.
+    """A task with the typed rows behind it: `frame` for its `data`, and `test_frame` for its `test`.
 
     Both stay unprepared: the `recipe` is fitted for each split, which reports to `progress`. A selection that
     tries a model does so on the `runner`.
     """
 
-    about: About
+    about: DatasetSummary
     columns: tuple[ColumnProfile, ...]
     layout: FeatureLayout
     frame: pl.DataFrame = field(repr=False)
@@ -60,22 +60,22 @@ class DatasetTask(Task):
         """The task on the rows that choose a model, and the rows that do nothing but score it."""
         if self.test is not None:
             return replace(self, test=None), self.test
-        if len(self.examples) < MIN_ROWS:
+        if len(self.data) < MIN_ROWS:
             raise TabscoutError(
                 f"{self.about.name} has too few rows to train and to score. It needs {MIN_ROWS}."
             )
         kept, held = self.hold_out()
-        choosing = self.examples.part(kept)
+        choosing = self.data.part(kept)
         times = None if self.times is None else self.times[kept]
-        inner = replace(self, examples=choosing.with_matrix(choosing.X), frame=self.frame[kept], times=times)
-        return inner, self.examples.part(held)
+        inner = replace(self, data=choosing.with_matrix(choosing.X), frame=self.frame[kept], times=times)
+        return inner, self.data.part(held)
 
     def prepared(self, progress: Progress = silent) -> tuple[FittedRecipe | None, LabeledData]:
         """All rows in the order of a `Split`'s, for a final fit, and the recipe that has prepared them."""
-        order = stratified_order(self.examples.strata, self.scoring.seed)
+        order = stratified_order(self.data.strata, self.scoring.seed)
         if self.recipe is None:
-            return None, self.examples.take(order)
-        return self.fitter(progress).fit(self.examples.take(order), self.identities[order])
+            return None, self.data.take(order)
+        return self.fitter(progress).fit(self.data.take(order), self.identities[order])
 
     def fitter(self, progress: Progress) -> RecipeFitter:
         metric, seed = self.scoring.metric, self.scoring.seed

@@ -16,12 +16,13 @@ from tabscout.profiling.findings.duplicates import disregarded_identifiers
 from tabscout.profiling.profile import Profile
 from tabscout.reading.batch import unnamed
 from tabscout.reading.skipped_lines import left_out_notes
-from tabscout.tasks.dependence.choice import Choice
+from tabscout.stats.arrays import Floats
+from tabscout.tasks.dependence.choice import ValidationChoice
 from tabscout.tasks.dependence.periods import has_seasons, is_a_year
 from tabscout.tasks.dependence.splitting import original_rows, with_groups
 from tabscout.tasks.dependence.subjects import is_a_measurement
 from tabscout.tasks.folds import rows_in_shares
-from tabscout.tasks.labeled_data import Floats, LabeledData
+from tabscout.tasks.labeled_data import LabeledData
 from tabscout.tasks.scoring import Scoring
 from tabscout.workflows.data.about import LeftOutColumn
 from tabscout.workflows.data.dataset import Dataset
@@ -54,14 +55,14 @@ def make_task(
         choice, rows = tested_choice(dataset, scoring, size, progress)
     else:
         choice, rows = (
-            given or Choice(),
+            given or ValidationChoice(),
             TaskRows.draw(dataset, size, scoring.seed, progress, enriched=scored),
         )
     validation = choice.validation
 
     notes = left_out_notes(profile.set_aside) if scored else []
     if rows.frame.height < sum(counts.values()):
-        notes.insert(0, _sample_note(rows.examples, scored))
+        notes.insert(0, _sample_note(rows.data, scored))
     time = None if validation.time is None else dataset.column(validation.time, progress)
     group = [dataset.column(name, progress) for name in validation.group]
     reserved = _reserved(time, group, is_given=given is not None)
@@ -78,19 +79,19 @@ def make_task(
     if time is not None:
         rows = _with_times(rows, time, given is not None, notes)
         times = _times(rows.frame, time)
-    real = original_rows(rows.examples, choice, scoring.seed)
-    if made_up := len(rows.examples) - len(real):
+    real = original_rows(rows.data, choice, scoring.seed)
+    if made_up := len(rows.data) - len(real):
         notes.append(Message("Rows that were made from others neither train nor score: {:,}.", made_up))
     rows = rows.part(real)
-    examples, tested = rows.examples, None
+    data, tested = rows.data, None
     if scored or group:
-        examples = with_groups(examples, rows.frame, choice, scoring)
-    if validation.kind == "random" and examples.groups is not None:
+        data = with_groups(data, rows.frame, choice, scoring)
+    if validation.kind == "random" and data.groups is not None:
         notes.append(Message("Copies of a row stay in one fold."))
     if scoring.test is not None:
         schema = schema_of(dataset, columns, rows.layout.levels, progress)
         frame, test_notes = read_test_rows(dataset, scoring, schema, size, progress)
-        examples, tested, scored_notes = with_test(examples, frame, rows.layout, about.target_name)
+        data, tested, scored_notes = with_test(data, frame, rows.layout, about.target_name)
         notes += [*test_notes, *scored_notes]
     if scored and recipe.steps:
         notes.append(Message("Refitted on the training rows of each fold: {}.", Public(recipe)))
@@ -104,11 +105,11 @@ def make_task(
         validation=validation if scored else None,
     )
     task = DatasetTask(
-        examples,
+        data,
         scoring,
         validation,
         times,
-        None if tested is None else tested.examples,
+        None if tested is None else tested.data,
         about=about,
         columns=columns,
         layout=rows.layout,
@@ -141,7 +142,7 @@ def _with_times(rows: TaskRows, time: ColumnProfile, is_given: bool, notes: list
         return rows
     rows, name = rows.without([(time.name, "days")]), Public(time.name)
     has_more = len(rows.layout.sources) > 1
-    if is_given or not has_more or has_seasons(unnamed(rows.frame, time.name), rows.examples.strata):
+    if is_given or not has_more or has_seasons(unnamed(rows.frame, time.name), rows.data.strata):
         notes.append(Message("{} gives the time, so models see only its month, weekday and hour.", name))
         return rows
     notes.append(
@@ -150,9 +151,9 @@ def _with_times(rows: TaskRows, time: ColumnProfile, is_given: bool, notes: list
     return rows.without([(time.name, "month")])
 
 
-def _sample_note(examples: LabeledData, scored: bool) -> Message:
-    note = Message("{} see a sample of {:,} rows", Public("Models" if scored else "The steps"), len(examples))
-    is_enriched = len(rows_in_shares(examples, 0)) < len(examples)
+def _sample_note(data: LabeledData, scored: bool) -> Message:
+    note = Message("{} see a sample of {:,} rows", Public("Models" if scored else "The steps"), len(data))
+    is_enriched = len(rows_in_shares(data, 0)) < len(data)
     if is_enriched:
         return note + Message(", with extra rows of rare classes. Scores allow for them; counts do not.")
     return note + Message(".")

@@ -1,4 +1,4 @@
-"""A sample of a dataset's rows as examples, and the validation that is chosen on one."""
+"""A sample of a dataset's rows as `LabeledData`, and the validation that is chosen on one."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -9,9 +9,10 @@ import polars as pl
 from tabscout.core.progress import Progress, ProgressStep
 from tabscout.preparing.layout import FeatureLayout
 from tabscout.profiling.column import ColumnProfile
-from tabscout.tasks.dependence.choice import CHOICE_ROWS, Choice, Chooser
+from tabscout.stats.arrays import Indices
+from tabscout.tasks.dependence.choice import CHOICE_ROWS, ValidationChoice, ValidationChooser
 from tabscout.tasks.dependence.wording import asked_for
-from tabscout.tasks.labeled_data import Indices, LabeledData
+from tabscout.tasks.labeled_data import LabeledData
 from tabscout.tasks.sampling import ENOUGH
 from tabscout.tasks.scoring import Scoring
 from tabscout.tasks.target import ClassTarget
@@ -23,16 +24,16 @@ MIN_ROWS_OF_WIDE_TABLES = 2000
 
 @dataclass(frozen=True)
 class TaskRows:
-    """Typed rows, and the examples that the `layout` makes of them."""
+    """Typed rows, and the `data` that the `layout` makes of them."""
 
     frame: pl.DataFrame
     layout: FeatureLayout
-    examples: LabeledData
+    data: LabeledData
 
     @classmethod
     def of(cls, frame: pl.DataFrame, layout: FeatureLayout, column: str, target: ClassTarget) -> Self:
-        examples = LabeledData(layout.matrix(frame), target.encode(frame[column]), layout.features, target)
-        return cls(frame, layout, examples)
+        data = LabeledData(layout.matrix(frame), target.encode(frame[column]), layout.features, target)
+        return cls(frame, layout, data)
 
     @classmethod
     def draw(
@@ -48,10 +49,10 @@ class TaskRows:
 
     def part(self, rows: Indices) -> Self:
         """Fewer rows, which stand for their own share of the table."""
-        if len(rows) == len(self.examples):
+        if len(rows) == len(self.data):
             return self
-        examples = self.examples.part(rows)
-        return replace(self, frame=self.frame[rows], examples=examples.with_matrix(examples.X))
+        data = self.data.part(rows)
+        return replace(self, frame=self.frame[rows], data=data.with_matrix(data.X))
 
     def without(self, sources: Sequence[tuple[str, str | None]]) -> Self:
         """The same rows, less the features of these columns, or of these parts of dates."""
@@ -62,15 +63,15 @@ class TaskRows:
         if len(kept) == len(own):
             return self
         layout = self.layout.only(kept)
-        examples = self.examples.with_matrix(self.examples.X[:, kept], layout.features)
-        return replace(self, layout=layout, examples=examples)
+        data = self.data.with_matrix(self.data.X[:, kept], layout.features)
+        return replace(self, layout=layout, data=data)
 
 
 def affordable_rows(columns: Sequence[ColumnProfile]) -> int:
     return max(MIN_ROWS_OF_WIDE_TABLES, MAX_CELLS // len(columns))
 
 
-def given_choice(dataset: Dataset, scoring: Scoring, progress: Progress) -> Choice | None:
+def given_choice(dataset: Dataset, scoring: Scoring, progress: Progress) -> ValidationChoice | None:
     """What the options ask for, or else what is saved for the file."""
     if not (scoring.validation or scoring.time or scoring.group):
         saved = dataset.roles(progress).choices
@@ -82,12 +83,12 @@ def given_choice(dataset: Dataset, scoring: Scoring, progress: Progress) -> Choi
     if scoring.test is not None and not group and (key := dataset.group_column(progress)):
         group = [key]  # For the folds that choose a model.
     validation = asked_for(replace(scoring, time=time, group=group))
-    return None if validation is None else Choice(validation)
+    return None if validation is None else ValidationChoice(validation)
 
 
 def tested_choice(
     dataset: Dataset, scoring: Scoring, rows: int, progress: Progress
-) -> tuple[Choice, TaskRows]:
+) -> tuple[ValidationChoice, TaskRows]:
     """The validation that the table calls for, and a sample of so many `rows`.
 
     The choice is made on a sample of its own, so that every size of task gets the same one.
@@ -97,8 +98,8 @@ def tested_choice(
     if (at_hand := roles.examined.profile.sample.height) < ENOUGH * tested_rows:  # It is not worth a scan.
         tested_rows = at_hand
     tested = TaskRows.draw(dataset, tested_rows, scoring.seed, progress)
-    choice = Chooser(
-        tested.examples,
+    choice = ValidationChooser(
+        tested.data,
         tested.frame,
         roles.examined.evidence.columns,
         roles.group,
@@ -107,6 +108,6 @@ def tested_choice(
         scoring.seed,
         lambda: progress(ProgressStep("Testing the validation")),
     ).choose()
-    if rows == tested_rows or min(rows, tested_rows) >= tested.examples.target.counts.sum():
+    if rows == tested_rows or min(rows, tested_rows) >= tested.data.target.counts.sum():
         return choice, tested
-    return Choice(choice.validation), TaskRows.draw(dataset, rows, scoring.seed, progress)
+    return ValidationChoice(choice.validation), TaskRows.draw(dataset, rows, scoring.seed, progress)

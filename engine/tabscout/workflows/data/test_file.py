@@ -62,7 +62,7 @@ def with_test(
     Rows of a class that only the test file has count as mistakes.
     """
     notes: list[Message] = []
-    seen = seen_in_training(train, TaskRows.of(frame, layout, target, train.target).examples)
+    seen = seen_in_training(train, TaskRows.of(frame, layout, target, train.target).data)
     if len(seen):
         overlap = Message("{:,} of the {:,} test rows are also training rows", len(seen), frame.height)
         frame = frame[np.delete(np.arange(frame.height), seen)]

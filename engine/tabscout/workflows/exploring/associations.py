@@ -1,4 +1,4 @@
-"""Which columns go together."""
+"""Which columns are associated."""
 
 import math
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from tabscout.core.progress import Progress, ProgressStep, silent
 from tabscout.core.tabular import TabularResult
 from tabscout.profiling.associations import promising_partners, strengths
 from tabscout.profiling.findings.evidence import Evidence
-from tabscout.workflows.data.about import About, TableResult
+from tabscout.workflows.data.about import DatasetSummary, TableResult
 from tabscout.workflows.data.dataset import Source, as_dataset
 from tabscout.workflows.keywords import ReadingKeywords
 
@@ -36,7 +36,7 @@ class Associations(Displayed, TabularResult, TableResult):
 
     TABLE = "pairs"
 
-    about: About
+    about: DatasetSummary
     pairs: tuple[ColumnPair, ...]
     sampled_rows: int
     all_pairs: bool

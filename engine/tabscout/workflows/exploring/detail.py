@@ -1,4 +1,4 @@
-"""One column closely: how its values spread, by class, and what it goes with."""
+"""One column closely: how its values spread, by class, and what it correlates with."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass

@@ -47,7 +47,7 @@ class TableDiff(Displayed, TabularResult):
     notes: tuple[str, ...]
 
     def changes(self, severity: Severity = "info") -> list[ColumnDiff]:
-        """The columns that have changed, at least so gravely."""
+        """The columns that have changed, with at least this severity."""
         severe = SEVERITIES[SEVERITIES.index(severity) :]
         return [column for column in self.columns if column.change != "none" and column.severity in severe]
 

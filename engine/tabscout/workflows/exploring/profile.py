@@ -20,7 +20,7 @@ from tabscout.reading.parsing import Kind, Unit
 from tabscout.reading.settings import Settings
 from tabscout.reading.skipped_lines import SkippedLine
 from tabscout.reading.values import parse_cells
-from tabscout.workflows.data.about import About, TableResult
+from tabscout.workflows.data.about import DatasetSummary, TableResult
 from tabscout.workflows.data.dataset import Source, as_dataset
 from tabscout.workflows.data.roles import ColumnRoles
 from tabscout.workflows.keywords import ReadingKeywords
@@ -63,7 +63,7 @@ class TableProfile(Displayed, TabularResult, TableResult):
 
     TABLE = "columns"
 
-    about: About
+    about: DatasetSummary
     settings: Settings
     columns: tuple[ColumnSummary, ...]
     findings: tuple[Finding, ...]

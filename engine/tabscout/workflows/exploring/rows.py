@@ -21,7 +21,7 @@ from tabscout.profiling.column import ColumnProfile
 from tabscout.profiling.row_condition import RowCondition, as_compared, matches
 from tabscout.reading.parsing import Kind, Parsing, Unit, parse
 from tabscout.reading.values import parse_cells
-from tabscout.workflows.data.about import About, TableResult
+from tabscout.workflows.data.about import DatasetSummary, TableResult
 from tabscout.workflows.data.dataset import Dataset, Source, as_dataset
 from tabscout.workflows.keywords import ReadingKeywords
 
@@ -34,7 +34,7 @@ Batch = tuple[NDArray[np.intp], pl.DataFrame]
 class RowPage(Displayed, TableResult):
     """Some rows, with `numbers` from 1. `matching` counts all that pass the filter, if asked for."""
 
-    about: About
+    about: DatasetSummary
     columns: tuple[str, ...]
     kinds: tuple[Kind, ...]
     units: tuple[Unit, ...]

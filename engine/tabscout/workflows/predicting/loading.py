@@ -38,5 +38,5 @@ def _added_types() -> list[str]:
     types: list[str] = []
     for model in (*added, *installed_models()):
         with suppress(TabscoutError):
-            types += estimator_types([model.make(None)])  # type: ignore[arg-type]  # It looks at no examples.
+            types += estimator_types([model.make(None)])  # type: ignore[arg-type]  # It looks at no data.
     return types

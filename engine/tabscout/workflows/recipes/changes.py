@@ -74,9 +74,9 @@ def step_report(step: RecipeStep, preparer: Preparer, stage: FittedStep | None =
     return StepReport(str(step), step.action, step.method, preparer.sees_class, columns, *rows)
 
 
-def _looks(examples: LabeledData, names: Mapping[str, object]) -> dict[str, ColumnOutline]:
+def _looks(data: LabeledData, names: Mapping[str, object]) -> dict[str, ColumnOutline]:
     looks = {}
-    for feature, values in zip(examples.features, examples.X.T, strict=True):
+    for feature, values in zip(data.features, data.X.T, strict=True):
         if feature.name in names:
             known = present(values)
             missing = len(values) - len(known)

@@ -7,9 +7,10 @@ import numpy as np
 from tabscout.core.progress import Progress, ProgressStep, silent
 from tabscout.preparing.fitted import make_preparer
 from tabscout.preparing.fitting import FittedStep
+from tabscout.stats.arrays import Floats, Indices
 from tabscout.stats.contingency import contingency
 from tabscout.stats.entropy import mutual_information
-from tabscout.tasks.labeled_data import Feature, Floats, Indices, LabeledData
+from tabscout.tasks.labeled_data import Feature, LabeledData
 
 BINS = 48
 MAX_CLASSES = 4
@@ -28,7 +29,7 @@ class ClassHistogram:
 
 @dataclass(frozen=True)
 class IntervalCountOption:
-    """More intervals tell more `bits` of the class, but the `smallest` then rests on fewer rows."""
+    """A number of intervals. More give more `bits` about the class, but the `smallest` has fewer rows."""
 
     intervals: int
     bits: float
@@ -66,9 +67,9 @@ def step_detail(stage: FittedStep, name: str, progress: Progress = silent) -> St
     return StepDetail(name, before, after, cut_bins, now, tuple(presets))
 
 
-def _column(examples: LabeledData, name: str) -> tuple[Floats, Feature]:
-    index = [feature.name for feature in examples.features].index(name)
-    return examples.X[:, index], examples.features[index]
+def _column(data: LabeledData, name: str) -> tuple[Floats, Feature]:
+    index = [feature.name for feature in data.features].index(name)
+    return data.X[:, index], data.features[index]
 
 
 def _interval_option(codes: Floats, y: Indices) -> IntervalCountOption:
@@ -77,12 +78,12 @@ def _interval_option(codes: Floats, y: Indices) -> IntervalCountOption:
     return IntervalCountOption(len(table), mutual_information(table), int(table.sum(axis=1).min()))
 
 
-def _spread(examples: LabeledData, name: str, cuts: tuple[float, ...] = ()) -> ClassHistogram | None:
-    if all(feature.name != name for feature in examples.features):
+def _spread(data: LabeledData, name: str, cuts: tuple[float, ...] = ()) -> ClassHistogram | None:
+    if all(feature.name != name for feature in data.features):
         return None
-    values, feature = _column(examples, name)
+    values, feature = _column(data, name)
     known = ~np.isnan(values)
-    values, y = values[known], examples.y[known]
+    values, y = values[known], data.y[known]
     if not len(values):
         return ClassHistogram({})
     if feature.kind == "numeric":
@@ -90,10 +91,10 @@ def _spread(examples: LabeledData, name: str, cuts: tuple[float, ...] = ()) -> C
         edges = [*np.quantile(values, (0.005, 0.995), method="nearest"), *cuts]
         low, high = float(min(edges)), float(max(edges))
         bins = _bins(values, low, high).clip(0, BINS - 1).astype(np.intp)
-        return ClassHistogram(_by_class(bins, BINS, y, examples.classes), low, high)
+        return ClassHistogram(_by_class(bins, BINS, y, data.classes), low, high)
     codes = values.astype(np.intp)
     shown = np.sort(np.argsort(-np.bincount(codes), kind="stable")[:MAX_LABELS])
-    counts = _by_class(codes, len(feature.levels), y, examples.classes)
+    counts = _by_class(codes, len(feature.levels), y, data.classes)
     picked = {label: tuple(row[code] for code in shown) for label, row in counts.items()}
     return ClassHistogram(picked, labels=tuple(feature.levels[code] for code in shown))
 

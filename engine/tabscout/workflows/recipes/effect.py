@@ -16,11 +16,11 @@ from tabscout.models.measuring import CrossValidation, run_cross_validations
 from tabscout.models.model import Model
 from tabscout.preparing.recipe import Recipe
 from tabscout.preparing.step_search import StepGain, helps, search_steps
-from tabscout.tasks.measured import MeasuredScore
+from tabscout.tasks.measured_score import MeasuredScore
 from tabscout.tasks.predictions import FoldPredictions
 from tabscout.tasks.scoring import Scoring
 from tabscout.workflows.advice.ranking import advise
-from tabscout.workflows.data.about import About, TableResult
+from tabscout.workflows.data.about import DatasetSummary, TableResult
 from tabscout.workflows.data.dataset import Dataset, Source, as_dataset
 from tabscout.workflows.data.task import DatasetTask
 from tabscout.workflows.keywords import Keywords
@@ -34,7 +34,7 @@ SUGGESTION_ROWS = 5000
 class RecipeEffect(TableResult):
     """Scores on the same folds. The paired `difference` is positive if the recipe helps."""
 
-    about: About
+    about: DatasetSummary
     model: str
     metric: str
     steps: tuple[str, ...]
@@ -50,7 +50,7 @@ class RecipeSuggestion(TabularResult, TableResult):
 
     TABLE = "tried"
 
-    about: About
+    about: DatasetSummary
     model: str
     metric: str
     steps: tuple[str, ...]
@@ -82,7 +82,7 @@ class _RecipeScorer:
 
     def last_step_changes_cells(self, recipe: Recipe) -> bool:
         task = replace(self.task, recipe=recipe)
-        *_, last = task.fitter(self.progress).stages(task.examples, task.identities)
+        *_, last = task.fitter(self.progress).stages(task.data, task.identities)
         return not np.array_equal(last.before.X, last.after.X, equal_nan=True)
 
     def effect(self, recipe: Recipe, seed: int) -> RecipeEffect:

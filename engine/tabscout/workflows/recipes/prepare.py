@@ -18,7 +18,7 @@ from tabscout.preparing.recipe import Recipe, RecipeStep
 from tabscout.preparing.writer import check_table_output
 from tabscout.profiling.column import ColumnProfile
 from tabscout.reading.parsing import Parsing
-from tabscout.tasks.labeled_data import Floats
+from tabscout.stats.arrays import Floats
 from tabscout.tasks.scoring import Scoring
 from tabscout.workflows.data.dataset import Dataset, Source, as_dataset
 from tabscout.workflows.data.schemas import schema_of
@@ -118,16 +118,16 @@ def _beside(output: Path, inputs: Sequence[Path]) -> Path:
 
 def _fit(dataset: Dataset, scoring: Scoring, progress: Progress, keep_stages: bool = False) -> Preparation:
     task = make_task(dataset, replace(scoring, test=None), progress, scored=False)
-    profile, choices, examples = dataset.profile(progress), dataset.choices, task.examples
+    profile, choices, data = dataset.profile(progress), dataset.choices, task.data
     reports, learned, stages = [], [], []
-    extremes = _extremes(task) if len(examples) < profile.rows else None
-    for stage in task.fitter(progress).stages(examples, task.identities, extremes):
+    extremes = _extremes(task) if len(data) < profile.rows else None
+    for stage in task.fitter(progress).stages(data, task.identities, extremes):
         reports.append(step_report(stage.step, stage.preparer, stage))
         learned.append(stage.preparer.learned_)
         stages += [stage] if keep_stages else []
     used = {column.name: column for column in task.columns}
     stored = StoredRecipe(
-        FittedRecipe(as_recipe(task.recipe), examples.features, examples.classes, tuple(learned)),
+        FittedRecipe(as_recipe(task.recipe), data.features, data.classes, tuple(learned)),
         task.layout,
         schema_of(
             dataset, [used.get(c.name) or _lossless(c) for c in profile.columns], task.layout.levels, progress

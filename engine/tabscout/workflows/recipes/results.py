@@ -8,7 +8,7 @@ import polars as pl
 from tabscout.core.display import Displayed
 from tabscout.preparing.fitting import FittedStep
 from tabscout.preparing.writer import WrittenTable
-from tabscout.workflows.data.about import About, TableResult
+from tabscout.workflows.data.about import DatasetSummary, TableResult
 from tabscout.workflows.recipes.changes import StepReport
 from tabscout.workflows.recipes.effect import RecipeEffect, RecipeSuggestion
 from tabscout.workflows.recipes.file import StoredRecipe
@@ -22,7 +22,7 @@ class Preparation(Displayed, TableResult):
     that the output must not be scored. `rows_dropped` counts those left out of it.
     """
 
-    about: About | None
+    about: DatasetSummary | None
     steps: tuple[StepReport, ...]
     recipe: StoredRecipe = field(repr=False, compare=False)
     output: WrittenTable | None = None

@@ -51,9 +51,9 @@ class RecipeTransformer(TransformerMixin, BaseEstimator):
         self.schema_ = _schema(frame)
         values = self._values(frame)
         self.layout_ = FeatureLayout.of(values, self.schema_.parsings)
-        examples = _examples(recipe, self.layout_, values, y)
+        data = _examples(recipe, self.layout_, values, y)
         fitter = RecipeFitter(recipe, _trainer)
-        self.fitted_, prepared = fitter.fit(examples, np.arange(len(examples)))
+        self.fitted_, prepared = fitter.fit(data, np.arange(len(data)))
         self.flagged_ = {
             place: _common_codes(prepared.X[:, place])
             for place, feature in enumerate(prepared.features)

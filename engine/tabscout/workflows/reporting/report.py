@@ -24,7 +24,7 @@ from tabscout.workflows.comparing.compare import check_seconds
 from tabscout.workflows.comparing.details import model_details
 from tabscout.workflows.comparing.results import Comparison
 from tabscout.workflows.comparing.run import CompareRun
-from tabscout.workflows.data.about import About, TableResult
+from tabscout.workflows.data.about import DatasetSummary, TableResult
 from tabscout.workflows.data.dataset import Dataset, Source, as_dataset
 from tabscout.workflows.exploring.detail import ColumnDetail, column_detail
 from tabscout.workflows.exploring.profile import TableProfile, profile
@@ -59,7 +59,7 @@ class ReportRequest:
 class Report(Displayed, TableResult):
     """A report's parts, all redacted but for `raw_rows`. `problems` say why parts are None."""
 
-    about: About
+    about: DatasetSummary
     profile: TableProfile
     charts: tuple[ColumnDetail, ...]
     characterization: Characterization | None
@@ -183,7 +183,7 @@ def _format(output: Path) -> Format:
 
 
 def _charted(table: TableProfile, redaction: Redaction) -> list[str]:
-    """The class, then the columns in use that tell most of it."""
+    """The class, then the columns in use that explain most of it."""
     used = [c for c in table.columns if c.role != "ignored" and not redaction.is_closed(c.name)]
     used.sort(key=lambda column: (column.role != "target", -(column.tells or 0)))
     return [column.name for column in used[:MAX_CHARTS]]

@@ -22,7 +22,7 @@ from tabscout.rules.learner import RuleClassifier
 from tabscout.rules.recipes import coarsened
 from tabscout.rules.scoring import counted_precisions, score_rules
 from tabscout.rules.settings import DETAILS, RuleOptions
-from tabscout.tasks.labeled_data import Floats, Indices
+from tabscout.stats.arrays import Floats, Indices
 from tabscout.tasks.metrics import METRICS
 from tabscout.tasks.scoring import Scoring
 from tabscout.tasks.validation import fit_timeout
@@ -68,8 +68,8 @@ class RuleLearner:
         self._runtime = runtime
         with using(runtime, scoring.jobs) as runtime:
             self.task = task = runtime.task(dataset, scoring, progress)
-        self.metric, self.classes = scoring.metric, task.examples.classes
-        self.rows = np.arange(len(task.examples))
+        self.metric, self.classes = scoring.metric, task.data.classes
+        self.rows = np.arange(len(task.data))
         recipe_notes = [] if scoring.recipe is None else [RECIPE_NOTE]
         self.about = replace(task.about, notes=(*task.about.notes, *recipe_notes))
         self._file_names = {new: old for old, new in dataset.choices.rename.items() if new != old}
@@ -80,7 +80,7 @@ class RuleLearner:
             if feature.kind == "ordinal":
                 self.parsings[name] = replace(self.parsings[name], levels=feature.levels)
         # A sample holds more than their share of rare classes' rows.
-        self._class_weights = task.examples.target.class_weights(task.examples.y)
+        self._class_weights = task.data.target.class_weights(task.data.y)
 
     def declared(self, base: RuleBase) -> RuleBase:
         """The rules as rules about this table, with its class and its reading of their columns."""
@@ -94,15 +94,15 @@ class RuleLearner:
 
     def weights(self, rows: Indices) -> Floats:
         """What each of the rows counts under the metric. Their mean is 1."""
-        metric, examples = METRICS[self.metric], self.task.examples
+        metric, data = METRICS[self.metric], self.task.data
         # Rules rank rows by their decisions alone, and then even classes serve a ranking best.
         balance = 1.0 if metric.uses == "ranking" else metric.balance
-        weights = examples.target.row_weights(examples.y[rows], balance)
+        weights = data.target.row_weights(data.y[rows], balance)
         return np.asarray(weights / weights.mean())
 
     def learn(self, wanted: Sequence[Wanted], pinned: Sequence[Rule], progress: Progress) -> list[RuleBase]:
         """A list for each that is wanted. The pinned rules come first, and leave the rows for the rest."""
-        if reason := too_many_classes("rules", self.task.examples):
+        if reason := too_many_classes("rules", self.task.data):
             raise TabscoutError(
                 Message(
                     "The rule learner cannot be used: {}. Merge classes, or train a model.", Public(reason)
@@ -136,9 +136,9 @@ class RuleLearner:
         if pinned:
             left = fired_rules(self.declared(RuleBase(tuple(pinned))), self.task.frame[rows]) == len(pinned)
             rows, room = (rows[left], room) if left.any() else (rows, 1)
-        examples, coarse = self.task.examples.take(rows), None
+        data, coarse = self.task.data.take(rows), None
         model = RuleClassifier(
-            examples.features,
+            data.features,
             self.task.scoring.seed,
             method=learning.method,
             simplicity=learning.simplicity,
@@ -146,14 +146,10 @@ class RuleLearner:
             max_conditions=learning.max_conditions,
         )
         if self.task.scoring.recipe is not None:
-            fitted = self.task.fitter(silent).fit(examples, self.task.identities[rows])[0]
-            coarse = coarsened(
-                examples.X, examples.features, fitted.transform(examples.X), fitted.features_out
-            )
-        learn = partial(
-            named_rules, model, examples, coarse, self.weights(rows), self.task.layout, self.parsings
-        )
-        return FitCall(learn, fit_timeout(examples, fits=DETAILED_RULES_COST))
+            fitted = self.task.fitter(silent).fit(data, self.task.identities[rows])[0]
+            coarse = coarsened(data.X, data.features, fitted.transform(data.X), fitted.features_out)
+        learn = partial(named_rules, model, data, coarse, self.weights(rows), self.task.layout, self.parsings)
+        return FitCall(learn, fit_timeout(data, fits=DETAILED_RULES_COST))
 
     def holdouts(self, folds: int) -> list[Holdout]:
         """The splits that every model gets."""

@@ -22,7 +22,7 @@ from tabscout.rules.scoring import score_rules
 from tabscout.rules.settings import RuleOptions
 from tabscout.tasks.predictions import majority_score
 from tabscout.tasks.scoring import Scoring
-from tabscout.workflows.data.about import About, TableResult
+from tabscout.workflows.data.about import DatasetSummary, TableResult
 from tabscout.workflows.data.dataset import Dataset, Source, as_dataset
 from tabscout.workflows.keywords import Keywords
 from tabscout.workflows.predicting.fitted_rules import FittedRules
@@ -43,7 +43,7 @@ class RuleReport(RuleBaseFigures, Displayed, TableResult, TabularResult):
 
     TABLE = "rules"
 
-    about: About
+    about: DatasetSummary
     metric: str
     score: float
     accuracy: float
@@ -183,7 +183,7 @@ def _streamed(
         )
     notes = [*map(as_message, bound.notes(UNSEEN_EFFECT)), *left_out_notes(bound.table.set_aside)]
     reason = "chosen" if dataset.choices.target else "of the rules"
-    about = About(
+    about = DatasetSummary(
         dataset.name, rows, target, reason, int((true > 0).sum()), rows - int(true.sum()), (), tuple(notes)
     )
     weights = np.ones(len(counter.classes))

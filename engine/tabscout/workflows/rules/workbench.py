@@ -16,8 +16,8 @@ from tabscout.rules.corrections import RuleEditSearch, nudged
 from tabscout.rules.exporting import check_rules_output
 from tabscout.rules.parser import parse_rules
 from tabscout.rules.settings import RuleOptions
+from tabscout.stats.arrays import Indices
 from tabscout.tasks.folds import rows_in_shares
-from tabscout.tasks.labeled_data import Indices
 from tabscout.tasks.metrics import METRICS
 from tabscout.tasks.scoring import Scoring
 from tabscout.workflows.data.dataset import Source, as_dataset
@@ -88,7 +88,7 @@ class Workbench:
         self._rows, self._reserved = holdout.train, holdout.test
         self._frame = learner.task.frame[holdout.train]
         # A sample's extra rows of rare classes would make their rules look far more often right.
-        counted = rows_in_shares(learner.task.examples.take(holdout.train), scoring.seed)
+        counted = rows_in_shares(learner.task.data.take(holdout.train), scoring.seed)
         self._counted = self._frame if len(counted) == self._frame.height else self._frame[counted]
 
     def learn(
@@ -189,7 +189,7 @@ def corrections(
 
     now, found = score(base), {}
     readable = replace(base, parsings=learner.parsings)
-    corrector = RuleEditSearch(readable, frame, task.examples.take(rows), task.layout, learner.weights(rows))
+    corrector = RuleEditSearch(readable, frame, task.data.take(rows), task.layout, learner.weights(rows))
     for change in corrector.changes(progress)[:MAX_CORRECTIONS]:
         if (gain := METRICS[learner.metric].gain(score(change.base), now)) >= 0:
             found[Correction(change.rule, change.description, gain)] = learner.declared(change.base)

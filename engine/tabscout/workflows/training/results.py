@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from tabscout.core.display import Displayed
 from tabscout.core.tabular import TabularResult
-from tabscout.workflows.data.about import About, TableResult
+from tabscout.workflows.data.about import DatasetSummary, TableResult
 from tabscout.workflows.data.suspects import Suspect
 
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ class Training(Displayed, TabularResult, TableResult):
 
     TABLE = "members"
 
-    about: About
+    about: DatasetSummary
     path: str | None
     model: str
     members: tuple[Member, ...]

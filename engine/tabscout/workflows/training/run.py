@@ -36,7 +36,7 @@ from tabscout.models.variants import ENSEMBLES, VARIANTS
 from tabscout.preparing.fitted import FittedRecipe
 from tabscout.tasks.folds import Split
 from tabscout.tasks.labeled_data import LabeledData
-from tabscout.tasks.measured import MeasuredScore
+from tabscout.tasks.measured_score import MeasuredScore
 from tabscout.tasks.predictions import FoldPredictions
 from tabscout.tasks.scoring import Scoring
 from tabscout.tasks.validation import fit_timeout
@@ -75,7 +75,7 @@ class TrainRun:
         self.origin = origin_of(dataset, self.task, progress)
         began, self.stage = time.monotonic(), "Racing"
         self.inner, held = self.task.set_aside()
-        self.held = with_bounded_test(Split(self.inner.examples, held), scoring.seed).test
+        self.held = with_bounded_test(Split(self.inner.data, held), scoring.seed).test
         # Rows that belong together are less evidence, so more folds are scored, on fewer rows each.
         self.has_dependent_rows = self.task.validation.kind not in ("random", "time", "test")
         scored = ENOUGH_SCORED // (DEPENDENT_FOLDS if self.has_dependent_rows else 1)
@@ -118,7 +118,7 @@ class TrainRun:
             measured = MeasuredScore(FoldPredictions.pooled([predictions, *folds]), metric)
         origin = {"model": name, "members": members, "score": measured.score, "row_free": plan.row_free}
         fitted_model = self._fitted_model(fits, recipe, combination, origin)
-        fitted_model = with_baseline(fitted_model, task.examples, measured)
+        fitted_model = with_baseline(fitted_model, task.data, measured)
         return Training(
             about=task.about,
             path=None,
@@ -153,11 +153,11 @@ class TrainRun:
         combination: Combination,
         origin: Mapping[str, object],
     ) -> FittedModel:
-        task, X = self.task, self.task.examples.X
+        task, X = self.task, self.task.data.X
         prepared = X if recipe is None else recipe.transform(X)
         return FittedModel(
             schema=schema_of(self.dataset, task.columns, task.layout.levels, self.progress),
-            classes=task.examples.classes,
+            classes=task.data.classes,
             metric=self.cache.metric,
             layout=task.layout,
             recipe=recipe,
@@ -169,17 +169,17 @@ class TrainRun:
 
     def _prefer_row_free(self, plan: TrainingPlan) -> None:
         """Offer each model in the form that stores no row. One that has none stays only if it is named."""
-        counts = np.bincount(self.inner.examples.y)
+        counts = np.bincount(self.inner.data.y)
         forms = {name: row_free(model, counts[counts > 0].min()) for name, model in self.offered.items()}
         self.offered = {
             name: form or self.offered[name] for name, form in forms.items() if form or name in plan.weights
         }
 
     def _choose(self, plan: TrainingPlan, exportable: bool) -> Combination:
-        rows = [len(self.inner.examples), len(self.task.examples)]
+        rows = [len(self.inner.data), len(self.task.data)]
         rows = rows if rows[1] <= REFITTED_ROWS and self.task.test is None else rows[:1]
         if not plan.weights:
-            if plan.combiner == "stacking" and has_many_classes(self.task.examples):
+            if plan.combiner == "stacking" and has_many_classes(self.task.data):
                 raise TabscoutError(
                     Message(
                         "Stacking takes at most {} classes. Use {}.", MANY_CLASSES, Hint("model", "voting")
@@ -247,7 +247,7 @@ class TrainRun:
         )
 
     def _combined(self, method: str, members: Mapping[str, FoldPredictions]) -> Combination:
-        call = FitCall(partial(COMBINERS[method], members), fit_timeout(self.task.examples, len(members)))
+        call = FitCall(partial(COMBINERS[method], members), fit_timeout(self.task.data, len(members)))
         result = self.cache.runner.run_one(call, self._tick)
         if isinstance(result, FitFailure):
             raise TabscoutError(

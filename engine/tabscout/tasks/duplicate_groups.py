@@ -5,19 +5,20 @@ from dataclasses import replace
 import numpy as np
 
 from tabscout.profiling.hash_counter import scramble
+from tabscout.stats.arrays import Indices
 from tabscout.stats.duplicates import has_copies
-from tabscout.tasks.labeled_data import Indices, LabeledData
+from tabscout.tasks.labeled_data import LabeledData
 
 
-def join_copies(examples: LabeledData) -> LabeledData:
+def join_copies(data: LabeledData) -> LabeledData:
     """Put equal rows into one group, unless the columns have so few values that rows meet by chance."""
-    X = examples.X
+    X = data.X
     cells = np.ascontiguousarray(np.where(np.isnan(X), np.inf, X + 0.0))  # Equal values need equal bits.
     if not has_copies(scramble(cells.view(np.uint64))):
-        return examples
+        return data
     as_bytes = cells.view(np.dtype((np.void, cells.itemsize * cells.shape[1])))
     same = np.unique(as_bytes.ravel(), return_inverse=True)[1]
-    return replace(examples, groups=same if examples.groups is None else _merge(examples.groups, same))
+    return replace(data, groups=same if data.groups is None else _merge(data.groups, same))
 
 
 def _merge(first: Indices, second: Indices) -> Indices:

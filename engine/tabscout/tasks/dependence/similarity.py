@@ -5,27 +5,28 @@ from typing import Self
 
 import numpy as np
 
+from tabscout.stats.arrays import Floats, Indices
 from tabscout.stats.scaling import robust_scale
-from tabscout.tasks.labeled_data import Floats, Indices, LabeledData
+from tabscout.tasks.labeled_data import LabeledData
 
 MAX_COLUMNS = 60
 MAX_PAIRS = 1500
 MAX_DEVIATIONS = 3
 
 
-def compared_columns(examples: LabeledData) -> Indices:
+def compared_columns(data: LabeledData) -> Indices:
     """All columns, or evenly spaced ones of a wide table."""
-    count = len(examples.features)
+    count = len(data.features)
     return np.unique(np.linspace(0, count - 1, min(count, MAX_COLUMNS)).round().astype(np.intp))
 
 
-class Likeness:
+class RowSimilarity:
     """Compares rows by the `columns`: numbers in capped deviations, and categories as equal or not."""
 
-    def __init__(self, examples: LabeledData) -> None:
-        self.columns = compared_columns(examples)
-        X = examples.X[:, self.columns]
-        self._categorical = examples.categorical[self.columns]
+    def __init__(self, data: LabeledData) -> None:
+        self.columns = compared_columns(data)
+        X = data.X[:, self.columns]
+        self._categorical = data.categorical[self.columns]
         centre, spread = robust_scale(X)
         deviations = ((X - centre) / spread).clip(-MAX_DEVIATIONS, MAX_DEVIATIONS)
         cells = np.where(self._categorical, np.nan_to_num(X, nan=-1), np.nan_to_num(deviations))

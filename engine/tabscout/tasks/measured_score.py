@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from tabscout.tasks.labeled_data import Floats, Indices
+from tabscout.stats.arrays import Floats, Indices
 from tabscout.tasks.metrics import METRICS
 from tabscout.tasks.predictions import FoldPredictions
 
