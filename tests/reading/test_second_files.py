@@ -4,7 +4,7 @@ import io
 import sqlite3
 import unicodedata
 from contextlib import closing
-from datetime import date, timedelta
+from datetime import date, time, timedelta
 
 import numpy as np
 import openpyxl
@@ -16,6 +16,9 @@ from hypothesis import strategies as st
 import tabscout
 from tabscout.core.errors import ReadError
 from tabscout.preparing.writer import write_table
+from tabscout.reading.binding import MissingColumns
+from tabscout.reading.parsing import Parsing
+from tabscout.reading.values import parse_cells
 
 
 @pytest.fixture
@@ -219,3 +222,75 @@ def test_an_ambiguous_number_far_from_the_training_values_is_refused(appliers, t
         spent=2500.0, joined=date(2022, 3, 1), member=True, town=pl.lit("Oslo")
     )
     assert predictions(appliers[0], path, decimal=",") == predictions(appliers[0], typed)
+
+
+def test_the_training_mark_counts_where_the_separators_is_far_off(appliers, tmp_path):
+    table = customers(40, 1).drop("class").with_columns(spent=pl.int_range(500_125, 900_125, 10_000) / 1000)
+    table.write_csv(path := tmp_path / "new.csv", separator=";")
+    assert predictions(appliers[0], path) == predictions(appliers[0], table)
+    small = table.with_columns(spent=pl.int_range(1001, 5001, 100) / 1000, y=pl.int_range(40) // 20)
+    small.select("spent", "y").write_csv(path, separator=";")
+    tabscout.learn_rules(tabscout.Dataset(path, keep=["spent"]), tmp_path / "a.rules", folds=2, jobs=1)
+    assert tabscout.predict(tmp_path / "a.rules", path).score == 1
+
+
+def test_words_match_a_flag_that_training_wrote_as_numbers(trained, tmp_path):
+    customers(600, 0).cast({"member": int}).write_csv(source := tmp_path / "a.csv")
+    tabscout.learn_rules(source, tmp_path / "a.rules", folds=2, jobs=1)
+    table = customers(60, 1).drop("class").cast({"member": int})
+    spelled = [FLAGS[row % len(FLAGS)][value] for row, value in enumerate(table["member"])]
+    table.with_columns(member=pl.Series(spelled)).write_csv(path := tmp_path / "new.csv")
+    for applier in (trained(source, "logistic"), tmp_path / "a.rules"):
+        assert predictions(applier, path) == predictions(applier, table)
+
+
+def test_names_may_differ_in_case_and_spaces(appliers, tmp_path):
+    table = customers(40, 1)
+    shouted = table.rename(lambda name: f" {name.upper()}")
+    for applier in appliers:
+        assert tabscout.predict(applier, shouted).scores == tabscout.predict(applier, table).scores
+        with pytest.raises(MissingColumns, match="no column 'town'"):
+            tabscout.predict(applier, shouted.with_columns(Town=pl.lit("Oslo")))
+    tabscout.prepare(table, tmp_path / "a.csv", ["scale zscore"])
+    tabscout.prepare(shouted, tmp_path / "b.csv", recipe=tmp_path / "a.recipe")
+    assert (tmp_path / "b.csv").read_text() == (tmp_path / "a.csv").read_text()
+
+
+def test_an_unseen_class_is_one_class_in_any_composition(appliers):
+    def scores(*forms):
+        labels = [unicodedata.normalize(form, "hésite") for form in forms]
+        table = customers(40, 1)
+        return tabscout.predict(
+            appliers[0], table.with_columns(table["class"].scatter([0, 1], labels))
+        ).scores
+
+    assert scores("NFC", "NFD") == scores("NFC", "NFC")
+
+
+def test_structs_come_back_in_typed_output(trained, tmp_path):
+    table = customers(200, 0).select("spent", pl.struct("member", pl.struct("town")).alias("who"), "class")
+    table.write_parquet(source := tmp_path / "a.parquet")
+    model = trained(source)
+    tabscout.predict(model, source, tmp_path / "predicted.parquet")
+    tabscout.prepare(source, tmp_path / "prepared.parquet", ["impute median"])
+    written = [pl.read_parquet(tmp_path / f"{name}.parquet") for name in ("predicted", "prepared")]
+    for frame in (*written, tabscout.predict(model, source).to_frame()):
+        assert frame.drop("prediction", strict=False).to_dicts() == table.to_dicts()
+
+
+def test_a_typed_time_of_day_is_exactly_its_seconds():
+    times = pl.Series([time(*divmod(minute, 60)) for minute in range(1440)])
+    assert parse_cells(times, Parsing("numeric", unit="time")).to_list() == list(range(0, 86_400, 60))
+
+
+@pytest.mark.parametrize("ending", ["csv", "parquet"])
+@pytest.mark.parametrize("levels", [7, 900])
+def test_padding_that_starts_late_reaches_the_output(write, small_blocks, tmp_path, ending, levels):
+    codes = [*(str(1 + row % levels) for row in range(3000)), "007"]
+    lines = (f"{row % 50 / 10},{code},{'ab'[row % 2]}\n" for row, code in enumerate(codes))
+    source, rules = write("x,code,y\n" + "".join(lines)), write("IF x > 3 THEN a ELSE b", "a.rules")
+    tabscout.predict(rules, source, predicted := tmp_path / f"predicted.{ending}")
+    tabscout.prepare(source, prepared := tmp_path / f"prepared.{ending}", ["impute median"])
+    for path in (predicted, prepared):
+        written = pl.read_csv(path, infer_schema=False) if ending == "csv" else pl.read_parquet(path)
+        assert written["code"].to_list() == codes

@@ -66,6 +66,10 @@ SEASONS = ("Plot", "Spring Height", "Spring Mass", "Autumn Height", "Autumn Mass
             ("Plot", *(f"Crop {name}" for name in SEASONS[1:5]), "Result"),
         ),
         (",Spring,,Autumn,,\nPlot,Height,Mass,Height,Mass,Result\n", SEASONS),
+        (
+            "Site,Size,Size,Size,Soil,Result\nplot,a,b,c,d,kind\n",
+            ("Site plot", "Size a", "Size b", "Size c", "Soil d", "Result kind"),
+        ),
         ("Plot,a,b,c,d,Result\n,cm,g,cm,g,\n", ("Plot", "a", "b", "c", "d", "Result")),
         ("Site:,Old quarry,,,,\nPlot,a,b,c,d,Result\n", ("Plot", "a", "b", "c", "d", "Result")),
     ],
@@ -147,6 +151,12 @@ PRINTED = {
 @pytest.mark.parametrize("style", PRINTED)
 def test_printed_tables(write, small_blocks, style):
     assert read(write(PRINTED[style])) == (DEPOT_NAMES, DEPOTS)
+
+
+@pytest.mark.parametrize("dot", "·…")
+def test_dots_for_rows_that_a_console_left_out_are_no_row(write, dot):
+    rows = drawn(PADDED, [*DEPOTS[:2], (dot,) * 4, *DEPOTS[2:]])
+    assert read(write("\n".join([RULE, *drawn(PADDED, [DEPOT_NAMES]), RULE, *rows])))[1] == DEPOTS
 
 
 def test_a_bar_in_a_boxed_cell(write):

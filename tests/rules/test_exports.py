@@ -3,7 +3,7 @@
 import json
 import sqlite3
 from dataclasses import replace
-from datetime import date, datetime, timedelta, timezone
+from datetime import UTC, date, datetime, timedelta, timezone
 
 import polars as pl
 import pytest
@@ -237,6 +237,21 @@ def test_learned_rules_give_what_predict_gives(exported, name, fixtures, tmp_pat
     expected = pl.read_csv(tmp_path / "out.csv")["prediction"].to_list()
     assert len(set(expected)) == 2
     assert exported(base, pl.read_csv(table, infer_schema=False)) == expected
+
+
+@pytest.mark.parametrize("letters", ["tf", "TF"])
+def test_rules_from_a_text_export_run_on_the_boolean_column(exported, letters):
+    parsing = Parsing(aliases=tuple(default_aliases(dict.fromkeys(letters, 5)).items()))
+    base = replace(parse_rules(f"IF x = {letters[0]} THEN a ELSE b"), parsings={"x": parsing})
+    assert exported(base, pl.DataFrame({"x": [True, False]})) == ["a", "b"]
+
+
+def test_typed_times_in_utc_can_be_exported(tmp_path):
+    times = [datetime(2024, 1, 1, hour, tzinfo=UTC) for hour in (3, 15)]
+    frame = pl.DataFrame({"x": times * 10, "y": ["a", "b"] * 10})
+    tabscout.check_rules(frame, parse_rules("CLASS y IF hour(x) < 12 THEN a ELSE b"), tmp_path / "a.sql")
+    elsewhere = [[time.astimezone(timezone(timedelta(hours=10)))] for time in times]
+    assert in_duckdb((tmp_path / "a.sql").read_text(), {"x": "TEXT"}, elsewhere) == ["a", "b"]
 
 
 @pytest.mark.parametrize(

@@ -23,6 +23,7 @@ from tabscout.preparing.arff import write_arff
 from tabscout.reading.formulas import escape_formulas
 from tabscout.reading.parsing import Parsing, parse
 from tabscout.reading.settings import Settings
+from tabscout.reading.structs import Nesting, nest
 from tabscout.reading.typed import as_text
 from tabscout.reading.unreadable import count_unreadable
 
@@ -53,6 +54,7 @@ class _Job:
     like: Settings
     numbers: Collection[str]
     escape: bool
+    nestings: Mapping[str, Nesting]
     name: str = ""
     on_disk: bool = False
     rows: int = 0
@@ -76,6 +78,9 @@ class _Job:
             self.unreadable += sum(count_unreadable(batch, values, parsings).values())
             yield batch.with_columns(values[name] for name in parsings)
 
+    def nested(self, batches: Batches) -> Batches:
+        return (nest(batch, self.nestings) if self.nestings else batch for batch in self.typed(batches))
+
 
 def check_table_output(output: Output, inputs: Iterable[Path] = (), force: bool = False) -> None:
     """Refuse an output that cannot be written. Call it before long work."""
@@ -98,6 +103,7 @@ def write_table(
     like: Settings | None = None,
     numbers: Collection[str] = (),
     escape: bool = True,
+    nestings: Mapping[str, Nesting] = {},
     last: Callable[[Path, int], None] | None = None,
     spool: bool = False,
 ) -> WrittenTable:
@@ -107,10 +113,11 @@ def write_table(
     Text cells keep their text in CSV, which takes its decimal mark from `like`, the settings that they were
     read with. Parquet and ARFF have types, so there the text columns named in `parsings` are parsed.
     Text columns that are known to hold only `numbers` are not searched for formulas to `escape`.
+    In Parquet, the columns that `nestings` lists are structs again.
     `last` is that of `atomic_write`, and is also told the number of rows.
     With `spool`, a stream gets nothing until the last batch has been made, as a file does.
     """
-    job = _Job(parsings, like or Settings(), numbers, escape)
+    job = _Job(parsings, like or Settings(), numbers, escape, nestings)
     counted = job.counted(batches)
     if not isinstance(output, str | Path):
         with _spooled(output) if spool else nullcontext(output) as stream:
@@ -133,9 +140,13 @@ def write_table(
     return WrittenTable(None if is_stdout(path) else str(path), kind, job.rows, job.escaped, job.unreadable)
 
 
-def collect_table(batches: Iterable[pl.DataFrame], parsings: Mapping[str, Parsing] = {}) -> pl.DataFrame:
+def collect_table(
+    batches: Iterable[pl.DataFrame],
+    parsings: Mapping[str, Parsing] = {},
+    nestings: Mapping[str, Nesting] = {},
+) -> pl.DataFrame:
     """The batches as one frame, with the types that they would have in Parquet."""
-    typed = _Job(parsings, Settings(), (), escape=False).typed(iter(batches))
+    typed = _Job(parsings, Settings(), (), escape=False, nestings=nestings).nested(iter(batches))
     return pl.concat(chain([next(typed, pl.DataFrame())], typed))
 
 
@@ -212,7 +223,7 @@ def _arff(batches: Batches, file: IO[bytes], job: _Job) -> None:
 
 def _parquet(batches: Batches, file: IO[bytes], job: _Job) -> None:
     """polars pulls the rows it writes. It does so in a thread, so that this one can still be stopped."""
-    typed = job.typed(batches)
+    typed = job.nested(batches)
     first = next(typed)
     handed: Queue[pl.DataFrame | None] = Queue(1)
 

@@ -19,7 +19,7 @@ from tabscout.reading.kinds import (
     loses_spelling,
     value_markers,
 )
-from tabscout.reading.parsing import Choice, Parsing, kind_of
+from tabscout.reading.parsing import UTC, Choice, Parsing, kind_of
 from tabscout.reading.settings import Settings
 from tabscout.reading.typed import as_text, is_moment, is_quantity, text_cells
 from tabscout.reading.values import parse_cells, stack
@@ -187,6 +187,7 @@ def _typed_parsing(column: pl.Series, choice: Choice | None) -> Parsing | None:
     dtype, kind = column.dtype, choice and kind_of(choice)
     if is_moment(dtype) and kind in (None, "datetime"):
         zone = dtype.time_zone if isinstance(dtype, pl.Datetime) else None
+        zone = UTC if zone == "UTC" else zone  # SQL can work with an offset, but not with a name.
         return Parsing("datetime", date_formats=ISO_DATES, zones=(zone,) if zone else ())
     if kind == "numeric" and dtype == pl.Boolean:
         return _NUMBERS

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TypedDict
+from unicodedata import normalize
 
 import polars as pl
 
@@ -15,9 +16,10 @@ from tabscout.reading.batch import ColumnRequest
 from tabscout.reading.kinds import LABEL_MARKERS, VALUE_MARKERS
 from tabscout.reading.labels import matching_levels
 from tabscout.reading.parsing import Parsing, parse
-from tabscout.reading.schema import Schema
+from tabscout.reading.schema import Schema, TrainingValues
 from tabscout.reading.spelling import Spellings
 from tabscout.reading.table import Table, plain_numbers
+from tabscout.reading.typed import as_text
 from tabscout.reading.unreadable import unreadable_cells
 from tabscout.reading.values import labels_as, parse_cells
 
@@ -209,8 +211,10 @@ class BoundTable:
             elif not trained.has_all_levels:  # A label beside the level that it resembles is another value.
                 self._levels_met[name].update(labels.filter(labels.is_in(levels)).unique())
                 same = {label: level for label, level in same.items() if level not in self._levels_met[name]}
-            labels = labels.replace(same) if same else labels
             new = new.filter(~new.is_in(list(same))) if same else new
+            if name == self.schema.target:  # An unseen class is one class, however its accents are composed.
+                same |= {label: normalize("NFC", label) for label in distinct if label not in same}
+            labels = labels.replace(same) if same else labels
         if trained.has_all_levels:
             self._count(name, labels, new, unusable_values=len(new))
         return labels
@@ -223,6 +227,10 @@ class BoundTable:
             return lost.filter(~lost.is_in(list(VALUE_MARKERS)))
 
         lost = unread()
+        if len(lost) and name in self._respelled and self._is_indicator(name, values):
+            cells = as_text(cells).str.strip_chars().replace(matching_levels(lost.unique(), ["0", "1"]))
+            values = parse_cells(cells, self.parsings[name])
+            lost = unread()
         figures = lost.filter(lost.str.contains(r"\d"))
         if len(figures) and name in self._respelled and self._spellings.extend(name, cells, figures):
             values = parse_cells(cells, self.parsings[name])
@@ -232,6 +240,12 @@ class BoundTable:
         if name in self._checked and self._misread[name] >= max(MIN_LOST_CELLS, self._usable[name]):
             raise self._lost(name, "Most")
         return values
+
+    def _is_indicator(self, name: str, values: pl.Series) -> bool:
+        """Whether a column's numbers are all 0 or 1, here and as far as is known of training."""
+        trained = self.schema.values.get(name, TrainingValues())
+        is_binary = self.parsings[name].kind == "numeric" and values.is_in([0.0, 1.0]).all()
+        return is_binary and (trained.low or 0) >= 0 and (trained.high or 0) <= 1
 
     def _count(self, name: str, values: pl.Series, misfits: pl.Series, unusable_values: int = 0) -> None:
         self._usable[name] += len(values) - values.null_count() - unusable_values
@@ -274,13 +288,23 @@ def _with_markers(parsing: Parsing, markers: Collection[str]) -> Parsing:
     )
 
 
+def respelled_names(names: Collection[str], present: Collection[str]) -> dict[str, str]:
+    """For each name that is not present, the one column that differs only in case or surrounding spaces."""
+    absent, spare = defaultdict[str, list[str]](list), defaultdict[str, list[str]](list)
+    for name in set(names).symmetric_difference(present):
+        (spare if name in present else absent)[normalize("NFC", name).strip().casefold()].append(name)
+    return {own[0]: spare[key][0] for key, own in absent.items() if len(own) == len(spare[key]) == 1}
+
+
 def _find_columns(
     schema: Schema, table: Table, given: Mapping[str, str | None], needed: Collection[str]
 ) -> dict[str, str]:
     """What the table calls each of the schema's columns that it has."""
     present, found = set(table.names), {}
+    respelled = respelled_names({*schema.parsings, *schema.file_names.values()}, present)
     for name in schema.parsings:
-        spellings = [given[name]] if name in given else [schema.file_names.get(name), name]
+        own = [schema.file_names.get(name, name), name]
+        spellings = [given[name]] if name in given else [*own, *map(respelled.get, own)]
         if theirs := next((spelling for spelling in spellings if spelling in present), None):
             found[name] = theirs
     if absent := [schema.file_names.get(name, name) for name in needed if name not in found]:

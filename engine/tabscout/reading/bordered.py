@@ -10,6 +10,7 @@ from tabscout.reading.records import Dialect
 from tabscout.reading.skipped_lines import BORDER
 
 _BARS = "|│┃║┆┊"
+_ELLIPSES = ({"·"}, {"…"})  # Of DuckDB and polars.
 _DRAWN_BAR = re.compile(f"[{_BARS[1:]}]")
 _PLAIN_BAR = re.compile(r"(?<!\\)\|")
 _OPENS_QUOTE = re.compile(r'(?:^|[,;\t|])"').search
@@ -31,6 +32,8 @@ class BorderedDialect(Dialect):
     def why_skipped(self, cells: list[str], width: int) -> str | None:
         if not cells:
             return BORDER
+        if set(cells) in _ELLIPSES:
+            return "in place of rows that were not printed"
         if len(cells) == 1 < width and cells[0]:
             return "outside the table's columns"
         return super().why_skipped(cells, width)
@@ -50,8 +53,8 @@ class BorderedDialect(Dialect):
                 parts = [line[start + 1 : end] for start, end in spans]  # Consoles do not escape a bar.
             cells = [part.strip().replace("\\|", "|") for part in parts]
             if has_sides and len(cells) > 1:
-                return cells[not cells[0] : None if cells[-1] else -1]
-            return cells
+                cells = cells[not cells[0] : None if cells[-1] else -1]
+            return cells[:1] if set(cells) in _ELLIPSES else cells
 
         return split
 

@@ -99,7 +99,8 @@ def _spans_names(upper: Sequence[str], lower: Sequence[str], body: Sequence[Reco
         return True
     # A name with nothing under it takes up both rows, which no title does.
     is_tall = any(not members for _, members in groups)
-    is_title = max(name.count(" ") for name, _ in groups) > 3 or len(spans) < 2
+    is_full = len(groups) > 2 and all(upper[1:])
+    is_title = max(name.count(" ") for name, _ in groups) > 3 or (len(spans) < 2 and not is_full)
     if is_title and not is_tall and len(set(lower)) == len(lower):
         return False
     stand_ins = [cell or "name" for cell in lower]

@@ -26,6 +26,7 @@ def default_aliases(labels: Mapping[str, float], are_codes: bool = False) -> dic
     unless the labels `are_codes`.
     """
     is_boolean = len(labels) <= 12 and any({label.lower() for label in labels} <= pair for pair in _BOOLEANS)
+    is_boolean |= set(labels) in ({"t", "f"}, {"T", "F"})  # As PostgreSQL and R write them.
     spellings: dict[str, list[str]] = {}
     for label in labels:
         if is_boolean:

@@ -133,6 +133,9 @@ class Spellings:
         if ambiguous and not votes[mark] and not self._decimal:
             example = readings.cells.filter(readings.ambiguous)[0]
             chosen, rival = (readings.values[key].filter(readings.ambiguous) for key in (mark, other))
+            if other == self.parsings[name].decimal and self._is_far_off(name, chosen, rival):
+                # A separator only hints at the mark, so the training file's gets its turn.
+                mark, other, chosen, rival = other, mark, rival, chosen
             doubt = Message("Numbers such as {} in {!r} are ambiguous", example, Public(self._names[name]))
             if self._is_far_off(name, chosen, rival):
                 raise ReadError(

@@ -134,7 +134,7 @@ def _typed_numbers(cells: pl.Series) -> pl.Series:
     if cells.dtype == pl.Duration:
         return cells.dt.total_seconds(fractional=True)
     if cells.dtype == pl.Time:
-        return cells.to_physical() / 1e9
+        return (cells.to_physical() / 1e9).round(9)  # polars multiplies by 1e-9, which is inexact.
     if cells.dtype.is_float() and cells.dtype != pl.Float64:
         cells = cells.cast(pl.String)  # A Float32's 0.1 stays 0.1 only by way of its shortest digits.
     return cells.cast(pl.Float64)

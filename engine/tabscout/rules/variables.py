@@ -11,6 +11,8 @@ BOOLEAN_SPELLINGS = {
     "false": ("0",),
     "yes": ("1", "true", "True"),
     "no": ("0", "false", "False"),
+    "t": ("1", "true", "True"),
+    "f": ("0", "false", "False"),
 }
 
 

@@ -8,7 +8,7 @@ from tabscout.core.message import Hint, Message
 from tabscout.core.progress import Progress
 from tabscout.profiling.column import ColumnProfile
 from tabscout.reading.batch import unnamed
-from tabscout.reading.binding import BoundTable, MissingColumns
+from tabscout.reading.binding import BoundTable, MissingColumns, respelled_names
 from tabscout.reading.schema import Schema, TrainingValues
 from tabscout.reading.table import open_table
 from tabscout.workflows.data.choices import ColumnChoices
@@ -86,6 +86,7 @@ def _bind(
     given.check(table.names)
     # By the schema's names, what the table calls the columns that the user has pointed to.
     ours = {theirs: name for name, theirs in schema.file_names.items()} | {n: n for n in schema.parsings}
+    ours |= {theirs: ours[name] for name, theirs in respelled_names(ours, set(table.names)).items()}
     names: dict[str, str | None] = {ours[new]: old for old, new in choices.rename.items() if new in ours}
     # A target that was saved for this file may be stale, or be one of the schema's inputs.
     is_usable = choices.target in table.names and ours.get(choices.target or "") not in schema.inputs

@@ -113,12 +113,18 @@ def predict(
             yield cells.hstack([new.alias(_free_name(name, table.names)) for name, new in added])
 
     if output is None:
-        frame = collect_table(batches())
+        frame = collect_table(batches(), nestings=table.nestings())
         written = WrittenTable(None, "frame", frame.height)
     else:
         frame, may_stop = None, run.monitor is not None and not force
         written = write_table(
-            batches(), output, inputs=inputs, like=table.settings, escape=escape, spool=may_stop
+            batches(),
+            output,
+            inputs=inputs,
+            like=table.settings,
+            escape=escape,
+            nestings=table.nestings(),
+            spool=may_stop,
         )
     if fail_on is not None:
         run.check_drift(fail_on, is_written=True)

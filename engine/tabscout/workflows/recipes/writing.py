@@ -57,6 +57,7 @@ def write_prepared(
         like=table.settings,
         numbers=applier.usage.all_numbers,
         escape=escape,
+        nestings=table.nestings(),
         last=keep_beside,
     )
     warnings = (*_warnings(applier, is_own=result.about is not None), *result.warnings)
@@ -66,7 +67,9 @@ def write_prepared(
 def prepared_frame(dataset: Dataset, result: Preparation) -> pl.DataFrame:
     """The prepared table in memory. Like a file, it is remembered if a step saw its class."""
     applier = _applier(dataset, result, True, silent)
-    frame = collect_table(applier.batches(silent), _labels(applier, declared=False))
+    frame = collect_table(
+        applier.batches(silent), _labels(applier, declared=False), applier.bound.table.nestings()
+    )
     marks = leaky_outputs.marks_of(open_table(frame), silent) if frame.height else ()
     _marked(result, dataset, applier.bound.table, marks, None)
     for warning in _warnings(applier, is_own=result.about is not None):
