@@ -132,9 +132,9 @@ def shuffled(repeats):
     from tabscout import Dataset
     from tabscout.models.catalogue import CATALOGUE
     from tabscout.preparing.recipe import Recipe
+    from tabscout.tasks.cross_validation import cross_validate
     from tabscout.tasks.folds import stratified_splits
     from tabscout.tasks.scoring import Scoring
-    from tabscout.tasks.validation import cross_validate
     from tabscout.workflows.data.task_builder import make_task
 
     recipe, scores = Recipe("impute class_mean", "discretize mdl", "select forward"), []

@@ -19,11 +19,11 @@ from tabscout.models.variants import VARIANTS
 from tabscout.preparing.layout import FeatureLayout
 from tabscout.reading.parsing import Parsing
 from tabscout.stats.sampling import stratified_order
+from tabscout.tasks.cross_validation import cross_validate
 from tabscout.tasks.duplicate_groups import join_copies
 from tabscout.tasks.folds import stratified_splits
 from tabscout.tasks.labeled_data import LabeledData
 from tabscout.tasks.target import ClassTarget
-from tabscout.tasks.validation import cross_validate
 
 MAX_ROWS = 900
 

@@ -20,6 +20,7 @@ from tabscout.reading.preview import Preview as Preview
 from tabscout.reading.settings import Settings as Settings
 from tabscout.rules.base import RuleBase as RuleBase
 from tabscout.rules.base import RulesError as RulesError
+from tabscout.tasks.dependence.validation import Validation as Validation
 from tabscout.workflows.advice.characterize import Characterization as Characterization
 from tabscout.workflows.advice.characterize import characterize as characterize
 from tabscout.workflows.advice.learner import Evaluation as Evaluation

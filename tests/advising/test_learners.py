@@ -21,7 +21,7 @@ MODELS = ("tree", "knn", "lda")
 
 
 def world(size, seed=0):
-    """knn wins on few attributes and lda on many. The stand-ins tell only how hard a dataset is."""
+    """knn wins on few attributes and lda on many. The landmarkers tell only how hard a dataset is."""
     random = np.random.default_rng(seed)
     attributes, level = random.integers(2, 60, size), random.uniform(0.6, 0.85, (size, 1))
     edge = np.c_[np.zeros(size), 0.1 * (attributes < 20), 0.1 * (attributes >= 20)]

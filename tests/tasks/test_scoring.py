@@ -12,13 +12,13 @@ from sklearn.preprocessing import StandardScaler
 from tabscout import Dataset, TabscoutError
 from tabscout.models.catalogue import CATALOGUE
 from tabscout.preparing.encoding import Encoder
+from tabscout.tasks.cross_validation import cross_validate
 from tabscout.tasks.duplicate_groups import join_copies
 from tabscout.tasks.folds import assign_folds, stratified_splits
 from tabscout.tasks.labeled_data import Feature, LabeledData
 from tabscout.tasks.prior_adjusted import PriorAdjustedClassifier
 from tabscout.tasks.scoring import Scoring
 from tabscout.tasks.target import ClassTarget
-from tabscout.tasks.validation import cross_validate
 from tabscout.workflows.data.task_builder import make_task
 
 seeds = st.integers(0, 10_000)

@@ -11,10 +11,10 @@ from tabscout.advising.meta_table import MetaTable, filled, known_mean, squashed
 from tabscout.advising.similarity import distances, map_datasets
 from tabscout.models.model import Model
 from tabscout.stats.arrays import Floats
+from tabscout.tasks.cross_validation import try_split
 from tabscout.tasks.folds import Split
 from tabscout.tasks.labeled_data import Feature, LabeledData
 from tabscout.tasks.target import ClassTarget
-from tabscout.tasks.validation import try_split
 
 NEIGHBOURS = 10
 

@@ -19,10 +19,10 @@ from tabscout.models.model import Model
 from tabscout.preparing.encoding import Encoder
 from tabscout.stats.arrays import Floats
 from tabscout.stats.variance import between_class_share
+from tabscout.tasks.cross_validation import cross_validate, fit_timeout
 from tabscout.tasks.folds import Split
 from tabscout.tasks.labeled_data import LabeledData
 from tabscout.tasks.prior_adjusted import PriorAdjustedClassifier
-from tabscout.tasks.validation import cross_validate, fit_timeout
 
 LANDMARKING = MetaFeatureFamily("landmarking")
 

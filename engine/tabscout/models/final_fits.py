@@ -17,11 +17,11 @@ from tabscout.models.fit_cache import OutOfTime
 from tabscout.models.model import Model
 from tabscout.models.search import FITS_END
 from tabscout.models.trainers import ModelTrainer, model_trainer
+from tabscout.tasks.cross_validation import fit_timeout
 from tabscout.tasks.folds import Split
 from tabscout.tasks.labeled_data import LabeledData
 from tabscout.tasks.predictions import FoldPredictions
 from tabscout.tasks.prior_adjusted import PriorAdjustedClassifier
-from tabscout.tasks.validation import fit_timeout
 
 # A fit that may not end in time has a spare, on this many times fewer rows.
 SPARE_SHARE = 4

@@ -20,11 +20,11 @@ from tabscout.models.measurement import Measurement
 from tabscout.models.measuring import measurement_of, predict_split
 from tabscout.models.model import Model
 from tabscout.models.trainers import model_trainer
+from tabscout.tasks.cross_validation import Trainer, fit_timeout
 from tabscout.tasks.folds import Split
 from tabscout.tasks.labeled_data import LabeledData
 from tabscout.tasks.measured_score import MeasuredScore, sampling_noise
 from tabscout.tasks.predictions import FoldPredictions
-from tabscout.tasks.validation import Trainer, fit_timeout
 
 FitKey = tuple[str, int, int]  # The model's name, its training rows, and the fold.
 

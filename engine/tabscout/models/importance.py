@@ -7,11 +7,11 @@ import numpy as np
 from sklearn.feature_selection import f_classif
 
 from tabscout.models.curves import GainEstimate
+from tabscout.tasks.cross_validation import Trainer
 from tabscout.tasks.folds import Split
 from tabscout.tasks.labeled_data import LabeledData
 from tabscout.tasks.measured_score import MeasuredScore
 from tabscout.tasks.predictions import FoldPredictions
-from tabscout.tasks.validation import Trainer
 
 MAX_COLUMNS = 100
 MAX_ROWS = 2000

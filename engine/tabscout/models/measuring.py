@@ -14,10 +14,10 @@ from tabscout.models.capacity import has_many_classes, max_training_rows, smalle
 from tabscout.models.measurement import Measurement
 from tabscout.models.model import Model
 from tabscout.models.trainers import model_trainer
+from tabscout.tasks.cross_validation import Trainer, fit_timeout, try_split
 from tabscout.tasks.folds import Split
 from tabscout.tasks.predictions import FoldPredictions
 from tabscout.tasks.probabilities import ClassProbabilities
-from tabscout.tasks.validation import Trainer, fit_timeout, try_split
 
 
 @dataclass(frozen=True, eq=False)

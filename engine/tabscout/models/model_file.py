@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from tabscout.core.atomic import atomic_write
 from tabscout.core.errors import LimitError, ReadError
 from tabscout.core.limits import MAX_COMPRESSION_RATIO
-from tabscout.tasks.validation import failure_reason
+from tabscout.tasks.cross_validation import failure_reason
 
 FORMAT, VERSION = "tabscout-model", 2
 CARD = "model.json"

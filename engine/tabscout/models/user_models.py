@@ -12,7 +12,7 @@ from sklearn.base import BaseEstimator, clone
 
 from tabscout.core.errors import TabscoutError
 from tabscout.models.model import Model
-from tabscout.tasks.validation import failure_reason
+from tabscout.tasks.cross_validation import failure_reason
 
 ENTRY_POINTS = "tabscout.models"
 

@@ -16,10 +16,10 @@ from tabscout.preparing.recipe import Recipe, RecipeStep
 from tabscout.preparing.sequential_selection import ForwardSelector
 from tabscout.stats.arrays import Floats, Mask
 from tabscout.stats.sampling import stratified_order
+from tabscout.tasks.cross_validation import Trainer
 from tabscout.tasks.folds import Split
 from tabscout.tasks.labeled_data import LabeledData
 from tabscout.tasks.metrics import DEFAULT_METRIC
-from tabscout.tasks.validation import Trainer
 
 
 @dataclass(frozen=True)

@@ -16,13 +16,13 @@ from tabscout.preparing.selecting import IRRELEVANT, SIGNIFICANCE, Selector
 from tabscout.stats.arrays import Floats, Indices
 from tabscout.stats.entropy import mutual_information, symmetric_uncertainty
 from tabscout.stats.sampling import stratified_order
+from tabscout.tasks.cross_validation import Trainer, cross_validate, fit_timeout
 from tabscout.tasks.duplicate_groups import join_copies
 from tabscout.tasks.folds import Split, stratified_splits
 from tabscout.tasks.labeled_data import LabeledData
 from tabscout.tasks.metrics import DEFAULT_METRIC, METRICS
 from tabscout.tasks.prior_adjusted import PriorAdjustedClassifier
 from tabscout.tasks.target import ClassTarget
-from tabscout.tasks.validation import Trainer, cross_validate, fit_timeout
 
 MAX_ROWS = 1500
 MAX_CANDIDATES = 30

@@ -10,6 +10,15 @@ from tabscout.rules.naming import named_rule
 from tabscout.rules.recipes import between_intervals
 from tabscout.stats.arrays import Floats
 from tabscout.tasks.labeled_data import LabeledData
+from tabscout.tasks.metrics import METRICS
+
+
+def metric_weights(examples: LabeledData, metric: str) -> Floats:
+    """What each of the rows counts under the metric. Their mean is 1."""
+    entry = METRICS[metric]
+    # Rules rank rows by their decisions alone, and then even classes serve a ranking best.
+    weights = examples.target.row_weights(examples.y, 1.0 if entry.uses == "ranking" else entry.balance)
+    return weights / float(weights.mean())
 
 
 def named_rules(

@@ -12,12 +12,12 @@ from sklearn.tree import ExtraTreeClassifier
 
 from tabscout.stats.arrays import Floats, Indices
 from tabscout.stats.scaling import robust_scale
+from tabscout.tasks.cross_validation import cross_validate
 from tabscout.tasks.folds import Split
 from tabscout.tasks.labeled_data import LabeledData
 from tabscout.tasks.predictions import FoldPredictions
 from tabscout.tasks.priors import adjust_to_priors
 from tabscout.tasks.probabilities import ClassProbabilities
-from tabscout.tasks.validation import cross_validate
 
 # A caller should give it no more rows than this, in so many folds.
 QUICK_ROWS, QUICK_FOLDS = 2400, 3

@@ -26,7 +26,7 @@ class Scoring:
     validation: Annotated[
         str | None,
         Option(
-            "Random folds, or contiguous blocks of rows. Default: tested and chosen.",
+            "Split at random or in blocks, untested.",
             choices=("random", "blocked"),
             unset="tested",
             per_table=True,
@@ -34,9 +34,7 @@ class Scoring:
     ] = None
     group: Annotated[
         Sequence[str] | None,
-        Option(
-            "Keep rows that agree in these columns in one fold.", "COLUMN", unset="detected", per_table=True
-        ),
+        Option("Keep rows with the same values in one fold.", "COLUMN", unset="detected", per_table=True),
     ] = None
     time: Annotated[
         str | None,

@@ -13,9 +13,9 @@ from tabscout import Dataset, TabscoutError
 from tabscout.models.catalogue import CATALOGUE
 from tabscout.preparing.applying import SeenRowHashes
 from tabscout.preparing.recipe import Recipe, RecipeStep
+from tabscout.tasks.cross_validation import cross_validate
 from tabscout.tasks.folds import stratified_splits
 from tabscout.tasks.scoring import Scoring
-from tabscout.tasks.validation import cross_validate
 from tabscout.workflows.data.task_builder import make_task
 from tabscout.workflows.recipes.effect import measure_recipe, suggest_recipe
 from tabscout.workflows.recipes.prepare import prepare

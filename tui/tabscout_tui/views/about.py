@@ -30,7 +30,7 @@ def about_view(about: DatasetSummary) -> View:
 
 def validation_view(validation: Validation | None) -> list[Line]:
     """Why rows are split as they are, unless plain random folds were found to be right."""
-    if validation is None or validation == Validation():
+    if validation is None or validation == Validation() or validation.kind == "test":
         return []
     if validation.alternative is None:
         return [Line(validation.reason, "dim")]

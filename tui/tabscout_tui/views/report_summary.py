@@ -111,6 +111,9 @@ def _faults(report: Report) -> View:
         lines.insert(
             0, Line(f"The score is in doubt: it holds only if {listed(doubted)} can be used.", "warning")
         )
+    if (validation := report.about.validation) and validation.kind != "random" and not validation.given:
+        text = f"The rows are not independent, so the scores here are taken on {validation.holds_for}."
+        lines.insert(0, Line(text, "warning"))
     more = f"Findings in all: {len(report.profile.findings):,}. The report lists them with the columns."
     return [
         *(lines[:MAX_FINDINGS] or [Line("No check gave an error or a warning.")]),

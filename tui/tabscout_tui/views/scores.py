@@ -29,6 +29,5 @@ def holds_for(about: DatasetSummary) -> str:
     words, other = f" on {about.validation.holds_for}", about.validation.alternative
     if other is None:
         return words
-    return (
-        f"{words}, and about {METRICS[other.metric].format(other.score)} on {other.holds_for} (a quick trial)"
-    )
+    score = METRICS[other.metric].format(other.score)
+    return f"{words}, and about {score} on {other.holds_for} in a quick trial"

@@ -22,7 +22,7 @@ class Alternative:
 class Validation:
     """How rows are split, and why. `holds_for` names the new rows that a score then holds for.
 
-    `time` and `group` name the columns that the splits follow.
+    `time` and `group` name the columns that the splits follow. One that was `given` has not been tested.
     """
 
     kind: Kind = "random"
@@ -31,3 +31,4 @@ class Validation:
     time: str | None = None
     group: tuple[str, ...] = ()
     alternative: Alternative | None = None
+    given: bool = False

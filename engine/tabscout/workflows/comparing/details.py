@@ -13,8 +13,8 @@ from tabscout.core.fit_call import FitCall, FitFailure
 from tabscout.core.progress import Progress, ProgressStep, silent
 from tabscout.models.importance import permutation_losses
 from tabscout.models.trainers import model_trainer
+from tabscout.tasks.cross_validation import fit_timeout
 from tabscout.tasks.measured_score import MeasuredScore
-from tabscout.tasks.validation import fit_timeout
 from tabscout.workflows.comparing.results import ClassResult, Comparison, Importance, ModelDetails
 from tabscout.workflows.runtime import Runtime, using
 

@@ -20,10 +20,10 @@ from tabscout.preparing.layout import FeatureLayout
 from tabscout.preparing.recipe import Recipe
 from tabscout.profiling.column import ColumnProfile
 from tabscout.stats.sampling import stratified_order
+from tabscout.tasks.cross_validation import Trainer
 from tabscout.tasks.folds import Split
 from tabscout.tasks.labeled_data import LabeledData
 from tabscout.tasks.task import Task
-from tabscout.tasks.validation import Trainer
 from tabscout.workflows.base.registry import Registry
 from tabscout.workflows.data.about import DatasetSummary
 from tabscout.workflows.recipes.file import as_recipe

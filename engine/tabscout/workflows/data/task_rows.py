@@ -83,7 +83,7 @@ def given_choice(dataset: Dataset, scoring: Scoring, progress: Progress) -> Vali
     if scoring.test is not None and not group and (key := dataset.group_column(progress)):
         group = [key]  # For the folds that choose a model.
     validation = asked_for(replace(scoring, time=time, group=group))
-    return None if validation is None else ValidationChoice(validation)
+    return None if validation is None else ValidationChoice(replace(validation, given=True))
 
 
 def tested_choice(

@@ -25,10 +25,10 @@ from tabscout.reading.frames import as_frame, index_names
 from tabscout.reading.schema import Schema
 from tabscout.reading.table import open_table
 from tabscout.stats.arrays import Floats, Indices
+from tabscout.tasks.cross_validation import Trainer
 from tabscout.tasks.labeled_data import LabeledData
 from tabscout.tasks.metrics import DEFAULT_METRIC
 from tabscout.tasks.target import ClassTarget
-from tabscout.tasks.validation import Trainer
 from tabscout.workflows.base.registry import Registry
 from tabscout.workflows.data.dataset import Dataset
 

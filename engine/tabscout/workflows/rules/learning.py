@@ -17,15 +17,14 @@ from tabscout.reading.schema import TrainingValues
 from tabscout.rules.applying import fired_rules
 from tabscout.rules.base import Rule, RuleBase
 from tabscout.rules.checking import RuleCounter
-from tabscout.rules.fitting import named_rules
+from tabscout.rules.fitting import metric_weights, named_rules
 from tabscout.rules.learner import RuleClassifier
 from tabscout.rules.recipes import coarsened
 from tabscout.rules.scoring import counted_precisions, score_rules
 from tabscout.rules.settings import DETAILS, RuleOptions
 from tabscout.stats.arrays import Floats, Indices
-from tabscout.tasks.metrics import METRICS
+from tabscout.tasks.cross_validation import fit_timeout
 from tabscout.tasks.scoring import Scoring
-from tabscout.tasks.validation import fit_timeout
 from tabscout.workflows.data.dataset import Dataset
 from tabscout.workflows.data.schemas import training_values
 from tabscout.workflows.rules.binding import checked, find_column, refuse_class
@@ -93,12 +92,7 @@ class RuleLearner:
         return checked(replace(base, target=target, parsings=parsings, file_names=file_names, values=values))
 
     def weights(self, rows: Indices) -> Floats:
-        """What each of the rows counts under the metric. Their mean is 1."""
-        metric, data = METRICS[self.metric], self.task.data
-        # Rules rank rows by their decisions alone, and then even classes serve a ranking best.
-        balance = 1.0 if metric.uses == "ranking" else metric.balance
-        weights = data.target.row_weights(data.y[rows], balance)
-        return np.asarray(weights / weights.mean())
+        return metric_weights(self.task.data.view(rows), self.metric)
 
     def learn(self, wanted: Sequence[Wanted], pinned: Sequence[Rule], progress: Progress) -> list[RuleBase]:
         """A list for each that is wanted. The pinned rules come first, and leave the rows for the rest."""
@@ -158,7 +152,7 @@ class RuleLearner:
         return self.folds(self.rows, folds)
 
     def folds(self, rows: Indices, folds: int) -> list[Holdout]:
-        task = replace(self.task, test=None)
+        task = self.task
         splits = task.row_splits(rows, folds, task.scoring.seed)
         return [Holdout(np.sort(s.train.positions), task.frame[np.sort(s.test.positions)]) for s in splits]
 

@@ -34,12 +34,12 @@ from tabscout.models.row_free import row_free
 from tabscout.models.search import ENOUGH_SCORED, FINALISTS, ModelSearch
 from tabscout.models.variants import ENSEMBLES, VARIANTS
 from tabscout.preparing.fitted import FittedRecipe
+from tabscout.tasks.cross_validation import fit_timeout
 from tabscout.tasks.folds import Split
 from tabscout.tasks.labeled_data import LabeledData
 from tabscout.tasks.measured_score import MeasuredScore
 from tabscout.tasks.predictions import FoldPredictions
 from tabscout.tasks.scoring import Scoring
-from tabscout.tasks.validation import fit_timeout
 from tabscout.workflows.base.registry import Registry
 from tabscout.workflows.data.dataset import Dataset
 from tabscout.workflows.data.schemas import schema_of
