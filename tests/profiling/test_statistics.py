@@ -13,11 +13,11 @@ from scipy import stats
 
 from tabscout.profiling import profile_pass, sampling
 from tabscout.profiling.column import QUANTILES
-from tabscout.profiling.moments import Moments
 from tabscout.profiling.profile import profile_table, reprofile
 from tabscout.profiling.serialization import dump_profile, load_profile
 from tabscout.reading import columnar, delimited
 from tabscout.reading.table import open_table
+from tabscout.stats.moments import Moments
 
 ROWS = 30_000
 

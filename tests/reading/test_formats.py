@@ -20,9 +20,9 @@ from tabscout.core.errors import ReadError, TabscoutError
 from tabscout.profiling.profile import profile_table
 from tabscout.reading import encoding
 from tabscout.reading.inputs import zstd
-from tabscout.reading.preview import is_table, preview
+from tabscout.reading.preview import preview
 from tabscout.reading.settings import Settings
-from tabscout.reading.sources import fingerprint
+from tabscout.reading.sources import fingerprint, is_table
 from tabscout.reading.table import open_table
 
 FRAME = pl.DataFrame(

@@ -146,7 +146,7 @@ def test_any_table_is_profiled_prepared_and_predicted(convert, fixtures, tmp_pat
 
 
 def test_a_prepared_frame_is_what_parquet_would_hold(tmp_path):
-    from tabscout_tui.data.catalogue import FIRST
+    from tabscout_tui.examples.catalogue import FIRST
 
     result = tabscout.prepare(
         FIRST.path, tmp_path / "out.parquet", ["impute median", "discretize width=4:age"]

@@ -95,7 +95,7 @@ class Session:
         if given or self.opened is None:
             return given
         choices = self.opened.choices
-        saved = choices.translated(lambda name: choices.rename.get(name, name))
+        saved = choices.translated(choices.shown_name)
         return {name: value for name in SPLIT_OPTIONS if (value := getattr(saved, name))}
 
     def extras_of(self, *names: str) -> dict[str, Any]:

@@ -24,7 +24,15 @@ def ranked_model(
         finite(values[0, model])
         for values in (forecast.score, forecast.low, forecast.high, forecast.near_best)
     )
-    return RankedModel(name, score, low, high, chance, finite(seconds), tuple(reasons))
+    return RankedModel(
+        model=name,
+        expected_score=score,
+        low=low,
+        high=high,
+        chance=chance,
+        expected_seconds=finite(seconds),
+        reasons=tuple(reasons),
+    )
 
 
 def with_failures_last(
@@ -33,7 +41,15 @@ def with_failures_last(
     """A model whose landmarker failed goes last, with nothing expected of it."""
     failed = {r.model: why for r in ranking if isinstance(why := values.get(f"{r.model}_{metric}"), str)}
     last = [
-        RankedModel(model, None, None, None, None, None, (f"Against: {why}.",))
+        RankedModel(
+            model=model,
+            expected_score=None,
+            low=None,
+            high=None,
+            chance=None,
+            expected_seconds=None,
+            reasons=(f"Against: {why}.",),
+        )
         for model, why in failed.items()
     ]
     return [ranked for ranked in ranking if ranked.model not in failed] + last

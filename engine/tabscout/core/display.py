@@ -15,7 +15,7 @@ def rendered(result: object, form: Format) -> str:
     return text
 
 
-class Displayed:
+class NotebookDisplay:
     """A result that a notebook shows through its view. The renderer's table must list it."""
 
     def _repr_html_(self) -> str:

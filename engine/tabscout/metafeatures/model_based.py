@@ -36,13 +36,13 @@ def _grow(table: MetaFeatureInputs) -> TreeShape:
     grown = model.tree_
     depths, leaf = grown.compute_node_depths() - 1, grown.feature < 0
     return TreeShape(
-        depths,
-        depths[leaf],
-        grown.n_node_samples[leaf],
-        grown.value[leaf, 0].argmax(axis=1),
-        depths[~leaf],
-        grown.feature[~leaf],
-        model.feature_importances_,
+        depths=depths,
+        leaf_depths=depths[leaf],
+        leaf_rows=grown.n_node_samples[leaf],
+        leaf_classes=grown.value[leaf, 0].argmax(axis=1),
+        split_depths=depths[~leaf],
+        split_attributes=grown.feature[~leaf],
+        importances=model.feature_importances_,
     )
 
 

@@ -21,6 +21,8 @@ USUAL_COST, USUAL_COST_POWER = 2e-4, 0.8
 
 
 class GainEstimate(NamedTuple):
+    """An estimated score, or difference of scores, with its standard error."""
+
     mean: float
     spread: float
 

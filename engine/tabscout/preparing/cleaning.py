@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from tabscout.preparing.preparer import UNSEEN, ColumnParameters, Preparer, present
+from tabscout.preparing.preparer import UNSEEN, ColumnParameters, Preparer
 from tabscout.profiling.findings.values import spelling_groups
-from tabscout.stats.arrays import Floats, Indices, Mask
+from tabscout.stats.arrays import Floats, Indices, Mask, present
 from tabscout.tasks.labeled_data import Feature
 
 OTHER_LABEL = "other"

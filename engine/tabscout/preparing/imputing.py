@@ -6,8 +6,8 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from tabscout.preparing.preparer import ColumnParameters, Preparer, brief, from_cell, present, to_cell
-from tabscout.stats.arrays import Floats, Indices, Mask
+from tabscout.preparing.preparer import ColumnParameters, Preparer, brief, from_cell, to_cell
+from tabscout.stats.arrays import Floats, Indices, Mask, present
 from tabscout.tasks.labeled_data import Feature
 
 # Not "missing" or "unknown", which would be read back as a missing value.

@@ -10,8 +10,8 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.metrics.pairwise import nan_euclidean_distances
 
 from tabscout.preparing.imputing import MeanImputer
-from tabscout.preparing.preparer import ColumnParameters, from_cell, present, to_cell
-from tabscout.stats.arrays import Floats, Indices
+from tabscout.preparing.preparer import ColumnParameters, from_cell, to_cell
+from tabscout.stats.arrays import Floats, Indices, present
 from tabscout.stats.sampling import uniform_sample
 from tabscout.tasks.labeled_data import Feature
 

@@ -149,10 +149,6 @@ class Preparer(TransformerMixin, BaseEstimator):
         return tags
 
 
-def present(values: Floats) -> Floats:
-    return values[~np.isnan(values)]
-
-
 def to_cell(value: float, feature: Feature) -> str | float:
     """A value of the matrix as the user knows it."""
     return float(value) if feature.kind == "numeric" else feature.levels[int(value)]

@@ -5,8 +5,8 @@ from abc import abstractmethod
 
 import numpy as np
 
-from tabscout.preparing.preparer import ColumnParameters, Preparer, brief, present
-from tabscout.stats.arrays import Floats, Indices
+from tabscout.preparing.preparer import ColumnParameters, Preparer, brief
+from tabscout.stats.arrays import Floats, Indices, present
 from tabscout.tasks.labeled_data import Feature
 
 

@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 
 from tabscout.profiling.hash_counter import HashCounter, Hashes, scramble
 from tabscout.profiling.labels import CellCounter, LabelCounter
-from tabscout.profiling.moments import Moments
 from tabscout.profiling.sampling import SampledRows, StreamSampler
 from tabscout.reading.kinds import count_cells
 from tabscout.reading.numbers import is_marker
@@ -26,6 +25,7 @@ from tabscout.reading.values import (
     unstack,
 )
 from tabscout.stats.arrays import Floats
+from tabscout.stats.moments import Moments
 
 MAX_LEVELS = 2000  # Labels that are always counted exactly.
 _HASHED_ROWS = 200_000  # Up to this many different rows, duplicates are counted exactly.

@@ -1,4 +1,4 @@
-"""Text that a spreadsheet would run as a formula is written after an apostrophe, and read without it.
+"""Escapes text that a spreadsheet would run as a formula with an apostrophe, and unescapes it.
 
 Such text gains one more apostrophe if it has some already, so reading always undoes exactly what writing did.
 """

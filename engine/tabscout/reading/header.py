@@ -103,8 +103,8 @@ def _spans_names(upper: Sequence[str], lower: Sequence[str], body: Sequence[Reco
     is_title = max(name.count(" ") for name, _ in groups) > 3 or (len(spans) < 2 and not is_full)
     if is_title and not is_tall and len(set(lower)) == len(lower):
         return False
-    stand_ins = [cell or "name" for cell in lower]
-    return names_values(stand_ins, body, columns=2)
+    placeholders = [cell or "name" for cell in lower]
+    return names_values(placeholders, body, columns=2)
 
 
 def _recur(cells: Sequence[str], body: Sequence[Record]) -> bool:

@@ -1,4 +1,4 @@
-"""A struct is read as a column for each field, named as in JSON (`address.city`), and can be put back."""
+"""Structs as a column for each field, named as in JSON (`address.city`), and back again."""
 
 from collections.abc import Mapping, Sequence
 from functools import reduce

@@ -14,8 +14,8 @@ from tabscout.core.message import Hint, Message
 from tabscout.core.wording import first_few
 from tabscout.preparing.layout import codes
 from tabscout.reading.batch import unnamed
-from tabscout.rules.applying import passing_all
-from tabscout.rules.base import RuleBase, placed
+from tabscout.rules.applying import passing_all, rule_labels
+from tabscout.rules.base import Rule, RuleBase, placed
 from tabscout.rules.printer import condition_text, rule_text
 from tabscout.rules.typed_conditions import typed_condition
 from tabscout.stats.arrays import Indices
@@ -78,8 +78,7 @@ class RuleCounter:
 
     def __init__(self, base: RuleBase, classes: Sequence[str] = ()) -> None:
         self.base = base
-        aliases = dict(base.parsings[str(base.target)].aliases)
-        self.labels = [aliases.get(rule.label, str(rule.label)) for rule in base.rules]
+        self.labels = rule_labels(base)
         self.classes = tuple(dict.fromkeys([*classes, *self.labels]))
         size = len(base.rules)
         # By the rule that fired (last: none), and by the true class.
@@ -150,19 +149,21 @@ class RuleCounter:
         )
 
     def _by_rule(self) -> tuple[RuleFigures, ...]:
-        return tuple(
-            RuleFigures(
-                position + 1,
-                rule_text(rule),
-                tuple(map(condition_text, rule.conditions)),
-                str(rule.label),
-                rule.pinned,
-                covered := int(self.counts[position].sum()),
-                correct := int(self.counts[position, self.classes.index(self.labels[position])]),
-                wilson(correct, covered),
-                int(self.taken[position].sum()),
-            )
-            for position, rule in enumerate(self.base.rules)
+        return tuple(self._rule_figures(position, rule) for position, rule in enumerate(self.base.rules))
+
+    def _rule_figures(self, position: int, rule: Rule) -> RuleFigures:
+        covered = int(self.counts[position].sum())
+        correct = int(self.counts[position, self.classes.index(self.labels[position])])
+        return RuleFigures(
+            number=position + 1,
+            text=rule_text(rule),
+            conditions=tuple(map(condition_text, rule.conditions)),
+            class_=str(rule.label),
+            pinned=rule.pinned,
+            covered=covered,
+            correct=correct,
+            interval=wilson(correct, covered),
+            matched=int(self.taken[position].sum()),
         )
 
     def _unknown_values(self, figures: RuleFigures) -> Iterator[RuleFinding]:

@@ -62,8 +62,8 @@ class RuleGrower:
         listed = np.minimum(taken, level_count - taken).clip(1)
         cost = 1 + VALUE_COST * (listed - 1)
         # The candidates at a bin: up to it, past it, and where cells are missing, each of these or missing.
-        variants = 4 if self.used[self.last].any() else 2
-        self.costs = np.stack([cost, cost, cost + MISSING_COST, cost + MISSING_COST][:variants])
+        or_missing = [cost + MISSING_COST] * 2 if self.used[self.last].any() else []
+        self.costs = np.stack([cost, cost, *or_missing])
         self.costs[:, position == self.last] = 1e9
 
     def best_term(self, rows: Indices, gain: Floats, merit: Merit) -> Term:

@@ -1,4 +1,4 @@
-"""Learned rules get the names of their columns, values and classes."""
+"""Gives learned rules the names of their columns, values and classes."""
 
 import math
 from collections.abc import Mapping

@@ -1,4 +1,4 @@
-"""Thresholds leave their bins: they move to the best place between real values, and become round."""
+"""Moves thresholds from their bins to the best place between real values, and rounds them."""
 
 import math
 from collections.abc import Iterator, Sequence

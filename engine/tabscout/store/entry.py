@@ -22,7 +22,14 @@ def measurement_of(
 ) -> Measurement:
     rows, complete, repeat, fit, predict = run
     return Measurement(
-        model, version, int(rows), scores, float(fit), float(predict), bool(complete), int(repeat)
+        model=model,
+        version=version,
+        rows=int(rows),
+        scores=scores,
+        fit_seconds=float(fit),
+        predict_seconds=float(predict),
+        complete=bool(complete),
+        repeat=int(repeat),
     )
 
 

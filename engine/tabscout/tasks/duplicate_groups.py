@@ -1,4 +1,4 @@
-"""Copies of a row must share a fold, or a model is scored on rows that it has seen."""
+"""Groups the copies of a row, which must share a fold or a model is scored on rows that it has seen."""
 
 from dataclasses import replace
 

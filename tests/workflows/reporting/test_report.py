@@ -10,7 +10,7 @@ import pytest
 from click.testing import CliRunner
 
 import tabscout
-from tabscout.core.display import Displayed, rendered
+from tabscout.core.display import NotebookDisplay, rendered
 from tabscout.core.message import Cell, Hint, Message
 from tabscout.core.plain_data import to_plain
 from tabscout.profiling.findings.finding import Finding
@@ -178,7 +178,7 @@ def test_the_input_is_never_replaced(people):
 def test_every_displayed_result_has_a_view():
     for name in tabscout.__all__:
         getattr(tabscout, name)
-    assert {kind.__name__ for kind in Displayed.__subclasses__()} == set(VIEWS)
+    assert {kind.__name__ for kind in NotebookDisplay.__subclasses__()} == set(VIEWS)
     assert all(callable(resolve_name(f"tabscout_tui.views.{view}")) for view in VIEWS.values())
 
 

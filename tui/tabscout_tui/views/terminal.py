@@ -47,7 +47,7 @@ def _grid(grid: Grid, width: int | None) -> list[Text]:
     numeric = [any(isinstance(row[i], Number) for row in grid.rows) for i in range(len(sizes))]
     if width is not None:
         _shrink(sizes, numeric, width - len(GAP) * (len(sizes) - 1))
-    lines = [GAP.join(map(_fit, row, sizes, numeric)).rstrip() for row in rows]
+    lines = [GAP.join(map(fit_text, row, sizes, numeric)).rstrip() for row in rows]
     return [Text(lines[0], "bold"), Text("\n".join(lines[1:]))] if grid.rows else [Text(lines[0], "bold")]
 
 
@@ -60,7 +60,8 @@ def _shrink(sizes: list[int], numeric: list[bool], room: int) -> None:
         sizes[widest] = min(sizes[widest] - 1, max(room, NARROWEST_COLUMN))
 
 
-def _fit(text: str, size: int, right: bool) -> str:
+def fit_text(text: str, size: int, right: bool) -> str:
+    """The text in exactly `size` places. One that is cut says so."""
     spare = size - cell_len(text)
     if spare < 0:
         return set_cell_size(text, size - 1) + "…"

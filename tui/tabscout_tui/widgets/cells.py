@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from rich.cells import cell_len, set_cell_size
+from rich.cells import cell_len
 from textual.content import Content
 
 from tabscout_tui.views.blocks import Cell, Line, Number
-from tabscout_tui.views.terminal import plain
+from tabscout_tui.views.terminal import fit_text, plain
 from tabscout_tui.widgets.hints import with_keys
 
 LONGEST_SHOWN = 400  # Characters of a cell that are looked at: more than a terminal is wide.
@@ -23,12 +23,7 @@ def width_of(cell: TableCell) -> int:
 
 
 def fit(cell: TableCell, width: int, right: bool = False) -> str:
-    """The cell in exactly `width` places. One that is cut says so."""
-    text = plain(text_of(cell)[:LONGEST_SHOWN])
-    spare = width - cell_len(text)
-    if spare < 0:
-        return set_cell_size(text, width - 1) + "…"
-    return " " * spare + text if right else text + " " * spare
+    return fit_text(plain(text_of(cell)[:LONGEST_SHOWN]), width, right)
 
 
 def sorted_order(cells: Sequence[TableCell], descending: bool) -> list[int]:

@@ -14,11 +14,10 @@ from tabscout.models.drift.changes import (
     number_changes,
 )
 from tabscout.models.drift.reliance import MAX_ROWS, moved_probability
-from tabscout.models.drift.summaries import present
 from tabscout.models.pipeline import ModelPipeline
 from tabscout.profiling.findings.finding import SEVERITIES, Severity
 from tabscout.reading.binding import MismatchedCells
-from tabscout.stats.arrays import Floats, Indices
+from tabscout.stats.arrays import Floats, Indices, present
 from tabscout.tasks.metrics import METRICS
 
 MIN_ROWS = 10  # Fewer say nothing of a distribution.

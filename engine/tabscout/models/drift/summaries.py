@@ -7,7 +7,7 @@ import numpy as np
 
 from tabscout.models.pipeline import ModelPipeline
 from tabscout.reading.column_summary import TrainingDistribution
-from tabscout.stats.arrays import Floats, Indices
+from tabscout.stats.arrays import Floats, Indices, present
 
 # A level, or what lies beyond a quantile, has at least this many rows.
 MIN_COMMON_ROWS, MAX_LEVELS = 5, 30
@@ -36,10 +36,6 @@ def summarize(
             summary = _with_levels(summary, values.astype(np.intp), feature.levels)
         summaries[name] = summary
     return summaries
-
-
-def present(column: Floats) -> Floats:
-    return np.asarray(column[~np.isnan(column)])
 
 
 def bin_counts(values: Floats, quantiles: tuple[float, ...]) -> Indices:

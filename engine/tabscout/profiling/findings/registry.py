@@ -21,6 +21,8 @@ from tabscout.profiling.findings.finding import Finding, Severity
 
 @dataclass(frozen=True)
 class Check:
+    """A named test of a table, and the severity of what it finds."""
+
     name: str
     severity: Severity
     find: Callable[[Evidence], Iterable[Finding]]

@@ -78,7 +78,7 @@ class SubjectKey:
 
     @property
     def names_subjects(self) -> bool:
-        """If not, its values may well recur in new rows, as shops and products do."""
+        """Whether new rows will have new values. If not, they may recur, as shops and products do."""
         if names.mentions(self.name, names.CATEGORIES):
             return False
         return self.is_given_away or (self.of_class >= SETTLES and self.has_few_rows)

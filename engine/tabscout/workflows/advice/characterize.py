@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Unpack
 import numpy as np
 
 from tabscout.core.arguments import checked
-from tabscout.core.display import Displayed
+from tabscout.core.display import NotebookDisplay
 from tabscout.core.progress import Progress, silent
 from tabscout.core.tabular import records_frame
 from tabscout.tasks.scoring import Scoring
@@ -48,7 +48,7 @@ class MetaFeatureDetail:
 
 
 @dataclass(frozen=True)
-class Characterization(Displayed, TableResult):
+class Characterization(NotebookDisplay, TableResult):
     """A table's meta-features. One that cannot be computed is None, with an entry in `reasons`.
 
     Unless some were asked for by name, `details` also lists those that are switched off.

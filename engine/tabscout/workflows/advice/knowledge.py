@@ -116,17 +116,19 @@ def _tabulate(
                     scores[row, column], seconds[row, column] = m.scores[metric], m.fit_seconds
                     rows[row, column] = m.rows
     return MetaTable(
-        metric,
-        names,
-        {f.name: np.array([feature_value(registry, entry, f.name) for entry in entries]) for f in features},
-        np.array([entry.name for entry in entries], dtype=str),
-        np.array([entry.family for entry in entries], dtype=str),
-        np.array([USER_WEIGHT if entry.origin == "user" else 1.0 for entry in entries]),
-        np.array(
+        metric=metric,
+        models=names,
+        features={
+            f.name: np.array([feature_value(registry, entry, f.name) for entry in entries]) for f in features
+        },
+        names=np.array([entry.name for entry in entries], dtype=str),
+        families=np.array([entry.family for entry in entries], dtype=str),
+        weights=np.array([USER_WEIGHT if entry.origin == "user" else 1.0 for entry in entries]),
+        chosen=np.array(
             [names.index(e.best_model) if e.best_model in names else -1 for e in entries], dtype=np.intp
         ),
-        scores,
-        rescores,
-        seconds,
-        rows,
+        scores=scores,
+        rescores=rescores,
+        seconds=seconds,
+        rows=rows,
     )

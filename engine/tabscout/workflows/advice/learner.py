@@ -16,7 +16,7 @@ from tabscout.advising.self_evaluation import (
 )
 from tabscout.advising.thesis_tree import tree_lines
 from tabscout.core.arguments import checked
-from tabscout.core.display import Displayed
+from tabscout.core.display import NotebookDisplay
 from tabscout.core.errors import TabscoutError
 from tabscout.core.progress import Progress, silent
 from tabscout.core.tabular import TabularResult
@@ -32,7 +32,7 @@ CHARTED = ("forest", "tree", "nearest", "average")
 
 
 @dataclass(frozen=True)
-class Evaluation(Displayed, TabularResult):
+class Evaluation(NotebookDisplay, TabularResult):
     """How good the meta-learners' advice is.
 
     `standings` start with the first learner asked for, which the last two figures are about too. `curves`
@@ -56,7 +56,7 @@ class Evaluation(Displayed, TabularResult):
 
 
 @dataclass(frozen=True)
-class MetaTree(Displayed):
+class MetaTree(NotebookDisplay):
     """The thesis's decision tree, as lines of text."""
 
     metric: str
@@ -121,17 +121,17 @@ def evaluate(
     }
     large = int((table.columns(["n_rows"]) >= LARGE_ROWS).sum())
     return Evaluation(
-        table.metric,
-        len(table),
-        measured,
-        families,
-        large,
-        table.models,
-        tuple(standings),
-        curves,
-        coverage,
-        time_factor,
-        fallback_note(metric),
+        metric=table.metric,
+        datasets=len(table),
+        measured=measured,
+        families=families,
+        large_datasets=large,
+        models=table.models,
+        standings=tuple(standings),
+        curves=curves,
+        interval_coverage=coverage,
+        time_factor=time_factor,
+        note=fallback_note(metric),
     )
 
 

@@ -102,15 +102,15 @@ def advise(
         _similar(knowledge, row, apart[row]) for row in np.argsort(apart, kind="stable")[:SIMILAR]
     )
     return Advice(
-        task.about,
-        metric.name,
-        learner,
-        baseline,
-        hopeless,
-        tuple(warnings),
-        tuple(ranking),
-        similar,
-        steered,
+        about=task.about,
+        metric=metric.name,
+        learner=learner,
+        baseline=baseline,
+        hopeless=hopeless,
+        warnings=tuple(warnings),
+        ranking=tuple(ranking),
+        similar=similar,
+        steered=steered,
     )
 
 

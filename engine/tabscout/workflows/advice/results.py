@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from tabscout.advising.ranked_model import RankedModel as RankedModel
-from tabscout.core.display import Displayed
+from tabscout.core.display import NotebookDisplay
 from tabscout.core.tabular import TabularResult
 from tabscout.workflows.data.about import DatasetSummary, TableResult
 
@@ -27,7 +27,7 @@ class SimilarDataset:
 
 
 @dataclass(frozen=True)
-class Advice(Displayed, TabularResult, TableResult):
+class Advice(NotebookDisplay, TabularResult, TableResult):
     """The models in order of merit. `warnings` are to be read first.
 
     `metric` is that of the scores here: the one asked for, or else its fallback. `baseline` is the score of

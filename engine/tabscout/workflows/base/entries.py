@@ -8,7 +8,7 @@ from pathlib import Path
 from tabscout.advising.learner import THESIS_FEATURES
 from tabscout.core.arguments import checked
 from tabscout.core.atomic import check_output
-from tabscout.core.display import Displayed
+from tabscout.core.display import NotebookDisplay
 from tabscout.core.errors import ReadError, TabscoutError, unknown
 from tabscout.core.file_kinds import FileKind
 from tabscout.core.tabular import TabularResult
@@ -39,7 +39,7 @@ class EntrySummary:
 
 
 @dataclass(frozen=True)
-class BaseListing(Displayed, TabularResult):
+class BaseListing(NotebookDisplay, TabularResult):
     """The base's datasets. If `metric` is the fallback of the one asked for, the `note` says so."""
 
     TABLE = "datasets"
@@ -51,7 +51,7 @@ class BaseListing(Displayed, TabularResult):
 
 
 @dataclass(frozen=True)
-class EntryDetails(Displayed, TabularResult):
+class EntryDetails(NotebookDisplay, TabularResult):
     """All that the base holds of one dataset. `stale` models were measured by another version of them."""
 
     TABLE = "measurements"
@@ -192,13 +192,13 @@ def _known(registry: Registry, entry: DatasetEntry, features: Sequence[str], met
     )
     values = {name: feature_value(registry, entry, name) for name in features}
     return EntrySummary(
-        entry.name,
-        entry.origin,
-        _id(entry),
-        entry.family,
-        entry.source,
-        best,
-        entry.best_model is not None,
-        scores.get(best or ""),
-        {name: None if isnan(value) else value for name, value in values.items()},
+        name=entry.name,
+        origin=entry.origin,
+        id=_id(entry),
+        family=entry.family,
+        source=entry.source,
+        best=best,
+        by_hand=entry.best_model is not None,
+        score=scores.get(best or ""),
+        meta_features={name: None if isnan(value) else value for name, value in values.items()},
     )

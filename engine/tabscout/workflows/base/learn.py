@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Annotated, Any, Unpack
 
 from tabscout.core.arguments import Bounds, checked
-from tabscout.core.display import Displayed
+from tabscout.core.display import NotebookDisplay
 from tabscout.core.errors import Stopped, StoreError, TabscoutError
 from tabscout.core.options import subset
 from tabscout.core.progress import Progress, ProgressStep, silent
@@ -30,7 +30,7 @@ MAX_REPEATS = 20
 
 
 @dataclass(frozen=True)
-class LearnResult(Displayed, TabularResult):
+class LearnResult(NotebookDisplay, TabularResult):
     """What teaching each dataset did, and whether the run was `stopped`."""
 
     TABLE = "lessons"

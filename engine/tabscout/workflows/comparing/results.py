@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
-from tabscout.core.display import Displayed
+from tabscout.core.display import NotebookDisplay
 from tabscout.core.tabular import TabularResult
 from tabscout.workflows.data.about import DatasetSummary, TableResult
 from tabscout.workflows.data.suspects import Suspect
@@ -67,7 +67,7 @@ class Importance:
 
 
 @dataclass(frozen=True)
-class ModelDetails(Displayed, TabularResult):
+class ModelDetails(NotebookDisplay, TabularResult):
     """A model's classes and column importances. `untested` counts the columns that were not shuffled."""
 
     TABLE = "importance"
@@ -80,7 +80,7 @@ class ModelDetails(Displayed, TabularResult):
 
 
 @dataclass(frozen=True)
-class Comparison(Displayed, TabularResult, TableResult):
+class Comparison(NotebookDisplay, TabularResult, TableResult):
     """Results, best first. `baseline` is the score of always answering the commonest class.
 
     The best score is `selected` if the same folds chose it among several, which flatters it a little.

@@ -137,17 +137,17 @@ class CompareRun:
         results = [self._result(model, leader, model in alive) for model in self.plan.models]
         results.sort(key=lambda result: (ORDER.index(result.status), result.gap is None, -(result.gap or 0)))
         return Comparison(
-            self.task.about,
-            metric,
-            leader.name if leader else None,
-            sum(result.score is not None for result in results) > 1,
-            self.baseline,
-            self.cache.folds,
-            self.raced,
-            "running",
-            tuple(results),
-            self.task,
-            self.cache.snapshot(),
+            about=self.task.about,
+            metric=metric,
+            best=leader.name if leader else None,
+            selected=sum(result.score is not None for result in results) > 1,
+            baseline=self.baseline,
+            folds=self.cache.folds,
+            raced=self.raced,
+            state="running",
+            results=tuple(results),
+            task=self.task,
+            cache=self.cache.snapshot(),
             suspects=self.suspects,
             warnings=self.warnings,
         )
@@ -167,19 +167,18 @@ class CompareRun:
             status = "unfinished"
         else:
             status = self.plan.verdict(model, leader)
+        has_all_rows = measured.rows == cache.rows and self.task.times is None
         return ModelResult(
-            name,
-            status,
-            cache.attainable(name, measured.rows, measured.folds),
-            measured.standard_error,
-            gap,
-            measured.predictions.train_rows
-            if measured.rows == cache.rows and self.task.times is None
-            else measured.rows,
-            measured.folds,
-            complete,
-            cache.seconds(name),
-            measured.predictions.fit_seconds,
-            measured.predictions.predict_seconds,
-            tuple((rows, cache.attainable(name, rows, 1)) for rows in cache.sizes(name)),
+            model=name,
+            status=status,
+            score=cache.attainable(name, measured.rows, measured.folds),
+            standard_error=measured.standard_error,
+            gap=gap,
+            rows=measured.predictions.train_rows if has_all_rows else measured.rows,
+            folds=measured.folds,
+            complete=complete,
+            seconds=cache.seconds(name),
+            fit_seconds=measured.predictions.fit_seconds,
+            predict_seconds=measured.predictions.predict_seconds,
+            curve=tuple((rows, cache.attainable(name, rows, 1)) for rows in cache.sizes(name)),
         )

@@ -73,6 +73,9 @@ class ColumnChoices:
     def file_name(self, name: str) -> str:
         return next((old for old, new in self.rename.items() if new == name), name)
 
+    def shown_name(self, name: str) -> str:
+        return self.rename.get(name, name)
+
     def translated(self, translate: Callable[[str], str | None]) -> Self:
         """The same choices under other column names. Those translated to None are dropped."""
 

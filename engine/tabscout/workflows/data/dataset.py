@@ -59,8 +59,8 @@ class Dataset:
         self._recalled = False
         self._choosing, self._working = threading.RLock(), threading.RLock()
         self._saving = threading.Lock()
-        self._passes: ProfileCache | None = None
-        self._examined: tuple[Profile, object, CheckedProfile] | None = None
+        self._profile_cache: ProfileCache | None = None
+        self._checked: tuple[Profile, object, CheckedProfile] | None = None
         self._samples: tuple[CheckedProfile, ClassSampler] | None = None
 
     def __repr__(self) -> str:
@@ -143,31 +143,31 @@ class Dataset:
     def save_choices(self) -> str | None:
         """Save the settings and choices as they are now. Returns the reason if that cannot be done."""
         with self._saving:
-            self._memory.remember(*self._saved())
-            return self._memory.note
+            self._saved_state.remember(*self._saved())
+            return self._saved_state.note
 
     def table(self, progress: Progress = silent, *, renamed: bool = True) -> Table:
         """The whole file, under the user's column names unless it is not to be `renamed`."""
-        with self._work(progress) as passes:
+        with self._work(progress) as cache:
             if not renamed:
-                return passes.table(progress)
-            table, rename = passes.table(progress), self._valid_choices(passes, progress).rename
+                return cache.table(progress)
+            table, rename = cache.table(progress), self._valid_choices(cache, progress).rename
             return table.renamed(rename) if rename else table
 
     def roles(self, progress: Progress = silent) -> ColumnRoles:
         from tabscout.workflows.data.profile_cache import presented
         from tabscout.workflows.data.roles import CheckedProfile, ColumnRoles
 
-        with self._work(progress) as passes:
-            choices = self._valid_choices(passes, progress)
-            target, reason = choices.class_column(passes.names(progress), passes.index_columns(progress))
-            read = passes.profile(choices, target, progress)
+        with self._work(progress) as cache:
+            choices = self._valid_choices(cache, progress)
+            target, reason = choices.class_column(cache.names(progress), cache.index_columns(progress))
+            read = cache.profile(choices, target, progress)
             shown = (target, choices.rename, choices.levels)
-            if not (self._examined and self._examined[0] is read and self._examined[1] == shown):
-                target = target and choices.rename.get(target, target)
-                self._examined = read, shown, CheckedProfile(presented(read, choices), target, progress)
-            renamed = choices.translated(lambda name: choices.rename.get(name, name))
-            return ColumnRoles(self._examined[2], renamed, reason)
+            if not (self._checked and self._checked[0] is read and self._checked[1] == shown):
+                target = target and choices.shown_name(target)
+                self._checked = read, shown, CheckedProfile(presented(read, choices), target, progress)
+            renamed = choices.translated(choices.shown_name)
+            return ColumnRoles(self._checked[2], renamed, reason)
 
     def profile(self, progress: Progress = silent) -> Profile:
         return self.roles(progress).examined.profile
@@ -178,14 +178,14 @@ class Dataset:
         notes = (*roles.notes(), *self._saved_work_notes())
         rows = roles.examined.profile.rows
         return DatasetSummary(
-            self.name,
-            rows,
-            target.name if roles.has_target else None,
-            roles.target_reason,
-            target.distinct,
-            target.missing if roles.has_target else 0,
-            left_out,
-            notes,
+            name=self.name,
+            rows=rows,
+            target=target.name if roles.has_target else None,
+            target_reason=roles.target_reason,
+            classes=target.distinct,
+            rows_without_class=target.missing if roles.has_target else 0,
+            left_out=left_out,
+            notes=notes,
         )
 
     def features(self, progress: Progress = silent) -> tuple[ColumnProfile, ...]:
@@ -211,7 +211,7 @@ class Dataset:
     def column(self, name: str, progress: Progress = silent) -> ColumnProfile:
         """A column by its name in the file or its new one."""
         evidence = self.roles(progress).examined.evidence
-        name = self.choices.rename.get(name, name)
+        name = self.choices.shown_name(name)
         if name not in evidence.place:
             raise unknown("column", name, evidence.place)
         return evidence.profile.columns[evidence.place[name]]
@@ -266,23 +266,23 @@ class Dataset:
         return self.roles(progress).group
 
     @cached_property
-    def _memory(self) -> SavedState:
+    def _saved_state(self) -> SavedState:
         return SavedState(
             self.paths if self._uses_saved_work and all(map(os.path.isfile, self.paths)) else ()
         )
 
     def _names(self) -> list[str]:
         """Once they are known they come without waiting, so a choice can be made while a job runs."""
-        passes = self._passes
-        if passes and passes.is_open and passes.settings == self.settings:
-            return passes.names(silent)
-        with self._work(silent) as passes:
-            return passes.names(silent)
+        cache = self._profile_cache
+        if cache and cache.is_open and cache.settings == self.settings:
+            return cache.names(silent)
+        with self._work(silent) as cache:
+            return cache.names(silent)
 
     def _saved(self) -> tuple[Settings, ColumnChoices]:
         if self._own is None:
             with self._choosing:
-                self._own = self._own or self._memory.recall()
+                self._own = self._own or self._saved_state.recall()
                 self._recalled = self._own != (Settings(), ColumnChoices())
         return self._own
 
@@ -295,12 +295,12 @@ class Dataset:
             yield Message(
                 "Choices about columns that are no longer there are skipped: {}.", Public(", ".join(gone[:6]))
             )
-        if self._memory.note:
-            yield self._memory.note
+        if self._saved_state.note:
+            yield self._saved_state.note
 
-    def _valid_choices(self, passes: ProfileCache, progress: Progress) -> ColumnChoices:
+    def _valid_choices(self, cache: ProfileCache, progress: Progress) -> ColumnChoices:
         """An unknown column is an error in the arguments, but saved choices may outlive their columns."""
-        names = passes.names(progress)
+        names = cache.names(progress)
         known = set(names)
         own = self._saved()[1].translated(lambda name: name if name in known else None)
         own = replace(own, rename={old: new for old, new in own.rename.items() if new not in known})
@@ -317,11 +317,14 @@ class Dataset:
             progress(ProgressStep("Waiting for the table"))
         try:
             settings = self.settings
-            self._memory.raise_once()
+            self._saved_state.raise_once()
             version = fingerprint(self.source, settings)
-            if not self._passes or (self._passes.settings, self._passes.fingerprint) != (settings, version):
-                self._passes = ProfileCache(self.source, settings, version, self._memory)
-            yield self._passes
+            if not self._profile_cache or (self._profile_cache.settings, self._profile_cache.fingerprint) != (
+                settings,
+                version,
+            ):
+                self._profile_cache = ProfileCache(self.source, settings, version, self._saved_state)
+            yield self._profile_cache
         finally:
             self._working.release()
 

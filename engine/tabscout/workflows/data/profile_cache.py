@@ -28,13 +28,18 @@ class ProfileCache:
     """One version of a source under one set of settings. Columns go by the file's names."""
 
     def __init__(
-        self, source: TableSource, settings: Settings, fingerprint: str | None, memory: SavedState
+        self, source: TableSource, settings: Settings, fingerprint: str | None, saved_state: SavedState
     ) -> None:
-        self.source, self.settings, self.fingerprint, self._memory = source, settings, fingerprint, memory
+        self.source, self.settings, self.fingerprint, self._saved_state = (
+            source,
+            settings,
+            fingerprint,
+            saved_state,
+        )
         self._table: Table | None = None
         self._profile: Profile | None = None
         self._overrides: Overrides = {}
-        if memory and fingerprint and (saved := memory.load_profile(fingerprint)):
+        if saved_state and fingerprint and (saved := saved_state.load_profile(fingerprint)):
             plain, sample = saved
             with suppress(ValueError):  # Another version saved it.
                 self._profile, self._overrides = load_profile(plain, sample), plain["overrides"]
@@ -86,9 +91,9 @@ class ProfileCache:
             profile = _with_codes(table, profile, codes, progress)
             wanted |= dict.fromkeys(codes, CODES)
         self._profile, self._overrides = profile, wanted
-        if self._memory and self.fingerprint:
+        if self._saved_state and self.fingerprint:
             plain, sample = dump_profile(profile)
-            self._memory.save_profile(self.fingerprint, {**plain, "overrides": wanted}, sample)
+            self._saved_state.save_profile(self.fingerprint, {**plain, "overrides": wanted}, sample)
         return profile
 
     def _with_kinds(

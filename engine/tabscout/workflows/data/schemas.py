@@ -28,13 +28,15 @@ def schema_of(
     columns = [*(column for column in columns if column.name != target.name), target]
     table, file_name = dataset.table(progress), dataset.choices.file_name
     return Schema(
-        {column.name: column.parsing for column in columns},
-        target.name,
-        {column.name: file_name(column.name) for column in columns if file_name(column.name) != column.name},
-        {column.name: training_values(column, levels.get(column.name, ())) for column in columns},
-        table.settings.separator,
-        table.settings.decimal,
-        unnamed(table.head(progress), target.name).dtype.base_type().__name__,
+        parsings={column.name: column.parsing for column in columns},
+        target=target.name,
+        file_names={
+            column.name: file_name(column.name) for column in columns if file_name(column.name) != column.name
+        },
+        values={column.name: training_values(column, levels.get(column.name, ())) for column in columns},
+        separator=table.settings.separator,
+        decimal=table.settings.decimal,
+        target_type=unnamed(table.head(progress), target.name).dtype.base_type().__name__,
     )
 
 

@@ -7,7 +7,7 @@ from typing import Annotated, Unpack
 import numpy as np
 
 from tabscout.core.arguments import Bounds, checked
-from tabscout.core.display import Displayed
+from tabscout.core.display import NotebookDisplay
 from tabscout.core.progress import Progress, ProgressStep, silent
 from tabscout.core.tabular import TabularResult
 from tabscout.profiling.associations import promising_partners, strengths
@@ -31,7 +31,7 @@ class ColumnPair:
 
 
 @dataclass(frozen=True)
-class Associations(Displayed, TabularResult, TableResult):
+class Associations(NotebookDisplay, TabularResult, TableResult):
     """The strongest pairs first. In a wide table not `all_pairs` are tried, only those that correlate."""
 
     TABLE = "pairs"

@@ -8,7 +8,7 @@ from typing import Annotated, Unpack
 import numpy as np
 
 from tabscout.core.arguments import Bounds, checked
-from tabscout.core.display import Displayed
+from tabscout.core.display import NotebookDisplay
 from tabscout.core.progress import Progress, silent
 from tabscout.profiling.coded_columns import quantities
 from tabscout.profiling.column import ColumnProfile
@@ -33,7 +33,7 @@ class Bar:
 
 
 @dataclass(frozen=True)
-class ColumnDetail(Displayed):
+class ColumnDetail(NotebookDisplay):
     """A column's summary, its distribution by class, and the columns most associated with it."""
 
     column: ColumnSummary

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Unpack
 
 from tabscout.core.arguments import checked
-from tabscout.core.display import Displayed
+from tabscout.core.display import NotebookDisplay
 from tabscout.core.errors import TabscoutError, unknown
 from tabscout.core.message import Message, Public
 from tabscout.core.options import subset
@@ -35,7 +35,7 @@ class ComparedTable:
 
 
 @dataclass(frozen=True)
-class TableDiff(Displayed, TabularResult):
+class TableDiff(NotebookDisplay, TabularResult):
     """Every column of either table, the worst first. Where `model` is None, a note says why."""
 
     TABLE = "columns"
@@ -122,7 +122,7 @@ def _applicable(choices: ColumnChoices, own: ColumnChoices, names: set[str]) -> 
 
 
 def _shown(choices: ColumnChoices) -> ColumnChoices:
-    return choices.translated(lambda name: choices.rename.get(name, name))
+    return choices.translated(choices.shown_name)
 
 
 def _columns(dataset: Dataset, progress: Progress) -> list[SampledColumn]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Unpack
 
 from tabscout.core.arguments import checked
-from tabscout.core.display import Displayed
+from tabscout.core.display import NotebookDisplay
 from tabscout.core.errors import ReadError, TabscoutError
 from tabscout.core.progress import Progress, ProgressStep, silent
 from tabscout.core.tabular import TabularResult
@@ -34,7 +34,7 @@ class FolderEntry:
 
 
 @dataclass(frozen=True)
-class FolderProfile(Displayed, TabularResult):
+class FolderProfile(NotebookDisplay, TabularResult):
     """The tables of a folder."""
 
     TABLE = "tables"

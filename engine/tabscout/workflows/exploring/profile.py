@@ -8,7 +8,7 @@ from typing import Literal, Unpack
 import polars as pl
 
 from tabscout.core.arguments import checked
-from tabscout.core.display import Displayed
+from tabscout.core.display import NotebookDisplay
 from tabscout.core.message import Message
 from tabscout.core.progress import Progress, silent
 from tabscout.core.tabular import TabularResult
@@ -58,7 +58,7 @@ class ColumnSummary:
 
 
 @dataclass(frozen=True)
-class TableProfile(Displayed, TabularResult, TableResult):
+class TableProfile(NotebookDisplay, TabularResult, TableResult):
     """A table's columns and findings. The findings, most severe first, rest on `sampled_rows` rows."""
 
     TABLE = "columns"
@@ -79,13 +79,13 @@ def profile(source: Source, progress: Progress = silent, **reading: Unpack[Readi
     roles = dataset.roles(progress)
     read = roles.examined.profile
     return TableProfile(
-        dataset.about(progress),
-        read.settings,
-        tuple(summarize(column, roles) for column in read.columns),
-        _findings(roles, progress),
-        len(read.sample),
-        read.set_aside,
-        read.notes,
+        about=dataset.about(progress),
+        settings=read.settings,
+        columns=tuple(summarize(column, roles) for column in read.columns),
+        findings=_findings(roles, progress),
+        sampled_rows=len(read.sample),
+        set_aside=read.set_aside,
+        reading_notes=read.notes,
     )
 
 

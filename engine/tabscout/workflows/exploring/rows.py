@@ -13,7 +13,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from tabscout.core.arguments import Bounds, checked
-from tabscout.core.display import Displayed
+from tabscout.core.display import NotebookDisplay
 from tabscout.core.errors import TabscoutError
 from tabscout.core.progress import Progress, ProgressStep, silent
 from tabscout.core.tabular import cells_frame
@@ -31,7 +31,7 @@ Batch = tuple[NDArray[np.intp], pl.DataFrame]
 
 
 @dataclass(frozen=True)
-class RowPage(Displayed, TableResult):
+class RowPage(NotebookDisplay, TableResult):
     """Some rows, with `numbers` from 1. `matching` counts all that pass the filter, if asked for."""
 
     about: DatasetSummary
@@ -58,7 +58,7 @@ def rows(
     count_all: bool = True,
     **reading: Unpack[ReadingKeywords],
 ) -> RowPage:
-    """`count` rows after the first `start` of those that pass `where`, whose text `condition` reads."""
+    """A page of `count` rows, after the first `start` of those that pass `where` (see `condition`)."""
     dataset = as_dataset(source, reading)
     profile = dataset.profile(progress)
     numbers: list[int] = []
@@ -76,13 +76,13 @@ def rows(
         cells = dataset.table(progress).slice(start, count, progress).rows() if start < profile.rows else []
         numbers, seen = list(range(start, start + len(cells))), profile.rows
     return RowPage(
-        dataset.about(progress),
-        tuple(column.name for column in profile.columns),
-        tuple(profile.shown(column).kind for column in profile.columns),
-        tuple(profile.shown(column).parsing.unit for column in profile.columns),
-        tuple(number + 1 for number in numbers),
-        tuple(cells),
-        seen if count_all else None,
+        about=dataset.about(progress),
+        columns=tuple(column.name for column in profile.columns),
+        kinds=tuple(profile.shown(column).kind for column in profile.columns),
+        units=tuple(profile.shown(column).parsing.unit for column in profile.columns),
+        numbers=tuple(number + 1 for number in numbers),
+        cells=tuple(cells),
+        matching=seen if count_all else None,
     )
 
 

@@ -128,7 +128,7 @@ class PredictionRun:
         self.drift: tuple[Drift, ...] = ()  # Known once the pass has ended.
 
     def batches(self, force: bool, fail_on: Severity = "error") -> Iterator[PredictedBatch]:
-        """After the last one, drift as grave as `fail_on` raises `DriftError`, unless there is `force`."""
+        """After the last one, drift as severe as `fail_on` raises `DriftError`, unless there is `force`."""
         size = max(CHUNK_ROWS, BATCH_PROBABILITIES // len(self.classifier.classes))
         for whole in self.bound.table.read(ColumnRequest(), self._report):
             yield from map(self._answered, whole.iter_slices(size) if whole.height else [whole])

@@ -8,7 +8,7 @@ from typing import Annotated, Unpack
 import polars as pl
 
 from tabscout.core.arguments import Bounds, checked
-from tabscout.core.display import Displayed
+from tabscout.core.display import NotebookDisplay
 from tabscout.core.errors import TabscoutError
 from tabscout.core.message import Hint, Message
 from tabscout.core.progress import Progress, silent
@@ -33,7 +33,7 @@ from tabscout.workflows.predicting.loading import load_model
 
 
 @dataclass(frozen=True)
-class Prediction(Displayed):
+class Prediction(NotebookDisplay):
     """What `predict` wrote, and how it scored.
 
     `column` holds the predictions, and `predicted` counts them. `score` is None if the class is absent.
@@ -86,7 +86,7 @@ def predict(
     `model` is a model or rules, or the file of either. On request each class's probability is added, and for
     rules the number of the `rule` that fired. Without an `output`, the result's `to_frame` gives the rows.
 
-    A broken main input, or drift as grave as `fail_on`, raises `DriftError` and nothing is written. With
+    A broken main input, or drift as severe as `fail_on`, raises `DriftError` and nothing is written. With
     `force` the rows are written, and only a `fail_on` raises it, afterwards.
     """
     classifier = model if isinstance(model, Classifier) else load_model(model)

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from tabscout.preparing.fitting import FittedStep
-from tabscout.preparing.preparer import Preparer, present
+from tabscout.preparing.preparer import Preparer
 from tabscout.preparing.recipe import RecipeStep
+from tabscout.stats.arrays import present
 from tabscout.tasks.labeled_data import LabeledData
 
 

@@ -138,7 +138,13 @@ def suggest_recipe(
         recipe = Recipe()
     steps = tuple(map(str, recipe.steps))
     return RecipeSuggestion(
-        scorer.task.about, chosen.name, scoring.metric, steps, tuple(tried), effect, recipe
+        about=scorer.task.about,
+        model=chosen.name,
+        metric=scoring.metric,
+        steps=steps,
+        tried=tuple(tried),
+        effect=effect,
+        recipe=recipe,
     )
 
 

@@ -122,15 +122,15 @@ def load_recipe(path: str | Path) -> StoredRecipe | Recipe:
         schema = _schema_of_version_1(plain, fitted) if is_first else Schema.from_plain(plain["schema"])
         parsings = schema.parsings
         return StoredRecipe(
-            fitted,
-            FeatureLayout.from_plain(plain["features"], plain["feature_sources"], parsings),
-            schema,
-            tuple(name for name in parsings if name in plain["cleaned"]),
-            str(plain["source"]),
-            tuple(map(str, plain["fitted_on"])),
-            tuple(map(str, plain["written"])),
-            plain.get("output"),
-            as_labels(plain.get("identifiers", [])),
+            fitted=fitted,
+            layout=FeatureLayout.from_plain(plain["features"], plain["feature_sources"], parsings),
+            schema=schema,
+            cleaned=tuple(name for name in parsings if name in plain["cleaned"]),
+            source=str(plain["source"]),
+            fitted_on=tuple(map(str, plain["fitted_on"])),
+            written=tuple(map(str, plain["written"])),
+            output=plain.get("output"),
+            identifiers=as_labels(plain.get("identifiers", [])),
         )
     except (*DAMAGE, TabscoutError) as error:
         reason = error if isinstance(error, ReadError) else Message("it is damaged ({})", error)

@@ -1,4 +1,4 @@
-"""Files written by a step that saw the class would inflate any score, so they are recognised by content.
+"""Recognises, by content, files written by a step that saw the class, which would inflate any score.
 
 CSV has no room for a note. So each such output leaves marks in the user's data folder, and in its recipe: one
 of its bytes, and one of its first rows, which outlives compressing, piping or saving it again.
@@ -29,6 +29,8 @@ MAX_NEIGHBOURS = 200
 
 @dataclass(frozen=True)
 class LeakyOutput:
+    """The source and recipe of a file that was prepared by a step that saw the class."""
+
     source: str = "SOURCE"
     recipe: str = "RECIPE"
     version: int = VERSION

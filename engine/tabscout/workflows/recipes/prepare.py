@@ -132,7 +132,7 @@ def _fit(dataset: Dataset, scoring: Scoring, progress: Progress, keep_stages: bo
         schema_of(
             dataset, [used.get(c.name) or _lossless(c) for c in profile.columns], task.layout.levels, progress
         ),
-        tuple(choices.rename.get(name, name) for name in {**choices.markers, **choices.merged}),
+        tuple(choices.shown_name(name) for name in {**choices.markers, **choices.merged}),
         dataset.name,
         identifiers=task.identifiers,
     )

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from tabscout.core.display import Displayed
+from tabscout.core.display import NotebookDisplay
 from tabscout.preparing.fitting import FittedStep
 from tabscout.preparing.writer import WrittenTable
 from tabscout.workflows.data.about import DatasetSummary, TableResult
@@ -15,7 +15,7 @@ from tabscout.workflows.recipes.file import StoredRecipe
 
 
 @dataclass(frozen=True)
-class Preparation(Displayed, TableResult):
+class Preparation(NotebookDisplay, TableResult):
     """What `prepare` fitted and wrote.
 
     `about` is None when a stored recipe was applied, since the table is then not examined. `saw_class` says

@@ -88,7 +88,13 @@ def _applier(dataset: Dataset, result: Preparation, has_types: bool, progress: P
     _check_columns(bound.table, usage)
     intact = _intact_columns(bound, usage, progress)
     return RecipeApplier(
-        usage, bound, stored.cleaned, own.target if own else None, has_types, intact, stored.identifiers
+        usage=usage,
+        bound=bound,
+        cleaned=stored.cleaned,
+        target=own.target if own else None,
+        has_types=has_types,
+        intact=intact,
+        identifiers=stored.identifiers,
     )
 
 

@@ -10,7 +10,7 @@ from typing import Annotated, Any, TypeVar, Unpack
 
 from tabscout.core.arguments import Bounds, checked
 from tabscout.core.atomic import check_output, is_stdout, write_text
-from tabscout.core.display import Displayed, Format, rendered
+from tabscout.core.display import Format, NotebookDisplay, rendered
 from tabscout.core.errors import TabscoutError
 from tabscout.core.file_kinds import FileKind
 from tabscout.core.message import Message, Public
@@ -56,7 +56,7 @@ class ReportRequest:
 
 
 @dataclass(frozen=True)
-class Report(Displayed, TableResult):
+class Report(NotebookDisplay, TableResult):
     """A report's parts, all redacted but for `raw_rows`. `problems` say why parts are None."""
 
     about: DatasetSummary
@@ -157,17 +157,17 @@ def report(
         "min_count": None if min_count == MIN_COUNT else min_count,
     }
     result = Report(
-        (raced or redaction.about(table)).about,
-        redaction.profile(table),
-        tuple(map(redaction.chart, charts)),
-        described,
-        advised,
-        raced and redaction.comparison(raced),
-        ruled and redaction.rules(ruled),
-        read_rows(dataset, progress, count=rows) if rows else None,
-        tuple(map(redaction.message, problems)),
-        min_count,
-        _origin(dataset, output, given | asked),
+        about=(raced or redaction.about(table)).about,
+        profile=redaction.profile(table),
+        charts=tuple(map(redaction.chart, charts)),
+        characterization=described,
+        advice=advised,
+        comparison=raced and redaction.comparison(raced),
+        rules=ruled and redaction.rules(ruled),
+        raw_rows=read_rows(dataset, progress, count=rows) if rows else None,
+        problems=tuple(map(redaction.message, problems)),
+        min_count=min_count,
+        origin=_origin(dataset, output, given | asked),
     )
     if output is not None:
         write_text(Path(output), rendered(result, _format(Path(output))), inputs)

@@ -7,7 +7,7 @@ from typing import Unpack
 import numpy as np
 
 from tabscout.core.arguments import checked
-from tabscout.core.display import Displayed
+from tabscout.core.display import NotebookDisplay
 from tabscout.core.errors import TabscoutError
 from tabscout.core.message import Hint, Message, as_message
 from tabscout.core.progress import Progress, silent
@@ -34,7 +34,7 @@ from tabscout.workflows.runtime import Runtime
 
 
 @dataclass(frozen=True)
-class RuleReport(RuleBaseFigures, Displayed, TableResult, TabularResult):
+class RuleReport(RuleBaseFigures, NotebookDisplay, TableResult, TabularResult):
     """Rules and their scores. Each rule's figures, and `table_score`, count all the table's rows.
 
     For checked rules so do `score`, `accuracy` and `confusion`. For learned rules those three come from rows
@@ -184,7 +184,14 @@ def _streamed(
     notes = [*map(as_message, bound.notes(UNSEEN_EFFECT)), *left_out_notes(bound.table.set_aside)]
     reason = "chosen" if dataset.choices.target else "of the rules"
     about = DatasetSummary(
-        dataset.name, rows, target, reason, int((true > 0).sum()), rows - int(true.sum()), (), tuple(notes)
+        name=dataset.name,
+        rows=rows,
+        target=target,
+        target_reason=reason,
+        classes=int((true > 0).sum()),
+        rows_without_class=rows - int(true.sum()),
+        left_out=(),
+        notes=tuple(notes),
     )
     weights = np.ones(len(counter.classes))
     score = score_rules([counter], metric, weights)

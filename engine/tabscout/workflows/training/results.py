@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from tabscout.core.display import Displayed
+from tabscout.core.display import NotebookDisplay
 from tabscout.core.tabular import TabularResult
 from tabscout.workflows.data.about import DatasetSummary, TableResult
 from tabscout.workflows.data.suspects import Suspect
@@ -26,7 +26,7 @@ class Member:
 
 
 @dataclass(frozen=True)
-class Training(Displayed, TabularResult, TableResult):
+class Training(NotebookDisplay, TabularResult, TableResult):
     """A trained model and its score.
 
     `score` comes from `scored_rows` rows that had no part in choosing or fitting what they scored. `model` is
