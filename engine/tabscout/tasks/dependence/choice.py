@@ -27,6 +27,7 @@ from tabscout.tasks.labeled_data import LabeledData
 # The choice is made on a sample of this size, whatever the size of the task.
 CHOICE_ROWS = 15_000
 MIN_ROWS = 60
+CLUSTERED_ROWS = 4000
 # A split that a column explains gives way to a later one only if that is this much lower still.
 MARGIN = 0.08
 # Clusters that lie within the groups of a key for this share of the rows need no trial of their own.
@@ -157,13 +158,20 @@ class ValidationChooser:
                 return
 
     def _by_clusters(self, best: ValidationChoice) -> ValidationChoice | None:
-        clusters = None if self._has_key(best) else find_clusters(self._joined, self._likeness, self.seed)
-        if clusters is None or (best.groups is not None and _are_nested(clusters.groups, best.groups)):
+        data = self._joined
+        clusters = (
+            None if self._has_key(best) else find_clusters(data, self._likeness, self.seed, CLUSTERED_ROWS)
+        )
+        if clusters is None or not clusters.are_many(data.strata):
             return None
-        trial = try_groups(self._joined, clusters.groups, self.seed)
-        needed = MIN_DROP if clusters.are_copies else CLUSTER_DROP
-        validation = wording.by_clusters(clusters, trial, self.metric)
-        return ValidationChoice(validation, trial.drop, clusters.groups) if trial.is_lower(needed) else None
+        rows = np.flatnonzero(clusters.groups >= 0)
+        if best.groups is not None and _are_nested(clusters.groups[rows], best.groups[rows]):
+            return None
+        trial = try_groups(data.view(rows), clusters.groups[rows], self.seed)
+        if not trial.is_lower(MIN_DROP if clusters.are_copies else CLUSTER_DROP):
+            return None
+        groups = clusters.groups if len(rows) == len(data) else None
+        return ValidationChoice(wording.by_clusters(clusters, trial, self.metric), trial.drop, groups)
 
     def _by_blocks(self, best: ValidationChoice) -> ValidationChoice | None:
         if best.validation.kind == "time" or (needed := drop_needed(self._joined, self._likeness)) is None:

@@ -34,50 +34,49 @@ MAX_WEIGHT = 4
 
 @dataclass(frozen=True)
 class Clusters:
-    """Each row's cluster."""
+    """Each row's cluster, or -1 if it was not looked at."""
 
     groups: Indices
     are_copies: bool
 
+    def are_many(self, strata: Indices) -> bool:
+        sizes = np.bincount(self.groups[self.groups >= 0])
+        needed = max(MIN_CLUSTERS, CLUSTERS_OF_A_CLASS * len(np.unique(strata)))
+        return bool(np.count_nonzero(sizes > 1) >= needed and sizes.max() <= MAX_SHARE * sizes.sum())
 
-def find_clusters(data: LabeledData, likeness: RowSimilarity, seed: int) -> Clusters | None:
-    """Single-linkage clusters, if the count of close pairs levels off at some radius."""
-    points = _points(data, likeness)
+
+def find_clusters(data: LabeledData, likeness: RowSimilarity, seed: int, enough: int) -> Clusters | None:
+    """Clusters of `enough` rows in all, if the count of close pairs levels off at some radius."""
+    points, column = _points(data, likeness)
     if data.groups is None:
         member = np.arange(len(points))
     else:
         _, first, member = np.unique(data.groups, return_index=True, return_inverse=True)
         points = points[first]
-    if len(points) < 2 * MIN_CLUSTERS:
+    if len(points) < 2 * MIN_CLUSTERS or not len(column):
         return None
     queries = uniform_sample(min(MAX_QUERIES, DISTANCES_AT_ONCE // len(points) + 20), len(points), seed)
-    widths = np.where(data.categorical[likeness.columns], ENCODED_LEVELS, 1)
-    column = np.repeat(np.arange(len(widths)), widths)
     points = points * _weights(points, queries, column)
     distances = _distances(points, queries)
     if (radius := _gap(distances, points, queries, column, seed)) is None:
         return None
-    groups = _linked(points, radius)
-    if np.bincount(groups).max() > MAX_SHARE / 2 * len(groups):  # Clusters that touch have been chained.
-        groups = _linked(_contracted(points, radius), radius / 3)
-    sizes = np.bincount(groups)
-    needed = max(MIN_CLUSTERS, CLUSTERS_OF_A_CLASS * len(np.unique(data.strata)))
-    if np.count_nonzero(sizes > 1) < needed or sizes.max() > MAX_SHARE * len(groups):
-        return None
     clustered = distances[distances.min(axis=1) <= radius]
     outside = np.where(clustered > radius, clustered, np.inf).min(axis=1)
     are_copies = np.median(outside) > COPY_GAP * np.median(clustered[clustered <= radius])
-    return Clusters(groups[member], bool(are_copies))
+    return Clusters(_clustered(points, radius, enough, seed)[member], bool(are_copies))
 
 
-def _points(data: LabeledData, likeness: RowSimilarity) -> Points:
-    """Categories are one-hot encoded, and levels beyond the first few share those columns."""
+def _points(data: LabeledData, likeness: RowSimilarity) -> tuple[Points, Indices]:
+    """The rows as points, and the column behind each dimension. Levels beyond the first few share flags."""
     levels = np.arange(ENCODED_LEVELS)
     parts = [
         cells[:, None] % ENCODED_LEVELS == levels if is_categorical else cells[:, None]
         for cells, is_categorical in zip(likeness.cells.T, data.categorical[likeness.columns], strict=True)
     ]
-    return np.hstack(parts, dtype=np.float32)
+    points = np.hstack(parts, dtype=np.float32)
+    column = np.repeat(np.arange(len(parts)), [part.shape[1] for part in parts])
+    varies = (points != points[0]).any(axis=0)
+    return np.ascontiguousarray(points[:, varies]), np.unique(column[varies], return_inverse=True)[1]
 
 
 def _weights(points: Points, queries: Indices, column: Indices) -> Points:
@@ -132,26 +131,40 @@ def _gap(distances: Points, points: Points, queries: Indices, column: Indices, s
     return float(radii[flattest[len(flattest) // 2]] * WIDER**0.5)
 
 
-def _contracted(points: Points, radius: float) -> Points:
-    """Two steps of mean shift: each point moves to the mean of those near it."""
-    parts = np.array_split(np.arange(len(points)), len(points) ** 2 // DISTANCES_AT_ONCE + 1)
-    for reach in (radius, radius / 2):
-        moved = points.copy()
-        for part in parts:
-            near = (_distances(points, part) <= reach).astype(np.float32)
-            moved[part] = (points[part] + near @ points) / (1 + near.sum(axis=1, keepdims=True))
-        points = moved
-    return points
+def _clustered(points: Points, radius: float, enough: int, seed: int) -> Indices:
+    """Leaders that share a point are linked. If that chains clusters which touch, only close centres are."""
+    leader, reached = _cover(points, radius, enough, seed)
+    groups = _components(leader, reached, len(points))
+    if np.bincount(groups[groups >= 0]).max() <= MAX_SHARE / 2 * np.count_nonzero(groups >= 0):
+        return groups
+    leader = np.unique(leader, return_inverse=True)[1]
+    members = coo_array(
+        (np.ones(len(leader), np.float32), (leader, reached)), (leader.max() + 1, len(points))
+    )
+    centres = (members @ points / np.bincount(leader)[:, None]).astype(np.float32)
+    merged = _components(*_cover(centres, radius / 2, len(centres), seed), len(centres))
+    parts = np.array_split(np.arange(len(leader)), len(leader) * points.shape[1] // DISTANCES_AT_ONCE + 1)
+    apart = np.concatenate([((points[reached[at]] - centres[leader[at]]) ** 2).sum(axis=1) for at in parts])
+    order = np.lexsort((apart, reached))
+    rows, nearest = np.unique(reached[order], return_index=True)
+    groups[rows] = merged[leader[order[nearest]]]
+    return groups
 
 
-def _linked(points: Points, radius: float) -> Indices:
-    """Each row that no earlier one has reached is linked to all within the radius."""
-    waiting, links = np.arange(len(points)), []
-    while len(waiting):
-        queries, waiting = np.split(waiting, [DISTANCES_AT_ONCE // len(points) + 20])
-        query, reached = np.divmod(np.flatnonzero(_distances(points, queries) <= radius), len(points))
-        links.append((queries[query], reached))
+def _cover(points: Points, radius: float, enough: int, seed: int) -> tuple[Indices, Indices]:
+    """Pairs of a leader and a point within its radius. Leaders are drawn from the points not yet reached."""
+    waiting, pairs = np.random.default_rng(seed).permutation(len(points)), []
+    while len(waiting) > max(0, len(points) - enough):
+        leaders, waiting = np.split(waiting, [min(MAX_QUERIES, DISTANCES_AT_ONCE // len(points) + 20)])
+        at, reached = np.divmod(np.flatnonzero(_distances(points, leaders) <= radius), len(points))
+        pairs += [(leaders, leaders), (leaders[at], reached)]
         waiting = waiting[~np.isin(waiting, reached)]
-    starts, ends = map(np.concatenate, zip(*links, strict=True))
-    graph = coo_array((np.ones(len(starts), bool), (starts, ends)), shape=(len(points), len(points)))
-    return np.asarray(connected_components(graph, directed=False)[1], dtype=np.intp)
+    leader, reached = map(np.concatenate, zip(*pairs, strict=True))
+    return leader, reached
+
+
+def _components(leader: Indices, reached: Indices, size: int) -> Indices:
+    """Each point's connected component, or -1 if no leader has reached it."""
+    graph = coo_array((np.ones(len(leader), bool), (leader, reached)), shape=(size, size))
+    components = connected_components(graph, directed=False)[1]
+    return np.where(np.bincount(reached, minlength=size) > 0, components, -1).astype(np.intp)

@@ -40,7 +40,7 @@ def with_groups(
     if kind in ("near_copies", "clusters"):
         if choice.groups is not None:
             return replace(data, groups=choice.groups)
-        if clusters := find_clusters(data, RowSimilarity(data), scoring.seed):
+        if clusters := find_clusters(data, RowSimilarity(data), scoring.seed, len(data)):
             return replace(data, groups=clusters.groups)
     return data
 
