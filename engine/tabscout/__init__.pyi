@@ -18,8 +18,8 @@ from tabscout.profiling.findings.finding import Finding as Finding
 from tabscout.reading.binding import MissingColumns as MissingColumns
 from tabscout.reading.preview import Preview as Preview
 from tabscout.reading.settings import Settings as Settings
-from tabscout.rules.base import RuleBase as RuleBase
-from tabscout.rules.base import RulesError as RulesError
+from tabscout.rules.rule_base import RuleBase as RuleBase
+from tabscout.rules.rule_base import RulesError as RulesError
 from tabscout.tasks.dependence.validation import Validation as Validation
 from tabscout.workflows.advice.characterize import Characterization as Characterization
 from tabscout.workflows.advice.characterize import characterize as characterize
@@ -59,7 +59,7 @@ from tabscout.workflows.comparing.results import ModelDetails as ModelDetails
 from tabscout.workflows.comparing.results import ModelResult as ModelResult
 from tabscout.workflows.data.about import DatasetSummary as DatasetSummary
 from tabscout.workflows.data.dataset import Dataset as Dataset
-from tabscout.workflows.data.suspects import Suspect as Suspect
+from tabscout.workflows.data.suspects import SuspectColumns as SuspectColumns
 from tabscout.workflows.exploring.associations import Associations as Associations
 from tabscout.workflows.exploring.associations import associations as associations
 from tabscout.workflows.exploring.detail import ColumnDetail as ColumnDetail

@@ -13,7 +13,7 @@ from tabscout.advising.registry import meta_learners
 from tabscout.advising.self_evaluation import held_out_merit, learner_score
 from tabscout.advising.thesis_tree import ThesisTree, tree_lines
 from tabscout.advising.timing import training_seconds
-from tabscout.advising.trees import contributions, flatten, leaves
+from tabscout.advising.tree_arrays import contributions, flatten, leaves
 from tabscout.core.progress import silent
 from tabscout.models.catalogue import CATALOGUE
 

@@ -12,7 +12,7 @@ from sklearn.naive_bayes import GaussianNB
 from tabscout.core.fit_runner import FitRunner
 from tabscout.core.folders import data_folder
 from tabscout.models.fit_cache import FitCache
-from tabscout.store.additions import Additions, write_additions
+from tabscout.store.additions import UserAdditions, write_additions
 from tabscout.tasks.scoring import Scoring
 from tabscout.workflows.base.registry import Registry
 from tabscout.workflows.data.dataset import Dataset
@@ -55,7 +55,7 @@ def only(*names):
 def add_models(**estimators):
     data_folder().mkdir(exist_ok=True)
     write_additions(
-        Additions({name: {"estimator": path, "settings": {}} for name, path in estimators.items()})
+        UserAdditions({name: {"estimator": path, "settings": {}} for name, path in estimators.items()})
     )
 
 

@@ -9,7 +9,7 @@ from tabscout.core.errors import Stopped, TabscoutError
 from tabscout.core.plain_data import to_plain
 from tabscout.core.progress import silent
 from tabscout.models.catalogue import CATALOGUE
-from tabscout.models.curves import GainEstimate, LearningCurves
+from tabscout.models.curves import LearningCurves, ScoreEstimate
 from tabscout.models.measurement import Measurement
 from tabscout.models.race import Race, expected_gain
 from tabscout.tasks.scoring import Scoring
@@ -44,7 +44,7 @@ def race_on(table, names, expected=None):
     cache = fit_cache(table)
     race = Race(cache, [CATALOGUE[name] for name in names], LearningCurves({}, cache.metric))
     if expected:
-        race.advise(list(expected), {name: GainEstimate(score, 0.004) for name, score in expected.items()})
+        race.advise(list(expected), {name: ScoreEstimate(score, 0.004) for name, score in expected.items()})
     cache.run([*race.favourite_fits(), *race.small_fits()])
     while fits := race.next_round():
         cache.run(fits)
@@ -72,7 +72,7 @@ def test_the_advice_counts_less_where_a_class_has_few_rows():
 
 def test_the_expected_gain_is_the_mean_of_the_positive_part():
     leads = np.random.default_rng(0).normal(-0.01, 0.02, 400_000)
-    assert expected_gain(GainEstimate(-0.01, 0.02)) == pytest.approx(leads.clip(0).mean(), rel=0.02)
+    assert expected_gain(ScoreEstimate(-0.01, 0.02)) == pytest.approx(leads.clip(0).mean(), rel=0.02)
 
 
 def test_the_race_follows_what_recommend_says(runtime):

@@ -8,7 +8,7 @@ from sklearn.datasets import load_wine
 from sklearn.utils.estimator_checks import check_estimator
 
 from tabscout.preparing.cut_points import chi2_cuts, chimerge_cuts, mdl_cuts
-from tabscout.preparing.fitted import make_preparer
+from tabscout.preparing.fitted_recipe import make_preparer
 from tabscout.preparing.methods import METHODS
 from tabscout.preparing.recipe import RecipeStep
 from tabscout.tasks.labeled_data import Feature

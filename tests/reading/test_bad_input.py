@@ -12,7 +12,7 @@ import pytest
 
 from tabscout.core.errors import LimitError, ReadError, Stopped, TabscoutError
 from tabscout.profiling.profile import profile_table
-from tabscout.reading import database, delimited, head, inputs, layout
+from tabscout.reading import database, delimited, inputs, table_layout, text_head
 from tabscout.reading.preview import preview
 from tabscout.reading.settings import Settings
 from tabscout.reading.table import open_table
@@ -78,13 +78,13 @@ def test_a_locked_database(tmp_path, monkeypatch):
 
 
 def test_limits(profile, monkeypatch, small_blocks):
-    for module in (head, delimited):
+    for module in (text_head, delimited):
         monkeypatch.setattr(module, "MAX_LINE_BYTES", 5000)
     with pytest.raises(LimitError, match="line 2,002: the line is longer"):
         profile(TEXT + "x" * 9000 + "\n1,2\n")
     with pytest.raises(LimitError, match="line 1: the line is longer"):
         profile("x" * 100_000)
-    monkeypatch.setattr(layout, "MAX_COLUMNS", 2)
+    monkeypatch.setattr(table_layout, "MAX_COLUMNS", 2)
     with pytest.raises(LimitError, match="3 columns"):
         profile("a,b,c\n1,2,3\n")
     monkeypatch.setattr(inputs, "MAX_DECOMPRESSED_BYTES", 4000)

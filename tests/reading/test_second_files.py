@@ -18,7 +18,7 @@ from tabscout.core.errors import ReadError
 from tabscout.preparing.writer import write_table
 from tabscout.reading.binding import MissingColumns
 from tabscout.reading.parsing import Parsing
-from tabscout.reading.values import parse_cells
+from tabscout.reading.value_parsing import parse_cells
 
 
 @pytest.fixture

@@ -21,7 +21,7 @@ from tabscout.reading.settings import Settings
 from tabscout.reading.sources import is_folder_of_tables, tables_in
 from tabscout.reading.structs import nest
 from tabscout.reading.table import open_table
-from tabscout.reading.typed import as_text
+from tabscout.reading.typed_cells import as_text
 
 
 @pytest.fixture

@@ -16,7 +16,7 @@ from tabscout.core.errors import ReadError, Stopped
 from tabscout.profiling.profile import profile_table
 from tabscout.reading.batch import ColumnRequest
 from tabscout.reading.cells import column_of
-from tabscout.reading.kinds import count_cells, guess_parsing
+from tabscout.reading.kind_inference import count_cells, guess_parsing
 from tabscout.reading.parsing import parse
 from tabscout.reading.settings import Settings
 from tabscout.reading.table import open_table

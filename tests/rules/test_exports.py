@@ -16,10 +16,10 @@ from tabscout.core.errors import TabscoutError
 from tabscout.reading.labels import default_aliases
 from tabscout.reading.parsing import Parsing, parse
 from tabscout.rules.applying import apply_rules, compared_values
-from tabscout.rules.base import Condition, Limit, Rule, RuleBase
 from tabscout.rules.exporting import json_text
 from tabscout.rules.parser import parse_rules, read_rules
 from tabscout.rules.python import python_text
+from tabscout.rules.rule_base import Condition, IntervalLimit, Rule, RuleBase
 from tabscout.rules.sql import sql_text, sql_values
 from tabscout.rules.typed_conditions import quantity_text
 
@@ -110,7 +110,7 @@ COLUMNS = [
 def conditions(draw, name, parsing, values):
     part = draw(st.sampled_from([None, "month", "weekday", "hour"])) if parsing.kind == "datetime" else None
     value = st.sampled_from(["0", "1", "4", "7", "12"] if part else values)
-    limit = st.builds(Limit, value, st.booleans())
+    limit = st.builds(IntervalLimit, value, st.booleans())
     if parsing.kind != "categorical" and draw(st.booleans()):
         low, high = draw(st.tuples(limit, st.none() | limit) | st.tuples(st.none(), limit))
         return Condition(name, low=low, high=high, or_missing=draw(st.booleans()), part=part)
@@ -163,7 +163,7 @@ def predicted(base, cells):
 
 def presets(parsing, limits):
     """Rules that tell every limit from the next, so that a cell which is misread gets another class."""
-    rules = [Rule((Condition("x", high=Limit(limit, True)),), limit) for limit in limits]
+    rules = [Rule((Condition("x", high=IntervalLimit(limit, True)),), limit) for limit in limits]
     return RuleBase((*rules, Rule((Condition("x"),), "missing"), Rule((), "more")), parsings={"x": parsing})
 
 

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from tabscout.advising.steering import read_steering
 from tabscout.core.errors import TabscoutError
 from tabscout.reading.parsing import Parsing
-from tabscout.rules.base import Condition, Limit, Rule, RuleBase
 from tabscout.rules.parser import parse_rules, read_rules
 from tabscout.rules.printer import rules_text
+from tabscout.rules.rule_base import Condition, IntervalLimit, Rule, RuleBase
 
 TRICKY = [
     "if",
@@ -31,7 +31,7 @@ TRICKY = [
     "\\",
 ]
 words = st.sampled_from(TRICKY) | st.text(max_size=6)
-limits = st.builds(Limit, words, st.booleans())
+limits = st.builds(IntervalLimit, words, st.booleans())
 common = {"column": words, "part": st.sampled_from([None, None, "month"])}
 conditions = st.one_of(
     st.builds(

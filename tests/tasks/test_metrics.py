@@ -8,12 +8,12 @@ from hypothesis import strategies as st
 from sklearn import metrics
 from sklearn.dummy import DummyClassifier
 
+from tabscout.tasks.class_totals import ScoredRows
 from tabscout.tasks.measured_score import MeasuredScore
 from tabscout.tasks.metrics import METRICS
 from tabscout.tasks.predictions import FoldPredictions
 from tabscout.tasks.probabilities import ClassProbabilities
 from tabscout.tasks.target import ClassTarget
-from tabscout.tasks.totals import ScoredRows
 from tasks.reference import by_scikit_learn, drawn
 
 seeds = st.integers(0, 10_000)

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from sklearn import metrics
 
 from tabscout.reading.parsing import Parsing
-from tabscout.rules.base import RuleBase
 from tabscout.rules.checking import RuleCounter
 from tabscout.rules.parser import parse_rules
+from tabscout.rules.rule_base import RuleBase
 from tabscout.rules.scoring import counted_precisions, score_rules
 from tabscout.workflows.predicting.score import StreamScorer
 from tasks.reference import by_scikit_learn, drawn

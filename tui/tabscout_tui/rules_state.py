@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from tabscout.rules.base import RuleBase
 from tabscout.rules.printer import rule_text
+from tabscout.rules.rule_base import RuleBase
 from tabscout.rules.settings import RuleOptions
 from tabscout.workflows.data.dataset import Dataset
 from tabscout.workflows.data.drafts import new_draft

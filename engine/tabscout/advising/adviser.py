@@ -9,7 +9,7 @@ from typing import Self
 
 import numpy as np
 
-from tabscout.advising.learner import Arrays, MeritForecast, MetaLearner
+from tabscout.advising.meta_learner import Arrays, MeritForecast, MetaLearner
 from tabscout.advising.meta_table import MetaTable, filled, known_where, row_max
 from tabscout.core.progress import Progress, ProgressStep, silent
 from tabscout.stats.arrays import Floats, Indices

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 from scipy.stats import rankdata
 
-from tabscout.advising.learner import Arrays, MeritForecast, MetaLearner, traits
+from tabscout.advising.meta_learner import Arrays, MeritForecast, MetaLearner, traits
 from tabscout.advising.meta_table import MetaTable, filled, known_mean, squashed
 from tabscout.advising.similarity import distances, map_datasets
 from tabscout.models.model import Model
@@ -50,6 +50,8 @@ class AverageLearner(MetaLearner):
 
 
 class BestLandmarkerLearner(MetaLearner):
+    """Ranks the models by their landmarkers' scores."""
+
     name = "landmarker"
     description = "The best in a quick trial on a sample, with no learning"
 
@@ -70,6 +72,8 @@ class BestLandmarkerLearner(MetaLearner):
 
 
 class NearestDatasetsLearner(BestLandmarkerLearner):
+    """Ranks the models as they fared on the most similar datasets."""
+
     name = "nearest"
     description = f"The mean rank on the {NEIGHBOURS} most similar known datasets"
 

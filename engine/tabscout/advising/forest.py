@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 from sklearn.ensemble import ExtraTreesRegressor
 
-from tabscout.advising.learner import Arrays, MeritForecast, MetaLearner, traits
+from tabscout.advising.landmarker_regression import fit_projection, project
+from tabscout.advising.meta_learner import Arrays, MeritForecast, MetaLearner, traits
 from tabscout.advising.meta_table import ASSUMED_REGRET, MetaTable, filled, known_mean, row_max, squashed
-from tabscout.advising.projection import fit_projection, project
-from tabscout.advising.trees import contributions, flatten, leaves
+from tabscout.advising.tree_arrays import contributions, flatten, leaves
 from tabscout.core.jobs import job_count
 from tabscout.stats.arrays import Floats
 

@@ -9,7 +9,7 @@ from tabscout.advising.baselines import (
     NearestDatasetsLearner,
 )
 from tabscout.advising.forest import RegretForest
-from tabscout.advising.learner import MetaLearner
+from tabscout.advising.meta_learner import MetaLearner
 from tabscout.advising.thesis_tree import ThesisTree
 from tabscout.models.model import Model
 

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.stats import rankdata
 
 from tabscout.advising.adviser import Adviser
-from tabscout.advising.learner import MetaLearner
+from tabscout.advising.meta_learner import MetaLearner
 from tabscout.advising.meta_table import MetaTable, filled, known_mean, known_where, row_max
 from tabscout.advising.timing import training_seconds
 from tabscout.core.progress import Progress, ProgressStep

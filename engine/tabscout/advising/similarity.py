@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from tabscout.advising.learner import Arrays, traits
+from tabscout.advising.meta_learner import Arrays, traits
 from tabscout.advising.meta_table import MetaTable, filled, known_mean, row_max, squashed
 from tabscout.stats.arrays import Floats
 

@@ -11,9 +11,9 @@ from pathlib import Path
 
 from tabscout.core.errors import unknown
 from tabscout.reading.parsing import Parsing
-from tabscout.rules.base import RulesError, placed
 from tabscout.rules.parser import read_conditions, read_version, read_words
 from tabscout.rules.printer import condition_text
+from tabscout.rules.rule_base import RulesError, placed
 from tabscout.rules.tokens import TokenCursor
 from tabscout.rules.typed_conditions import TypedCondition, typed_condition
 

@@ -6,9 +6,9 @@ from itertools import pairwise
 import numpy as np
 from sklearn.tree import DecisionTreeClassifier
 
-from tabscout.advising.learner import Arrays, MeritForecast, MetaLearner, traits
+from tabscout.advising.meta_learner import Arrays, MeritForecast, MetaLearner, traits
 from tabscout.advising.meta_table import MetaTable, filled, known_mean
-from tabscout.advising.trees import descend, flatten, leaves
+from tabscout.advising.tree_arrays import descend, flatten, leaves
 from tabscout.stats.arrays import Floats
 
 MAX_LEAVES = 16

@@ -20,7 +20,7 @@ USUAL_WEIGHT = 0.5
 USUAL_COST, USUAL_COST_POWER = 2e-4, 0.8
 
 
-class GainEstimate(NamedTuple):
+class ScoreEstimate(NamedTuple):
     """An estimated score, or difference of scores, with its standard error."""
 
     mean: float
@@ -61,13 +61,13 @@ class LearningCurves:
         """Let the curves of these datasets count more."""
         self._similar, self._windows = similar, {}
 
-    def gain(self, model: str, score: float, rows: int, target: int) -> GainEstimate:
+    def gain(self, model: str, score: float, rows: int, target: int) -> ScoreEstimate:
         """How far a `score` reached with `rows` rows will rise with `target` rows.
 
         Curves that passed through a like score count most, and their gains are scaled to its error.
         """
         if rows >= target:
-            return GainEstimate(0.0, 0.0)
+            return ScoreEstimate(0.0, 0.0)
         start, end, _, _, weights = self._window(model, rows, target)
         error = 1 - score + ERROR_FLOOR
         likeness = np.exp(-(np.log((start + ERROR_FLOOR) / error) ** 2))
@@ -76,7 +76,7 @@ class LearningCurves:
         weights = np.r_[weights * likeness, USUAL_WEIGHT / 2, USUAL_WEIGHT / 2]
         mean = np.average(shares, weights=weights)
         spread = np.sqrt(np.average((shares - mean) ** 2, weights=weights))
-        return GainEstimate(min(1 - score, float(mean * error)), float(spread * error))
+        return ScoreEstimate(min(1 - score, float(mean * error)), float(spread * error))
 
     def usual_winner(self, models: Sequence[str], rows: int) -> str | None:
         """The model whose curves end lowest, on the datasets that are not much smaller."""

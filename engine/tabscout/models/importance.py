@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from sklearn.feature_selection import f_classif
 
-from tabscout.models.curves import GainEstimate
+from tabscout.models.curves import ScoreEstimate
 from tabscout.tasks.cross_validation import Trainer
 from tabscout.tasks.folds import Split
 from tabscout.tasks.labeled_data import LabeledData
@@ -21,7 +21,7 @@ SHUFFLED_ROWS = 600
 
 def permutation_losses(
     trainer: Trainer, split: Split, groups: Sequence[Sequence[int]], metric: str, seed: int
-) -> dict[int, GainEstimate]:
+) -> dict[int, ScoreEstimate]:
     """The loss for each of the `groups`, whose columns move together. Of very many, only the likeliest."""
     warnings.simplefilter("ignore")  # This runs in a worker.
     fitted, random = trainer(split.train), np.random.default_rng(seed)
@@ -38,7 +38,7 @@ def permutation_losses(
         X[:, columns] = random.permutation(X[:, columns])
         shuffled = measured(repeated.with_matrix(X))
         by_row = (whole.influence - shuffled.influence).reshape(repeats, -1).sum(axis=0)
-        losses[index] = GainEstimate(whole.merit - shuffled.merit, float(np.linalg.norm(by_row)))
+        losses[index] = ScoreEstimate(whole.merit - shuffled.merit, float(np.linalg.norm(by_row)))
     return losses
 
 

@@ -94,12 +94,12 @@ def measurement_of(
     model: Model, predictions: FoldPredictions, complete: bool, repeat: int = 0
 ) -> Measurement:
     return Measurement(
-        model.name,
-        model.version,
-        predictions.train_rows,
-        {metric: round(score, 5) for metric, score in predictions.scores().items()},
-        round(predictions.fit_seconds, 4),
-        round(predictions.predict_seconds, 4),
-        complete,
-        repeat,
+        model=model.name,
+        version=model.version,
+        rows=predictions.train_rows,
+        scores={metric: round(score, 5) for metric, score in predictions.scores().items()},
+        fit_seconds=round(predictions.fit_seconds, 4),
+        predict_seconds=round(predictions.predict_seconds, 4),
+        complete=complete,
+        repeat=repeat,
     )

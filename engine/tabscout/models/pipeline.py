@@ -13,7 +13,7 @@ import numpy as np
 from tabscout.core.errors import ReadError
 from tabscout.core.message import Hint, Message
 from tabscout.core.plain_data import as_labels, as_text, to_plain
-from tabscout.models.drift.promise import Promise
+from tabscout.models.drift.promise import PromisedScore
 from tabscout.models.model_file import opening, read_card, with_arrays, write_model_file
 from tabscout.models.predictors.migrating import fitted_of_version_1
 from tabscout.models.predictors.predictor import Combination, Predictor
@@ -28,7 +28,7 @@ from tabscout.tasks.metrics import METRICS
 from tabscout.tasks.probabilities import ClassProbabilities
 
 if TYPE_CHECKING:
-    from tabscout.preparing.fitted import FittedRecipe
+    from tabscout.preparing.fitted_recipe import FittedRecipe
 
 PROBE_ROWS, PROBE_MISSING_SHARE, PROBE_TOLERANCE = 32, 0.1, 1e-3
 
@@ -51,7 +51,7 @@ class ModelPipeline:
     combination: Combination
     origin: Mapping[str, Any]
     probe: Floats
-    promise: Promise | None = None
+    promise: PromisedScore | None = None
 
     def __repr__(self) -> str:
         described = f"target={self.target!r}, members={list(self.members)}, metric={self.metric!r}"
@@ -165,7 +165,7 @@ class ModelPipeline:
             combination=Combination(weights, stacker),
             origin=card["origin"] | {key: [*map(as_text, card["origin"][key])] for key in ("files", "names")},
             probe=fitted["probe"],
-            promise=Promise.from_plain(card["promise"], len(classes)) if card.get("promise") else None,
+            promise=PromisedScore.from_plain(card["promise"], len(classes)) if card.get("promise") else None,
         )
 
     def _answers(self) -> Floats:
@@ -210,6 +210,6 @@ def _schema_of_version_1(card: Mapping[str, Any]) -> Schema:
 
 
 def _recipe_from_plain(plain: Mapping[str, Any]) -> "FittedRecipe":
-    from tabscout.preparing.fitted import FittedRecipe  # Its steps are scikit-learn transformers.
+    from tabscout.preparing.fitted_recipe import FittedRecipe  # Its steps are scikit-learn transformers.
 
     return FittedRecipe.from_plain(plain)

@@ -10,7 +10,7 @@ from typing import Literal
 
 import numpy as np
 
-from tabscout.models.curves import GainEstimate, LearningCurves
+from tabscout.models.curves import LearningCurves, ScoreEstimate
 from tabscout.models.fit_cache import FitCache, FitRequest
 from tabscout.models.model import Model
 from tabscout.tasks.measured_score import MeasuredScore
@@ -38,15 +38,15 @@ TIED_ERRORS = 2.0
 SHORTEST_FIRST_FIT = 5.0
 
 
-def expected_gain(lead: GainEstimate) -> float:
+def expected_gain(lead: ScoreEstimate) -> float:
     """The mean of an uncertain lead, counting a negative one as nothing."""
     z, normal = lead.mean / lead.spread, NormalDist()
     return lead.mean * normal.cdf(z) + lead.spread * normal.pdf(z)
 
 
-def _fuse(first: GainEstimate, second: GainEstimate) -> GainEstimate:
+def _fuse(first: ScoreEstimate, second: ScoreEstimate) -> ScoreEstimate:
     share = first.spread**2 / (first.spread**2 + second.spread**2)
-    return GainEstimate(first.mean + share * (second.mean - first.mean), first.spread * math.sqrt(1 - share))
+    return ScoreEstimate(first.mean + share * (second.mean - first.mean), first.spread * math.sqrt(1 - share))
 
 
 class Race:
@@ -54,18 +54,18 @@ class Race:
 
     def __init__(self, cache: FitCache, models: Sequence[Model], curves: LearningCurves) -> None:
         self.cache, self.models, self.curves = cache, models, curves
-        self.advice: Mapping[str, GainEstimate] = {}
+        self.advice: Mapping[str, ScoreEstimate] = {}
         self.small = cache.rows <= SMALL_ROWS
         self.unit = self._cost(map(self._full_fit, models)) / len(models)
         usual = curves.usual_winner([model.name for model in models], cache.rows)
         self.favourites = [model for model in models if model.name == usual]
 
-    def advise(self, order: Sequence[str], expected: Mapping[str, GainEstimate]) -> None:
+    def advise(self, order: Sequence[str], expected: Mapping[str, ScoreEstimate]) -> None:
         """The advised model joins the favourites, which are tried at full size whatever happens."""
         places = {name: place for place, name in enumerate(order)}
         self.models = sorted(self.models, key=lambda model: places.get(model.name, len(places)))
         self.advice = {
-            name: GainEstimate(
+            name: ScoreEstimate(
                 mean,
                 spread
                 if self.small
@@ -156,26 +156,26 @@ class Race:
                 worths.append((expected_gain(lead) / math.sqrt(cost), model))
         return [model for worth, model in sorted(worths, key=lambda pair: -pair[0]) if worth > tolerance]
 
-    def lead(self, model: Model, other: Model) -> GainEstimate:
+    def lead(self, model: Model, other: Model) -> ScoreEstimate:
         """By how much `model` would beat `other` if both were measured completely."""
         ours, theirs = self.cache.paired(model.name, other.name)
         difference, error = ours.lead_over(theirs)
         if self._has_all_rows(model) and self._has_all_rows(other):
-            lead = GainEstimate(difference, error * math.sqrt(1 - ours.folds / self.cache.folds))
+            lead = ScoreEstimate(difference, error * math.sqrt(1 - ours.folds / self.cache.folds))
             advised = self._with_advice(lead, model, other)
             return lead if advised.mean * difference < 0 else advised  # Only more folds can overturn it.
         up, down = self._gain(model, ours.merit, ours.rows), self._gain(other, theirs.merit, theirs.rows)
         surprise = self._surprise(other, ours.rows) - self._surprise(model, theirs.rows)
         doubt = math.hypot(up.spread, down.spread) * math.sqrt(1 - SHARED)
-        lead = GainEstimate(difference + up.mean - down.mean + SHARED * surprise, math.hypot(error, doubt))
+        lead = ScoreEstimate(difference + up.mean - down.mean + SHARED * surprise, math.hypot(error, doubt))
         return self._with_advice(lead, model, other)
 
-    def _with_advice(self, lead: GainEstimate, model: Model, other: Model) -> GainEstimate:
+    def _with_advice(self, lead: ScoreEstimate, model: Model, other: Model) -> ScoreEstimate:
         """The advice counts for as long as the measured lead is in doubt."""
         if model.name not in self.advice or other.name not in self.advice:
             return lead
         first, second = self.advice[model.name], self.advice[other.name]
-        return _fuse(lead, GainEstimate(first.mean - second.mean, math.hypot(first.spread, second.spread)))
+        return _fuse(lead, ScoreEstimate(first.mean - second.mean, math.hypot(first.spread, second.spread)))
 
     def _surprise(self, model: Model, since: int) -> float:
         """How much more it has gained from that size on than stored curves foresaw."""
@@ -221,7 +221,7 @@ class Race:
     def _cost(self, fits: Iterable[FitRequest]) -> float:
         return sum(self.curves.cost(fit.model.name, fit.rows) for fit in fits)
 
-    def _gain(self, model: Model, score: float, rows: int) -> GainEstimate:
+    def _gain(self, model: Model, score: float, rows: int) -> ScoreEstimate:
         return self.curves.gain(model.name, score, rows, self.cache.max_rows(model))
 
     def _running(self) -> list[Model]:

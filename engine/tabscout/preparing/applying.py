@@ -8,14 +8,14 @@ import polars as pl
 from numpy.typing import NDArray
 
 from tabscout.core.progress import Progress
-from tabscout.preparing.fitted import FittedRecipe
+from tabscout.preparing.fitted_recipe import FittedRecipe
 from tabscout.preparing.layout import FeatureLayout, codes
 from tabscout.preparing.preparer import UNSEEN
 from tabscout.reading.batch import ColumnRequest, unnamed
 from tabscout.reading.binding import BoundTable
 from tabscout.reading.durations import clock_text
 from tabscout.reading.parsing import Parsing
-from tabscout.reading.values import labels_as
+from tabscout.reading.value_parsing import labels_as
 from tabscout.stats.arrays import Floats, Mask
 from tabscout.tasks.labeled_data import Feature
 

@@ -9,7 +9,7 @@ from typing import IO
 import polars as pl
 
 from tabscout.reading.parsing import Parsing, parse
-from tabscout.reading.typed import as_text, is_moment, is_quantity
+from tabscout.reading.typed_cells import as_text, is_moment, is_quantity
 
 # A column with more labels than this is declared as free text.
 MAX_LABELS = 10_000

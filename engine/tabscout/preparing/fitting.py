@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from tabscout.core.errors import TabscoutError, unknown
 from tabscout.core.fit_runner import FitRunner
 from tabscout.core.progress import Progress, ProgressStep, silent
-from tabscout.preparing.fitted import FittedRecipe, make_preparer
+from tabscout.preparing.fitted_recipe import FittedRecipe, make_preparer
 from tabscout.preparing.preparer import Preparer
 from tabscout.preparing.recipe import Recipe, RecipeStep
 from tabscout.preparing.sequential_selection import ForwardSelector

@@ -25,14 +25,14 @@ CHUNK_ROWS = 1000
 
 
 @dataclass(frozen=True)
-class _Terms:
+class _RegressionTerms:
     """Columns as numbers: a category gives one term for each of its commonest labels."""
 
     columns: Indices
     codes: Floats  # NaN for the column's own value.
 
     @classmethod
-    def of(cls, X: Floats, features: Sequence[Feature]) -> "_Terms":
+    def of(cls, X: Floats, features: Sequence[Feature]) -> "_RegressionTerms":
         terms: list[tuple[int, float]] = []
         for index, feature in enumerate(features):
             codes = _commonest(X[:, index]) if feature.kind == "categorical" else [np.nan]
@@ -70,7 +70,7 @@ class RegressionImputer(MeanImputer):
     def _learn(self, X: Floats, y: Indices) -> dict[str, ColumnParameters]:
         by_column, missing_counts = super()._learn(X, y), np.isnan(X).sum(axis=0)
         X = _some_rows(X, MAX_ROWS)
-        terms = _Terms.of(X, self.features_in_)
+        terms = _RegressionTerms.of(X, self.features_in_)
         values = terms.values(X)
         means, deviations = _standards(values)
         Z = np.nan_to_num((values - means) / deviations)
@@ -116,7 +116,7 @@ class RegressionImputer(MeanImputer):
                 np.nan if term["label"] is None else from_cell(term["label"], self.features_in_[column])
                 for term, column in zip(parameters["terms"], columns, strict=True)
             ]
-            values = _Terms(np.array(columns), np.array(codes)).values(X[is_missing])
+            values = _RegressionTerms(np.array(columns), np.array(codes)).values(X[is_missing])
             centred = np.nan_to_num(values - [term["mean"] for term in parameters["terms"]])
             # Not a matrix product, whose last digits depend on the size of the batch.
             sums = (
@@ -167,7 +167,7 @@ class NeighbourImputer(MeanImputer):
         donors = np.array(
             [self._donors(feature, parameters) for _, feature, parameters in self._learned_columns()]
         ).T
-        terms = _Terms.of(donors, self.features_in_)
+        terms = _RegressionTerms.of(donors, self.features_in_)
         means, deviations = _standards(terms.values(donors))
         deviations[~np.isnan(terms.codes)] = 1.0  # Or a rare label would outweigh every number.
         placed = (terms.values(donors) - means) / deviations

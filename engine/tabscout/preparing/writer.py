@@ -20,11 +20,11 @@ from tabscout.core.atomic import atomic_write, check_output, is_stdout, standard
 from tabscout.core.errors import StoreError
 from tabscout.core.file_kinds import FileKind
 from tabscout.preparing.arff import write_arff
-from tabscout.reading.formulas import escape_formulas
+from tabscout.reading.formula_escaping import escape_formulas
 from tabscout.reading.parsing import Parsing, parse
 from tabscout.reading.settings import Settings
 from tabscout.reading.structs import Nesting, nest
-from tabscout.reading.typed import as_text
+from tabscout.reading.typed_cells import as_text
 from tabscout.reading.unreadable import count_unreadable
 
 Output = str | Path | IO[bytes]
@@ -49,7 +49,7 @@ class WrittenTable:
 
 
 @dataclass
-class _Job:
+class _WriteJob:
     parsings: Mapping[str, Parsing]
     like: Settings
     numbers: Collection[str]
@@ -117,7 +117,7 @@ def write_table(
     `last` is that of `atomic_write`, and is also told the number of rows.
     With `spool`, a stream gets nothing until the last batch has been made, as a file does.
     """
-    job = _Job(parsings, like or Settings(), numbers, escape, nestings)
+    job = _WriteJob(parsings, like or Settings(), numbers, escape, nestings)
     counted = job.counted(batches)
     if not isinstance(output, str | Path):
         with _spooled(output) if spool else nullcontext(output) as stream:
@@ -146,7 +146,7 @@ def collect_table(
     nestings: Mapping[str, Nesting] = {},
 ) -> pl.DataFrame:
     """The batches as one frame, with the types that they would have in Parquet."""
-    typed = _Job(parsings, Settings(), (), escape=False, nestings=nestings).nested(iter(batches))
+    typed = _WriteJob(parsings, Settings(), (), escape=False, nestings=nestings).nested(iter(batches))
     return pl.concat(chain([next(typed, pl.DataFrame())], typed))
 
 
@@ -165,7 +165,7 @@ def _ending(path: Path) -> str:
     raise StoreError(f"Cannot write {path}: its ending names no format. Use one of {', '.join(FORMATS)}.")
 
 
-def _csv(batches: Batches, file: Any, job: _Job) -> None:
+def _csv(batches: Batches, file: Any, job: _WriteJob) -> None:
     dialect: dict[str, Any] = {"separator": job.separator, "decimal_comma": job.like.decimal == ","}
 
     def put(frame: pl.DataFrame, numbers: Collection[str] = ()) -> None:
@@ -207,21 +207,21 @@ def _spelled(column: pl.Series, decimal: str | None) -> pl.Series:
     return text.alias(column.name)
 
 
-def _tsv(batches: Batches, file: IO[bytes], job: _Job) -> None:
+def _tsv(batches: Batches, file: IO[bytes], job: _WriteJob) -> None:
     job.separator = "\t"
     _csv(batches, file, job)
 
 
-def _gzip(batches: Batches, file: IO[bytes], job: _Job) -> None:
+def _gzip(batches: Batches, file: IO[bytes], job: _WriteJob) -> None:
     with gzip.GzipFile("", "wb", 3, file, mtime=0) as packed:
         _csv(batches, packed, job)
 
 
-def _arff(batches: Batches, file: IO[bytes], job: _Job) -> None:
+def _arff(batches: Batches, file: IO[bytes], job: _WriteJob) -> None:
     write_arff(job.typed(batches), file, job.name, job.parsings)
 
 
-def _parquet(batches: Batches, file: IO[bytes], job: _Job) -> None:
+def _parquet(batches: Batches, file: IO[bytes], job: _WriteJob) -> None:
     """polars pulls the rows it writes. It does so in a thread, so that this one can still be stopped."""
     typed = job.nested(batches)
     first = next(typed)
@@ -254,7 +254,7 @@ def _parquet(batches: Batches, file: IO[bytes], job: _Job) -> None:
         sink.result()
 
 
-FORMATS: dict[str, tuple[str, Callable[[Batches, IO[bytes], _Job], None]]] = {
+FORMATS: dict[str, tuple[str, Callable[[Batches, IO[bytes], _WriteJob], None]]] = {
     ".csv": ("csv", _csv),
     ".tsv": ("csv", _tsv),
     ".txt": ("csv", _csv),

@@ -10,7 +10,7 @@ import polars as pl
 from tabscout.profiling.profile_pass import ProfilePass
 from tabscout.reading.batch import pick, unnamed
 from tabscout.reading.dates import ISO_DATES, first_year, has_short_years
-from tabscout.reading.kinds import (
+from tabscout.reading.kind_inference import (
     MAX_UNREADABLE,
     count_cells,
     guess_values,
@@ -21,8 +21,8 @@ from tabscout.reading.kinds import (
 )
 from tabscout.reading.parsing import UTC, Choice, Parsing, kind_of
 from tabscout.reading.settings import Settings
-from tabscout.reading.typed import as_text, is_moment, is_quantity, text_cells
-from tabscout.reading.values import parse_cells, stack
+from tabscout.reading.typed_cells import as_text, is_moment, is_quantity, text_cells
+from tabscout.reading.value_parsing import parse_cells, stack
 
 Cells = Mapping[str, float]
 

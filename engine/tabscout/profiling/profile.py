@@ -9,12 +9,12 @@ from tabscout.core.errors import ReadError, unknown
 from tabscout.core.message import Hint, Message, Public
 from tabscout.core.progress import Progress, silent
 from tabscout.profiling.column import ColumnProfile
+from tabscout.profiling.column_statistics import summarize
 from tabscout.profiling.parsing_planner import ParsingPlanner
 from tabscout.profiling.profile_pass import ProfilePass
 from tabscout.profiling.sampling import FixedRowsSampler, StreamSampler, sample_size
-from tabscout.profiling.summary import summarize
 from tabscout.reading.batch import ColumnRequest, pick
-from tabscout.reading.kinds import value_markers
+from tabscout.reading.kind_inference import value_markers
 from tabscout.reading.parsing import Choice, Parsing, parse
 from tabscout.reading.settings import Settings
 from tabscout.reading.skipped_lines import BLANK, SkippedLine

@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 from tabscout.profiling.hash_counter import HashCounter, Hashes, scramble
 from tabscout.profiling.labels import CellCounter, LabelCounter
 from tabscout.profiling.sampling import SampledRows, StreamSampler
-from tabscout.reading.kinds import count_cells
+from tabscout.reading.kind_inference import count_cells
 from tabscout.reading.numbers import is_marker
 from tabscout.reading.parsing import Parsing
-from tabscout.reading.typed import as_text, is_quantity
-from tabscout.reading.values import (
+from tabscout.reading.typed_cells import as_text, is_quantity
+from tabscout.reading.value_parsing import (
     DATETIME,
     by_parsing,
     offsets_written,

@@ -8,7 +8,7 @@ import polars as pl
 from tabscout.core.message import Hint, Message, Public
 from tabscout.profiling.column import ColumnProfile
 from tabscout.reading.dates import has_short_years, is_day_first
-from tabscout.reading.kinds import is_padded, is_too_long
+from tabscout.reading.kind_inference import is_padded, is_too_long
 from tabscout.reading.labels import slips
 from tabscout.reading.numbers import is_number
 from tabscout.reading.parsing import Parsing

@@ -14,7 +14,7 @@ from tabscout.profiling.profile import Profile
 from tabscout.reading.parsing import Parsing
 from tabscout.reading.settings import Settings
 from tabscout.reading.skipped_lines import SkippedLine
-from tabscout.reading.values import stack, unstack
+from tabscout.reading.value_parsing import stack, unstack
 
 # Raise it when the fields change or a file would be read differently. Older profiles are then made again.
 PROFILE_VERSION = 6

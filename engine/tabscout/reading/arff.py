@@ -10,14 +10,14 @@ from tabscout.core.errors import ReadError
 from tabscout.core.limits import MAX_COLUMNS
 from tabscout.core.message import Cell, Hint, Message, Public
 from tabscout.core.progress import Progress
-from tabscout.reading.arff_attributes import Attribute, read_attributes, split_values, tokens, unquoted
+from tabscout.reading.arff_attributes import ArffAttribute, read_attributes, split_values, tokens, unquoted
 from tabscout.reading.batch import Reader, batch_rows
 from tabscout.reading.encoding import DecodedText
-from tabscout.reading.kinds import VALUE_MARKERS
-from tabscout.reading.layout import check_width, distinct_names
+from tabscout.reading.kind_inference import VALUE_MARKERS
 from tabscout.reading.settings import SettingGuess, Settings
 from tabscout.reading.skipped_lines import BLANK, COMMENT, TOO_LONG, SkippedLines, skipped_line
 from tabscout.reading.spool import Row, SpoolReader, numbered_lines
+from tabscout.reading.table_layout import check_width, distinct_names
 
 _WEIGHT = re.compile(r"(?<!^)\{\s*+[-+.0-9eE]++\s*+\}\s*+(?:%[^'\"]*+)?$")
 
@@ -40,7 +40,7 @@ def open_arff(text: DecodedText, settings: Settings, progress: Progress) -> Read
 class _DataSection:
     """Turns the lines under @data into typed frames."""
 
-    def __init__(self, file: str, attributes: Sequence[Attribute], settings: Settings) -> None:
+    def __init__(self, file: str, attributes: Sequence[ArffAttribute], settings: Settings) -> None:
         names = distinct_names([attribute.name for attribute in attributes], len(attributes))
         self.attributes = dict(zip(names, attributes, strict=True))
         self.skipped = SkippedLines()
@@ -83,7 +83,9 @@ class _DataSection:
             self._check(attribute, cells, typed[name], lines)
         return pl.DataFrame(typed)
 
-    def _check(self, attribute: Attribute, cells: pl.Series, values: pl.Series, lines: Sequence[int]) -> None:
+    def _check(
+        self, attribute: ArffAttribute, cells: pl.Series, values: pl.Series, lines: Sequence[int]
+    ) -> None:
         """Refuse a value that its type would lose, and point out a label that is not declared."""
         if attribute.labels:
             odd = ~cells.is_in(attribute.labels)

@@ -47,7 +47,7 @@ _EPOCH = "1970-01-01T00:00:00"
 
 
 @dataclass(frozen=True)
-class Attribute:
+class ArffAttribute:
     """A declared column. A string has no kind, since it may hold labels or free text."""
 
     name: str
@@ -112,7 +112,7 @@ def unquoted(token: str) -> str | None:
     return None if token == "?" else token
 
 
-def read_attributes(file: str, lines: Iterator[tuple[int, str]]) -> Iterator[Attribute]:
+def read_attributes(file: str, lines: Iterator[tuple[int, str]]) -> Iterator[ArffAttribute]:
     """The header's attributes. It takes the lines up to @data."""
     parts: list[str] = []
     for number, line in lines:
@@ -135,20 +135,20 @@ def read_attributes(file: str, lines: Iterator[tuple[int, str]]) -> Iterator[Att
     raise ReadError(f"{file} starts like ARFF but has no @data line. Check that it is complete.")
 
 
-def _attribute(parts: list[str]) -> Attribute | None:
+def _attribute(parts: list[str]) -> ArffAttribute | None:
     if len(parts) < 3:
         return None
     name, keyword, *details = (unquoted(part) or part for part in parts[1:])
     keyword = re.split(r"[\[(]", keyword.lower())[0]  # KEEL writes a range after it.
     if keyword == "{":
         labels = tuple(unquoted(part) or "" for part in parts[3:-1] if part != "?")
-        return Attribute(name, "nominal", "categorical", labels)
+        return ArffAttribute(name, "nominal", "categorical", labels)
     if keyword in ("numeric", "real", "integer"):
-        return Attribute(name, keyword, "numeric")
+        return ArffAttribute(name, keyword, "numeric")
     if keyword == "date":
         pattern = " ".join(details)
-        return Attribute(name, f"date {pattern}".strip(), "datetime", date_format=_date_format(pattern))
-    return Attribute(name, keyword) if keyword == "string" else None
+        return ArffAttribute(name, f"date {pattern}".strip(), "datetime", date_format=_date_format(pattern))
+    return ArffAttribute(name, keyword) if keyword == "string" else None
 
 
 def _date_format(java: str) -> str | None:

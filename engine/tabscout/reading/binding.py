@@ -13,15 +13,15 @@ from tabscout.core.message import Hint, Message, Public, as_message
 from tabscout.core.progress import Progress, silent
 from tabscout.core.wording import first_few
 from tabscout.reading.batch import ColumnRequest
-from tabscout.reading.kinds import LABEL_MARKERS, VALUE_MARKERS
+from tabscout.reading.kind_inference import LABEL_MARKERS, VALUE_MARKERS
 from tabscout.reading.labels import matching_levels
 from tabscout.reading.parsing import Parsing, parse
 from tabscout.reading.schema import Schema, TrainingValues
-from tabscout.reading.spelling import Spellings
+from tabscout.reading.spelling import SpellingResolver
 from tabscout.reading.table import Table, plain_numbers
-from tabscout.reading.typed import as_text
+from tabscout.reading.typed_cells import as_text
 from tabscout.reading.unreadable import unreadable_cells
-from tabscout.reading.values import labels_as, parse_cells
+from tabscout.reading.value_parsing import labels_as, parse_cells
 
 MAX_NOTES = 8
 MIN_LOST_CELLS = 3  # Fewer may be new categories, or slips, in a file of a few rows.
@@ -85,7 +85,7 @@ class BoundTable:
         self.parsings = {name: _with_markers(schema.parsings[name], markers) for name in self.names}
         # The training table is spelled as the schema says, so none of its columns is looked at again.
         self._respelled = {} if is_training_table else self.parsings
-        self._spellings = Spellings(schema, table, self.names, self._respelled, progress)
+        self._spellings = SpellingResolver(schema, table, self.names, self._respelled, progress)
         self._usable, self._unusable, self._misread = Counter[str](), Counter[str](), Counter[str]()
         self._examples: dict[str, str] = {}
         self._levels_met: dict[str, set[str]] = defaultdict(set)

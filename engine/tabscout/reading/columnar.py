@@ -14,9 +14,9 @@ from tabscout.core.progress import Progress
 from tabscout.reading.batch import START, Batch, ColumnRequest, Place, Reader, batch_rows
 from tabscout.reading.frames import allow_odd_types, as_frame, index_names
 from tabscout.reading.inputs import InputFile, damaged
-from tabscout.reading.layout import check_width, distinct_names
 from tabscout.reading.settings import Settings
 from tabscout.reading.structs import NestedField, Nesting, find_nestings, flatten
+from tabscout.reading.table_layout import check_width, distinct_names
 from tabscout.reading.temporary_copies import TemporaryCopy
 from tabscout.reading.time_zones import in_named_zone
 

@@ -19,11 +19,11 @@ from tabscout.core.message import Hint, Message
 from tabscout.core.progress import Progress, ProgressStep
 from tabscout.reading.batch import START, Batch, ColumnRequest, Place, Reader, batch_rows, choose_sheet
 from tabscout.reading.cells import common_dtype, mark_beside, text_among, text_column
-from tabscout.reading.head import JUDGED_RECORDS, guess_decimal
 from tabscout.reading.inputs import InputFile, damaged
-from tabscout.reading.layout import distinct_names
 from tabscout.reading.prefetch import prefetch
 from tabscout.reading.settings import Settings
+from tabscout.reading.table_layout import distinct_names
+from tabscout.reading.text_head import JUDGED_RECORDS, guess_decimal
 
 _BUSY_SECONDS = 2
 _MAX_COUNTED_ROWS = 2_000_000  # Tables beyond this count as equally large, so that choosing one is quick.

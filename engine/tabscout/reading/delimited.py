@@ -11,14 +11,14 @@ from tabscout.core.limits import MAX_BLOCK_CELLS, MAX_LINE_BYTES
 from tabscout.core.message import Hint, Message
 from tabscout.core.progress import Progress
 from tabscout.reading.batch import START, Batch, ColumnRequest, Place, Reader, unnamed
-from tabscout.reading.blocks import RecordBlock, regular_block, repaired_block
 from tabscout.reading.encoding import DecodedText
-from tabscout.reading.formulas import unescape_formulas
-from tabscout.reading.head import line_too_long, read_head
+from tabscout.reading.formula_escaping import unescape_formulas
 from tabscout.reading.leading_zeros import may_have_lost_padding
+from tabscout.reading.record_blocks import RecordBlock, regular_block, repaired_block
 from tabscout.reading.records import COMMENT_START
 from tabscout.reading.row_filter import blank_rows, filter_rows
 from tabscout.reading.settings import SettingGuess, Settings
+from tabscout.reading.text_head import line_too_long, read_head
 
 BLOCK_BYTES = 2**23
 

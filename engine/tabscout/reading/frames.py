@@ -11,7 +11,7 @@ import polars as pl
 
 from tabscout.core.errors import ReadError
 from tabscout.reading.cells import cell_text, column_of, text_column
-from tabscout.reading.layout import distinct_names
+from tabscout.reading.table_layout import distinct_names
 
 Columns = list[tuple[object, Any]]  # Names, with values in any kind of sequence.
 

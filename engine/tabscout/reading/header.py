@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import groupby, pairwise, zip_longest
 
 from tabscout.reading.dates import is_date
-from tabscout.reading.kinds import VALUE_MARKERS
+from tabscout.reading.kind_inference import VALUE_MARKERS
 from tabscout.reading.numbers import is_number, number_pattern
 from tabscout.reading.records import Record
 

@@ -13,10 +13,10 @@ from tabscout.core.progress import Progress
 from tabscout.reading.batch import Reader
 from tabscout.reading.encoding import HEAD_BYTES, DecodedText
 from tabscout.reading.json_values import DECODER, JsonStream, find_wrapper
-from tabscout.reading.layout import check_width
 from tabscout.reading.settings import SettingGuess, Settings
 from tabscout.reading.skipped_lines import BLANK, SkippedLines, skipped_line
 from tabscout.reading.spool import SpoolReader, decoded_chunks, numbered_lines, text_frame
+from tabscout.reading.table_layout import check_width
 
 _NOT_AN_OBJECT = "not a JSON object"
 _BATCH_CELLS = 500_000

@@ -104,6 +104,6 @@ def parse(cells: pl.DataFrame, parsings: Mapping[str, Parsing]) -> pl.DataFrame:
 
     Address a column of the result as `batch.unnamed(frame, name)`: polars takes `*` and `^a$` for patterns.
     """
-    from tabscout.reading.values import parse_columns  # Keeps polars out of the preview.
+    from tabscout.reading.value_parsing import parse_columns  # Keeps polars out of the preview.
 
     return parse_columns(cells, parsings)

@@ -11,14 +11,14 @@ from tabscout.core.tabular import cells_frame
 from tabscout.reading.encoding import HEAD_BYTES, DecodedText
 from tabscout.reading.footers import HEADER_AGAIN, JUDGED_ROWS, footer_reasons, repeats_header
 from tabscout.reading.formats import delimited_text
-from tabscout.reading.formulas import unescaped
-from tabscout.reading.head import head_lines, read_head
+from tabscout.reading.formula_escaping import unescaped
 from tabscout.reading.inputs import open_inputs
-from tabscout.reading.kinds import count_cells, guess_parsing
+from tabscout.reading.kind_inference import count_cells, guess_parsing
 from tabscout.reading.parsing import Kind, kind_of
 from tabscout.reading.settings import DETECT, SettingGuess, Settings
 from tabscout.reading.skipped_lines import BLANK, SkippedLine, SkippedLines, skipped_line
 from tabscout.reading.sources import TableSource, is_frame
+from tabscout.reading.text_head import head_lines, read_head
 
 if TYPE_CHECKING:
     import polars as pl

@@ -18,13 +18,13 @@ from tabscout.reading.dates import (
     has_short_years,
     is_day_first,
 )
-from tabscout.reading.kinds import count_cells
+from tabscout.reading.kind_inference import count_cells
 from tabscout.reading.numbers import narrowed, number_format
 from tabscout.reading.parsing import Parsing
 from tabscout.reading.schema import Schema, TrainingValues
 from tabscout.reading.table import Table
-from tabscout.reading.typed import as_text
-from tabscout.reading.values import parse_cells
+from tabscout.reading.typed_cells import as_text
+from tabscout.reading.value_parsing import parse_cells
 
 Convention = str | bool  # A number's decimal mark, or whether a date has its day first.
 
@@ -60,7 +60,7 @@ class _Readings:
         )
 
 
-class Spellings:
+class SpellingResolver:
     """The parsings of a schema's columns for one table, which change as the table shows its conventions.
 
     A column's own cells come first, then the user's options, the rest of the file, and the training file.

@@ -11,9 +11,9 @@ from tabscout.core.limits import MAX_LINE_BYTES
 from tabscout.core.progress import Progress, ProgressStep
 from tabscout.reading.batch import START, Batch, ColumnRequest, Place, Reader
 from tabscout.reading.encoding import DecodedText
-from tabscout.reading.head import line_too_long
 from tabscout.reading.skipped_lines import SkippedLines
 from tabscout.reading.temporary_copies import TemporaryCopy
+from tabscout.reading.text_head import line_too_long
 
 Row = Sequence[str | None]
 CHUNK_BYTES = 2**19

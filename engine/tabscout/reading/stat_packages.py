@@ -15,11 +15,11 @@ from tabscout.core.progress import Progress, ProgressStep
 from tabscout.reading.batch import START, Batch, ColumnRequest, Place, Reader, batch_rows, unnamed
 from tabscout.reading.cells import cell_text, is_whole
 from tabscout.reading.inputs import InputFile, damaged
-from tabscout.reading.layout import check_width, distinct_names
 from tabscout.reading.prefetch import prefetch
 from tabscout.reading.settings import Settings
 from tabscout.reading.skipped_lines import SkippedLines
 from tabscout.reading.spool import SpoolReader
+from tabscout.reading.table_layout import check_width, distinct_names
 from tabscout.reading.temporary_copies import TemporaryCopy
 
 # The library finds a chunk of a compressed file by reading all before it, so chunks are few and large.

@@ -14,8 +14,8 @@ from tabscout.core.progress import Progress, ProgressStep, silent
 from tabscout.reading.batch import START, Batch, ColumnRequest, Place, pick
 from tabscout.reading.columnar import open_frame
 from tabscout.reading.inputs import open_inputs
+from tabscout.reading.multi_file import open_parts
 from tabscout.reading.parsing import Parsing, parse
-from tabscout.reading.parts import open_parts
 from tabscout.reading.prefetch import prefetch
 from tabscout.reading.settings import DETECT, Settings
 from tabscout.reading.skipped_lines import SkippedLine, SkippedLines
@@ -28,10 +28,10 @@ from tabscout.reading.sources import (
     source_paths,
 )
 from tabscout.reading.structs import Nesting
-from tabscout.reading.typed import text_cells
+from tabscout.reading.typed_cells import text_cells
 
 
-class _Mark(NamedTuple):
+class _ResumePoint(NamedTuple):
     """Where reading can start again."""
 
     row: int
@@ -64,7 +64,7 @@ class Table:
         self.has_typed_strings = all(reader.has_typed_strings for reader in self._readers)
         self.index_columns = self._readers[0].index_columns
         self._file_names = dict(zip(self.names, self.names, strict=True))
-        self._marks = [_Mark(0, 0, START)]
+        self._marks = [_ResumePoint(0, 0, START)]
         self._whole: pl.DataFrame | None = None  # The cells of a table that is a single batch.
         self._window = (0, pl.DataFrame())
 
@@ -165,7 +165,7 @@ class Table:
             self._window = (first, cells)
         return text_cells(cells.slice(start - first, length))
 
-    def _batches(self, request: ColumnRequest, start: _Mark) -> Iterator[tuple[_Mark, Batch]]:
+    def _batches(self, request: ColumnRequest, start: _ResumePoint) -> Iterator[tuple[_ResumePoint, Batch]]:
         row, limit = start.row, self.given.max_rows
         names = request.columns or self.names
         own = [self._file_names[name] for name in names]
@@ -174,7 +174,7 @@ class Table:
         for file in range(start.file, len(self._readers)):
             for batch in self._readers[file].batches(request, start.place if file == start.file else START):
                 batch = replace(batch, cells=_named(pick(batch.cells, own), names))
-                mark = _Mark(row, file, batch.place)
+                mark = _ResumePoint(row, file, batch.place)
                 if row > self._marks[-1].row:
                     self._marks.append(mark)
                 row += batch.cells.height

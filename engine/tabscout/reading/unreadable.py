@@ -7,7 +7,7 @@ import polars as pl
 from tabscout.reading.batch import unnamed
 from tabscout.reading.numbers import marked_numbers
 from tabscout.reading.parsing import Parsing
-from tabscout.reading.typed import as_text
+from tabscout.reading.typed_cells import as_text
 
 
 def unreadable_cells(text: pl.Series, values: pl.Series, parsing: Parsing) -> pl.Series:

@@ -33,13 +33,13 @@ from tabscout.reading.batch import (
     unnamed,
 )
 from tabscout.reading.cells import cell_text, column_of, text_among, whole_as_integers
-from tabscout.reading.head import JUDGED_RECORDS, guess_decimal
 from tabscout.reading.inputs import InputFile
-from tabscout.reading.layout import TableLayout, find_layout
 from tabscout.reading.prefetch import prefetch
 from tabscout.reading.records import Record
 from tabscout.reading.row_filter import filter_rows
 from tabscout.reading.settings import Settings
+from tabscout.reading.table_layout import TableLayout, find_layout
+from tabscout.reading.text_head import JUDGED_RECORDS, guess_decimal
 
 Columns = dict[int, list[Any]]  # The cells of the columns that are not empty, by position in the sheet.
 

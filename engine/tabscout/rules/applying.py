@@ -7,7 +7,7 @@ import polars as pl
 
 from tabscout.preparing.layout import DATE_PARTS
 from tabscout.reading.batch import unnamed
-from tabscout.rules.base import Condition, RuleBase
+from tabscout.rules.rule_base import Condition, RuleBase
 from tabscout.rules.typed_conditions import typed_condition
 from tabscout.stats.arrays import Floats, Indices, Mask
 

@@ -15,8 +15,8 @@ from tabscout.core.wording import first_few
 from tabscout.preparing.layout import codes
 from tabscout.reading.batch import unnamed
 from tabscout.rules.applying import passing_all, rule_labels
-from tabscout.rules.base import Rule, RuleBase, placed
 from tabscout.rules.printer import condition_text, rule_text
+from tabscout.rules.rule_base import Rule, RuleBase, placed
 from tabscout.rules.typed_conditions import typed_condition
 from tabscout.stats.arrays import Indices
 from tabscout.stats.contingency import contingency

@@ -11,12 +11,12 @@ from tabscout.core.progress import Progress, ProgressStep
 from tabscout.preparing.layout import FeatureLayout
 from tabscout.reading.parsing import Parsing
 from tabscout.rules.applying import compared_values, fired_rules, passing_all
-from tabscout.rules.base import Condition, Rule, RuleBase, RulesError
 from tabscout.rules.bins import bin_columns
 from tabscout.rules.covering import coded_rule
 from tabscout.rules.growing import TINY, RuleGrower, Terms
 from tabscout.rules.naming import limit_at, named_rule
 from tabscout.rules.printer import condition_text, rule_text
+from tabscout.rules.rule_base import Condition, Rule, RuleBase, RulesError
 from tabscout.rules.thresholds import noise_price, round_off, roundest_cut
 from tabscout.rules.typed_conditions import typed_condition
 from tabscout.stats.arrays import Floats, Indices, Mask

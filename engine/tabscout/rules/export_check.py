@@ -11,10 +11,10 @@ from tabscout.core.errors import TabscoutError
 from tabscout.core.message import Hint, Message
 from tabscout.reading.batch import unnamed
 from tabscout.reading.parsing import Parsing
-from tabscout.reading.typed import as_text
+from tabscout.reading.typed_cells import as_text
 from tabscout.rules.applying import compared_values
-from tabscout.rules.base import RuleBase
 from tabscout.rules.python import python_values
+from tabscout.rules.rule_base import RuleBase
 from tabscout.rules.sql import sql_values
 
 READERS: dict[str, tuple[str, Callable[[Sequence[Any], Parsing], list[Any]]]] = {

@@ -9,10 +9,10 @@ from tabscout.core.errors import TabscoutError
 from tabscout.core.file_kinds import FileKind
 from tabscout.core.message import Hint, Message
 from tabscout.core.plain_data import to_plain
-from tabscout.rules.base import RuleBase
 from tabscout.rules.parser import VERSION
 from tabscout.rules.printer import rule_text, rules_text
 from tabscout.rules.python import python_text
+from tabscout.rules.rule_base import RuleBase
 from tabscout.rules.sql import sql_text
 from tabscout.rules.sql_cells import InexpressibleInSql
 from tabscout.rules.typed_conditions import typed_condition

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 
 from tabscout.preparing.layout import FeatureLayout
 from tabscout.reading.parsing import Parsing
-from tabscout.rules.base import Rule
 from tabscout.rules.learner import RuleClassifier
 from tabscout.rules.naming import named_rule
 from tabscout.rules.recipes import between_intervals
+from tabscout.rules.rule_base import Rule
 from tabscout.stats.arrays import Floats
 from tabscout.tasks.labeled_data import LabeledData
 from tabscout.tasks.metrics import METRICS

@@ -17,7 +17,7 @@ TINY = 1e-9
 
 
 @dataclass(frozen=True, eq=False)
-class Term:
+class CandidateCondition:
     """A one-sided condition: the bins of a column that it allows, and the rows that lie in them."""
 
     column: int
@@ -26,7 +26,7 @@ class Term:
     covers: Mask
 
 
-Terms = tuple[Term, ...]
+Terms = tuple[CandidateCondition, ...]
 # Scores candidate conditions from the gain they keep, the loss they keep, and their cost.
 Merit = Callable[[Floats, Floats, Floats], Floats]
 
@@ -66,7 +66,7 @@ class RuleGrower:
         self.costs = np.stack([cost, cost, *or_missing])
         self.costs[:, position == self.last] = 1e9
 
-    def best_term(self, rows: Indices, gain: Floats, merit: Merit) -> Term:
+    def best_term(self, rows: Indices, gain: Floats, merit: Merit) -> CandidateCondition:
         """The condition of greatest merit on these rows."""
         sums = np.stack([self._count(rows[gain[rows] > 0], gain), -self._count(rows[gain[rows] < 0], gain)])
         order = np.arange(len(self.owner))
@@ -95,9 +95,9 @@ class RuleGrower:
         allowed[-1] = variant >= 2
         return self.term(int(column), allowed, float(self.costs[variant, cut]))
 
-    def term(self, column: int, allowed: Mask, cost: float = 1.0) -> Term:
+    def term(self, column: int, allowed: Mask, cost: float = 1.0) -> CandidateCondition:
         allowed[-1] &= self.used[self.starts[column] + self.sizes[column] - 1]
-        return Term(column, allowed, cost, allowed.take(self.columns[column]))
+        return CandidateCondition(column, allowed, cost, allowed.take(self.columns[column]))
 
     def _count(self, rows: Indices, gain: Floats) -> Floats:
         step = len(rows) // COUNTED_ROWS + 1

@@ -8,7 +8,7 @@ from tabscout.core.errors import LimitError, ReadError, unknown
 from tabscout.reading.dates import ISO_DATES
 from tabscout.reading.parsing import KINDS, Parsing, checked_zone, from_version_1
 from tabscout.reading.schema import TrainingValues
-from tabscout.rules.base import DATE_PARTS, Condition, Limit, Rule, RuleBase, RulesError, placed
+from tabscout.rules.rule_base import DATE_PARTS, Condition, IntervalLimit, Rule, RuleBase, RulesError, placed
 from tabscout.rules.tokens import TokenCursor
 
 VERSION = 2
@@ -153,20 +153,20 @@ def _subject(words: TokenCursor) -> Condition:
 def _range(words: TokenCursor) -> Condition:
     first, sign = words.word("a value"), words.expect(*ORDERS)
     subject = _subject(words)
-    far = Limit(inclusive="=" in words.expect(f"{sign[0]}=", sign[0]), value=words.word("a value"))
-    near = Limit(first, "=" in sign)
+    far = IntervalLimit(inclusive="=" in words.expect(f"{sign[0]}=", sign[0]), value=words.word("a value"))
+    near = IntervalLimit(first, "=" in sign)
     return replace(subject, low=near, high=far) if "<" in sign else replace(subject, low=far, high=near)
 
 
 def _comparison(words: TokenCursor, subject: Condition) -> Condition:
     sign = words.accept("==", "<>") or words.expect("=", "!=", *ORDERS, "IN", "NOT", "IS", "BETWEEN")
     if sign in ORDERS:
-        limit = Limit(words.word("a value"), "=" in sign)
+        limit = IntervalLimit(words.word("a value"), "=" in sign)
         return replace(subject, high=limit) if "<" in sign else replace(subject, low=limit)
     if sign == "BETWEEN":
-        low = Limit(words.word("a value"), True)
+        low = IntervalLimit(words.word("a value"), True)
         words.expect("AND")
-        return replace(subject, low=low, high=Limit(words.word("a value"), True))
+        return replace(subject, low=low, high=IntervalLimit(words.word("a value"), True))
     if sign == "IS":
         negated = bool(words.accept("NOT"))
         words.expect("MISSING")

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from tabscout.reading.numbers import number_text
 from tabscout.reading.parsing import Parsing
-from tabscout.rules.base import Condition, Limit, Rule, RuleBase
 from tabscout.rules.parser import LISTED_FIELDS, SINGLE_FIELDS, VERSION
+from tabscout.rules.rule_base import Condition, IntervalLimit, Rule, RuleBase
 from tabscout.rules.tokens import written
 
 
@@ -28,7 +28,7 @@ def condition_text(condition: Condition) -> str:
     return f"({text} OR MISSING)" if condition.or_missing else text
 
 
-def sign(direction: str, limit: Limit) -> str:
+def sign(direction: str, limit: IntervalLimit) -> str:
     return f"{direction}=" if limit.inclusive else direction
 
 

@@ -11,7 +11,7 @@ from tabscout.reading.durations import PATTERNS
 from tabscout.reading.numbers import number_pattern, thousands_pattern
 from tabscout.reading.parsing import Parsing
 from tabscout.rules import cell_readers
-from tabscout.rules.base import RuleBase
+from tabscout.rules.rule_base import RuleBase
 from tabscout.rules.typed_conditions import TypedCondition, missing_numbers, quantity_text, typed_condition
 from tabscout.rules.variables import label_aliases, variable_names
 

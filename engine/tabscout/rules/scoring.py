@@ -10,8 +10,8 @@ import numpy as np
 
 from tabscout.rules.checking import RuleCounter
 from tabscout.stats.arrays import Floats, Indices
+from tabscout.tasks.class_totals import ScoredRows
 from tabscout.tasks.metrics import METRICS
-from tabscout.tasks.totals import ScoredRows
 
 
 def score_rules(

@@ -8,7 +8,7 @@ from itertools import zip_longest
 from typing import Any
 
 from tabscout.reading.parsing import Parsing
-from tabscout.rules.base import RuleBase
+from tabscout.rules.rule_base import RuleBase
 from tabscout.rules.sql_cells import InexpressibleInSql, cell_steps, listed, literal
 from tabscout.rules.typed_conditions import TypedCondition, quantity_text, typed_condition
 from tabscout.rules.variables import variable_names

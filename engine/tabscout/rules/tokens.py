@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import Literal
 
-from tabscout.rules.base import RulesError, Word, placed
+from tabscout.rules.rule_base import RulesError, SourceWord, placed
 
 # Every other keyword is told by its position, so `class`, `IN` and `OR` need no quotes as names or values.
 RESERVED = ("IF", "AND", "THEN", "ELSE")
@@ -24,7 +24,7 @@ SIMPLE = re.compile(r"[\w.+\-/:%]+")
 @dataclass(frozen=True)
 class Token:
     kind: Literal["bare", "quoted", "sign", "comment", "end"]
-    word: Word
+    word: SourceWord
     line: int
 
     def says(self, keyword: str) -> bool:
@@ -45,7 +45,7 @@ def _tokens(text: str, origin: str) -> Iterator[Token]:
     line, line_start = 1, 0
 
     def token(kind: str, content: str, offset: int) -> Token:
-        word = Word(content)
+        word = SourceWord(content)
         word.place = f"{origin}{', ' if origin else ''}line {line}, column {offset - line_start + 1}"
         return Token(kind, word, line)  # type: ignore[arg-type]
 
@@ -105,7 +105,7 @@ class TokenCursor:
         choices = " or ".join(filter(None, [", ".join(keywords[:-1]), keywords[-1]]))
         raise self.mistake(choices, hint)
 
-    def word(self, what: str) -> Word:
+    def word(self, what: str) -> SourceWord:
         token = self.peek()
         if token.kind not in ("bare", "quoted") or any(map(token.says, RESERVED)):
             raise self.mistake(
@@ -119,7 +119,7 @@ class TokenCursor:
             raise self.mistake("a whole number")
         return int(self.word("a whole number"))
 
-    def group(self, what: str) -> tuple[Word, ...]:
+    def group(self, what: str) -> tuple[SourceWord, ...]:
         """Words between brackets, with commas between them."""
         closing = ")" if self.expect("(", "{") == "(" else "}"
         words = [self.word(what)]

@@ -12,8 +12,8 @@ from tabscout.core.errors import unknown
 from tabscout.reading.durations import clock_seconds
 from tabscout.reading.numbers import marked_numbers, number_text
 from tabscout.reading.parsing import Kind, Parsing
-from tabscout.rules.base import Condition, RulesError, placed
 from tabscout.rules.printer import sign
+from tabscout.rules.rule_base import Condition, RulesError, placed
 
 COMPARE = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)

@@ -3,7 +3,7 @@
 import re
 
 from tabscout.reading.parsing import Parsing
-from tabscout.rules.base import RuleBase
+from tabscout.rules.rule_base import RuleBase
 
 # How databases and data frames spell a column of these words once they have loaded it as Boolean.
 BOOLEAN_SPELLINGS = {

@@ -14,7 +14,7 @@ VERSION = 1
 
 
 @dataclass(frozen=True)
-class Additions:
+class UserAdditions:
     """The user's models, as {"estimator": import path, "settings": {...}}, and meta-features' formulas."""
 
     models: dict[str, dict[str, Any]] = field(default_factory=dict)
@@ -25,10 +25,10 @@ def _path() -> Path:
     return data_folder() / "additions.json"
 
 
-def read_additions() -> Additions:
+def read_additions() -> UserAdditions:
     path = _path()
     if not os.path.exists(path):  # noqa: PTH110  (Path raises in a folder that is closed to us.)
-        return Additions()
+        return UserAdditions()
     try:
         stored = json.loads(path.read_bytes())
         if stored["version"] > VERSION:
@@ -37,10 +37,10 @@ def read_additions() -> Additions:
             name: {"estimator": str(model["estimator"]), "settings": dict(model.get("settings", {}))}
             for name, model in stored.get("models", {}).items()
         }
-        return Additions(models, {name: str(text) for name, text in stored.get("features", {}).items()})
+        return UserAdditions(models, {name: str(text) for name, text in stored.get("features", {}).items()})
     except (OSError, ValueError, TypeError, KeyError, AttributeError) as error:
         raise StoreError(f"Cannot read {path}: {error!r}. Correct it, or move it away.") from error
 
 
-def write_additions(additions: Additions) -> None:
+def write_additions(additions: UserAdditions) -> None:
     write_text(_path(), json.dumps({"version": VERSION, **asdict(additions)}, indent=2) + "\n")

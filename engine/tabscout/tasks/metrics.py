@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Literal
 
 if TYPE_CHECKING:
     from tabscout.stats.arrays import Floats
-    from tabscout.tasks.totals import ClassRanking, ClassTotals, ScoredRows
+    from tabscout.tasks.class_totals import ClassRanking, ClassTotals, ScoredRows
 
 # A score beats the baseline if it is this many standard errors better.
 BASELINE_ERRORS = 2.0

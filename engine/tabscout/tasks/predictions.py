@@ -8,11 +8,11 @@ import numpy as np
 
 from tabscout.stats.arrays import Floats, Indices
 from tabscout.stats.contingency import contingency
+from tabscout.tasks.class_totals import ScoredRows
 from tabscout.tasks.labeled_data import LabeledData
 from tabscout.tasks.metrics import METRICS
 from tabscout.tasks.probabilities import ClassProbabilities, normalized
 from tabscout.tasks.target import ClassTarget
-from tabscout.tasks.totals import ScoredRows
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from tabscout.tasks.class_totals import ScoredRows, rarer_class
 from tabscout.tasks.metrics import METRICS, Metric
-from tabscout.tasks.totals import ScoredRows, rarer_class
 
 if TYPE_CHECKING:
     import polars as pl

@@ -26,8 +26,8 @@ from tabscout.profiling.row_condition import as_compared
 from tabscout.stats.arrays import Floats, Indices
 from tabscout.stats.contingency import contingency_stacks, cramers_v
 from tabscout.stats.sampling import uniform_sample
+from tabscout.tasks.class_totals import ScoredRows
 from tabscout.tasks.metrics import METRICS
-from tabscout.tasks.totals import ScoredRows
 
 MIN_ROWS, MAX_ROWS = 20, 5000  # Of each table.
 MAX_CELLS, MIN_WIDE_ROWS = 1_000_000, 500

@@ -12,8 +12,8 @@ from tabscout.profiling.associations import rank_correlations
 from tabscout.profiling.coded_columns import code_columns
 from tabscout.tasks.scoring import Scoring
 from tabscout.workflows.comparing.compare import compare
+from tabscout.workflows.data.choice_edits import fixed
 from tabscout.workflows.data.dataset import Dataset
-from tabscout.workflows.data.editing import fixed
 from tabscout.workflows.data.task_builder import make_task
 from tabscout.workflows.exploring.associations import associations
 from tabscout.workflows.exploring.profile import profile

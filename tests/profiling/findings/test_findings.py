@@ -17,8 +17,8 @@ from faulty_tables import (
     with_missing,
 )
 from tabscout.profiling.findings.registry import GUARDS, REMARKS
+from tabscout.workflows.data.choice_edits import fixed
 from tabscout.workflows.data.dataset import Dataset
-from tabscout.workflows.data.editing import fixed
 from tabscout.workflows.exploring.profile import profile
 from tabscout.workflows.exploring.rows import rows
 

@@ -19,8 +19,8 @@ from faulty_tables import (
 )
 from tabscout.profiling.findings.registry import GUARDS, REMARKS
 from tabscout.tasks.scoring import Scoring
+from tabscout.workflows.data.choice_edits import fixed
 from tabscout.workflows.data.dataset import Dataset
-from tabscout.workflows.data.editing import fixed
 from tabscout.workflows.data.task_builder import make_task
 
 

@@ -14,10 +14,10 @@ from tabscout_tui.views.page_blocks import (
     Code,
     DistributionChart,
     FoldedGrid,
+    HeadlineTiles,
     LabelledLine,
-    Meter,
+    MeterCell,
     NumberedList,
-    Tiles,
     Title,
 )
 
@@ -55,9 +55,9 @@ def view_of(text):
         LabelledLine(f"error: {text}"),
         Code(text),
         Grid([text, text], [[text, Number(1, text)]]),
-        Tiles([text], [[text], [text]]),
+        HeadlineTiles([text], [[text], [text]]),
         NumberedList([text] * 3, [["1", text, text]]),
-        FoldedGrid([text], [[Meter(1, text, 0.5)]], text),
+        FoldedGrid([text], [[MeterCell(1, text, 0.5)]], text),
         DistributionChart([text], [[text]], text, text, [(text, 0.5, [1.0])], [text]),
         Chart("x", text, {text: [(1, 2), (10, 3)]}, log_x=True),
     ]

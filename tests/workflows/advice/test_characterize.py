@@ -4,7 +4,7 @@ import pytest
 from click.testing import CliRunner
 
 from tabscout.store import knowledge
-from tabscout.store.additions import Additions, write_additions
+from tabscout.store.additions import UserAdditions, write_additions
 from tabscout.store.entry import DatasetEntry, FeatureValue
 from tabscout.store.knowledge import KnowledgeBase
 from tabscout.workflows.advice.characterize import characterize
@@ -49,7 +49,7 @@ def test_a_value_is_placed_among_the_fresh_ones_of_the_base(iris):
 
 
 def test_a_formula_is_placed_by_its_inputs(iris):
-    write_additions(Additions(features={"smallness": "1 / (n_rows - 50)"}))
+    write_additions(UserAdditions(features={"smallness": "1 / (n_rows - 50)"}))
     result = characterize(iris, ["smallness"])
     detail = result.details["smallness"]
     assert result.meta_features == {"smallness": 0.01}

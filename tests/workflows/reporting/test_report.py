@@ -14,7 +14,7 @@ from tabscout.core.display import NotebookDisplay, rendered
 from tabscout.core.message import Cell, Hint, Message
 from tabscout.core.plain_data import to_plain
 from tabscout.profiling.findings.finding import Finding
-from tabscout.profiling.findings.registry import Check
+from tabscout.profiling.findings.registry import TableCheck
 from tabscout.reading.settings import Settings
 from tabscout.workflows.data import roles
 from tabscout.workflows.reporting import report as workflow
@@ -89,7 +89,7 @@ def test_a_new_check_leaks_no_rare_cell_however_it_quotes_one(people, monkeypatc
     def said(profile):
         return [finding.message for finding in profile.findings if finding.check == "careless"]
 
-    monkeypatch.setattr(roles, "REMARKS", (Check("careless", "warning", careless),))
+    monkeypatch.setattr(roles, "REMARKS", (TableCheck("careless", "warning", careless),))
     dataset = tabscout.Dataset(people, no_target=True)
     assert all("SECRET" in message for message in said(tabscout.profile(dataset)))
     result = tabscout.report(dataset)

@@ -9,7 +9,7 @@ from tabscout_tui.commands.completion import learner_names
 from tabscout_tui.commands.options import Command, pairs, with_force, with_json
 from tabscout_tui.commands.output import progress_line, show
 from tabscout_tui.input_parsers import literal
-from tabscout_tui.views import base as views
+from tabscout_tui.views import knowledge_base as views
 from tabscout_tui.views.blocks import Line, View
 from tabscout_tui.views.learner import evaluation_view, tree_view
 

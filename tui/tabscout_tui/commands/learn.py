@@ -22,7 +22,7 @@ def learn(
 ) -> None:
     """Teach the knowledge base tables, or folders of them."""
     import tabscout
-    from tabscout_tui.views.learning import learning_view
+    from tabscout_tui.views.teaching import learning_view
 
     with progress_line() as progress:
         learning = tabscout.learn(*paths, progress=progress, **options, **reading, **scoring)

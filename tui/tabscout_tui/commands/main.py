@@ -53,7 +53,7 @@ def open_app(files: tuple[str, ...], example: bool, reading: dict[str, Any], sco
     run(as_source(files) if files else None, reading, scoring, example=example)
 
 
-class GraveDrift(click.ClickException):
+class SevereDrift(click.ClickException):
     exit_code = 3
 
 
@@ -93,7 +93,7 @@ class LazyCommandGroup(click.Group):
         try:
             return super().invoke(ctx)
         except TabscoutError as error:
-            failure = GraveDrift if isinstance(error, DriftError) else click.ClickException
+            failure = SevereDrift if isinstance(error, DriftError) else click.ClickException
             raise failure(_printable(str(error))) from error
         except MemoryError as error:
             hint = "Use fewer rows with --sample or --max-rows, or fewer --jobs."

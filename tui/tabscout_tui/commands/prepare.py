@@ -77,7 +77,7 @@ def prepare(
     With --recipe and no steps, a stored recipe is applied as it was learned.
     """
     from tabscout.workflows.recipes.prepare import prepare as run
-    from tabscout_tui.views.prepared import preparation_view
+    from tabscout_tui.views.preparation import preparation_view
 
     texts = [f"{action} {method}" for action in ACTIONS for method in methods[action]]
     if drop_duplicates:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 
 @dataclass(frozen=True)
-class Example:
+class ExampleTable:
     name: str
     description: str
 
@@ -15,10 +15,10 @@ class Example:
 
 
 EXAMPLES = (
-    Example("loans.csv", "made-up loans with missing values, an identifier and a leak"),
-    Example("iris.csv", "150 flowers of three species (Fisher)"),
-    Example("wine.csv", "178 wines of three cultivars (Forina and others)"),
-    Example("breast-cancer.csv.gz", "569 tumours (Wolberg, Street and Mangasarian)"),
-    Example("digits.csv.gz", "1,797 written digits (Alpaydin and Kaynak)"),
+    ExampleTable("loans.csv", "made-up loans with missing values, an identifier and a leak"),
+    ExampleTable("iris.csv", "150 flowers of three species (Fisher)"),
+    ExampleTable("wine.csv", "178 wines of three cultivars (Forina and others)"),
+    ExampleTable("breast-cancer.csv.gz", "569 tumours (Wolberg, Street and Mangasarian)"),
+    ExampleTable("digits.csv.gz", "1,797 written digits (Alpaydin and Kaynak)"),
 )
 FIRST = EXAMPLES[0]

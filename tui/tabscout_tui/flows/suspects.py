@@ -3,17 +3,17 @@
 from collections.abc import Sequence
 
 from tabscout.core.errors import TabscoutError
-from tabscout.workflows.data.editing import switched
-from tabscout.workflows.data.suspects import Suspect
+from tabscout.workflows.data.choice_edits import switched
+from tabscout.workflows.data.suspects import SuspectColumns
 from tabscout_tui.scaffold.app_screen import AppScreen
 from tabscout_tui.views.caveats import listed, question
 
 
-def answer_key(suspect: Suspect) -> str:
+def answer_key(suspect: SuspectColumns) -> str:
     return "K on Compare answers."
 
 
-async def answer(screen: AppScreen, suspects: Sequence[Suspect]) -> None:
+async def answer(screen: AppScreen, suspects: Sequence[SuspectColumns]) -> None:
     """Ask about the first suspect without an answer. It is saved as columns that are kept or switched off."""
     if not suspects:
         raise TabscoutError("No column is in doubt for this score.")

@@ -9,7 +9,7 @@ import tabscout
 from tabscout_tui.flows.options import model_options
 from tabscout_tui.scaffold.app_screen import AppScreen
 from tabscout_tui.session import TABLE_OPTIONS, with_option
-from tabscout_tui.views.learning import learning_view, teach_line
+from tabscout_tui.views.teaching import learning_view, teach_line
 
 if TYPE_CHECKING:
     from tabscout.workflows.comparing.results import Comparison

@@ -13,9 +13,9 @@ from textual.containers import Container
 from tabscout_tui.jobs import Work
 from tabscout_tui.keys import bind, declared_bindings, keys_grid
 from tabscout_tui.libraries import Libraries
+from tabscout_tui.scaffold.app_interface import AppInterface
 from tabscout_tui.scaffold.dialog_mixin import DialogMixin
 from tabscout_tui.scaffold.help import help_view
-from tabscout_tui.scaffold.shell import AppProtocol
 from tabscout_tui.session import Session
 from tabscout_tui.tabs import SCREENS, TABS
 from tabscout_tui.views.blocks import Line, Tone, View
@@ -86,8 +86,8 @@ class AppScreen(DialogMixin, inherit_bindings=False):
         self._loaded, self.trouble = None, STOPPED
 
     @property
-    def shell(self) -> AppProtocol:
-        return cast(AppProtocol, self.app)
+    def shell(self) -> AppInterface:
+        return cast(AppInterface, self.app)
 
     @property
     def session(self) -> Session:

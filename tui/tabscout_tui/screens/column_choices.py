@@ -6,8 +6,8 @@ from typing import TypeVar
 from tabscout.core.errors import TabscoutError
 from tabscout.preparing.recipe import Recipe, RecipeStep
 from tabscout.profiling.findings.finding import Finding
+from tabscout.workflows.data.choice_edits import fixed
 from tabscout.workflows.data.choices import ColumnChoices
-from tabscout.workflows.data.editing import fixed
 from tabscout.workflows.recipes.file import as_recipe, with_step
 from tabscout_tui.keys import bind
 from tabscout_tui.scaffold.result_screen import ResultScreen

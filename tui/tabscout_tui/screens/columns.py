@@ -10,7 +10,7 @@ from tabscout.core.errors import TabscoutError
 from tabscout.core.message import Message
 from tabscout.core.progress import Progress
 from tabscout.reading.parsing import KINDS
-from tabscout.workflows.data import editing
+from tabscout.workflows.data import choice_edits
 from tabscout_tui.keys import bind
 from tabscout_tui.screens.associations import AssociationsScreen
 from tabscout_tui.screens.column_choices import ColumnChoicesScreen
@@ -130,26 +130,26 @@ class ColumnsScreen(ColumnChoicesScreen[ProfileWithGrid]):
             )
             raise TabscoutError(f"Models cannot use {names[0]} as it is. {hint}")
         words = f"switch {_named(names)} {'on' if on else 'off'}"
-        self.change(words, editing.switched(choices, names, on))
+        self.change(words, choice_edits.switched(choices, names, on))
 
     async def action_kind(self) -> None:
         names = [column.name for column in self._chosen]
         kind = await self.pick(f"Kind of {_named(names)}", KINDS, self._current.kind)
-        self.change(f"read {_named(names)} as {kind}", editing.with_kind(self.choices, names, kind))
+        self.change(f"read {_named(names)} as {kind}", choice_edits.with_kind(self.choices, names, kind))
 
     def action_class(self) -> None:
         name = self._current.name
-        self.change(f"make {name} the class", editing.with_class(self.choices, name))
+        self.change(f"make {name} the class", choice_edits.with_class(self.choices, name))
 
     def action_no_class(self) -> None:
-        self.change("have no class", editing.without_class(self.choices))
+        self.change("have no class", choice_edits.without_class(self.choices))
 
     async def action_rename(self) -> None:
         name = self._current.name
 
         def rename(new: str) -> None:
             """Only making the change shows that a name is taken, which should keep the question open."""
-            self.change(f"rename {name} to {new}", editing.with_name(self.choices, name, new.strip()))
+            self.change(f"rename {name} to {new}", choice_edits.with_name(self.choices, name, new.strip()))
 
         await self.ask("New name", rename, name)
 
@@ -158,7 +158,7 @@ class ColumnsScreen(ColumnChoicesScreen[ProfileWithGrid]):
 
     def action_restore(self) -> None:
         names = [self.shown.profile.columns[at].name for at in self.table.chosen]
-        self.change(f"forget the choices about {_named(names)}", editing.restored(self.choices, names))
+        self.change(f"forget the choices about {_named(names)}", choice_edits.restored(self.choices, names))
 
     def action_fix(self) -> None:
         names = {self.shown.profile.columns[at].name for at in self.table.chosen}

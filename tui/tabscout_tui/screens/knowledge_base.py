@@ -17,7 +17,7 @@ from tabscout_tui.flows.teaching import teach_files
 from tabscout_tui.keys import bind
 from tabscout_tui.scaffold.result_screen import ResultScreen
 from tabscout_tui.screens.registry_editors import MetaFeaturesScreen, ModelsScreen
-from tabscout_tui.views.base import change_line, datasets_grid, listing_line, record_view
+from tabscout_tui.views.knowledge_base import change_line, datasets_grid, listing_line, record_view
 from tabscout_tui.widgets.table_pane import TablePane
 from tabscout_tui.widgets.view_pane import Caption
 

@@ -19,7 +19,7 @@ from tabscout.workflows.recipes.file import SUFFIX, as_recipe
 from tabscout_tui.flows.options import model_options
 from tabscout_tui.keys import bind
 from tabscout_tui.scaffold.result_screen import ResultScreen
-from tabscout_tui.views import prepared
+from tabscout_tui.views import preparation
 from tabscout_tui.views.blocks import Line, View
 from tabscout_tui.views.prepare_detail import step_detail_view
 from tabscout_tui.widgets.lines import Separator
@@ -99,7 +99,7 @@ class PrepareScreen(ResultScreen["Preparation"]):
         self._list_steps([""] * len(self.recipe.steps))
 
     def show(self, result: Preparation) -> None:
-        self._list_steps([prepared.step_summary(report) for report in result.steps])
+        self._list_steps([preparation.step_summary(report) for report in result.steps])
 
     def fail(self, error: BaseException) -> None:
         self._show_only([Line(self.shell.explain(error), "warning"), Line("U undoes the last change.")])
@@ -119,11 +119,11 @@ class PrepareScreen(ResultScreen["Preparation"]):
             return
         stage, report = result.stages[index], result.steps[index]
         if self._listed != index:
-            self._listed, self._changes = index, prepared.notable_changes(report)
-            self.columns.show(prepared.changes_grid(report, self._changes))
+            self._listed, self._changes = index, preparation.notable_changes(report)
+            self.columns.show(preparation.changes_grid(report, self._changes))
         if self.columns.index is None:
             self.stop_job("detail")
-            self.detail.show([Line(f"{report.step}: {prepared.step_summary(report)}.")])
+            self.detail.show([Line(f"{report.step}: {preparation.step_summary(report)}.")])
             return
         change = self._changes[self.columns.index]
 
@@ -213,7 +213,7 @@ class PrepareScreen(ResultScreen["Preparation"]):
             lambda progress: tabscout.measure_recipe(dataset, self.model, progress=progress, **options),
             "score",
         )
-        self.say(f"{prepared.effect_text(effect)} M chooses the model.")
+        self.say(f"{preparation.effect_text(effect)} M chooses the model.")
 
     async def action_suggest(self) -> None:
         dataset, options = self.session.dataset, self.session.fit_options
@@ -223,7 +223,7 @@ class PrepareScreen(ResultScreen["Preparation"]):
         )
         if suggestion.steps:
             self._set(suggestion.recipe, "take the suggested recipe", 0)
-        self.read(list(prepared.suggestion_view(suggestion)))
+        self.read(list(preparation.suggestion_view(suggestion)))
 
     async def action_write(self) -> None:
         await self._write(self.recipe, output=await self._ask_table_output())
@@ -254,4 +254,4 @@ class PrepareScreen(ResultScreen["Preparation"]):
         )
         if isinstance(recipe, Recipe) and result.recipe_file:
             self.session.filed_recipes[recipe] = Path(result.recipe_file)
-        self.say(" ".join(line.text for line in prepared.output_view(result)))
+        self.say(" ".join(line.text for line in preparation.output_view(result)))

@@ -11,8 +11,8 @@ from tabscout.core.progress import Progress
 from tabscout_tui.input_parsers import literal
 from tabscout_tui.keys import bind
 from tabscout_tui.scaffold.result_screen import ResultScreen
-from tabscout_tui.views.base import offered_grid
 from tabscout_tui.views.blocks import Line, Tone
+from tabscout_tui.views.knowledge_base import offered_grid
 from tabscout_tui.widgets.table_pane import TablePane
 
 if TYPE_CHECKING:

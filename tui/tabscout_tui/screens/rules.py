@@ -12,8 +12,8 @@ from textual.app import ComposeResult
 import tabscout
 from tabscout.core.errors import TabscoutError
 from tabscout.core.progress import Progress
-from tabscout.rules.base import RuleBase
 from tabscout.rules.parser import read_rules
+from tabscout.rules.rule_base import RuleBase
 from tabscout.rules.settings import METHOD_NAMES, RuleOptions
 from tabscout.workflows.data.drafts import found_draft
 from tabscout_tui.input_parsers import whole_number

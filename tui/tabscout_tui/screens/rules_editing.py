@@ -7,8 +7,8 @@ from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from tabscout.core.errors import TabscoutError
-from tabscout.rules.base import Rule, RuleBase
 from tabscout.rules.printer import condition_text, rule_text
+from tabscout.rules.rule_base import Rule, RuleBase
 from tabscout.rules.tokens import written
 from tabscout_tui.keys import bind
 from tabscout_tui.rules_state import RulesRevision

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 from textual.app import ComposeResult
 
 from tabscout.core.progress import Progress
-from tabscout.rules.base import RuleBase
 from tabscout.rules.printer import rule_text
+from tabscout.rules.rule_base import RuleBase
 from tabscout_tui.keys import bind
 from tabscout_tui.rules_state import RulesRevision
 from tabscout_tui.scaffold.result_screen import ResultScreen

@@ -9,7 +9,7 @@ from textual.app import ComposeResult
 import tabscout
 from tabscout.core.errors import TabscoutError
 from tabscout.core.progress import Progress
-from tabscout.workflows.data.editing import with_levels
+from tabscout.workflows.data.choice_edits import with_levels
 from tabscout_tui.keys import bind
 from tabscout_tui.scaffold.result_screen import ResultScreen
 from tabscout_tui.screens.column_choices import ColumnChoicesScreen

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from tabscout.core.message import Hint, Message, Public
 from tabscout.tasks.metrics import METRICS
 from tabscout.workflows.data.about import DatasetSummary
-from tabscout.workflows.data.suspects import Suspect
+from tabscout.workflows.data.suspects import SuspectColumns
 from tabscout_tui.views.blocks import Line
 
 if TYPE_CHECKING:
@@ -17,10 +17,10 @@ if TYPE_CHECKING:
     from tabscout.workflows.training.results import Training
 
 
-HowToAnswer = Callable[[Suspect], str]
+HowToAnswer = Callable[[SuspectColumns], str]
 
 
-def answer_options(suspect: Suspect) -> str:
+def answer_options(suspect: SuspectColumns) -> str:
     keep = Hint("keep", list(suspect.columns))
     if not suspect.in_use:
         return Message("If so, use {}.", keep)
@@ -49,13 +49,13 @@ def listed(columns: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(columns[:-1]), columns[-1]]))
 
 
-def question(suspect: Suspect) -> str:
+def question(suspect: SuspectColumns) -> str:
     if suspect.reason == "key":
         return "Is it a real feature?"
     return f"{'Is it' if len(suspect.columns) == 1 else 'Are they'} known at prediction time?"
 
 
-def _evidence(suspect: Suspect, metric: str) -> str:
+def _evidence(suspect: SuspectColumns, metric: str) -> str:
     names, them = listed(suspect.columns), "it" if len(suspect.columns) == 1 else "them"
     key = "may be a key" if suspect.in_use else "is left out as a key"
     finding = {
@@ -67,7 +67,7 @@ def _evidence(suspect: Suspect, metric: str) -> str:
     return f"{finding}: a quick model scores {full} with {them} and {reduced} without."
 
 
-def _suspect_line(suspect: Suspect, metric: str, how_to_answer: HowToAnswer) -> Line:
+def _suspect_line(suspect: SuspectColumns, metric: str, how_to_answer: HowToAnswer) -> Line:
     if suspect.confirmed:
         return Line(f"{_evidence(suspect, metric)} Kept, as you asked.", "dim")
     asked = Public(f"{_evidence(suspect, metric)} {question(suspect)}")

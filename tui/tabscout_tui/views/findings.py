@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from itertools import chain
 
 from tabscout.core.wording import counted
-from tabscout.profiling.findings.finding import Finding, Fix
+from tabscout.profiling.findings.finding import ColumnFix, Finding
 from tabscout_tui.views.blocks import Grid, Line, Number, View
 
 SIGNS = {"error": "!!", "warning": "!", "info": "i"}
@@ -46,7 +46,7 @@ def findings_grid(findings: Sequence[Finding]) -> Grid:
     return Grid(("severity", "finding"), rows)
 
 
-def fix_text(fix: Fix) -> str:
+def fix_text(fix: ColumnFix) -> str:
     return {
         "ignore": f"switch {fix.column} off",
         "keep": f"use {fix.column} anyway",

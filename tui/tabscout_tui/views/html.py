@@ -12,11 +12,11 @@ from tabscout_tui.views.page_blocks import (
     Code,
     DistributionChart,
     FoldedGrid,
+    HeadlineTiles,
     LabelledLine,
-    Meter,
+    MeterCell,
     MiniHistogram,
     NumberedList,
-    Tiles,
     Title,
 )
 from tabscout_tui.views.svg import text
@@ -99,7 +99,7 @@ def _chart(chart: Chart) -> str:
 
 
 @_draw.register
-def _tiles(tiles: Tiles) -> str:
+def _tiles(tiles: HeadlineTiles) -> str:
     each = (
         f"<div><small>{text(name)}</small><b>{_cell(figure)}</b><small>{_cell(note)}</small></div>"
         for name, figure, note in zip(tiles.header, *tiles.rows, strict=True)
@@ -143,7 +143,7 @@ def _cell(cell: Cell) -> str:
     match cell:
         case MiniHistogram():
             return svg.histogram(cell.counts)
-        case Meter():
+        case MeterCell():
             return f'{text(cell.text)} <span class="meter">{svg.bar(cell.share, [1])}</span>'
         case Number(text="."):
             return '<span class="dim">·</span>'

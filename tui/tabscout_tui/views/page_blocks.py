@@ -27,7 +27,7 @@ class LabelledLine(Line):
 
 
 @dataclass(frozen=True)
-class Tiles(Grid):
+class HeadlineTiles(Grid):
     """Headline figures: the first row holds them, and the second a few words on each."""
 
 
@@ -64,7 +64,7 @@ class MiniHistogram(Number):
 
 
 @dataclass(frozen=True)
-class Meter(Number):
+class MeterCell(Number):
     """A number with a bar, which is filled to the `share`."""
 
     share: float

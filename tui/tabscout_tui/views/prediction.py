@@ -10,7 +10,7 @@ from tabscout.tasks.metrics import METRICS
 from tabscout_tui.views.blocks import Cell, Grid, Line, View
 from tabscout_tui.views.findings import SIGNS
 from tabscout_tui.views.numbers import count, percent
-from tabscout_tui.views.prepared import written_view
+from tabscout_tui.views.preparation import written_view
 
 if TYPE_CHECKING:
     from tabscout.models.drift.monitor import Drift

@@ -15,7 +15,7 @@ from tabscout_tui.views.rows import quantity, values_text
 
 if TYPE_CHECKING:
     from tabscout.profiling.findings.finding import Finding
-    from tabscout.workflows.exploring.detail import Bar, ColumnDetail
+    from tabscout.workflows.exploring.detail import ColumnDetail, ValueBar
     from tabscout.workflows.exploring.profile import ColumnSummary, TableProfile
 
 HEIGHTS = "▁▂▃▄▅▆▇█"
@@ -112,7 +112,7 @@ def bar(share: float, width: int) -> str:
     return "█" * whole + EIGHTHS[part].strip()
 
 
-def _split(each: Bar) -> str:
+def _split(each: ValueBar) -> str:
     return "  ".join(f"{label}: {share:.0%}" for label, share in list(each.classes.items())[:3])
 
 

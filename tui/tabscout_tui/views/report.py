@@ -14,7 +14,7 @@ from tabscout_tui.views.command import command_text
 from tabscout_tui.views.comparison import curves, details_view, leaderboard, verdict
 from tabscout_tui.views.features import KEY, characterization_view
 from tabscout_tui.views.numbers import ABSENT
-from tabscout_tui.views.page_blocks import Code, FoldedGrid, Meter, Title
+from tabscout_tui.views.page_blocks import Code, FoldedGrid, MeterCell, Title
 from tabscout_tui.views.report_columns import columns_view
 from tabscout_tui.views.report_summary import headline_tiles, numbered_rules, summary_view
 from tabscout_tui.views.rows import rows_view
@@ -58,7 +58,7 @@ def _features(result: Characterization) -> Iterator[Block]:
     rows: dict[str, list[Cell]] = {}
     for name, value, place, meaning in (row for family in families for row in family.rows):
         share = percentiles.get(str(name))
-        meter = ABSENT if share is None or isinstance(place, str) else Meter(share, place.text, share)
+        meter = ABSENT if share is None or isinstance(place, str) else MeterCell(share, place.text, share)
         rows[str(name)] = [name, value, meter, meaning]
     header = ("meta-feature", "value", "base", "meaning")
     if unusual := sorted(percentiles, key=lambda name: -abs(percentiles[name] - 0.5))[:MAX_UNUSUAL]:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from tabscout_tui.views.blocks import Block, Cell, Grid, Line
 from tabscout_tui.views.numbers import ABSENT, percent
-from tabscout_tui.views.page_blocks import DistributionChart, FoldedGrid, Meter, MiniHistogram
+from tabscout_tui.views.page_blocks import DistributionChart, FoldedGrid, MeterCell, MiniHistogram
 from tabscout_tui.views.profile import bars_grid, columns_grid, sparkline
 from tabscout_tui.views.report_summary import flagged, has_more_findings
 from tabscout_tui.views.rows import quantity, values_text
@@ -61,7 +61,7 @@ def _listing(table: TableProfile) -> Grid:
             MiniHistogram(None, sparkline(column.shape), column.shape),
             ABSENT
             if column.tells is None
-            else Meter(column.tells, percent(column.tells, 0).text, column.tells),
+            else MeterCell(column.tells, percent(column.tells, 0).text, column.tells),
             uses.get(column.name, ""),
         ]
         for column, row in zip(columns, common.rows, strict=True)

@@ -16,7 +16,7 @@ from tabscout_tui.views.caveats import listed, unanswered
 from tabscout_tui.views.comparison import beats_baseline, verdict
 from tabscout_tui.views.findings import SIGNS, findings_view
 from tabscout_tui.views.flags import with_flags
-from tabscout_tui.views.page_blocks import LabelledLine, NumberedList, Tiles
+from tabscout_tui.views.page_blocks import HeadlineTiles, LabelledLine, NumberedList
 from tabscout_tui.views.profile import reading_view
 from tabscout_tui.views.rules import record_text, scored_on
 from tabscout_tui.views.scores import holds_for, score_cell
@@ -42,7 +42,7 @@ def summary_view(report: Report) -> View:
     return [block for section in sections for block in section][:-1]
 
 
-def headline_tiles(report: Report) -> Tiles:
+def headline_tiles(report: Report) -> HeadlineTiles:
     about, severe = report.about, Counter(f.severity for f in at_least(report.profile.findings, "warning"))
     tiles = [
         ("Table", counted(about.rows, "row"), counted(len(report.profile.columns), "column")),
@@ -65,7 +65,7 @@ def headline_tiles(report: Report) -> Tiles:
             ("Score", score_cell(race.metric, race.results[0].score).text, against),
         ]
     names, *rows = zip(*tiles, strict=True)
-    return Tiles(names, rows)
+    return HeadlineTiles(names, rows)
 
 
 def flagged(findings: Sequence[Finding]) -> Iterator[Line]:

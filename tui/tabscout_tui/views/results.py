@@ -7,9 +7,9 @@ from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
 from tabscout.core.display import Format
-from tabscout_tui.views.base import BRIEF, datasets_grid, listing_line
 from tabscout_tui.views.blocks import View
 from tabscout_tui.views.html import fragment, page
+from tabscout_tui.views.knowledge_base import BRIEF, datasets_grid, listing_line
 from tabscout_tui.views.markdown import markdown
 from tabscout_tui.views.profile import detail_view
 
@@ -27,12 +27,12 @@ VIEWS = {
     "ModelDetails": "comparison:details_view",
     "Evaluation": "learner:evaluation_view",
     "FolderProfile": "folder:folder_view",
-    "LearnResult": "learning:learning_view",
+    "LearnResult": "teaching:learning_view",
     "BaseListing": "results:listing_view",
     "MetaTree": "learner:tree_view",
     "Prediction": "prediction:prediction_view",
-    "Preparation": "prepared:preparation_view",
-    "EntryDetails": "base:record_view",
+    "Preparation": "preparation:preparation_view",
+    "EntryDetails": "knowledge_base:record_view",
     "Report": "report:report_view",
     "RowPage": "rows:rows_view",
     "RuleReport": "rules:rules_view",

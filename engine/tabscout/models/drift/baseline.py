@@ -5,7 +5,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from tabscout.models.drift.promise import Promise
+from tabscout.models.drift.promise import PromisedScore
 from tabscout.models.drift.reliance import importances
 from tabscout.models.drift.summaries import summarize
 from tabscout.models.pipeline import ModelPipeline
@@ -27,5 +27,5 @@ def with_baseline(model: Pipeline, data: LabeledData, held_out: MeasuredScore) -
     )
     predicted = np.bincount(decided, weights, minlength=len(model.classes))
     shares = (predicted / predicted.sum()).round(6).tolist()
-    promise = Promise(held_out.score, held_out.standard_error, len(decided), tuple(shares))
+    promise = PromisedScore(held_out.score, held_out.standard_error, len(decided), tuple(shares))
     return replace(model, schema=replace(model.schema, summaries=summaries), promise=promise)

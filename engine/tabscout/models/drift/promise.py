@@ -8,7 +8,7 @@ from tabscout.reading.column_summary import as_shares
 
 
 @dataclass(frozen=True)
-class Promise:
+class PromisedScore:
     """The `score` on so many held-out `rows`, and the share of the table that is predicted as each class."""
 
     score: float | None

@@ -9,7 +9,7 @@ import numpy as np
 from tabscout.core.message import Cell, Message, Public
 from tabscout.profiling.coded_columns import SHAPE_BINS
 from tabscout.profiling.comparing.sampled_column import SampledColumn
-from tabscout.profiling.comparing.shifts import Shift, missing_shift, value_shifts
+from tabscout.profiling.comparing.shifts import DistributionShift, missing_shift, value_shifts
 from tabscout.profiling.findings.finding import SEVERITIES, Severity
 from tabscout.profiling.histogram import histogram_bins
 from tabscout.profiling.row_condition import RowCondition
@@ -20,7 +20,7 @@ Change = Literal["removed", "kind", "renamed", "values", "added", "none"]
 
 
 @dataclass(frozen=True)
-class Bin:
+class ComparedBin:
     """A value or a range, and its share of each table's rows."""
 
     rows: RowCondition
@@ -49,7 +49,7 @@ class ColumnDiff:
     old_missing: float | None = None
     new_missing: float | None = None
     unit: Unit = ""
-    bins: tuple[Bin, ...] = ()
+    bins: tuple[ComparedBin, ...] = ()
 
 
 def removed(old: SampledColumn) -> ColumnDiff:
@@ -98,7 +98,7 @@ def worst_first(columns: Sequence[ColumnDiff]) -> list[ColumnDiff]:
     return sorted(columns, key=badness, reverse=True)
 
 
-def _with_shifts(column: ColumnDiff, shifts: Sequence[Shift]) -> ColumnDiff:
+def _with_shifts(column: ColumnDiff, shifts: Sequence[DistributionShift]) -> ColumnDiff:
     clear = [shift for shift in shifts if shift.is_clear]
     clear.sort(key=lambda shift: (-SEVERITIES.index(shift.severity), -shift.distance))
     main = clear[0] if clear else shifts[0]
@@ -129,14 +129,14 @@ def _with_renaming(column: ColumnDiff) -> ColumnDiff:
     return replace(column, severity=severity, message=message, change="renamed")
 
 
-def _bins(old: SampledColumn, new: SampledColumn) -> tuple[Bin, ...]:
+def _bins(old: SampledColumn, new: SampledColumn) -> tuple[ComparedBin, ...]:
     """A quantity's histogram, or the labels with the largest shares; then the missing cells."""
     if "text" in (old.profile.kind, new.profile.kind):
         return ()
     if old.holds == "labels":
         before, after = _label_shares(old), _label_shares(new)
         bins = [
-            Bin(RowCondition(new.name, (label,)), before.get(label, 0.0), after.get(label, 0.0))
+            ComparedBin(RowCondition(new.name, (label,)), before.get(label, 0.0), after.get(label, 0.0))
             for label in sorted(before | after, key=str)
         ]
         bins = sorted(bins, key=lambda each: -max(each.old, each.new))[:BINS]
@@ -145,9 +145,9 @@ def _bins(old: SampledColumn, new: SampledColumn) -> tuple[Bin, ...]:
         has_ranges = len(np.unique(old.numbers)) > SHAPE_BINS
         numbers = old.numbers if has_ranges else np.concatenate([old.numbers, new.numbers])
         ranges = histogram_bins(new.profile, numbers, BINS)
-        bins = list(map(Bin, ranges, _range_shares(old, ranges), _range_shares(new, ranges)))
+        bins = list(map(ComparedBin, ranges, _range_shares(old, ranges), _range_shares(new, ranges)))
     if old.profile.missing or new.profile.missing:
-        bins.append(Bin(RowCondition(new.name, (None,)), old.missing_share, new.missing_share))
+        bins.append(ComparedBin(RowCondition(new.name, (None,)), old.missing_share, new.missing_share))
     return tuple(bins)
 
 

@@ -14,7 +14,7 @@ from tabscout.profiling.column import ColumnProfile
 from tabscout.profiling.findings.evidence import Evidence
 from tabscout.profiling.findings.registry import GUARDS, run_checks
 from tabscout.profiling.profile import Profile
-from tabscout.reading.values import parse_cells
+from tabscout.reading.value_parsing import parse_cells
 from tabscout.stats.arrays import Floats
 
 KEY_CHECKS = [check for check in GUARDS if check.name in ("identifier", "repeated_identifier")]

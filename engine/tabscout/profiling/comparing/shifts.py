@@ -27,7 +27,7 @@ MIN_SCALED_ROWS = 20
 
 
 @dataclass(frozen=True)
-class Shift:
+class DistributionShift:
     """A difference in distribution: a `distance` from 0 to 1, of which sampling explains up to `noise`."""
 
     measure: str
@@ -51,17 +51,19 @@ class Shift:
         return "warning" if self.distance >= WARNING_DISTANCE else "info"
 
 
-def missing_shift(old: SampledColumn, new: SampledColumn, rate: float) -> Shift:
+def missing_shift(old: SampledColumn, new: SampledColumn, rate: float) -> DistributionShift:
     before, after = old.missing_share, new.missing_share
     message = Message("Missing in {:.1%} of rows, was {:.1%}.", after, before)
     if new.profile.unreadable > old.profile.unreadable:
         cell = Cell(next(iter(new.profile.unreadable_cells), ""), new.name)
         message += Message(" Unreadable cells, such as {!r}: {:,}.", cell, new.profile.unreadable)
     noise = share_noise((before, after), (old.rows, new.rows), rate)
-    return Shift("missing share", abs(after - before), noise, message, "error" if after == 1 else None)
+    return DistributionShift(
+        "missing share", abs(after - before), noise, message, "error" if after == 1 else None
+    )
 
 
-def value_shifts(old: SampledColumn, new: SampledColumn, rate: float) -> Iterator[Shift]:
+def value_shifts(old: SampledColumn, new: SampledColumn, rate: float) -> Iterator[DistributionShift]:
     """How the values that are present differ, the whole distribution first. Both hold the same things."""
     if not (len(old.numbers) and len(new.numbers)):
         return
@@ -72,7 +74,7 @@ def value_shifts(old: SampledColumn, new: SampledColumn, rate: float) -> Iterato
     elif "text" in (old.profile.kind, new.profile.kind):
         lengths = (Public(f"{column.numbers.mean():.3g}") for column in (new, old))
         message = Message("Texts have {} characters on average, was {}.", *lengths)
-        yield Shift("KS of lengths", *_ks(old, new, rate), message)
+        yield DistributionShift("KS of lengths", *_ks(old, new, rate), message)
     else:
         yield from _label_shifts(old, new, rate)
 
@@ -99,21 +101,21 @@ def _ks(old: SampledColumn, new: SampledColumn, rate: float) -> tuple[float, flo
     return ks_distance(old.numbers, new.numbers), ks_noise(len(old.numbers), len(new.numbers), rate)
 
 
-def _quantity_shift(old: SampledColumn, new: SampledColumn, rate: float) -> Shift:
+def _quantity_shift(old: SampledColumn, new: SampledColumn, rate: float) -> DistributionShift:
     distance, noise = _ks(old, new, rate)
     if is_later(old, new):
         ends = (_text(value, column) for column in (new, old) for value in _range(column))
         message = Message("Later: {} to {}, after {} to {}.", *ends)
-        return Shift("KS", distance, noise, message, "info")
+        return DistributionShift("KS", distance, noise, message, "info")
     if old.holds != "dates" and (factor := _factor(old, new)):
         message = Message("Values are about {} times the old ones: another unit?", Public(f"{factor:.3g}"))
-        return Shift("KS", distance, noise, message, "error")
+        return DistributionShift("KS", distance, noise, message, "error")
     figures = (_text(value, column) for column in (new, old) for value in _middle(column))
     message = Message("Median {0}, was {3}. Middle 90%: {1} to {2}, was {4} to {5}.", *figures)
     if _middle(old) == _middle(new):
         means = (_text(column.profile.mean or 0.0, column) for column in (new, old))
         message = Message("Mean {}, was {}.", *means)
-    return Shift("KS", distance, noise, message)
+    return DistributionShift("KS", distance, noise, message)
 
 
 def _middle(column: SampledColumn) -> list[float]:
@@ -133,7 +135,7 @@ def _factor(old: SampledColumn, new: SampledColumn) -> float | None:
     return factor if is_even and not 1 / MIN_UNIT_FACTOR < factor < MIN_UNIT_FACTOR else None
 
 
-def _new_number(old: SampledColumn, new: SampledColumn, rate: float) -> Iterator[Shift]:
+def _new_number(old: SampledColumn, new: SampledColumn, rate: float) -> Iterator[DistributionShift]:
     """One value outside the old range that is now common, as a sentinel for missing is."""
     low, high = _range(old)
     values, counts = np.unique(new.numbers[(new.numbers < low) | (new.numbers > high)], return_counts=True)
@@ -143,10 +145,12 @@ def _new_number(old: SampledColumn, new: SampledColumn, rate: float) -> Iterator
         message = Message("{} is in {:.1%} of values; the old range is {} to {}.", value, share, *ends)
         noise = share_noise((0, share), (len(old.numbers), len(new.numbers)), rate)
         severity: Severity = "error" if share >= WARNING_DISTANCE else "warning"
-        yield Shift("share of a new value", share, max(noise, MIN_NEW_VALUE_SHARE), message, severity)
+        yield DistributionShift(
+            "share of a new value", share, max(noise, MIN_NEW_VALUE_SHARE), message, severity
+        )
 
 
-def _label_shifts(old: SampledColumn, new: SampledColumn, rate: float) -> Iterator[Shift]:
+def _label_shifts(old: SampledColumn, new: SampledColumn, rate: float) -> Iterator[DistributionShift]:
     labels = sorted({*old.counts, *new.counts}, key=str)
     before, after = (np.array([column.counts.get(label, 0) for label in labels]) for column in (old, new))
     old_rows, new_rows = int(before.sum()), int(after.sum())
@@ -161,7 +165,7 @@ def _label_shifts(old: SampledColumn, new: SampledColumn, rate: float) -> Iterat
     common = before + after >= MIN_LEVEL_ROWS
     pooled = [np.append(counts[common], counts[~common].sum()) for counts in (before, after)]
     noise = total_variation_noise(pooled[0], pooled[1], rate)
-    yield Shift("total variation", total_variation(pooled[0], pooled[1]), noise, message)
+    yield DistributionShift("total variation", total_variation(pooled[0], pooled[1]), noise, message)
 
     unseen = np.where(before == 0, new_shares, 0)
     if not unseen.any():
@@ -174,7 +178,7 @@ def _label_shifts(old: SampledColumn, new: SampledColumn, rate: float) -> Iterat
     # The estimate varies more than a plain share would.
     noise = 1.5 * share_noise((expected, share), (old_rows, new_rows), rate)
     severity: Severity | None = "warning" if MIN_NEW_VALUE_SHARE <= excess < ERROR_DISTANCE else None
-    yield Shift("share of new labels", excess, noise, message, severity)
+    yield DistributionShift("share of new labels", excess, noise, message, severity)
 
 
 def _text(value: float, column: SampledColumn) -> str:

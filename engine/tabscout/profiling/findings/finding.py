@@ -12,7 +12,7 @@ SEVERITIES: tuple[Severity, ...] = get_args(Severity)
 
 
 @dataclass(frozen=True)
-class Fix:
+class ColumnFix:
     """A change to one column's choices. A merge's `values` are groups of spellings; the first stays."""
 
     action: Literal["ignore", "keep", "missing", "merge"]
@@ -30,7 +30,7 @@ class Finding:
 
     message: Message
     columns: tuple[str, ...] = ()
-    fix: Fix | None = None
+    fix: ColumnFix | None = None
     left_out: str = ""
     rows: RowCondition | None = field(default=None, repr=False)
     check: str = ""
@@ -40,12 +40,12 @@ class Finding:
 
 def switch_off(column: str, message: Message, *others: str, rows: RowCondition | None = None) -> Finding:
     """A finding whose fix is to switch the column off."""
-    return Finding(message, (column, *others), Fix("ignore", column), rows=rows)
+    return Finding(message, (column, *others), ColumnFix("ignore", column), rows=rows)
 
 
 def leave_out(column: str, reason: str, message: Message, rows: RowCondition | None = None) -> Finding:
     """A finding that keeps the column from models by default."""
-    return Finding(message, (column,), Fix("keep", column), reason, rows)
+    return Finding(message, (column,), ColumnFix("keep", column), reason, rows)
 
 
 def share_text(share: float) -> Message:

@@ -26,14 +26,14 @@ EXACT_AGREEMENT = 0.995
 
 
 @dataclass(frozen=True)
-class Agreement:
+class ClassAgreement:
     """How often a guess at the class is right: over all rows, and as a mean over the classes."""
 
     rows: float
     classes: float
 
     @classmethod
-    def of(cls, right: NDArray[np.bool_], classes: Indices) -> "Agreement":
+    def of(cls, right: NDArray[np.bool_], classes: Indices) -> "ClassAgreement":
         sizes = np.bincount(classes)
         # A class with a handful of rows says little either way.
         weights = np.minimum(sizes, MIN_ROWS)
@@ -103,7 +103,7 @@ def _as_other_labels(levels: Indices, classes: Indices, namesake: bool) -> Messa
     table = contingency(levels, classes)
     # Shares of each class are tried too, so that a rare class is not outvoted by mistakes in a common one.
     for votes in (table, table / np.maximum(1, table.sum(axis=0))):
-        agreement = Agreement.of(votes.argmax(axis=1)[levels] == classes, classes)
+        agreement = ClassAgreement.of(votes.argmax(axis=1)[levels] == classes, classes)
         if agreement.reaches(LIKELY_COPY_AGREEMENT if namesake or n_classes > 2 else COPY_AGREEMENT):
             return Message("is the class under other labels: they agree in {:.1%} of rows", agreement.rows)
     return None
@@ -115,13 +115,13 @@ def _as_finer_labels(levels: Indices, classes: Indices) -> Message | None:
         return None
     right = contingency(levels, classes).argmax(axis=1)[levels] == classes
     repeated = sizes[levels] > 1  # A value seen once would match any class.
-    agreement = Agreement.of(right[repeated], classes[repeated])
+    agreement = ClassAgreement.of(right[repeated], classes[repeated])
     if agreement.reaches(EXACT_AGREEMENT):
         return Message("gives the class away: its value settles the class in {:.1%} of rows", agreement.rows)
     return None
 
 
-def _by_cuts(numbers: NDArray[np.float64], classes: Indices) -> Agreement:
+def _by_cuts(numbers: NDArray[np.float64], classes: Indices) -> ClassAgreement:
     """Give each class one range of the numbers, with the best cut between each two neighbours."""
     order = np.lexsort((numbers, classes))
     labels, starts = np.unique(classes[order], return_index=True)
@@ -132,7 +132,7 @@ def _by_cuts(numbers: NDArray[np.float64], classes: Indices) -> Agreement:
         right = np.searchsorted(low, low, "right") - np.searchsorted(high, low, "right")
         cuts.append(low[right.argmax()])
     guesses = np.array(ranked)[np.searchsorted(np.maximum.accumulate(cuts), numbers)]
-    return Agreement.of(guesses == classes, classes)
+    return ClassAgreement.of(guesses == classes, classes)
 
 
 def _spread_within_classes(numbers: NDArray[np.float64], classes: Indices) -> float:

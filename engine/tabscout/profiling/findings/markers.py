@@ -9,7 +9,7 @@ from tabscout.core.message import Message, Public
 from tabscout.profiling.coded_columns import quantities
 from tabscout.profiling.column import ColumnProfile
 from tabscout.profiling.findings.evidence import Evidence
-from tabscout.profiling.findings.finding import Finding, Fix, share_text
+from tabscout.profiling.findings.finding import ColumnFix, Finding, share_text
 from tabscout.profiling.row_condition import RowCondition
 from tabscout.stats.arrays import Floats
 
@@ -56,7 +56,7 @@ def _as_markers(column: ColumnProfile, extreme: float, evidence: Evidence) -> It
         Public(" and ".join(texts)),
         redacted="{0} holds {5}, far from its other values: that may stand for missing.",
     )
-    fix = Fix("missing", column.name, (texts,))
+    fix = ColumnFix("missing", column.name, (texts,))
     yield Finding(message, (column.name,), fix, rows=RowCondition(column.name, tuple(sorted(codes))))
 
 

@@ -20,7 +20,7 @@ from tabscout.profiling.findings.finding import Finding, Severity
 
 
 @dataclass(frozen=True)
-class Check:
+class TableCheck:
     """A named test of a table, and the severity of what it finds."""
 
     name: str
@@ -30,35 +30,35 @@ class Check:
 
 # These change what models see, so every command runs them.
 GUARDS = (
-    Check("identifier", "warning", identifiers.identifiers),
-    Check("repeated_identifier", "warning", identifiers.repeated_identifiers),
-    Check("class_copy", "error", leaks.copies_of_the_class),
-    Check("missing_by_class", "error", missingness.missing_by_class),
+    TableCheck("identifier", "warning", identifiers.identifiers),
+    TableCheck("repeated_identifier", "warning", identifiers.repeated_identifiers),
+    TableCheck("class_copy", "error", leaks.copies_of_the_class),
+    TableCheck("missing_by_class", "error", missingness.missing_by_class),
 )
 REMARKS = (
-    Check("unusable_class", "error", classes.unusable_class),
-    Check("continuous_class", "warning", classes.continuous_class),
-    Check("missing_class", "warning", classes.missing_class),
-    Check("rare_classes", "warning", classes.rare_classes),
-    Check("imbalance", "info", classes.imbalance),
-    Check("strong_predictor", "info", leaks.strong_predictors),
-    Check("key_or_feature", "warning", identifiers.key_or_feature),
-    Check("telling_gaps", "warning", missingness.informative_missingness),
-    Check("sorted_by_class", "info", rows.sorted_by_class),
-    Check("duplicate_rows", "warning", duplicates.duplicate_rows),
-    Check("natural_duplicates", "info", duplicates.natural_duplicates),
-    Check("conflicting_rows", "warning", duplicates.conflicting_rows),
-    Check("missing_as_number", "warning", markers.missing_as_number),
-    Check("spellings", "warning", values.spellings),
-    Check("unreadable_cells", "warning", values.unreadable_cells),
-    Check("empty", "info", columns.empty),
-    Check("constant", "info", columns.constant),
-    Check("free_text", "info", columns.free_text),
-    Check("duplicate_column", "warning", columns.duplicate_columns),
-    Check("mostly_missing", "warning", columns.mostly_missing),
-    Check("many_levels", "info", columns.many_levels),
-    Check("outliers", "info", values.outliers),
-    Check("drift", "info", rows.drift),
+    TableCheck("unusable_class", "error", classes.unusable_class),
+    TableCheck("continuous_class", "warning", classes.continuous_class),
+    TableCheck("missing_class", "warning", classes.missing_class),
+    TableCheck("rare_classes", "warning", classes.rare_classes),
+    TableCheck("imbalance", "info", classes.imbalance),
+    TableCheck("strong_predictor", "info", leaks.strong_predictors),
+    TableCheck("key_or_feature", "warning", identifiers.key_or_feature),
+    TableCheck("telling_gaps", "warning", missingness.informative_missingness),
+    TableCheck("sorted_by_class", "info", rows.sorted_by_class),
+    TableCheck("duplicate_rows", "warning", duplicates.duplicate_rows),
+    TableCheck("natural_duplicates", "info", duplicates.natural_duplicates),
+    TableCheck("conflicting_rows", "warning", duplicates.conflicting_rows),
+    TableCheck("missing_as_number", "warning", markers.missing_as_number),
+    TableCheck("spellings", "warning", values.spellings),
+    TableCheck("unreadable_cells", "warning", values.unreadable_cells),
+    TableCheck("empty", "info", columns.empty),
+    TableCheck("constant", "info", columns.constant),
+    TableCheck("free_text", "info", columns.free_text),
+    TableCheck("duplicate_column", "warning", columns.duplicate_columns),
+    TableCheck("mostly_missing", "warning", columns.mostly_missing),
+    TableCheck("many_levels", "info", columns.many_levels),
+    TableCheck("outliers", "info", values.outliers),
+    TableCheck("drift", "info", rows.drift),
 )
 # What these find is said beside a score.
 _BEARING_ON_SCORES = ("continuous_class", "rare_classes", "key_or_feature", "telling_gaps")
@@ -66,7 +66,7 @@ SCORE_CHECKS = tuple(check for check in REMARKS if check.name in _BEARING_ON_SCO
 
 
 def run_checks(
-    checks: Iterable[Check], evidence: Evidence, progress: Progress = silent
+    checks: Iterable[TableCheck], evidence: Evidence, progress: Progress = silent
 ) -> tuple[Finding, ...]:
     findings: list[Finding] = []
     for check in checks:

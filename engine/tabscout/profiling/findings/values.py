@@ -9,7 +9,7 @@ from itertools import filterfalse
 from tabscout.core.message import Cell, Message, Public
 from tabscout.profiling.column import ColumnProfile
 from tabscout.profiling.findings.evidence import Evidence
-from tabscout.profiling.findings.finding import Finding, Fix
+from tabscout.profiling.findings.finding import ColumnFix, Finding
 from tabscout.profiling.findings.markers import NINES
 from tabscout.profiling.row_condition import RowCondition
 from tabscout.reading.durations import rounded_clock_text
@@ -81,7 +81,7 @@ def spellings(evidence: Evidence) -> Iterator[Finding]:
                     redacted="{} spells one category in several ways.",
                 ),
                 (column.name,),
-                Fix("merge", column.name, groups),
+                ColumnFix("merge", column.name, groups),
                 rows=RowCondition(column.name, tuple(label for group in groups for label in group[1:])),
             )
 

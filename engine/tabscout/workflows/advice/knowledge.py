@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from tabscout.advising.adviser import VERSION, Adviser
-from tabscout.advising.learner import THESIS_FEATURES, MetaLearner
+from tabscout.advising.meta_learner import THESIS_FEATURES, MetaLearner
 from tabscout.advising.meta_table import MetaTable
 from tabscout.advising.registry import meta_learners
 from tabscout.core.errors import StoreError, TabscoutError, unknown

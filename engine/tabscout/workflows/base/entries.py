@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from math import isnan
 from pathlib import Path
 
-from tabscout.advising.learner import THESIS_FEATURES
+from tabscout.advising.meta_learner import THESIS_FEATURES
 from tabscout.core.arguments import checked
 from tabscout.core.atomic import check_output
 from tabscout.core.display import NotebookDisplay

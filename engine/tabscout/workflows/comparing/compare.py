@@ -30,7 +30,7 @@ def compare(
 ) -> Comparison:
     """Race the named models, or those that are switched on. With `all`, each is measured on every fold.
 
-    Stopping, or the end of `budget` seconds, leaves the results so far, as each `Step.partial` does.
+    Stopping, or the end of `budget` seconds, leaves the results so far, as each step's `partial` does.
     `details` names a model to look into, or is "best". A fit counts as hung after `timeout` seconds.
     """
     scoring = Scoring.of(options)

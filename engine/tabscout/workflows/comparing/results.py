@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Literal
 from tabscout.core.display import NotebookDisplay
 from tabscout.core.tabular import TabularResult
 from tabscout.workflows.data.about import DatasetSummary, TableResult
-from tabscout.workflows.data.suspects import Suspect
+from tabscout.workflows.data.suspects import SuspectColumns
 
 if TYPE_CHECKING:
     from tabscout.models.fit_cache import FitCache
@@ -101,7 +101,7 @@ class Comparison(NotebookDisplay, TabularResult, TableResult):
     task: DatasetTask = field(repr=False, compare=False)
     cache: FitCache = field(repr=False, compare=False)
     details: ModelDetails | None = None
-    suspects: tuple[Suspect, ...] = ()
+    suspects: tuple[SuspectColumns, ...] = ()
     warnings: tuple[str, ...] = ()
 
     @property

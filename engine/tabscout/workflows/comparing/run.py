@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from tabscout.core.errors import Stopped, TabscoutError
 from tabscout.core.progress import Progress, ProgressStep
-from tabscout.models.curves import GainEstimate, LearningCurves
+from tabscout.models.curves import LearningCurves, ScoreEstimate
 from tabscout.models.fit_cache import FitCache, OutOfTime
 from tabscout.models.model import Model
 from tabscout.models.race import Race
@@ -99,7 +99,7 @@ class CompareRun:
         if advice is None:
             return
         expected = {
-            r.model: GainEstimate(r.expected_score, r.standard_error)
+            r.model: ScoreEstimate(r.expected_score, r.standard_error)
             for r in advice.ranking
             # Forecasts of another metric give only the order.
             if r.expected_score is not None and r.low is not None and advice.metric == self.cache.metric

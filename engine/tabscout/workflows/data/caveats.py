@@ -8,7 +8,7 @@ from tabscout.profiling.findings.finding import Finding
 from tabscout.profiling.findings.registry import SCORE_CHECKS, run_checks
 from tabscout.tasks.ablation import Ablation, Ablator
 from tabscout.workflows.data.roles import ColumnRoles
-from tabscout.workflows.data.suspects import Suspect, Suspicion
+from tabscout.workflows.data.suspects import SuspectColumns, Suspicion
 from tabscout.workflows.data.task import DatasetTask
 
 MIN_ROWS = 30
@@ -19,7 +19,7 @@ MIN_LOSS, LOSS_ERRORS = 0.02, 1.5
 
 def caveats(
     task: DatasetTask, roles: ColumnRoles, progress: Progress
-) -> tuple[tuple[Suspect, ...], tuple[str, ...]]:
+) -> tuple[tuple[SuspectColumns, ...], tuple[str, ...]]:
     """The suspects, and the warnings that none of them covers."""
     kept, ignored = set(roles.choices.keep), set(roles.choices.ignore)
     found = run_checks(SCORE_CHECKS, roles.examined.evidence, progress)
@@ -30,7 +30,7 @@ def caveats(
     except TabscoutError:  # The rows are one group, which only a test file can score.
         ablations = []
     suspects = tuple(
-        Suspect(
+        SuspectColumns(
             ablation.columns,
             reason,
             ablation.full.score(task.scoring.metric),

@@ -7,7 +7,7 @@ Suspicion = Literal["dominant", "missingness", "key"]
 
 
 @dataclass(frozen=True)
-class Suspect:
+class SuspectColumns:
     """A quick model's scores with some columns and without them, on a sample, in the result's metric.
 
     They carry most of the score, or their missing values follow the class, or one may be a key: that is the

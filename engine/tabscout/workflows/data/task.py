@@ -14,7 +14,7 @@ from tabscout.core.progress import Progress, silent
 from tabscout.models.capacity import with_bounded_test
 from tabscout.models.trainers import model_trainer
 from tabscout.preparing.applying import row_hashes
-from tabscout.preparing.fitted import FittedRecipe
+from tabscout.preparing.fitted_recipe import FittedRecipe
 from tabscout.preparing.fitting import RecipeFitter
 from tabscout.preparing.layout import FeatureLayout
 from tabscout.preparing.recipe import Recipe

@@ -99,14 +99,14 @@ def tested_choice(
         tested_rows = at_hand
     tested = TaskRows.draw(dataset, tested_rows, scoring.seed, progress)
     choice = ValidationChooser(
-        tested.data,
-        tested.frame,
-        roles.examined.evidence.columns,
-        roles.group,
-        roles.choices.keep,
-        scoring.metric,
-        scoring.seed,
-        lambda: progress(ProgressStep("Testing the validation")),
+        data=tested.data,
+        frame=tested.frame,
+        columns=roles.examined.evidence.columns,
+        named_key=roles.group,
+        kept=roles.choices.keep,
+        metric=scoring.metric,
+        seed=scoring.seed,
+        tick=lambda: progress(ProgressStep("Testing the validation")),
     ).choose()
     if rows == tested_rows or min(rows, tested_rows) >= tested.data.target.counts.sum():
         return choice, tested

@@ -24,7 +24,7 @@ RELATED = 5
 
 
 @dataclass(frozen=True)
-class Bar:
+class ValueBar:
     """A value or a range: its share of the rows, and each class's share of those, the largest first."""
 
     rows: RowCondition
@@ -37,7 +37,7 @@ class ColumnDetail(NotebookDisplay):
     """A column's summary, its distribution by class, and the columns most associated with it."""
 
     column: ColumnSummary
-    bars: tuple[Bar, ...]
+    bars: tuple[ValueBar, ...]
     related: tuple[ColumnPair, ...]
     sampled_rows: int | None  # What the bars rest on, if not on all rows.
 
@@ -62,7 +62,7 @@ def column_detail(
     cells, sampled = shown_values(shown, evidence), len(evidence.classes)
     names = evidence.class_labels if evidence.has_classes and profiled is not roles.target else []
 
-    def bar(where: RowCondition) -> Bar:
+    def bar(where: RowCondition) -> ValueBar:
         classes = evidence.classes[matches(cells, where).to_numpy()]
         counts = np.bincount(classes, minlength=len(names) + 1)[1 : len(names) + 1]
         shares = {
@@ -70,7 +70,7 @@ def column_detail(
             for at in (-counts).argsort(kind="stable")
             if counts[at]
         }
-        return Bar(where, len(classes) / max(1, sampled), shares)
+        return ValueBar(where, len(classes) / max(1, sampled), shares)
 
     return ColumnDetail(
         summarize(profiled, roles),

@@ -15,11 +15,11 @@ from tabscout.core.tabular import TabularResult
 from tabscout.profiling.coded_columns import SHAPE_BINS, code_columns
 from tabscout.profiling.column import ColumnProfile
 from tabscout.profiling.findings.evidence import Evidence
-from tabscout.profiling.findings.finding import SEVERITIES, Finding, Fix
+from tabscout.profiling.findings.finding import SEVERITIES, ColumnFix, Finding
 from tabscout.reading.parsing import Kind, Unit
 from tabscout.reading.settings import Settings
 from tabscout.reading.skipped_lines import SkippedLine
-from tabscout.reading.values import parse_cells
+from tabscout.reading.value_parsing import parse_cells
 from tabscout.workflows.data.about import DatasetSummary, TableResult
 from tabscout.workflows.data.dataset import Source, as_dataset
 from tabscout.workflows.data.roles import ColumnRoles
@@ -146,7 +146,7 @@ def _findings(roles: ColumnRoles, progress: Progress) -> tuple[Finding, ...]:
         if (column := finding.columns[0]) in roles.left_out:
             return replace(finding, message=finding.message + Message(" It is left out."))
         message = finding.message + Message(" It is kept, as you asked.")
-        return replace(finding, message=message, left_out="", fix=Fix("ignore", column))
+        return replace(finding, message=message, left_out="", fix=ColumnFix("ignore", column))
 
     open_ones = (as_it_stands(f) for f in roles.examined.findings(progress) if settled.isdisjoint(f.columns))
     return tuple(sorted(open_ones, key=lambda finding: -SEVERITIES.index(finding.severity)))

@@ -20,7 +20,7 @@ from tabscout.core.tabular import cells_frame
 from tabscout.profiling.column import ColumnProfile
 from tabscout.profiling.row_condition import RowCondition, as_compared, matches
 from tabscout.reading.parsing import Kind, Parsing, Unit, parse
-from tabscout.reading.values import parse_cells
+from tabscout.reading.value_parsing import parse_cells
 from tabscout.workflows.data.about import DatasetSummary, TableResult
 from tabscout.workflows.data.dataset import Dataset, Source, as_dataset
 from tabscout.workflows.keywords import ReadingKeywords

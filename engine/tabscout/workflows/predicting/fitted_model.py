@@ -21,8 +21,8 @@ from tabscout.models.drift.monitor import DriftMonitor
 from tabscout.models.pipeline import ModelPipeline
 from tabscout.reading.binding import BoundTable, target_dtype
 from tabscout.reading.frames import as_frame
-from tabscout.reading.values import labels_as
-from tabscout.tasks.totals import rarer_class
+from tabscout.reading.value_parsing import labels_as
+from tabscout.tasks.class_totals import rarer_class
 from tabscout.workflows.data.dataset import Dataset, Source, as_dataset
 from tabscout.workflows.data.schemas import bind_dataset
 from tabscout.workflows.predicting.classifier import CHUNK_ROWS, Classifier, RowPredictions

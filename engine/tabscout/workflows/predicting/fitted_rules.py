@@ -12,8 +12,8 @@ from tabscout.core.errors import TabscoutError
 from tabscout.core.progress import Progress
 from tabscout.reading.binding import BoundTable
 from tabscout.rules.applying import fired_rules, rule_labels, rule_probabilities
-from tabscout.rules.base import RuleBase
 from tabscout.rules.exporting import EXPORTS, check_rules_output, write_rules
+from tabscout.rules.rule_base import RuleBase
 from tabscout.workflows.data.dataset import Dataset
 from tabscout.workflows.predicting.classifier import Classifier, RowPredictions
 from tabscout.workflows.rules.binding import UNSEEN_EFFECT, bind_rules

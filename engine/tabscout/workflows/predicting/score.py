@@ -9,9 +9,9 @@ import polars as pl
 
 from tabscout.stats.arrays import Floats
 from tabscout.stats.contingency import contingency
+from tabscout.tasks.class_totals import ClassRanking, ClassTotals, surprisals
 from tabscout.tasks.metrics import METRICS
 from tabscout.tasks.target import ClassTarget
-from tabscout.tasks.totals import ClassRanking, ClassTotals, surprisals
 
 # For rankings, probabilities are counted in this many bins of their log odds.
 BINS, WIDEST_ODDS = 4000, 12.0

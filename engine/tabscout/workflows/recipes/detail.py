@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tabscout.core.progress import Progress, ProgressStep, silent
-from tabscout.preparing.fitted import make_preparer
+from tabscout.preparing.fitted_recipe import make_preparer
 from tabscout.preparing.fitting import FittedStep
 from tabscout.stats.arrays import Floats, Indices
 from tabscout.stats.contingency import contingency

@@ -13,7 +13,7 @@ from tabscout.core.atomic import check_distinct, check_output, is_stdout
 from tabscout.core.errors import OutputExistsError
 from tabscout.core.file_kinds import FileKind
 from tabscout.core.progress import Progress, silent
-from tabscout.preparing.fitted import FittedRecipe
+from tabscout.preparing.fitted_recipe import FittedRecipe
 from tabscout.preparing.recipe import Recipe, RecipeStep
 from tabscout.preparing.writer import check_table_output
 from tabscout.profiling.column import ColumnProfile

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 from tabscout.core.message import WITHHELD, Message, redact
 from tabscout.profiling.row_condition import RowCondition
 from tabscout.rules.printer import condition_text, rule_text
-from tabscout.workflows.exploring.detail import Bar, ColumnDetail
+from tabscout.workflows.exploring.detail import ColumnDetail, ValueBar
 
 if TYPE_CHECKING:
     from tabscout.profiling.findings.finding import Finding
-    from tabscout.rules.base import Condition
+    from tabscout.rules.rule_base import Condition
     from tabscout.workflows.comparing.results import Comparison
     from tabscout.workflows.data.roles import ColumnRoles
     from tabscout.workflows.exploring.profile import ColumnSummary, TableProfile
@@ -77,7 +77,7 @@ class Redaction:
             if all(self.may_name(name, value) for value in bar.rows.values)
         ]
         if (rest := 1 - sum(bar.share for bar in bars)) > 1e-9:
-            bars.append(Bar(RowCondition(name, (OTHERS,)), rest, {}))
+            bars.append(ValueBar(RowCondition(name, (OTHERS,)), rest, {}))
         return replace(detail, column=self._column(detail.column), bars=tuple(bars))
 
     def comparison(self, comparison: Comparison) -> Comparison:

@@ -13,8 +13,8 @@ from tabscout.profiling.profile import reprofile
 from tabscout.reading.binding import BoundTable
 from tabscout.reading.dates import ISO_DATES
 from tabscout.reading.parsing import Kind, Parsing, parse
-from tabscout.rules.base import RuleBase, RulesError, placed
 from tabscout.rules.parser import read_rules
+from tabscout.rules.rule_base import RuleBase, RulesError, placed
 from tabscout.rules.typed_conditions import implied_kind, typed_condition
 from tabscout.workflows.data.dataset import Dataset
 from tabscout.workflows.data.schemas import bind_dataset

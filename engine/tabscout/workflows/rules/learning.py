@@ -15,11 +15,11 @@ from tabscout.models.capacity import too_many_classes
 from tabscout.profiling.column import ColumnProfile
 from tabscout.reading.schema import TrainingValues
 from tabscout.rules.applying import fired_rules
-from tabscout.rules.base import Rule, RuleBase
 from tabscout.rules.checking import RuleCounter
 from tabscout.rules.fitting import metric_weights, named_rules
 from tabscout.rules.learner import RuleClassifier
 from tabscout.rules.recipes import coarsened
+from tabscout.rules.rule_base import Rule, RuleBase
 from tabscout.rules.scoring import counted_precisions, score_rules
 from tabscout.rules.settings import DETAILS, RuleOptions
 from tabscout.stats.arrays import Floats, Indices

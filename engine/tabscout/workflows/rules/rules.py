@@ -15,9 +15,9 @@ from tabscout.core.tabular import TabularResult
 from tabscout.reading.batch import unnamed
 from tabscout.reading.binding import BoundTable
 from tabscout.reading.skipped_lines import left_out_notes
-from tabscout.rules.base import RuleBase
 from tabscout.rules.checking import RuleBaseFigures, RuleCounter
 from tabscout.rules.exporting import check_rules_output
+from tabscout.rules.rule_base import RuleBase
 from tabscout.rules.scoring import score_rules
 from tabscout.rules.settings import RuleOptions
 from tabscout.tasks.predictions import majority_score

@@ -10,11 +10,11 @@ from tabscout.core.errors import TabscoutError
 from tabscout.core.progress import Progress, ProgressStep, silent
 from tabscout.reading.batch import pick, unnamed
 from tabscout.rules.applying import apply_rules
-from tabscout.rules.base import RuleBase, RulesError
 from tabscout.rules.checking import RuleBaseFigures
 from tabscout.rules.corrections import RuleEditSearch, nudged
 from tabscout.rules.exporting import check_rules_output
 from tabscout.rules.parser import parse_rules
+from tabscout.rules.rule_base import RuleBase, RulesError
 from tabscout.rules.settings import RuleOptions
 from tabscout.stats.arrays import Indices
 from tabscout.tasks.folds import rows_in_shares

@@ -6,9 +6,9 @@ from pathlib import Path
 from tabscout.core.atomic import write_text
 from tabscout.core.progress import Progress
 from tabscout.reading.batch import ColumnRequest
-from tabscout.rules.base import RuleBase
 from tabscout.rules.export_check import READERS, check_export
 from tabscout.rules.exporting import export_text
+from tabscout.rules.rule_base import RuleBase
 from tabscout.workflows.data.dataset import Dataset
 from tabscout.workflows.rules.binding import bind_rules
 

@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING
 from tabscout.core.display import NotebookDisplay
 from tabscout.core.tabular import TabularResult
 from tabscout.workflows.data.about import DatasetSummary, TableResult
-from tabscout.workflows.data.suspects import Suspect
+from tabscout.workflows.data.suspects import SuspectColumns
 
 if TYPE_CHECKING:
     from tabscout.workflows.predicting.fitted_model import FittedModel
 
 
 @dataclass(frozen=True)
-class Member:
+class EnsembleMember:
     """A part of the stored model, with the rows that it was fitted on. A stacker's parts have no weight."""
 
     model: str
@@ -40,7 +40,7 @@ class Training(NotebookDisplay, TabularResult, TableResult):
     about: DatasetSummary
     path: str | None
     model: str
-    members: tuple[Member, ...]
+    members: tuple[EnsembleMember, ...]
     metric: str
     score: float
     standard_error: float
@@ -53,5 +53,5 @@ class Training(NotebookDisplay, TabularResult, TableResult):
     keeps_rows: tuple[str, ...]
     fitted_model: FittedModel = field(repr=False, compare=False)
     script: str | None = None
-    suspects: tuple[Suspect, ...] = ()
+    suspects: tuple[SuspectColumns, ...] = ()
     warnings: tuple[str, ...] = ()

@@ -33,7 +33,7 @@ from tabscout.models.predictors.exporting import to_predictor
 from tabscout.models.row_free import row_free
 from tabscout.models.search import ENOUGH_SCORED, FINALISTS, ModelSearch
 from tabscout.models.variants import ENSEMBLES, VARIANTS
-from tabscout.preparing.fitted import FittedRecipe
+from tabscout.preparing.fitted_recipe import FittedRecipe
 from tabscout.tasks.cross_validation import fit_timeout
 from tabscout.tasks.folds import Split
 from tabscout.tasks.labeled_data import LabeledData
@@ -45,7 +45,7 @@ from tabscout.workflows.data.dataset import Dataset
 from tabscout.workflows.data.schemas import schema_of
 from tabscout.workflows.predicting.fitted_model import FittedModel
 from tabscout.workflows.runtime import Runtime
-from tabscout.workflows.training.results import Member, Training
+from tabscout.workflows.training.results import EnsembleMember, Training
 from tabscout.workflows.training.retraining import TrainingPlan, origin_of
 
 # On more rows than this, a short budget goes to more members, and not to fitting them again on all rows.
@@ -107,7 +107,7 @@ class TrainRun:
         weights = combination.weights
         name = plan.combiner or ("blend" if len(weights) > 1 else next(iter(weights)))
         members = tuple(
-            Member(
+            EnsembleMember(
                 member, models[member].description, None if combination.stacker else weight, fits[member].rows
             )
             for member, weight in weights.items()

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from tabscout.advising.learner import Arrays
+from tabscout.advising.meta_learner import Arrays
 from tabscout.stats.arrays import Floats, Indices
 
 

@@ -15,7 +15,7 @@ from tabscout.reading.inputs import InputFile
 from tabscout.reading.partitions import partition_values
 from tabscout.reading.settings import Settings
 from tabscout.reading.structs import Nesting
-from tabscout.reading.typed import as_text, is_moment
+from tabscout.reading.typed_cells import as_text, is_moment
 
 
 class PartReader(Reader):

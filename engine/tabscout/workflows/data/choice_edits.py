@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from tabscout.profiling.findings.finding import Fix
+from tabscout.profiling.findings.finding import ColumnFix
 from tabscout.reading.parsing import Kind
 from tabscout.workflows.data.choices import ColumnChoices
 
@@ -51,7 +51,7 @@ def without_class(choices: ColumnChoices) -> ColumnChoices:
     return replace(choices, target=None, no_target=True)
 
 
-def fixed(choices: ColumnChoices, fixes: Iterable[Fix]) -> ColumnChoices:
+def fixed(choices: ColumnChoices, fixes: Iterable[ColumnFix]) -> ColumnChoices:
     for fix in fixes:
         name = choices.file_name(fix.column)
         if fix.action == "missing":

@@ -14,7 +14,7 @@ from tabscout.profiling.hash_counter import HashCounter, unscramble
 from tabscout.profiling.profile_pass import MAX_LEVELS, ProfilePass
 from tabscout.profiling.reading_notes import label_remarks, merge_remarks, value_remarks
 from tabscout.reading.dates import ends_in_utc
-from tabscout.reading.kinds import count_cells, label_parsing
+from tabscout.reading.kind_inference import count_cells, label_parsing
 from tabscout.reading.numbers import is_marker
 from tabscout.reading.parsing import UTC, Choice, Parsing, is_offset
 from tabscout.reading.settings import Settings

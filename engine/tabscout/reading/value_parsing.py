@@ -18,7 +18,7 @@ from tabscout.reading.numbers import (
     thousands_pattern,
 )
 from tabscout.reading.parsing import UTC, Parsing, is_offset
-from tabscout.reading.typed import as_text, is_moment, is_quantity
+from tabscout.reading.typed_cells import as_text, is_moment, is_quantity
 
 DATETIME = pl.Datetime("us")
 _STACKED_CELLS = 250_000

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from tabscout.core.errors import LimitError, ReadError
 from tabscout.core.limits import MAX_COLUMNS
 from tabscout.core.message import Hint, Message
-from tabscout.reading.formulas import unescaped
+from tabscout.reading.formula_escaping import unescaped
 from tabscout.reading.header import (
     count_filled,
     describing_rows,

@@ -8,7 +8,7 @@ from tabscout_tui.jobs import JobRunner
 from tabscout_tui.session import Session
 
 
-class AppProtocol(Protocol):
+class AppInterface(Protocol):
     """The app as its screens see it, so that they need not import it."""
 
     session: Session

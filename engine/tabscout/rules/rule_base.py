@@ -15,18 +15,18 @@ class RulesError(TabscoutError):
     """A mistake in rules."""
 
 
-class Word(str):
+class SourceWord(str):
     """A name or value that remembers where it was written, so that a later mistake can point at it."""
 
     place = ""
 
 
 def placed(word: str, message: str) -> str:
-    return f"{word.place}: " + message if isinstance(word, Word) else message
+    return f"{word.place}: " + message if isinstance(word, SourceWord) else message
 
 
 @dataclass(frozen=True)
-class Limit:
+class IntervalLimit:
     value: str
     inclusive: bool
 
@@ -42,16 +42,16 @@ class Condition:
     column: str
     values: tuple[str, ...] = ()
     negated: bool = False
-    low: Limit | None = None
-    high: Limit | None = None
+    low: IntervalLimit | None = None
+    high: IntervalLimit | None = None
     or_missing: bool = False
     part: str | None = None
 
     @property
-    def limits(self) -> tuple[Limit, ...]:
+    def limits(self) -> tuple[IntervalLimit, ...]:
         return tuple(limit for limit in (self.low, self.high) if limit)
 
-    def limited(self, side: str, limit: Limit | None) -> Self:
+    def limited(self, side: str, limit: IntervalLimit | None) -> Self:
         return replace(self, low=limit) if side == "low" else replace(self, high=limit)
 
 

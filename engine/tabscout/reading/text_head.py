@@ -8,10 +8,10 @@ from tabscout.core.limits import MAX_LINE_BYTES
 from tabscout.reading.bordered import BorderedDialect
 from tabscout.reading.dialect import detect_dialect
 from tabscout.reading.encoding import DecodedText
-from tabscout.reading.layout import TableLayout, distinct_names, find_layout
 from tabscout.reading.numbers import detect_decimal
 from tabscout.reading.records import Dialect, Record
 from tabscout.reading.settings import SettingGuess, Settings
+from tabscout.reading.table_layout import TableLayout, distinct_names, find_layout
 
 JUDGED_RECORDS = 300
 
