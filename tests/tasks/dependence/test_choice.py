@@ -8,6 +8,7 @@ import tabscout
 from models.racing import Threads
 from tabscout.core.errors import TabscoutError
 from tabscout.core.plain_data import to_plain
+from tabscout.tasks.dependence.periods import has_trend
 from tabscout.tasks.scoring import Scoring
 from tabscout.workflows.data.dataset import Dataset
 from tabscout.workflows.data.task_builder import make_task
@@ -223,3 +224,9 @@ def test_a_partial_score_counts_a_class_that_no_fold_can_learn(random):
         assert not all(result.complete for result in race.results)
         scores = [score for r in race.results for score in (r.score, *(point[1] for point in r.curve))]
         assert scores == pytest.approx([0.75] * len(scores))
+
+
+def test_a_lasting_change_is_a_trend_and_swings_are_not():
+    times = np.arange(1200.0)
+    assert has_trend(times, (times > 500).astype(int))
+    assert not has_trend(times, (times // 130 % 2).astype(int))

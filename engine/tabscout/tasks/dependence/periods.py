@@ -27,6 +27,7 @@ ORIGINS = frozenset(
     ["birth", "birthday", "birthdate", "born", "dob", "built", "founded", "of", "per", "since"]
 )
 SEASON_SIGNIFICANCE = 0.01
+TREND_PERIODS, TREND_SIGNIFICANCE = 12, 0.02
 
 
 def time_columns(frame: pl.DataFrame, columns: Sequence[ColumnProfile]) -> list[tuple[str, Floats]]:
@@ -58,19 +59,36 @@ def try_later_periods(data: LabeledData, times: Floats, is_feature: bool, seed: 
 def has_seasons(dates: pl.Series, strata: Indices) -> bool:
     """Whether a month's class shares come back each year: an F-test on the months' shares."""
     months = (12 * dates.dt.year().cast(pl.Int64) + dates.dt.month()).to_numpy()
-    months, member = np.unique(months, return_inverse=True)
-    counts = contingency(member, strata)
-    shares = counts / counts.sum(axis=1, keepdims=True)
+    months, shares = _class_shares(months, strata)
     trend = np.c_[np.ones(len(months)), months - months.mean()]
     seasonal = np.c_[trend, months[:, None] % 12 == np.arange(12)]
-    without, with_months = (
-        ((shares - design @ np.linalg.lstsq(design, shares)[0]) ** 2).sum() for design in (trend, seasonal)
+    return _p_value(shares, trend, seasonal) < SEASON_SIGNIFICANCE
+
+
+def has_trend(times: Floats, strata: Indices) -> bool:
+    """Whether class shares move one way over the whole time: an F-test on the shares of equal periods."""
+    edges = np.quantile(times, np.arange(1, TREND_PERIODS) / TREND_PERIODS)
+    periods, shares = _class_shares(np.searchsorted(edges, times), strata)
+    level = np.ones((len(periods), 1))
+    return _p_value(shares, level, np.c_[level, periods]) < TREND_SIGNIFICANCE
+
+
+def _class_shares(periods: Indices, strata: Indices) -> tuple[Indices, Floats]:
+    periods, member = np.unique(periods, return_inverse=True)
+    counts = contingency(member, strata)
+    return periods, counts / counts.sum(axis=1, keepdims=True)
+
+
+def _p_value(shares: Floats, reduced: Floats, full: Floats) -> float:
+    """Of the F-test between two nested linear models, given by their design matrices."""
+    before, after = (
+        ((shares - design @ np.linalg.lstsq(design, shares)[0]) ** 2).sum() for design in (reduced, full)
     )
-    rank = int(np.linalg.matrix_rank(seasonal))
-    if not 2 < rank < len(months):
-        return False
-    ratio = (without - with_months) / (rank - 2) / max(with_months / (len(months) - rank), 1e-12)
-    return bool(fdtrc(rank - 2, len(months) - rank, ratio) < SEASON_SIGNIFICANCE)
+    rank = int(np.linalg.matrix_rank(full))
+    added, left = rank - reduced.shape[1], len(shares) - rank
+    if min(added, left) < 1:
+        return 1.0
+    return float(fdtrc(added, left, (before - after) / added / max(after / left, 1e-12)))
 
 
 def is_a_year(column: ColumnProfile) -> bool:

@@ -63,6 +63,13 @@ def try_time(data: LabeledData, times: Floats, seed: int) -> SplitTrial:
     return _paired(stratified_splits(sample, 2, seed), harder, seed)
 
 
+def time_helps(data: LabeledData, timeless: LabeledData, times: Floats, seed: int) -> bool:
+    """Whether later periods score clearly lower on the same rows without the features of their time."""
+    rows = uniform_sample(QUICK_ROWS, len(data), seed)
+    splits = (forward_splits(side.take(rows), times[rows], QUICK_FOLDS, seed) for side in (data, timeless))
+    return SplitTrial(*(quick_predictions(side, seed) for side in splits)).is_lower()
+
+
 def _group_sample(groups: Indices, seed: int) -> Indices:
     """Rows in order. A uniform sample would part the rows that belong together."""
     _, member, sizes = np.unique(groups, return_inverse=True, return_counts=True)

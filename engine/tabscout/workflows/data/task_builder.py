@@ -18,9 +18,10 @@ from tabscout.reading.batch import unnamed
 from tabscout.reading.skipped_lines import left_out_notes
 from tabscout.stats.arrays import Floats
 from tabscout.tasks.dependence.choice import ValidationChoice
-from tabscout.tasks.dependence.periods import has_seasons, is_a_year
+from tabscout.tasks.dependence.periods import has_seasons, has_trend, is_a_year
 from tabscout.tasks.dependence.splitting import original_rows, with_groups
 from tabscout.tasks.dependence.subjects import is_a_measurement
+from tabscout.tasks.dependence.trial import time_helps
 from tabscout.tasks.folds import rows_in_shares
 from tabscout.tasks.labeled_data import LabeledData
 from tabscout.tasks.scoring import Scoring
@@ -77,7 +78,7 @@ def make_task(
 
     times = None
     if time is not None:
-        rows = _with_times(rows, time, given is not None, notes)
+        rows = _with_times(rows, time, given is not None, scoring.seed, notes)
         times = _times(rows.frame, time)
     real = original_rows(rows.data, choice, scoring.seed)
     if made_up := len(rows.data) - len(real):
@@ -132,23 +133,34 @@ def _reserved(
     return {out.column: out for out in reserved}
 
 
-def _with_times(rows: TaskRows, time: ColumnProfile, is_given: bool, notes: list[Message]) -> TaskRows:
-    """The rows that have a time. Models cannot use how late a row is, but may use its calendar."""
+def _with_times(
+    rows: TaskRows, time: ColumnProfile, is_given: bool, seed: int, notes: list[Message]
+) -> TaskRows:
+    """The rows that have a time. Models may use a row's calendar, and how late it is only in a trend."""
     is_dated = unnamed(rows.frame, time.name).is_not_null().to_numpy()
     if not is_dated.all():
         notes.append(Message("Rows without a time are not used: {:,}.", np.count_nonzero(~is_dated)))
         rows = rows.part(np.flatnonzero(is_dated))
     if (time.name, "days") not in rows.layout.sources or len(rows.layout.sources) == 1:
         return rows
-    rows, name = rows.without([(time.name, "days")]), Public(time.name)
-    has_more = len(rows.layout.sources) > 1
+    timeless, name = rows.without([(time.name, "days")]), Public(time.name)
+    has_more = len(timeless.layout.sources) > 1
     if is_given or not has_more or has_seasons(unnamed(rows.frame, time.name), rows.data.strata):
-        notes.append(Message("{} gives the time, so models see only its month, weekday and hour.", name))
+        note = Message("{} gives the time, so models see only its month, weekday and hour.", name)
+    else:
+        note = Message(
+            "{} gives the time and shows no seasons, so models see only its weekday and hour.", name
+        )
+        timeless = timeless.without([(time.name, "month")])
+    times = _times(rows.frame, time)
+    if (
+        not is_given
+        and has_trend(times, rows.data.strata)
+        and time_helps(rows.data, timeless.data, times, seed)
+    ):
         return rows
-    notes.append(
-        Message("{} gives the time and shows no seasons, so models see only its weekday and hour.", name)
-    )
-    return rows.without([(time.name, "month")])
+    notes.append(note)
+    return timeless
 
 
 def _sample_note(data: LabeledData, scored: bool) -> Message:
