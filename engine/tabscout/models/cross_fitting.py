@@ -1,18 +1,19 @@
 """A steadier score for a trained model, where the held-out rows hold too few independent ones."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
 
 import numpy as np
 
-from tabscout.models.combining import Combination
+from tabscout.models.combining import Combination, best_combination
 from tabscout.models.fit_cache import FitCache
+from tabscout.models.search import FINALISTS
 from tabscout.tasks.measured_score import MeasuredScore
 from tabscout.tasks.predictions import FoldPredictions
 
 # A score is shaky with a larger standard error than this, or with too few groups to estimate that.
 MAX_STANDARD_ERROR, MIN_GROUPS = 0.02, 30
 
-Choose = Callable[[Mapping[str, FoldPredictions]], Combination]
+Combine = Callable[[Mapping[str, FoldPredictions]], Combination]
 
 
 def is_shaky(held: MeasuredScore) -> bool:
@@ -21,11 +22,26 @@ def is_shaky(held: MeasuredScore) -> bool:
     return has_few_groups or held.standard_error > MAX_STANDARD_ERROR
 
 
-def cross_fitted(cache: FitCache, names: Collection[str], choose: Choose) -> list[FoldPredictions]:
-    """Each fold's predictions by what the other folds `choose` among these models. It takes no new fit.
+def cross_fitted(
+    cache: FitCache, weights: Mapping[str, float], combine: Combine | None
+) -> list[FoldPredictions]:
+    """Each fold's predictions by what the other folds would choose. No model is fitted for it.
 
-    That is nested cross-validation, but for the race having picked the candidates on all folds.
+    That is the members with fixed `weights`, or else the finalists as `combine` joins them, or else the best
+    blend. It is nested cross-validation, but for the race having picked the candidates on all folds.
     """
+    names = [name for name in cache.models if cache.is_complete(name) and name not in cache.failures]
+    if not names or not weights.keys() <= set(names):
+        return []
+
+    def choose(candidates: Mapping[str, FoldPredictions]) -> Combination:
+        if weights:
+            return Combination(weights)
+        if combine is None:
+            return best_combination(candidates, cache.metric, lambda members: "rules" not in members)
+        ranked = sorted(candidates, key=lambda name: -MeasuredScore(candidates[name], cache.metric).merit)
+        return combine({name: candidates[name] for name in ranked[:FINALISTS]})
+
     by_fold = {name: cache.fold_predictions(name) for name in names}
     folds = min(map(len, by_fold.values()))
     if folds < 2:

@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 import tabscout
-from models.racing import Threads
+from models.racing import Threads, only
 from tabscout.core.errors import TabscoutError
 from tabscout.core.plain_data import to_plain
 from tabscout.tasks.dependence.periods import has_trend
@@ -230,3 +230,18 @@ def test_a_lasting_change_is_a_trend_and_swings_are_not():
     times = np.arange(1200.0)
     assert has_trend(times, (times > 500).astype(int))
     assert not has_trend(times, (times // 130 % 2).astype(int))
+
+
+def test_dates_that_leave_no_periods_to_score_are_passed_over(random):
+    X, y = random.normal(size=(100, 3)), random.random(100) < 0.5
+    repeated = table(np.tile(X, (8, 1)), np.tile(y, 8), seen=dates(np.arange(800) // 100))
+    assert make_task(Dataset(repeated, ignore=["seen"]), Scoring()).validation.kind == "random"
+    day = np.r_[[0] * 550, 1, 2, 3, [9] * 247]
+    lopsided = table(random.normal(size=(800, 3)), random.random(800) < 0.1 + 0.08 * day, seen=dates(day))
+    assert task_of(lopsided).set_aside()[0].splits
+
+
+def test_a_search_on_few_subjects_is_scored_on_all_of_them(random):
+    only("tree", "lda")
+    training = tabscout.train(keyed(random), model="voting", cluster=Threads())
+    assert training.cross_validated and training.scored_rows == 800 and training.score < 0.68

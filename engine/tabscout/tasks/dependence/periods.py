@@ -17,7 +17,7 @@ from tabscout.tasks.labeled_data import Feature, LabeledData
 
 MAX_TRIED = 2
 MIN_TIMES = 5
-MAX_UNDATED = 0.4
+MAX_UNDATED, MAX_SHARE = 0.4, 0.4
 PERIODS = 60
 # A number with more values than there are days in a year counts time on, and does not go round.
 MAX_CYCLE = 366
@@ -44,10 +44,10 @@ def time_columns(frame: pl.DataFrame, columns: Sequence[ColumnProfile]) -> list[
 
 
 def try_later_periods(data: LabeledData, times: Floats, is_feature: bool, seed: int) -> SplitTrial | None:
-    """None if nearly all rows have one time."""
+    """None if so many rows have one time that there are too few periods."""
     dated = np.flatnonzero(np.isfinite(times))
     data, times = data.take(dated), times[dated]
-    if np.mean(times > times.min()) < 0.3:
+    if np.unique(times, return_counts=True)[1].max() > MAX_SHARE * len(times):
         return None
     if is_feature:  # The best models single out a period, for which the quick one needs it as a category.
         period = np.searchsorted(np.quantile(times, np.arange(1, PERIODS) / PERIODS), times)

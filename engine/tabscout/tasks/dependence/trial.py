@@ -59,7 +59,7 @@ def try_time(data: LabeledData, times: Floats, seed: int) -> SplitTrial:
     """Later periods, against random folds that train on as many rows as they do on average."""
     rows = uniform_sample(QUICK_ROWS, len(data), seed)
     sample = data.take(rows)
-    harder = forward_splits(sample, times[rows], QUICK_FOLDS, seed)
+    harder = forward_splits(replace(sample, groups=None), times[rows], QUICK_FOLDS, seed)
     return _paired(stratified_splits(sample, 2, seed), harder, seed)
 
 

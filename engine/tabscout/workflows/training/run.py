@@ -21,7 +21,7 @@ from tabscout.models.capacity import (
     has_many_classes,
     with_bounded_test,
 )
-from tabscout.models.combining import COMBINERS, Combination, best_combination
+from tabscout.models.combining import COMBINERS, Combination
 from tabscout.models.cross_fitting import cross_fitted, is_shaky
 from tabscout.models.curves import LearningCurves
 from tabscout.models.drift.baseline import with_baseline
@@ -113,8 +113,10 @@ class TrainRun:
             for member, weight in weights.items()
         )
         measured = MeasuredScore(predictions, metric)
-        folds = self._cross_fitted(plan) if self.has_dependent_rows and is_shaky(measured) else []
-        if folds:
+        folds = []
+        if self.has_dependent_rows and is_shaky(measured):
+            combine = partial(self._combined, plan.combiner) if plan.combiner else None
+            folds = cross_fitted(self.cache, plan.weights, combine)
             measured = MeasuredScore(FoldPredictions.pooled([predictions, *folds]), metric)
         origin = {"model": name, "members": members, "score": measured.score, "row_free": plan.row_free}
         fitted_model = self._fitted_model(fits, recipe, combination, origin)
@@ -209,28 +211,6 @@ class TrainRun:
         if self.has_dependent_rows:
             search.complete()
         return Combination(plan.weights)
-
-    def _cross_fitted(self, plan: TrainingPlan) -> list[FoldPredictions]:
-        """The predictions for the folds, each by what the plan would have chosen without it."""
-        cache = self.cache
-        names = [name for name in cache.models if cache.is_complete(name) and name not in cache.failures]
-        if not names or not plan.weights.keys() <= set(names):
-            return []
-
-        def choose(fold_predictions: Mapping[str, FoldPredictions]) -> Combination:
-            if plan.combiner:
-                ranked = sorted(
-                    fold_predictions,
-                    key=lambda name: -MeasuredScore(fold_predictions[name], cache.metric).merit,
-                )
-                return self._combined(
-                    plan.combiner, {name: fold_predictions[name] for name in ranked[:FINALISTS]}
-                )
-            if plan.weights:
-                return Combination(plan.weights)
-            return best_combination(fold_predictions, cache.metric, lambda members: "rules" not in members)
-
-        return cross_fitted(cache, names, choose)
 
     def _candidates(self, exportable: bool) -> list[Model]:
         names = [model.name for model in self.registry.pick_models()]
