@@ -25,7 +25,7 @@ from harness import print_table, quickest
 from models_shared import dataset_of, scratch_home
 
 import tabscout
-from tabscout.preparing.layout import codes
+from tabscout.preparing.feature_layout import codes
 
 MAX_ROWS, MAX_SHUFFLED = 3000, 40
 TIMED = ("adult", "letter", "bank-marketing")

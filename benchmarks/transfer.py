@@ -16,7 +16,7 @@ from threadpoolctl import threadpool_limits
 
 from tabscout.models.catalogue import CATALOGUE
 from tabscout.models.variants import VARIANTS
-from tabscout.preparing.layout import FeatureLayout
+from tabscout.preparing.feature_layout import FeatureLayout
 from tabscout.reading.parsing import Parsing
 from tabscout.stats.sampling import stratified_order
 from tabscout.tasks.cross_validation import cross_validate

@@ -57,8 +57,8 @@ from tabscout.workflows.comparing.details import model_details as model_details
 from tabscout.workflows.comparing.results import Comparison as Comparison
 from tabscout.workflows.comparing.results import ModelDetails as ModelDetails
 from tabscout.workflows.comparing.results import ModelResult as ModelResult
-from tabscout.workflows.data.about import DatasetSummary as DatasetSummary
 from tabscout.workflows.data.dataset import Dataset as Dataset
+from tabscout.workflows.data.dataset_summary import DatasetSummary as DatasetSummary
 from tabscout.workflows.data.suspects import SuspectColumns as SuspectColumns
 from tabscout.workflows.exploring.associations import Associations as Associations
 from tabscout.workflows.exploring.associations import associations as associations
@@ -81,9 +81,9 @@ from tabscout.workflows.recipes.effect import RecipeEffect as RecipeEffect
 from tabscout.workflows.recipes.effect import RecipeSuggestion as RecipeSuggestion
 from tabscout.workflows.recipes.effect import measure_recipe as measure_recipe
 from tabscout.workflows.recipes.effect import suggest_recipe as suggest_recipe
-from tabscout.workflows.recipes.file import StoredRecipe as StoredRecipe
-from tabscout.workflows.recipes.file import load_recipe as load_recipe
 from tabscout.workflows.recipes.prepare import prepare as prepare
+from tabscout.workflows.recipes.recipe_file import StoredRecipe as StoredRecipe
+from tabscout.workflows.recipes.recipe_file import load_recipe as load_recipe
 from tabscout.workflows.recipes.results import Preparation as Preparation
 from tabscout.workflows.recipes.transformer import RecipeTransformer as RecipeTransformer
 from tabscout.workflows.reporting.report import Report as Report

@@ -22,7 +22,7 @@ from robustness.children import PATIENCE, Child, drafts, run
 from tabscout.core import atomic
 from tabscout.store import schema
 from tabscout.store.knowledge import KnowledgeBase
-from tabscout.workflows.recipes.file import StoredRecipe
+from tabscout.workflows.recipes.recipe_file import StoredRecipe
 from tabscout_tui.commands import output
 
 ENDINGS = (signal.SIGKILL, signal.SIGHUP)

@@ -14,7 +14,7 @@ from sklearn.datasets import load_iris
 
 import tabscout
 from tabscout.core.plain_data import to_plain
-from tabscout.workflows.data.about import DatasetSummary, TableResult
+from tabscout.workflows.data.dataset_summary import DatasetSummary, TableResult
 from tabscout_tui.commands.main import cli
 from tabscout_tui.views.flags import as_flag
 

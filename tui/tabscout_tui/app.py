@@ -15,7 +15,7 @@ from textual.filter import LineFilter
 from tabscout.core.errors import TabscoutError
 from tabscout.reading.sources import is_folder_of_tables
 from tabscout.workflows.data.drafts import found_draft
-from tabscout.workflows.recipes.file import SUFFIX
+from tabscout.workflows.recipes.recipe_file import SUFFIX
 from tabscout_tui import terminal
 from tabscout_tui.faults import report_fault
 from tabscout_tui.flows.options import edit_option

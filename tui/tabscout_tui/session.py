@@ -9,11 +9,11 @@ from tabscout.core.errors import TabscoutError
 from tabscout.preparing.recipe import Recipe, RecipeStep
 from tabscout.reading.settings import Settings
 from tabscout.tasks.scoring import SCORING_OPTIONS, SPLIT_OPTIONS, Scoring
-from tabscout.workflows.data.about import DatasetSummary
 from tabscout.workflows.data.choices import ColumnChoices
 from tabscout.workflows.data.dataset import Dataset
+from tabscout.workflows.data.dataset_summary import DatasetSummary
 from tabscout.workflows.data.drafts import new_draft
-from tabscout.workflows.recipes.file import SUFFIX, as_recipe, save_steps
+from tabscout.workflows.recipes.recipe_file import SUFFIX, as_recipe, save_steps
 from tabscout.workflows.runtime import Runtime
 from tabscout_tui.result_cache import ResultCache, ResultKey
 from tabscout_tui.rules_state import RulesState

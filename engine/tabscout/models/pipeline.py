@@ -19,7 +19,7 @@ from tabscout.models.predictors.migrating import fitted_of_version_1
 from tabscout.models.predictors.predictor import Combination, Predictor
 from tabscout.models.predictors.skops_archive import UnloadableEstimator
 from tabscout.models.predictors.storing import AddedTypes, predictor_from_plain, predictor_to_plain
-from tabscout.preparing.layout import FeatureLayout
+from tabscout.preparing.feature_layout import FeatureLayout
 from tabscout.reading.parsing import Parsing
 from tabscout.reading.schema import Schema, TrainingValues
 from tabscout.stats.arrays import Floats

@@ -17,7 +17,7 @@ from tabscout.core.errors import TabscoutError
 from tabscout.models.model import Model, with_encoders
 from tabscout.models.pipeline import ModelPipeline
 from tabscout.models.source_bundle import SourceBundle
-from tabscout.preparing.layout import FeatureLayout
+from tabscout.preparing.feature_layout import FeatureLayout
 from tabscout.reading.value_parsing import parse_cells
 from tabscout.stats.sampling import stratified_order
 from tabscout.tasks.labeled_data import LabeledData

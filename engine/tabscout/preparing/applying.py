@@ -8,8 +8,8 @@ import polars as pl
 from numpy.typing import NDArray
 
 from tabscout.core.progress import Progress
+from tabscout.preparing.feature_layout import FeatureLayout, codes
 from tabscout.preparing.fitted_recipe import FittedRecipe
-from tabscout.preparing.layout import FeatureLayout, codes
 from tabscout.preparing.preparer import UNSEEN
 from tabscout.reading.batch import ColumnRequest, unnamed
 from tabscout.reading.binding import BoundTable

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 import polars as pl
 
-from tabscout.preparing.layout import DATE_PARTS
+from tabscout.preparing.feature_layout import DATE_PARTS
 from tabscout.reading.batch import unnamed
 from tabscout.rules.rule_base import Condition, RuleBase
 from tabscout.rules.typed_conditions import typed_condition

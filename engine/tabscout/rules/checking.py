@@ -12,7 +12,7 @@ from scipy.stats import fisher_exact
 from tabscout.core.errors import TabscoutError, unknown
 from tabscout.core.message import Hint, Message
 from tabscout.core.wording import first_few
-from tabscout.preparing.layout import codes
+from tabscout.preparing.feature_layout import codes
 from tabscout.reading.batch import unnamed
 from tabscout.rules.applying import passing_all, rule_labels
 from tabscout.rules.printer import condition_text, rule_text

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from tabscout.core.progress import Progress, ProgressStep
-from tabscout.preparing.layout import FeatureLayout
+from tabscout.preparing.feature_layout import FeatureLayout
 from tabscout.reading.parsing import Parsing
 from tabscout.rules.applying import compared_values, fired_rules, passing_all
 from tabscout.rules.bins import bin_columns

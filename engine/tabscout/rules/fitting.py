@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from tabscout.preparing.layout import FeatureLayout
+from tabscout.preparing.feature_layout import FeatureLayout
 from tabscout.reading.parsing import Parsing
 from tabscout.rules.learner import RuleClassifier
 from tabscout.rules.naming import named_rule

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 
-from tabscout.preparing.layout import FeatureLayout
+from tabscout.preparing.feature_layout import FeatureLayout
 from tabscout.reading.durations import clock_seconds, clock_text
 from tabscout.reading.parsing import Parsing
 from tabscout.rules.matrix import Clause, CodedRule

@@ -63,7 +63,7 @@ def serial(y, random):
     return {"n": 5000 + (y + random.normal(size=ROWS)).argsort().argsort()}
 
 
-def examined(frame, metric="balanced_accuracy", **choices):
+def checked(frame, metric="balanced_accuracy", **choices):
     dataset = Dataset(frame, **choices)
     return caveats(make_task(dataset, Scoring(metric=metric)), dataset.roles(), silent)
 
@@ -83,7 +83,7 @@ def examined(frame, metric="balanced_accuracy", **choices):
     ],
 )
 def test_the_score_is_given_without_the_columns_that_carry_it(leak, columns, possible):
-    (suspect,), warnings = examined(table(leak))
+    (suspect,), warnings = checked(table(leak))
     assert set(suspect.columns) == columns and not suspect.confirmed and not warnings
     assert suspect.score_with == pytest.approx(possible, abs=0.04)
     assert suspect.score_without == pytest.approx(0.62, abs=0.05)  # The best rule on the rest gives 0.66.
@@ -91,34 +91,34 @@ def test_the_score_is_given_without_the_columns_that_carry_it(leak, columns, pos
 
 @pytest.mark.parametrize(("signal", "noise_columns"), [(1.5, 0), (0.5, 300)])
 def test_a_late_column_is_found_beside_good_features_and_in_a_wide_table(signal, noise_columns):
-    assert examined(table(late, signal, noise_columns))[0][0].columns == ("letter",)
+    assert checked(table(late, signal, noise_columns))[0][0].columns == ("letter",)
 
 
 @pytest.mark.parametrize("signal", [0, 0.5, 3])
 def test_a_score_that_many_columns_share_raises_no_question(signal):
-    assert examined(table(signal=signal)) == ((), ())
+    assert checked(table(signal=signal)) == ((), ())
 
 
 def test_an_easy_problem_raises_no_question():
     wine = load_wine()
-    assert examined(pl.DataFrame(wine.data).with_columns(label=wine.target)) == ((), ())
+    assert checked(pl.DataFrame(wine.data).with_columns(label=wine.target)) == ((), ())
 
 
 def test_keep_and_ignore_answer_the_question():
-    assert examined(table(late), keep=["letter"])[0][0].confirmed
-    assert examined(table(late), ignore=["letter"]) == ((), ())
-    assert examined(table(paid), ignore=["paid"]) == ((), ())
+    assert checked(table(late), keep=["letter"])[0][0].confirmed
+    assert checked(table(late), ignore=["letter"]) == ((), ())
+    assert checked(table(paid), ignore=["paid"]) == ((), ())
 
 
 def test_both_scores_are_in_the_chosen_metric():
-    (suspect,), _ = examined(table(late), "log_loss")
+    (suspect,), _ = checked(table(late), "log_loss")
     assert suspect.score_with < 0.5 < suspect.score_without
 
 
 def test_a_key_that_predicts_the_class_is_scored_with_and_without():
     frame = table(serial)
     for keep in ([], ["n"]):
-        (suspect,), _ = examined(frame, keep=keep)
+        (suspect,), _ = checked(frame, keep=keep)
         assert (suspect.columns, suspect.reason, suspect.in_use) == (("n",), "key", bool(keep))
         assert suspect.score_with > suspect.score_without + 0.04
 
@@ -128,7 +128,7 @@ def with_tiny_class(frame):
 
 
 def test_a_tiny_class_does_not_hide_a_leak():
-    (suspect,), (warning,) = examined(with_tiny_class(table(late)))
+    (suspect,), (warning,) = checked(with_tiny_class(table(late)))
     assert suspect.score_with == pytest.approx(0.93, abs=0.04) and "maybe (3)" in warning
 
 

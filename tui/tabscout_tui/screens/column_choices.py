@@ -8,7 +8,7 @@ from tabscout.preparing.recipe import Recipe, RecipeStep
 from tabscout.profiling.findings.finding import Finding
 from tabscout.workflows.data.choice_edits import fixed
 from tabscout.workflows.data.choices import ColumnChoices
-from tabscout.workflows.recipes.file import as_recipe, with_step
+from tabscout.workflows.recipes.recipe_file import as_recipe, with_step
 from tabscout_tui.keys import bind
 from tabscout_tui.scaffold.result_screen import ResultScreen
 from tabscout_tui.views.findings import fix_text, step_text

@@ -15,7 +15,7 @@ from tabscout.core.progress import Progress
 from tabscout.preparing.methods import METHODS
 from tabscout.preparing.recipe import Recipe, RecipeStep
 from tabscout.workflows.data.drafts import found_draft
-from tabscout.workflows.recipes.file import SUFFIX, as_recipe
+from tabscout.workflows.recipes.recipe_file import SUFFIX, as_recipe
 from tabscout_tui.flows.options import model_options
 from tabscout_tui.keys import bind
 from tabscout_tui.scaffold.result_screen import ResultScreen

@@ -3,7 +3,7 @@
 from tabscout.core.message import Hint, Message
 from tabscout.core.wording import first_few
 from tabscout.tasks.dependence.validation import Validation
-from tabscout.workflows.data.about import DatasetSummary
+from tabscout.workflows.data.dataset_summary import DatasetSummary
 from tabscout_tui.views.blocks import Line, View
 
 MAX_NAMED = 6

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from tabscout.core.message import Hint, Message, Public
 from tabscout.tasks.metrics import METRICS
-from tabscout.workflows.data.about import DatasetSummary
+from tabscout.workflows.data.dataset_summary import DatasetSummary
 from tabscout.workflows.data.suspects import SuspectColumns
 from tabscout_tui.views.blocks import Line
 

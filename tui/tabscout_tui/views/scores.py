@@ -1,7 +1,7 @@
 """Scores as cells, each in its metric's own format."""
 
 from tabscout.tasks.metrics import METRICS
-from tabscout.workflows.data.about import DatasetSummary
+from tabscout.workflows.data.dataset_summary import DatasetSummary
 from tabscout_tui.views.blocks import Number
 from tabscout_tui.views.numbers import ABSENT
 

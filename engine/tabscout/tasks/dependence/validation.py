@@ -9,7 +9,7 @@ Kind = Literal["random", "time", "blocked", "group", "near_copies", "clusters", 
 
 
 @dataclass(frozen=True)
-class Alternative:
+class AlternativeValidation:
     """The quick model's score for the other new rows that the table allows, and the option that chooses."""
 
     holds_for: str
@@ -30,5 +30,5 @@ class Validation:
     holds_for: str = Message("new rows like these")
     time: str | None = None
     group: tuple[str, ...] = ()
-    alternative: Alternative | None = None
+    alternative: AlternativeValidation | None = None
     given: bool = False

@@ -6,7 +6,7 @@ from pathlib import Path
 from tabscout.core.message import Hint, Message, Public
 from tabscout.tasks.dependence.clusters import Clusters
 from tabscout.tasks.dependence.trial import SplitTrial
-from tabscout.tasks.dependence.validation import Alternative, Validation
+from tabscout.tasks.dependence.validation import AlternativeValidation, Validation
 from tabscout.tasks.metrics import METRICS
 from tabscout.tasks.scoring import Scoring
 
@@ -57,7 +57,9 @@ def by_subjects(columns: tuple[str, ...], trial: SplitTrial | None, metric: str)
     names = _listed(columns)
     reason = Message("Rows that share a {} look like one subject's, so they stay in one fold.", names)
     advice = Message("If new rows will be of the same subjects, use {}.", RANDOM)
-    known = None if trial is None else Alternative(KNOWN, metric, trial.random.score(metric), advice)
+    known = (
+        None if trial is None else AlternativeValidation(KNOWN, metric, trial.random.score(metric), advice)
+    )
     return Validation("group", reason, Message("unseen subjects ({})", names), None, columns, known)
 
 
@@ -65,7 +67,7 @@ def by_recurring_key(column: str, trial: SplitTrial, metric: str) -> Validation:
     name = Public(column)
     reason = Message("The table cannot tell whether the values of {} will come back in new rows.", name)
     advice = Message("If they will, use {}; if not, {}.", RANDOM, Hint("group", column))
-    unseen = Alternative(Message("unseen ones"), metric, trial.harder.score(metric), advice)
+    unseen = AlternativeValidation(Message("unseen ones"), metric, trial.harder.score(metric), advice)
     return Validation("random", reason, Message("known values of {}", name), alternative=unseen)
 
 
@@ -80,7 +82,7 @@ def by_clusters(clusters: Clusters, trial: SplitTrial, metric: str) -> Validatio
     advice = Message(
         "If they will, use {}. If the clusters have a key, name it with {}.", RANDOM, Hint("group")
     )
-    known = Alternative(KNOWN, metric, trial.random.score(metric), advice)
+    known = AlternativeValidation(KNOWN, metric, trial.random.score(metric), advice)
     return Validation("clusters", reason, Message("new clusters"), alternative=known)
 
 

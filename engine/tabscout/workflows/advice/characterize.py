@@ -11,8 +11,8 @@ from tabscout.core.display import NotebookDisplay
 from tabscout.core.progress import Progress, silent
 from tabscout.core.tabular import records_frame
 from tabscout.tasks.scoring import Scoring
-from tabscout.workflows.data.about import DatasetSummary, TableResult
 from tabscout.workflows.data.dataset import Source, as_dataset
+from tabscout.workflows.data.dataset_summary import DatasetSummary, TableResult
 from tabscout.workflows.keywords import Keywords
 from tabscout.workflows.runtime import Runtime, using
 

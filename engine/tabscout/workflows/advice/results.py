@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from tabscout.advising.ranked_model import RankedModel as RankedModel
 from tabscout.core.display import NotebookDisplay
 from tabscout.core.tabular import TabularResult
-from tabscout.workflows.data.about import DatasetSummary, TableResult
+from tabscout.workflows.data.dataset_summary import DatasetSummary, TableResult
 
 if TYPE_CHECKING:
     from tabscout.advising.steering import SteeringResult

@@ -19,8 +19,8 @@ from tabscout.workflows.advice.describing import describe, sample_task
 from tabscout.workflows.base.identity import identify
 from tabscout.workflows.base.refresh import remember_source, stale_features
 from tabscout.workflows.comparing.compare import Comparison
-from tabscout.workflows.data.about import DatasetSummary, TableResult
 from tabscout.workflows.data.dataset import Dataset, Source, as_dataset
+from tabscout.workflows.data.dataset_summary import DatasetSummary, TableResult
 from tabscout.workflows.data.task import DatasetTask
 from tabscout.workflows.keywords import Keywords
 from tabscout.workflows.runtime import Runtime, using

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Literal
 
 from tabscout.core.display import NotebookDisplay
 from tabscout.core.tabular import TabularResult
-from tabscout.workflows.data.about import DatasetSummary, TableResult
+from tabscout.workflows.data.dataset_summary import DatasetSummary, TableResult
 from tabscout.workflows.data.suspects import SuspectColumns
 
 if TYPE_CHECKING:

@@ -22,7 +22,7 @@ def caveats(
 ) -> tuple[tuple[SuspectColumns, ...], tuple[str, ...]]:
     """The suspects, and the warnings that none of them covers."""
     kept, ignored = set(roles.choices.keep), set(roles.choices.ignore)
-    found = run_checks(SCORE_CHECKS, roles.examined.evidence, progress)
+    found = run_checks(SCORE_CHECKS, roles.checked.evidence, progress)
     findings = [finding for finding in found if ignored.isdisjoint(finding.columns)]
     used = {source for source, _ in task.layout.sources}
     try:
@@ -52,7 +52,7 @@ def caveats(
 def _ablations(
     task: DatasetTask, roles: ColumnRoles, findings: Sequence[Finding], progress: Progress
 ) -> Iterator[tuple[Suspicion, Ablation]]:
-    sources, tells = [source for source, _ in task.layout.sources], roles.examined.evidence.tells
+    sources, tells = [source for source, _ in task.layout.sources], roles.checked.evidence.tells
     keys = [f.columns[0] for f in findings if f.check == "key_or_feature"][:MAX_KEYS]
     informative = [f.columns[0] for f in findings if f.check == "telling_gaps" and f.columns[0] in sources]
     informative = sorted(informative, key=lambda name: -tells[name])[:MAX_INFORMATIVE]

@@ -22,8 +22,8 @@ from tabscout.core.options import subset
 from tabscout.core.progress import Progress, ProgressStep, silent
 from tabscout.reading.settings import Settings
 from tabscout.reading.sources import fingerprint, rereadable, source_name, source_paths
-from tabscout.workflows.data.about import DatasetSummary
 from tabscout.workflows.data.choices import ColumnChoices
+from tabscout.workflows.data.dataset_summary import DatasetSummary
 from tabscout.workflows.data.reading_options import READING_OPTIONS, split_reading
 from tabscout.workflows.data.saved_state import SavedState
 from tabscout.workflows.keywords import ReadingKeywords
@@ -170,13 +170,13 @@ class Dataset:
             return ColumnRoles(self._checked[2], renamed, reason)
 
     def profile(self, progress: Progress = silent) -> Profile:
-        return self.roles(progress).examined.profile
+        return self.roles(progress).checked.profile
 
     def about(self, progress: Progress = silent) -> DatasetSummary:
         roles = self.roles(progress)
         target, left_out = roles.target, tuple(roles.left_out.values())
         notes = (*roles.notes(), *self._saved_work_notes())
-        rows = roles.examined.profile.rows
+        rows = roles.checked.profile.rows
         return DatasetSummary(
             name=self.name,
             rows=rows,
@@ -210,7 +210,7 @@ class Dataset:
 
     def column(self, name: str, progress: Progress = silent) -> ColumnProfile:
         """A column by its name in the file or its new one."""
-        evidence = self.roles(progress).examined.evidence
+        evidence = self.roles(progress).checked.evidence
         name = self.choices.shown_name(name)
         if name not in evidence.place:
             raise unknown("column", name, evidence.place)
@@ -254,10 +254,10 @@ class Dataset:
 
         with self._work(progress):
             roles, counts = self.roles(progress), self.class_counts(progress)
-            if self._samples is None or self._samples[0] is not roles.examined:
+            if self._samples is None or self._samples[0] is not roles.checked:
                 self._samples = (
-                    roles.examined,
-                    ClassSampler(roles.examined.profile, roles.target.name, counts),
+                    roles.checked,
+                    ClassSampler(roles.checked.profile, roles.target.name, counts),
                 )
             return self._samples[1].draw(lambda: self.table(progress), rows, seed, enriched, progress)
 

@@ -10,8 +10,8 @@ from tabscout.profiling.findings.evidence import Evidence
 from tabscout.profiling.findings.finding import Finding
 from tabscout.profiling.findings.registry import GUARDS, REMARKS, run_checks
 from tabscout.profiling.profile import Profile
-from tabscout.workflows.data.about import LeftOutColumn
 from tabscout.workflows.data.choices import ColumnChoices
+from tabscout.workflows.data.dataset_summary import LeftOutColumn
 
 
 class CheckedProfile:
@@ -33,21 +33,21 @@ class CheckedProfile:
 class ColumnRoles:
     """What each column is used for. Its `choices` go by the user's column names, as the profile does."""
 
-    examined: CheckedProfile
+    checked: CheckedProfile
     choices: ColumnChoices
     target_reason: str
 
     @property
     def target(self) -> ColumnProfile:
-        return self.examined.evidence.target
+        return self.checked.evidence.target
 
     @property
     def has_target(self) -> bool:
-        return self.examined.evidence.has_target
+        return self.checked.evidence.has_target
 
     @cached_property
     def left_out(self) -> dict[str, LeftOutColumn]:
-        found = {finding.columns[0]: finding.left_out for finding in self.examined.guards}
+        found = {finding.columns[0]: finding.left_out for finding in self.checked.guards}
         ignored, kept = set(self.choices.ignore), set(self.choices.keep)
 
         def why(column: ColumnProfile) -> LeftOutColumn | None:
@@ -59,25 +59,25 @@ class ColumnRoles:
                 return LeftOutColumn(column.name, "constant" if column.present else "empty")
             return LeftOutColumn(column.name, "free text") if column.kind == "text" else None
 
-        return {out.column: out for out in map(why, self.examined.evidence.columns) if out}
+        return {out.column: out for out in map(why, self.checked.evidence.columns) if out}
 
     @property
     def features(self) -> tuple[ColumnProfile, ...]:
-        return tuple(column for column in self.examined.evidence.columns if column.name not in self.left_out)
+        return tuple(column for column in self.checked.evidence.columns if column.name not in self.left_out)
 
     @property
     def group(self) -> str | None:
         """The repeated identifier with the largest groups. One that is kept is taken for a real feature."""
-        evidence = self.examined.evidence
+        evidence = self.checked.evidence
         repeated = [
             evidence.profile.columns[evidence.place[finding.columns[0]]]
-            for finding in self.examined.guards
+            for finding in self.checked.guards
             if finding.check == "repeated_identifier" and finding.columns[0] not in self.choices.keep
         ]
         return min(repeated, key=lambda column: column.distinct).name if repeated else None
 
     def notes(self) -> list[Message]:
-        guarded = [finding for finding in self.examined.guards if finding.columns[0] not in self.left_out]
+        guarded = [finding for finding in self.checked.guards if finding.columns[0] not in self.left_out]
         return [
             Message(
                 "{} ({}) is kept, so scores may be too high.",

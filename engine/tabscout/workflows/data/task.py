@@ -14,9 +14,9 @@ from tabscout.core.progress import Progress, silent
 from tabscout.models.capacity import with_bounded_test
 from tabscout.models.trainers import model_trainer
 from tabscout.preparing.applying import row_hashes
+from tabscout.preparing.feature_layout import FeatureLayout
 from tabscout.preparing.fitted_recipe import FittedRecipe
 from tabscout.preparing.fitting import RecipeFitter
-from tabscout.preparing.layout import FeatureLayout
 from tabscout.preparing.recipe import Recipe
 from tabscout.profiling.column import ColumnProfile
 from tabscout.stats.sampling import stratified_order
@@ -25,8 +25,8 @@ from tabscout.tasks.folds import Split
 from tabscout.tasks.labeled_data import LabeledData
 from tabscout.tasks.task import Task
 from tabscout.workflows.base.registry import Registry
-from tabscout.workflows.data.about import DatasetSummary
-from tabscout.workflows.recipes.file import as_recipe
+from tabscout.workflows.data.dataset_summary import DatasetSummary
+from tabscout.workflows.recipes.recipe_file import as_recipe
 
 MIN_ROWS = 6
 

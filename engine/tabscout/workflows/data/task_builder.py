@@ -9,7 +9,7 @@ import polars as pl
 from tabscout.core.errors import TabscoutError
 from tabscout.core.message import Message, Public
 from tabscout.core.progress import Progress, silent
-from tabscout.preparing.layout import FeatureLayout
+from tabscout.preparing.feature_layout import FeatureLayout
 from tabscout.preparing.recipe import RecipeStep
 from tabscout.profiling.column import ColumnProfile
 from tabscout.profiling.findings.duplicates import disregarded_identifiers
@@ -25,14 +25,14 @@ from tabscout.tasks.dependence.trial import time_helps
 from tabscout.tasks.folds import rows_in_shares
 from tabscout.tasks.labeled_data import LabeledData
 from tabscout.tasks.scoring import Scoring
-from tabscout.workflows.data.about import LeftOutColumn
 from tabscout.workflows.data.dataset import Dataset
+from tabscout.workflows.data.dataset_summary import LeftOutColumn
 from tabscout.workflows.data.schemas import schema_of
 from tabscout.workflows.data.task import DatasetTask
 from tabscout.workflows.data.task_rows import TaskRows, affordable_rows, given_choice, tested_choice
 from tabscout.workflows.data.test_file import read_test_rows, with_test
-from tabscout.workflows.recipes.file import as_recipe
 from tabscout.workflows.recipes.leaky_outputs import refuse_if_leaky
+from tabscout.workflows.recipes.recipe_file import as_recipe
 
 # A recipe that is to be written learns from every row of a table up to this size.
 MAX_FITTED_CELLS = 25_000_000
@@ -118,7 +118,7 @@ def make_task(
         test_frame=None if tested is None else tested.frame,
     )
     if RecipeStep("duplicates", "drop") in recipe.steps:
-        task = replace(task, identifiers=disregarded_identifiers(dataset.roles(progress).examined.evidence))
+        task = replace(task, identifiers=disregarded_identifiers(dataset.roles(progress).checked.evidence))
     return replace(task, recipe=recipe, progress=progress) if recipe.steps else task
 
 

@@ -7,7 +7,7 @@ from typing import Self
 import polars as pl
 
 from tabscout.core.progress import Progress, ProgressStep
-from tabscout.preparing.layout import FeatureLayout
+from tabscout.preparing.feature_layout import FeatureLayout
 from tabscout.profiling.column import ColumnProfile
 from tabscout.stats.arrays import Indices
 from tabscout.tasks.dependence.choice import CHOICE_ROWS, ValidationChoice, ValidationChooser
@@ -95,13 +95,13 @@ def tested_choice(
     """
     roles = dataset.roles(progress)
     tested_rows = min(CHOICE_ROWS, affordable_rows(roles.features))
-    if (at_hand := roles.examined.profile.sample.height) < ENOUGH * tested_rows:  # It is not worth a scan.
+    if (at_hand := roles.checked.profile.sample.height) < ENOUGH * tested_rows:  # It is not worth a scan.
         tested_rows = at_hand
     tested = TaskRows.draw(dataset, tested_rows, scoring.seed, progress)
     choice = ValidationChooser(
         data=tested.data,
         frame=tested.frame,
-        columns=roles.examined.evidence.columns,
+        columns=roles.checked.evidence.columns,
         named_key=roles.group,
         kept=roles.choices.keep,
         metric=scoring.metric,

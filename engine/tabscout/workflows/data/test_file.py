@@ -8,7 +8,7 @@ import polars as pl
 from tabscout.core.errors import TabscoutError
 from tabscout.core.message import Hint, Message, Public
 from tabscout.core.progress import Progress
-from tabscout.preparing.layout import FeatureLayout
+from tabscout.preparing.feature_layout import FeatureLayout
 from tabscout.reading.batch import unnamed
 from tabscout.reading.schema import Schema
 from tabscout.reading.skipped_lines import left_out_notes

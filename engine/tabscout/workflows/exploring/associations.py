@@ -12,8 +12,8 @@ from tabscout.core.progress import Progress, ProgressStep, silent
 from tabscout.core.tabular import TabularResult
 from tabscout.profiling.associations import promising_partners, strengths
 from tabscout.profiling.findings.evidence import Evidence
-from tabscout.workflows.data.about import DatasetSummary, TableResult
 from tabscout.workflows.data.dataset import Source, as_dataset
+from tabscout.workflows.data.dataset_summary import DatasetSummary, TableResult
 from tabscout.workflows.keywords import ReadingKeywords
 
 
@@ -54,7 +54,7 @@ def associations(
     """The `top` pairs among the class and the columns in use, or those of one column with any other."""
     dataset = as_dataset(source, reading)
     roles = dataset.roles(progress)
-    evidence, complete = roles.examined.evidence, True
+    evidence, complete = roles.checked.evidence, True
     if column is not None:
         pairs = related(evidence, dataset.column(column, progress).name, top)
     else:

@@ -54,7 +54,7 @@ def column_detail(
     """A histogram of a quantity, or the commonest labels, in about so many `bars`; then the missing cells."""
     dataset = as_dataset(source, reading)
     roles, profiled = dataset.roles(progress), dataset.column(column, progress)
-    evidence = roles.examined.evidence
+    evidence = roles.checked.evidence
     shown = evidence.profile.shown(profiled)
     wheres = list(_ranges(shown, evidence, bars))
     if shown.missing:

@@ -20,8 +20,8 @@ from tabscout.reading.parsing import Kind, Unit
 from tabscout.reading.settings import Settings
 from tabscout.reading.skipped_lines import SkippedLine
 from tabscout.reading.value_parsing import parse_cells
-from tabscout.workflows.data.about import DatasetSummary, TableResult
 from tabscout.workflows.data.dataset import Source, as_dataset
+from tabscout.workflows.data.dataset_summary import DatasetSummary, TableResult
 from tabscout.workflows.data.roles import ColumnRoles
 from tabscout.workflows.keywords import ReadingKeywords
 
@@ -77,7 +77,7 @@ def profile(source: Source, progress: Progress = silent, **reading: Unpack[Readi
     """Each column's statistics, and the findings."""
     dataset = as_dataset(source, reading)
     roles = dataset.roles(progress)
-    read = roles.examined.profile
+    read = roles.checked.profile
     return TableProfile(
         about=dataset.about(progress),
         settings=read.settings,
@@ -90,7 +90,7 @@ def profile(source: Source, progress: Progress = silent, **reading: Unpack[Readi
 
 
 def summarize(column: ColumnProfile, roles: ColumnRoles) -> ColumnSummary:
-    evidence = roles.examined.evidence
+    evidence = roles.checked.evidence
     is_target, column = column is roles.target, evidence.profile.shown(column)
     if column.kind == "ordinal":
         shape = [column.counts.get(level, 0) for level in column.parsing.levels[:SHAPE_BINS]]
@@ -148,5 +148,5 @@ def _findings(roles: ColumnRoles, progress: Progress) -> tuple[Finding, ...]:
         message = finding.message + Message(" It is kept, as you asked.")
         return replace(finding, message=message, left_out="", fix=ColumnFix("ignore", column))
 
-    open_ones = (as_it_stands(f) for f in roles.examined.findings(progress) if settled.isdisjoint(f.columns))
+    open_ones = (as_it_stands(f) for f in roles.checked.findings(progress) if settled.isdisjoint(f.columns))
     return tuple(sorted(open_ones, key=lambda finding: -SEVERITIES.index(finding.severity)))

@@ -21,8 +21,8 @@ from tabscout.profiling.column import ColumnProfile
 from tabscout.profiling.row_condition import RowCondition, as_compared, matches
 from tabscout.reading.parsing import Kind, Parsing, Unit, parse
 from tabscout.reading.value_parsing import parse_cells
-from tabscout.workflows.data.about import DatasetSummary, TableResult
 from tabscout.workflows.data.dataset import Dataset, Source, as_dataset
+from tabscout.workflows.data.dataset_summary import DatasetSummary, TableResult
 from tabscout.workflows.keywords import ReadingKeywords
 
 WHOLE_NUMBER = re.compile(r"-?[0-9]+(\.0*)?").fullmatch

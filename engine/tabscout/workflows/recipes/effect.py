@@ -20,11 +20,11 @@ from tabscout.tasks.measured_score import MeasuredScore
 from tabscout.tasks.predictions import FoldPredictions
 from tabscout.tasks.scoring import Scoring
 from tabscout.workflows.advice.ranking import advise
-from tabscout.workflows.data.about import DatasetSummary, TableResult
 from tabscout.workflows.data.dataset import Dataset, Source, as_dataset
+from tabscout.workflows.data.dataset_summary import DatasetSummary, TableResult
 from tabscout.workflows.data.task import DatasetTask
 from tabscout.workflows.keywords import Keywords
-from tabscout.workflows.recipes.file import as_recipe
+from tabscout.workflows.recipes.recipe_file import as_recipe
 from tabscout.workflows.runtime import Runtime, using
 
 SUGGESTION_ROWS = 5000

@@ -19,7 +19,7 @@ from tabscout.core.message import Hint, Message
 from tabscout.core.progress import Progress
 from tabscout.reading.table import Table
 from tabscout.workflows.data.dataset import Dataset
-from tabscout.workflows.recipes.file import SUFFIX
+from tabscout.workflows.recipes.recipe_file import SUFFIX
 
 VERSION = 1
 BLOCKS, BLOCK_BYTES = 64, 2**16

@@ -27,7 +27,7 @@ from tabscout.workflows.data.task_builder import make_task
 from tabscout.workflows.keywords import Keywords
 from tabscout.workflows.recipes.changes import step_report
 from tabscout.workflows.recipes.effect import measure_recipe, suggest_recipe
-from tabscout.workflows.recipes.file import SUFFIX, StoredRecipe, as_recipe, belongs_to, load_recipe
+from tabscout.workflows.recipes.recipe_file import SUFFIX, StoredRecipe, as_recipe, belongs_to, load_recipe
 from tabscout.workflows.recipes.results import Preparation
 from tabscout.workflows.recipes.writing import prepared_frame, write_prepared
 

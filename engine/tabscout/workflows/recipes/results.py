@@ -8,10 +8,10 @@ import polars as pl
 from tabscout.core.display import NotebookDisplay
 from tabscout.preparing.fitting import FittedStep
 from tabscout.preparing.writer import WrittenTable
-from tabscout.workflows.data.about import DatasetSummary, TableResult
+from tabscout.workflows.data.dataset_summary import DatasetSummary, TableResult
 from tabscout.workflows.recipes.changes import StepReport
 from tabscout.workflows.recipes.effect import RecipeEffect, RecipeSuggestion
-from tabscout.workflows.recipes.file import StoredRecipe
+from tabscout.workflows.recipes.recipe_file import StoredRecipe
 
 
 @dataclass(frozen=True)

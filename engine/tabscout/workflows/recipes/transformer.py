@@ -17,9 +17,9 @@ from tabscout.core.errors import ArgumentError
 from tabscout.core.message import Message, Public
 from tabscout.models.trainers import model_trainer
 from tabscout.preparing.encoding import MAX_LEVELS
+from tabscout.preparing.feature_layout import FeatureLayout
 from tabscout.preparing.fitted_recipe import make_preparer
 from tabscout.preparing.fitting import RecipeFitter
-from tabscout.preparing.layout import FeatureLayout
 from tabscout.preparing.recipe import Recipe, RecipeStep
 from tabscout.reading.frames import as_frame, index_names
 from tabscout.reading.schema import Schema

@@ -32,8 +32,8 @@ class Redaction:
 
     def __init__(self, roles: ColumnRoles, min_count: int) -> None:
         self._min_count, self._target = min_count, roles.target.name
-        self._columns = {column.name: column for column in roles.examined.profile.columns}
-        self._closed = {f.columns[0] for f in roles.examined.guards if f.check in IDENTIFYING}
+        self._columns = {column.name: column for column in roles.checked.profile.columns}
+        self._closed = {f.columns[0] for f in roles.checked.guards if f.check in IDENTIFYING}
         self._closed |= {c.name for c in self._columns.values() if c.kind == "text" or c.present < min_count}
         rare = (label for label in roles.target.counts if not self.may_name(self._target, label))
         self._rare_classes = {label: f"(rare class {number})" for number, label in enumerate(rare, 1)}

@@ -24,8 +24,8 @@ from tabscout.workflows.comparing.compare import check_seconds
 from tabscout.workflows.comparing.details import model_details
 from tabscout.workflows.comparing.results import Comparison
 from tabscout.workflows.comparing.run import CompareRun
-from tabscout.workflows.data.about import DatasetSummary, TableResult
 from tabscout.workflows.data.dataset import Dataset, Source, as_dataset
+from tabscout.workflows.data.dataset_summary import DatasetSummary, TableResult
 from tabscout.workflows.exploring.detail import ColumnDetail, column_detail
 from tabscout.workflows.exploring.profile import TableProfile, profile
 from tabscout.workflows.exploring.rows import RowPage

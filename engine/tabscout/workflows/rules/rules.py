@@ -22,8 +22,8 @@ from tabscout.rules.scoring import score_rules
 from tabscout.rules.settings import RuleOptions
 from tabscout.tasks.predictions import majority_score
 from tabscout.tasks.scoring import Scoring
-from tabscout.workflows.data.about import DatasetSummary, TableResult
 from tabscout.workflows.data.dataset import Dataset, Source, as_dataset
+from tabscout.workflows.data.dataset_summary import DatasetSummary, TableResult
 from tabscout.workflows.keywords import Keywords
 from tabscout.workflows.predicting.fitted_rules import FittedRules
 from tabscout.workflows.rules.binding import UNSEEN_EFFECT, RulesSource, as_rules, bind_rules

@@ -19,8 +19,8 @@ from tabscout.reading.parsing import Parsing
 from tabscout.reading.schema import Schema, TrainingValues
 
 if TYPE_CHECKING:
+    from tabscout.preparing.feature_layout import FeatureLayout
     from tabscout.preparing.fitted_recipe import FittedRecipe
-    from tabscout.preparing.layout import FeatureLayout
 
 RecipeSource: TypeAlias = "Recipe | StoredRecipe | str | Path | None"
 
@@ -110,8 +110,8 @@ def with_step(source: RecipeSource, step: str) -> Recipe:
 @checked
 def load_recipe(path: str | Path) -> StoredRecipe | Recipe:
     """A file that lists steps, but nothing that they learned, gives just those."""
+    from tabscout.preparing.feature_layout import FeatureLayout
     from tabscout.preparing.fitted_recipe import DAMAGE, FittedRecipe
-    from tabscout.preparing.layout import FeatureLayout
 
     recipe, plain = _read(path)
     if "features" not in plain:
