@@ -331,3 +331,37 @@ def test_a_frame_as_pandas_prints_it(write):
 def test_shapes_that_resemble_others(write, text, names, count):
     found, rows = read(write(text))
     assert (found, len(rows)) == (names, count)
+
+
+@pytest.mark.parametrize("questions", ["How old are you?,Where?,Again?", ",Response,Response"])
+def test_questions_above_columns_of_labels_are_no_row(write, questions):
+    answers = [f"{20 + row},{['Oslo', 'Rio'][row % 2]},{['no', 'yes'][row % 3 > 0]}" for row in range(40)]
+    assert len(read(write("\n".join(["Q1,Q2,Q3", questions, *answers])))[1]) == 40
+    for first in ("19,Bern,maybe", ",Bern,yes"):
+        assert len(read(write("\n".join(["Q1,Q2,Q3", first, *answers])))[1]) == 41
+
+
+def test_a_grouped_frame_as_pandas_writes_it(write):
+    rows = "".join(f"{town},{sex},{n},{2 * n}\n" for n, town in enumerate(["Oslo", "Rio"]) for sex in "FM")
+    text = ",,age,age,mass,mass\n,,mean,max,mean,max\ntown,sex,,,,\n" + rows.replace("\n", ",1.5,2.5\n")
+    names, found = read(write(text))
+    assert (names[:3], len(found)) == (("town", "sex", "age mean"), 4)
+
+
+def test_a_consoles_count_of_rows_is_no_row(write):
+    rows = "".join(f"{20 + row:10} Oslo       {['no', 'yes'][row % 2]}\n" for row in range(30))
+    path = write(f"       AGE CITY       OUT\n---------- ---------- ---\n{rows}\n30 rows selected.\n")
+    assert columns(path)["OUT"].counts == {"no": 15, "yes": 15}
+
+
+def test_times_with_a_zones_abbreviation_are_local(write):
+    column = columns(write("at,n\n1970-01-01 00:30:00 EST,1\n1970-01-01 01:00:00 EDT,2\n"))["at"]
+    assert (column.kind, column.minimum, column.maximum) == ("datetime", 1800, 3600)
+
+
+def test_a_question_that_spans_its_options_among_labels(write):
+    answers = (
+        f"{['Oslo', 'Rio'][n % 2]},{'Bus' * (n % 2)},{'Car' * (n % 3 == 0)},{n % 5 > 1}" for n in range(40)
+    )
+    names, rows = read(write("\n".join(["Where?,Which?,,Again?", "Response,Bus,Car,Response", *answers])))
+    assert (names[1:3], len(rows)) == (("Which? Bus", "Which? Car"), 40)

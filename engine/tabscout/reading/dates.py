@@ -21,7 +21,7 @@ _ANY_YEAR = f"(?:{_YEAR}|(?P<y>[0-9]{{2}}))"
 _WEEKDAY = "(?:(?P<weekday>(?:mon|tue|wed|thu|fri|sat|sun)(?:[a-z]*day)?),? )?"
 _TIME = (
     r"(?:(?:T|,? +)(?P<hour>[0-9]{1,2}):(?P<M>[0-9]{2})(?::(?P<S>[0-9]{2})(?P<fraction>\.[0-9]+)?)?"
-    r"(?: ?(?P<p>[AP]M))?(?: ?(?:Z|UTC|GMT|(?P<zone>[-+][0-9]{2}(?::?[0-9]{2})?)))?)?"
+    r"(?: ?(?P<p>[AP]M))?(?: ?(?:Z|UTC|[A-Z]{2,3}T|(?P<zone>[-+][0-9]{2}(?::?[0-9]{2})?)))?)?"
 )
 _SPELLINGS = tuple(
     re.compile(_WEEKDAY + day + _TIME, re.IGNORECASE)

@@ -21,6 +21,7 @@ _NOTE_WORDS = (
     r"(sources?|notes?|quelle|zdroj|fuente)\b.*:|(generated|exported|printed|copyright|end of)\b"
     r"|[(\[]?[0-9]+ (rows?|records?)\b"
 )
+_ROW_COUNT = re.compile(r"\(?[0-9]+ +rows? +(selected|affected)\W*").fullmatch
 starts_like_note = re.compile(rf"[*#†©]|```|[-=_]{{3}}|{_NOTE_WORDS}", re.IGNORECASE).match
 
 
@@ -46,8 +47,8 @@ def footer_reasons(
         is_apart = any(follows_gap[len(above) : index + 1]) and not any(follows_gap[: len(above)])
         if _is_total(rows[index], rows[:index], lambda column: total(column, len(reasons) + 1)):
             reasons.insert(0, "a total under the table")
-        elif _is_note(rows[index], above, is_apart) and rows[index][0] not in (
-            row[0] for row in rows[:index]
+        elif _ROW_COUNT(" ".join(rows[index])) or (
+            _is_note(rows[index], above, is_apart) and all(row[0] != rows[index][0] for row in rows[:index])
         ):
             reasons.insert(0, "a note under the table")
         else:

@@ -1,6 +1,7 @@
 """Tell a header from the rows under it, and make one set of names from a header of several rows."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from itertools import groupby, pairwise, zip_longest
 
@@ -11,6 +12,7 @@ from tabscout.reading.records import Record
 
 MAX_HEADER_ROWS = 4
 _JUDGED_COLUMNS = 60  # From each end of a wide table.
+_MAX_CHANCE = 0.002
 _NUMBER_LIKE = re.compile(r"[<>~-]?[0-9.]++(?!/)").match
 _YEAR = re.compile("(19|20)[0-9]{2}").fullmatch
 
@@ -24,9 +26,10 @@ def naming_rows(rows: Sequence[Record]) -> int:
         if not (is_adjacent and _spans_names(upper.cells, lower.cells, rows[count + 1 :])):
             break
         count += 1
-    if count > 1 and not any(rows[count].cells[1:]) and not any(row.cells[0] for row in rows[:count]):
-        return count + 1  # pandas gives the name of its index a row of its own.
-    return count
+    # pandas gives the names of its index a row of their own, under blank cells.
+    columns = zip_longest(*(row.cells for row in rows[: count + 1]), fillvalue="")
+    names_index = count > 1 and not any(column[-1] and any(column[:-1]) for column in columns)
+    return count + 1 if names_index else count
 
 
 def joined_names(rows: Sequence[Sequence[str]]) -> list[str]:
@@ -78,7 +81,16 @@ def _describes(cells: Sequence[str], names: Sequence[str], body: Sequence[Record
     if is_bare:
         return names_values(cells, body, columns=words)
     repeats_name = any(cell and cell == name for cell, name in zip(cells, names, strict=False))
-    return names_values(cells, body, columns=1 if repeats_name else 2)
+    return names_values(cells, body, columns=1 if repeats_name else 2) or _is_new_throughout(cells, body)
+
+
+def _is_new_throughout(cells: Sequence[str], body: Sequence[Record]) -> bool:
+    """Whether a row would hardly have a new label in all these columns, by the Good-Turing estimate."""
+    chance = 1.0
+    for cell, below, holds_values in _columns(cells, body[:100]):
+        singletons = 0 if holds_values else list(Counter(below).values()).count(1)
+        chance *= 1 if cell in below else (singletons + 1) / (len(below) + 1)
+    return chance < _MAX_CHANCE
 
 
 def _spans_names(upper: Sequence[str], lower: Sequence[str], body: Sequence[Record]) -> bool:
