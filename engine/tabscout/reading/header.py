@@ -116,7 +116,7 @@ def _spans_names(upper: Sequence[str], lower: Sequence[str], body: Sequence[Reco
     if is_title and not is_tall and len(set(lower)) == len(lower):
         return False
     placeholders = [cell or "name" for cell in lower]
-    return names_values(placeholders, body, columns=2)
+    return names_values(placeholders, body, columns=0 if _is_new_throughout(lower, body) else 2)
 
 
 def _recur(cells: Sequence[str], body: Sequence[Record]) -> bool:
