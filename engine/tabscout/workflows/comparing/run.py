@@ -118,7 +118,9 @@ class CompareRun:
 
     def _tick(self) -> None:
         done = len(self.cache.by_fit) + len(self.cache.failures)
-        if not self._shown or (self._shown[0] != done and time.monotonic() > self._drawn + REDRAW_SECONDS):
+        # The first score is shown at once, however quickly it comes.
+        is_due = time.monotonic() > self._drawn + REDRAW_SECONDS
+        if not self._shown or (self._shown[0] != done and (is_due or self._shown[1].best is None)):
             self._shown, self._drawn = (done, self._leaderboard()), time.monotonic()
         total = None if self.raced else len(self.plan.models) * self.cache.folds
         self.progress(
