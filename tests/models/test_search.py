@@ -78,8 +78,8 @@ def test_a_short_budget_gives_up_folds_and_then_rows():
         search_of(cache, [LDA], seconds).race()
         return cache.folds, cache.rows
 
-    # One fit on all 4,001 rows is forecast at 528 s, and the race may have 35% of the budget.
-    assert sizes(None) == (4, 4001) and sizes(3200) == (2, 4001)
+    # One fit on all 4,000 rows is forecast at 528 s, and the race may have 35% of the budget.
+    assert sizes(None) == (4, 4000) and sizes(3200) == (2, 4000)
     folds, rows = sizes(1000)
     assert folds == 1 and rows > 500 and 100 * (rows / 500) ** 0.8 <= 350
 

@@ -76,7 +76,7 @@ async def test_without_a_class_every_screen_works_or_says_how_to_choose_one(fixt
         await user.press("2")
         assert "no class" in user.lines[0]
         await user.press("G", "c", "7")
-        assert user.line("THEN setosa")
+        assert "100%" in user.line("setosa")
 
 
 async def test_making_a_column_the_class_changes_neither_its_figures_nor_its_filters(leaky):
