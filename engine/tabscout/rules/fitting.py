@@ -13,11 +13,11 @@ from tabscout.tasks.labeled_data import LabeledData
 from tabscout.tasks.metrics import METRICS
 
 
-def metric_weights(examples: LabeledData, metric: str) -> Floats:
+def metric_weights(data: LabeledData, metric: str) -> Floats:
     """What each of the rows counts under the metric. Their mean is 1."""
     entry = METRICS[metric]
     # Rules rank rows by their decisions alone, and then even classes serve a ranking best.
-    weights = examples.target.row_weights(examples.y, 1.0 if entry.uses == "ranking" else entry.balance)
+    weights = data.target.row_weights(data.y, 1.0 if entry.uses == "ranking" else entry.balance)
     return weights / float(weights.mean())
 
 

@@ -32,7 +32,7 @@ def profile_view(result: TableProfile) -> View:
         for column, row in zip(shown.columns, grid.rows, strict=True)
     ]
     sampled = f" Shapes, explained shares and findings rest on a sample of {result.sampled_rows:,} rows."
-    key = "* class, - not used, ~ estimated. explains: a column's share of the class's entropy."
+    key = "* class, - not used, ~ estimated. explains: the share of class entropy that a column removes."
     if result.about.target is None:
         key = "- not used, ~ estimated."
     return [
