@@ -246,6 +246,17 @@ def test_rules_from_a_text_export_run_on_the_boolean_column(exported, letters):
     assert exported(base, pl.DataFrame({"x": [True, False]})) == ["a", "b"]
 
 
+def test_single_precision_is_refused_only_where_a_cell_is_on_a_threshold(tmp_path):
+    frame = pl.DataFrame({"x": pl.Series([0.1, 0.3] * 10, dtype=pl.Float32), "y": ["a", "b"] * 10})
+    for ending in ("sql", "py"):
+        tabscout.check_rules(
+            frame, parse_rules("CLASS y IF x <= 0.2 THEN a ELSE b"), tmp_path / f"a.{ending}"
+        )
+    assert by_python((tmp_path / "a.py").read_text(), frame) == frame["y"].to_list()
+    with pytest.raises(TabscoutError, match="would not read"):
+        tabscout.check_rules(frame, parse_rules("CLASS y IF x <= 0.1 THEN a ELSE b"), tmp_path / "b.py")
+
+
 def test_typed_times_in_utc_can_be_exported(tmp_path):
     times = [datetime(2024, 1, 1, hour, tzinfo=UTC) for hour in (3, 15)]
     frame = pl.DataFrame({"x": times * 10, "y": ["a", "b"] * 10})

@@ -16,6 +16,7 @@ from tabscout.rules.applying import compared_values
 from tabscout.rules.python import python_values
 from tabscout.rules.rule_base import RuleBase
 from tabscout.rules.sql import sql_values
+from tabscout.rules.typed_conditions import typed_condition
 
 READERS: dict[str, tuple[str, Callable[[Sequence[Any], Parsing], list[Any]]]] = {
     ".sql": ("SQL", sql_values),
@@ -33,6 +34,10 @@ def check_export(base: RuleBase, path: Path, cells: pl.DataFrame, values: pl.Dat
         column, parsing = unnamed(cells, name), base.parsings[name]
         expected = compared_values(values, name, None)
         rows = _rows_of_each_shape(column, expected, parsing)
+        if column.dtype == pl.Float32 and parsing.kind == "numeric":
+            # Widened, its 0.1 becomes 0.10000000149, which matters only where a rule names 0.1.
+            rows = expected.is_in(_named_numbers(base, name)).arg_true()
+            rows = rows.filter(expected.gather(rows).is_first_distinct())
         tried = column.gather(rows).to_list()
         for cell, ours, theirs in zip(tried, expected.gather(rows), read(tried, parsing), strict=True):
             if not _are_same(ours, theirs):
@@ -51,6 +56,11 @@ def check_export(base: RuleBase, path: Path, cells: pl.DataFrame, values: pl.Dat
                         Hint("predict()"),
                     )
                 )
+
+
+def _named_numbers(base: RuleBase, name: str) -> list[float]:
+    typed = [typed_condition(own, base.parsings[name]) for own in base.conditions if own.column == name]
+    return [number for own in typed for number in (*own.values, *(limit for _, limit in own.comparisons))]
 
 
 def _rows_of_each_shape(column: pl.Series, values: pl.Series, parsing: Parsing) -> pl.Series:
