@@ -12,7 +12,7 @@ from tabscout.store import knowledge
 from tabscout_tui.commands.main import main
 
 PATIENCE = 120
-WORKFLOWS = ("base", "learn", "prepare", "profile", "train", "train_run", "train_origin")
+WORKFLOWS = ("base.learn", "recipes.prepare", "exploring.profile", "training.train", "training.run")
 
 # A child imports the test's module by the name that pytest gave it.
 sys.path.append(str(Path(__file__).parents[2]))

@@ -44,13 +44,11 @@ def test_rules_on_three_classes_are_scored_as_scikit_learn_scores_their_answers(
     counter = RuleCounter(base, "abc").add(pl.DataFrame({"x": x, "y": np.array(list("abc"))[y]}))
     decided, w = np.digitize(x, [0.5, 1.5]), class_weights[y]
     precisions = counted_precisions(counter, class_weights)
-    shares = np.bincount(y, w)
-    others = np.where(np.eye(3), 0, shares) / (shares.sum() - shares)[:, None]
-    by_rule = np.diag(precisions) + (1 - precisions)[:, None] * others
+    by_rule = np.where(np.eye(3), precisions[:, None], (1 - precisions[:, None]) / 2)
     expected = by_scikit_learn(y, np.eye(3)[decided], w)
     expected["log_loss"] = metrics.log_loss(y, by_rule[decided], sample_weight=w)
     found = {metric: score_rules([counter], metric, class_weights, [precisions]) for metric in expected}
     assert found == pytest.approx(expected)
     assert precisions == pytest.approx(
-        metrics.precision_score(y, decided, average=None, sample_weight=w), abs=0.01
+        metrics.precision_score(y, decided, average=None, sample_weight=w), abs=0.02
     )

@@ -55,6 +55,11 @@ def rule_labels(base: RuleBase) -> list[str]:
     return [aliases.get(rule.label, str(rule.label)) for rule in base.rules]
 
 
+def laplace_precision(correct: Floats | int, covered: Floats | int, classes: int) -> Floats:
+    """The share of correct rows, with Laplace's correction."""
+    return np.asarray((np.minimum(correct, covered) + 1) / (covered + classes))
+
+
 def rule_probabilities(base: RuleBase, classes: Sequence[str]) -> Floats:
     """A row for each rule, and one of NaN for no rule.
 
@@ -65,8 +70,7 @@ def rule_probabilities(base: RuleBase, classes: Sequence[str]) -> Floats:
     for row, rule, label in zip(probabilities, base.rules, rule_labels(base), strict=False):
         precision = 1.0
         if rule.record and len(classes) > 1:
-            correct, covered = rule.record
-            precision = (min(correct, covered) + 1) / (covered + len(classes))
+            precision = float(laplace_precision(*rule.record, len(classes)))
         row[:] = (1 - precision) / max(1, len(classes) - 1)
         row[classes.index(label)] = precision
     return probabilities
