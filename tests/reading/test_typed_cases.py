@@ -242,3 +242,10 @@ def test_stat_packages_in_chunks(tmp_path, monkeypatch, write, options):
     path.write_bytes(content[:200])
     with pytest.raises(ReadError, match=r"damaged|no columns"):
         cells(path)
+
+
+def test_a_portable_spss_file(tmp_path):
+    pyreadstat.write_por(
+        pl.DataFrame({"AGE": [30.0, 41.5], "TOWN": ["Oslo", "Rio"]}), str(tmp_path / "a.por")
+    )
+    assert cells(tmp_path / "a.por").rows() == [(30, "Oslo"), (41.5, "Rio")]

@@ -20,6 +20,7 @@ _BINARY = {
     rb"SQLite format 3\0": "database.DatabaseReader",
     rb"PK\x03\x04|\xd0\xcf\x11\xe0": "workbook.WorkbookReader",
     rb"\$FL[23]@\(#\)": "stat_packages.open_spss",
+    rb"(?s).{40}ASCII SPSS PORT FILE": "stat_packages.open_spss_portable",
     rb"<stata_dta>|[\x66-\x73][\x01\x02]\x01": "stat_packages.open_stata",
     rb"\0{12}\xc2\xea\x81\x60": "stat_packages.open_sas",
     rb"HEADER RECORD\*{7}LIB": "stat_packages.open_sas_transport",
@@ -46,7 +47,7 @@ def open_reader(file: InputFile, settings: Settings, progress: Progress) -> "Rea
 
 
 def _identify(file: InputFile, settings: Settings) -> tuple[str | None, InputFile | DecodedText]:
-    magic = file.head(32)
+    magic = file.head(64)
     if opener := next((opener for mark, opener in _BINARY.items() if re.match(mark, magic)), None):
         return opener, file
     text = DecodedText(file, settings.encoding)

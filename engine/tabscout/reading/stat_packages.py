@@ -40,7 +40,11 @@ class StatPackageFile(Reader):
         self, format: str, read: Callable[..., Any], file: InputFile, settings: Settings, progress: Progress
     ) -> None:
         self.format, self._file = format, file.unpacked(progress)
-        self._library = partial(read, output_format="dict", encoding=settings.encoding)
+        self._library = partial(read, output_format="dict")
+        if (
+            settings.encoding and read is not pyreadstat.read_por
+        ):  # A portable file has its own character table.
+            self._library = partial(self._library, encoding=settings.encoding)
         _, metadata = self._read(metadataonly=True)
         if not metadata.column_names:
             raise ReadError(f"{file.name} has no columns. Choose a table that has some.")
@@ -133,6 +137,7 @@ def _distinct(labels: Labels) -> Labels:
 
 
 open_spss = partial(StatPackageFile, "SPSS", pyreadstat.read_sav)
+open_spss_portable = partial(StatPackageFile, "SPSS", pyreadstat.read_por)
 open_stata = partial(StatPackageFile, "Stata", pyreadstat.read_dta)
 open_sas = partial(StatPackageFile, "SAS", pyreadstat.read_sas7bdat)
 open_sas_transport = partial(StatPackageFile, "SAS", pyreadstat.read_xport)
