@@ -31,6 +31,7 @@ class TrainingDistribution:
     zero: float = 0.0
     negative: float = 0.0
     sentinels: tuple[float, ...] = ()  # Values such as -1 and 999 that were common already.
+    is_stationary: bool = True  # A random walk is not, and so is expected to leave its bounds.
 
     @property
     def present(self) -> float:
@@ -45,6 +46,7 @@ class TrainingDistribution:
             rows=int(plain["rows"]),
             step=_finite([plain["step"]])[0],
             levels=as_labels(plain["levels"]),
+            is_stationary=bool(plain["is_stationary"]),
             **dict(zip(shares, as_shares(plain[name] for name in shares), strict=True)),  # type: ignore[arg-type]
             **{name: _finite(plain[name]) for name in lists},  # type: ignore[arg-type]
         )

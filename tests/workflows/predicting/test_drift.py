@@ -185,3 +185,18 @@ def test_a_damaged_summary_is_refused(path, column, damage, tmp_path):
             damaged.writestr(name, json.dumps(card) if name == "model.json" else whole.read(name))
     with pytest.raises(tabscout.ReadError, match="not a whole model"):
         tabscout.load_model(tmp_path / "b.model")
+
+
+def test_a_random_walk_may_leave_its_range_but_not_its_unit():
+    def walk(seed):
+        steps, noise = np.random.default_rng(seed).normal(size=(2, 2000))
+        level = steps.cumsum()
+        return pl.DataFrame(
+            {"level": level, "class": np.where(level + 10 * noise > level.mean(), "high", "low")}
+        )
+
+    model = tabscout.train(walk(0), model="logistic", validation="blocked", cluster=Threads()).fitted_model
+    for seed in range(1, 11):
+        assert "error" not in severities(tabscout.predict(model, walk(seed), force=True).drift).values()
+    with pytest.raises(DriftError, match="another unit"):
+        model.predict(walk(0).with_columns(pl.col("level") * 100))

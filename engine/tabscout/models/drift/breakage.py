@@ -75,6 +75,8 @@ def has_other_unit(summary: TrainingDistribution, values: Floats) -> bool:
     has_new_step = summary.step > 0 and (is_coarser or are(MOST, sizes != sizes.round()))
     is_rescaled = has_old_shape and shift >= np.log(MIN_FACTOR) and (has_new_step or are(SOME, outside))
     is_huge = has_old_shape and shift >= np.log(HUGE_FACTOR) and min(len(sizes), trained) >= 20
+    if not summary.is_stationary:
+        return bool(is_huge or (is_rescaled and has_new_step))
     beyond_counting = (sizes < summary.bounds[0]) | (sizes / 2 > summary.bounds[1])
     has_left = shift >= np.log(MIN_FACTOR) and are(2 * MOST, outside) and are(MOST, beyond_counting)
     has_turned = not summary.negative and are(MOST, values < 0)

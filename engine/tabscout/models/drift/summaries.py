@@ -17,6 +17,7 @@ OUTLIER_SHARE = 0.001
 NINES = 10.0 ** np.arange(2, 10) - 1
 SENTINELS = np.r_[0, -1, -9, NINES, -NINES]
 COMMON_SENTINEL_SHARE = 0.01
+MIN_EFFECTIVE_ROWS = 20
 
 
 def summarize(
@@ -80,6 +81,7 @@ def _with_numbers(summary: TrainingDistribution, values: Floats, everything: Flo
         quantiles=quantiles,
         shares=_shares(bin_counts(values, quantiles)),
         step=whole_step(everything) if len(np.unique(everything)) > 2 else 0.0,
+        is_stationary=not _is_random_walk(everything),
         zero=round(float(np.mean(values == 0)), 4),
         negative=round(float(np.mean(values < 0)), 4),
         sentinels=tuple(SENTINELS[(values[:, None] == SENTINELS).sum(axis=0) >= common].tolist()),
@@ -91,6 +93,17 @@ def _with_numbers(summary: TrainingDistribution, values: Floats, everything: Flo
     # The bounds are widened and rounded, so that neither is a row's value.
     bounds = np.clip([low / 1.06, high * 1.06], 1e-300, 1e300)
     return replace(summary, magnitudes=_significant(magnitudes, 3), bounds=_significant(bounds, 2))
+
+
+def _is_random_walk(values: Floats) -> bool:
+    """Whether values in the file's order wander so slowly that they amount to a few independent ones."""
+    ranks = np.unique(values, return_inverse=True)[1].astype(float)
+    steps = np.diff(ranks)
+    rises, falls = np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)
+    if min(rises, falls) < max(MIN_EFFECTIVE_ROWS * 2, len(steps) / 5):  # Short, sorted or mostly constant.
+        return False
+    decorrelation = np.mean(steps**2) / (2 * ranks.var())  # One minus the autocorrelation at lag 1.
+    return bool(len(values) * decorrelation / (2 - decorrelation) < MIN_EFFECTIVE_ROWS)
 
 
 def _inner(shares: Floats, rows: int) -> Floats:
