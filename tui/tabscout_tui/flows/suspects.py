@@ -10,7 +10,7 @@ from tabscout_tui.views.caveats import listed, question
 
 
 def answer_key(suspect: SuspectColumns) -> str:
-    return "K on Compare answers."
+    return "Answer with K on Compare."
 
 
 async def answer(screen: AppScreen, suspects: Sequence[SuspectColumns]) -> None:
