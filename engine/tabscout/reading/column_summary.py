@@ -14,7 +14,7 @@ class TrainingDistribution:
 
     `missing` is a share of the `rows`, and all other shares are of the cells that are present. `shares` are
     those of the common `levels`, or of the values up to each of the `quantiles`, and then that of the rest. A
-    change of unit shows in `magnitudes`: evenly spaced quantiles of the sizes of numbers that are not zero,
+    change of unit shows in `magnitudes`: the nine deciles of the sizes of numbers that are not zero,
     nearly all of which lie within `bounds`.
     """
 
@@ -54,7 +54,7 @@ class TrainingDistribution:
         if bins > 1 and summary.missing == 1:
             raise ValueError("an empty column has values")
         is_whole = len(as_shares(summary.shares)) == bins and sum(summary.shares) > 0
-        has_scale = len(summary.bounds) == (2 if summary.magnitudes else 0)
+        has_scale = (len(summary.bounds), len(summary.magnitudes)) in ((0, 0), (2, 9))
         is_positive = min((summary.rows, *summary.magnitudes, *summary.bounds)) > 0
         is_sorted = list(summary.quantiles) == sorted(summary.quantiles)
         if not (is_whole and has_scale and is_positive and is_sorted and summary.rows < 2**63):

@@ -42,6 +42,8 @@ def has_unseen_levels(summary: TrainingDistribution, unseen: float, cells: float
 def sentinel(summary: TrainingDistribution, values: Floats) -> tuple[float, float] | None:
     """A value in many cells, with their share, that is a usual code for missing or is far out of bounds."""
     distinct, counts = np.unique(values, return_counts=True)
+    if counts.max() < MANY * len(values):
+        return None
     odd = np.isin(distinct, SENTINELS) | _is_far(summary, distinct)
     counts = np.where(odd & ~np.isin(distinct, summary.sentinels), counts, 0)
     value, share = distinct[counts.argmax()], counts.max() / len(values)
@@ -62,25 +64,30 @@ def has_other_unit(summary: TrainingDistribution, values: Floats) -> bool:
     if not summary.magnitudes or len(sizes := magnitudes_of(values)) < MIN_COMMON_ROWS:
         return False
     old, new = np.log(summary.magnitudes), np.log(spaced_quantiles(sizes, MAGNITUDES))
-    shift = abs(np.median(new - old))
+    shift = abs(np.sort(new - old)[len(old) // 2])
     trained = summary.present * (1 - summary.zero)
 
     def are(share: float, marked: NDArray[np.bool_]) -> bool:
-        return marked.mean() >= share and _exceeds(marked.mean(), len(marked), 0.0, trained)
+        found = int(np.count_nonzero(marked)) / len(marked)
+        return found >= share and _exceeds(found, len(marked), 0.0, trained)
 
     outside = (sizes < summary.bounds[0]) | (sizes > summary.bounds[1])
+    has_turned = not summary.negative and are(MOST, values < 0)
+    if has_turned or (are(MANY, outside) and are(MANY, _is_far(summary, sizes))):
+        return True
+    if shift < np.log(MIN_FACTOR):
+        return False
     has_old_shape = _same_shape(old, new, min(len(sizes), trained))
     # No subset of whole numbers has fractions, or many different ones with a new common divisor.
     is_coarser = len(np.unique(sizes)) >= MIN_DISTINCT and whole_step(sizes) > summary.step
     has_new_step = summary.step > 0 and (is_coarser or are(MOST, sizes != sizes.round()))
-    is_rescaled = has_old_shape and shift >= np.log(MIN_FACTOR) and (has_new_step or are(SOME, outside))
+    is_rescaled = has_old_shape and (has_new_step or are(SOME, outside))
     is_huge = has_old_shape and shift >= np.log(HUGE_FACTOR) and min(len(sizes), trained) >= 20
     if not summary.is_stationary:
         return bool(is_huge or (is_rescaled and has_new_step))
     beyond_counting = (sizes < summary.bounds[0]) | (sizes / 2 > summary.bounds[1])
-    has_left = shift >= np.log(MIN_FACTOR) and are(2 * MOST, outside) and are(MOST, beyond_counting)
-    has_turned = not summary.negative and are(MOST, values < 0)
-    return bool(is_rescaled or is_huge or has_left or has_turned or are(MANY, _is_far(summary, sizes)))
+    has_left = are(2 * MOST, outside) and are(MOST, beyond_counting)
+    return bool(is_rescaled or is_huge or has_left)
 
 
 def sentinel_date(summary: TrainingDistribution, days: Floats) -> tuple[float, float] | None:

@@ -18,6 +18,9 @@ from tabscout.workflows.data.dataset import Dataset
 from tabscout.workflows.predicting.classifier import RowPredictions
 from tabscout.workflows.training.train import train
 
+# The whole search of such a table takes a second or two. A clock would only make its result vary.
+TINY_ROWS, TINY_COLUMNS = 100, 10
+
 
 class AutoClassifier(ClassifierMixin, BaseEstimator):
     """Searches for the best model within `budget` seconds, or fits the named `model`, as `train` does.
@@ -59,11 +62,12 @@ class AutoClassifier(ClassifierMixin, BaseEstimator):
             keep=numbers,
             kinds={**dict.fromkeys(numbers, "numeric"), target: "categorical"},
         )
+        is_tiny = frame.height <= TINY_ROWS and frame.width <= TINY_COLUMNS
         try:
             self.training_ = train(
                 dataset,
                 model=self.model,
-                budget=self.budget,
+                budget=None if is_tiny else self.budget,
                 metric=self.metric,
                 seed=self._seed(),
                 jobs=None if self.n_jobs == -1 else self.n_jobs,
