@@ -9,6 +9,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.neural_network import MLPClassifier
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
+from threadpoolctl import threadpool_limits
 
 from tabscout.models.model import Model
 from tabscout.models.predictors import trees
@@ -53,7 +54,8 @@ def assert_same_answers(model, train, new):
 @pytest.mark.parametrize("classes", [2, 3])
 @pytest.mark.parametrize("name", MODELS)
 def test_every_built_in_model_answers_the_same_as_plain_arrays(name, classes):
-    predictor = assert_same_answers(MODELS[name], *data(classes))
+    with threadpool_limits(1):  # OpenMP's threads spin while other tests hold the cores.
+        predictor = assert_same_answers(MODELS[name], *data(classes))
     assert not any(isinstance(step, LibraryEstimator) for step in predictor.steps)
     assert predictor.keeps_rows == name.startswith(("knn", "svm"))
 

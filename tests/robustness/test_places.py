@@ -156,7 +156,7 @@ def test_a_read_only_base_is_read_even_after_an_upgrade(command, home, small_bun
         "train iris.csv --recipe iris-1.recipe -o iris-1.recipe",
         "train iris.csv --like rings-1.model -o rings-1.model",
         "predict rings-1.model iris.csv -o iris.csv",
-        "predict test.csv iris.csv -o test.csv",
+        "predict rings-1.model iris.csv -o rings-1.model",
         "report iris.csv --test link.md -o link.md",
         "report iris.csv -o link.md",
         "base export home/knowledge.db",
