@@ -156,7 +156,7 @@ def test_a_read_only_base_is_read_even_after_an_upgrade(command, home, small_bun
         "train iris.csv --recipe iris-1.recipe -o iris-1.recipe",
         "train iris.csv --like rings-1.model -o rings-1.model",
         "predict rings-1.model iris.csv -o iris.csv",
-        "predict rings-1.model iris.csv -o rings-1.model",
+        "predict rules.txt iris.csv -o rules.txt",
         "report iris.csv --test link.md -o link.md",
         "report iris.csv -o link.md",
         "base export home/knowledge.db",
@@ -164,6 +164,7 @@ def test_a_read_only_base_is_read_even_after_an_upgrade(command, home, small_bun
 )
 def test_no_command_writes_over_what_it_reads(command, line):
     Path("test.csv").write_bytes(Path("iris.csv").read_bytes())
+    Path("rules.txt").write_text("ELSE setosa")
     Path("link.csv").symlink_to("iris.csv")
     Path("link.md").hardlink_to("iris.csv")
     tabscout.list_base()
