@@ -1,6 +1,6 @@
 """A measured score with its standard error, and paired comparisons of two."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -40,7 +40,12 @@ class MeasuredScore:
         scored = np.unique(self.predictions.y, return_counts=True)[1]
         by_class = METRICS[self.metric].by_class
         one_row = 1 / (len(scored) * (scored + 1)) if by_class else 1 / scored.sum()
-        return float(np.hypot(np.linalg.norm(self.influence), np.linalg.norm(one_row)))
+        spread = np.linalg.norm(self.influence)
+        if self.predictions.groups is not None:  # A few groups may agree by chance.
+            spread = max(
+                spread, np.linalg.norm(replace(self.predictions, groups=None).influence(self.metric))
+            )
+        return float(np.hypot(spread, np.linalg.norm(one_row)))
 
     def gain_over(self, other: Self) -> tuple[float, float]:
         """By how much it is better than a score on the same rows, and the standard error of that."""
