@@ -1,6 +1,6 @@
 """Whether the chosen validation gives scores that hold on fresh rows, and leaves independent rows alone.
 
-python benchmarks/validation.py scores [--seeds 100:120] [--budget SECONDS] [--model NAME] [--log FILE]
+python benchmarks/validation.py scores [--seeds 100:120] [--model NAME] [--validation random] [--log FILE]
 python benchmarks/validation.py choices [--seeds 100:150]
 python benchmarks/validation.py corpus FOLDER
 python benchmarks/validation.py cost [FILE ...]
@@ -39,7 +39,9 @@ def chosen(source, **options):
 def score(kind, seed, arguments, runtime):
     """What `train` reports, and what its model then scores on fresh rows."""
     table, fresh = made(kind, seed)
-    training = tabscout.train(table, None, arguments.model, arguments.budget, runtime=runtime)
+    training = tabscout.train(
+        table, None, arguments.model, arguments.budget, runtime=runtime, validation=arguments.validation
+    )
     with warnings.catch_warnings(action="ignore"):  # New random walks are drift.
         predicted = training.fitted_model.predict(fresh.drop("class"), force=True)
     return {
@@ -126,6 +128,7 @@ def main():
         )
     parsers[scores].add_argument("--budget", type=float)
     parsers[scores].add_argument("--model")
+    parsers[scores].add_argument("--validation", help="`random` shows what the test is worth.")
     parsers[scores].add_argument("--jobs", type=int)
     parsers[scores].add_argument("--log", type=Path)
     parsers[corpus].add_argument("folder", type=Path)
