@@ -3,10 +3,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
+from scipy.stats import chi2
 from sklearn.feature_selection import f_classif
 from sklearn.metrics import mutual_info_score
 
-from tabscout.stats.contingency import chi_squared, contingency, cramers_v, degrees_of_freedom
+from tabscout.stats.contingency import (
+    chi_squared,
+    chi_squared_tail,
+    contingency,
+    cramers_v,
+    degrees_of_freedom,
+)
 from tabscout.stats.entropy import entropy, mutual_information
 from tabscout.stats.sampling import quota_sample, stratified_order, stratified_sample, uniform_sample
 from tabscout.stats.variance import between_class_share
@@ -57,3 +64,8 @@ def test_samples_are_distinct_rows_in_order_and_as_many_as_asked(seed, most):
     quotas = np.array([most, 2, 0])
     drawn = np.bincount(y[quota_sample(quotas, y, seed)], minlength=3)
     assert drawn.tolist() == np.minimum(quotas, np.bincount(y, minlength=3)).tolist()
+
+
+@given(st.floats(0, 3000), st.integers(1, 2000))
+def test_the_chi_squared_tail_equals_scipys(statistic, free):
+    assert chi_squared_tail(statistic, free) == pytest.approx(chi2.sf(statistic, free), rel=1e-8, abs=1e-300)

@@ -12,7 +12,7 @@ from tabscout.profiling.hash_counter import HashCounter, Hashes, scramble
 from tabscout.profiling.labels import CellCounter, LabelCounter
 from tabscout.profiling.sampling import SampledRows, StreamSampler
 from tabscout.reading.kind_inference import count_cells
-from tabscout.reading.numbers import is_marker
+from tabscout.reading.numbers import is_marker, marked_numbers
 from tabscout.reading.parsing import Parsing
 from tabscout.reading.typed_cells import as_text, is_quantity
 from tabscout.reading.value_parsing import (
@@ -138,23 +138,28 @@ class ProfilePass:
     def _matrix(self, columns: Mapping[str, pl.Series], height: int) -> Floats:
         matrix = np.empty((len(self.valued), height))
         for parsing, names, cells in stacked_groups(columns, self._groups):
-            values = parse_cells(cells, parsing)
-            is_typed_number = is_quantity(cells.dtype) and parsing.kind == "numeric"
-            if values.null_count() > cells.null_count() and not is_typed_number:
-                self._reject(names, cells, (values.is_null() & cells.is_not_null()).to_numpy())
-            if cells.dtype == pl.String and parsing.kind == "numeric" and not parsing.unit:
-                self._note_spellings(names, cells.rechunk(), parsing)
-            if any(spelled.endswith("%#z") for spelled in parsing.date_formats):
-                for name, offsets in zip(
-                    names, unstack(offsets_written(as_text(cells)), len(names)), strict=True
-                ):
-                    self.offsets[name].update(dict(offsets.drop_nulls().value_counts().iter_rows()))
-            numbers = values.dt.epoch("us") / 1e6 if values.dtype == DATETIME else values
-            rows = numbers.fill_null(np.nan).to_numpy().reshape(len(names), -1)
+            numbers = _typed_floats(cells, parsing)
+            if numbers is None:
+                numbers = self._parsed_floats(names, cells, parsing)
             # Equal values need equal bits, and adding 0 turns -0.0 into 0.0.
-            for name, row in zip(names, rows, strict=True):
+            for name, row in zip(names, numbers.reshape(len(names), -1), strict=True):
                 np.add(row, 0.0, out=matrix[self._positions[name]])
         return matrix
+
+    def _parsed_floats(self, names: Sequence[str], cells: pl.Series, parsing: Parsing) -> Floats:
+        values = parse_cells(cells, parsing)
+        is_typed_number = is_quantity(cells.dtype) and parsing.kind == "numeric"
+        if values.null_count() > cells.null_count() and not is_typed_number:
+            self._reject(names, cells, (values.is_null() & cells.is_not_null()).to_numpy())
+        if cells.dtype == pl.String and parsing.kind == "numeric" and not parsing.unit:
+            self._note_spellings(names, cells.rechunk(), parsing)
+        if any(spelled.endswith("%#z") for spelled in parsing.date_formats):
+            for name, offsets in zip(
+                names, unstack(offsets_written(as_text(cells)), len(names)), strict=True
+            ):
+                self.offsets[name].update(dict(offsets.drop_nulls().value_counts().iter_rows()))
+        numbers = values.dt.epoch("us") / 1e6 if values.dtype == DATETIME else values
+        return numbers.fill_null(np.nan).to_numpy()
 
     def _note_spellings(self, names: Sequence[str], stacked: pl.Series, parsing: Parsing) -> None:
         """Keep a padded number of each column and, of typed strings, one with each form of decimals."""
@@ -178,3 +183,11 @@ class ProfilePass:
                 rejects = self._rejects.get(name) or self._rejects.setdefault(name, self._new_tally(name))
                 rejects.add_cells(cells.slice(start, count), MAX_LEVELS)
                 start += count
+
+
+def _typed_floats(cells: pl.Series, parsing: Parsing) -> Floats | None:
+    """The cells if they need no parsing. A NaN among them does, since its bits may be any of many."""
+    if cells.dtype != pl.Float64 or parsing.kind != "numeric" or marked_numbers(parsing):
+        return None
+    numbers = cells.fill_null(np.nan).to_numpy()
+    return numbers if np.count_nonzero(np.isnan(numbers)) == cells.null_count() else None

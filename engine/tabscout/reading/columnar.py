@@ -63,14 +63,16 @@ class ColumnarReader(Reader):
         ]
 
     def batches(self, request: ColumnRequest, place: Place = START) -> Iterator[Batch]:
-        names, row = request.columns or self.names, place[0]
+        wanted, row = set(request.columns or self.names), place[0]
+        names, step = [name for name in self.names if name in wanted], batch_rows(len(self.names))
         with _reading(self._name):
-            selected = self._select(names).slice(row)
-            for cells in selected.collect_batches(chunk_size=batch_rows(len(self.names))):
+            selected = self._select(names).slice(row, step if request.is_head else None)
+            for cells in selected.collect_batches(chunk_size=step):
                 cells.columns = list(names)
                 yield Batch(cells, (row, 0), (row + cells.height) / max(1, self._rows))
                 row += cells.height
-        if row < self._rows:  # After a panic in one of its threads, polars just ends the batches.
+        # After a panic in one of its threads, polars just ends the batches.
+        if row < (min(step, self._rows) if request.is_head else self._rows):
             raise damaged(self._name, OSError(f"only {row:,} of its {self._rows:,} rows can be read"))
 
     def nestings(self) -> Mapping[str, Nesting]:
@@ -78,9 +80,11 @@ class ColumnarReader(Reader):
             return find_nestings(self._frame, self._schema, self.names)
 
     def _select(self, names: Sequence[str]) -> pl.LazyFrame:
-        return self._frame.select(
-            self._columns[name].alias(str(position)) for position, name in enumerate(names)
-        )
+        columns = [self._columns[name] for name in names]
+        # Behind any other selection, even a renaming, polars reads on to the end after its reader has gone.
+        if all(column.meta.is_column_selection() for column in columns):
+            return self._frame.select(columns)
+        return self._frame.select(column.alias(str(position)) for position, column in enumerate(columns))
 
     def _is_readable(self, position: int, dtype: pl.DataType) -> bool:
         """polars lists decimals of 256 bits and Parquet's intervals, but fails to decode them."""

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 _ZERO = ord("0")
-_SLICE = 2**17  # Bytes that stay in the processor's cache.
+_SLICE = 2**18  # Bytes that stay in the processor's cache.
 _LONGEST = 24
 _PADDED = r"^\s*0[0-9]+(\.[0-9]+)?\s*$"
 
@@ -25,18 +25,18 @@ def _count_padded(data: np.ndarray, separator: int) -> int:
         """Line ends, spaces and quotes all come before the signs and digits."""
         return np.asarray((part <= ord("'")) | (part == separator))
 
-    found = []
-    for start in range(0, len(data), _SLICE):
+    found = [np.empty(0, np.intp)]
+    for start in range(0, len(data) - 2, _SLICE):
         part = data[start : start + _SLICE + 2]
-        starts = is_edge(part[:-2]) & (part[1:-1] == _ZERO) & (part[2:] - _ZERO < 10)
-        if starts.any():
-            found.append(start + 3 + np.flatnonzero(starts))
-    if not found:
-        return 0
+        # One comparison covers a comma too. The few bytes that it lets in wrongly are dropped below.
+        may_be_edge = part[:-2] <= ord(",") if separator <= ord(",") else is_edge(part[:-2])
+        edges = np.flatnonzero(may_be_edge & (part[1:-1] == _ZERO))
+        found.append(start + edges[part[2:][edges] - _ZERO < 10])
+    edges = np.concatenate(found)
     # Follow each run of digits to its end, which is no edge in a date or a time.
-    positions, count = np.concatenate(found), 0
+    positions, count = edges[is_edge(data[edges])] + 3, 0
     points = np.zeros(len(positions), np.int8)
-    for _ in range(_LONGEST):
+    for _ in range(_LONGEST if len(positions) else 0):
         following = data.take(positions, mode="clip")
         count += int(np.count_nonzero(is_edge(following)))
         points += following == ord(".")

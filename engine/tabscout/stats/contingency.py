@@ -1,5 +1,6 @@
 """Contingency tables of coded columns, and Pearson's chi-squared of one table or of a stack of them."""
 
+import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -45,15 +46,22 @@ def degrees_of_freedom(tables: NDArray[Any]) -> Indices:
 
 def independence_p_value(table: NDArray[Any]) -> float:
     """Of Pearson's test. Columns too thin for its approximation are pooled into the largest."""
-    from scipy.special import chdtrc  # Slow to load, and most profiles do not get here.
-
     sizes = table.sum(axis=0)
     is_thin = sizes < 2 * np.count_nonzero(table.any(axis=1))
     is_thin[sizes.argmax()] = False
     pooled = np.where(is_thin, 0, table)
     pooled[:, sizes.argmax()] += table[:, is_thin].sum(axis=1)
     free = degrees_of_freedom(pooled)
-    return float(chdtrc(free, chi_squared(pooled))) if free > 0 else 1.0
+    return chi_squared_tail(float(chi_squared(pooled)), int(free)) if free > 0 else 1.0
+
+
+def chi_squared_tail(statistic: float, free: int) -> float:
+    """The survival function, as a finite sum. Importing SciPy's would add a tenth to a profile's time."""
+    if (half := statistic / 2) <= 0:
+        return 1.0
+    powers = np.arange(free % 2 / 2, free / 2 - 0.5)
+    terms = np.exp(powers * math.log(half) - half - [math.lgamma(power + 1) for power in powers])
+    return float(terms.sum()) + (math.erfc(math.sqrt(half)) if free % 2 else 0.0)
 
 
 def cramers_v(tables: NDArray[Any], *, corrected: bool = False) -> Floats:
