@@ -173,9 +173,10 @@ def test_the_options_override_the_choice(random):
         task_of(frame, validation="random", group="k")
 
 
-def test_several_group_columns_make_one_key(random):
+@pytest.mark.parametrize("group", [["site", "bed"], "site,bed"])
+def test_several_group_columns_make_one_key(random, group):
     site, bed = random.integers(0, 4, (2, 200))
-    task = task_of(table(random.normal(size=(200, 2)), site % 2, site=site, bed=bed), group=["site", "bed"])
+    task = task_of(table(random.normal(size=(200, 2)), site % 2, site=site, bed=bed), group=group)
     assert len(set(task.data.groups)) == 16 and never_share_a_fold(task, 4 * site + bed)
 
 

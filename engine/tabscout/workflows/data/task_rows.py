@@ -79,7 +79,9 @@ def given_choice(dataset: Dataset, scoring: Scoring, progress: Progress) -> Vali
         if scoring.test is None:
             scoring = replace(scoring, validation=saved.validation, time=saved.time)
     time = None if scoring.time is None else dataset.column(scoring.time, progress).name
-    group = [dataset.column(name, progress).name for name in scoring.group or ()]
+    known = {column.name for column in dataset.profile(progress).columns} | set(dataset.choices.rename)
+    listed = ([name] if name in known else name.split(",") for name in scoring.group or ())
+    group = [dataset.column(name, progress).name for names in listed for name in names]
     if scoring.test is not None and not group and (key := dataset.group_column(progress)):
         group = [key]  # For the folds that choose a model.
     validation = asked_for(replace(scoring, time=time, group=group))
