@@ -74,7 +74,7 @@ def shuffling_costs(model, table):
     X, y = batch.answers.X, codes(batch.values[model.target], model.classes).fill_null(0).to_numpy()
 
     def loss(X):
-        return -np.log(model.probabilities(X).natural[np.arange(len(y)), y] + 1e-3).mean()
+        return -np.log(model.outputs(X).natural[np.arange(len(y)), y] + 1e-3).mean()
 
     def correlation(name):
         column = np.nan_to_num(X[:, model.positions[name][0]])

@@ -39,5 +39,5 @@ def test_a_thousand_classes_are_compared_in_small_workers_and_rules_are_refused(
     results = {result.model: result for result in comparison.results}
     assert results["lda"].score > 0.95 and results["lda"].rows == 6000
     assert {results[name].failure for name in names[2:]} == {"1,000 classes are too many for it"}
-    assert [len(set(split.test.y)) for split in comparison.task.splits] == [1000, 1000]
-    assert sum(fit.probabilities.natural.nbytes for fit in comparison.cache.by_fit.values()) == 4 * 4_000_000
+    assert [len(set(split.test.y)) for split in comparison.dataset_task.splits] == [1000, 1000]
+    assert sum(fit.outputs.natural.nbytes for fit in comparison.cache.by_fit.values()) == 4 * 4_000_000

@@ -21,21 +21,34 @@ from tabscout.models.predictors.storing import predictor_from_plain, predictor_t
 from tabscout.models.row_free import ReducedSVC, cluster_centres, row_free
 from tabscout.models.trainers import BUILT_IN
 from tabscout.tasks.labeled_data import Feature, LabeledData
-from tabscout.tasks.target import ClassTarget
+from tabscout.tasks.target import ClassTarget, QuantityTarget
 
 pytestmark = pytest.mark.filterwarnings("ignore")
-FEATURES = (*map(Feature, "abcd"), Feature("shop", "categorical", tuple(map(str, range(45)))))
+FEATURES = (
+    *map(Feature, "abcd"),
+    Feature("shop", "categorical", tuple(map(str, range(45)))),
+    Feature("region", "categorical", tuple(map(str, range(40)))),
+)
 MODELS = BUILT_IN | {"reduced svm": row_free(BUILT_IN["svm"])}
 
 
 def data(classes, rows=100):
-    """Training rows of uneven classes, of which the last is absent, and new rows. Both have missing cells."""
+    """Training rows of uneven classes, of which the last is absent, and new rows. Both have missing cells.
+
+    Without classes, the target is a quantity.
+    """
     random = np.random.default_rng(0)
+    if not classes:
+        train, new = data(3, rows)
+        y = np.exp(train.y + random.normal(0, 0.3, rows))
+        return LabeledData(train.X, y, FEATURES, QuantityTarget.of(y)), new
     weights = [0.6] + [0.4 / (classes - 1)] * (classes - 1)
     X, y = make_classification(
         2 * rows, 4, n_informative=4, n_redundant=0, n_classes=classes, weights=weights, random_state=0
     )
-    X = np.c_[X, (y * 15 + random.integers(25, size=len(y))) % 45]
+    X = np.c_[
+        X, (y * 15 + random.integers(25, size=len(y))) % 45, 12 * y + 3 * random.geometric(0.7, len(y)) % 16
+    ]
     X[random.random(X.shape) < 0.05] = np.nan
     target = ClassTarget.of({str(code): 10 + code for code in range(classes + 1)})
     return LabeledData(X[:rows], y[:rows], FEATURES, target), X[rows:]
@@ -45,14 +58,21 @@ def assert_same_answers(model, train, new):
     classifier = model.fit(train)
     plain = predictor_to_plain(to_predictor(classifier, train.X))
     predictor = predictor_from_plain(plain, len(FEATURES), len(train.classes), tuple)
-    found, expected = predictor.probabilities(new), classifier.probabilities(new)
-    assert found.natural == pytest.approx(expected.natural, abs=1e-4)
-    assert found.balanced == pytest.approx(expected.balanced, abs=1e-4)
+    found, expected = predictor.outputs(new), classifier.outputs(new)
+    for name, array in vars(expected).items():
+        assert getattr(found, name) == pytest.approx(array, abs=1e-4, rel=1e-4)
     return predictor
 
 
-@pytest.mark.parametrize("classes", [2, 3])
-@pytest.mark.parametrize("name", MODELS)
+@pytest.mark.parametrize(
+    ("name", "classes"),
+    [
+        (name, classes)
+        for name, model in MODELS.items()
+        for classes in (0, 2, 3)
+        if ("classification" if classes else "regression") in model.tasks
+    ],
+)
 def test_every_built_in_model_answers_the_same_as_plain_arrays(name, classes):
     with threadpool_limits(1):  # OpenMP's threads spin while other tests hold the cores.
         predictor = assert_same_answers(MODELS[name], *data(classes))
@@ -63,7 +83,7 @@ def test_every_built_in_model_answers_the_same_as_plain_arrays(name, classes):
 def test_rows_of_one_class_give_that_class():
     train, new = data(2)
     predictor = assert_same_answers(MODELS["tree"], train.take(np.flatnonzero(train.y == 1)), new)
-    assert (predictor.probabilities(new).natural[:, 1] == 1).all()
+    assert (predictor.outputs(new).natural[:, 1] == 1).all()
 
 
 @pytest.mark.parametrize(

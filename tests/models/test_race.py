@@ -142,7 +142,7 @@ def test_models_that_hang_die_or_run_out_of_memory_are_dropped_with_the_reason()
 def test_details_agree_with_scikit_learn_and_find_the_columns_that_matter():
     comparison = compare(rings(500), models=["tree"], details="best", cluster=Threads())
     predictions, details = comparison.cache.measured("tree").predictions, comparison.details
-    true, decided = predictions.y, predictions.probabilities.decide("balanced_accuracy")
+    true, decided = predictions.y, predictions.outputs.decide("balanced_accuracy")
     assert [list(c.confusion) for c in details.classes] == metrics.confusion_matrix(true, decided).tolist()
     precision, recall, *_ = metrics.precision_recall_fscore_support(true, decided)
     assert [c.precision for c in details.classes] == pytest.approx(precision)

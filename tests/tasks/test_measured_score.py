@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from tabscout.tasks.measured_score import MeasuredScore
+from tabscout.tasks.outputs import ClassProbabilities
 from tabscout.tasks.predictions import FoldPredictions
-from tabscout.tasks.probabilities import ClassProbabilities
 from tabscout.tasks.target import ClassTarget
 
 

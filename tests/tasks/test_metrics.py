@@ -7,16 +7,19 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn import metrics
 from sklearn.dummy import DummyClassifier
+from sklearn.metrics import mean_absolute_error, r2_score, root_mean_squared_error
 
 from tabscout.tasks.class_totals import ScoredRows
 from tabscout.tasks.measured_score import MeasuredScore
-from tabscout.tasks.metrics import METRICS
+from tabscout.tasks.metrics import METRICS, metrics_of
+from tabscout.tasks.outputs import ClassProbabilities, PredictedValues
 from tabscout.tasks.predictions import FoldPredictions
-from tabscout.tasks.probabilities import ClassProbabilities
-from tabscout.tasks.target import ClassTarget
+from tabscout.tasks.target import ClassTarget, QuantityTarget
 from tasks.reference import by_scikit_learn, drawn
 
 seeds = st.integers(0, 10_000)
+
+CLASS_METRICS = [metric.name for metric in metrics_of("classification")]
 
 
 def predictions_of(y, p, target=None):
@@ -30,13 +33,13 @@ def test_cross_validated_scores_equal_scikit_learns_under_sampling_weights(seed,
     target = ClassTarget.of(dict(zip("abcde", np.bincount(y) * per_class, strict=False)))
     predictions, w = predictions_of(y, p, target), per_class[y]
     assert predictions.scores() == pytest.approx(by_scikit_learn(y, p, w))
-    assert predictions.brier() == pytest.approx(
+    assert predictions.squared_error() == pytest.approx(
         metrics.brier_score_loss(y, p, sample_weight=w, scale_by_half=True)
     )
 
 
 @pytest.mark.parametrize("classes", [2, 3])
-@pytest.mark.parametrize("metric", METRICS)
+@pytest.mark.parametrize("metric", CLASS_METRICS)
 def test_the_influence_is_the_derivative_of_the_formula(metric, classes):
     y, p, random = drawn(1, classes)
     weights, entry = random.uniform(1, 3, len(y)), METRICS[metric]
@@ -51,7 +54,7 @@ def test_the_influence_is_the_derivative_of_the_formula(metric, classes):
     assert max(np.ptp(apart[y == c]) for c in range(classes)) < 1e-5 * np.abs(slopes).max() + 1e-8
 
 
-@pytest.mark.parametrize("metric", METRICS)
+@pytest.mark.parametrize("metric", CLASS_METRICS)
 def test_the_standard_error_is_the_spread_of_scores_over_fresh_samples(metric):
     random, y = np.random.default_rng(0), np.repeat([0, 1, 2], [200, 70, 30])
 
@@ -68,11 +71,11 @@ def test_the_standard_error_is_the_spread_of_scores_over_fresh_samples(metric):
 def test_the_baseline_is_what_a_constant_answer_scores(sizes):
     y = np.repeat(np.arange(len(sizes)), sizes)
     p = DummyClassifier().fit(y[:, None], y).predict_proba(y[:, None])
-    baselines = {metric: ClassTarget.of_codes(y).baseline(metric) for metric in METRICS}
+    baselines = {metric: ClassTarget.of_codes(y).baseline(metric) for metric in CLASS_METRICS}
     assert baselines == pytest.approx(by_scikit_learn(y, p, np.ones(len(y))))
 
 
-@pytest.mark.parametrize("metric", METRICS)
+@pytest.mark.parametrize("metric", CLASS_METRICS)
 def test_a_better_model_leads_whichever_way_the_metric_points(metric):
     random, y = np.random.default_rng(0), np.arange(600) % 2
 
@@ -96,3 +99,25 @@ def test_a_perfect_score_on_three_rows_of_a_class_is_not_called_certain():
 def test_listing_the_metrics_imports_no_numpy():
     code = "import sys, tabscout.tasks.scoring; sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+def predicted_values(rows=300, seed=0):
+    random = np.random.default_rng(seed)
+    y = random.lognormal(3, 0.5, rows)
+    return FoldPredictions(y, PredictedValues(y + random.normal(0, 6, rows)), QuantityTarget.of(y))
+
+
+def test_regression_scores_and_baselines_equal_scikit_learns():
+    predictions = predicted_values()
+    y, values = predictions.y, predictions.outputs.values
+    references = {"r2": r2_score, "rmse": root_mean_squared_error, "mae": mean_absolute_error}
+    assert predictions.scores() == pytest.approx({name: of(y, values) for name, of in references.items()})
+    for name, of in references.items():
+        assert predictions.target.baseline(name) == pytest.approx(of(y, np.full(len(y), y.mean())))
+
+
+@pytest.mark.parametrize("metric", ["r2", "rmse", "mae"])
+def test_a_regression_standard_error_is_the_spread_over_new_samples(metric):
+    samples = [MeasuredScore(predicted_values(seed=seed), metric) for seed in range(200)]
+    spread = np.std([sample.score for sample in samples])
+    assert np.mean([sample.standard_error for sample in samples]) == pytest.approx(spread, rel=0.15)

@@ -80,7 +80,7 @@ def test_one_fit_decides_for_each_metric_and_undoes_a_topped_up_sample():
     classifier = PriorAdjustedClassifier(LogisticRegression(), np.array([0.9, 0.1])).fit(
         random.normal(2 * y)[:, None], y
     )
-    probabilities = classifier.probabilities(np.array([[0.9], [1.1], [2.0], [2.2]]))
+    probabilities = classifier.outputs(np.array([[0.9], [1.1], [2.0], [2.2]]))
     assert probabilities.decide("balanced_accuracy").tolist() == [0, 1, 1, 1]
     assert probabilities.decide("accuracy").tolist() == [0, 0, 0, 1]
 
@@ -143,7 +143,7 @@ def test_a_test_file_is_all_that_is_scored_and_may_bring_a_new_class(visits, tmp
     [
         ({"metric": "acuracy"}, "Did you mean 'accuracy'"),
         ({"folds": 1}, "from 2"),
-        ({"group": "ill"}, "the class"),
+        ({"group": "ill"}, "the target"),
     ],
 )
 def test_bad_scoring_options_name_the_cure(visits, options, message):

@@ -8,7 +8,7 @@ from typing import Any
 from tabscout.core.errors import TabscoutError
 from tabscout.preparing.recipe import Recipe, RecipeStep
 from tabscout.reading.settings import Settings
-from tabscout.tasks.scoring import SCORING_OPTIONS, SPLIT_OPTIONS, Scoring
+from tabscout.tasks.scoring import SCORING_OPTIONS, SPLIT_OPTIONS, Scoring, known_metric
 from tabscout.workflows.data.choices import ColumnChoices
 from tabscout.workflows.data.dataset import Dataset
 from tabscout.workflows.data.dataset_summary import DatasetSummary
@@ -78,7 +78,7 @@ class Session:
 
     @property
     def metric(self) -> str:
-        return str(self.scoring.get("metric", Scoring.metric))
+        return known_metric(self.scoring.get("metric", Scoring.metric))
 
     @property
     def recipe(self) -> RecipeOption:

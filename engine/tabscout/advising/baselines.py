@@ -114,7 +114,7 @@ class BestModelClassifier(MetaLearner):
         new = LabeledData(squashed(asked.columns(names)), asked.chosen, known.features, target)
         predictions = try_split(lambda train: self.model.fit(train, metric="accuracy"), Split(known, new))
         scores = learned["score"].repeat(len(asked), 0)
-        return MeritForecast(predictions.probabilities.natural + 1e-6 * filled(scores, 0), scores)
+        return MeritForecast(predictions.outputs.matrix + 1e-6 * filled(scores, 0), scores)
 
     def reasons(self, learned: Arrays, asked: MetaTable) -> list[list[str]]:
         probabilities = self.forecast(learned, asked).merit[0]

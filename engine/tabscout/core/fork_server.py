@@ -22,7 +22,8 @@ from tabscout.core.memory import limit_growth
 def serve(requests: socket.socket, preload: list[str]) -> None:
     gc.disable()  # Importing makes many objects and no garbage.
     for module in preload:
-        import_module(module)
+        with suppress(OSError):  # A fit that needs a missing system library will say so.
+            import_module(module)
     gc.freeze()  # Or each worker's collector would write to the shared pages, and so copy them.
     gc.enable()
     selector = selectors.PollSelector()

@@ -21,7 +21,7 @@ from tabscout.core.fit_call import FitCall, FitFailure
 from tabscout.core.jobs import job_count
 from tabscout.core.memory import total_memory
 
-PRELOAD = ("tabscout.models.measuring",)
+PRELOAD = ("tabscout.models.measuring", "tabscout.models.final_fits", "lightgbm")
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 # glibc would hand each freed histogram back to the system, which makes boosting a wide table 3 times slower.
 KEPT_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**27)}

@@ -82,7 +82,7 @@ def _accuracy(table: MetaFeatureInputs, learner: Any, pick: Callable[[Floats], A
 
 def _cross_validate(learner: Any, splits: list[Split]) -> float:
     def fit(train: LabeledData) -> PriorAdjustedClassifier:
-        return PriorAdjustedClassifier(learner, train.target.priors, "accuracy").fit(train.X, train.y)
+        return PriorAdjustedClassifier(learner, train.class_target.priors, "accuracy").fit(train.X, train.y)
 
     return cross_validate(fit, splits).score("accuracy")
 

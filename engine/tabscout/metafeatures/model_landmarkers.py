@@ -52,7 +52,7 @@ def _digest(table: MetaFeatureInputs) -> str:
     digest = hashlib.sha256(repr((table.seed, table.data.features)).encode())
     for split in table.shared(landmark_splits):
         for side in (split.train, split.test):
-            for array in (side.X, side.y, side.target.counts):
+            for array in (side.X, side.y, side.class_target.counts):
                 digest.update(np.ascontiguousarray(array).data)
     return digest.hexdigest()
 
@@ -110,7 +110,7 @@ def _slope(models: tuple[Model, ...], name: str, table: MetaFeatureInputs) -> fl
     small = FoldPredictions.pooled(_predictions(table, models, name, smaller=True))
     if large.train_rows <= small.train_rows:
         raise Undefined("there are too few rows for two sizes")
-    return (small.brier() - large.brier()) / math.log2(large.train_rows / small.train_rows)
+    return (small.squared_error() - large.squared_error()) / math.log2(large.train_rows / small.train_rows)
 
 
 def landmarker_features(models: Sequence[Model]) -> list[MetaFeature]:
@@ -125,7 +125,7 @@ def landmarker_features(models: Sequence[Model]) -> list[MetaFeature]:
             (metric, "Score", of_predictions(partial(FoldPredictions.score, metric=metric)))
             for metric in stored
         ),
-        ("brier", "Brier score (lower is better)", of_predictions(FoldPredictions.brier)),
+        ("brier", "Brier score (lower is better)", of_predictions(FoldPredictions.squared_error)),
         ("slope", "Brier gain for twice the rows", _slope),
         ("seconds", "CPU time of one fit", of_predictions(lambda predictions: predictions.fit_seconds)),
     ]

@@ -194,7 +194,7 @@ def gravity(table: MetaFeatureInputs) -> float:
     usable = np.flatnonzero(np.bincount(y) > 1)
     if len(usable) < 2:
         raise Undefined("only one class has two rows")
-    sizes = table.data.target.counts[usable]
+    sizes = table.data.class_target.counts[usable]
     largest = sizes.argmax()
     smallest = np.delete(usable, largest)[np.delete(sizes, largest).argmin()]
     centres = class_sums(np.nan_to_num(X), y) / class_sums(np.isfinite(X).astype(float), y)

@@ -21,6 +21,7 @@ MAX_TRAINING_CELLS = {
     "adaboost": 500_000,
     # Trees or rules for each class, or a machine for each pair of classes.
     "gradient_boosting": 250_000,
+    "lightgbm": 250_000,
     "rules": 250_000,
     "svm": 150_000,
 }
@@ -41,7 +42,7 @@ def max_training_rows(model: Model, train: LabeledData) -> int | None:
 def too_many_classes(model: str, train: LabeledData) -> str | None:
     """The reason why the model of this name cannot be fitted to such rows, if it cannot."""
     rows, classes = _affordable_rows(model, train), len(train.classes)
-    if rows is None or rows >= min(MIN_ROWS_OF_A_CLASS * classes, train.target.counts.sum()):
+    if rows is None or rows >= min(MIN_ROWS_OF_A_CLASS * classes, train.target.rows):
         return None
     return f"{classes:,} classes are too many for it"
 

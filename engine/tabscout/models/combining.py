@@ -4,8 +4,9 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 
 import numpy as np
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LinearRegression, LogisticRegression
 
+from tabscout.models.model import FittedWrapper
 from tabscout.models.predictors.exporting import to_predictor
 from tabscout.models.predictors.predictor import Combination as Combination
 from tabscout.models.predictors.predictor import side_by_side
@@ -14,6 +15,8 @@ from tabscout.tasks.measured_score import MeasuredScore
 from tabscout.tasks.metrics import METRICS
 from tabscout.tasks.predictions import FoldPredictions
 from tabscout.tasks.prior_adjusted import PriorAdjustedClassifier
+from tabscout.tasks.scaled_regressor import ScaledRegressor
+from tabscout.tasks.target import ClassTarget
 
 VOTES = 12
 MAX_MEMBERS = 5
@@ -25,9 +28,13 @@ def voting(fold_predictions: Mapping[str, FoldPredictions]) -> Combination:
 
 def stacking(fold_predictions: Mapping[str, FoldPredictions]) -> Combination:
     first = next(iter(fold_predictions.values()))
-    X = side_by_side([predictions.probabilities for predictions in fold_predictions.values()])
-    stacker = PriorAdjustedClassifier(LogisticRegression(max_iter=1000), first.target.priors).fit(X, first.y)
-    return replace(voting(fold_predictions), stacker=to_predictor(stacker, X))
+    X = side_by_side([predictions.outputs for predictions in fold_predictions.values()])
+    stacker: FittedWrapper
+    if isinstance(first.target, ClassTarget):
+        stacker = PriorAdjustedClassifier(LogisticRegression(max_iter=1000), first.target.priors)
+    else:
+        stacker = ScaledRegressor(LinearRegression(positive=True))
+    return replace(voting(fold_predictions), stacker=to_predictor(stacker.fit(X, first.y), X))
 
 
 COMBINERS = {"voting": voting, "stacking": stacking}
@@ -68,8 +75,8 @@ def _greedy_votes(errors: Mapping[str, Floats], allowed: Callable[[Collection[st
 
 
 def _errors(predictions: FoldPredictions, metric: str) -> Floats:
-    """Probabilities less the truth, so scaled that their squares count each class as the metric does."""
-    errors, y = predictions.probabilities.suited_to(metric).copy(), predictions.y
-    errors[np.arange(len(y)), y] -= 1
+    """Outputs less the truth, so scaled that their squares count each class as the metric does."""
+    y = predictions.y
+    errors = predictions.outputs.suited_to(metric) - predictions.target.as_outputs(y)
     weights = predictions.target.row_weights(y, METRICS[metric].balance)
     return np.asarray(errors * np.sqrt(weights)[:, None])

@@ -19,7 +19,7 @@ Combine = Callable[[Mapping[str, FoldPredictions]], Combination]
 def is_shaky(held: MeasuredScore) -> bool:
     groups = held.predictions.groups
     has_few_groups = groups is not None and len(np.unique(groups)) < MIN_GROUPS
-    return has_few_groups or held.standard_error > MAX_STANDARD_ERROR
+    return has_few_groups or held.standard_error > MAX_STANDARD_ERROR * held.scale
 
 
 def cross_fitted(

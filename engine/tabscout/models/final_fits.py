@@ -15,13 +15,14 @@ from tabscout.models.capacity import (
 )
 from tabscout.models.fit_cache import OutOfTime
 from tabscout.models.model import Model
+from tabscout.models.predictors.exporting import to_predictor
+from tabscout.models.predictors.predictor import Predictor
 from tabscout.models.search import FITS_END
 from tabscout.models.trainers import ModelTrainer, model_trainer
 from tabscout.tasks.cross_validation import fit_timeout
 from tabscout.tasks.folds import Split
 from tabscout.tasks.labeled_data import LabeledData
 from tabscout.tasks.predictions import FoldPredictions
-from tabscout.tasks.prior_adjusted import PriorAdjustedClassifier
 
 # A fit that may not end in time has a spare, on this many times fewer rows.
 SPARE_SHARE = 4
@@ -31,7 +32,7 @@ SPARE_SHARE = 4
 class FinalFit:
     """A model fitted on `rows` rows, with its predictions for the held-out rows if it did not see them."""
 
-    classifier: PriorAdjustedClassifier
+    predictor: Predictor
     rows: int
     predictions: FoldPredictions | None = None
 
@@ -94,10 +95,10 @@ def _may_overrun(model: Model, rows: int, budget: Budget) -> bool:
 
 def _fit(trainer: ModelTrainer, train: LabeledData, test: LabeledData | None) -> FinalFit:
     with warnings.catch_warnings(action="ignore"):
-        classifier = trainer(train)
+        fitted = trainer(train)
         predictions = (
             None
             if test is None
-            else FoldPredictions(test.y, classifier.probabilities(test.X), test.target, groups=test.groups)
+            else FoldPredictions(test.y, fitted.outputs(test.X), test.target, groups=test.groups)
         )
-    return FinalFit(classifier, len(train), predictions)
+        return FinalFit(to_predictor(fitted, train.X), len(train), predictions)

@@ -68,7 +68,7 @@ class FitCache:
         self.rows, self.folds = max(len(split.train) for split in splits), len(splits)
         self._only_metric = None if every_metric else metric
         self._wall_seconds = 0.0
-        self._class_rows = np.bincount(np.r_[splits[0].train.y, splits[0].test.y])
+        self._class_rows = np.bincount(np.r_[splits[0].train.strata, splits[0].test.strata])
         self.models: dict[str, Model] = {}
         self.by_fit: dict[FitKey, FoldPredictions] = {}
         self.failures: dict[str, FitFailure] = {}
@@ -148,6 +148,8 @@ class FitCache:
     @cached_property
     def _unlearnable(self) -> list[LabeledData]:
         """Each fold's scored rows of the classes that no fold both trains on and scores."""
+        if not self.splits[0].train.classes:
+            return []
         learned = np.concatenate([np.intersect1d(split.train.y, split.test.y) for split in self.splits])
         return [split.test.part(np.flatnonzero(~np.isin(split.test.y, learned))) for split in self.splits]
 

@@ -30,7 +30,7 @@ def permutation_losses(
     repeated = test.take(np.tile(np.arange(len(test)), repeats))
 
     def measured(rows: LabeledData) -> MeasuredScore:
-        return MeasuredScore(FoldPredictions(rows.y, fitted.probabilities(rows.X), rows.target), metric)
+        return MeasuredScore(FoldPredictions(rows.y, fitted.outputs(rows.X), rows.target), metric)
 
     whole, losses = measured(repeated), {}
     for index in likeliest_groups(split.train, groups):
@@ -38,12 +38,12 @@ def permutation_losses(
         X[:, columns] = random.permutation(X[:, columns])
         shuffled = measured(repeated.with_matrix(X))
         by_row = (whole.influence - shuffled.influence).reshape(repeats, -1).sum(axis=0)
-        losses[index] = ScoreEstimate(whole.merit - shuffled.merit, float(np.linalg.norm(by_row)))
+        losses[index] = ScoreEstimate(whole.gain_over(shuffled)[0], float(np.linalg.norm(by_row)))
     return losses
 
 
 def likeliest_groups(train: LabeledData, groups: Sequence[Sequence[int]]) -> list[int]:
     if len(groups) <= MAX_COLUMNS:
         return list(range(len(groups)))
-    strength = np.nan_to_num(f_classif(np.nan_to_num(train.X), train.y)[0])
+    strength = np.nan_to_num(f_classif(np.nan_to_num(train.X), train.strata)[0])
     return sorted(range(len(groups)), key=lambda index: -strength[list(groups[index])].max())[:MAX_COLUMNS]

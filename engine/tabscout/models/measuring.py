@@ -16,8 +16,8 @@ from tabscout.models.model import Model
 from tabscout.models.trainers import model_trainer
 from tabscout.tasks.cross_validation import Trainer, fit_timeout, try_split
 from tabscout.tasks.folds import Split
+from tabscout.tasks.outputs import ModelOutputs
 from tabscout.tasks.predictions import FoldPredictions
-from tabscout.tasks.probabilities import ClassProbabilities
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,10 +74,8 @@ def predict_split(trainer: Trainer, split: Split) -> FoldPredictions:
     if not has_many_classes(split.test):
         return predictions
     single: Any = np.float32
-    natural, balanced = predictions.probabilities.natural, predictions.probabilities.balanced
-    return replace(
-        predictions, probabilities=ClassProbabilities(natural.astype(single), balanced.astype(single))
-    )
+    outputs = ModelOutputs.merged([predictions.outputs], lambda arrays: arrays[0].astype(single))
+    return replace(predictions, outputs=outputs)
 
 
 def curve_points(model: Model, splits: Sequence[Split], seed: int) -> list[CrossValidation]:

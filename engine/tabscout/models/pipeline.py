@@ -25,7 +25,7 @@ from tabscout.reading.schema import Schema, TrainingValues
 from tabscout.stats.arrays import Floats
 from tabscout.tasks.labeled_data import Feature
 from tabscout.tasks.metrics import METRICS
-from tabscout.tasks.probabilities import ClassProbabilities
+from tabscout.tasks.outputs import ModelOutputs
 
 if TYPE_CHECKING:
     from tabscout.preparing.fitted_recipe import FittedRecipe
@@ -36,6 +36,7 @@ PROBE_ROWS, PROBE_MISSING_SHARE, PROBE_TOLERANCE = 32, 0.1, 1e-3
 @dataclass(frozen=True, eq=False, repr=False)
 class ModelPipeline:
     """Schema, encoders, members and decision rule. The `metric` decides which class is predicted.
+    A model of a quantity has no `classes`.
 
     `origin` is plain data on how it was trained, which is enough to train it again.
     `probe` holds made-up rows, on which a loaded model must answer as the saved one did.
@@ -61,6 +62,10 @@ class ModelPipeline:
     def target(self) -> str:
         return str(self.schema.target)
 
+    @property
+    def task(self) -> str:
+        return METRICS[self.metric].task
+
     @cached_property
     def positions(self) -> dict[str, list[int]]:
         """Each input's columns in the layout's matrix. A date has several."""
@@ -69,15 +74,15 @@ class ModelPipeline:
             positions.setdefault(name, []).append(position)
         return positions
 
-    def decision_probabilities(self, X: Floats) -> Floats:
-        """The probabilities whose largest is the prediction."""
-        return self.probabilities(X).suited_to(self.metric)
+    def decision_outputs(self, X: Floats) -> Floats:
+        """The probabilities whose largest is the prediction, or the predicted values as one column."""
+        return self.outputs(X).suited_to(self.metric)
 
-    def probabilities(self, X: Floats) -> ClassProbabilities:
-        """The combined probabilities for `X`, a matrix of the layout."""
+    def outputs(self, X: Floats) -> ModelOutputs:
+        """The combined outputs for `X`, a matrix of the layout."""
         prepared = X if self.recipe is None else self.recipe.transform(X)
-        members = {name: member.probabilities(prepared) for name, member in self.members.items()}
-        return self.combination.probabilities(members)
+        members = {name: member.outputs(prepared) for name, member in self.members.items()}
+        return self.combination.outputs(members)
 
     @property
     def keeping_rows(self) -> list[str]:
@@ -120,10 +125,12 @@ class ModelPipeline:
                 answers = model._answers()
             except UnloadableEstimator as error:
                 raise ReadError(Message("{} {} {}", path, error, hint)) from error
-            if not (model.probabilities(model.probe).natural >= 0).all():
+            if model.classes and not (model.outputs(model.probe).matrix >= 0).all():
                 raise ValueError("its answers are not probabilities")
             expected = answers if fitted["answers"] is None else fitted["answers"]
-            if answers.shape != expected.shape or not np.allclose(answers, expected, 0, PROBE_TOLERANCE):
+            if answers.shape != expected.shape or not np.allclose(
+                answers, expected, PROBE_TOLERANCE, PROBE_TOLERANCE
+            ):
                 raise ReadError(
                     Message("{} no longer predicts as it did when it was written. {}", path, hint)
                 )
@@ -143,6 +150,8 @@ class ModelPipeline:
         _check_summaries(schema, layout)
         recipe = card["recipe"] and _recipe_from_plain(card["recipe"])
         classes, weights = as_labels(card["classes"]), card["weights"]
+        if bool(classes) != (METRICS[card["metric"]].task == "classification"):
+            raise ValueError("its metric does not suit its target")
         if not weights or not all(0 < weight <= 1 for weight in weights.values()):
             raise ValueError("its members' weights are not shares")
         width = len(recipe.features_out if recipe else layout.features)
@@ -153,7 +162,7 @@ class ModelPipeline:
         stacker = None
         if fitted["stacker"] is not None:
             stacker = predictor_from_plain(
-                fitted["stacker"], len(classes) * len(members), len(classes), added
+                fitted["stacker"], (len(classes) or 1) * len(members), len(classes), added
             )
         return cls(
             schema=schema,
@@ -169,7 +178,7 @@ class ModelPipeline:
         )
 
     def _answers(self) -> Floats:
-        return self.decision_probabilities(self.probe)
+        return self.decision_outputs(self.probe)
 
 
 def made_up_rows(X: Floats, features: tuple[Feature, ...]) -> Floats:

@@ -134,7 +134,7 @@ class Race:
                 break
             fits = {fit.model.name: fit for fit in self._deciding_fits(model, leader)} | fits
         cheap = self.small or self._cost([self._full_fit(leader)]) < CHEAP * self.unit
-        shaky = self._measured(leader).standard_error > SHAKY
+        shaky = self._measured(leader).standard_error > SHAKY * self._measured(leader).scale
         if not fits and (cheap or shaky) and not self.cache.is_complete(leader.name):
             return self.cache.completing(leader)
         return sorted(fits.values(), key=lambda fit: -self._cost([fit]))
@@ -180,7 +180,8 @@ class Race:
     def _surprise(self, model: Model, since: int) -> float:
         """How much more it has gained from that size on than stored curves foresaw."""
         sizes, measured = zip(*self.cache.curve(model.name), strict=True)
-        scores = [METRICS[self.cache.metric].merit(score) for score in measured]
+        scale = self._measured(model).scale
+        scores = [METRICS[self.cache.metric].merit(score / scale) for score in measured]
         if not sizes[0] <= since < sizes[-1]:
             return 0.0
         then = float(np.interp(np.log(since), np.log(sizes), scores))

@@ -8,6 +8,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.svm import SVC
 
+from tabscout.models.kernels import cluster_centres
 from tabscout.models.model import Model
 from tabscout.models.predictors.distances import KernelMachine, radial_kernel
 from tabscout.models.predictors.layers import MIN_AVERAGED_ROWS
@@ -15,7 +16,6 @@ from tabscout.models.trainers import BUILT_IN
 from tabscout.stats.arrays import Floats, Indices
 from tabscout.tasks.labeled_data import LabeledData
 
-MAX_CENTRES = 500
 RIDGE = 1e-7
 
 
@@ -65,29 +65,3 @@ class ReducedSVC(ClassifierMixin, BaseEstimator):
         return np.asarray(
             self.classes_[(scores > 0).astype(int) if scores.ndim == 1 else scores.argmax(axis=1)]
         )
-
-
-def cluster_centres(X: Floats, y: Indices) -> Floats:
-    """The means of separate clusters of several rows, and random points around them where those are few."""
-    size = max(MIN_AVERAGED_ROWS, -(-len(X) // MAX_CENTRES))
-    by_class = [X[y == label] for label in np.flatnonzero(np.bincount(y) >= size)] or [X]
-    clusters = [cluster for rows in by_class for cluster in _clusters(rows, size)]
-    means = np.array([cluster.mean(axis=0) for cluster in clusters])
-    offsets = np.vstack([cluster - mean for cluster, mean in zip(clusters, means, strict=True)])
-    more = min(MAX_CENTRES, 3 * len(X)) - len(means)
-    noise = np.random.default_rng(0).multivariate_normal(
-        np.zeros(X.shape[1]), offsets.T @ offsets / len(offsets), more, check_valid="ignore", method="eigh"
-    )
-    return np.vstack([means, means[np.arange(more) % len(means)] + noise])
-
-
-def _clusters(rows: Floats, size: int) -> list[Floats]:
-    """Halve the rows across their widest direction, until no half would have `size` rows."""
-    if len(rows) < 2 * size:
-        return [rows]
-    centred = rows - rows.mean(axis=0)
-    widest = centred[(centred**2).sum(axis=1).argmax()]
-    for _ in range(2):  # Power iterations.
-        widest = (centred @ widest) @ centred
-    halves = np.split(rows[np.argsort(centred @ widest, kind="stable")], [len(rows) // size // 2 * size])
-    return [cluster for half in halves for cluster in _clusters(half, size)]

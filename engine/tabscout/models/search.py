@@ -69,7 +69,7 @@ class ModelSearch:
         firsts = {name: cache.by_fit[name, sizes[0], 0] for name in parents if (sizes := cache.sizes(name))}
         tried = [name for name in offered if cache.is_complete(name)]
         untried = [name for name in offered if name not in tried and name not in cache.failures]
-        briers = {name: predictions.brier() for name, predictions in firsts.items()}
+        briers = {name: predictions.squared_error() for name, predictions in firsts.items()}
         order = transfer_order(briers, tried, untried, without_family)
         order = order if self.budget.limited else order[:UNBUDGETED_TRANSFERS]
         self._run(self._completing([offered[name] for name in order]), self._end())

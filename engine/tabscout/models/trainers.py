@@ -5,14 +5,13 @@ from functools import partial
 
 from tabscout.models.capacity import max_training_rows, too_many_classes
 from tabscout.models.catalogue import CATALOGUE
-from tabscout.models.model import Model
+from tabscout.models.model import FittedWrapper, Model
 from tabscout.models.variants import ENSEMBLES, VARIANTS
 from tabscout.tasks.labeled_data import LabeledData
-from tabscout.tasks.prior_adjusted import PriorAdjustedClassifier
 
 BUILT_IN = {**CATALOGUE, **VARIANTS, **ENSEMBLES}
 
-ModelTrainer = Callable[[LabeledData], PriorAdjustedClassifier]
+ModelTrainer = Callable[[LabeledData], FittedWrapper]
 
 
 def model_trainer(
@@ -25,7 +24,7 @@ def model_trainer(
 
 def _fit(
     reference: Model | str, seed: int, metric: str | None, landmarker: bool, train: LabeledData
-) -> PriorAdjustedClassifier:
+) -> FittedWrapper:
     model = BUILT_IN[reference] if isinstance(reference, str) else reference
     if reason := too_many_classes(model.name, train):
         raise ValueError(reason)

@@ -1,14 +1,15 @@
-"""Models that users add: any classifier with scikit-learn's interface."""
+"""Models that users add: any classifier or regressor with scikit-learn's interface."""
 
 import hashlib
 import json
 import pkgutil
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
 from functools import partial
 from importlib.metadata import entry_points
 from typing import Any
 
-from sklearn.base import BaseEstimator, clone
+from sklearn.base import BaseEstimator, clone, is_regressor
 
 from tabscout.core.errors import TabscoutError
 from tabscout.models.model import Model
@@ -20,7 +21,28 @@ ENTRY_POINTS = "tabscout.models"
 def added_model(name: str, estimator: str, settings: Mapping[str, Any]) -> Model:
     """The model at the import path `estimator`. One that cannot be built fails with the reason."""
     version = hashlib.sha256(json.dumps([estimator, settings], sort_keys=True).encode()).hexdigest()[:8]
-    return Model(name, estimator, partial(_make, estimator, dict(settings)), version=version)
+    return Model(
+        name,
+        estimator,
+        partial(_make, estimator, dict(settings)),
+        version=version,
+        tasks=_EstimatorTasks(estimator, dict(settings)),
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class _EstimatorTasks:
+    """The task of an added estimator. It is imported only when asked, and suits any if that fails."""
+
+    path: str
+    settings: Mapping[str, Any]
+
+    def __contains__(self, task: object) -> bool:
+        try:
+            estimator = build_estimator(self.path, self.settings)
+        except TabscoutError:
+            return True
+        return (task == "regression") == (hasattr(estimator, "__sklearn_tags__") and is_regressor(estimator))
 
 
 def _make(path: str, settings: Mapping[str, Any], train: object) -> Any:
@@ -37,7 +59,7 @@ def build_estimator(path: str, settings: Mapping[str, Any]) -> Any:
     except Exception as error:  # Another package's import or constructor can raise anything.
         raise TabscoutError(
             f"Cannot build {path}: {failure_reason(error)}. "
-            "Give the import path of a classifier, such as sklearn.ensemble.AdaBoostClassifier."
+            "Give the import path of an estimator, such as sklearn.ensemble.AdaBoostClassifier."
         ) from error
     return estimator
 

@@ -5,12 +5,12 @@ from dataclasses import replace
 from typing import Any
 
 from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
-from sklearn.ensemble import AdaBoostClassifier, BaggingClassifier
+from sklearn.ensemble import AdaBoostClassifier, BaggingClassifier, BaggingRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import QuantileTransformer
-from sklearn.tree import DecisionTreeClassifier
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from tabscout.models.catalogue import CATALOGUE
+from tabscout.models.catalogue import CATALOGUE, CLASSIFICATION
 from tabscout.models.model import Model
 from tabscout.tasks.labeled_data import LabeledData
 
@@ -47,7 +47,10 @@ def _on_ranks(estimator: Any, train: LabeledData) -> Any:
 
 
 def _longer(boosting: Any, train: LabeledData) -> Any:
-    return boosting.set_params(max_iter=2 * boosting.max_iter, max_leaf_nodes=63, max_features=0.5)
+    boosting.estimator.set_params(
+        max_iter=2 * boosting.estimator.max_iter, max_leaf_nodes=63, max_features=0.5
+    )
+    return boosting
 
 
 def _quadratic(lda: Any, train: LabeledData) -> Any:
@@ -67,8 +70,8 @@ VARIANTS = {
         _set("knn", "manhattan", n_neighbors=3, p=1),
         _set("neural_net", "deep", hidden_layer_sizes=(96, 48), alpha=0.01),
         _set("extra_trees", "greedy", max_features=0.8),
-        _set("random_forest", "smooth", max_features=0.4, min_samples_leaf=4, criterion="entropy"),
-        _set("gradient_boosting", "shallow", max_depth=2),
+        _set("random_forest", "smooth", max_features=0.4, min_samples_leaf=4),
+        _set("gradient_boosting", "shallow", estimator__max_depth=2),
         _variant("gradient_boosting", "long", "twice the rounds, 63 leaves, half the columns", _longer),
     )
 }
@@ -80,8 +83,10 @@ ENSEMBLES = {
         Model(
             "bagging",
             "50 trees, each on a bootstrap sample",
-            lambda train: BaggingClassifier(
-                DecisionTreeClassifier(min_samples_leaf=1 + len(train) // 25_000), 50
+            lambda train: (
+                BaggingClassifier(DecisionTreeClassifier(min_samples_leaf=1 + len(train) // 25_000), 50)
+                if train.classes
+                else BaggingRegressor(DecisionTreeRegressor(min_samples_leaf=2 + len(train) // 12_500), 50)
             ),
         ),
         Model(
@@ -90,6 +95,7 @@ ENSEMBLES = {
             lambda train: AdaBoostClassifier(
                 DecisionTreeClassifier(max_depth=1 + len(train.classes).bit_length()), n_estimators=100
             ),
+            tasks=CLASSIFICATION,
             coarse=True,
         ),
     )

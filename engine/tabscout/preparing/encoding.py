@@ -1,7 +1,7 @@
 """The encoding that most models need: no missing values, no codes, one scale."""
 
 from dataclasses import replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +10,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 
 from tabscout.preparing.fitted_encoder import FittedEncoder
 from tabscout.stats.arrays import Floats, Indices
+from tabscout.stats.ranks import range_edges
 from tabscout.stats.variance import between_class_share
 from tabscout.tasks.labeled_data import Feature
 
@@ -23,7 +24,8 @@ class Encoder(TransformerMixin, BaseEstimator):
     """Median-fills and standardizes numbers, and one-hot encodes the common levels of categories.
 
     It does what an imputer, a scaler and a one-hot encoder would, at a tenth of their fixed cost, which is
-    most of a landmarker's. Past `max_columns`, it keeps those whose class means differ most.
+    most of a landmarker's. Past `max_columns`, it keeps those whose means differ most between classes,
+    or between the ranges of a quantity.
     """
 
     def __init__(self, features: tuple[Feature, ...] = (), max_columns: int = MAX_COLUMNS) -> None:
@@ -34,7 +36,8 @@ class Encoder(TransformerMixin, BaseEstimator):
         self.fit_transform(X, y)
         return self
 
-    def fit_transform(self, X: Floats, y: Indices) -> NDArray[np.float32]:
+    def fit_transform(self, X: Floats, y: NDArray[Any]) -> NDArray[np.float32]:
+        y = np.searchsorted(range_edges(y), y) if y.dtype.kind == "f" else y
         coded = np.flatnonzero([feature.kind == "categorical" for feature in self.features])
         is_missing = np.isnan(X)
         missing = is_missing.mean(axis=0)

@@ -34,7 +34,7 @@ REDUNDANT = 0.2
 
 def _tree(train: LabeledData) -> PriorAdjustedClassifier:
     return PriorAdjustedClassifier(
-        DecisionTreeClassifier(min_samples_leaf=2, random_state=0), train.target.priors
+        DecisionTreeClassifier(min_samples_leaf=2, random_state=0), train.class_target.priors
     ).fit(train.X, train.y)
 
 

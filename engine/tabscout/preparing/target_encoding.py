@@ -1,4 +1,4 @@
-"""Target encoding: a category of very many levels becomes each level's class shares."""
+"""Target encoding: a category of very many levels becomes each level's class shares, or its mean."""
 
 from typing import Self
 
@@ -26,7 +26,8 @@ class CrossFittedTargetEncoder(TransformerMixin, BaseEstimator):
         return self
 
     def fit_transform(self, X: Floats, y: Indices) -> Floats:
-        self.encoder_ = TargetEncoder(cv=KFold(min(FOLDS, len(X)), shuffle=True, random_state=0))
+        folds = KFold(min(FOLDS, len(X)), shuffle=True, random_state=0)
+        self.encoder_ = TargetEncoder(target_type="continuous" if y.dtype.kind == "f" else "auto", cv=folds)
         shares = self.encoder_.fit_transform(X[:, self.columns], y)
         return np.hstack([X, shares])
 

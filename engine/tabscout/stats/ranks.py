@@ -26,3 +26,10 @@ def _centred_ranks(ranks: Ranks, complete: NDArray[np.bool_]) -> Floats:
     counts = np.bincount(places[complete], minlength=width * len(complete)).reshape(-1, width)
     centred = counts.cumsum(axis=1) - counts / 2 - counts.sum(axis=1, keepdims=True) / 2
     return np.asarray(centred.ravel()[places] * complete)
+
+
+def range_edges(values: Floats, ranges: int = 5) -> Floats:
+    """The upper ends of all but the last of so many ranges of like size. Ties may leave fewer."""
+    edges = np.unique(np.quantile(values, np.arange(1, ranges) / ranges, method="lower"))
+    edges = edges[edges < values.max()]
+    return np.asarray(edges if len(edges) else np.unique(values)[-2:-1])

@@ -13,7 +13,7 @@ from tabscout.core.errors import LimitError, ReadError
 from tabscout.core.plain_data import as_text
 from tabscout.models.measurement import Measurement
 from tabscout.store.entry import RUN_FIELDS, DatasetEntry, FeatureValue, measurement_of, run_of
-from tabscout.tasks.metrics import METRICS
+from tabscout.tasks.metrics import METRICS, metrics_of
 
 FORMAT = "tabscout-base"
 VERSION = 2
@@ -124,7 +124,7 @@ def _measurements(record: Any) -> list[Measurement]:
 
 def _checked_scores(scores: Any) -> dict[str, list[float]]:
     """The scores of metrics that only a later tabscout knows are kept as they are."""
-    for metric in METRICS.values():
+    for metric in metrics_of("regression" if "r2" in scores else "classification"):
         if metric.stored not in scores:
             raise KeyError(metric.stored)
     for name, column in scores.items():

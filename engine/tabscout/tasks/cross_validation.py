@@ -9,20 +9,20 @@ from tabscout.core.fit_call import FitFailure
 from tabscout.stats.arrays import Floats
 from tabscout.tasks.folds import Split
 from tabscout.tasks.labeled_data import LabeledData
+from tabscout.tasks.outputs import ModelOutputs
 from tabscout.tasks.predictions import FoldPredictions
-from tabscout.tasks.probabilities import ClassProbabilities
 
 MIN_TIMEOUT, MAX_TIMEOUT = 30.0, 1800.0
 TIMEOUT_PER_CELL = 5e-4  # Seconds: about fifty times what the slowest built-in model needs.
 
 
-class FittedClassifier(Protocol):
-    """A fitted classifier, as cross-validation needs it."""
+class FittedEstimator(Protocol):
+    """A fitted model, as cross-validation needs it."""
 
-    def probabilities(self, X: Floats) -> ClassProbabilities: ...
+    def outputs(self, X: Floats) -> ModelOutputs: ...
 
 
-Trainer = Callable[[LabeledData], FittedClassifier]
+Trainer = Callable[[LabeledData], FittedEstimator]
 
 
 def try_split(trainer: Trainer, split: Split) -> FoldPredictions:
@@ -32,10 +32,10 @@ def try_split(trainer: Trainer, split: Split) -> FoldPredictions:
         began = time.thread_time()
         fitted = trainer(split.train)
         trained = time.thread_time()
-        probabilities = fitted.probabilities(split.test.X)
+        outputs = fitted.outputs(split.test.X)
     seconds = trained - began, time.thread_time() - trained
     return FoldPredictions(
-        split.test.y, probabilities, split.test.target, len(split.train), *seconds, split.test.groups
+        split.test.y, outputs, split.test.target, len(split.train), *seconds, split.test.groups
     )
 
 

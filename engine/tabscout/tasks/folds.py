@@ -43,7 +43,9 @@ class Split:
 
 def rows_in_shares(data: LabeledData, seed: int) -> Indices:
     """The rows, in order, less most of those that a sample has added to the rare classes."""
-    have, counts = data.target.count(data.y), data.target.counts
+    if not data.classes:
+        return np.arange(len(data))
+    have, counts = data.class_target.count(data.y), data.class_target.counts
     due = np.maximum(RARE_CLASS_ROWS, np.round(counts * have[counts.argmax()] / counts.max()))
     return quota_sample(np.where(have > 1.1 * due, due, have), data.y, seed)
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from tabscout.stats.arrays import Floats as Floats
 from tabscout.stats.arrays import Indices as Indices
-from tabscout.tasks.target import ClassTarget
+from tabscout.tasks.target import ClassTarget, Target
 
 
 @dataclass(frozen=True)
@@ -34,9 +34,9 @@ class LabeledData:
     """
 
     matrix: Floats
-    y: Indices
+    y: NDArray[Any]
     features: tuple[Feature, ...]
-    target: ClassTarget
+    target: Target
     groups: Indices | None = None
     rows: Indices | None = None
 
@@ -59,7 +59,13 @@ class LabeledData:
 
     @property
     def classes(self) -> tuple[str, ...]:
-        return self.target.labels
+        """The labels that `y` numbers. A quantity has none."""
+        return self.target.labels if isinstance(self.target, ClassTarget) else ()
+
+    @property
+    def class_target(self) -> ClassTarget:
+        """The target's classes, or else its ranges: what the `strata` number."""
+        return self.target.as_classes()
 
     @property
     def strata(self) -> Indices:
@@ -68,6 +74,10 @@ class LabeledData:
     @property
     def categorical(self) -> NDArray[np.bool_]:
         return np.array([feature.kind == "categorical" for feature in self.features], dtype=bool)
+
+    def as_classes(self) -> Self:
+        """The same rows for a method that needs classes. A quantity gives its ranges."""
+        return self if self.classes else replace(self, y=self.strata, target=self.class_target)
 
     def with_matrix(self, X: Floats, features: tuple[Feature, ...] | None = None) -> Self:
         """The same rows with other cells."""

@@ -27,8 +27,13 @@ class MeasuredScore:
 
     @property
     def merit(self) -> float:
-        """The score so turned that more is better."""
-        return METRICS[self.metric].merit(self.score)
+        """The score without a unit, and so turned that more is better."""
+        return METRICS[self.metric].merit(self.score / self.scale)
+
+    @cached_property
+    def scale(self) -> float:
+        """What a score is divided by to lose its unit: the baseline's error, if it has the target's."""
+        return (METRICS[self.metric].in_units and self.predictions.target.baseline(self.metric)) or 1.0
 
     @cached_property
     def influence(self) -> Floats:
@@ -37,9 +42,9 @@ class MeasuredScore:
     @property
     def standard_error(self) -> float:
         """A class whose few rows were all right shows no spread, so each class adds one row's worth."""
-        scored = np.unique(self.predictions.y, return_counts=True)[1]
+        scored = np.unique(self.predictions.target.strata(self.predictions.y), return_counts=True)[1]
         by_class = METRICS[self.metric].by_class
-        one_row = 1 / (len(scored) * (scored + 1)) if by_class else 1 / scored.sum()
+        one_row = 1 / (len(scored) * (scored + 1)) if by_class else self.scale / scored.sum()
         spread = np.linalg.norm(self.influence)
         if self.predictions.groups is not None:  # A few groups may agree by chance.
             spread = max(
@@ -53,16 +58,16 @@ class MeasuredScore:
         return gain, float(np.linalg.norm(self.influence - other.influence))
 
     def lead_over(self, other: Self) -> tuple[float, float]:
-        """As `gain_over`, but allowing for what the few rows of a rare class cannot show."""
+        """As `gain_over`, but in merit, and allowing for what the few rows of a rare class cannot show."""
         gain, error = self.gain_over(other)
-        return gain, float(np.hypot(error, self._resolution))
+        return gain / self.scale, float(np.hypot(error / self.scale, self._resolution))
 
     @cached_property
     def _resolution(self) -> float:
         """What one row of each class can change."""
         if not METRICS[self.metric].by_class:
             return 1 / len(self.predictions.y)
-        rows = self.predictions.target.count(self.predictions.y)
+        rows = self.predictions.target.as_classes().count(self.predictions.y)
         return float(np.linalg.norm(1 / (np.sort(rows)[self.singletons :] + 1)) / len(rows))
 
 

@@ -7,39 +7,43 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from math import inf
+from math import floor, inf, isfinite, log10
 from statistics import fmean
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 if TYPE_CHECKING:
     from tabscout.stats.arrays import Floats
     from tabscout.tasks.class_totals import ClassRanking, ClassTotals, ScoredRows
+    from tabscout.tasks.error_totals import ErrorTotals, Residuals
 
 # A score beats the baseline if it is this many standard errors better.
 BASELINE_ERRORS = 2.0
+TASKS = ("classification", "regression")
 
 
 @dataclass(frozen=True)
 class Metric:
     """How predictions are scored, and how the score is compared and shown.
 
-    `influence` is the formula's derivative by each row's weight, from which standard errors follow.
+    `formula` takes `ClassTotals` or `ErrorTotals`, as its `task` has it. `influence` is the formula's
+    derivative by each row's weight, from which standard errors follow.
     `balance` is the decision rule: probabilities are divided by this power of the class shares.
     `scikit_learn` computes the score in an exported script.
     """
 
     name: str
     label: str
-    formula: Callable[[ClassTotals], float]
-    influence: Callable[[ScoredRows], Floats]
+    formula: Callable[[Any], float]
+    influence: Callable[[Any], Floats]
     scikit_learn: str
     task: str = "classification"
-    uses: Literal["decisions", "ranking", "probabilities"] = "decisions"
+    uses: Literal["decisions", "ranking", "probabilities", "values"] = "decisions"
     balance: float = 0.0
     by_class: bool = False  # A rare class counts as much as a common one, so its few rows set the noise.
     greater_is_better: bool = True
     bounds: tuple[float, float] = (0, 1)
     percent: bool = True
+    in_units: bool = False  # Of the target, so scores of two tables cannot be compared.
     fallback: str | None = None  # The metric that advice goes by, while the bundled base lacks this one.
 
     @property
@@ -63,10 +67,14 @@ class Metric:
         return 100 * value if self.percent else value
 
     def format(self, score: float) -> str:
+        if self.in_units:
+            return format_quantity(score)
         return f"{score:.1%}" if self.percent else f"{score:.3f}"
 
     def format_difference(self, difference: float, more_decimals: int = 0) -> str:
         """A difference between scores, or a standard error, without its unit."""
+        if self.in_units:
+            return format_quantity(difference, 2 + more_decimals)
         decimals = (1 if self.percent else 3) + more_decimals
         return f"{self.shown(difference):.{decimals}f}"
 
@@ -78,11 +86,19 @@ class Metric:
     @property
     def baseline_answer(self) -> str:
         """What a model that knows nothing of a row always answers."""
+        if self.task == "regression":
+            return "the mean"
         return "the class shares" if self.uses == "probabilities" else "the commonest class"
 
     @property
     def baseline_phrase(self) -> str:
-        return f"always answering {self.baseline_answer}"
+        return "always guessing the mean" if self.task == "regression" else "always guessing"
+
+
+def format_quantity(value: float, digits: int = 4) -> str:
+    """A value with so many significant digits, or all of those before the decimal point."""
+    size = floor(log10(abs(value))) if value and isfinite(value) else 0
+    return f"{value:,.{max(0, digits - 1 - size)}f}" if -5 < size < 12 else f"{value:.{digits}g}"
 
 
 def _accuracy(totals: ClassTotals) -> float:
@@ -169,6 +185,53 @@ def _log_loss_influence(rows: ScoredRows) -> Floats:
     return rows.surprisals / float(rows.true.sum())
 
 
+def _r2(totals: ErrorTotals) -> float:
+    return 1 - totals.squared / totals.variation if totals.variation else float(not totals.squared)
+
+
+def _r2_influence(rows: Residuals) -> Floats:
+    unexplained = rows.squared / (rows.variation or 1)
+    return (unexplained * rows.deviations**2 - rows.errors**2) / (rows.variation or 1)
+
+
+def _rmse(totals: ErrorTotals) -> float:
+    return float((totals.squared / totals.rows) ** 0.5)
+
+
+def _rmse_influence(rows: Residuals) -> Floats:
+    return rows.errors**2 / (2 * rows.rows * _rmse(rows) or 1)
+
+
+def _mae(totals: ErrorTotals) -> float:
+    return totals.absolute / totals.rows
+
+
+def _mae_influence(rows: Residuals) -> Floats:
+    return abs(rows.errors) / rows.rows
+
+
+def _error_metric(
+    name: str,
+    formula: Callable[[ErrorTotals], float],
+    influence: Callable[[Residuals], Floats],
+    function: str,
+) -> Metric:
+    return Metric(
+        name,
+        name.upper(),
+        formula,
+        influence,
+        f"metrics.{function}(y, predictions)",
+        task="regression",
+        uses="values",
+        greater_is_better=False,
+        bounds=(0, inf),
+        percent=False,
+        in_units=True,
+        fallback="r2",
+    )
+
+
 _ENTRIES = (
     Metric(
         "balanced_accuracy",
@@ -228,9 +291,27 @@ _ENTRIES = (
         percent=False,
         fallback="roc_auc",
     ),
+    Metric(
+        "r2",
+        "R²",
+        _r2,
+        _r2_influence,
+        "metrics.r2_score(y, predictions)",
+        task="regression",
+        uses="values",
+        bounds=(-inf, 1),
+        percent=False,
+    ),
+    _error_metric("rmse", _rmse, _rmse_influence, "root_mean_squared_error"),
+    _error_metric("mae", _mae, _mae_influence, "mean_absolute_error"),
 )
 METRICS = {metric.name: metric for metric in _ENTRIES}
 DEFAULT_METRIC = _ENTRIES[0].name
+
+
+def metrics_of(task: str) -> list[Metric]:
+    """The metrics that can score a task, with its default first."""
+    return [metric for metric in METRICS.values() if metric.task == task]
 
 
 def fallback_note(metric: str) -> str | None:

@@ -2,17 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tabscout.stats.arrays import Floats, Indices
 from tabscout.stats.contingency import contingency
-from tabscout.tasks.class_totals import ScoredRows
 from tabscout.tasks.labeled_data import LabeledData
 from tabscout.tasks.metrics import METRICS
-from tabscout.tasks.probabilities import ClassProbabilities, normalized
-from tabscout.tasks.target import ClassTarget
+from tabscout.tasks.outputs import ClassProbabilities, ModelOutputs, normalized
+from tabscout.tasks.target import ClassTarget, Target
 
 
 @dataclass(frozen=True)
@@ -22,9 +22,9 @@ class FoldPredictions:
     `train_rows` and the CPU seconds are those of one fit, averaged when folds are pooled.
     """
 
-    y: Indices
-    probabilities: ClassProbabilities
-    target: ClassTarget
+    y: NDArray[Any]
+    outputs: ModelOutputs
+    target: Target
     train_rows: int = 0
     fit_seconds: float = 0.0
     predict_seconds: float = 0.0
@@ -36,10 +36,7 @@ class FoldPredictions:
         groups = [predictions.groups for predictions in fold_predictions if predictions.groups is not None]
         return cls(
             np.concatenate([predictions.y for predictions in fold_predictions]),
-            ClassProbabilities(
-                np.concatenate([predictions.probabilities.natural for predictions in fold_predictions]),
-                np.concatenate([predictions.probabilities.balanced for predictions in fold_predictions]),
-            ),
+            ModelOutputs.merged([predictions.outputs for predictions in fold_predictions], np.concatenate),
             fold_predictions[0].target.joined([predictions.target for predictions in fold_predictions[1:]]),
             round(float(np.mean([predictions.train_rows for predictions in fold_predictions]))),
             float(np.mean([predictions.fit_seconds for predictions in fold_predictions])),
@@ -53,45 +50,30 @@ class FoldPredictions:
         priors = np.ones((len(test), len(test.classes)))
         priors[:, test.y] = 0
         probabilities = ClassProbabilities(normalized(priors), normalized(priors))
-        return cls(test.y, probabilities, replace(test.target, counts=weight * test.target.counts))
+        return cls(
+            test.y, probabilities, replace(test.class_target, counts=weight * test.class_target.counts)
+        )
 
     def confusion(self, metric: str) -> Indices:
         """Scored rows by true class (down) and by the class decided for `metric` (across)."""
-        classes = len(self.target.labels)
-        return contingency(self.y, self.probabilities.decide(metric), (classes, classes))
+        return contingency(self.y, self.outputs.decide(metric), (self.target.width, self.target.width))
 
     def score(self, metric: str) -> float:
-        return METRICS[metric].formula(self._scored_rows(metric))
+        return METRICS[metric].formula(self.target.scored_rows(self.y, self.outputs, metric))
 
     def scores(self) -> dict[str, float]:
         return {metric.name: self.score(metric.name) for metric in self.target.metrics}
 
     def influence(self, metric: str) -> Floats:
         """How far each row, or else each group, moves the score. The norm is the score's standard error."""
-        rows = self._scored_rows(metric)
-        influence = rows.weights * METRICS[metric].influence(rows)
-        # Folds are stratified, so only what varies within a stratum counts.
-        strata = self.target.strata(self.y)
-        influence -= (np.bincount(strata, influence) / np.bincount(strata).clip(1))[strata]
+        influence = self.target.influence(self.y, self.outputs, metric)
         if self.groups is None:
             return influence
         return np.asarray(np.bincount(np.unique(self.groups, return_inverse=True)[1], influence))
 
-    def brier(self) -> float:
-        """Half the mean squared error of the probabilities: from 0, the best, to 1."""
-        errors = self.probabilities.natural.copy()
-        errors[np.arange(len(self.y)), self.y] -= 1
-        return float(np.average((errors**2).sum(axis=1), weights=self.target.row_weights(self.y)) / 2)
-
-    def _scored_rows(self, metric: str) -> ScoredRows:
-        return ScoredRows(
-            self.y,
-            self.probabilities.decide(metric),
-            self.target.row_weights(self.y),
-            len(self.target.labels),
-            probabilities=self.probabilities.natural,
-            positive=self.target.positive,
-        )
+    def squared_error(self) -> float:
+        """Half the Brier score, or 1 less R². It is far steadier than a count of right answers."""
+        return self.target.squared_error(self.y, self.outputs)
 
 
 def majority_score(class_counts: Floats, metric: str) -> float:

@@ -9,8 +9,8 @@ from sklearn.pipeline import Pipeline
 
 from tabscout.stats.arrays import Floats, Indices
 from tabscout.tasks.metrics import METRICS
+from tabscout.tasks.outputs import ClassProbabilities
 from tabscout.tasks.priors import adjust_to_priors, raw_probabilities
-from tabscout.tasks.probabilities import ClassProbabilities
 
 # Classes whose sizes differ by less than this are not worth a weighted fit.
 NEARLY_BALANCED = 1.25
@@ -46,15 +46,13 @@ class PriorAdjustedClassifier(ClassifierMixin, BaseEstimator):
             self.weighted_ = clone(self.estimator).fit(X, y, **{f"{last}sample_weight": weights})
         return self
 
-    def probabilities(self, X: Floats) -> ClassProbabilities:
+    def outputs(self, X: Floats) -> ClassProbabilities:
         weighted = None if self.weighted_ is None else raw_probabilities(self.weighted_, X)
         plain = raw_probabilities(self.fitted_, X)
         return adjust_to_priors(plain, weighted, self.fitted_.classes_, self.shares_, self.priors)
 
     def predict_proba(self, X: Floats) -> Floats:
-        return self.probabilities(X).natural
+        return self.outputs(X).natural
 
     def predict(self, X: Floats) -> Indices:
-        return (
-            self.probabilities(X).decide(self.metric) if self.metric else self.predict_proba(X).argmax(axis=1)
-        )
+        return self.outputs(X).decide(self.metric) if self.metric else self.predict_proba(X).argmax(axis=1)

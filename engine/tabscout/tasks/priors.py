@@ -6,10 +6,17 @@ import numpy as np
 from scipy.special import softmax
 
 from tabscout.stats.arrays import Floats, Indices
-from tabscout.tasks.probabilities import ClassProbabilities, normalized
+from tabscout.tasks.outputs import ClassProbabilities, normalized
 
 # A margin of one, where an SVM stops caring, becomes odds of about seven to one.
 LOG_ODDS_PER_MARGIN = 2
+
+
+def raw_outputs(estimator: Any, X: Floats) -> Floats:
+    """A classifier's probabilities, or a regressor's values as one column."""
+    if hasattr(estimator, "classes_"):
+        return raw_probabilities(estimator, X)
+    return np.asarray(estimator.predict(X), dtype=float).reshape(len(X), 1)
 
 
 def raw_probabilities(estimator: Any, X: Floats) -> Floats:

@@ -8,16 +8,16 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from sklearn.model_selection import KFold
 from sklearn.preprocessing import TargetEncoder
-from sklearn.tree import ExtraTreeClassifier
+from sklearn.tree import ExtraTreeClassifier, ExtraTreeRegressor
 
 from tabscout.stats.arrays import Floats, Indices
 from tabscout.stats.scaling import robust_scale
 from tabscout.tasks.cross_validation import cross_validate
 from tabscout.tasks.folds import Split
 from tabscout.tasks.labeled_data import LabeledData
+from tabscout.tasks.outputs import ModelOutputs, PredictedValues
 from tabscout.tasks.predictions import FoldPredictions
 from tabscout.tasks.priors import adjust_to_priors
-from tabscout.tasks.probabilities import ClassProbabilities
 
 # A caller should give it no more rows than this, in so many folds.
 QUICK_ROWS, QUICK_FOLDS = 2400, 3
@@ -35,17 +35,21 @@ class QuickForest:
     """Fully grown extra trees, which use whatever tells rows apart, as the best models do."""
 
     train: LabeledData
-    trees: list[ExtraTreeClassifier]
+    trees: list[ExtraTreeClassifier | ExtraTreeRegressor]
     leaves: list[Indices]  # Of the training rows, in each tree.
     encoded: list[int]
     encoder: TargetEncoder | None
     scale: tuple[Floats, Floats]  # Each column's centre and spread.
 
-    def probabilities(self, X: Floats) -> ClassProbabilities:
+    def outputs(self, X: Floats) -> ModelOutputs:
         if self.encoder is not None:
             X = np.hstack([X, self.encoder.transform(X[:, self.encoded])])
         cells = _squashed(X, *self.scale)
-        y, target = self.train.y, self.train.target
+        if not self.train.classes:
+            return PredictedValues(
+                np.mean([tree.predict(cells, check_input=False) for tree in self.trees], 0)
+            )
+        y, target = self.train.y, self.train.class_target
         votes = np.zeros((len(X), len(target.labels)))
         for tree, leaves in zip(self.trees, self.leaves, strict=True):
             shape = tree.tree_.node_count, len(target.labels)
@@ -58,20 +62,21 @@ class QuickForest:
 
 def fit_quick_forest(train: LabeledData, seed: int = 0) -> QuickForest:
     X, y = train.X, train.y
+    grown, summed = (y % MAX_GROWN_CLASSES, y % MAX_ENCODED_CLASSES) if train.classes else (y, y)
     many = [
         at for at, f in enumerate(train.features) if f.kind == "categorical" and len(f.levels) > FEW_LEVELS
     ]
     encoded, encoder = many[:MAX_ENCODED_COLUMNS], None
-    if encoded and len(np.unique(y % MAX_ENCODED_CLASSES)) > 1:
-        encoder = TargetEncoder(cv=KFold(min(QUICK_FOLDS, len(y)), shuffle=True, random_state=seed))
-        X = np.hstack([X, encoder.fit_transform(X[:, encoded], y % MAX_ENCODED_CLASSES)])
+    if encoded and len(np.unique(summed)) > 1:
+        folds = KFold(min(QUICK_FOLDS, len(y)), shuffle=True, random_state=seed)
+        encoder = TargetEncoder(target_type="auto" if train.classes else "continuous", cv=folds)
+        X = np.hstack([X, encoder.fit_transform(X[:, encoded], summed)])
     scale = robust_scale(X)
     cells, random = _squashed(X, *scale), np.random.RandomState(seed)
     tried = min(cells.shape[1], int(np.clip(cells.shape[1] ** 0.5, MIN_TRIED_COLUMNS, MAX_TRIED_COLUMNS)))
+    kind = ExtraTreeClassifier if train.classes else ExtraTreeRegressor
     trees = [
-        ExtraTreeClassifier(max_features=tried, random_state=random).fit(
-            cells, y % MAX_GROWN_CLASSES, check_input=False
-        )
+        kind(max_features=tried, random_state=random).fit(cells, grown, check_input=False)
         for _ in range(TREES)
     ]
     leaves = [tree.apply(cells, check_input=False) for tree in trees]

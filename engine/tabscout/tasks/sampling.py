@@ -1,7 +1,7 @@
 """Rows for modelling: each class's share of them, drawn from the whole file."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 
 import numpy as np
 import polars as pl
@@ -11,7 +11,7 @@ from tabscout.core.progress import Progress, ProgressStep
 from tabscout.profiling.profile import Profile
 from tabscout.reading.table import Table
 from tabscout.stats.sampling import RARE_CLASS_ROWS
-from tabscout.tasks.target import ClassTarget
+from tabscout.tasks.target import ClassTarget, Target
 
 Counts = NDArray[np.int64]
 
@@ -22,12 +22,15 @@ ENRICHED, SCARCE = 0.1, 0.2
 ENOUGH = 0.9  # A profile's sample that falls short by less than this is not worth a scan.
 
 
-class ClassSampler:
-    """Draws from the profile's sample where that will do, and else from rows that one scan has gathered."""
+class TargetSampler:
+    """Draws from the profile's sample where that will do, and else from rows that one scan has gathered.
 
-    def __init__(self, profile: Profile, column: str, counts: Mapping[str, int]) -> None:
-        self.profile, self._column, self._target = profile, column, ClassTarget.of(counts)
-        self._sizes = self._target.counts
+    The rows that have a quantity count as one class.
+    """
+
+    def __init__(self, profile: Profile, column: str, target: Target) -> None:
+        self.profile, self._column, self._target = profile, column, target
+        self._sizes = target.counts if isinstance(target, ClassTarget) else np.array([round(target.rows)])
         self._gathered: dict[float, tuple[object, pl.DataFrame]] = {}
 
     def draw(
@@ -85,7 +88,9 @@ class ClassSampler:
         return pl.concat(parts, rechunk=True)
 
     def _count(self, rows: pl.DataFrame) -> Counts:
-        return self._target.count(self._codes(rows))[: len(self._sizes)]
+        return np.bincount(self._codes(rows), minlength=len(self._sizes))[: len(self._sizes)]
 
     def _codes(self, rows: pl.DataFrame) -> Counts:
-        return self._target.encode(rows[self._column])
+        """A row without a target has the number after the last class's."""
+        y = self._target.encode(rows[self._column])
+        return y if isinstance(self._target, ClassTarget) else (~np.isfinite(y)).astype(np.int64)

@@ -1,18 +1,19 @@
 """How models are to be scored. This module stays light, for the command line and the app."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any, Self
 
 from tabscout.core.arguments import Bounds
 from tabscout.core.errors import TabscoutError
-from tabscout.core.message import Hint, Message
+from tabscout.core.message import Hint, Message, Public
 from tabscout.core.options import Option, conform_fields, options_of, subset
-from tabscout.tasks.metrics import DEFAULT_METRIC
+from tabscout.tasks.metrics import DEFAULT_METRIC, metrics_of
 from tabscout.tasks.metrics import METRICS as METRICS
 
 MAX_FOLDS, MAX_JOBS = 100, 1024
+AUTO = "auto"
 # The options that say how rows are split. Those that are set in the app are saved for the file.
 SPLIT_OPTIONS = ("validation", "group", "time")
 
@@ -21,7 +22,9 @@ SPLIT_OPTIONS = ("validation", "group", "time")
 class Scoring:
     """The scoring options. A field becomes a flag, a line of the app's dialog and a keyword: see `Option`."""
 
-    metric: Annotated[str, Option("What a score measures.", choices=METRICS)] = DEFAULT_METRIC
+    metric: Annotated[
+        str, Option("What a score measures: by default balanced_accuracy, or r2.", choices=(AUTO, *METRICS))
+    ] = AUTO
     folds: Annotated[int, Bounds(2, MAX_FOLDS), Option("Cross-validation folds.")] = 5
     validation: Annotated[
         str | None,
@@ -71,5 +74,28 @@ class Scoring:
         """The scoring options among a function's keywords."""
         return cls(**subset(keywords, SCORING_OPTIONS))
 
+    def for_task(self, task: str) -> Self:
+        """The same options, with the task's default metric unless they name one of its metrics."""
+        names = [metric.name for metric in metrics_of(task)]
+        if self.metric == AUTO:
+            return replace(self, metric=names[0])
+        if self.metric not in names:
+            raise TabscoutError(
+                Message(
+                    "The task is {}, which {} cannot score. Give one of {} with {}, or use {}.",
+                    Public(task),
+                    Public(self.metric),
+                    Public(", ".join(names)),
+                    Hint("metric"),
+                    Hint("task", METRICS[self.metric].task),
+                )
+            )
+        return self
+
 
 SCORING_OPTIONS = options_of(Scoring)
+
+
+def known_metric(name: str) -> str:
+    """The name, checked, for work on the base, where no table decides the task."""
+    return DEFAULT_METRIC if Scoring(name).metric == AUTO else name

@@ -10,8 +10,11 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from tabscout.stats.ranks import range_edges
 from tabscout.tasks.class_totals import ScoredRows, rarer_class
-from tabscout.tasks.metrics import METRICS, Metric
+from tabscout.tasks.error_totals import Residuals
+from tabscout.tasks.metrics import METRICS, Metric, metrics_of
+from tabscout.tasks.outputs import ModelOutputs
 
 if TYPE_CHECKING:
     import polars as pl
@@ -27,7 +30,41 @@ class Target(ABC):
     @property
     def metrics(self) -> list[Metric]:
         """The metrics that can score it."""
-        return [metric for metric in METRICS.values() if metric.task == self.task]
+        return metrics_of(self.task)
+
+    @property
+    def default_metric(self) -> str:
+        return self.metrics[0].name
+
+    @property
+    @abstractmethod
+    def rows(self) -> float:
+        """The number of the table's rows that have a value."""
+
+    @property
+    @abstractmethod
+    def width(self) -> int:
+        """The columns of a model's outputs."""
+
+    @abstractmethod
+    def as_classes(self) -> ClassTarget:
+        """The target whose classes are the `strata`."""
+
+    @abstractmethod
+    def as_outputs(self, y: NDArray[Any]) -> Floats:
+        """The matrix of outputs that a perfect model would give."""
+
+    @abstractmethod
+    def scored_rows(self, y: NDArray[Any], outputs: ModelOutputs, metric: str) -> ScoredRows | Residuals:
+        """What the metric's formula and influence take."""
+
+    @abstractmethod
+    def influence(self, y: NDArray[Any], outputs: ModelOutputs, metric: str) -> Floats:
+        """How far each row moves the score."""
+
+    @abstractmethod
+    def squared_error(self, y: NDArray[Any], outputs: ModelOutputs) -> float:
+        """The outputs' mean squared error, without a unit: 0 is perfect, and 1 is useless."""
 
     @abstractmethod
     def encode(self, values: pl.Series) -> NDArray[Any]:
@@ -79,6 +116,37 @@ class ClassTarget(Target):
         """Each class's share of the whole table."""
         return np.asarray(self.counts / self.counts.sum())
 
+    @property
+    def rows(self) -> float:
+        return float(self.counts.sum())
+
+    @property
+    def width(self) -> int:
+        return len(self.labels)
+
+    def as_classes(self) -> ClassTarget:
+        return self
+
+    def as_outputs(self, y: Indices) -> Floats:
+        return np.asarray(y[:, None] == np.arange(self.width), dtype=np.float32)
+
+    def scored_rows(self, y: Indices, outputs: ModelOutputs, metric: str) -> ScoredRows:
+        decisions, weights = outputs.decide(metric), self.row_weights(y)
+        return ScoredRows(
+            y, decisions, weights, self.width, probabilities=outputs.matrix, positive=self.positive
+        )
+
+    def influence(self, y: Indices, outputs: ModelOutputs, metric: str) -> Floats:
+        rows = self.scored_rows(y, outputs, metric)
+        influence = rows.weights * METRICS[metric].influence(rows)
+        # Folds are stratified, so only what varies within a class counts.
+        return np.asarray(influence - (np.bincount(y, influence) / np.bincount(y).clip(1))[y])
+
+    def squared_error(self, y: Indices, outputs: ModelOutputs) -> float:
+        """Half the Brier score."""
+        errors = outputs.matrix - self.as_outputs(y)
+        return float(np.average((errors**2).sum(axis=1), weights=self.row_weights(y)) / 2)
+
     def encode(self, values: pl.Series) -> Indices:
         """A missing or unknown label gets the number after the last class's."""
         import polars as pl  # Workers get their rows encoded, and are spared its import.
@@ -126,3 +194,75 @@ class ClassTarget(Target):
             positive=self.positive,
         )
         return METRICS[metric].formula(rows)
+
+
+@dataclass(frozen=True, eq=False)
+class QuantityTarget(Target):
+    """Numbers. The `values` are a uniform sample of the table's `size`, and `edges` part their ranges."""
+
+    values: Floats
+    size: float
+    edges: Floats
+
+    task: ClassVar[str] = "regression"
+
+    @classmethod
+    def of(cls, values: Floats, size: float | None = None) -> Self:
+        """Without a `size`, the values are the whole table."""
+        return cls(values, len(values) if size is None else size, range_edges(values))
+
+    @property
+    def rows(self) -> float:
+        return self.size
+
+    @property
+    def width(self) -> int:
+        return 1
+
+    @property
+    def is_skewed(self) -> bool:
+        """Whether it is positive with a long upper tail, so that a log scale may suit it."""
+        deviations = self.values - self.values.mean()
+        return bool(self.values.min() >= 0 and (deviations**3).mean() > deviations.std() ** 3)
+
+    def as_classes(self) -> ClassTarget:
+        edges = [f"{edge:.10g}" for edge in self.edges]
+        labels = [*(f"up to {edge}" for edge in edges), f"over {edges[-1]}" if edges else "any"]
+        counts = np.bincount(self.strata(self.values), minlength=len(labels))
+        return ClassTarget(tuple(labels), counts * (self.size / len(self.values)))
+
+    def as_outputs(self, y: Floats) -> Floats:
+        return y[:, None]
+
+    def scored_rows(self, y: Floats, outputs: ModelOutputs, metric: str) -> Residuals:
+        return Residuals.of(y, outputs.decide(metric))
+
+    def influence(self, y: Floats, outputs: ModelOutputs, metric: str) -> Floats:
+        influence = METRICS[metric].influence(self.scored_rows(y, outputs, metric))
+        return np.asarray(influence - influence.mean())
+
+    def squared_error(self, y: Floats, outputs: ModelOutputs) -> float:
+        """The share of the variance that is not explained."""
+        return 1 - METRICS["r2"].formula(self.scored_rows(y, outputs, "r2"))
+
+    def encode(self, values: pl.Series) -> Floats:
+        """A missing value is NaN."""
+        return values.to_numpy().astype(float)
+
+    def strata(self, y: Floats) -> Indices:
+        return np.searchsorted(self.edges, y)
+
+    def row_weights(self, y: Floats, balance: float = 0.0) -> Floats:
+        return np.full(len(y), self.size / len(y))
+
+    def part(self, y: Floats, rows: Indices) -> Self:
+        return replace(self, values=y[rows], size=self.size * len(rows) / len(y))
+
+    def joined(self, others: Sequence[Self]) -> Self:
+        parts = self, *others
+        values = np.concatenate([part.values for part in parts])
+        return replace(self, values=values, size=sum(part.size for part in parts))
+
+    def baseline(self, metric: str) -> float:
+        """The score of predicting the mean."""
+        return METRICS[metric].formula(Residuals.of(self.values, self.values.mean()))

@@ -34,6 +34,7 @@ class ReadingKeywords(SettingsKeywords, total=False):
     levels: Mapping[str, Sequence[str]]
     rename: Mapping[str, str]
     no_target: bool
+    task: str | None
     saved: bool
 
 

@@ -89,6 +89,7 @@ class Runtime:
         """The dataset's task under these options. It is built again only if something has changed."""
         from tabscout.workflows.data.task_builder import make_task
 
+        scoring = dataset.resolved(scoring, progress)
         inputs = _task_inputs(dataset, scoring, progress)
         task = next((task for known, task in list(self._tasks) if known == inputs), None)
         if task is None:

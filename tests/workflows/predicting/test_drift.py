@@ -43,7 +43,7 @@ def path(tmp_path_factory):
     table[0, "income"], table[0, "plan"] = 987_654, "only one"
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("TABSCOUT_HOME", str(folder))
-        patch.setattr("tabscout.workflows.training.run.past_measurements", lambda *_: {})
+        patch.setattr("tabscout.workflows.base.registry.Registry.past_measurements", lambda *_: {})
         return tabscout.train(
             table, folder / "a.model", "logistic", validation="random", cluster=Threads()
         ).path

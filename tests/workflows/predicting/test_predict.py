@@ -21,7 +21,7 @@ def model(tmp_path_factory):
     coded(300).write_csv(folder / "t.csv", separator=";", decimal_comma=True)
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("TABSCOUT_HOME", str(folder))
-        patch.setattr("tabscout.workflows.training.run.past_measurements", lambda *_: {})
+        patch.setattr("tabscout.workflows.base.registry.Registry.past_measurements", lambda *_: {})
         dataset = Dataset(folder / "t.csv", kinds={"code": "categorical"})
         return train(dataset, folder / "a.model", "knn", cluster=Threads(), metric="roc_auc").path
 

@@ -14,21 +14,20 @@ from tabscout.models.combining import best_combination
 from tabscout.models.settings_transfer import TABLE, transfer_order
 from tabscout.models.variants import VARIANTS
 from tabscout.preparing.recipe import Recipe, RecipeStep
+from tabscout.tasks.outputs import ClassProbabilities
 from tabscout.tasks.predictions import FoldPredictions
-from tabscout.tasks.probabilities import ClassProbabilities
 from tabscout.tasks.scoring import METRICS, Scoring
 from tabscout.tasks.target import ClassTarget
 from tabscout.workflows.data.dataset import Dataset
 from tabscout.workflows.data.task_builder import make_task
 from tabscout.workflows.predicting.predict import predict
-from tabscout.workflows.training import run as train_run
 from tabscout.workflows.training.script import export_script
 from tabscout.workflows.training.train import train
 
 
 @pytest.fixture
 def fit(tmp_path, monkeypatch):
-    monkeypatch.setattr(train_run, "past_measurements", lambda *_: {})
+    monkeypatch.setattr("tabscout.workflows.base.registry.Registry.past_measurements", lambda *_: {})
     return lambda source, *args, **options: train(
         source, tmp_path / "a.model", *args, cluster=Threads(), **options
     )

@@ -4,7 +4,8 @@ import click
 
 import tabscout
 from tabscout.store.entry import Origin
-from tabscout.tasks.scoring import METRICS, Scoring
+from tabscout.tasks.metrics import DEFAULT_METRIC
+from tabscout.tasks.scoring import METRICS
 from tabscout_tui.commands.completion import learner_names
 from tabscout_tui.commands.options import Command, pairs, with_force, with_json
 from tabscout_tui.commands.output import progress_line, show
@@ -16,7 +17,7 @@ from tabscout_tui.views.learner import evaluation_view, tree_view
 with_metric = click.option(
     "--metric",
     type=click.Choice(METRICS),
-    default=Scoring.metric,
+    default=DEFAULT_METRIC,
     help="What a score measures. Default: balanced_accuracy.",
 )
 with_origin = click.option("--origin", type=click.Choice(["bundled", "user"]), help="Only these entries.")
@@ -152,7 +153,7 @@ def evaluate(learners: tuple[str, ...], metric: str | None, origin: Origin | Non
     with progress_line() as progress:
         results = [
             tabscout.evaluate(learners, metric=name, origin=origin, progress=progress)
-            for name in ([metric] if metric else [Scoring.metric, "accuracy"])
+            for name in ([metric] if metric else [DEFAULT_METRIC, "accuracy"])
         ]
 
     def view(_: object) -> View:

@@ -11,10 +11,11 @@ MAX_NAMED = 6
 
 def about_view(about: DatasetSummary) -> View:
     classes = f"{about.classes:,} class{'' if about.classes == 1 else 'es'}"
-    target = "" if about.target is None else f" Class: {about.target} ({about.target_reason}), {classes}."
+    task = "regression" if about.task == "regression" else f"classification, {classes}"
+    target = "" if about.target is None else f" Target: {about.target} ({about.target_reason}), {task}."
     lines = [Line(f"{about.name}: {about.rows:,} rows.{target}", "heading")]
     if about.rows_without_class:
-        lines.append(Line(f"Rows without a class are not used: {about.rows_without_class:,}.", "warning"))
+        lines.append(Line(f"Rows without a target are not used: {about.rows_without_class:,}.", "warning"))
     if found := [f"{out.column} ({out.reason})" for out in about.left_out if out.automatic]:
         lines.append(
             Line(

@@ -18,11 +18,11 @@ Pipeline = TypeVar("Pipeline", bound=ModelPipeline)
 
 def with_baseline(model: Pipeline, data: LabeledData, held_out: MeasuredScore) -> Pipeline:
     """The model with a summary of each input of its training `data`, and with its promise."""
-    reliance = importances(model.decision_probabilities, data, model.positions)
+    reliance = importances(model.decision_outputs, data, model.positions)
     summaries = summarize(model, data.X, rows_in_shares(data, 0), reliance)
     predictions = held_out.predictions
     decided, weights = (
-        predictions.probabilities.decide(model.metric),
+        predictions.target.strata(predictions.outputs.decide(model.metric)),
         predictions.target.row_weights(predictions.y),
     )
     predicted = np.bincount(decided, weights, minlength=len(model.classes))

@@ -145,7 +145,7 @@ class DriftMonitor:
             mended[:, positions] = np.nan
             if shares.any():
                 mended[:, positions[0]] = self._random.choice(usual, len(X), p=shares / shares.sum())
-        return moved_probability(model.decision_probabilities(X), model.decision_probabilities(mended))
+        return moved_probability(model.decision_outputs(X), model.decision_outputs(mended))
 
 
 def _milder(drift: Drift) -> Drift:

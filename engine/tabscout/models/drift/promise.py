@@ -23,6 +23,6 @@ class PromisedScore:
             None if plain[key] is None else float(plain[key]) for key in ("score", "standard_error")
         )
         promise = cls(score, error, int(plain["rows"]), as_shares(plain["shares"]))
-        if not (0 < promise.rows < 2**63 and len(promise.shares) == classes and any(promise.shares)):
+        if not (0 < promise.rows < 2**63 and classes in (0, len(promise.shares)) and any(promise.shares)):
             raise ValueError("its promise does not match its classes")
         return promise

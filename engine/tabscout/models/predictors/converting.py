@@ -9,10 +9,18 @@ from typing import Any
 
 import numpy as np
 
-from tabscout.models.predictors.converting_trees import from_adaboost, from_boosting, from_forest
-from tabscout.models.predictors.distances import KernelMachine, Neighbours, SupportVectorMachine
+from tabscout.models.predictors.converting_boosters import from_histogram_boosting, from_lightgbm
+from tabscout.models.predictors.converting_trees import from_adaboost, from_forest
+from tabscout.models.predictors.distances import (
+    KernelMachine,
+    Neighbours,
+    NeighbourValues,
+    RadialBasis,
+    SupportVectorMachine,
+)
 from tabscout.models.predictors.layers import (
     MIN_AVERAGED_ROWS,
+    Clip,
     DiagonalGaussians,
     Gaussians,
     Linear,
@@ -77,7 +85,7 @@ def _network(fitted: Any) -> Steps:
         return None
     layers = map(Linear, map(_floats, fitted.coefs_), map(_floats, fitted.intercepts_))
     steps: list[MatrixStep] = [step for layer in layers for step in (layer, Relu())]
-    return [*steps[:-1], Softmax()]
+    return [*steps[:-1], Softmax()] if hasattr(fitted, "classes_") else steps[:-1]
 
 
 def _naive_bayes(fitted: Any) -> Steps:
@@ -100,8 +108,15 @@ def _neighbours(fitted: Any) -> Steps:
     metric = fitted.effective_metric_
     if fitted.weights != "distance" or metric not in ("euclidean", "manhattan"):
         return None
-    labels = np.asarray(fitted._y, dtype=np.intp)
-    return [Neighbours(_floats(fitted._fit_X), labels, int(fitted.n_neighbors), metric == "manhattan")]
+    rows, count, manhattan = _floats(fitted._fit_X), int(fitted.n_neighbors), metric == "manhattan"
+    if hasattr(fitted, "classes_"):
+        return [Neighbours(rows, np.asarray(fitted._y, dtype=np.intp), count, manhattan)]
+    return [NeighbourValues(rows, _floats(fitted._y), count, manhattan)]
+
+
+def _radial_features(fitted: Any) -> Steps:
+    whitening = Linear(_floats(fitted.whitening_), np.zeros(fitted.whitening_.shape[1]))
+    return [RadialBasis(fitted.centres_, fitted.gamma_), whitening]
 
 
 def _svm(fitted: Any) -> Steps:
@@ -137,5 +152,24 @@ CONVERTERS: dict[str, Callable[[Any], Steps]] = {
     "ExtraTreesClassifier": from_forest,
     "BaggingClassifier": from_forest,
     "AdaBoostClassifier": from_adaboost,
-    "HistGradientBoostingClassifier": from_boosting,
+    "HistGradientBoostingClassifier": from_histogram_boosting,
+    "HistGradientBoostingRegressor": from_histogram_boosting,
+    "HistogramBoosting": lambda fitted: from_histogram_boosting(
+        fitted.fitted_, fitted.order_, fitted.levels_
+    ),
+    "LightGBM": lambda fitted: from_lightgbm(fitted.booster_),
+    "Winsorizer": lambda fitted: [Clip(fitted.low_, fitted.high_)],
+    "RadialFeatures": _radial_features,
+    "DummyRegressor": lambda fitted: [
+        Linear(np.zeros((fitted.n_features_in_, 1)), _floats(fitted.constant_[0]))
+    ],
+    **dict.fromkeys(
+        ("LinearRegression", "Ridge", "RidgeCV", "Lasso", "ElasticNet"), lambda fitted: [_linear(fitted)]
+    ),
+    "MLPRegressor": _network,
+    "KNeighborsRegressor": _neighbours,
+    **dict.fromkeys(
+        ("DecisionTreeRegressor", "RandomForestRegressor", "ExtraTreesRegressor", "BaggingRegressor"),
+        from_forest,
+    ),
 }

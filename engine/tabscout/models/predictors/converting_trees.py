@@ -1,4 +1,4 @@
-"""Turns scikit-learn's trees, forests and boosting into `Trees`."""
+"""Turns scikit-learn's trees, forests and AdaBoost into `Trees`."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -23,19 +23,24 @@ class LinkedTree(NamedTuple):
     values: Floats
 
 
-def join_trees(trees: Sequence[LinkedTree], intercepts: Floats, groups: int = 1, divisor: float = 1) -> Trees:
+def level_order(trees: Sequence[LinkedTree]) -> Indices:
+    """The numbers of all the trees' nodes, in the order of `Trees`."""
     sizes = np.array([len(tree.features) for tree in trees])
     roots = sizes.cumsum() - sizes
-    features, thresholds, left, right, cover, values = map(np.concatenate, zip(*trees, strict=True))
-    leaves = features == LEAF
+    features, _, left, right, _, _ = map(np.concatenate, zip(*trees, strict=True))
     children = np.column_stack([left, right]).astype(np.intp) + roots.repeat(sizes)[:, None]
     levels, visited = [roots], np.zeros(len(features), dtype=bool)
     while len(level := levels[-1]):
         if level.min() < 0 or visited[level].any() or len(np.unique(level)) < len(level):
             raise ValueError("its nodes do not form trees")
         visited[level] = True
-        levels.append(children[level[~leaves[level]]].ravel())
-    order = np.concatenate(levels)
+        levels.append(children[level[features[level] != LEAF]].ravel())
+    return np.concatenate(levels)
+
+
+def join_trees(trees: Sequence[LinkedTree], intercepts: Floats, groups: int = 1, divisor: float = 1) -> Trees:
+    features, thresholds, _, _, cover, values = map(np.concatenate, zip(*trees, strict=True))
+    leaves, order = features == LEAF, level_order(trees)
     return Trees(
         features=features[order].astype(np.intp),
         thresholds=np.where(leaves, 0, np.nan_to_num(thresholds))[order],
@@ -49,13 +54,13 @@ def join_trees(trees: Sequence[LinkedTree], intercepts: Floats, groups: int = 1,
 
 def from_forest(forest: Any) -> list[MatrixStep] | None:
     """A single tree, a forest, or bagged trees, each of which has its own columns and classes."""
-    members, classes = getattr(forest, "estimators_", [forest]), len(forest.classes_)
+    members, classes = getattr(forest, "estimators_", [forest]), len(getattr(forest, "classes_", [None]))
     if not all(map(_is_tree, members)):
         return None
     trees = [_linked(member.tree_) for member in members]
     for at, columns in enumerate(getattr(forest, "estimators_features_", ())):
         features, values = trees[at].features, np.zeros((len(trees[at].values), classes))
-        values[:, members[at].classes_] = trees[at].values
+        values[:, getattr(members[at], "classes_", [0])] = trees[at].values
         trees[at] = trees[at]._replace(features=np.append(columns, LEAF)[features], values=values)
     return [join_trees(trees, np.zeros(classes), divisor=len(trees))]
 
@@ -73,16 +78,6 @@ def from_adaboost(boosting: Any) -> list[MatrixStep] | None:
     return [join_trees(trees, np.zeros(classes), divisor=divisor), Softmax()]
 
 
-def from_boosting(boosting: Any) -> list[MatrixStep] | None:
-    """Each round has a tree for every class, or one for two classes."""
-    if boosting.is_categorical_ is not None:
-        return None
-    by_class = list(zip(*boosting._predictors, strict=True))
-    trees = [_linked_boosted(tree.nodes) for rounds in by_class for tree in rounds]
-    intercepts = np.asarray(boosting._baseline_prediction, dtype=float).ravel()
-    return [join_trees(trees, intercepts, groups=len(by_class)), Softmax()]
-
-
 def _is_tree(estimator: Any) -> bool:
     return type_name(estimator).startswith("sklearn.tree.")
 
@@ -96,16 +91,4 @@ def _linked(tree: Any) -> LinkedTree:
         tree.children_right,
         tree.weighted_n_node_samples,
         tree.value[leaves, 0],
-    )
-
-
-def _linked_boosted(nodes: Any) -> LinkedTree:
-    leaves = nodes["is_leaf"] != 0
-    return LinkedTree(
-        np.where(leaves, LEAF, nodes["feature_idx"]),
-        nodes["num_threshold"],
-        nodes["left"],
-        nodes["right"],
-        nodes["count"],
-        nodes["value"][leaves, None],
     )

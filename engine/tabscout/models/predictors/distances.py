@@ -8,7 +8,7 @@ from typing import Annotated, ClassVar
 import numpy as np
 
 from tabscout.stats.arrays import Floats, Indices
-from tabscout.tasks.probabilities import normalized
+from tabscout.tasks.outputs import normalized
 
 CHUNK_CELLS = 500_000
 
@@ -27,23 +27,39 @@ class Neighbours:
         return _in_chunks(self._vote, X, len(self.rows))
 
     def _vote(self, X: Floats) -> Floats:
-        if self.manhattan:
-            from scipy.spatial.distance import cdist  # Slow to import, and seldom needed.
-
-            distances = cdist(X, self.rows, "cityblock")
-        else:
-            distances = squared_distances(X, self.rows)
-        furthest = np.partition(distances, self.count - 1, axis=1)[:, [self.count - 1]]
-        row, candidate = np.nonzero(distances <= furthest + 1e-9)
-        near = distances[row, candidate].round(10)  # So that ties do not depend on how a machine adds up.
-        firsts = row.searchsorted(np.arange(len(X)))[:, None]
-        chosen = np.lexsort((near, row))[firsts + np.arange(self.count)]
-        near = near[chosen] if self.manhattan else np.sqrt(near[chosen])
-        exact = near == 0
-        weights = np.where(exact.any(axis=1, keepdims=True), exact, 1 / np.where(exact, 1, near))
+        nearest, weights = _nearest(X, self.rows, self.count, self.manhattan)
         votes = np.zeros((len(X), self.labels.max() + 1))
-        np.add.at(votes, (row[chosen], self.labels[candidate[chosen]]), weights)
+        np.add.at(votes, (np.arange(len(X))[:, None], self.labels[nearest]), weights)
         return normalized(votes)
+
+
+@dataclass(frozen=True, eq=False)
+class NeighbourValues:
+    """The mean of the `values` of the nearest rows, which are found and weighted as by `Neighbours`."""
+
+    rows: Annotated[Floats, "rows inputs"]
+    values: Annotated[Floats, "rows"]
+    count: int
+    manhattan: bool
+    keeps_rows: ClassVar[bool] = True
+
+    def __call__(self, X: Floats) -> Floats:
+        return _in_chunks(self._mean, X, len(self.rows))
+
+    def _mean(self, X: Floats) -> Floats:
+        nearest, weights = _nearest(X, self.rows, self.count, self.manhattan)
+        return np.asarray(np.average(self.values[nearest], axis=1, weights=weights, keepdims=True))
+
+
+@dataclass(frozen=True, eq=False)
+class RadialBasis:
+    """A column for each of the `centres`: how near a row is to it, by a radial kernel."""
+
+    centres: Annotated[Floats, "centres inputs"]
+    gamma: float
+
+    def __call__(self, X: Floats) -> Floats:
+        return radial_kernel(X, self.centres, self.gamma)
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,6 +106,24 @@ class SupportVectorMachine:
         sums = np.stack([*map(np.matmul, kernels, np.split(self.weights, bounds))], axis=1)
         first, second = np.triu_indices(classes, 1)
         return _class_scores(sums[:, first, second - 1] + sums[:, second, first] + self.intercepts)
+
+
+def _nearest(X: Floats, rows: Floats, count: int, manhattan: bool) -> tuple[Indices, Floats]:
+    """For each row of `X`, the numbers of the `count` nearest `rows`, and their weights."""
+    if manhattan:
+        from scipy.spatial.distance import cdist  # Slow to import, and seldom needed.
+
+        distances = cdist(X, rows, "cityblock")
+    else:
+        distances = squared_distances(X, rows)
+    furthest = np.partition(distances, count - 1, axis=1)[:, [count - 1]]
+    row, candidate = np.nonzero(distances <= furthest + 1e-9)
+    near = distances[row, candidate].round(10)  # So that ties do not depend on how a machine adds up.
+    firsts = row.searchsorted(np.arange(len(X)))[:, None]
+    chosen = np.lexsort((near, row))[firsts + np.arange(count)]
+    near = near[chosen] if manhattan else np.sqrt(near[chosen])
+    exact = near == 0
+    return candidate[chosen], np.where(exact.any(axis=1, keepdims=True), exact, 1 / np.where(exact, 1, near))
 
 
 def _class_scores(pairs: Floats) -> Floats:

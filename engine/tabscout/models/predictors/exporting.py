@@ -1,6 +1,6 @@
-"""A classifier that has just been fitted, as a `Predictor`."""
+"""A model that has just been fitted, as a `Predictor`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -8,22 +8,36 @@ import numpy as np
 from sklearn.pipeline import Pipeline
 
 from tabscout.models.predictors.converting import to_steps
-from tabscout.models.predictors.distances import Neighbours
-from tabscout.models.predictors.predictor import MatrixStep, Predictor, run_steps
+from tabscout.models.predictors.distances import Neighbours, NeighbourValues
+from tabscout.models.predictors.layers import Clip, Exp, Linear
+from tabscout.models.predictors.predictor import ClassPredictor, MatrixStep, Predictor, run_steps
 from tabscout.models.predictors.skops_archive import LibraryEstimator, SkopsArchive, UnloadableEstimator
 from tabscout.models.user_models import estimator_types
 from tabscout.stats.arrays import Floats
 from tabscout.tasks.prior_adjusted import PriorAdjustedClassifier
-from tabscout.tasks.priors import raw_probabilities
+from tabscout.tasks.priors import raw_outputs
+from tabscout.tasks.scaled_regressor import ScaledRegressor
 
 CHECKED_ROWS = 30
 
 
-def to_predictor(classifier: PriorAdjustedClassifier, X: Floats) -> Predictor:
-    """A classifier fitted on `X`, as arrays. Raises TypeError if a model file could not hold it."""
-    weighted = () if classifier.weighted_ is None else _steps(classifier.weighted_, X)
-    seen = np.asarray(classifier.fitted_.classes_, dtype=np.intp)
-    return Predictor(_steps(classifier.fitted_, X), weighted, seen, classifier.shares_, classifier.priors)
+def to_predictor(fitted: PriorAdjustedClassifier | ScaledRegressor, X: Floats) -> Predictor:
+    """A model fitted on `X`, as arrays. Raises TypeError if a model file could not hold it."""
+    steps = _steps(fitted.fitted_, X)
+    if isinstance(fitted, ScaledRegressor):
+        return Predictor((*steps, *_unscaling(fitted)))
+    weighted = () if fitted.weighted_ is None else _steps(fitted.weighted_, X)
+    seen = np.asarray(fitted.fitted_.classes_, dtype=np.intp)
+    return ClassPredictor(steps, weighted, seen, fitted.shares_, fitted.priors)
+
+
+def _unscaling(fitted: ScaledRegressor) -> Iterator[MatrixStep]:
+    yield Linear(np.array([[fitted.scale_]]), np.array([fitted.centre_]))
+    if fitted.is_logged_:
+        yield Clip(*fitted.log_bounds_[:, None])
+        yield Exp()
+        yield Linear(np.array([[fitted.factor_]]), np.array([-fitted.shift_]))
+    yield Clip(*fitted.bounds_[:, None])
 
 
 def _steps(fitted: Any, X: Floats) -> tuple[MatrixStep, ...]:
@@ -37,9 +51,9 @@ def _steps(fitted: Any, X: Floats) -> tuple[MatrixStep, ...]:
 
 
 def _agree(steps: Sequence[MatrixStep], estimator: Any, X: Floats) -> bool:
-    if isinstance(steps[-1], Neighbours):
+    if isinstance(steps[-1], Neighbours | NeighbourValues):
         return True  # Which of equally near rows scikit-learn takes depends on the machine.
-    return np.allclose(run_steps(steps, X), raw_probabilities(estimator, X), rtol=0, atol=0.01)
+    return np.allclose(run_steps(steps, X), raw_outputs(estimator, X), rtol=0, atol=0.01)
 
 
 def _in_its_library(estimator: Any, X: Floats) -> LibraryEstimator:

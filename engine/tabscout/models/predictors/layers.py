@@ -14,7 +14,7 @@ MIN_AVERAGED_ROWS = 3
 
 @dataclass(frozen=True, eq=False)
 class TargetEncoding:
-    """Appends the class shares of one `column`'s level. `levels` ascend; the largest float is missing."""
+    """Appends the mean outputs of one `column`'s level. `levels` ascend; the largest float is missing."""
 
     column: int
     levels: Annotated[Floats, "levels"]
@@ -59,6 +59,23 @@ class Linear:
 class Relu:
     def __call__(self, X: Floats) -> Floats:
         return np.maximum(X, 0)
+
+
+@dataclass(frozen=True, eq=False)
+class Clip:
+    """Holds each column between its bounds. A missing value stays missing."""
+
+    low: Annotated[Floats, "inputs"]
+    high: Annotated[Floats, "inputs"]
+
+    def __call__(self, X: Floats) -> Floats:
+        return X.clip(self.low, self.high)
+
+
+@dataclass(frozen=True, eq=False)
+class Exp:
+    def __call__(self, X: Floats) -> Floats:
+        return np.exp(X)
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,7 +9,7 @@ import numpy as np
 
 from tabscout.models.predictors.converting import to_steps
 from tabscout.models.predictors.distances import Neighbours
-from tabscout.models.predictors.predictor import MatrixStep, Predictor
+from tabscout.models.predictors.predictor import ClassPredictor, MatrixStep, Predictor
 from tabscout.models.predictors.skops_archive import TREE, LibraryEstimator, SkopsArchive, StoredObject
 from tabscout.models.predictors.storing import predictor_to_plain
 from tabscout.preparing.fitted_encoder import FittedEncoder
@@ -39,7 +39,7 @@ def _predictor(stored: Any, estimators: SkopsArchive) -> Predictor:
     while hasattr(last, "steps"):
         last = last.steps[-1][1]
     seen = np.asarray(getattr(last, "classes_", stored.classes_), dtype=np.intp)
-    return Predictor(_steps(stored.fitted_, estimators), weighted, seen, stored.shares_, stored.priors)
+    return ClassPredictor(_steps(stored.fitted_, estimators), weighted, seen, stored.shares_, stored.priors)
 
 
 def _steps(fitted: Any, estimators: SkopsArchive) -> tuple[MatrixStep, ...]:

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from tabscout.core.limits import MAX_COMPRESSION_RATIO
 from tabscout.core.message import Hint, Message
 from tabscout.stats.arrays import Floats
-from tabscout.tasks.priors import raw_probabilities
+from tabscout.tasks.priors import raw_outputs
 
 TREE = "sklearn.tree._tree.Tree"
 BOOSTED_TREE = "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor"
@@ -93,7 +93,7 @@ class LibraryEstimator:
 
     def __call__(self, X: Floats) -> Floats:
         try:
-            return raw_probabilities(self.estimator, X)
+            return raw_outputs(self.estimator, X)
         except UnloadableEstimator:
             raise
         except Exception as error:  # Another version's estimators can fail in any way.

@@ -8,7 +8,8 @@ from typing import Any, get_args, get_type_hints
 import numpy as np
 
 from tabscout.models.predictors import distances, layers
-from tabscout.models.predictors.predictor import MatrixStep, Predictor
+from tabscout.models.predictors.boosted_trees import BoostedTrees
+from tabscout.models.predictors.predictor import ClassPredictor, MatrixStep, Predictor
 from tabscout.models.predictors.rule_list import RuleList
 from tabscout.models.predictors.skops_archive import LibraryEstimator
 from tabscout.models.predictors.trees import Trees
@@ -21,12 +22,17 @@ STEPS: dict[str, Any] = {
     "ranks": layers.Ranks,
     "linear": layers.Linear,
     "relu": layers.Relu,
+    "clip": layers.Clip,
+    "exp": layers.Exp,
     "softmax": layers.Softmax,
     "diagonal_gaussians": layers.DiagonalGaussians,
     "gaussians": layers.Gaussians,
     "trees": Trees,
+    "boosted_trees": BoostedTrees,
     "rules": RuleList,
     "neighbours": distances.Neighbours,
+    "neighbour_values": distances.NeighbourValues,
+    "radial_basis": distances.RadialBasis,
     "kernel_machine": distances.KernelMachine,
     "support_vector_machine": distances.SupportVectorMachine,
     "skops": LibraryEstimator,
@@ -42,13 +48,20 @@ def predictor_to_plain(predictor: Predictor) -> dict[str, Any]:
     chains = {
         chain: [{"step": names[type(step)], **_fields(step)} for step in getattr(predictor, chain)]
         for chain in CHAINS
+        if hasattr(predictor, chain)
     }
     return _fields(predictor) | chains
 
 
 def predictor_from_plain(plain: Any, inputs: int, classes: int, added: AddedTypes) -> Predictor:
     """The reverse, for `inputs` columns. Damage raises TypeError, ValueError or LookupError."""
-    predictor: Predictor = _checked(Predictor, plain | dict.fromkeys(CHAINS, ()), {"classes": classes})
+    if not classes:
+        if not plain["steps"]:
+            raise ValueError("a member has no steps")
+        return Predictor(_chain(plain["steps"], inputs, 1, added))
+    predictor: ClassPredictor = _checked(
+        ClassPredictor, plain | dict.fromkeys(CHAINS, ()), {"classes": classes}
+    )
     chains = {chain: _chain(plain[chain], inputs, len(predictor.seen), added) for chain in CHAINS}
     shares = np.r_[predictor.shares, predictor.priors]
     if not (chains["steps"] and predictor.shares.all() and 0 <= shares.min() <= shares.max() <= 1):
@@ -71,7 +84,7 @@ def _chain(plain: Any, width: int, outputs: int, added: AddedTypes) -> tuple[Mat
         if not (width := steps[-1](np.zeros((1, width), dtype=np.float32)).shape[1]):
             raise ValueError("a step has no output")
     if steps and width != outputs:
-        raise ValueError("a member's output does not match its classes")
+        raise ValueError("a member's output does not match its target")
     return tuple(steps)
 
 

@@ -58,7 +58,8 @@ class Trees:
         _, features, _, numbers = self._tables
         if features.min() < 0 or features.max() >= X.shape[1]:
             raise ValueError("a tree splits on a column that does not exist")
-        cells = np.ascontiguousarray(X, dtype=np.float32).ravel()
+        with np.errstate(over="ignore"):
+            cells = np.ascontiguousarray(X, dtype=np.float32).ravel()
         reached = np.empty((self.count, len(X)), dtype=np.intp)
         together = max(1, WALKERS // len(X))
         starts = np.tile(np.arange(len(X)) * X.shape[1], min(together, self.count))
@@ -67,6 +68,10 @@ class Trees:
             ends = self._descend(roots, starts[: len(roots)], cells)
             reached[first : first + together] = numbers.take(ends).reshape(-1, len(X))
         return reached.T
+
+    def goes_right(self, nodes: Indices, values: NDArray[np.float32]) -> NDArray[np.bool_]:
+        """For each node, whether a row with that value of its feature goes to its right child."""
+        return np.asarray(values > _take(self._tables[2], nodes))
 
     @cached_property
     def _tables(self) -> tuple[Indices, Indices, NDArray[np.float32], Indices]:
@@ -87,9 +92,9 @@ class Trees:
             for _ in range(STRIDE):
                 places = _take(features, nodes)
                 places += starts
-                limits = _take(thresholds, nodes)
+                right = self.goes_right(nodes, _take(cells, places))
                 nodes = _take(left, nodes)
-                nodes += _take(cells, places) > limits
+                nodes += right
             inside = _take(thresholds, nodes) != np.inf
             if np.count_nonzero(inside) <= (1 - FINISHED_SHARE) * len(nodes):
                 ends[walking] = nodes

@@ -1,7 +1,7 @@
 """A column with its sample, as it is compared: the same whether or not it is its table's target."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
@@ -14,7 +14,7 @@ from tabscout.profiling.column import ColumnProfile
 from tabscout.profiling.findings.evidence import Evidence
 from tabscout.profiling.findings.registry import GUARDS, run_checks
 from tabscout.profiling.profile import Profile
-from tabscout.reading.value_parsing import parse_cells
+from tabscout.profiling.task_type import with_target_as_shown
 from tabscout.stats.arrays import Floats
 
 KEY_CHECKS = [check for check in GUARDS if check.name in ("identifier", "repeated_identifier")]
@@ -66,11 +66,7 @@ class SampledColumn:
 
 def sampled_columns(profile: Profile, kept: Collection[str], progress: Progress) -> list[SampledColumn]:
     """Every column of a table. Those that are `kept` are never keys."""
-    if shown := profile.shown_target:
-        sample = profile.sample.to_dict()
-        sample[shown.name] = parse_cells(sample[shown.name].alias(""), shown.parsing)
-        columns = tuple(map(profile.shown, profile.columns))
-        profile = replace(profile, columns=columns, sample=pl.DataFrame(sample), shown_target=None)
+    profile = with_target_as_shown(profile)
     evidence = Evidence(profile, None, progress)
     found = run_checks(KEY_CHECKS, evidence, progress)
     keys = {finding.columns[0]: finding.check for finding in found if finding.columns[0] not in kept}

@@ -14,7 +14,7 @@ IMBALANCE = 10
 
 
 def unusable_class(evidence: Evidence) -> Iterator[Finding]:
-    if evidence.has_target and (problem := class_problem(evidence.target)):
+    if evidence.has_target and not evidence.has_quantity and (problem := class_problem(evidence.target)):
         name = evidence.target.name
         yield Finding(
             Message("The class {} {}, so nothing can be modelled. Choose another.", Public(name), problem),
@@ -24,7 +24,7 @@ def unusable_class(evidence: Evidence) -> Iterator[Finding]:
 
 def continuous_class(evidence: Evidence) -> Iterator[Finding]:
     target = evidence.target
-    if target.distinct <= 10:
+    if target.distinct <= 10 or evidence.has_quantity:
         return
     numbers = evidence.values(target).drop_nulls().str.replace(",", ".").cast(pl.Float64, strict=False)
     if numbers.null_count() or not len(numbers):

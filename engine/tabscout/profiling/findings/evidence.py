@@ -62,7 +62,8 @@ class Evidence:
         absent = ColumnProfile("", Parsing(), present=0, missing=profile.rows, distinct=0)
         self.target = absent if target is None else profile.columns[self.place[target]]
         self.columns = [column for column in profile.columns if column is not self.target]
-        self.has_classes = class_problem(self.target) is None
+        self.has_quantity = self.target.kind == "numeric"
+        self.has_classes = not self.has_quantity and class_problem(self.target) is None
         self.left_out: dict[str, str] = {}  # For each column, the check that has left it out.
         self._sample = profile.sample.get_columns()
         self._candidates: tuple[int, list[ColumnProfile]] | None = None

@@ -21,7 +21,7 @@ def find_entities(data: LabeledData) -> tuple[str, str, Indices] | None:
 
     A model that has seen one such row knows the class of the others, and nothing of a new entity.
     """
-    y, rows = data.y, len(data)
+    y, rows = data.strata, len(data)
     shuffled = np.random.default_rng(0).permutation(rows)
     variety = 1 - ((np.bincount(y) / rows) ** 2).sum()
     columns = sorted(_recurring(data), key=lambda column: -column[1].max())[:MAX_COLUMNS]

@@ -10,9 +10,7 @@ from tabscout.stats.sampling import quota_sample, uniform_sample
 from tabscout.tasks.folds import Split, forward_splits, stratified_splits
 from tabscout.tasks.labeled_data import LabeledData
 from tabscout.tasks.measured_score import MeasuredScore
-from tabscout.tasks.metrics import DEFAULT_METRIC
 from tabscout.tasks.predictions import FoldPredictions
-from tabscout.tasks.probabilities import ClassProbabilities
 from tabscout.tasks.quick_model import QUICK_FOLDS, QUICK_ROWS, quick_predictions
 
 # A harder split is clearly lower if it loses this much, and so many standard errors.
@@ -40,7 +38,9 @@ class SplitTrial:
 
     @cached_property
     def _gain(self) -> tuple[float, float]:
-        random, harder = (MeasuredScore(side, DEFAULT_METRIC) for side in (self.random, self.harder))
+        random, harder = (
+            MeasuredScore(side, side.target.default_metric) for side in (self.random, self.harder)
+        )
         return random.gain_over(harder)
 
 
@@ -85,8 +85,7 @@ def _paired(random: list[Split], harder: list[Split], seed: int) -> SplitTrial:
     """The `random` splits score every row, and the `harder` ones may score fewer."""
     in_random, in_harder = (np.concatenate([s.test.positions for s in side]) for side in (random, harder))
     same_rows = in_random.argsort()[in_harder]
-    usual, held = quick_predictions(random, seed).probabilities, quick_predictions(harder, seed)
+    usual, held = quick_predictions(random, seed).outputs, quick_predictions(harder, seed)
     # The hypothesis under test is that rows are independent, so each counts as evidence of its own.
     held = replace(held, groups=None)
-    probabilities = ClassProbabilities(usual.natural[same_rows], usual.balanced[same_rows])
-    return SplitTrial(replace(held, probabilities=probabilities), held)
+    return SplitTrial(replace(held, outputs=usual.take(same_rows)), held)

@@ -94,7 +94,7 @@ def characterize(
         from tabscout.workflows.advice.describing import describe, sample_task
         from tabscout.workflows.advice.knowledge import feature_value
 
-        registry = runtime.registry()
+        registry, scoring = runtime.registry(), dataset.resolved(scoring, progress)
         picked = registry.pick_features(features, scoring.metric)
         task = sample_task(runtime, dataset, scoring, progress)
         values = describe(runtime, dataset, task, picked, progress)

@@ -40,7 +40,7 @@ class AdviserSource:
         cls, registry: Registry, learner: str, metric: str, wanted: Callable[[DatasetEntry], bool] = bool
     ) -> Self:
         chosen, metric = pick_learner(registry, learner), METRICS[metric].stored
-        models = registry.pick_models()
+        models = registry.pick_models(task=METRICS[metric].task)
         names = [
             *THESIS_FEATURES,
             *registry.formulas,

@@ -22,8 +22,8 @@ from tabscout.core.progress import Progress, silent
 from tabscout.core.tabular import TabularResult
 from tabscout.models.catalogue import THESIS_MODELS
 from tabscout.store.entry import Origin
-from tabscout.tasks.metrics import fallback_note
-from tabscout.tasks.scoring import Scoring
+from tabscout.tasks.metrics import DEFAULT_METRIC, fallback_note
+from tabscout.tasks.scoring import known_metric
 from tabscout.workflows.advice.knowledge import AdviserSource, pick_learner
 from tabscout.workflows.base.registry import Registry
 
@@ -76,7 +76,7 @@ def learner_choices() -> dict[str, str]:
 def evaluate(
     learners: Sequence[str] = (),
     *,
-    metric: str = Scoring.metric,
+    metric: str = DEFAULT_METRIC,
     origin: Origin | None = None,
     progress: Progress = silent,
 ) -> Evaluation:
@@ -84,7 +84,7 @@ def evaluate(
 
     `origin` narrows the base to its `bundled` or `user` entries.
     """
-    registry, metric = Registry.load(), Scoring(metric).metric
+    registry, metric = Registry.load(), known_metric(metric)
     bases: dict[str, AdviserSource] = {}
 
     def knowledge(name: str) -> AdviserSource:
@@ -136,10 +136,10 @@ def evaluate(
 
 
 @checked
-def meta_tree(*, metric: str = Scoring.metric, origin: Origin | None = None) -> MetaTree:
+def meta_tree(*, metric: str = DEFAULT_METRIC, origin: Origin | None = None) -> MetaTree:
     """The thesis's decision tree, trained on the base as it is now."""
     knowledge = AdviserSource.load(
-        Registry.load(), "tree", Scoring(metric).metric, lambda e: origin in (None, e.origin)
+        Registry.load(), "tree", known_metric(metric), lambda e: origin in (None, e.origin)
     )
     table = knowledge.table
     lines = tree_lines(knowledge.learner.train(table))

@@ -50,9 +50,10 @@ def advise(
 ) -> Advice:
     """The work of `recommend`. A race gives the models that are `wanted`, and its `timeout` for a fit."""
     registry = runtime.registry()
+    scoring = dataset.resolved(scoring, progress)
     requested = scoring.metric
     metric = METRICS[METRICS[requested].stored]
-    allowed = _allowed(registry, readable, exclude)
+    allowed = _allowed(registry, metric.task, readable, exclude)
     if not 0 <= time_weight <= 100:
         raise TabscoutError(f"The time weight is {time_weight}, but must be from 0 to 100 points.")
     steering = None if steer is None else read_steering(steer, registry.features, registry.models)
@@ -114,9 +115,9 @@ def advise(
     )
 
 
-def _allowed(registry: Registry, readable: bool, exclude: Sequence[str]) -> set[str]:
+def _allowed(registry: Registry, task: str, readable: bool, exclude: Sequence[str]) -> set[str]:
     excluded = {registry.model(name).name for name in ([exclude] if isinstance(exclude, str) else exclude)}
-    if allowed := {m.name for m in registry.pick_models() if m.readable or not readable} - excluded:
+    if allowed := {m.name for m in registry.pick_models(task=task) if m.readable or not readable} - excluded:
         return allowed
     raise TabscoutError("Every model is excluded, so there is none to recommend. Exclude fewer.")
 

@@ -11,7 +11,8 @@ from tabscout.core.tabular import TabularResult
 from tabscout.metafeatures.formulas import Formula
 from tabscout.models.user_models import build_estimator
 from tabscout.store.additions import read_additions, write_additions
-from tabscout.tasks.scoring import Scoring
+from tabscout.tasks.metrics import DEFAULT_METRIC
+from tabscout.tasks.scoring import known_metric
 from tabscout.workflows.advice.knowledge import feature_value, has_current_protocol
 from tabscout.workflows.base.registry import Registry
 
@@ -65,9 +66,9 @@ def list_models() -> ModelListing:
 
 
 @checked
-def list_features(*, metric: str = Scoring.metric) -> MetaFeatureListing:
+def list_features(*, metric: str = DEFAULT_METRIC) -> MetaFeatureListing:
     registry = Registry.load()
-    features = registry.pick_features(registry.families, Scoring(metric).metric)
+    features = registry.pick_features(registry.families, known_metric(metric))
     entries = registry.base.entries(curves=False, metrics=())
 
     def held(name: str) -> int:

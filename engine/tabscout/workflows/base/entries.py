@@ -16,8 +16,8 @@ from tabscout.models.measurement import Measurement
 from tabscout.store.entry import DatasetEntry, Origin
 from tabscout.store.exchange import is_export, read_entries, write_entries
 from tabscout.store.knowledge import KnowledgeBase
-from tabscout.tasks.metrics import METRICS, fallback_note
-from tabscout.tasks.scoring import Scoring
+from tabscout.tasks.metrics import DEFAULT_METRIC, METRICS, fallback_note
+from tabscout.tasks.scoring import known_metric
 from tabscout.workflows.advice.knowledge import feature_value, has_current_protocol
 from tabscout.workflows.base.as_table import entries_of_table
 from tabscout.workflows.base.registry import Registry
@@ -78,10 +78,10 @@ class BaseChange:
 
 @checked
 def list_base(
-    features: Sequence[str] = (), *, metric: str = Scoring.metric, origin: Origin | None = None
+    features: Sequence[str] = (), *, metric: str = DEFAULT_METRIC, origin: Origin | None = None
 ) -> BaseListing:
     """The datasets with the named meta-features and families, or else the thesis's twelve and the added."""
-    registry, note = Registry.load(), fallback_note(Scoring(metric).metric)
+    registry, note = Registry.load(), fallback_note(known_metric(metric))
     metric = METRICS[metric].stored
     names = [
         feature.name
@@ -93,9 +93,9 @@ def list_base(
 
 
 @checked
-def show_entry(name: str, *, metric: str = Scoring.metric) -> EntryDetails:
+def show_entry(name: str, *, metric: str = DEFAULT_METRIC) -> EntryDetails:
     """All that the base holds of the dataset with this name or id."""
-    registry, metric = Registry.load(), Scoring(metric).metric
+    registry, metric = Registry.load(), known_metric(metric)
     found = _find(registry.base, name)
     entry = next(e for e in registry.base.relatives(found.fingerprint, found.outline) if _id(e) == _id(found))
     names = [feature.name for feature in registry.pick_features(None, metric)]

@@ -41,7 +41,7 @@ def _ties(task: DatasetTask) -> list[int]:
     data, ties = task.data, []
     for values in data.X.T:
         levels = np.unique(values, return_inverse=True)[1]
-        pairs = np.unique(levels * len(data.classes) + data.y, return_counts=True)[1]
+        pairs = np.unique(levels * data.class_target.width + data.strata, return_counts=True)[1]
         ties.append(int(pairs @ pairs))
     return sorted(ties)
 

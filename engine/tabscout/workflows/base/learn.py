@@ -60,7 +60,7 @@ def learn(
     """
     scoring = Scoring.of(options)
     registry = Registry.load()
-    picked = registry.pick_models([best] if best else models)
+    registry.pick_models([best] if best else models)
     lessons: list[TeachResult] = []
 
     def report(step: ProgressStep) -> None:
@@ -73,14 +73,19 @@ def learn(
     def study(dataset: Dataset, labels: dict[str, str], runtime: Runtime) -> TeachResult:
         builder = EntryBuilder(runtime, dataset, scoring, report, **labels)
         if best is None:
-            builder.measure(runtime.task(dataset, scoring, report), picked, repeats)
+            task = runtime.task(dataset, scoring, report)
+            builder.measure(task, registry.pick_models(models, task.about.task), repeats)
         return builder.save(best)
 
     def revise(entry: DatasetEntry, provenance: dict[str, Any], runtime: Runtime) -> TeachResult:
         dataset, as_then = reopen(provenance)
         builder = EntryBuilder(runtime, dataset, as_then, report, name=entry.name, family=entry.family)
         if entry.measurements:
-            due = stale_models(registry, builder.entry) if builder.known else picked
+            due = (
+                stale_models(registry, builder.entry)
+                if builder.known
+                else registry.pick_models(models, entry.task)
+            )
             builder.measure(runtime.task(dataset, as_then, report), due)
         return builder.save(entry.best_model if entry.best_model in registry.models else None)
 

@@ -17,6 +17,8 @@ def read_manifest(path: Path, reading: dict[str, Any]) -> Iterator[tuple[Dataset
         options = dict(reading)
         if target := row.get("target"):
             options["target"] = target
+        if task := row.get("task"):
+            options["task"] = task
         if nominal := row.get("categorical"):
             options["kinds"] = dict.fromkeys(nominal.split("|"), "categorical") | reading.get("kinds", {})
         labels = {key: row[key] for key in ("name", "family") if row.get(key)}

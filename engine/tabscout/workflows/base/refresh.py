@@ -61,6 +61,6 @@ def stale_models(registry: Registry, entry: DatasetEntry) -> list[Model]:
     held = {(m.model, m.version) for m in entry.measurements if has_current_protocol(entry)}
     return [
         model
-        for model in registry.pick_models()
+        for model in registry.pick_models(task=entry.task)
         if entry.measurements and (model.name, model.version) not in held
     ]

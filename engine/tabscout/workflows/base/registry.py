@@ -58,7 +58,8 @@ class Registry:
         """The base's entries that may be learned from, with these meta-features, and one metric or all."""
         metrics = None if metric is None else [METRICS[metric].stored]
         found = self.base.entries(features, curves, metrics)
-        return [entry for entry in found if entry.family != self.without_family]
+        scored = (e for e in found if all(name in m.scores for m in e.measurements for name in metrics or ()))
+        return [entry for entry in scored if entry.family != self.without_family]
 
     def past_measurements(self, metric: str | None = None) -> dict[str, list[Measurement]]:
         """Each stored dataset's curves and scores, for the models as they are now."""
@@ -84,11 +85,17 @@ class Registry:
         """A tie goes to the model that the catalogue lists first."""
         return max((name for name in self.models if name in scores), key=scores.__getitem__, default=None)
 
-    def pick_models(self, names: Sequence[str] | None = None) -> list[Model]:
-        """The named models, or else all that are switched on."""
+    def pick_models(self, names: Sequence[str] | None = None, task: str | None = None) -> list[Model]:
+        """The named models, or else all that are switched on. With a `task`, they must suit it."""
+        suited = {name: model for name, model in self.models.items() if task is None or task in model.tasks}
         if names:
-            return [self.model(name) for name in dict.fromkeys(names)]
-        if models := [model for name, model in self.models.items() if name not in self.models_off]:
+            picked = [self.model(name) for name in dict.fromkeys(names)]
+            if strangers := [model.name for model in picked if model.name not in suited]:
+                raise TabscoutError(
+                    f"{strangers[0]} is no model for {task}. Choose from {', '.join(suited)}."
+                )
+            return picked
+        if models := [model for name, model in suited.items() if name not in self.models_off]:
             return models
         raise TabscoutError(
             Message("Every model is switched off. Switch one on with {}.", Hint("switch_models()"))

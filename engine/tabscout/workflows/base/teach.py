@@ -55,7 +55,7 @@ def teach(
     """Save the dataset with a comparison's scores, or with a `best` model chosen by hand, or both."""
     if comparison is None and best is None:
         raise TabscoutError("There is nothing to teach yet. Measure the models, or choose the best by hand.")
-    scoring = comparison.task.scoring if comparison else Scoring.of(options)
+    scoring = comparison.dataset_task.scoring if comparison else Scoring.of(options)
     with using(runtime, scoring.jobs) as runtime:
         builder = EntryBuilder(runtime, as_dataset(source, options), scoring, progress)
         if comparison is None:
@@ -68,15 +68,15 @@ def _add_scores(builder: "EntryBuilder", comparison: Comparison) -> None:
     if not comparison.measurements:
         raise TabscoutError("No model has been measured yet. Let one finish, or choose the best by hand.")
     if (
-        comparison.task.columns != builder.sample.columns
+        comparison.dataset_task.columns != builder.sample.columns
         or comparison.about.target != builder.sample.about.target
     ):
         raise TabscoutError("The table or its columns changed after it was measured. Compare it again.")
-    builder.note(comparison.task, comparison.measurements)
+    builder.note(comparison.dataset_task, comparison.measurements)
     # A race may have left the leaders short of some folds, and only a complete score teaches.
     complete = {m.model for m in comparison.measurements if m.complete}
     leaders = [r.model for r in comparison.results if r.tied or r.model in complete]
-    builder.measure(comparison.task, builder.registry.pick_models(leaders))
+    builder.measure(comparison.dataset_task, builder.registry.pick_models(leaders))
 
 
 class EntryBuilder:

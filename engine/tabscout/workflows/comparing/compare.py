@@ -40,10 +40,13 @@ def compare(
         from tabscout.workflows.comparing.run import CompareRun
 
         registry = runtime.registry()
-        picked = registry.pick_models(models)
+        dataset = as_dataset(source, options)
+        registry.pick_models(models)  # A wrong name is reported before the table is read.
+        task = dataset.target(progress).task
+        picked = registry.pick_models(models, task)
         if details and details not in ("best", *(model.name for model in picked)):
-            picked.append(registry.model(details))
-        run = CompareRun(runtime, as_dataset(source, options), scoring, picked, progress, budget, timeout)
+            picked += registry.pick_models([details], task)
+        run = CompareRun(runtime, dataset, scoring, picked, progress, budget, timeout)
         comparison = run.measure_all() if all else run.race()
         return run.with_details(comparison, details) if details else comparison
 

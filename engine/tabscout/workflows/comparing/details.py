@@ -27,7 +27,7 @@ def class_details(comparison: Comparison, model: str) -> ModelDetails:
     predictions = _measured(comparison, model).predictions
     confusion = predictions.confusion(comparison.metric)
     scored = confusion.sum(axis=1)
-    weighted = confusion * predictions.target.class_weights(predictions.y)[:, None]
+    weighted = confusion * predictions.target.as_classes().class_weights(predictions.y)[:, None]
 
     def share(part: float, whole: np.ndarray) -> float | None:
         return float(part / whole.sum()) if whole.any() else None
@@ -40,7 +40,7 @@ def class_details(comparison: Comparison, model: str) -> ModelDetails:
             share(confusion[c, c], confusion[c]),
             tuple(confusion[c].tolist()),
         )
-        for c, label in enumerate(comparison.task.data.classes)
+        for c, label in enumerate(comparison.dataset_task.data.classes)
     )
     return ModelDetails(model, comparison.metric, classes)
 
@@ -55,7 +55,11 @@ def model_details(
     runtime: Runtime | None = None,
 ) -> ModelDetails:
     """A model's results by class, and permutation importance from one more fit on the first fold."""
-    details, cache, layout = class_details(comparison, model), comparison.cache, comparison.task.layout
+    details, cache, layout = (
+        class_details(comparison, model),
+        comparison.cache,
+        comparison.dataset_task.layout,
+    )
     split = cache.splits[0].head(_measured(comparison, model).rows)
     columns = {feature.name: name for feature, (name, _) in zip(layout.features, layout.sources, strict=True)}
     groups: dict[str, list[int]] = defaultdict(list)

@@ -81,7 +81,7 @@ class ModelDetails(NotebookDisplay, TabularResult):
 
 @dataclass(frozen=True)
 class Comparison(NotebookDisplay, TabularResult, TableResult):
-    """Results, best first. `baseline` is the score of always answering the commonest class.
+    """Results, best first. `baseline` is the score of always guessing the commonest class, or the mean.
 
     The best score is `selected` if the same folds chose it among several, which flatters it a little.
     `suspects` and `warnings` say why the scores may not hold.
@@ -98,7 +98,7 @@ class Comparison(NotebookDisplay, TabularResult, TableResult):
     raced: bool
     state: Literal["running", "finished", "stopped", "out of time"]
     results: tuple[ModelResult, ...]
-    task: DatasetTask = field(repr=False, compare=False)
+    dataset_task: DatasetTask = field(repr=False, compare=False)
     cache: FitCache = field(repr=False, compare=False)
     details: ModelDetails | None = None
     suspects: tuple[SuspectColumns, ...] = ()

@@ -39,6 +39,7 @@ class CompareRun:
         self.dataset, self.progress, self.budget = dataset, progress, budget
         self.runtime = runtime
         self.task = runtime.task(dataset, scoring, progress)
+        scoring = self.task.scoring
         self.cache = FitCache(
             self.task.splits, scoring.metric, scoring.seed, runtime.runner, self._tick, timeout
         )
@@ -148,7 +149,7 @@ class CompareRun:
             raced=self.raced,
             state="running",
             results=tuple(results),
-            task=self.task,
+            dataset_task=self.task,
             cache=self.cache.snapshot(),
             suspects=self.suspects,
             warnings=self.warnings,
@@ -161,7 +162,7 @@ class CompareRun:
         if (measured := cache.measured(name)) is None or leader is None:
             return ModelResult(name, "unfinished")
         ours, theirs = cache.paired(name, leader.name)
-        gap, complete = ours.lead_over(theirs)[0], cache.is_complete(name)
+        gap, complete = ours.gain_over(theirs)[0], cache.is_complete(name)
         status: Status
         if model is leader:
             status = "best"

@@ -52,13 +52,13 @@ def caveats(
 def _ablations(
     task: DatasetTask, roles: ColumnRoles, findings: Sequence[Finding], progress: Progress
 ) -> Iterator[tuple[Suspicion, Ablation]]:
+    if len(task.data) < MIN_ROWS or not task.data.classes:
+        return
     sources, tells = [source for source, _ in task.layout.sources], roles.checked.evidence.tells
     keys = [f.columns[0] for f in findings if f.check == "key_or_feature"][:MAX_KEYS]
     informative = [f.columns[0] for f in findings if f.check == "telling_gaps" and f.columns[0] in sources]
     informative = sorted(informative, key=lambda name: -tells[name])[:MAX_INFORMATIVE]
     ranked = sorted(dict.fromkeys(sources), key=lambda name: (name not in keys + informative, -tells[name]))
-    if len(task.data) < MIN_ROWS:
-        return
     ablator = Ablator(task, task.frame, sources, ranked, lambda: progress(ProgressStep("Checking for leaks")))
     for key in keys:
         if key not in ranked:

@@ -8,6 +8,7 @@ from tabscout.core.errors import TabscoutError, unknown
 from tabscout.core.message import Hint, Message
 from tabscout.core.options import Option
 from tabscout.reading.parsing import KINDS, Kind
+from tabscout.tasks.metrics import TASKS
 
 CLASS_NAMES = ("class", "target", "label", "outcome", "classes", "labels", "y")
 BY_COLUMN = ("kinds", "levels", "rename", "markers", "merged")
@@ -19,11 +20,16 @@ class ColumnChoices:
     """The user's choices about columns. They go by the file's names, so they outlive a renaming."""
 
     target: Annotated[
-        str | None, Option("The class. Default: a column named like one, else the last.", "COLUMN")
+        str | None,
+        Option("The column to predict. Default: a column named like one, else the last.", "COLUMN"),
     ] = None
-    no_target: Annotated[bool, Option("Guess no class: the table is only to be looked at.")] = field(
+    no_target: Annotated[bool, Option("Guess no target: the table is only to be looked at.")] = field(
         default=False, kw_only=True
     )
+    task: Annotated[
+        str | None,
+        Option("Predict classes or a quantity. Default: as the target's values suggest.", choices=TASKS),
+    ] = field(default=None, kw_only=True)
     ignore: Annotated[Sequence[str], Option("Switch a column off.", "COLUMN")] = ()
     keep: Annotated[Sequence[str], Option("Use a column that a finding leaves out.", "COLUMN")] = ()
     kinds: Annotated[
@@ -60,6 +66,8 @@ class ColumnChoices:
         for kind in self.kinds.values():
             if kind not in KINDS:
                 raise unknown("kind", kind, KINDS)
+        if self.task not in (None, *TASKS):
+            raise unknown("task", self.task, TASKS)
 
     def changes(self) -> dict[str, Any]:
         """All of it as the arguments of `Dataset.choose`."""
@@ -99,6 +107,7 @@ class ColumnChoices:
             (*(name for name in earlier.keep if name not in decided), *self.keep),
             **{name: {**getattr(earlier, name), **getattr(self, name)} for name in BY_COLUMN},
             no_target=self.no_target if decides_target else earlier.no_target,
+            task=self.task or (earlier.task if self.target in (None, earlier.target) else None),
             validation=splitting.validation,
             group=splitting.group,
             time=splitting.time,

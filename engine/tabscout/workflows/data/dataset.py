@@ -35,7 +35,9 @@ if TYPE_CHECKING:
     from tabscout.profiling.profile import Profile
     from tabscout.reading.sources import TableSource
     from tabscout.reading.table import Table
-    from tabscout.tasks.sampling import ClassSampler
+    from tabscout.tasks.sampling import TargetSampler
+    from tabscout.tasks.scoring import Scoring
+    from tabscout.tasks.target import Target
     from tabscout.workflows.data.profile_cache import ProfileCache
     from tabscout.workflows.data.roles import CheckedProfile, ColumnRoles
 
@@ -43,7 +45,7 @@ Source: TypeAlias = "TableSource | Dataset"
 
 
 class Dataset:
-    """A table to classify. Nothing is read until something is asked of it, and threads may share it.
+    """A table to model. Nothing is read until something is asked of it, and threads may share it.
 
     Arguments hold for this object alone, and override what was saved for the file. Changes made with
     `choose` and `read_with` are saved. With `saved=False`, saved work is neither read nor written.
@@ -61,7 +63,7 @@ class Dataset:
         self._saving = threading.Lock()
         self._profile_cache: ProfileCache | None = None
         self._checked: tuple[Profile, object, CheckedProfile] | None = None
-        self._samples: tuple[CheckedProfile, ClassSampler] | None = None
+        self._samples: tuple[CheckedProfile, TargetSampler] | None = None
 
     def __repr__(self) -> str:
         return f"Dataset({self.name!r})"
@@ -115,6 +117,8 @@ class Dataset:
             changes = {name: getattr(asked, name) for name in changes}
             if changes.get("target") is not None or changes.get("no_target"):  # Each takes the other back.
                 changes |= {"target": asked.target, "no_target": asked.no_target}
+                if asked.target != self.choices.target:
+                    changes.setdefault("task", None)
             self._given = replace(self._given, **{name: getattr(ColumnChoices(), name) for name in changes})
             self._own = settings, replace(own, **changes)
         if save:
@@ -162,10 +166,14 @@ class Dataset:
             choices = self._valid_choices(cache, progress)
             target, reason = choices.class_column(cache.names(progress), cache.index_columns(progress))
             read = cache.profile(choices, target, progress)
-            shown = (target, choices.rename, choices.levels)
+            shown = (target, choices.task, choices.rename, choices.levels)
             if not (self._checked and self._checked[0] is read and self._checked[1] == shown):
                 target = target and choices.shown_name(target)
-                self._checked = read, shown, CheckedProfile(presented(read, choices), target, progress)
+                self._checked = (
+                    read,
+                    shown,
+                    CheckedProfile(presented(read, choices, target), target, progress),
+                )
             renamed = choices.translated(choices.shown_name)
             return ColumnRoles(self._checked[2], renamed, reason)
 
@@ -182,10 +190,11 @@ class Dataset:
             rows=rows,
             target=target.name if roles.has_target else None,
             target_reason=roles.target_reason,
-            classes=target.distinct,
+            classes=0 if roles.task == "regression" else target.distinct,
             rows_without_class=target.missing if roles.has_target else 0,
             left_out=left_out,
             notes=notes,
+            task=roles.task if roles.has_target else None,
         )
 
     def features(self, progress: Progress = silent) -> tuple[ColumnProfile, ...]:
@@ -193,7 +202,7 @@ class Dataset:
         roles = self.roles(progress)
         if roles.has_target and (features := roles.features):
             return features
-        self.class_counts(progress)  # A wrong class is the likelier cause.
+        self.target(progress)  # A wrong target is the likelier cause.
         reasons = ", ".join(f"{out.column} ({out.reason})" for out in list(roles.left_out.values())[:6])
         hint = (
             Message(
@@ -216,49 +225,35 @@ class Dataset:
             raise unknown("column", name, evidence.place)
         return evidence.profile.columns[evidence.place[name]]
 
-    def class_counts(self, progress: Progress = silent) -> dict[str, int]:
-        from tabscout.profiling.findings.evidence import class_problem
+    def target(self, progress: Progress = silent) -> Target:
+        """The classes with their counts, or the quantity. It is an error if it cannot be modelled."""
+        from tabscout.workflows.data.targets import target_of
 
-        roles = self.roles(progress)
-        if not roles.has_target:
-            raise TabscoutError(
-                Message(
-                    "{} has no target, so there is nothing to predict. "
-                    "Choose a column of categories with {}.",
-                    Public(self.name),
-                    Hint("target"),
-                )
-            )
-        if problem := class_problem(roles.target):
-            raise TabscoutError(
-                Message(
-                    "{}: the class {!r} ({}) {}, so it cannot be modelled. "
-                    "Choose a column of categories with {}.",
-                    Public(self.name),
-                    Public(roles.target.name),
-                    Public(roles.target_reason),
-                    problem,
-                    Hint("target"),
-                )
-            )
-        return {str(label): rows for label, rows in sorted(roles.target.counts.items())}
+        return target_of(self.name, self.roles(progress))
+
+    def class_counts(self, progress: Progress = silent) -> dict[str, int]:
+        """The rows of each class, or of each range of a quantity."""
+        classes = self.target(progress).as_classes()
+        return dict(zip(classes.labels, map(round, classes.counts), strict=True))
+
+    def resolved(self, scoring: Scoring, progress: Progress = silent) -> Scoring:
+        """The scoring options with a metric that suits the target."""
+        return scoring.for_task(self.roles(progress).task)
 
     def sample(
         self, rows: int, progress: Progress = silent, seed: int = 0, enriched: bool = False
     ) -> pl.DataFrame:
-        """About `rows` typed rows that have a class, in the file's order, with rare classes topped up.
+        """About `rows` typed rows that have a target, in the file's order, with rare classes topped up.
 
         An `enriched` one has many more of those, and is for work that weights the classes back.
         """
-        from tabscout.tasks.sampling import ClassSampler
+        from tabscout.tasks.sampling import TargetSampler
 
         with self._work(progress):
-            roles, counts = self.roles(progress), self.class_counts(progress)
+            roles = self.roles(progress)
             if self._samples is None or self._samples[0] is not roles.checked:
-                self._samples = (
-                    roles.checked,
-                    ClassSampler(roles.checked.profile, roles.target.name, counts),
-                )
+                sampler = TargetSampler(roles.checked.profile, roles.target.name, self.target(progress))
+                self._samples = roles.checked, sampler
             return self._samples[1].draw(lambda: self.table(progress), rows, seed, enriched, progress)
 
     def group_column(self, progress: Progress = silent) -> str | None:

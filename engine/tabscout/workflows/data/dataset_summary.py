@@ -22,7 +22,7 @@ class DatasetSummary:
 
     `rows` counts the whole table. `notes` are sentences on what else shaped the result. `doubts` say where
     the file could be read in another way. They may quote cells. A result with scores has the `validation`
-    that they were taken under.
+    that they were taken under. The `task` is classification or regression, which has no `classes`.
     """
 
     name: str
@@ -35,6 +35,7 @@ class DatasetSummary:
     notes: tuple[Message, ...] = ()
     doubts: tuple[str, ...] = ()
     validation: Validation | None = None
+    task: str | None = None
 
     @property
     def target_name(self) -> str:
@@ -56,6 +57,7 @@ class TableResult:
     notes: tuple[Message, ...]
     doubts: tuple[str, ...]
     validation: Validation | None
+    task: str | None
 
     if not TYPE_CHECKING:  # A type checker would accept every name.
 

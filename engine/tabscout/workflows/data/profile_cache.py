@@ -12,6 +12,7 @@ from tabscout.profiling.column import ColumnProfile
 from tabscout.profiling.numeric_codes import numeric_codes
 from tabscout.profiling.profile import Profile, profile_table, reprofile
 from tabscout.profiling.serialization import dump_profile, load_profile
+from tabscout.profiling.task_type import guess_task, with_target_as_shown
 from tabscout.reading.parsing import Parsing
 from tabscout.reading.settings import Settings
 from tabscout.reading.sources import TableSource
@@ -151,8 +152,11 @@ def with_fixes(parsing: Parsing, markers: Sequence[str], merged: Mapping[str, st
     )
 
 
-def presented(profile: Profile, choices: ColumnChoices) -> Profile:
-    """The profile under the user's column names and orders of levels, which need no pass."""
+def presented(profile: Profile, choices: ColumnChoices, target: str | None) -> Profile:
+    """The profile under the task, and the user's column names and orders of levels, which need no pass."""
+    is_numeric = profile.shown_target is not None and profile.shown_target.kind == "numeric"
+    if target is not None and is_numeric and (choices.task or guess_task(profile).task) == "regression":
+        profile = with_target_as_shown(profile)
     if not choices.rename and not choices.levels:
         return profile
 

@@ -45,6 +45,10 @@ class ColumnRoles:
     def has_target(self) -> bool:
         return self.checked.evidence.has_target
 
+    @property
+    def task(self) -> str:
+        return "regression" if self.checked.evidence.has_quantity else "classification"
+
     @cached_property
     def left_out(self) -> dict[str, LeftOutColumn]:
         found = {finding.columns[0]: finding.left_out for finding in self.checked.guards}

@@ -24,7 +24,8 @@ def schema_of(
 ) -> Schema:
     """The schema of these columns and the target. `levels` are the inputs' labels that were learned from."""
     target = dataset.roles(progress).target
-    levels = {**levels, target.name: sorted(map(str, target.counts))}
+    if target.kind != "numeric":
+        levels = {**levels, target.name: sorted(map(str, target.counts))}
     columns = [*(column for column in columns if column.name != target.name), target]
     table, file_name = dataset.table(progress), dataset.choices.file_name
     return Schema(

@@ -43,10 +43,10 @@ def make_task(
     dataset: Dataset, scoring: Scoring, progress: Progress = silent, *, scored: bool = True
 ) -> DatasetTask:
     """A task that is not `scored` only serves to fit a recipe."""
-    recipe = as_recipe(scoring.recipe)
+    scoring, recipe = dataset.resolved(scoring, progress), as_recipe(scoring.recipe)
     if scored:
         refuse_if_leaky(dataset if scoring.test is None else Dataset(scoring.test, saved=False), progress)
-    counts, about = dataset.class_counts(progress), dataset.about(progress)
+    target, about = dataset.target(progress), dataset.about(progress)
     features, profile = dataset.features(progress), dataset.profile(progress)
     size = min(scoring.sample, affordable_rows(features))
     if not scored and about.rows * (len(features) + len(about.left_out)) <= MAX_FITTED_CELLS:
@@ -62,7 +62,7 @@ def make_task(
     validation = choice.validation
 
     notes = left_out_notes(profile.set_aside) if scored else []
-    if rows.frame.height < sum(counts.values()):
+    if rows.frame.height < target.rows:
         notes.insert(0, _sample_note(rows.data, scored))
     time = None if validation.time is None else dataset.column(validation.time, progress)
     group = [dataset.column(name, progress) for name in validation.group]
@@ -70,7 +70,7 @@ def make_task(
     columns = tuple(c for c in features if c.name not in reserved or (c is time and c.kind == "datetime"))
     if about.target_name in reserved or (given and all(column.name in reserved for column in columns)):
         raise TabscoutError(
-            "The group or time column cannot be the class or the only feature. Choose another."
+            "The group or time column cannot be the target or the only feature. Choose another."
         )
     columns = columns or features
     dropped = {column.name for column in features} - {column.name for column in columns}

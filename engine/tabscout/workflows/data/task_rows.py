@@ -15,7 +15,7 @@ from tabscout.tasks.dependence.wording import asked_for
 from tabscout.tasks.labeled_data import LabeledData
 from tabscout.tasks.sampling import ENOUGH
 from tabscout.tasks.scoring import Scoring
-from tabscout.tasks.target import ClassTarget
+from tabscout.tasks.target import QuantityTarget, Target
 from tabscout.workflows.data.dataset import Dataset
 
 MAX_CELLS = 5_000_000
@@ -31,8 +31,11 @@ class TaskRows:
     data: LabeledData
 
     @classmethod
-    def of(cls, frame: pl.DataFrame, layout: FeatureLayout, column: str, target: ClassTarget) -> Self:
-        data = LabeledData(layout.matrix(frame), target.encode(frame[column]), layout.features, target)
+    def of(cls, frame: pl.DataFrame, layout: FeatureLayout, column: str, target: Target) -> Self:
+        y = target.encode(frame[column])
+        if isinstance(target, QuantityTarget):
+            target = replace(target, values=y)
+        data = LabeledData(layout.matrix(frame), y, layout.features, target)
         return cls(frame, layout, data)
 
     @classmethod
@@ -44,8 +47,7 @@ class TaskRows:
         layout = FeatureLayout.of(
             frame, {column.name: column.parsing for column in dataset.features(progress)}
         )
-        target = ClassTarget.of(dataset.class_counts(progress))
-        return cls.of(frame, layout, dataset.about(progress).target_name, target)
+        return cls.of(frame, layout, dataset.about(progress).target_name, dataset.target(progress))
 
     def part(self, rows: Indices) -> Self:
         """Fewer rows, which stand for their own share of the table."""
@@ -110,6 +112,6 @@ def tested_choice(
         seed=scoring.seed,
         tick=lambda: progress(ProgressStep("Testing the validation")),
     ).choose()
-    if rows == tested_rows or min(rows, tested_rows) >= tested.data.target.counts.sum():
+    if rows == tested_rows or min(rows, tested_rows) >= tested.data.target.rows:
         return choice, tested
     return ValidationChoice(choice.validation), TaskRows.draw(dataset, rows, scoring.seed, progress)

@@ -15,6 +15,7 @@ from tabscout.reading.skipped_lines import left_out_notes
 from tabscout.tasks.dependence.splitting import seen_in_training
 from tabscout.tasks.labeled_data import LabeledData
 from tabscout.tasks.scoring import Scoring
+from tabscout.tasks.target import ClassTarget
 from tabscout.workflows.data.dataset import Dataset
 from tabscout.workflows.data.schemas import bind_dataset
 from tabscout.workflows.data.task_rows import TaskRows
@@ -44,7 +45,8 @@ def read_test_rows(
     random = np.random.default_rng(scoring.seed)
     kept, lots = pl.DataFrame(), np.empty(0)
     for batch in bound.batches(progress):
-        labelled = batch.filter(unnamed(batch, schema.target).is_not_null())
+        values = unnamed(batch, schema.target)
+        labelled = batch.filter(values.is_finite() if values.dtype.is_float() else values.is_not_null())
         lots = np.r_[lots, random.random(labelled.height)]
         drawn = np.sort(np.argsort(lots)[:max_rows])
         kept, lots = kept.vstack(labelled)[drawn], lots[drawn]
@@ -76,6 +78,8 @@ def with_test(
             )
         notes.append(Message("{}, and do not count.", overlap))
     notes.append(Message("Scored on {:,} rows of the test file.", frame.height))
+    if not isinstance(train.target, ClassTarget):
+        return train, TaskRows.of(frame, layout, target, train.target), notes
     found = dict(frame[target].alias("class").value_counts().sort("class").iter_rows())
     if found.keys().isdisjoint(train.classes):
         raise TabscoutError(

@@ -19,6 +19,7 @@ from tabscout.core.message import Hint, Message
 from tabscout.core.progress import Progress
 from tabscout.models.drift.monitor import DriftMonitor
 from tabscout.models.pipeline import ModelPipeline
+from tabscout.models.predictors.predictor import ClassPredictor
 from tabscout.reading.binding import BoundTable, target_dtype
 from tabscout.reading.frames import as_frame
 from tabscout.reading.value_parsing import labels_as
@@ -42,7 +43,8 @@ class FittedModel(ModelPipeline, Classifier):
 
     @property
     def positive(self) -> int | None:
-        return rarer_class(next(iter(self.members.values())).priors)
+        member = next(iter(self.members.values()))
+        return rarer_class(member.priors) if isinstance(member, ClassPredictor) else None
 
     def save(self, path: str | Path, *, force: bool = False) -> None:
         inputs = [*map(Path, self.origin["files"])]
@@ -74,13 +76,13 @@ class FittedModel(ModelPipeline, Classifier):
         X = self.layout.matrix(values)
         answers = RowPredictions(np.empty(len(X), dtype=np.intp), np.empty((len(X), len(self.classes))), X=X)
         parts = [slice(start, start + CHUNK_ROWS) for start in range(0, len(X), CHUNK_ROWS)]
-        calls = ((index, partial(self.probabilities, X[part])) for index, part in enumerate(parts))
+        calls = ((index, partial(self.outputs, X[part])) for index, part in enumerate(parts))
         one_thread = partial(_thread_pools().limit, limits=1, user_api="openmp")
         with _thread_pools().limit(limits=1), ThreadPoolExecutor(jobs, initializer=one_thread) as threads:
             for index, future in run_calls(threads, calls, tick, jobs):
-                probabilities = future.result()
-                answers.probabilities[parts[index]] = probabilities.natural
-                answers.codes[parts[index]] = probabilities.decide(self.metric)
+                outputs = future.result()
+                answers.probabilities[parts[index]] = outputs.matrix
+                answers.codes[parts[index]] = outputs.decide(self.metric)
         return answers
 
     def _names_by_position(self, width: int) -> list[str]:

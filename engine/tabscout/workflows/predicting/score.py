@@ -10,7 +10,7 @@ import polars as pl
 from tabscout.stats.arrays import Floats
 from tabscout.stats.contingency import contingency
 from tabscout.tasks.class_totals import ClassRanking, ClassTotals, surprisals
-from tabscout.tasks.metrics import METRICS
+from tabscout.tasks.metrics import metrics_of
 from tabscout.tasks.target import ClassTarget
 
 # For rankings, probabilities are counted in this many bins of their log odds.
@@ -59,7 +59,7 @@ class StreamScorer:
             "probabilities": self._bins is not None,
             "ranking": self._bins is not None and len(self.true) > 1,
         }
-        return {name: metric.formula(totals) for name, metric in METRICS.items() if allowed[metric.uses]}
+        return {m.name: m.formula(totals) for m in metrics_of("classification") if allowed[m.uses]}
 
     def _add_probabilities(self, probabilities: Floats, true: pl.Series) -> None:
         classes = len(self.classes)

@@ -140,7 +140,7 @@ def suggest_recipe(
     return RecipeSuggestion(
         about=scorer.task.about,
         model=chosen.name,
-        metric=scoring.metric,
+        metric=scorer.task.scoring.metric,
         steps=steps,
         tried=tuple(tried),
         effect=effect,

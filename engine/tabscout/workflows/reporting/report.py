@@ -130,7 +130,14 @@ def report(
                 details = model_details(comparison, comparison.best, progress, runtime=runtime)
                 return replace(comparison, details=details)
             return comparison
-        run = CompareRun(runtime, dataset, scoring, runtime.registry().pick_models(), progress, budget)
+        run = CompareRun(
+            runtime,
+            dataset,
+            scoring,
+            runtime.registry().pick_models(task=dataset.target(progress).task),
+            progress,
+            budget,
+        )
         # Advice that was given may be steered or narrowed, which must not sway the race.
         raced = run.measure_all() if all else run.race(None if advice else advised)
         return raced if budget else run.with_details(raced, "best")

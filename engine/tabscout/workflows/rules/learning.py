@@ -67,7 +67,7 @@ class RuleLearner:
         self._runtime = runtime
         with using(runtime, scoring.jobs) as runtime:
             self.task = task = runtime.task(dataset, scoring, progress)
-        self.metric, self.classes = scoring.metric, task.data.classes
+        self.metric, self.classes = task.scoring.metric, task.data.classes
         self.rows = np.arange(len(task.data))
         recipe_notes = [] if scoring.recipe is None else [RECIPE_NOTE]
         self.about = replace(task.about, notes=(*task.about.notes, *recipe_notes))
@@ -79,7 +79,7 @@ class RuleLearner:
             if feature.kind == "ordinal":
                 self.parsings[name] = replace(self.parsings[name], levels=feature.levels)
         # A sample holds more than their share of rare classes' rows.
-        self._class_weights = task.data.target.class_weights(task.data.y)
+        self._class_weights = task.data.target.as_classes().class_weights(task.data.y)
 
     def declared(self, base: RuleBase) -> RuleBase:
         """The rules as rules about this table, with its class and its reading of their columns."""

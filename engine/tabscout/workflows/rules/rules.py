@@ -21,7 +21,7 @@ from tabscout.rules.rule_base import RuleBase
 from tabscout.rules.scoring import score_rules
 from tabscout.rules.settings import RuleOptions
 from tabscout.tasks.predictions import majority_score
-from tabscout.tasks.scoring import Scoring
+from tabscout.tasks.scoring import Scoring, known_metric
 from tabscout.workflows.data.dataset import Dataset, Source, as_dataset
 from tabscout.workflows.data.dataset_summary import DatasetSummary, TableResult
 from tabscout.workflows.keywords import Keywords
@@ -93,7 +93,7 @@ def learn_rules(
     base, *of_folds = learner.learn(wanted, pinned, progress)
     point, confusion = learner.validate(holdouts, of_folds, detail)
     bound = base.schema.bind(dataset.table(progress), is_training_table=True)
-    report = _streamed(base, bound, dataset, scoring.metric, progress)
+    report = _streamed(base, bound, dataset, learner.metric, progress)
     notes = (
         [Message("If the pinned rules were made from these rows, the score is too high.")] if pinned else []
     )
@@ -135,7 +135,7 @@ def check_rules(
         raise TabscoutError("Rules are checked on the file as it is. Leave out the test file and the recipe.")
     inputs = _inputs(dataset, output, force, rules)
     base, bound = bind_rules(rules, dataset, progress, with_class=True)
-    report = _streamed(base, bound, dataset, scoring.metric, progress)
+    report = _streamed(base, bound, dataset, known_metric(scoring.metric), progress)
     if propose:
         if (target := bound.names[report.about.target_name]) != dataset.choices.file_name(
             dataset.about(progress).target_name

@@ -59,6 +59,7 @@ class AutoClassifier(ClassifierMixin, BaseEstimator):
         dataset = Dataset(
             frame.hstack([as_series(labels).alias(target)]),
             target=target,
+            task="classification",
             keep=numbers,
             kinds={**dict.fromkeys(numbers, "numeric"), target: "categorical"},
         )

@@ -10,6 +10,7 @@ from tabscout.core.progress import Progress
 from tabscout.models.combining import COMBINERS
 from tabscout.models.model_file import opening, read_card
 from tabscout.preparing.recipe import steps_from_plain
+from tabscout.tasks.metrics import METRICS
 from tabscout.tasks.scoring import SPLIT_OPTIONS, Scoring
 from tabscout.workflows.data.choices import ColumnChoices
 from tabscout.workflows.data.dataset import Dataset, reopened
@@ -70,7 +71,8 @@ def recalled(path: Path, dataset: Dataset, options: Keywords) -> tuple[Dataset, 
     with opening(path):
         origin, given = card["origin"], to_plain(dataset.settings)
         settings = origin["settings"] | {name: value for name, value in given.items() if value is not None}
-        again = reopened(dataset.source, settings, dataset.choices.over(ColumnChoices(**origin["choices"])))
+        choices = ColumnChoices(**origin["choices"] | {"task": METRICS[card["metric"]].task})
+        again = reopened(dataset.source, settings, dataset.choices.over(choices))
         recipe = card["recipe"] and steps_from_plain(card["recipe"])
         stored = origin["scoring"]
         if options.get("validation"):

@@ -40,7 +40,6 @@ from tabscout.tasks.labeled_data import LabeledData
 from tabscout.tasks.measured_score import MeasuredScore
 from tabscout.tasks.predictions import FoldPredictions
 from tabscout.tasks.scoring import Scoring
-from tabscout.workflows.base.registry import Registry
 from tabscout.workflows.data.dataset import Dataset
 from tabscout.workflows.data.schemas import schema_of
 from tabscout.workflows.predicting.fitted_model import FittedModel
@@ -51,8 +50,6 @@ from tabscout.workflows.training.retraining import TrainingPlan, origin_of
 # On more rows than this, a short budget goes to more members, and not to fitting them again on all rows.
 REFITTED_ROWS = 5000
 DEPENDENT_FOLDS = 3
-
-past_measurements = Registry.past_measurements
 
 
 class TrainRun:
@@ -71,7 +68,8 @@ class TrainRun:
         runtime = Runtime(without_family=without_family)
         runtime.runner = runner
         self.registry, self.task = runtime.registry(), runtime.task(dataset, scoring, progress)
-        self.offered = {**VARIANTS, **ENSEMBLES, **self.registry.models}
+        scoring, models = self.task.scoring, {**VARIANTS, **ENSEMBLES, **self.registry.models}
+        self.offered = {name: model for name, model in models.items() if self.task.about.task in model.tasks}
         self.origin = origin_of(dataset, self.task, progress)
         began, self.stage = time.monotonic(), "Racing"
         self.inner, held = self.task.set_aside()
@@ -83,7 +81,7 @@ class TrainRun:
         self.cache = FitCache(
             splits, scoring.metric, scoring.seed, runtime.runner, self._tick, every_metric=False
         )
-        curves = LearningCurves(past_measurements(self.registry), scoring.metric)
+        curves = LearningCurves(self.registry.past_measurements(scoring.metric), scoring.metric)
         self.budget = Budget(self.cache, curves, seconds, began)
 
     def train(self, plan: TrainingPlan, exportable: bool) -> Training:
@@ -156,14 +154,13 @@ class TrainRun:
         origin: Mapping[str, object],
     ) -> FittedModel:
         task, X = self.task, self.task.data.X
-        prepared = X if recipe is None else recipe.transform(X)
         return FittedModel(
             schema=schema_of(self.dataset, task.columns, task.layout.levels, self.progress),
             classes=task.data.classes,
             metric=self.cache.metric,
             layout=task.layout,
             recipe=recipe,
-            members={name: to_predictor(fits[name].classifier, prepared) for name in combination.weights},
+            members={name: fits[name].predictor for name in combination.weights},
             combination=combination,
             origin=to_plain({**self.origin, **origin}),
             probe=made_up_rows(X, task.layout.features),
@@ -171,7 +168,7 @@ class TrainRun:
 
     def _prefer_row_free(self, plan: TrainingPlan) -> None:
         """Offer each model in the form that stores no row. One that has none stays only if it is named."""
-        counts = np.bincount(self.inner.data.y)
+        counts = np.bincount(self.inner.data.strata)
         forms = {name: row_free(model, counts[counts > 0].min()) for name, model in self.offered.items()}
         self.offered = {
             name: form or self.offered[name] for name, form in forms.items() if form or name in plan.weights
@@ -213,7 +210,7 @@ class TrainRun:
         return Combination(plan.weights)
 
     def _candidates(self, exportable: bool) -> list[Model]:
-        names = [model.name for model in self.registry.pick_models()]
+        names = [model.name for model in self.registry.pick_models(task=self.task.about.task)]
         offered = [name for name in names if name in self.offered and not (exportable and name == "rules")]
         if candidates := self._storable([self.offered[name] for name in offered], may_keep_rows=False):
             return candidates
