@@ -12,7 +12,7 @@ from tabscout.rules.checking import RuleCounter
 from tabscout.rules.parser import parse_rules
 from tabscout.rules.rule_base import RuleBase
 from tabscout.rules.scoring import counted_precisions, score_rules
-from tabscout.workflows.predicting.score import StreamScorer
+from tabscout.workflows.predicting.class_scorer import ClassScorer
 from tasks.reference import by_scikit_learn, drawn
 
 
@@ -20,18 +20,18 @@ from tasks.reference import by_scikit_learn, drawn
 def test_streamed_scores_equal_scikit_learns_at_any_batch_size(seed, classes, batch):
     y, p, _ = drawn(seed, classes)
     labels = pl.Series(list("abcd"[:classes]))
-    scorer = StreamScorer(labels.to_list())
+    scorer = ClassScorer(labels.to_list())
     for start in range(0, len(y), batch):
         part = slice(start, start + batch)
-        scorer.add(labels.gather(p[part].argmax(axis=1)), labels.gather(y[part]), p[part])
+        scorer.add(p[part].argmax(axis=1), labels.gather(y[part]), p[part])
     assert scorer.scores() == pytest.approx(by_scikit_learn(y, p, np.ones(len(y))))
 
 
 def test_a_class_that_the_model_lacks_is_scored_as_one_of_probability_zero():
     y, p, _ = drawn(0, 2)
     y[:5], labels = 2, pl.Series(["a", "b", "new"])
-    scorer = StreamScorer(["a", "b"])
-    scorer.add(labels.gather(p.argmax(axis=1)), labels.gather(y), p)
+    scorer = ClassScorer(["a", "b"])
+    scorer.add(p.argmax(axis=1), labels.gather(y), p)
     assert scorer.scores() == pytest.approx(by_scikit_learn(y, np.c_[p, 0 * y], np.ones(len(y))))
 
 

@@ -20,7 +20,7 @@ class TrainingDistribution:
 
     rows: int
     missing: float
-    importance: float  # The probability that moves to another class when the column is shuffled.
+    importance: float  # How far the outputs move, from 0 to 1, when the column is shuffled.
     shares: tuple[float, ...] = ()
     levels: tuple[str, ...] = ()
     unseen: float = 0.0  # The share of new labels that more rows of the same kind would have.
@@ -44,11 +44,11 @@ class TrainingDistribution:
         lists = ("shares", "quantiles", "magnitudes", "bounds", "sentinels")
         summary = cls(
             rows=int(plain["rows"]),
-            step=_finite([plain["step"]])[0],
+            step=as_finite([plain["step"]])[0],
             levels=as_labels(plain["levels"]),
             is_stationary=bool(plain["is_stationary"]),
             **dict(zip(shares, as_shares(plain[name] for name in shares), strict=True)),  # type: ignore[arg-type]
-            **{name: _finite(plain[name]) for name in lists},  # type: ignore[arg-type]
+            **{name: as_finite(plain[name]) for name in lists},  # type: ignore[arg-type]
         )
         bins = len(summary.levels) + len(summary.quantiles) + 1
         if bins > 1 and summary.missing == 1:
@@ -70,8 +70,8 @@ def as_shares(values: Iterable[Any]) -> tuple[float, ...]:
     return shares
 
 
-def _finite(values: Iterable[Any]) -> tuple[float, ...]:
+def as_finite(values: Iterable[Any]) -> tuple[float, ...]:
     numbers = tuple(map(float, values))
     if not all(map(math.isfinite, numbers)):
-        raise ValueError("a summary holds what is not a number")
+        raise ValueError("a stored figure is not a number")
     return numbers

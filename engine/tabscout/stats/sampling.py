@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tabscout.stats.arrays import Indices
+from tabscout.stats.arrays import Floats, Indices
 
 # A sample holds this many rows of a rare class, if the table has them.
 RARE_CLASS_ROWS = 50
@@ -40,3 +40,20 @@ def _shuffled_by_stratum(strata: Indices, seed: int) -> tuple[Indices, Indices]:
     sizes = np.bincount(strata)
     starts = np.cumsum(sizes) - sizes
     return rows, np.arange(len(strata)) - starts[strata[rows]]
+
+
+class Reservoir:
+    """A uniform `sample` of at most `size` of the `rows` that stream past, by the lowest random keys."""
+
+    def __init__(self, size: int, width: int) -> None:
+        self.size, self.rows = size, 0
+        self.sample, self._keys = np.empty((0, width)), np.empty(0)
+        self._random = np.random.default_rng(0)
+
+    def add(self, X: Floats) -> None:
+        self.rows += len(X)
+        keys = self._random.random(len(X))
+        entering = np.flatnonzero(keys < 2 * self.size / max(1, self.rows))
+        keys = np.r_[self._keys, keys[entering]]
+        kept = np.argsort(keys, kind="stable")[: self.size]
+        self.sample, self._keys = np.vstack([self.sample, X[entering]])[kept], keys[kept]

@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 
 from tabscout.stats.arrays import Floats, Indices
 from tabscout.stats.contingency import contingency
+from tabscout.tasks.error_totals import ErrorSizes
 from tabscout.tasks.labeled_data import LabeledData
 from tabscout.tasks.metrics import METRICS
-from tabscout.tasks.outputs import ClassProbabilities, ModelOutputs, normalized
+from tabscout.tasks.outputs import ClassProbabilities, ModelOutputs, PredictedValues, normalized
 from tabscout.tasks.target import ClassTarget, Target
 
 
@@ -63,6 +64,11 @@ class FoldPredictions:
 
     def scores(self) -> dict[str, float]:
         return {metric.name: self.score(metric.name) for metric in self.target.metrics}
+
+    def errors(self) -> ErrorSizes | None:
+        """The errors in the target's units. Classes have none."""
+        is_quantity = isinstance(self.outputs, PredictedValues)
+        return ErrorSizes.of_rows(self.y, self.outputs.matrix[:, 0]) if is_quantity else None
 
     def influence(self, metric: str) -> Floats:
         """How far each row, or else each group, moves the score. The norm is the score's standard error."""

@@ -14,7 +14,7 @@ from scipy.stats import ks_2samp
 import tabscout
 from models.racing import Threads
 from tabscout.core.errors import DriftError
-from tabscout.workflows.predicting import classifier
+from tabscout.workflows.predicting import table_predictor
 from tabscout_tui.commands.main import cli
 
 
@@ -128,7 +128,7 @@ def test_the_score_stands_beside_the_promise(path):
 
 
 def test_every_part_of_a_long_table_counts(path, monkeypatch):
-    monkeypatch.setattr(classifier, "BATCH_PROBABILITIES", 0)
+    monkeypatch.setattr(table_predictor, "BATCH_OUTPUTS", 0)
     table = customers(20_000, 2).with_columns(pl.when(pl.int_range(20_000) < 8000).then("income"))
     with pytest.raises(DriftError) as caught:
         tabscout.predict(path, table)

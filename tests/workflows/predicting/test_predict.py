@@ -8,7 +8,7 @@ from sklearn import metrics
 from models.racing import Threads, rings
 from tabscout.core.errors import ReadError, TabscoutError
 from tabscout.workflows.data.dataset import Dataset
-from tabscout.workflows.predicting import classifier as predicting
+from tabscout.workflows.predicting import table_predictor as predicting
 from tabscout.workflows.predicting.predict import predict
 from tabscout.workflows.training.train import train
 from tabscout_tui.commands.main import cli
@@ -49,7 +49,7 @@ def test_cells_are_copied_and_columns_may_move_come_or_hold_new_values(model, tm
 
 def test_streamed_scores_equal_scikit_learns(model, monkeypatch):
     monkeypatch.setattr(predicting, "CHUNK_ROWS", 64)
-    monkeypatch.setattr(predicting, "BATCH_PROBABILITIES", 400)
+    monkeypatch.setattr(predicting, "BATCH_OUTPUTS", 400)
     result, out = applied(model, coded(700, 1), probabilities=True)
     true, given, chance = out["class"], out["prediction"], out["probability_outer"].cast(float)
     assert true.equals(coded(700, 1)["class"]) and result.scores["accuracy"] > 0.8

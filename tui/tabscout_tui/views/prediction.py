@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from tabscout.reading.skipped_lines import BLANK, SkippedLine
@@ -11,6 +11,8 @@ from tabscout_tui.views.blocks import Cell, Grid, Line, View
 from tabscout_tui.views.findings import SIGNS
 from tabscout_tui.views.numbers import count, percent
 from tabscout_tui.views.preparation import written_view
+from tabscout_tui.views.profile import sparkline
+from tabscout_tui.views.scores import close_figures, errors_phrase
 
 if TYPE_CHECKING:
     from tabscout.models.drift.monitor import Drift
@@ -23,24 +25,46 @@ MAX_DRIFT = 8
 
 def prediction_view(prediction: Prediction) -> View:
     p = prediction
-    commonest = sorted(p.predicted.items(), key=lambda item: -item[1])[:MAX_CLASSES]
     view: list[Line | Grid] = [
         Line(f"{p.name}: {p.rows:,} rows.", "heading"),
         *(Line(note, "warning") for note in p.notes),
         *drift_view(p.drift),
-        Grid([p.column, "rows", "share"], [[c, count(n), percent(n / max(1, p.rows))] for c, n in commonest]),
+        *(_classes_view(p) if p.task == "classification" else _values_view(p)),
     ]
-    if len(p.predicted) > MAX_CLASSES:
-        view.append(Line(f"{len(p.predicted) - MAX_CLASSES:,} more classes.", "dim"))
     if p.scores:
         ordered = sorted(p.scores, key=lambda metric: metric != p.metric)
         scores = ", ".join(f"{METRICS[m].label} {METRICS[m].format(p.scores[m])}" for m in ordered)
         view.append(Line(f"Against {p.target}, on {p.scored_rows:,} rows: {scores}."))
+        if p.errors:
+            view.append(Line(f"Always guessing the mean: {errors_phrase(p.errors, baseline=True)}."))
         if p.promised_score is not None:
             metric = METRICS[p.metric]
             view.append(Line(f"Training promised {metric.label} {metric.format(p.promised_score)}."))
         view.append(Line("If it learned from these rows, expect less on new ones.", "dim"))
     return [*view, *written_view(p.written), *_unwritten_view(p.set_aside)]
+
+
+def _classes_view(p: Prediction) -> Iterator[Line | Grid]:
+    commonest = sorted(p.predicted.items(), key=lambda item: -item[1])[:MAX_CLASSES]
+    yield Grid(
+        [p.column, "rows", "share"], [[c, count(n), percent(n / max(1, p.rows))] for c, n in commonest]
+    )
+    if len(p.predicted) > MAX_CLASSES:
+        yield Line(f"{len(p.predicted) - MAX_CLASSES:,} more classes.", "dim")
+
+
+def _values_view(p: Prediction) -> Iterator[Line | Grid]:
+    named = [(name, d) for name, d in ((p.column, p.distribution), (p.target, p.true_distribution)) if d]
+    rows: list[list[Cell]] = [
+        [str(name), *close_figures([d.mean, d.minimum, d.low, d.median, d.high, d.maximum])]
+        for name, d in named
+    ]
+    if p.distribution:
+        yield Grid(["", "mean", "minimum", "10%", "median", "90%", "maximum"], rows)
+        low, high = close_figures([p.distribution.minimum, p.distribution.maximum])
+        yield Line(f"Predictions: {low.text} {sparkline(p.distribution.histogram)} {high.text}")
+    if any(distribution.is_sampled for _, distribution in named):
+        yield Line("The quantiles, the histogram and the mean's MAE are estimated from a sample.", "dim")
 
 
 def drift_view(drift: Sequence[Drift]) -> list[Line]:

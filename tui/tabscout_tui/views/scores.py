@@ -1,6 +1,10 @@
 """Scores as cells, each in its metric's own format."""
 
-from tabscout.tasks.metrics import METRICS
+import math
+from collections.abc import Sequence
+
+from tabscout.tasks.error_totals import ErrorSizes
+from tabscout.tasks.metrics import METRICS, format_quantity
 from tabscout.workflows.data.dataset_summary import DatasetSummary
 from tabscout_tui.views.blocks import Number
 from tabscout_tui.views.numbers import ABSENT
@@ -15,6 +19,19 @@ def difference_cell(metric: str, difference: float | None, sign: str = "", more_
     if difference is None:
         return ABSENT
     return Number(difference, sign + METRICS[metric].format_difference(difference, more_decimals))
+
+
+def close_figures(values: Sequence[float]) -> list[Number]:
+    """Values of one quantity, with the digits that tell them apart however far they are from zero."""
+    width, size = max(values) - min(values), max(map(abs, values))
+    more_digits = int(math.log10(size / width)) if 0 < width < size < math.inf else 0
+    return [Number(value, format_quantity(value, min(15, 4 + more_digits))) for value in values]
+
+
+def errors_phrase(errors: ErrorSizes, baseline: bool = False) -> str:
+    """The errors of a model, or those of the `baseline`."""
+    rmse, mae = (errors.baseline_rmse, errors.baseline_mae) if baseline else (errors.rmse, errors.mae)
+    return f"RMSE {format_quantity(rmse)}, MAE {format_quantity(mae)}"
 
 
 def baseline_sentence(metric: str, baseline: float) -> str:

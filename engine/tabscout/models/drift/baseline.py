@@ -3,8 +3,6 @@
 from dataclasses import replace
 from typing import TypeVar
 
-import numpy as np
-
 from tabscout.models.drift.promise import PromisedScore
 from tabscout.models.drift.reliance import importances
 from tabscout.models.drift.summaries import summarize
@@ -18,14 +16,7 @@ Pipeline = TypeVar("Pipeline", bound=ModelPipeline)
 
 def with_baseline(model: Pipeline, data: LabeledData, held_out: MeasuredScore) -> Pipeline:
     """The model with a summary of each input of its training `data`, and with its promise."""
-    reliance = importances(model.decision_outputs, data, model.positions)
+    promise = PromisedScore.of(held_out)
+    reliance = importances(model.decision_outputs, promise.output_unit, data, model.positions)
     summaries = summarize(model, data.X, rows_in_shares(data, 0), reliance)
-    predictions = held_out.predictions
-    decided, weights = (
-        predictions.target.strata(predictions.outputs.decide(model.metric)),
-        predictions.target.row_weights(predictions.y),
-    )
-    predicted = np.bincount(decided, weights, minlength=len(model.classes))
-    shares = (predicted / predicted.sum()).round(6).tolist()
-    promise = PromisedScore(held_out.score, held_out.standard_error, len(decided), tuple(shares))
     return replace(model, schema=replace(model.schema, summaries=summaries), promise=promise)

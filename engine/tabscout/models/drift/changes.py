@@ -69,7 +69,7 @@ def number_changes(summary: TrainingDistribution, values: Floats) -> Iterator[Co
         )
         yield ColumnDrift("error", "sentinel", text, share)
     elif (is_rescaled := breakage.has_other_unit(summary, values)) or is_shifted:
-        middle = _span(*spaced_quantiles(values, np.array([0.05, 0.95])))
+        middle = span(*spaced_quantiles(values, np.array([0.05, 0.95])))
         text = Message("is mostly {}, and was mostly {}", middle, _old_span(summary))
         if is_rescaled:
             yield ColumnDrift("error", "unit", Message("seems to be in another unit: it {}", text), distance)
@@ -95,10 +95,10 @@ def level_distance(old: ArrayLike, new: ArrayLike) -> float:
 def _old_span(summary: TrainingDistribution) -> str:
     """Where the middle nine tenths of the training values lay."""
     ends = np.searchsorted(np.cumsum(summary.shares), [0.045, 0.945]).clip(max=len(summary.quantiles) - 1)
-    return _span(*(summary.quantiles[end] for end in ends))
+    return span(*(summary.quantiles[end] for end in ends))
 
 
-def _span(low: float, high: float) -> str:
+def span(low: float, high: float) -> str:
     return " to ".join(dict.fromkeys(map(_number, (low, high))))
 
 

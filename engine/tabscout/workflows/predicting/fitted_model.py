@@ -23,15 +23,16 @@ from tabscout.models.predictors.predictor import ClassPredictor
 from tabscout.reading.binding import BoundTable, target_dtype
 from tabscout.reading.frames import as_frame
 from tabscout.reading.value_parsing import labels_as
+from tabscout.stats.rounding import round_to_error
 from tabscout.tasks.class_totals import rarer_class
 from tabscout.workflows.data.dataset import Dataset, Source, as_dataset
 from tabscout.workflows.data.schemas import bind_dataset
-from tabscout.workflows.predicting.classifier import CHUNK_ROWS, Classifier, RowPredictions
+from tabscout.workflows.predicting.table_predictor import CHUNK_ROWS, RowPredictions, TablePredictor
 
 _thread_pools = cache(ThreadpoolController)
 
 
-class FittedModel(ModelPipeline, Classifier):
+class FittedModel(ModelPipeline, TablePredictor):
     """A schema, encoders, members and a decision rule, with `predict`, `predict_proba` and `save`."""
 
     unseen_effect = "count as missing"
@@ -74,16 +75,20 @@ class FittedModel(ModelPipeline, Classifier):
 
     def answer(self, values: pl.DataFrame, jobs: int, tick: Callable[[], None]) -> RowPredictions:
         X = self.layout.matrix(values)
-        answers = RowPredictions(np.empty(len(X), dtype=np.intp), np.empty((len(X), len(self.classes))), X=X)
+        predicted = np.empty(len(X), dtype=np.intp if self.classes else float)
+        probabilities = np.empty((len(X), len(self.classes))) if self.classes else None
         parts = [slice(start, start + CHUNK_ROWS) for start in range(0, len(X), CHUNK_ROWS)]
         calls = ((index, partial(self.outputs, X[part])) for index, part in enumerate(parts))
         one_thread = partial(_thread_pools().limit, limits=1, user_api="openmp")
         with _thread_pools().limit(limits=1), ThreadPoolExecutor(jobs, initializer=one_thread) as threads:
             for index, future in run_calls(threads, calls, tick, jobs):
                 outputs = future.result()
-                answers.probabilities[parts[index]] = outputs.matrix
-                answers.codes[parts[index]] = outputs.decide(self.metric)
-        return answers
+                predicted[parts[index]] = outputs.decide(self.metric)
+                if probabilities is not None:
+                    probabilities[parts[index]] = outputs.matrix
+        if self.promise and self.promise.errors:
+            predicted = round_to_error(predicted, self.promise.errors.mae)
+        return RowPredictions(predicted, probabilities, X=X)
 
     def _names_by_position(self, width: int) -> list[str]:
         """An array has no names: it holds the training table's columns, with or without the target."""

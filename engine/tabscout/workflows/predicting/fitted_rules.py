@@ -15,12 +15,12 @@ from tabscout.rules.applying import fired_rules, rule_labels, rule_probabilities
 from tabscout.rules.exporting import EXPORTS, check_rules_output, write_rules
 from tabscout.rules.rule_base import RuleBase
 from tabscout.workflows.data.dataset import Dataset
-from tabscout.workflows.predicting.classifier import Classifier, RowPredictions
+from tabscout.workflows.predicting.table_predictor import RowPredictions, TablePredictor
 from tabscout.workflows.rules.binding import UNSEEN_EFFECT, bind_rules
 
 
 @dataclass(repr=False)
-class FittedRules(Classifier):
+class FittedRules(TablePredictor):
     """Ordered rules, with `predict`, `predict_proba` and `save`. A row that none covers gets no class."""
 
     base: RuleBase

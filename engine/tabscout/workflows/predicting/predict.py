@@ -23,20 +23,32 @@ from tabscout.preparing.writer import (
 )
 from tabscout.profiling.findings.finding import Severity
 from tabscout.reading.skipped_lines import SkippedLine
+from tabscout.tasks.error_totals import ErrorSizes
+from tabscout.tasks.metrics import METRICS
 from tabscout.tasks.scoring import MAX_JOBS
 from tabscout.workflows.data.dataset import Source, as_dataset
 from tabscout.workflows.keywords import ReadingKeywords
-from tabscout.workflows.predicting.classifier import Classifier, PredictedBatch, PredictionRun, gather_or_null
 from tabscout.workflows.predicting.fitted_model import FittedModel
 from tabscout.workflows.predicting.fitted_rules import FittedRules
 from tabscout.workflows.predicting.loading import load_model
+from tabscout.workflows.predicting.table_predictor import (
+    PredictedBatch,
+    PredictionRun,
+    TablePredictor,
+    gather_or_null,
+)
+from tabscout.workflows.predicting.value_scorer import ValueDistribution, ValueScorer
+
+# For true values that the model's own metric cannot score, such as those of one row.
+FALLBACK_METRICS = {"classification": "accuracy", "regression": "mae"}
 
 
 @dataclass(frozen=True)
 class Prediction(NotebookDisplay):
     """What `predict` wrote, and how it scored.
 
-    `column` holds the predictions, and `predicted` counts them. `score` is None if the class is absent.
+    `column` holds the predictions. `predicted` counts them by class, or else `distribution` describes them.
+    `score` is None if the target is absent, and so are a quantity's `errors` and `true_distribution`.
     `set_aside` lists the source's lines that are not rows, and so were not written. `promised_score` is that
     of the model's held-out rows, and `drift` says how the table differs from the training table.
     """
@@ -46,10 +58,14 @@ class Prediction(NotebookDisplay):
     written: WrittenTable
     column: str
     predicted: Mapping[str, int]
+    distribution: ValueDistribution | None
+    true_distribution: ValueDistribution | None
     target: str | None
+    task: str
     metric: str
     score: float | None
     scores: Mapping[str, float]
+    errors: ErrorSizes | None
     scored_rows: int
     notes: tuple[str, ...]
     set_aside: tuple[SkippedLine, ...]
@@ -68,7 +84,7 @@ class Prediction(NotebookDisplay):
 
 @checked
 def predict(
-    model: str | Path | Classifier,
+    model: str | Path | TablePredictor,
     source: Source,
     output: Output | None = None,
     *,
@@ -89,12 +105,12 @@ def predict(
     A broken main input, or drift as severe as `fail_on`, raises `DriftError` and nothing is written. With
     `force` the rows are written, and only a `fail_on` raises it, afterwards.
     """
-    classifier = model if isinstance(model, Classifier) else load_model(model)
-    dataset = as_dataset(classifier.dataset_of(source), reading)
+    predictor = model if isinstance(model, TablePredictor) else load_model(model)
+    dataset = as_dataset(predictor.dataset_of(source), reading)
     inputs = dataset.files_read(model)
     if output is not None:
         check_table_output(output, inputs, force)
-    if rule and not isinstance(classifier, FittedRules):
+    if rule and not isinstance(predictor, FittedRules):
         raise TabscoutError(
             Message(
                 "{} is a model, and only a rules file can name a rule. Do without {}.",
@@ -102,14 +118,16 @@ def predict(
                 Hint("rule", True),
             )
         )
-    run = PredictionRun(classifier, dataset, jobs, progress)
-    classifier, bound, table = run.classifier, run.bound, run.bound.table
+    if probabilities:
+        predictor.check_probabilities(Hint("probabilities", True))
+    run = PredictionRun(predictor, dataset, jobs, progress)
+    predictor, bound, table = run.predictor, run.bound, run.bound.table
     has_types = output is None or (isinstance(output, str | Path) and not keeps_text(Path(output)))
 
     def batches() -> Iterator[pl.DataFrame]:
         for batch in run.batches(force, fail_on or "error"):
             cells = bound.text_as_values(batch.cells, batch.values) if has_types else batch.cells
-            added = _added_columns(classifier, batch, probabilities, rule)
+            added = _added_columns(predictor, batch, probabilities, rule)
             yield cells.hstack([new.alias(_free_name(name, table.names)) for name, new in added])
 
     if output is None:
@@ -128,42 +146,49 @@ def predict(
         )
     if fail_on is not None:
         run.check_drift(fail_on, is_written=True)
-    promise = classifier.promise if isinstance(classifier, FittedModel) else None
-    scores, scored = run.scorer.scores(), run.scorer.true.total()
-    metric = classifier.metric if classifier.metric in scores or not scores else "accuracy"
+    promise = predictor.promise if isinstance(predictor, FittedModel) else None
+    scorer, task = run.scorer, METRICS[predictor.metric].task
+    values = scorer if isinstance(scorer, ValueScorer) else None
+    counts = [] if isinstance(scorer, ValueScorer) else scorer.predicted.tolist()
+    scores, scored = scorer.scores(), scorer.scored_rows
+    metric = predictor.metric if predictor.metric in scores or not scores else FALLBACK_METRICS[task]
     notes, column = list(run.notes()), _free_name("prediction", table.names)
     if column != "prediction":
         notes.append(f"The table already has a column named prediction, so the new one is {column}.")
     if scored and not scores:
-        notes.append(f"{classifier.target} holds none of the classes, so there is no score.")
+        notes.append(f"{predictor.target} holds none of the classes, so there is no score.")
     return Prediction(
         name=table.name,
         rows=written.rows,
         written=written,
         column=column,
-        predicted=dict(zip(classifier.classes, run.counts.tolist(), strict=False)),
-        target=classifier.target,
+        predicted=dict(zip(predictor.classes, counts, strict=False)),
+        distribution=values.predicted.distribution() if values else None,
+        true_distribution=values.true.distribution() if values else None,
+        target=predictor.target,
+        task=task,
         metric=metric,
         score=scores.get(metric),
         scores=scores,
+        errors=values.errors() if values else None,
         scored_rows=scored,
         notes=tuple(notes),
         set_aside=table.set_aside,
-        promised_score=promise.score if promise and metric == classifier.metric else None,
+        promised_score=promise.score if promise and metric == predictor.metric else None,
         drift=run.drift,
         frame=frame,
     )
 
 
 def _added_columns(
-    classifier: Classifier, batch: PredictedBatch, probabilities: bool, rule: bool
+    predictor: TablePredictor, batch: PredictedBatch, probabilities: bool, rule: bool
 ) -> Iterator[tuple[str, pl.Series]]:
     yield "prediction", batch.predictions
-    if rule and isinstance(classifier, FittedRules) and batch.answers.fired is not None:
-        numbers = pl.int_range(1, len(classifier.base.rules) + 1, eager=True)
+    if rule and isinstance(predictor, FittedRules) and batch.answers.fired is not None:
+        numbers = pl.int_range(1, len(predictor.base.rules) + 1, eager=True)
         yield "rule", gather_or_null(numbers, batch.answers.fired)
-    if probabilities:
-        for label, column in zip(classifier.classes, batch.answers.probabilities.T, strict=True):
+    if probabilities and batch.answers.probabilities is not None:
+        for label, column in zip(predictor.classes, batch.answers.probabilities.T, strict=True):
             yield f"probability_{label}", pl.Series(column.round(6), nan_to_null=True)
 
 

@@ -15,7 +15,7 @@ from tabscout.core.errors import TabscoutError
 from tabscout.reading.frames import as_frame, as_series, index_names
 from tabscout.stats.arrays import Floats, Indices
 from tabscout.workflows.data.dataset import Dataset
-from tabscout.workflows.predicting.classifier import RowPredictions
+from tabscout.workflows.predicting.table_predictor import RowPredictions
 from tabscout.workflows.training.train import train
 
 # The whole search of such a table takes a second or two. A clock would only make its result vary.
@@ -78,12 +78,12 @@ class AutoClassifier(ClassifierMixin, BaseEstimator):
         return self
 
     def predict(self, X: Any) -> NDArray[Any]:
-        codes = np.concatenate([answers.codes for answers in self._answers(X)])
+        codes = np.concatenate([answers.predicted for answers in self._answers(X)])
         return np.asarray(self.classes_[self._positions()[codes]])
 
     def predict_proba(self, X: Any) -> Floats:
         """A column for each of `classes_`."""
-        found = np.vstack([answers.probabilities for answers in self._answers(X)])
+        found = np.vstack([np.asarray(answers.probabilities) for answers in self._answers(X)])
         probabilities = np.zeros((len(found), len(self.classes_)))
         probabilities[:, self._positions()] = found
         return probabilities

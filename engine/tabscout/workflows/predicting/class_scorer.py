@@ -1,4 +1,4 @@
-"""Scores predictions as they stream past, in flat memory."""
+"""Scores predicted classes as they stream past, in flat memory."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from tabscout.stats.arrays import Floats
+from tabscout.stats.arrays import Floats, Indices
 from tabscout.stats.contingency import contingency
 from tabscout.tasks.class_totals import ClassRanking, ClassTotals, surprisals
 from tabscout.tasks.metrics import metrics_of
@@ -19,22 +19,30 @@ BINS, WIDEST_ODDS = 4000, 12.0
 MAX_UNKNOWN_LABELS = 1000
 
 
-class StreamScorer:
+class ClassScorer:
     """Running totals of predictions against their true classes.
 
-    `true` counts the scored rows by label. Of two classes, `positive` numbers the one looked for.
+    `predicted` counts the rows of each class, and then those that got none. `true` counts the scored rows by
+    label. Of two classes, `positive` numbers the one looked for.
     """
 
     def __init__(self, classes: Sequence[str], positive: int | None = None) -> None:
-        self.classes, self._positive = tuple(dict.fromkeys(classes)), positive
+        self.classes, self._positive = tuple(classes), positive
+        self.predicted = np.zeros(len(classes) + 1, dtype=int)
         self.true, self._decided, self._right = Counter[str](), Counter[str](), Counter[str]()
         self._bins: Floats | None = None
         self._surprisal = 0.0
 
-    def add(self, given: pl.Series, true: pl.Series | None, probabilities: Floats | None = None) -> None:
+    @property
+    def scored_rows(self) -> int:
+        return self.true.total()
+
+    def add(self, codes: Indices, true: pl.Series | None, probabilities: Floats | None = None) -> None:
         """Count a batch. Rows without a true class are not scored."""
+        self.predicted += np.bincount(codes, minlength=len(self.predicted))
         if true is None:
             return
+        given = pl.Series([*self.classes, None], dtype=pl.String).gather(codes)
         pairs = pl.DataFrame({"true": true, "given": given}).drop_nulls("true")
         for actual, predicted, rows in pairs.group_by("true", "given").len().iter_rows():
             counted = actual in self.classes or actual in self.true or len(self.true) < MAX_UNKNOWN_LABELS

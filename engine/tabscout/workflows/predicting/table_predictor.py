@@ -1,4 +1,4 @@
-"""What a fitted model and rules have in common: they read any table, and give each row a class."""
+"""What a fitted model and rules have in common: they read any table, and give each row a class or a value."""
 
 import warnings
 from abc import ABC, abstractmethod
@@ -6,13 +6,13 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from operator import attrgetter
 from pathlib import Path
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from tabscout.core.errors import DriftError
+from tabscout.core.errors import DriftError, TabscoutError
 from tabscout.core.jobs import job_count
 from tabscout.core.message import Hint, Message, Public
 from tabscout.core.progress import Progress, ProgressStep, silent
@@ -24,23 +24,24 @@ from tabscout.reading.skipped_lines import left_out_notes
 from tabscout.stats.arrays import Floats, Indices
 from tabscout.tasks.metrics import METRICS
 from tabscout.workflows.data.dataset import Dataset, Source, as_dataset
-from tabscout.workflows.predicting.score import StreamScorer
+from tabscout.workflows.predicting.class_scorer import ClassScorer
+from tabscout.workflows.predicting.value_scorer import ValueScorer
 
-# Rows and probabilities that are worked on at a time, which bounds memory and the wait for a stop.
-CHUNK_ROWS, BATCH_PROBABILITIES = 4000, 1_000_000
+# Rows and outputs that are worked on at a time, which bounds memory and the wait for a stop.
+CHUNK_ROWS, BATCH_OUTPUTS = 4000, 1_000_000
 MAX_DRIFT_LINES = 6
 
 
 @dataclass(frozen=True)
 class RowPredictions:
-    """Each row's class, as its position in the classes, and the probabilities of all of them.
+    """Each row's value, or its class as a position in the classes, with the probabilities of all of them.
 
-    Rules also give the position of the one that `fired`. Where none did, both positions are past the end.
-    A model also gives `X`, the matrix that it answered.
+    Rules also give the position of the one that `fired`. Where none did, positions are past the end and a
+    value is NaN. A model also gives `X`, the matrix that it answered.
     """
 
-    codes: Indices
-    probabilities: Floats
+    predicted: NDArray[Any]
+    probabilities: Floats | None = None
     fired: Indices | None = None
     X: Floats | None = None
 
@@ -55,8 +56,8 @@ class PredictedBatch:
     predictions: pl.Series
 
 
-class Classifier(ABC):
-    """The base class of fitted models and rules.
+class TablePredictor(ABC):
+    """The base class of fitted models and rules. One that predicts a quantity has no `classes`.
 
     A table may be a path, a `Dataset`, a polars or pandas frame, an array, a dict or an Arrow stream.
     """
@@ -76,7 +77,7 @@ class Classifier(ABC):
         return None
 
     def predict(self, table: Source, *, force: bool = False) -> NDArray[np.generic]:
-        """Each row's class, in the type that the target has in the table, or else had in training.
+        """Each row's value, or its class in the type that the target has in the table, or had in training.
 
         A broken main input raises `DriftError`, or with `force` gives a warning, as milder drift does.
         """
@@ -85,7 +86,19 @@ class Classifier(ABC):
 
     def predict_proba(self, table: Source, *, force: bool = False) -> Floats:
         """Each row's probabilities, with a column for each of `classes`."""
+        self.check_probabilities(Hint("predict_proba()"))
         return np.vstack(list(map(attrgetter("answers.probabilities"), self.answered(table, force))))
+
+    def check_probabilities(self, asked: Hint) -> None:
+        if not self.classes:
+            raise TabscoutError(
+                Message(
+                    "{} is a quantity, so it has no probabilities. Do without {}, or learn classes with {}.",
+                    self.target or "The target",
+                    asked,
+                    Hint("task", "classification"),
+                )
+            )
 
     @abstractmethod
     def save(self, path: str | Path, *, force: bool = False) -> None:
@@ -115,21 +128,26 @@ class Classifier(ABC):
 
 
 class PredictionRun:
-    """One streamed pass of a classifier over a table."""
+    """One streamed pass of a model or rules over a table."""
 
     def __init__(
-        self, classifier: Classifier, dataset: Dataset, jobs: int | None = None, progress: Progress = silent
+        self,
+        predictor: TablePredictor,
+        dataset: Dataset,
+        jobs: int | None = None,
+        progress: Progress = silent,
     ) -> None:
         self._jobs, self._progress, self._step = job_count(jobs), progress, ProgressStep("Predicting")
-        self.classifier, self.bound = classifier.bind(dataset, progress)
-        self.counts = np.zeros(len(self.classifier.classes) + 1, dtype=int)  # The last is of no class.
-        self.scorer = StreamScorer(self.classifier.classes, self.classifier.positive)
-        self.monitor = self.classifier.drift_monitor()
+        self.predictor, self.bound = predictor.bind(dataset, progress)
+        classes = self.predictor.classes
+        self.scorer = ClassScorer(classes, self.predictor.positive) if classes else ValueScorer()
+        self.monitor = self.predictor.drift_monitor()
         self.drift: tuple[Drift, ...] = ()  # Known once the pass has ended.
+        self._rows = self._unanswered = 0
 
     def batches(self, force: bool, fail_on: Severity = "error") -> Iterator[PredictedBatch]:
         """After the last one, drift as severe as `fail_on` raises `DriftError`, unless there is `force`."""
-        size = max(CHUNK_ROWS, BATCH_PROBABILITIES // len(self.classifier.classes))
+        size = max(CHUNK_ROWS, BATCH_OUTPUTS // max(2, len(self.predictor.classes)))
         for whole in self.bound.table.read(ColumnRequest(), self._report):
             yield from map(self._answered, whole.iter_slices(size) if whole.height else [whole])
         is_monitored = self.monitor is not None and self.monitor.has_enough_rows
@@ -149,41 +167,47 @@ class PredictionRun:
 
     def notes(self) -> Iterator[str]:
         """What the user should know of the table, once the pass has ended."""
-        table, rows = self.bound.table, int(self.counts.sum())
-        yield from self.bound.notes(self.classifier.unseen_effect)
-        if table.settings.max_rows == rows:
+        table = self.bound.table
+        yield from self.bound.notes(self.predictor.unseen_effect)
+        if table.settings.max_rows == self._rows:
             yield Message(
                 "Only the first {:,} rows are read, as set with {} or saved for the file.",
-                rows,
+                self._rows,
                 Hint("max_rows"),
             )
         yield from left_out_notes(table.set_aside)
-        if self.counts[-1]:
-            yield f"Rows that no rule covers have no prediction: {self.counts[-1]:,}."
+        if self._unanswered:
+            yield f"Rows that no rule covers have no prediction: {self._unanswered:,}."
 
     def _answered(self, cells: pl.DataFrame) -> PredictedBatch:
-        values = self.bound.typed(cells)
-        answers = self.classifier.answer(values, self._jobs, lambda: self._progress(self._step))
-        self.counts += np.bincount(answers.codes, minlength=len(self.counts))
+        predictor, values = self.predictor, self.bound.typed(cells)
+        answers = predictor.answer(values, self._jobs, lambda: self._progress(self._step))
         if self.monitor and answers.X is not None:
             self.monitor.add(answers.X)
-        if self.bound.has_target:
-            self._score(answers, unnamed(values, str(self.classifier.target)))
-        classes = self.bound.typed_classes(self.classifier.classes, cells)
-        return PredictedBatch(cells, values, answers, gather_or_null(classes, answers.codes))
+        true = unnamed(values, str(predictor.target)) if self.bound.has_target else None
+        if isinstance(self.scorer, ValueScorer):
+            predictions = pl.Series(answers.predicted, dtype=pl.Float64, nan_to_null=True)
+            self.scorer.add(answers.predicted, None if true is None else true.to_numpy().astype(float))
+        else:
+            predictions = gather_or_null(
+                self.bound.typed_classes(predictor.classes, cells), answers.predicted
+            )
+            needs_probabilities = METRICS[predictor.metric].uses != "decisions"
+            self.scorer.add(answers.predicted, true, answers.probabilities if needs_probabilities else None)
+        self._rows += len(predictions)
+        self._unanswered += predictions.null_count()
+        return PredictedBatch(cells, values, answers, predictions)
 
     def _drift(self, monitor: DriftMonitor) -> list[Drift]:
         bound, scorer = self.bound, self.scorer
         names = {name: theirs for name, theirs in bound.names.items() if name not in bound.blank}
-        score = scorer.scores().get(self.classifier.metric)
         found = monitor.input_drift(names, bound.misfits)
-        found += monitor.output_drift(self.counts[:-1], score, scorer.true.total())
+        if isinstance(scorer, ValueScorer):
+            found += monitor.value_drift(scorer.predicted.sample)
+        else:
+            found += monitor.class_drift(scorer.predicted[:-1])
+        found += monitor.score_drift(scorer.scores(), scorer.scored_rows)
         return sorted(found, key=lambda drift: -SEVERITIES.index(drift.severity))
-
-    def _score(self, answers: RowPredictions, true: pl.Series) -> None:
-        given = gather_or_null(pl.Series(self.classifier.classes), answers.codes)
-        needs_probabilities = METRICS[self.classifier.metric].uses != "decisions"
-        self.scorer.add(given, true, answers.probabilities if needs_probabilities else None)
 
     def _report(self, reading: ProgressStep) -> None:
         self._step = replace(reading, activity="Predicting")
