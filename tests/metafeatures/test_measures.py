@@ -16,7 +16,7 @@ from tabscout.models.catalogue import CATALOGUE
 from tabscout.workflows.advice.characterize import characterize
 from tabscout.workflows.data.dataset import Dataset
 
-MEASURES = [feature.name for family in FAMILIES for feature in family]
+MEASURES = [feature.name for family in FAMILIES for feature in family if feature.suits("classification")]
 
 
 def measured(columns, names=MEASURES, **options):

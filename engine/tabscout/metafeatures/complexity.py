@@ -34,7 +34,7 @@ Pair = tuple[Floats, Floats]
 
 @COMPLEXITY.measure("Entropy of the class as a share of the most it could be", exact=True)
 def c1(table: MetaFeatureInputs) -> float:
-    return float(entropy(class_sizes(table)) / np.log2(len(table.class_counts)))
+    return float(entropy(class_sizes(table)) / np.log2(table.classes.width))
 
 
 @COMPLEXITY.measure("Class imbalance, from 0 for equal classes to 1", exact=True)

@@ -1,6 +1,6 @@
 """How a family of meta-features is written down: each function's name is its measure's name."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from functools import partial
 from typing import Any, TypeVar
 
@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from tabscout.metafeatures.feature import MetaFeature, MetaFeatureInputs, Undefined
 from tabscout.stats.arrays import Floats
+from tabscout.tasks.metrics import TASKS
 
 Measure = Callable[[MetaFeatureInputs], Any]
 Values = TypeVar("Values", bound=Measure)
@@ -25,8 +26,9 @@ SUMMARIES: dict[str, tuple[str, Callable[[Any], Any]]] = {
 class MetaFeatureFamily:
     """A group of meta-features, which its decorators collect."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, tasks: Container[str] = TASKS) -> None:
         self.name = name
+        self.tasks = tasks
         self._features: list[MetaFeature] = []
 
     def __iter__(self) -> Iterator[MetaFeature]:
@@ -36,7 +38,7 @@ class MetaFeatureFamily:
         """Register a function that gives one number. `fields` are those of `MetaFeature`."""
 
         def register(compute: Values) -> Values:
-            self._features.append(MetaFeature(compute.__name__, self.name, description, compute, **fields))
+            self._add(compute.__name__, description, compute, **fields)
             return compute
 
         return register
@@ -48,10 +50,13 @@ class MetaFeatureFamily:
             for suffix in summaries:
                 words, summary = SUMMARIES[suffix]
                 name, compute = f"{values.__name__}_{suffix}", partial(_summarize, values, summary)
-                self._features.append(MetaFeature(name, self.name, f"{words} {what}", compute, **fields))
+                self._add(name, f"{words} {what}", compute, **fields)
             return values
 
         return register
+
+    def _add(self, name: str, description: str, compute: Measure, **fields: Any) -> None:
+        self._features.append(MetaFeature(name, self.name, description, compute, tasks=self.tasks, **fields))
 
 
 def some(values: ArrayLike, otherwise: str) -> Floats:

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Container, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from tabscout.core.fit_runner import FitRunner
 from tabscout.core.progress import Progress, silent
+from tabscout.tasks.metrics import METRICS, TASKS
+from tabscout.tasks.target import ClassTarget, Target
 
 if TYPE_CHECKING:
+    from tabscout.models.model import Model
     from tabscout.profiling.column import ColumnProfile
     from tabscout.tasks.folds import Split
     from tabscout.tasks.labeled_data import LabeledData
@@ -21,17 +24,24 @@ class Undefined(Exception):
     """A meta-feature has no value for this table. The message says why."""
 
 
+class Landmarker(NamedTuple):
+    """A quick version of a model, fitted on a sample. A `smaller` one gets fewer rows, to give a slope."""
+
+    model: Model
+    smaller: bool = False
+
+
 @dataclass
 class MetaFeatureInputs:
-    """A table as meta-features see it: exact figures of its feature columns and classes, and a sample.
+    """A table as meta-features see it: exact figures of its feature columns and target, and a sample.
 
     `split(folds, seed)` divides the sample as the user wants models scored. Landmarkers run on the `runner`,
     each fit within `timeout`, except those of the `skipped` models. `landmarks` keeps their predictions for
-    the next call.
+    the next call, and those that are `planned` run together. `known` values were stored for this very table.
     """
 
     columns: Sequence[ColumnProfile]
-    class_counts: Mapping[str, int]
+    target: Target
     data: LabeledData
     split: Callable[[int, int], list[Split]]
     seed: int = 0
@@ -40,11 +50,20 @@ class MetaFeatureInputs:
     landmarks: dict[str, Any] = field(default_factory=dict, repr=False)
     skipped: Collection[str] = ()
     timeout: float | None = None
+    known: Mapping[str, float] = field(default_factory=dict)
+    planned: Sequence[Landmarker] = field(default=(), init=False, repr=False)
     _results: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def rows(self) -> int:
-        return sum(self.class_counts.values())
+        return round(self.target.rows)
+
+    @property
+    def classes(self) -> ClassTarget:
+        """The target, for a measure that the ranges of a quantity cannot serve."""
+        if not isinstance(self.target, ClassTarget):
+            raise Undefined("the target is a quantity, which has no classes")
+        return self.target
 
     def shared(self, compute: Callable[..., Shared], *arguments: Any) -> Shared:
         """`compute(self, *arguments)`, worked out once for all the meta-features that need it."""
@@ -60,7 +79,8 @@ class MetaFeature:
     """One measure of a table.
 
     Raise `version` whenever `compute` changes its answers, so that stored values count as stale.
-    One with a `metric` is listed only under that metric. A `hidden` one serves the adviser alone.
+    It is listed and stored only for its `tasks`, and one with a `metric` is listed only under that metric.
+    A `hidden` one serves the adviser alone. It may be read from a `landmarker`.
     An `exact` one comes from figures of the whole table; the others are estimates, for a large table.
     """
 
@@ -72,3 +92,16 @@ class MetaFeature:
     metric: str | None = None
     hidden: bool = False
     exact: bool = False
+    tasks: Container[str] = TASKS
+    landmarker: Landmarker | None = None
+
+    def suits(self, task: str) -> bool:
+        if self.metric is not None and METRICS[self.metric].task != task:
+            return False
+        return task in self.tasks and (self.landmarker is None or task in self.landmarker.model.tasks)
+
+    def value(self, table: MetaFeatureInputs) -> float:
+        """Raises `Undefined` if there is none."""
+        if not self.suits(table.target.task):
+            raise Undefined(f"it does not apply to {table.target.task}")
+        return float(self.compute(table))

@@ -12,7 +12,7 @@ GENERAL = MetaFeatureFamily("general")
 
 
 def class_sizes(table: MetaFeatureInputs) -> Floats:
-    return np.array([*table.class_counts.values()], dtype=float)
+    return table.classes.counts.astype(float)
 
 
 @GENERAL.measure("Attributes for each row", exact=True)
@@ -55,7 +55,7 @@ def class_rows(table: MetaFeatureInputs) -> Floats:
 
 @GENERAL.measure("Rows of the largest class for each of the smallest", exact=True)
 def imbalance_ratio(table: MetaFeatureInputs) -> float:
-    return max(table.class_counts.values()) / min(table.class_counts.values())
+    return float(class_sizes(table).max() / class_sizes(table).min())
 
 
 @GENERAL.summarized("share of an attribute's cells that are missing", "mean", "max", exact=True)

@@ -1,4 +1,4 @@
-"""The accuracy of very simple learners, and of landmarkers relative to each other."""
+"""The score of very simple learners, and of landmarkers relative to each other."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -6,8 +6,8 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from sklearn.neighbors import KNeighborsClassifier
-from sklearn.tree import DecisionTreeClassifier
+from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from tabscout.core.fit_call import FitCall, FitFailure
 from tabscout.core.progress import ProgressStep
@@ -19,16 +19,19 @@ from tabscout.models.model import Model
 from tabscout.preparing.encoding import Encoder
 from tabscout.stats.arrays import Floats
 from tabscout.stats.variance import between_class_share
-from tabscout.tasks.cross_validation import cross_validate, fit_timeout
+from tabscout.tasks.cross_validation import FittedEstimator, cross_validate, fit_timeout
 from tabscout.tasks.folds import Split
 from tabscout.tasks.labeled_data import LabeledData
+from tabscout.tasks.metrics import TASKS
 from tabscout.tasks.prior_adjusted import PriorAdjustedClassifier
+from tabscout.tasks.scaled_regressor import ScaledRegressor
 
 LANDMARKING = MetaFeatureFamily("landmarking")
 
 RANKING_DEPTH = 6
 EFFORT, MAX_TRAINED, MAX_SPLITS = 3500, 2000, 5
 FOLDS = f"1.{VERSION}"  # These measures go stale with the landmarkers' folds.
+SCORES = {"classification": "accuracy", "regression": "r2"}
 
 # A name, what the gain is due to, the model that has it, and one that has not.
 GAINS = (
@@ -38,6 +41,8 @@ GAINS = (
     ("kernel_gain", "a curved boundary", "svm", "logistic"),
     ("locality_gain", "nearness", "knn", "logistic"),
     ("covariance_gain", "covariances", "lda", "naive_bayes"),
+    ("curve_gain", "smooth curves", "kernel_ridge", "linear"),
+    ("step_gain", "steps", "gradient_boosting", "linear"),
 )
 
 
@@ -58,16 +63,16 @@ def _folds(table: MetaFeatureInputs) -> list[EncodedFold]:
         train, test = narrowed(whole.train, table.seed), narrowed(whole.test, table.seed)
         encoder = Encoder(train.features, MAX_ENCODED).fit(train.X, train.y)
         split = _recoded(Split(train, test), lambda X: np.nan_to_num(encoder.transform(X)))
-        tree = DecisionTreeClassifier(max_depth=RANKING_DEPTH, random_state=table.seed)
+        tree = _tree(table, RANKING_DEPTH)
         # The tree leaves many columns unused. Among those, the difference of the class means decides.
-        tie_breaks = 1e-9 * between_class_share(split.train.X, train.y)
+        tie_breaks = 1e-9 * between_class_share(split.train.X, train.strata)
         return EncodedFold(split, tree.fit(split.train.X, train.y).feature_importances_ + tie_breaks)
 
     return [fold(split) for split in landmark_splits(table, EFFORT, MAX_TRAINED)[:MAX_SPLITS]]
 
 
-def _accuracy(table: MetaFeatureInputs, learner: Any, pick: Callable[[Floats], Any] | None = None) -> float:
-    """The cross-validated accuracy. `pick` chooses the one column that is seen, by their importances."""
+def _score(table: MetaFeatureInputs, learner: Any, pick: Callable[[Floats], Any] | None = None) -> float:
+    """The cross-validated accuracy or R². `pick` chooses the one column that is seen, by importance."""
 
     def seen(fold: EncodedFold) -> Split:
         return _recoded(fold.split, lambda X: X[:, [pick(fold.importances)]] if pick else X)
@@ -81,58 +86,74 @@ def _accuracy(table: MetaFeatureInputs, learner: Any, pick: Callable[[Floats], A
 
 
 def _cross_validate(learner: Any, splits: list[Split]) -> float:
-    def fit(train: LabeledData) -> PriorAdjustedClassifier:
+    def fit(train: LabeledData) -> FittedEstimator:
+        if not train.classes:
+            return ScaledRegressor(learner).fit(train.X, train.y)
         return PriorAdjustedClassifier(learner, train.class_target.priors, "accuracy").fit(train.X, train.y)
 
-    return cross_validate(fit, splits).score("accuracy")
+    return cross_validate(fit, splits).score(SCORES[splits[0].train.target.task])
 
 
-def _stump(table: MetaFeatureInputs) -> Any:
-    return DecisionTreeClassifier(max_depth=1, random_state=table.seed)
+def _tree(table: MetaFeatureInputs, depth: int = 1) -> Any:
+    kind = DecisionTreeClassifier if table.data.classes else DecisionTreeRegressor
+    return kind(max_depth=depth, random_state=table.seed)
 
 
-@LANDMARKING.measure("Accuracy of the best single split", version=FOLDS)
+def _nearest_neighbour(table: MetaFeatureInputs, algorithm: str) -> Any:
+    kind = KNeighborsClassifier if table.data.classes else KNeighborsRegressor
+    return kind(1, algorithm=algorithm)
+
+
+@LANDMARKING.measure("Accuracy or R² of the best single split", version=FOLDS)
 def best_node(table: MetaFeatureInputs) -> float:
-    return _accuracy(table, _stump(table))
+    return _score(table, _tree(table))
 
 
-@LANDMARKING.measure("Accuracy of one split on a random attribute", version=FOLDS)
+@LANDMARKING.measure("Accuracy or R² of one split on a random attribute", version=FOLDS)
 def random_node(table: MetaFeatureInputs) -> float:
     lot = np.random.default_rng(table.seed).random()
-    return _accuracy(table, _stump(table), lambda importances: int(lot * len(importances)))
+    return _score(table, _tree(table), lambda importances: int(lot * len(importances)))
 
 
-@LANDMARKING.measure("Accuracy of one split on the least important attribute", version=FOLDS)
+@LANDMARKING.measure("Accuracy or R² of one split on the least important attribute", version=FOLDS)
 def worst_node(table: MetaFeatureInputs) -> float:
-    return _accuracy(table, _stump(table), np.argmin)
+    return _score(table, _tree(table), np.argmin)
 
 
-@LANDMARKING.measure("Accuracy of the nearest neighbour", version=FOLDS)
+@LANDMARKING.measure("Accuracy or R² of the nearest neighbour", version=FOLDS)
 def one_nn(table: MetaFeatureInputs) -> float:
-    return _accuracy(table, KNeighborsClassifier(1, algorithm="brute"))
+    return _score(table, _nearest_neighbour(table, "brute"))
 
 
-@LANDMARKING.measure("Accuracy of the nearest neighbour on the top attribute", version=FOLDS)
+@LANDMARKING.measure("Accuracy or R² of the nearest neighbour on the top attribute", version=FOLDS)
 def elite_nn(table: MetaFeatureInputs) -> float:
-    return _accuracy(table, KNeighborsClassifier(1, algorithm="kd_tree"), np.argmax)
+    return _score(table, _nearest_neighbour(table, "kd_tree"), np.argmax)
+
+
+def _gain(having: Model, lacking: Model, table: MetaFeatureInputs) -> float:
+    metric = SCORES[table.target.task]
+
+    def score(model: Model) -> float:
+        known = table.known.get(f"{model.name}_{metric}")
+        return landmarker_predictions(table, model).score(metric) if known is None else known
+
+    return score(having) - score(lacking)
 
 
 def relative_features(models: Sequence[Model]) -> list[MetaFeature]:
     """The gains for which both landmarkers are among the `models`."""
-    versions = {model.name: model.version for model in models}
-
-    def gain(having: str, lacking: str, table: MetaFeatureInputs) -> float:
-        first, second = (landmarker_predictions(table, tuple(models), name) for name in (having, lacking))
-        return first.score("accuracy") - second.score("accuracy")
-
-    return [
-        MetaFeature(
-            name,
-            LANDMARKING.name,
-            f"Accuracy due to {cause}: {having} less {lacking}",
-            partial(gain, having, lacking),
-            version=f"{FOLDS}.{versions[having]}.{versions[lacking]}",
-        )
-        for name, cause, having, lacking in GAINS
-        if having in versions and lacking in versions
-    ]
+    by_name = {model.name: model for model in models}
+    features = []
+    for name, cause, *pair in GAINS:
+        if all(model in by_name for model in pair):
+            having, lacking = (by_name[model] for model in pair)
+            gain = MetaFeature(
+                name,
+                LANDMARKING.name,
+                f"Score due to {cause}: {having.name} less {lacking.name}",
+                partial(_gain, having, lacking),
+                version=f"{FOLDS}.{having.version}.{lacking.version}",
+                tasks=[task for task in TASKS if task in having.tasks and task in lacking.tasks],
+            )
+            features.append(gain)
+    return features

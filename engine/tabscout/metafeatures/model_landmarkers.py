@@ -10,11 +10,11 @@ import numpy as np
 
 from tabscout.core.fit_call import FitFailure
 from tabscout.core.progress import ProgressStep
-from tabscout.metafeatures.feature import MetaFeature, MetaFeatureInputs, Undefined
+from tabscout.metafeatures.feature import Landmarker, MetaFeature, MetaFeatureInputs, Undefined
 from tabscout.models.measuring import CrossValidation, run_cross_validations
 from tabscout.models.model import Model
 from tabscout.tasks.folds import Split
-from tabscout.tasks.metrics import METRICS
+from tabscout.tasks.metrics import METRICS, TASKS
 from tabscout.tasks.predictions import FoldPredictions
 
 # Raise it whenever the splits or a built-in landmarker change.
@@ -29,8 +29,11 @@ EFFORT = 5500
 MAX_SPLITS = 10
 SLOPE_SPLITS, SLOPE_DOUBLINGS = 3, 2
 
-Reading = Callable[[tuple[Model, ...], str, MetaFeatureInputs], float]
-Results = dict[str, list[FoldPredictions] | FitFailure]  # Each model's predictions for each split.
+# For each task, the suffix of an error that is steadier than the score, which the adviser reads beside it.
+STEADY_ERRORS = {"classification": "brier", "regression": "rae"}
+
+Reading = Callable[[Model, MetaFeatureInputs], float]
+Result = list[FoldPredictions] | FitFailure  # A landmarker's predictions for each split.
 
 
 def landmark_splits(
@@ -57,67 +60,80 @@ def _digest(table: MetaFeatureInputs) -> str:
     return digest.hexdigest()
 
 
-def _run_landmarkers(table: MetaFeatureInputs, models: tuple[Model, ...], smaller: bool) -> Results:
-    """Fit those that are not in the cache. The `smaller` fits are those for the slopes."""
-    splits = table.shared(landmark_splits)
-    if smaller:
-        splits = [split.head(max(2, len(split.train) >> SLOPE_DOUBLINGS)) for split in splits[:SLOPE_SPLITS]]
-    digest = table.shared(_digest)
-    if (cached := table.landmarks.get(digest)) is None:
+def _cache(table: MetaFeatureInputs) -> dict[object, Result]:
+    """The results for this table, which outlast the call. Those of any other are dropped."""
+    digest = _digest(table)
+    cached: dict[object, Result] | None = table.landmarks.get(digest)
+    if cached is None:
         table.landmarks.clear()
         cached = table.landmarks[digest] = {}
+    return cached
 
-    def key(model: Model) -> tuple[object, ...]:
-        return model.name, model.version, smaller, table.timeout
+
+def _key(table: MetaFeatureInputs, model: Model, smaller: bool) -> object:
+    return model.name, model.version, smaller, table.timeout
+
+
+def _fit(table: MetaFeatureInputs, asked: Landmarker) -> None:
+    """Fit a landmarker, together with all the planned ones of its size that are not in the cache."""
+    splits, cached, smaller = table.shared(landmark_splits), table.shared(_cache), asked.smaller
+    if smaller:
+        splits = [split.head(max(2, len(split.train) >> SLOPE_DOUBLINGS)) for split in splits[:SLOPE_SPLITS]]
+
+    def is_due(model: Model) -> bool:
+        has_failed = isinstance(cached.get(_key(table, model, False)), FitFailure)
+        return not (model.name in table.skipped or has_failed or _key(table, model, smaller) in cached)
 
     def tick(done: int, total: int) -> None:
         table.progress(ProgressStep("Trying each model on a sample", done, total, "fits"))
 
-    wanted = [model for model in models if model.name not in table.skipped]
-    if smaller:
-        larger = table.shared(_run_landmarkers, models, False)
-        wanted = [model for model in wanted if not isinstance(larger[model.name], FitFailure)]
-    metric = "accuracy" if smaller else None
+    # A slope needs both sizes.
+    models = {one.model.name: one.model for one in (*table.planned, asked) if one.smaller or not smaller}
+    metric = "accuracy" if smaller and table.data.classes else None
     due = [
         CrossValidation(model, splits, table.seed, metric=metric, landmarker=True, timeout=table.timeout)
-        for model in reversed(wanted)  # The slow ones are listed last, and should start first.
-        if key(model) not in cached
+        for model in reversed(models.values())  # The slow ones are listed last, and should start first.
+        if is_due(model)
     ]
     for validation, result in run_cross_validations(due, table.runner, tick):
-        cached[key(validation.model)] = result
-    return {model.name: cached[key(model)] for model in wanted}
+        cached[_key(table, validation.model, smaller)] = result
 
 
-def _predictions(
-    table: MetaFeatureInputs, models: tuple[Model, ...], name: str, smaller: bool = False
-) -> list[FoldPredictions]:
-    if name in table.skipped:
+def split_predictions(table: MetaFeatureInputs, model: Model, smaller: bool = False) -> list[FoldPredictions]:
+    """A landmarker's predictions for each of the `landmark_splits`."""
+    if model.name in table.skipped:
         raise Undefined("the model was not asked for")
-    result = table.shared(_run_landmarkers, models, smaller)[name]
-    if isinstance(result, FitFailure):
+    cached, key = table.shared(_cache), _key(table, model, smaller)
+    if key not in cached:
+        _fit(table, Landmarker(model, smaller))
+    if isinstance(result := cached[key], FitFailure):
         raise Undefined(f"its quick trial failed: {result}")
     return result
 
 
-def landmarker_predictions(table: MetaFeatureInputs, models: tuple[Model, ...], name: str) -> FoldPredictions:
-    """The pooled predictions of one of the `models`. All of them are fitted at the first request."""
-    return FoldPredictions.pooled(_predictions(table, models, name))
+def landmarker_predictions(table: MetaFeatureInputs, model: Model) -> FoldPredictions:
+    return FoldPredictions.pooled(split_predictions(table, model))
 
 
-def _slope(models: tuple[Model, ...], name: str, table: MetaFeatureInputs) -> float:
-    """The gain for twice the rows, in the Brier score, which is steadier than a count of right answers."""
-    large = FoldPredictions.pooled(_predictions(table, models, name)[:SLOPE_SPLITS])
-    small = FoldPredictions.pooled(_predictions(table, models, name, smaller=True))
+def _slope(model: Model, table: MetaFeatureInputs) -> float:
+    """The gain for twice the rows, in squared error, which is steadier than a count of right answers."""
+    large = FoldPredictions.pooled(split_predictions(table, model)[:SLOPE_SPLITS])
+    small = FoldPredictions.pooled(split_predictions(table, model, smaller=True))
     if large.train_rows <= small.train_rows:
         raise Undefined("there are too few rows for two sizes")
     return (small.squared_error() - large.squared_error()) / math.log2(large.train_rows / small.train_rows)
+
+
+def _relative_absolute_error(predictions: FoldPredictions) -> float:
+    """The MAE over that of always guessing the mean. A few extreme rows sway it less than they do R²."""
+    return predictions.score("mae") / (predictions.target.baseline("mae") or math.nan)
 
 
 def landmarker_features(models: Sequence[Model]) -> list[MetaFeature]:
     """`tree_accuracy`, `tree_brier`, `tree_slope` and so on, for each model."""
 
     def of_predictions(read: Callable[[FoldPredictions], float]) -> Reading:
-        return lambda models, name, table: read(landmarker_predictions(table, models, name))
+        return lambda model, table: read(landmarker_predictions(table, model))
 
     stored = [metric.name for metric in METRICS.values() if metric.fallback is None]
     readings: list[tuple[str, str, Reading]] = [
@@ -126,9 +142,11 @@ def landmarker_features(models: Sequence[Model]) -> list[MetaFeature]:
             for metric in stored
         ),
         ("brier", "Brier score (lower is better)", of_predictions(FoldPredictions.squared_error)),
-        ("slope", "Brier gain for twice the rows", _slope),
+        ("rae", "Relative absolute error (lower is better)", of_predictions(_relative_absolute_error)),
+        ("slope", "Brier or R² gain for twice the rows", _slope),
         ("seconds", "CPU time of one fit", of_predictions(lambda predictions: predictions.fit_seconds)),
     ]
+    tasks_of = {suffix: (task,) for task, suffix in STEADY_ERRORS.items()}
     rows = MetaFeature(
         "landmark_rows",
         "landmarking",
@@ -141,10 +159,12 @@ def landmarker_features(models: Sequence[Model]) -> list[MetaFeature]:
             f"{model.name}_{suffix}",
             "landmarking",
             f"{what} in a quick trial of {model.name}",
-            partial(read, tuple(models), model.name),
+            partial(read, model),
             version=f"{VERSION}.{model.version}",
             metric=suffix if suffix in METRICS else None,
             hidden=suffix == "seconds",
+            tasks=tasks_of.get(suffix, TASKS),
+            landmarker=Landmarker(model, smaller=suffix == "slope"),
         )
         for suffix, what, read in readings
         for model in models

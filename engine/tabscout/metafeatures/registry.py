@@ -16,6 +16,7 @@ from tabscout.metafeatures.information import INFORMATION
 from tabscout.metafeatures.landmarking import LANDMARKING, relative_features
 from tabscout.metafeatures.model_based import MODEL_BASED
 from tabscout.metafeatures.model_landmarkers import landmarker_features
+from tabscout.metafeatures.quantity import QUANTITY
 from tabscout.metafeatures.statistical import STATISTICAL
 from tabscout.metafeatures.thesis import THESIS
 from tabscout.models.model import Model
@@ -23,6 +24,7 @@ from tabscout.models.model import Model
 FAMILIES: tuple[Iterable[MetaFeature], ...] = (
     THESIS,
     GENERAL,
+    QUANTITY,
     STATISTICAL,
     INFORMATION,
     MODEL_BASED,
@@ -41,7 +43,7 @@ def meta_features(models: Sequence[Model]) -> dict[str, MetaFeature]:
 
 def formula_feature(name: str, formula: Formula, known: Mapping[str, MetaFeature]) -> MetaFeature:
     def apply(table: MetaFeatureInputs) -> float:
-        return formula({part: known[part].compute(table) for part in formula.inputs})
+        return formula({part: known[part].value(table) for part in formula.inputs})
 
     return MetaFeature(
         name, "added", formula.text, apply, exact=all(known[part].exact for part in formula.inputs)
@@ -51,6 +53,7 @@ def formula_feature(name: str, formula: Formula, known: Mapping[str, MetaFeature
 def compute(features: Iterable[MetaFeature], table: MetaFeatureInputs) -> dict[str, float | str]:
     """Each feature's value, or the reason why it has none."""
     features = list(features)
+    table.planned = [f.landmarker for f in features if f.landmarker and f.suits(table.target.task)]
     values: dict[str, float | str] = {}
     # One thread gives the same sums on any machine. A division by zero ends as a reason, not a warning.
     with threadpool_limits(1), table.runner, warnings.catch_warnings(action="ignore"):
@@ -62,7 +65,7 @@ def compute(features: Iterable[MetaFeature], table: MetaFeatureInputs) -> dict[s
 
 def _value(feature: MetaFeature, table: MetaFeatureInputs) -> float | str:
     try:
-        value = float(feature.compute(table))
+        value = feature.value(table)
     except Undefined as reason:
         return str(reason)
     return value if math.isfinite(value) else "it is not a finite number"

@@ -26,10 +26,16 @@ def in_shares(table: MetaFeatureInputs) -> LabeledData:
     return table.data if len(rows) == len(table.data) else table.data.take(rows)
 
 
-def sample(table: MetaFeatureInputs) -> LabeledData:
+def sampled_rows(table: MetaFeatureInputs) -> LabeledData:
     """Cells as they are, missing values and category codes included."""
     data = narrowed(table.shared(in_shares), table.seed)
-    return data.take(stratified_sample(min(MAX_ROWS, MAX_CELLS // len(data.features)), data.y, table.seed))
+    rows = min(MAX_ROWS, MAX_CELLS // len(data.features))
+    return data.take(stratified_sample(rows, data.strata, table.seed))
+
+
+def sample(table: MetaFeatureInputs) -> LabeledData:
+    """The same rows for the measures that need classes. The ranges of a quantity serve as those."""
+    return table.shared(sampled_rows).as_classes()
 
 
 def varying(X: Floats) -> Floats:

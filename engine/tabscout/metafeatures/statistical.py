@@ -62,12 +62,14 @@ def _present(table: MetaFeatureInputs) -> list[Floats]:
     return [values[~np.isnan(values)] for values in table.shared(numbers).T]
 
 
-def _outlying_shares(table: MetaFeatureInputs) -> Floats:
-    def share(values: Floats) -> float:
-        low, high = np.quantile(values, (0.25, 0.75))
-        return float(np.mean((values < low - 1.5 * (high - low)) | (values > high + 1.5 * (high - low))))
+def outlying_share(values: Floats) -> float:
+    """The share of the values that lie past the box plot's whiskers."""
+    low, high = np.quantile(values, (0.25, 0.75))
+    return float(np.mean((values < low - 1.5 * (high - low)) | (values > high + 1.5 * (high - low))))
 
-    return np.array([share(values) for values in table.shared(_present)])
+
+def _outlying_shares(table: MetaFeatureInputs) -> Floats:
+    return np.array([outlying_share(values) for values in table.shared(_present)])
 
 
 def _of_all_attributes(table: MetaFeatureInputs, count: int) -> int:
@@ -134,7 +136,7 @@ def eigenvalues(table: MetaFeatureInputs) -> Floats:
     return np.asarray(np.linalg.eigvalsh(np.nan_to_num(covariances)).clip(0))
 
 
-def _whitened(X: Floats) -> Floats:
+def whitened(X: Floats) -> Floats:
     """Orthonormal columns that span the centred ones."""
     centred = X - X.mean(axis=0)
     variances, directions = np.linalg.eigh(centred.T @ centred)
@@ -145,7 +147,7 @@ def _whitened(X: Floats) -> Floats:
 @STATISTICAL.summarized("canonical correlation of the attributes with the class", "mean", "max")
 def can_cor(table: MetaFeatureInputs) -> Floats:
     X, y = table.shared(encoded)
-    between = class_sums(_whitened(X), y) / np.sqrt(np.bincount(y))[:, None]
+    between = class_sums(whitened(X), y) / np.sqrt(np.bincount(y))[:, None]
     return np.asarray(np.linalg.svd(between, compute_uv=False)[: y.max()].clip(0, 1))
 
 
@@ -163,7 +165,7 @@ def _separations(table: MetaFeatureInputs) -> Floats:
 
 @STATISTICAL.measure("Linear discriminant functions that the table allows")
 def nr_disc(table: MetaFeatureInputs) -> float:
-    return len(_explained(table))
+    return min(len(_explained(table)), table.classes.width - 1)
 
 
 @STATISTICAL.measure("Wilks' lambda: near 0 if the classes' means lie far apart")
@@ -189,12 +191,13 @@ def roy_root(table: MetaFeatureInputs) -> float:
 
 @STATISTICAL.measure("Distance between the centres of the largest and smallest class")
 def gravity(table: MetaFeatureInputs) -> float:
+    counts = table.classes.counts
     X, y = table.shared(numbers), table.shared(sample).y
     # The centre of a class of one row is that row, which must not be given away.
     usable = np.flatnonzero(np.bincount(y) > 1)
     if len(usable) < 2:
         raise Undefined("only one class has two rows")
-    sizes = table.data.class_target.counts[usable]
+    sizes = counts[usable]
     largest = sizes.argmax()
     smallest = np.delete(usable, largest)[np.delete(sizes, largest).argmin()]
     centres = class_sums(np.nan_to_num(X), y) / class_sums(np.isfinite(X).astype(float), y)
@@ -205,7 +208,7 @@ def gravity(table: MetaFeatureInputs) -> float:
 @STATISTICAL.measure("Box's M as a ratio: 1 if all classes have the same covariance")
 def sd_ratio(table: MetaFeatureInputs) -> float:
     X, y = table.shared(numbers), table.shared(sample).y
-    X = _whitened(np.nan_to_num((X - np.nanmean(X, axis=0)) / np.nanstd(X, axis=0), posinf=0, neginf=0))
+    X = whitened(np.nan_to_num((X - np.nanmean(X, axis=0)) / np.nanstd(X, axis=0), posinf=0, neginf=0))
     width, sizes = X.shape[1], np.bincount(y)
     usable = np.flatnonzero(sizes > width)
     if not width or len(usable) < 2:

@@ -1,4 +1,4 @@
-"""The twelve meta-features of Kučera's thesis. All are exact, and the class is not an attribute."""
+"""The twelve meta-features of Kučera's thesis. All are exact, and the target is not an attribute."""
 
 from collections.abc import Callable
 from statistics import fmean
@@ -45,19 +45,19 @@ def moments(table: MetaFeatureInputs, order: int) -> list[float]:
 THESIS = [
     MetaFeature(name, "thesis", description, compute, exact=True)
     for name, description, compute in (
-        ("n_attributes", "Columns in use, besides the class", lambda table: len(table.columns)),
-        ("n_rows", "Rows that have a class", lambda table: table.rows),
+        ("n_attributes", "Columns in use, besides the target", lambda table: len(table.columns)),
+        ("n_rows", "Rows that have a target", lambda table: table.rows),
         ("n_binary", "Numeric attributes with two values", _n_binary),
         ("n_numeric", "Numeric and date attributes, binary ones included", _n_numeric),
         ("n_categorical", "Categorical and ordinal attributes", _n_categorical),
         ("binary_ratio", "Share of attributes that are binary numbers", _ratio(_n_binary)),
         ("numeric_ratio", "Share of attributes that are numeric", _ratio(_n_numeric)),
         ("categorical_ratio", "Share of attributes that are categorical", _ratio(_n_categorical)),
-        ("n_classes", "Distinct classes", lambda table: len(table.class_counts)),
+        ("n_classes", "Distinct classes", lambda table: table.classes.width),
         (
             "class_entropy",
             "Entropy of the class, in bits",
-            lambda table: entropy([*table.class_counts.values()]),
+            lambda table: entropy(table.classes.counts),
         ),
         ("mean_skewness", "Mean skewness of the numeric attributes", lambda table: fmean(moments(table, 3))),
         (

@@ -56,13 +56,9 @@ class DatasetEntry:
     source: str = ""
     best_model: str | None = None
     protocol: str = ""
+    task: str = "classification"
     values: Mapping[str, FeatureValue] = field(default_factory=dict)
     measurements: tuple[Measurement, ...] = ()
-
-    @property
-    def task(self) -> str:
-        scored = (METRICS[name].task for m in self.measurements for name in m.scores if name in METRICS)
-        return next(scored, "classification")
 
     def scored_by(self, metric: str) -> str:
         """The metric if all the measurements have it, and else its fallback."""

@@ -13,7 +13,7 @@ from tabscout.core.errors import LimitError, ReadError
 from tabscout.core.plain_data import as_text
 from tabscout.models.measurement import Measurement
 from tabscout.store.entry import RUN_FIELDS, DatasetEntry, FeatureValue, measurement_of, run_of
-from tabscout.tasks.metrics import METRICS, metrics_of
+from tabscout.tasks.metrics import METRICS, TASKS, metrics_of
 
 FORMAT = "tabscout-base"
 VERSION = 2
@@ -33,7 +33,7 @@ def write_entries(entries: Iterable[DatasetEntry], path: Path, inputs: Iterable[
 def _lines(entries: Iterable[DatasetEntry]) -> Iterator[dict[str, Any]]:
     yield {"format": FORMAT, "version": VERSION, "run": RUN_FIELDS}
     for entry in entries:
-        yield {**{name: getattr(entry, name) for name in TEXT_FIELDS}, "best_model": entry.best_model}
+        yield {name: getattr(entry, name) for name in (*TEXT_FIELDS, "task", "best_model")}
         by_version = sorted(entry.values.items(), key=lambda item: (item[1].version, item[0]))
         for version, values in groupby(by_version, key=lambda item: item[1].version):
             yield {"version": version, "meta_features": {name: value.value for name, value in values}}
@@ -75,7 +75,8 @@ def read_entries(path: Path) -> list[DatasetEntry]:
             elif "meta_features" in record:
                 datasets[-1][1].update(_values(record))
             else:
-                datasets[-1][2].extend(_measurements(_from_version_1(record) if version < 2 else record))
+                entry, _, runs = datasets[-1]
+                runs += _measurements(_from_version_1(record) if version < 2 else record, entry.task)
         except (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError) as error:
             cause = f"{error} is missing" if isinstance(error, KeyError) else error
             raise ReadError(
@@ -101,7 +102,10 @@ def _from_version_1(record: Any) -> Any:
 def _bare_entry(record: Any) -> DatasetEntry:
     best = None if record["best_model"] is None else as_text(record["best_model"])
     texts: dict[str, Any] = {name: as_text(record[name]) for name in TEXT_FIELDS}
-    return DatasetEntry(**texts, best_model=best)
+    task = record.get("task", "classification")  # Version 1 knew no other.
+    if task not in TASKS:
+        raise ValueError(f"{task!r:.40} is no task")
+    return DatasetEntry(**texts, task=task, best_model=best)
 
 
 def _values(record: Any) -> dict[str, FeatureValue]:
@@ -111,20 +115,20 @@ def _values(record: Any) -> dict[str, FeatureValue]:
     return {name: FeatureValue(version, value and float(value)) for name, value in features.items()}
 
 
-def _measurements(record: Any) -> list[Measurement]:
+def _measurements(record: Any, task: str) -> list[Measurement]:
     model, version, runs = as_text(record["model"]), as_text(record["version"]), record["runs"]
     for column, limits in zip(zip(*runs, strict=True), RUN_RANGES, strict=True):
         _check_range(column, *limits)
-    scores = _checked_scores(record["scores"])
+    scores = _checked_scores(record["scores"], task)
     return [
         measurement_of(model, version, run, dict(zip(scores, of_run, strict=True)))
         for run, *of_run in zip(runs, *scores.values(), strict=True)
     ]
 
 
-def _checked_scores(scores: Any) -> dict[str, list[float]]:
+def _checked_scores(scores: Any, task: str) -> dict[str, list[float]]:
     """The scores of metrics that only a later tabscout knows are kept as they are."""
-    for metric in metrics_of("regression" if "r2" in scores else "classification"):
+    for metric in metrics_of(task):
         if metric.stored not in scores:
             raise KeyError(metric.stored)
     for name, column in scores.items():

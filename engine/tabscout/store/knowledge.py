@@ -47,18 +47,22 @@ class KnowledgeBase:
         features: Collection[str] | None = None,
         curves: bool = True,
         metrics: Collection[str] | None = None,
+        task: str | None = None,
     ) -> list[DatasetEntry]:
-        """Every dataset, by name. It is quicker with few `features` and `metrics`, and without `curves`."""
+        """A task's datasets, or all, by name. Fewer `features`, `metrics` or `curves` are quicker."""
+        where, arguments = ("1", []) if task is None else ("task = ?", [task])
         with self._read() as db, db.atomic():
-            return _select(db, "1", [], features, curves, metrics)
+            return _select(db, where, arguments, features, curves, metrics)
 
-    def spreads(self, features: Iterable[str]) -> dict[tuple[str, str], list[float]]:
-        """The values that each named meta-feature, by name and version, takes over all the datasets."""
+    def spreads(self, features: Iterable[str], task: str) -> dict[tuple[str, str], list[float]]:
+        """The values that each named meta-feature, by name and version, takes over the task's datasets."""
         query = """SELECT name, version, json_group_array(value)
             FROM meta_feature_values CROSS JOIN meta_features ON id = meta_feature
-            WHERE name IN (SELECT value FROM json_each(?)) AND value NOT NULL GROUP BY id"""
+            WHERE name IN (SELECT value FROM json_each(?)) AND value NOT NULL
+                AND dataset IN (SELECT id FROM datasets WHERE task = ?)
+            GROUP BY id"""
         with self._read() as db:
-            found = db.execute(query, [json.dumps(list(features))])
+            found = db.execute(query, [json.dumps(list(features)), task])
             return {(name, version): json.loads(values) for name, version, values in found}
 
     def relatives(self, fingerprint: str, outline: str) -> list[DatasetEntry]:
@@ -220,7 +224,8 @@ def _select(
     return [
         DatasetEntry(*fields, values=values[dataset], measurements=tuple(runs[dataset]))  # type: ignore[misc]
         for dataset, *fields in db.execute(
-            f"""SELECT datasets.id, name, fingerprint, family, outline, origin, source, best_model, version
+            f"""SELECT
+                datasets.id, name, fingerprint, family, outline, origin, source, best_model, version, task
             FROM datasets JOIN protocols ON protocols.id = protocol
             WHERE {where} ORDER BY name, origin, fingerprint""",
             arguments,
@@ -255,8 +260,8 @@ class _Writer:
     def insert(self, entry: DatasetEntry) -> None:
         about = entry.name, entry.fingerprint, entry.family, entry.outline, entry.origin, entry.source
         dataset = self._connection.execute(
-            "INSERT INTO datasets VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)",
-            [*about, entry.best_model, self._id("protocols", entry.protocol)],
+            "INSERT INTO datasets VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            [*about, entry.best_model, self._id("protocols", entry.protocol), entry.task],
         ).lastrowid
         self._connection.executemany(
             "INSERT INTO meta_feature_values VALUES (?, ?, ?)",

@@ -93,3 +93,8 @@ def scores_as_rows(db: Database) -> None:
             WHERE {column} NOT NULL"""
         )
     db.execute("DROP TABLE wide")
+
+
+@migrations()
+def task_of_each_dataset(db: Database) -> None:
+    db.execute("ALTER TABLE datasets ADD COLUMN task TEXT NOT NULL DEFAULT 'classification'")

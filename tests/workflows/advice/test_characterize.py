@@ -85,7 +85,7 @@ async def test_the_screen_explains_and_switches(iris, base):
     async with running(iris) as user:
         await user.press("3", "j")
         assert "62%" in user.line("> ")
-        assert "n_rows: Rows that have a class" in user.text
+        assert "n_rows: Rows that have a target" in user.text
         assert "150: exact" in user.text
 
         await user.press("space")

@@ -91,18 +91,20 @@ def characterize(
     features = [features] if isinstance(features, str) else features
     with using(runtime, scoring.jobs) as runtime:
         # scikit-learn loads here and for the workers at the same time.
-        from tabscout.workflows.advice.describing import describe, sample_task
+        from tabscout.metafeatures.registry import compute
+        from tabscout.workflows.advice.describing import meta_feature_inputs, sample_task
         from tabscout.workflows.advice.knowledge import feature_value
 
         registry, scoring = runtime.registry(), dataset.resolved(scoring, progress)
         picked = registry.pick_features(features, scoring.metric)
         task = sample_task(runtime, dataset, scoring, progress)
-        values = describe(runtime, dataset, task, picked, progress)
+        values = compute(picked, meta_feature_inputs(runtime, dataset, task, progress))
     listed = picked if features else replace(registry, features_off=set()).pick_features(None, scoring.metric)
     numbers = {name: None if isinstance(value, str) else value for name, value in values.items()}
-    known = registry.base.spreads(numbers)
+    known = registry.base.spreads(numbers, task.data.target.task)
     if formulas := [f for f in picked if f.name in registry.formulas]:
-        entries = registry.base.entries(registry.stored_names(f.name for f in formulas), curves=False)
+        parts = registry.stored_names(f.name for f in formulas)
+        entries = registry.base.entries(parts, curves=False, metrics=(), task=task.data.target.task)
         known |= {
             (f.name, f.version): [feature_value(registry, e, f.name) for e in entries] for f in formulas
         }

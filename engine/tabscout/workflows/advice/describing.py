@@ -1,11 +1,10 @@
-"""Compute meta-features for a dataset, on a bounded sample of it."""
+"""What a dataset's meta-features are computed from: its profile, and a bounded sample."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from dataclasses import replace
 
 from tabscout.core.progress import Progress
-from tabscout.metafeatures.feature import MetaFeature, MetaFeatureInputs
-from tabscout.metafeatures.registry import compute
+from tabscout.metafeatures.feature import MetaFeatureInputs
 from tabscout.tasks.scoring import Scoring
 from tabscout.workflows.data.dataset import Dataset
 from tabscout.workflows.data.task import DatasetTask
@@ -19,19 +18,18 @@ def sample_task(runtime: Runtime, dataset: Dataset, scoring: Scoring, progress: 
     return runtime.task(dataset, replace(scoring, sample=min(scoring.sample, SAMPLE_ROWS)), progress)
 
 
-def describe(
+def meta_feature_inputs(
     runtime: Runtime,
     dataset: Dataset,
     task: DatasetTask,
-    features: Iterable[MetaFeature],
     progress: Progress,
     skipped: Collection[str] = (),
     timeout: float | None = None,
-) -> dict[str, float | str]:
-    """Each feature's value, or the reason why it has none. The `skipped` models get no landmarker."""
-    inputs = MetaFeatureInputs(
+) -> MetaFeatureInputs:
+    """The dataset as meta-features see it. The `skipped` models get no landmarker."""
+    return MetaFeatureInputs(
         task.columns,
-        dataset.class_counts(progress),
+        dataset.target(progress),
         task.data,
         task.split,
         seed=task.scoring.seed,
@@ -41,4 +39,3 @@ def describe(
         skipped=skipped,
         timeout=timeout,
     )
-    return compute(features, inputs)

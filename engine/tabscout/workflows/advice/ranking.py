@@ -20,9 +20,10 @@ from tabscout.advising.steering import read_steering
 from tabscout.advising.timing import training_seconds
 from tabscout.core.errors import TabscoutError
 from tabscout.core.progress import Progress
+from tabscout.metafeatures.registry import compute
 from tabscout.tasks.metrics import METRICS, fallback_note
 from tabscout.tasks.scoring import Scoring
-from tabscout.workflows.advice.describing import describe, sample_task
+from tabscout.workflows.advice.describing import meta_feature_inputs, sample_task
 from tabscout.workflows.advice.knowledge import AdviserSource
 from tabscout.workflows.advice.results import Advice, SimilarDataset
 from tabscout.workflows.base.identity import identify
@@ -62,12 +63,13 @@ def advise(
     steered_by = [registry.features[name] for name in steering.meta_features] if steering else []
     # The forecast for each built-in model uses the others' landmarkers. An added one may do anything.
     skipped = set(registry.added_models()) - set(allowed if wanted is None else wanted)
-    values = describe(runtime, dataset, task, [*knowledge.features, *steered_by], progress, skipped, timeout)
+    inputs = meta_feature_inputs(runtime, dataset, task, progress, skipped, timeout)
+    values = compute([*knowledge.features, *steered_by], inputs)
     table, adviser = knowledge.table, knowledge.adviser(progress)
     asked = table.question({name: value for name, value in values.items() if not isinstance(value, str)})
 
     forecast, reasons = adviser.forecast(asked), adviser.learner.reasons(adviser.learned, asked)
-    rows = sum(dataset.class_counts(progress).values())
+    rows = inputs.rows
     seconds = training_seconds(table, asked, np.array([float(rows)]), knowledge.caps)[0]
     ranking = [ranked_model(table.models[i], forecast, i, seconds[i], reasons[i]) for i in forecast.order[0]]
     ranking = with_failures_last(ranking, values, metric.name)

@@ -8,12 +8,14 @@ import polars as pl
 
 from tabscout.core.errors import ReadError, TabscoutError, unknown
 from tabscout.core.message import Message
+from tabscout.models.model import Model
 from tabscout.store.entry import DatasetEntry, FeatureValue
+from tabscout.tasks.metrics import TASKS
 from tabscout.workflows.base.registry import Registry
 from tabscout.workflows.data.dataset import Dataset
 from tabscout.workflows.data.small_tables import key, read_records
 
-LABELS = ("dataset", "best_model", "family", "source")
+LABELS = ("dataset", "best_model", "family", "source", "task")
 IDENTIFYING_FEATURES = ("n_rows", "n_classes", "class_entropy")
 
 
@@ -35,7 +37,9 @@ def entries_of_table(path: Path, registry: Registry) -> list[DatasetEntry]:
     models = {key(name): name for name in registry.models}
     for number, (record, row) in enumerate(zip(records, numbers.iter_rows(), strict=True), 1):
         try:
-            best = registry.model(models.get(key(record["best_model"]), record["best_model"])).name
+            best = registry.model(models.get(key(record["best_model"]), record["best_model"]))
+            task = _task(record.get("task"), best)
+            registry.pick_models([best.name], task)
         except TabscoutError as error:
             raise ReadError(Message("{}, row {}: {}", path, number, error)) from error
         values = {
@@ -46,8 +50,19 @@ def entries_of_table(path: Path, registry: Registry) -> list[DatasetEntry]:
         fingerprint = hashlib.sha256(repr((name, sorted(values.items()))).encode()).hexdigest()[:16]
         twin = next((entry.family for entry in known if _same_data(entry, values)), None)
         family, source = record.get("family") or twin or name, record.get("source") or path.name
-        entries.append(DatasetEntry(name, fingerprint, family, source=source, best_model=best, values=values))
+        entries.append(
+            DatasetEntry(
+                name, fingerprint, family, source=source, best_model=best.name, task=task, values=values
+            )
+        )
     return entries
+
+
+def _task(given: str | None, best: Model) -> str:
+    """Where none is given, it is the first that the best model suits."""
+    if given and given not in TASKS:
+        raise unknown("task", given, TASKS)
+    return given or next(task for task in TASKS if task in best.tasks)
 
 
 def _same_data(entry: DatasetEntry, values: dict[str, FeatureValue]) -> bool:

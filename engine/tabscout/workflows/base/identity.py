@@ -15,19 +15,23 @@ MAX_TIED_ROWS = 6000
 
 
 class DatasetIdentity(NamedTuple):
-    """The `outline` follows from each column alone. The `fingerprint` adds kinds and ties to the class."""
+    """The `outline` follows from each column alone. The `fingerprint` adds kinds and ties to the target."""
 
     fingerprint: str
     outline: str
 
 
 def identify(dataset: Dataset, task: DatasetTask, progress: Progress) -> DatasetIdentity:
-    counts = dataset.class_counts(progress)
-    outline = sorted(counts.values()), sorted(_outline(column) for column in task.columns)
+    target = dataset.target(progress)
+    sizes = sorted(dataset.class_counts(progress).values()) if task.data.classes else round(target.rows)
+    outline = sizes, sorted(_outline(column) for column in task.columns)
     kinds = sorted(column.kind for column in task.columns)
-    whole = len(task.data) == sum(counts.values()) <= MAX_TIED_ROWS
+    whole = len(task.data) == round(target.rows) <= MAX_TIED_ROWS
     # A sample depends on the order of the rows, but columns that long tell tables apart on their own.
-    return DatasetIdentity(_digest(outline, kinds, _ties(task) if whole else None), _digest(outline))
+    parts: list[object] = [outline, kinds, _ties(task) if whole else None]
+    if not task.data.classes:
+        parts.append(_outline(dataset.roles(progress).target))
+    return DatasetIdentity(_digest(*parts), _digest(outline))
 
 
 def _outline(column: ColumnProfile) -> str:

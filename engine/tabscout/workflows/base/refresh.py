@@ -53,7 +53,7 @@ def stale_features(registry: Registry, entry: DatasetEntry) -> list[MetaFeature]
     wanted = (
         feature for feature in registry.pick_features(None, None) if feature.name not in registry.formulas
     )
-    return [feature for feature in wanted if (feature.name, feature.version) not in held]
+    return [f for f in wanted if (f.name, f.version) not in held and f.suits(entry.task)]
 
 
 def stale_models(registry: Registry, entry: DatasetEntry) -> list[Model]:

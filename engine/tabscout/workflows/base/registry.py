@@ -16,7 +16,7 @@ from tabscout.models.user_models import added_model, installed_models
 from tabscout.store.additions import read_additions
 from tabscout.store.entry import DatasetEntry
 from tabscout.store.knowledge import KnowledgeBase
-from tabscout.tasks.metrics import METRICS
+from tabscout.tasks.metrics import METRICS, Metric
 
 
 @dataclass(frozen=True)
@@ -55,9 +55,12 @@ class Registry:
     def entries(
         self, features: Collection[str], metric: str | None, curves: bool = True
     ) -> list[DatasetEntry]:
-        """The base's entries that may be learned from, with these meta-features, and one metric or all."""
+        """The entries that may be learned from, with these meta-features, and one metric or all.
+
+        A metric brings only the entries of its task.
+        """
         metrics = None if metric is None else [METRICS[metric].stored]
-        found = self.base.entries(features, curves, metrics)
+        found = self.base.entries(features, curves, metrics, metric and METRICS[metric].task)
         scored = (e for e in found if all(name in m.scores for m in e.measurements for name in metrics or ()))
         return [entry for entry in scored if entry.family != self.without_family]
 
@@ -109,24 +112,27 @@ class Registry:
     def pick_features(self, names: Iterable[str] | None, metric: str | None) -> list[MetaFeature]:
         """The named meta-features and families, or else all that are switched on.
 
-        A family brings only the landmarkers of `metric`, or those of every metric if it is None.
+        A family brings only what suits the `metric` and its task, or everything if that is None.
         """
-        listed = [
-            f
-            for f in self.features.values()
-            if metric is None or (not f.hidden and f.metric in (None, METRICS[metric].stored))
-        ]
+        listed = [f for f in self.features.values() if metric is None or _is_listed(f, METRICS[metric])]
         if not names:
             return [feature for feature in listed if feature.name not in self.features_off]
         picked: dict[str, MetaFeature] = {}
         for name in names:
-            found = (
-                [self.features[name]] if name in self.features else [f for f in listed if f.family == name]
-            )
-            if not found:
+            if name in self.features:
+                found = [self.features[name]]
+            elif name in self.families:
+                # A family of another task is still answered, with the reason why it has no values.
+                members = [f for f in self.features.values() if f.family == name]
+                found = [f for f in listed if f.family == name] or members
+            else:
                 raise unknown("meta-feature or family", name, [*self.families, *self.features])
             picked |= {feature.name: feature for feature in found}
         return list(picked.values())
+
+
+def _is_listed(feature: MetaFeature, metric: Metric) -> bool:
+    return not feature.hidden and feature.metric in (None, metric.stored) and feature.suits(metric.task)
 
 
 def _ingredients(features: Mapping[str, MetaFeature]) -> dict[str, MetaFeature]:

@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from math import isnan
 from typing import Literal, Unpack
 
 from tabscout.core.arguments import checked
 from tabscout.core.errors import TabscoutError
 from tabscout.core.fit_call import FitFailure
 from tabscout.core.progress import Progress, ProgressStep, silent
+from tabscout.metafeatures.registry import compute
 from tabscout.models.measurement import Measurement
 from tabscout.models.measuring import CrossValidation, curve_points, measurement_of, run_cross_validations
 from tabscout.models.model import Model
@@ -15,7 +17,8 @@ from tabscout.store.entry import DatasetEntry, FeatureValue
 from tabscout.tasks.metrics import METRICS
 from tabscout.tasks.predictions import FoldPredictions
 from tabscout.tasks.scoring import Scoring
-from tabscout.workflows.advice.describing import describe, sample_task
+from tabscout.workflows.advice.describing import meta_feature_inputs, sample_task
+from tabscout.workflows.advice.knowledge import feature_value
 from tabscout.workflows.base.identity import identify
 from tabscout.workflows.base.refresh import remember_source, stale_features
 from tabscout.workflows.comparing.compare import Comparison
@@ -97,7 +100,7 @@ class EntryBuilder:
         relatives = self.registry.base.relatives(fingerprint, outline)
         self.known = next((e for e in relatives if (e.origin, e.fingerprint) == ("user", fingerprint)), None)
         family = relatives[0].family if relatives else fingerprint
-        fresh = DatasetEntry(dataset.stem, fingerprint, family, outline)
+        fresh = DatasetEntry(dataset.stem, fingerprint, family, outline, task=self.sample.data.target.task)
         self.entry = replace(self.known or fresh, **labels)  # type: ignore[arg-type]
         self.measured: dict[str, None] = {}
         self.failures: dict[str, str] = {}
@@ -131,7 +134,8 @@ class EntryBuilder:
     def save(self, best: str | None = None, winner: str | None = None) -> TeachResult:
         """Stores the entry. `best` is chosen by hand. A tie in the scores goes to the race's `winner`."""
         if best is not None:
-            self.entry = replace(self.entry, best_model=self.registry.model(best).name)
+            (chosen,) = self.registry.pick_models([best], self.entry.task)
+            self.entry = replace(self.entry, best_model=chosen.name)
         self._characterize()
         entry = self.entry
         metric = METRICS[entry.scored_by(self.sample.scoring.metric)]
@@ -156,8 +160,12 @@ class EntryBuilder:
         remember_source(self.entry, self.dataset, self.sample.scoring)
 
     def _characterize(self) -> None:
-        stale = stale_features(self.registry, self.entry)
-        values = describe(self.runtime, self.dataset, self.sample, stale, self.progress)
+        if not (stale := stale_features(self.registry, self.entry)):
+            return
+        inputs = meta_feature_inputs(self.runtime, self.dataset, self.sample, self.progress)
+        held = {name: feature_value(self.registry, self.entry, name) for name in self.entry.values}
+        inputs.known = {name: value for name, value in held.items() if not isnan(value)}
+        values = compute(stale, inputs)
         fresh = {
             feature.name: FeatureValue(feature.version, _rounded(values[feature.name])) for feature in stale
         }
