@@ -17,6 +17,9 @@ from importlib import import_module
 
 from tabscout.core.fit_call import FitFailure
 from tabscout.core.memory import limit_growth
+from tabscout.core.sharing import unpickled
+
+MAX_DESCRIPTORS = 253  # What one message can carry on Linux.
 
 
 def serve(requests: socket.socket, preload: list[str]) -> None:
@@ -86,12 +89,16 @@ def _answer_calls(channel: socket.socket) -> None:
     limit_growth(max_bytes)
     channel.sendall(pickle.dumps("ready"))
     while True:
-        channel.sendall(_answer(pickle.load(calls)))
+        _, descriptors, *_ = socket.recv_fds(channel, 1, MAX_DESCRIPTORS)
+        answer = _answer(pickle.load(calls), descriptors)
+        for descriptor in descriptors:
+            os.close(descriptor)
+        channel.sendall(answer)
 
 
-def _answer(message: bytes) -> bytes:
+def _answer(message: bytes, descriptors: list[int]) -> bytes:
     try:
-        return pickle.dumps(pickle.loads(message)(), pickle.HIGHEST_PROTOCOL)
+        return pickle.dumps(unpickled(message, descriptors)(), pickle.HIGHEST_PROTOCOL)
     except Exception as error:
         return pickle.dumps(FitFailure.of(error))
 

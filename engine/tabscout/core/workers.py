@@ -20,6 +20,7 @@ from tabscout.core.errors import TabscoutError
 from tabscout.core.fit_call import FitCall, FitFailure
 from tabscout.core.jobs import job_count
 from tabscout.core.memory import total_memory
+from tabscout.core.sharing import pickled
 
 PRELOAD = ("tabscout.models.measuring", "tabscout.models.final_fits", "lightgbm")
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
@@ -146,9 +147,10 @@ class _Worker:
         future.add_done_callback(lambda _: self.kill() if future.cancelled() else None)
         if not self._ready:
             self._wait_for_start()
-        message = pickle.dumps(call, pickle.HIGHEST_PROTOCOL)
+        message, files = pickled(call)
         try:
             self._channel.settimeout(call.timeout)
+            socket.send_fds(self._channel, [b"."], [file.descriptor for file in files])
             self._channel.sendall(pickle.dumps(message))
             answer = pickle.load(self._answers)
         except TimeoutError:

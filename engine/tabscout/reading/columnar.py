@@ -11,13 +11,13 @@ import polars as pl
 from tabscout.core.errors import ReadError
 from tabscout.core.message import Message, Public
 from tabscout.core.progress import Progress
+from tabscout.core.temporary_copies import TemporaryCopy
 from tabscout.reading.batch import START, Batch, ColumnRequest, Place, Reader, batch_rows
 from tabscout.reading.frames import allow_odd_types, as_frame, index_names
 from tabscout.reading.inputs import InputFile, damaged
 from tabscout.reading.settings import Settings
 from tabscout.reading.structs import NestedField, Nesting, find_nestings, flatten
 from tabscout.reading.table_layout import check_width, distinct_names
-from tabscout.reading.temporary_copies import TemporaryCopy
 from tabscout.reading.time_zones import in_named_zone
 
 _FAILURES = (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError)

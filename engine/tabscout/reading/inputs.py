@@ -22,8 +22,8 @@ from typing import IO, Any
 from tabscout.core.errors import LimitError, ReadError, StoreError
 from tabscout.core.limits import MAX_COMPRESSION_RATIO, MAX_DECOMPRESSED_BYTES
 from tabscout.core.progress import Progress, ProgressStep
+from tabscout.core.temporary_copies import TemporaryCopy
 from tabscout.reading.sources import STDIN, TableSource, source_paths
-from tabscout.reading.temporary_copies import TemporaryCopy
 
 if sys.version_info >= (3, 14):
     from compression import zstd

@@ -9,10 +9,10 @@ import polars as pl
 
 from tabscout.core.limits import MAX_LINE_BYTES
 from tabscout.core.progress import Progress, ProgressStep
+from tabscout.core.temporary_copies import TemporaryCopy
 from tabscout.reading.batch import START, Batch, ColumnRequest, Place, Reader
 from tabscout.reading.encoding import DecodedText
 from tabscout.reading.skipped_lines import SkippedLines
-from tabscout.reading.temporary_copies import TemporaryCopy
 from tabscout.reading.text_head import line_too_long
 
 Row = Sequence[str | None]

@@ -12,6 +12,7 @@ import pyreadstat
 from tabscout.core.errors import ReadError
 from tabscout.core.message import Hint, Message
 from tabscout.core.progress import Progress, ProgressStep
+from tabscout.core.temporary_copies import TemporaryCopy
 from tabscout.reading.batch import START, Batch, ColumnRequest, Place, Reader, batch_rows, unnamed
 from tabscout.reading.cells import cell_text, is_whole
 from tabscout.reading.inputs import InputFile, damaged
@@ -20,7 +21,6 @@ from tabscout.reading.settings import Settings
 from tabscout.reading.skipped_lines import SkippedLines
 from tabscout.reading.spool import SpoolReader
 from tabscout.reading.table_layout import check_width, distinct_names
-from tabscout.reading.temporary_copies import TemporaryCopy
 
 # The library finds a chunk of a compressed file by reading all before it, so chunks are few and large.
 CHUNK_CELLS = 4_000_000

@@ -6,6 +6,7 @@ from typing import Any, Literal, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from tabscout.core.sharing import MatrixView
 from tabscout.stats.arrays import Floats as Floats
 from tabscout.stats.arrays import Indices as Indices
 from tabscout.tasks.target import ClassTarget, Target
@@ -25,7 +26,7 @@ class Feature:
 
 
 @dataclass(frozen=True)
-class LabeledData:
+class LabeledData(MatrixView):
     """Rows of a table that have a target value. A missing cell is NaN.
 
     They may be a sample with extra rows of rare classes, so `target` describes the whole table.
@@ -44,7 +45,7 @@ class LabeledData:
         return len(self.y)
 
     def __getstate__(self) -> dict[str, Any]:
-        """A worker is sent a view's own rows only."""
+        """A worker that cannot share the matrix is sent a view's own rows only."""
         return vars(self.with_matrix(self.X))
 
     @property

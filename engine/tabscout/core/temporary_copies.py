@@ -29,7 +29,7 @@ class TemporaryCopy:
         self.size = 0
         self._lock = threading.Lock()
 
-    def append(self, data: bytes) -> None:
+    def append(self, data: bytes | memoryview) -> None:
         with self._lock, self._storing():
             self.file.seek(self.size)
             rest = memoryview(data)
