@@ -16,6 +16,13 @@ from tabscout.models.model import Model
 from tabscout.tasks.cross_validation import failure_reason
 
 ENTRY_POINTS = "tabscout.models"
+THREAD_SETTINGS = ("n_jobs", "nthread", "num_threads", "thread_count")
+# These libraries take all cores unless they are told otherwise, and CatBoost writes logs where it runs.
+LIBRARY_SETTINGS: dict[str, dict[str, Any]] = {
+    "lightgbm": {"n_jobs": 1},
+    "xgboost": {"n_jobs": 1},
+    "catboost": {"thread_count": 1, "allow_writing_files": False},
+}
 
 
 def added_model(name: str, estimator: str, settings: Mapping[str, Any]) -> Model:
@@ -47,7 +54,17 @@ class _EstimatorTasks:
 
 def _make(path: str, settings: Mapping[str, Any], train: object) -> Any:
     """A function of the module, so that the model can be pickled for a worker."""
-    return build_estimator(path, settings)
+    return _on_one_thread(build_estimator(path, settings))
+
+
+def _on_one_thread(estimator: Any) -> Any:
+    """There is a worker for each core already."""
+    given = estimator.get_params()
+    threads = {name: 1 for name in given if name.rpartition("__")[2] in THREAD_SETTINGS and given[name]}
+    for name, part in {"": estimator, **given}.items():
+        prefix, library = name and f"{name}__", type(part).__module__.partition(".")[0]
+        threads |= {prefix + key: value for key, value in LIBRARY_SETTINGS.get(library, {}).items()}
+    return estimator.set_params(**threads) if threads else estimator
 
 
 def build_estimator(path: str, settings: Mapping[str, Any]) -> Any:

@@ -9,7 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from tabscout.models.predictors.converting_boosters import from_histogram_boosting, from_lightgbm
+from tabscout.models.predictors.converting_boosters import (
+    from_catboost,
+    from_histogram_boosting,
+    from_lightgbm,
+    from_xgboost,
+)
 from tabscout.models.predictors.converting_trees import from_adaboost, from_forest
 from tabscout.models.predictors.distances import (
     KernelMachine,
@@ -37,13 +42,14 @@ from tabscout.stats.arrays import Floats
 from tabscout.tasks.priors import LOG_ODDS_PER_MARGIN
 
 Steps = Sequence[MatrixStep] | None
+LIBRARIES = ("sklearn", "tabscout", "lightgbm", "xgboost", "catboost")
 MARGINS = Softmax(float(LOG_ODDS_PER_MARGIN))
 
 
 def to_steps(estimator: Any) -> Steps:
     """None if this estimator, with these settings, has no array form."""
     module, _, name = type_name(estimator).rpartition(".")
-    if module.partition(".")[0] not in ("sklearn", "tabscout") or name not in CONVERTERS:
+    if module.partition(".")[0] not in LIBRARIES or name not in CONVERTERS:
         return None
     return CONVERTERS[name](estimator)
 
@@ -157,7 +163,11 @@ CONVERTERS: dict[str, Callable[[Any], Steps]] = {
     "HistogramBoosting": lambda fitted: from_histogram_boosting(
         fitted.fitted_, fitted.order_, fitted.levels_
     ),
-    "LightGBM": lambda fitted: from_lightgbm(fitted.booster_),
+    **dict.fromkeys(
+        ("LightGBM", "LGBMClassifier", "LGBMRegressor"), lambda fitted: from_lightgbm(fitted.booster_)
+    ),
+    **dict.fromkeys(("XGBClassifier", "XGBRegressor", "XGBRFClassifier", "XGBRFRegressor"), from_xgboost),
+    **dict.fromkeys(("CatBoostClassifier", "CatBoostRegressor"), from_catboost),
     "Winsorizer": lambda fitted: [Clip(fitted.low_, fitted.high_)],
     "RadialFeatures": _radial_features,
     "DummyRegressor": lambda fitted: [

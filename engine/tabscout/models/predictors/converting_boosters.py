@@ -1,7 +1,10 @@
 """Turns the trees of boosting libraries into `BoostedTrees`."""
 
+import json
+import tempfile
 from collections.abc import Mapping, Sequence
-from dataclasses import fields
+from dataclasses import fields, replace
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -29,8 +32,8 @@ class BoostedTree(NamedTuple):
 
 
 def join_boosted(trees: Sequence[BoostedTree], intercepts: Floats) -> BoostedTrees:
-    """The trees are in rounds, each with one for every one of the `intercepts`."""
-    groups = len(intercepts)
+    """The trees are in rounds, each of which has a value for every one of the `intercepts`."""
+    groups = len(intercepts) // trees[0].tree.values.shape[1]
     trees = [tree for group in range(groups) for tree in trees[group::groups]]
     linked = [tree.tree for tree in trees]
     joined, order = join_trees(linked, intercepts, groups), level_order(linked)
@@ -54,7 +57,39 @@ def from_lightgbm(booster: Any) -> list[MatrixStep] | None:
     header, *parts = map(_entries, booster.model_to_string().partition("end of trees")[0].split("\nTree="))
     objective = header["objective"].partition(" ")[0]
     trees = join_boosted([*map(_lightgbm_tree, parts)], np.zeros(int(header["num_tree_per_iteration"])))
-    return [trees, Softmax()] if objective in ("binary", "multiclass") else [trees]
+    if "average_output" in header:
+        trees = replace(trees, divisor=float(trees.count // trees.groups))
+    scale = float(header["objective"].partition("sigmoid:")[2] or 1)
+    return [trees, Softmax(scale)] if objective in ("binary", "multiclass") else [trees]
+
+
+def from_xgboost(estimator: Any) -> list[MatrixStep] | None:
+    """From its JSON format. What its base score means varies, so the intercepts are read off an answer."""
+    booster = json.loads(estimator.get_booster().save_raw("json"))["learner"]["gradient_booster"]
+    model = booster.get("gbtree", booster)["model"]
+    weights = booster.get("weight_drop", np.ones(len(model["trees"])))
+    by_output: dict[int, list[BoostedTree]] = {}
+    for output, tree, weight in zip(model["tree_info"], model["trees"], weights, strict=True):
+        by_output.setdefault(output, []).append(_xgboost_tree(tree, weight))
+    in_rounds = [tree for trees in zip(*by_output.values(), strict=True) for tree in trees]
+    trees, row = join_boosted(in_rounds, np.zeros(len(by_output))), np.zeros((1, estimator.n_features_in_))
+    trees = replace(trees, intercepts=(estimator.predict(row, output_margin=True) - trees(row)).ravel())
+    return [trees, Softmax()] if hasattr(estimator, "classes_") else [trees]
+
+
+def from_catboost(estimator: Any) -> list[MatrixStep] | None:
+    """From its JSON format, which it writes only to a named file."""
+    with tempfile.TemporaryDirectory() as folder:
+        estimator.save_model(str(path := Path(folder, "model.json")), format="json")
+        model = json.loads(path.read_text())
+    scale, intercepts = model["scale_and_bias"]
+    if "oblivious_trees" in model:
+        linked = [*map(_oblivious_tree, model["oblivious_trees"])]
+    else:
+        linked = [*map(_nested_tree, model["trees"])]
+    boosted = [BoostedTree(tree, np.zeros(len(tree.features), dtype=bool), {}) for tree in linked]
+    trees = replace(join_boosted(boosted, np.array(intercepts, dtype=float)), divisor=1 / scale)
+    return [trees, Softmax()] if hasattr(estimator, "predict_proba") else [trees]
 
 
 def from_histogram_boosting(
@@ -106,6 +141,53 @@ def _lightgbm_tree(entries: Mapping[str, str]) -> BoostedTree:
         values[:, None],
     )
     return BoostedTree(tree, padded(missing_right), sets)
+
+
+def _xgboost_tree(nodes: Mapping[str, Any], weight: float) -> BoostedTree:
+    """A row goes left if it is below a split's condition. A leaf's condition is its value."""
+    left, conditions = np.array(nodes["left_children"]), np.array(nodes["split_conditions"], np.float32)
+    leaves = left == -1
+    tree = LinkedTree(
+        np.where(leaves, LEAF, nodes["split_indices"]),
+        np.nextafter(conditions, np.float32(-np.inf)).astype(float),
+        left,
+        np.array(nodes["right_children"]),
+        np.array(nodes["sum_hessian"]),
+        weight * conditions[leaves, None].astype(float),
+    )
+    return BoostedTree(tree, np.equal(nodes["default_left"], 0), {})
+
+
+def _oblivious_tree(tree: Mapping[str, Any]) -> LinkedTree:
+    """All nodes of a level have one split, and CatBoost lists the root's last."""
+    splits, weights = (tree["splits"] or [])[::-1], np.array(tree["leaf_weights"], dtype=float)
+    widths = 2 ** np.arange(len(splits) + 1)
+    left = 2 * np.arange(widths.sum()) + 1
+    return LinkedTree(
+        np.repeat([*(split["float_feature_index"] for split in splits), LEAF], widths),
+        np.repeat([*(split["border"] for split in splits), 0.0], widths),
+        left,
+        left + 1,
+        np.concatenate([weights.reshape(width, -1).sum(axis=1) for width in widths]),
+        np.reshape(tree["leaf_values"], (len(weights), -1)),
+    )
+
+
+def _nested_tree(root: Mapping[str, Any]) -> LinkedTree:
+    """One of CatBoost's trees that were grown leaf by leaf."""
+    nodes, children = [root], []
+    for node in nodes:
+        children.append(len(nodes))
+        nodes += [node["left"], node["right"]] if "split" in node else []
+    cover, left = np.array([node.get("weight", 0) for node in nodes], dtype=float), np.array(children)
+    splits = [node.get("split", {"float_feature_index": LEAF, "border": 0.0}) for node in nodes]
+    features = np.array([split["float_feature_index"] for split in splits])
+    for at in np.flatnonzero(features != LEAF)[::-1]:
+        cover[at] = cover[left[at]] + cover[left[at] + 1]
+    values = np.array([np.ravel(node["value"]) for node in nodes if "split" not in node])
+    return LinkedTree(
+        features, np.array([split["border"] for split in splits]), left, left + 1, cover, values
+    )
 
 
 def _histogram_tree(predictor: Any, columns: Indices, levels: Mapping[int, Indices]) -> BoostedTree:
