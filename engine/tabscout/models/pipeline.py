@@ -1,4 +1,4 @@
-"""The stored part of a trained model: all that lies between a table's values and their probabilities."""
+"""The stored part of a trained model: all that lies between a table's values and their predictions."""
 
 import math
 import zipfile
@@ -14,6 +14,7 @@ from tabscout.core.errors import ReadError
 from tabscout.core.message import Hint, Message
 from tabscout.core.plain_data import as_labels, as_text, to_plain
 from tabscout.models.drift.promise import PromisedScore
+from tabscout.models.intervals import ConformalIntervals
 from tabscout.models.model_file import opening, read_card, with_arrays, write_model_file
 from tabscout.models.predictors.migrating import fitted_of_version_1
 from tabscout.models.predictors.predictor import Combination, Predictor
@@ -36,7 +37,7 @@ PROBE_ROWS, PROBE_MISSING_SHARE, PROBE_TOLERANCE = 32, 0.1, 1e-3
 @dataclass(frozen=True, eq=False, repr=False)
 class ModelPipeline:
     """Schema, encoders, members and decision rule. The `metric` decides which class is predicted.
-    A model of a quantity has no `classes`.
+    A model of a quantity has no `classes`, and has `intervals`.
 
     `origin` is plain data on how it was trained, which is enough to train it again.
     `probe` holds made-up rows, on which a loaded model must answer as the saved one did.
@@ -53,6 +54,7 @@ class ModelPipeline:
     origin: Mapping[str, Any]
     probe: Floats
     promise: PromisedScore | None = None
+    intervals: ConformalIntervals | None = None
 
     def __repr__(self) -> str:
         described = f"target={self.target!r}, members={list(self.members)}, metric={self.metric!r}"
@@ -103,6 +105,7 @@ class ModelPipeline:
         fitted = {
             "members": {name: predictor_to_plain(member) for name, member in self.members.items()},
             "stacker": stacker and predictor_to_plain(stacker),
+            "intervals": self.intervals and self.intervals.to_plain(),
             "probe": self.probe,
             "answers": self._answers(),
         }
@@ -164,6 +167,9 @@ class ModelPipeline:
             stacker = predictor_from_plain(
                 fitted["stacker"], (len(classes) or 1) * len(members), len(classes), added
             )
+        intervals = None
+        if not classes and fitted["intervals"] is not None:
+            intervals = ConformalIntervals.from_plain(fitted["intervals"], len(layout.features))
         return cls(
             schema=schema,
             classes=classes,
@@ -175,6 +181,7 @@ class ModelPipeline:
             origin=card["origin"] | {key: [*map(as_text, card["origin"][key])] for key in ("files", "names")},
             probe=fitted["probe"],
             promise=PromisedScore.from_plain(card["promise"], len(classes)) if card.get("promise") else None,
+            intervals=intervals,
         )
 
     def _answers(self) -> Floats:

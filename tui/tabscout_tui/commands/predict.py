@@ -14,6 +14,8 @@ from tabscout_tui.commands.output import progress_line, show
     "-o", "--output", metavar="OUT", required=True, type=click.Path(), help="CSV, Parquet, ARFF or -."
 )
 @click.option("--probabilities", is_flag=True, help="Add each class's probability. For a model.")
+@click.option("--intervals", is_flag=True, help="Add bounds that hold 80% of true values. For a quantity.")
+@click.option("--level", metavar="P", type=float, help="Add bounds that hold this share instead, as 0.95.")
 @click.option("--rule", is_flag=True, help="Add the number of the rule that fired. For a rules file.")
 @click.option("--jobs", metavar="N", type=click.IntRange(1), help="Cores to use.")
 @click.option(

@@ -9,7 +9,7 @@ import tabscout
 from tabscout.core.errors import DriftError
 from tabscout.reading.sources import source_paths
 from tabscout_tui.flows.suspects import answer_key
-from tabscout_tui.input_parsers import seconds
+from tabscout_tui.input_parsers import number, seconds
 from tabscout_tui.scaffold.app_screen import AppScreen
 from tabscout_tui.views.blocks import Line
 from tabscout_tui.views.prediction import prediction_view
@@ -25,6 +25,7 @@ COMBINATIONS = {
 EXTRA_COLUMNS = {
     "": "the prediction",
     "probabilities": "also a model's probabilities",
+    "intervals": "also a model's interval for a quantity",
     "rule": "also the rule that fired",
 }
 USUAL_BUDGET = 30
@@ -68,6 +69,9 @@ async def predict_table(screen: AppScreen) -> None:
     # The open table keeps the settings that it is read with.
     source = dataset if [path.resolve() for path in dataset.paths] == [table.resolve()] else table
     options: dict[str, Any] = {"probabilities": extra == "probabilities", "rule": extra == "rule"}
+    if extra == "intervals":
+        level = await screen.ask("Share of true values that it should hold", number, "0.8")
+        options |= {"intervals": True, "level": level}
     options["jobs"] = screen.session.scoring.get("jobs")
     predict = partial(tabscout.predict, model, source, output, **options)
     try:

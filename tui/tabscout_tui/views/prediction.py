@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from tabscout.reading.skipped_lines import BLANK, SkippedLine
-from tabscout.tasks.metrics import METRICS
+from tabscout.tasks.metrics import METRICS, format_quantity
 from tabscout_tui.views.blocks import Cell, Grid, Line, View
 from tabscout_tui.views.findings import SIGNS
 from tabscout_tui.views.numbers import count, percent
@@ -41,6 +41,10 @@ def prediction_view(prediction: Prediction) -> View:
             metric = METRICS[p.metric]
             view.append(Line(f"Training promised {metric.label} {metric.format(p.promised_score)}."))
         view.append(Line("If it learned from these rows, expect less on new ones.", "dim"))
+    if p.intervals and p.intervals.mean_width is not None:
+        width, coverage = format_quantity(p.intervals.mean_width), p.intervals.coverage
+        held = "" if coverage is None else f", and hold {coverage:.1%} of the true values"
+        view.append(Line(f"The {100 * p.intervals.level:g}% intervals are {width} wide on average{held}."))
     return [*view, *written_view(p.written), *_unwritten_view(p.set_aside)]
 
 

@@ -57,7 +57,7 @@ def from_forest(forest: Any) -> list[MatrixStep] | None:
     members, classes = getattr(forest, "estimators_", [forest]), len(getattr(forest, "classes_", [None]))
     if not all(map(_is_tree, members)):
         return None
-    trees = [_linked(member.tree_) for member in members]
+    trees = [linked_tree(member.tree_) for member in members]
     for at, columns in enumerate(getattr(forest, "estimators_features_", ())):
         features, values = trees[at].features, np.zeros((len(trees[at].values), classes))
         values[:, getattr(members[at], "classes_", [0])] = trees[at].values
@@ -71,7 +71,7 @@ def from_adaboost(boosting: Any) -> list[MatrixStep] | None:
         return None
     classes, trees = len(boosting.classes_), []
     for member, weight in zip(boosting.estimators_, boosting.estimator_weights_, strict=False):
-        tree = _linked(member.tree_)
+        tree = linked_tree(member.tree_)
         chosen = member.classes_[tree.values.argmax(axis=1), None] == boosting.classes_
         trees.append(tree._replace(values=np.where(chosen, weight, -weight / (classes - 1))))
     divisor = boosting.estimator_weights_.sum() * (classes - 1)
@@ -82,7 +82,7 @@ def _is_tree(estimator: Any) -> bool:
     return type_name(estimator).startswith("sklearn.tree.")
 
 
-def _linked(tree: Any) -> LinkedTree:
+def linked_tree(tree: Any) -> LinkedTree:
     leaves = tree.children_left == -1
     return LinkedTree(
         np.where(leaves, LEAF, tree.feature),

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
@@ -27,13 +27,13 @@ from tabscout.stats.rounding import round_to_error
 from tabscout.tasks.class_totals import rarer_class
 from tabscout.workflows.data.dataset import Dataset, Source, as_dataset
 from tabscout.workflows.data.schemas import bind_dataset
-from tabscout.workflows.predicting.table_predictor import CHUNK_ROWS, RowPredictions, TablePredictor
+from tabscout.workflows.predicting.table_predictor import CHUNK_ROWS, Bounder, RowPredictions, TablePredictor
 
 _thread_pools = cache(ThreadpoolController)
 
 
 class FittedModel(ModelPipeline, TablePredictor):
-    """A schema, encoders, members and a decision rule, with `predict`, `predict_proba` and `save`."""
+    """A schema, encoders, members and a decision rule, with `save` and the `predict` methods."""
 
     unseen_effect = "count as missing"
 
@@ -86,9 +86,24 @@ class FittedModel(ModelPipeline, TablePredictor):
                 predicted[parts[index]] = outputs.decide(self.metric)
                 if probabilities is not None:
                     probabilities[parts[index]] = outputs.matrix
-        if self.promise and self.promise.errors:
-            predicted = round_to_error(predicted, self.promise.errors.mae)
-        return RowPredictions(predicted, probabilities, X=X)
+        return RowPredictions(self._rounded(predicted), probabilities, X=X)
+
+    def bounder(self, level: float, asked: Hint) -> Bounder:
+        if self.classes:
+            return super().bounder(level, asked)
+        if (intervals := self.intervals) is None:
+            raise TabscoutError(
+                Message("The model had too few rows for intervals. Do without {}, or train on more.", asked)
+            )
+        intervals.check_level(level)
+        return lambda answers: self._rounded(
+            intervals.bounds(np.asarray(answers.X), answers.predicted, level)
+        )
+
+    def _rounded(self, predicted: NDArray[Any]) -> NDArray[Any]:
+        """Values without the digits that are noise."""
+        errors = self.promise and self.promise.errors
+        return round_to_error(predicted, errors.mae) if errors else predicted
 
     def _names_by_position(self, width: int) -> list[str]:
         """An array has no names: it holds the training table's columns, with or without the target."""

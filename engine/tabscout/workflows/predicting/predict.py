@@ -32,12 +32,13 @@ from tabscout.workflows.predicting.fitted_model import FittedModel
 from tabscout.workflows.predicting.fitted_rules import FittedRules
 from tabscout.workflows.predicting.loading import load_model
 from tabscout.workflows.predicting.table_predictor import (
+    DEFAULT_LEVEL,
     PredictedBatch,
     PredictionRun,
     TablePredictor,
     gather_or_null,
 )
-from tabscout.workflows.predicting.value_scorer import ValueDistribution, ValueScorer
+from tabscout.workflows.predicting.value_scorer import IntervalSummary, ValueDistribution, ValueScorer
 
 # For true values that the model's own metric cannot score, such as those of one row.
 FALLBACK_METRICS = {"classification": "accuracy", "regression": "mae"}
@@ -66,6 +67,7 @@ class Prediction(NotebookDisplay):
     score: float | None
     scores: Mapping[str, float]
     errors: ErrorSizes | None
+    intervals: IntervalSummary | None
     scored_rows: int
     notes: tuple[str, ...]
     set_aside: tuple[SkippedLine, ...]
@@ -89,6 +91,8 @@ def predict(
     output: Output | None = None,
     *,
     probabilities: bool = False,
+    intervals: bool = False,
+    level: float | None = None,
     rule: bool = False,
     fail_on: Severity | None = None,
     force: bool = False,
@@ -100,7 +104,8 @@ def predict(
     """Write the source's cells as they are, with a `prediction` for each row.
 
     `model` is a model or rules, or the file of either. On request each class's probability is added, and for
-    rules the number of the `rule` that fired. Without an `output`, the result's `to_frame` gives the rows.
+    rules the number of the `rule` that fired. `intervals` adds the bounds of a quantity, which hold 80% of
+    true values, or the share given as `level`. Without an `output`, the result's `to_frame` gives the rows.
 
     A broken main input, or drift as severe as `fail_on`, raises `DriftError` and nothing is written. With
     `force` the rows are written, and only a `fail_on` raises it, afterwards.
@@ -120,7 +125,11 @@ def predict(
         )
     if probabilities:
         predictor.check_probabilities(Hint("probabilities", True))
-    run = PredictionRun(predictor, dataset, jobs, progress)
+    if intervals and level is None:
+        level = DEFAULT_LEVEL
+    asked = Hint("intervals", True) if intervals else Hint("level", level)
+    bounder = None if level is None else predictor.bounder(level, asked)
+    run = PredictionRun(predictor, dataset, jobs, progress, bounder)
     predictor, bound, table = run.predictor, run.bound, run.bound.table
     has_types = output is None or (isinstance(output, str | Path) and not keeps_text(Path(output)))
 
@@ -171,6 +180,7 @@ def predict(
         score=scores.get(metric),
         scores=scores,
         errors=values.errors() if values else None,
+        intervals=values.intervals(level) if values and level else None,
         scored_rows=scored,
         notes=tuple(notes),
         set_aside=table.set_aside,
@@ -184,6 +194,9 @@ def _added_columns(
     predictor: TablePredictor, batch: PredictedBatch, probabilities: bool, rule: bool
 ) -> Iterator[tuple[str, pl.Series]]:
     yield "prediction", batch.predictions
+    if batch.bounds is not None:
+        yield "prediction_low", pl.Series(batch.bounds[:, 0])
+        yield "prediction_high", pl.Series(batch.bounds[:, 1])
     if rule and isinstance(predictor, FittedRules) and batch.answers.fired is not None:
         numbers = pl.int_range(1, len(predictor.base.rules) + 1, eager=True)
         yield "rule", gather_or_null(numbers, batch.answers.fired)

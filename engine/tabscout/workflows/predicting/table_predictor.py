@@ -12,6 +12,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from tabscout.core.arguments import conformed
 from tabscout.core.errors import DriftError, TabscoutError
 from tabscout.core.jobs import job_count
 from tabscout.core.message import Hint, Message, Public
@@ -30,6 +31,7 @@ from tabscout.workflows.predicting.value_scorer import ValueScorer
 # Rows and outputs that are worked on at a time, which bounds memory and the wait for a stop.
 CHUNK_ROWS, BATCH_OUTPUTS = 4000, 1_000_000
 MAX_DRIFT_LINES = 6
+DEFAULT_LEVEL = 0.8
 
 
 @dataclass(frozen=True)
@@ -46,14 +48,21 @@ class RowPredictions:
     X: Floats | None = None
 
 
+Bounder = Callable[[RowPredictions], Floats]
+
+
 @dataclass(frozen=True)
 class PredictedBatch:
-    """Rows as the table has them, the `values` that were read from them, and their typed `predictions`."""
+    """Rows as the table has them, the `values` that were read from them, and their typed `predictions`.
+
+    If intervals were asked for, `bounds` holds each row's lower and upper one.
+    """
 
     cells: pl.DataFrame
     values: pl.DataFrame
     answers: RowPredictions
     predictions: pl.Series
+    bounds: Floats | None = None
 
 
 class TablePredictor(ABC):
@@ -89,6 +98,24 @@ class TablePredictor(ABC):
         self.check_probabilities(Hint("predict_proba()"))
         return np.vstack(list(map(attrgetter("answers.probabilities"), self.answered(table, force))))
 
+    def predict_interval(self, table: Source, level: float = DEFAULT_LEVEL, *, force: bool = False) -> Floats:
+        """Each row's lower and upper bound, between which this share of the true values should fall."""
+        bounder = self.bounder(conformed("level", level, float), Hint("predict_interval()"))
+        return np.vstack(list(map(attrgetter("bounds"), self.answered(table, force, bounder))))
+
+    def bounder(self, level: float, asked: Hint) -> Bounder:
+        """What puts intervals of this level around its answers. It raises if it has none."""
+        if self.classes:
+            raise TabscoutError(
+                Message(
+                    "{} holds classes, which have no intervals. Do without {}, or use {}.",
+                    self.target or "The target",
+                    asked,
+                    Hint("probabilities", True),
+                )
+            )
+        raise TabscoutError(Message("Only a model has intervals. Do without {}, or train a model.", asked))
+
     def check_probabilities(self, asked: Hint) -> None:
         if not self.classes:
             raise TabscoutError(
@@ -119,16 +146,18 @@ class TablePredictor(ABC):
     def answer(self, values: pl.DataFrame, jobs: int, tick: Callable[[], None]) -> RowPredictions:
         """For one batch of the bound table."""
 
-    def answered(self, table: Source, force: bool) -> Iterator[PredictedBatch]:
+    def answered(
+        self, table: Source, force: bool, bounder: Bounder | None = None
+    ) -> Iterator[PredictedBatch]:
         """The table in batches. What did not fit becomes a warning, after the last one."""
-        run = PredictionRun(self, self.dataset_of(table))
+        run = PredictionRun(self, self.dataset_of(table), bounder=bounder)
         yield from run.batches(force)
         for note in (*run.notes(), *(drift.message for drift in run.drift if drift.severity != "info")):
             warnings.warn(note, stacklevel=3)
 
 
 class PredictionRun:
-    """One streamed pass of a model or rules over a table."""
+    """One streamed pass of a model or rules over a table. With a `bounder`, it also gives intervals."""
 
     def __init__(
         self,
@@ -136,6 +165,7 @@ class PredictionRun:
         dataset: Dataset,
         jobs: int | None = None,
         progress: Progress = silent,
+        bounder: Bounder | None = None,
     ) -> None:
         self._jobs, self._progress, self._step = job_count(jobs), progress, ProgressStep("Predicting")
         self.predictor, self.bound = predictor.bind(dataset, progress)
@@ -143,6 +173,7 @@ class PredictionRun:
         self.scorer = ClassScorer(classes, self.predictor.positive) if classes else ValueScorer()
         self.monitor = self.predictor.drift_monitor()
         self.drift: tuple[Drift, ...] = ()  # Known once the pass has ended.
+        self._bounder = bounder
         self._rows = self._unanswered = 0
 
     def batches(self, force: bool, fail_on: Severity = "error") -> Iterator[PredictedBatch]:
@@ -185,9 +216,12 @@ class PredictionRun:
         if self.monitor and answers.X is not None:
             self.monitor.add(answers.X)
         true = unnamed(values, str(predictor.target)) if self.bound.has_target else None
+        bounds = self._bounder(answers) if self._bounder else None
         if isinstance(self.scorer, ValueScorer):
             predictions = pl.Series(answers.predicted, dtype=pl.Float64, nan_to_null=True)
-            self.scorer.add(answers.predicted, None if true is None else true.to_numpy().astype(float))
+            self.scorer.add(
+                answers.predicted, None if true is None else true.to_numpy().astype(float), bounds
+            )
         else:
             predictions = gather_or_null(
                 self.bound.typed_classes(predictor.classes, cells), answers.predicted
@@ -196,7 +230,7 @@ class PredictionRun:
             self.scorer.add(answers.predicted, true, answers.probabilities if needs_probabilities else None)
         self._rows += len(predictions)
         self._unanswered += predictions.null_count()
-        return PredictedBatch(cells, values, answers, predictions)
+        return PredictedBatch(cells, values, answers, predictions, bounds)
 
     def _drift(self, monitor: DriftMonitor) -> list[Drift]:
         bound, scorer = self.bound, self.scorer

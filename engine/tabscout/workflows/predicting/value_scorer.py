@@ -32,6 +32,15 @@ class ValueDistribution:
     is_sampled: bool
 
 
+@dataclass(frozen=True)
+class IntervalSummary:
+    """Intervals that should hold the share `level` of true values. `coverage` is the share that they held."""
+
+    level: float
+    mean_width: float | None
+    coverage: float | None
+
+
 class StreamedValues:
     """The exact moments of a column of numbers, and a uniform sample of it."""
 
@@ -69,17 +78,22 @@ class ValueScorer:
 
     def __init__(self) -> None:
         self.predicted, self.true = StreamedValues(), StreamedValues()
-        self._squared = self._absolute = 0.0
+        self._squared = self._absolute = self._widths = 0.0
+        self._covered = 0
 
     @property
     def scored_rows(self) -> int:
         return self.true.rows
 
-    def add(self, predicted: Floats, true: Floats | None) -> None:
+    def add(self, predicted: Floats, true: Floats | None, bounds: Floats | None = None) -> None:
         """Count a batch. Rows that lack either value are not scored."""
         self.predicted.add(present(predicted))
+        if bounds is not None:
+            self._widths += float(np.diff(bounds).sum())
         if true is None:
             return
+        if bounds is not None:
+            self._covered += int(np.count_nonzero((bounds[:, 0] <= true) & (true <= bounds[:, 1])))
         is_scored = np.isfinite(true) & np.isfinite(predicted)
         self.true.add(true[is_scored])
         with np.errstate(over="ignore"):
@@ -99,6 +113,10 @@ class ValueScorer:
             return None
         deviation = np.abs(self.true.sample - self.true.figure("mean")).mean()
         return ErrorSizes.of(self._totals(), float(deviation))
+
+    def intervals(self, level: float) -> IntervalSummary:
+        width = self._widths / self.predicted.rows if self.predicted.rows else None
+        return IntervalSummary(level, width, self._covered / self.scored_rows if self.scored_rows else None)
 
     def _totals(self) -> ErrorTotals:
         rows = self.scored_rows

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from tabscout.core.display import NotebookDisplay
 from tabscout.core.tabular import TabularResult
+from tabscout.tasks.error_totals import ErrorSizes
 from tabscout.workflows.data.dataset_summary import DatasetSummary, TableResult
 from tabscout.workflows.data.suspects import SuspectColumns
 
@@ -33,6 +34,7 @@ class Training(NotebookDisplay, TabularResult, TableResult):
     one model's name, or `blend`, `voting` or `stacking`. `tried` counts the models and settings. `keeps_rows`
     names the members and recipe steps that hold training rows. `suspects` and `warnings` say why the score
     may not hold. It is `cross_validated` if the held-out rows were too few, and the folds' rows count too.
+    A quantity also has its `errors`, in its own units.
     """
 
     TABLE = "members"
@@ -47,6 +49,7 @@ class Training(NotebookDisplay, TabularResult, TableResult):
     scored_rows: int
     cross_validated: bool
     baseline: float
+    errors: ErrorSizes | None
     tried: int
     failures: Mapping[str, str]
     seconds: float

@@ -16,6 +16,7 @@ from tabscout.core.message import Hint, Message
 from tabscout.core.plain_data import to_plain
 from tabscout.core.progress import Progress, ProgressStep
 from tabscout.models.budget import Budget
+from tabscout.models.calibration import UnseenRows, folds_wanted, with_intervals
 from tabscout.models.capacity import (
     MANY_CLASSES,
     has_many_classes,
@@ -119,6 +120,9 @@ class TrainRun:
         origin = {"model": name, "members": members, "score": measured.score, "row_free": plan.row_free}
         fitted_model = self._fitted_model(fits, recipe, combination, origin)
         fitted_model = with_baseline(fitted_model, task.data, measured)
+        fitted_model = with_intervals(
+            fitted_model, UnseenRows(self.held, predictions), self.cache, task.data.y
+        )
         return Training(
             about=task.about,
             path=None,
@@ -130,6 +134,7 @@ class TrainRun:
             scored_rows=len(measured.predictions.y),
             cross_validated=bool(folds),
             baseline=measured.predictions.target.baseline(metric),
+            errors=measured.predictions.errors(),
             tried=len({name for name, _, _ in self.cache.by_fit} | weights.keys()),
             failures={
                 model: failure.reason
@@ -206,6 +211,9 @@ class TrainRun:
         if self.budget.limited:
             search.probe()
         if self.has_dependent_rows:
+            search.complete()
+        elif folds := folds_wanted(self.held, self.cache):
+            self.cache.folds = folds
             search.complete()
         return Combination(plan.weights)
 
