@@ -137,7 +137,7 @@ def test_an_ending_after_the_dash_picks_the_format():
 
 def test_a_piped_table_that_saw_the_class_is_recognised_later():
     Path("piped.csv").write_bytes(run("prepare a.csv --keep size --discretize mdl -o -").stdout_bytes)
-    with pytest.raises(TabscoutError, match="saw the class"):
+    with pytest.raises(TabscoutError, match="saw the target"):
         tabscout.learn_rules("piped.csv")
 
 

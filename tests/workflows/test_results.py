@@ -156,5 +156,5 @@ def test_a_prepared_frame_is_what_parquet_would_hold(tmp_path):
 
 def test_a_frame_whose_steps_saw_its_class_is_not_scored():
     prepared = tabscout.prepare(COLUMNS, steps=["discretize mdl"], target="kind").to_frame()
-    with pytest.raises(tabscout.TabscoutError, match="saw the class"):
+    with pytest.raises(tabscout.TabscoutError, match="saw the target"):
         tabscout.compare(prepared, models=["lda"], target="kind", **QUICK)

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -11,11 +12,12 @@ from tabscout.core.progress import Progress
 from tabscout.preparing.feature_layout import FeatureLayout, codes
 from tabscout.preparing.fitted_recipe import FittedRecipe
 from tabscout.preparing.preparer import UNSEEN
+from tabscout.profiling.column import ColumnProfile
 from tabscout.reading.batch import ColumnRequest, unnamed
 from tabscout.reading.binding import BoundTable
 from tabscout.reading.durations import clock_text
 from tabscout.reading.parsing import Parsing
-from tabscout.reading.value_parsing import labels_as
+from tabscout.reading.value_parsing import labels_as, parse_cells
 from tabscout.stats.arrays import Floats, Mask
 from tabscout.tasks.labeled_data import Feature
 
@@ -80,7 +82,7 @@ class RecipeApplier:
     """Turns batches of a table into prepared ones, and counts what it did.
 
     `cleaned` are the columns whose parsing holds the user's fixes, which are written out too. With a
-    `target`, these are training rows, and steps may use their class. For an output that `has_types`, text is
+    `target`, these are training rows, and steps may use its values. For an output that `has_types`, text is
     turned into values. `intact` columns are known to have no cell to change, and keep their type.
     Duplicates may differ in the `identifiers`.
     """
@@ -88,7 +90,7 @@ class RecipeApplier:
     usage: ColumnUsage
     bound: BoundTable
     cleaned: Collection[str] = ()
-    target: str | None = None
+    target: ColumnProfile | None = None
     has_types: bool = False
     intact: Collection[str] = ()
     identifiers: Collection[str] = ()
@@ -110,19 +112,16 @@ class RecipeApplier:
 
     def _prepare(self, cells: pl.DataFrame) -> pl.DataFrame:
         usage, fitted = self.usage, self.usage.fitted
-        used = {*usage.needed, *self.cleaned, self.target}
+        used = {*usage.needed, *self.cleaned}
         reads_all = self.has_types or usage.deduplicates
         names = [name for name in cells.columns if name in self.bound.names and (name in used or reads_all)]
         values = self.bound.typed(cells, names)
         X = self._matrix(values, cells.height)
-        y = None
-        if self.target is not None:
-            y = codes(values[self.target], fitted.classes).cast(pl.Int64).fill_null(-1).to_numpy()
         repeats = np.zeros(len(X), dtype=bool)
         if usage.deduplicates:
             compared = pl.DataFrame(cells.to_dict() | values.to_dict())
             repeats = self._seen.repeats(row_hashes(compared, self.identifiers))
-        prepared, kept = fitted.run(X, y, repeats)
+        prepared, kept = fitted.run(X, self._targets(cells), repeats)
 
         columns = (self.bound.text_as_values(cells, values) if self.has_types and names else cells).to_dict()
         for name in columns.keys() & self.cleaned:
@@ -145,8 +144,17 @@ class RecipeApplier:
         self.dropped += int((~kept).sum())
         return frame if kept.all() else frame.filter(kept)
 
+    def _targets(self, cells: pl.DataFrame) -> NDArray[Any] | None:
+        """The rows' classes as codes, with -1 for none, or else their quantities."""
+        if self.target is None:
+            return None
+        values = parse_cells(unnamed(cells, self.target.name), self.target.parsing)
+        if classes := self.usage.fitted.classes:
+            values = codes(values, classes).cast(pl.Int64).fill_null(-1)
+        return values.to_numpy()
+
     def _order(self, names: list[str]) -> list[str]:
-        """New columns go before the last one, which is often taken for the class."""
+        """New columns go before the last one, which is often taken for the target."""
         added = set(self.usage.added)
         old = [name for name in names if name not in self.usage.removed and name not in added]
         return [*old[:-1], *self.usage.added, *old[-1:]]

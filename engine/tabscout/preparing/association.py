@@ -1,4 +1,4 @@
-"""A column's association with the class or another column. The information measures are Weka's."""
+"""A column's association with the target or another column. The information measures are Weka's."""
 
 import numpy as np
 from scipy.special import chdtrc, fdtrc
@@ -47,11 +47,28 @@ def correlation_ratio(values: Floats, y: Indices) -> tuple[float, float]:
     """Eta, which for two classes is the size of Pearson's r, and its p-value."""
     known = ~np.isnan(values)
     values, y = values[known], y[known]
-    classes = np.count_nonzero(np.bincount(y))
+    classes = int(np.count_nonzero(np.bincount(y)))
     if not 1 < classes < len(y) or values.min() == values.max():
         return 0.0, 1.0
+    return _f_test(between_class_share(_unit_range(values)[:, None], y)[0], classes, len(y))
+
+
+def correlation(values: Floats, y: Floats) -> tuple[float, float]:
+    """The size of Pearson's r, and its p-value."""
+    known = ~np.isnan(values)
+    values, y = values[known], y[known]
+    if len(y) < 3 or values.min() == values.max() or y.min() == y.max():
+        return 0.0, 1.0
+    return _f_test(np.corrcoef(_unit_range(values), _unit_range(y))[0, 1] ** 2, 2, len(y))
+
+
+def _unit_range(values: Floats) -> Floats:
     scaled = values / np.abs(values).max()
-    scaled = (scaled - scaled.min()) / np.ptp(scaled)
-    share = min(1 - 1e-15, between_class_share(scaled[:, None], y)[0])
-    ratio = share / (classes - 1) / ((1 - share) / (len(y) - classes))
-    return float(np.sqrt(share)), float(fdtrc(classes - 1, len(y) - classes, ratio))
+    return np.asarray((scaled - scaled.min()) / np.ptp(scaled))
+
+
+def _f_test(share: float, terms: int, rows: int) -> tuple[float, float]:
+    """The root of the share of variance that a model of so many terms explains, and its p-value."""
+    share = min(1 - 1e-15, share)
+    ratio = share / (terms - 1) / ((1 - share) / (rows - terms))
+    return float(np.sqrt(share)), float(fdtrc(terms - 1, rows - terms, ratio))

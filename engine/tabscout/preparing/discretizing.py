@@ -9,6 +9,7 @@ import numpy as np
 
 from tabscout.preparing.cut_points import chi2_cuts, chimerge_cuts, cuts_at, intervals_of, mdl_cuts
 from tabscout.preparing.preparer import ColumnParameters, Preparer
+from tabscout.reading.durations import clock_text
 from tabscout.reading.numbers import number_text
 from tabscout.stats.arrays import Floats, Indices
 from tabscout.tasks.labeled_data import Feature
@@ -17,8 +18,15 @@ SHORT_DIGITS = 10
 MIN_DIGITS = 6
 
 
-def interval_labels(cuts: Sequence[float]) -> tuple[str, ...]:
-    edges = ["-inf", *map(number_text, cuts), "inf"]
+def cut_texts(parameters: ColumnParameters) -> list[str]:
+    """Times are given as clock text, unless that would round a cut."""
+    cuts = parameters["cuts"]
+    is_clock = parameters.get("clock") and all(round(cut, 3) == cut for cut in cuts)
+    return list(map(clock_text if is_clock else number_text, cuts))
+
+
+def interval_labels(cuts: Sequence[str]) -> tuple[str, ...]:
+    edges = ["-inf", *cuts, "inf"]
     return tuple(f"({low}, {high}{')' if high == 'inf' else ']'}" for low, high in pairwise(edges))
 
 
@@ -68,11 +76,11 @@ class Discretizer(Preparer):
         cuts = parameters["cuts"]
         if not all(low < high for low, high in pairwise([-np.inf, *cuts, np.inf])):
             raise ValueError(f"the cuts of {feature.name} do not rise")
-        return Feature(feature.name, "categorical", interval_labels(cuts))
+        return Feature(feature.name, "categorical", interval_labels(cut_texts(parameters)))
 
     def explain(self, parameters: ColumnParameters) -> str:
-        cuts = parameters["cuts"]
-        return f"cut at {', '.join(map(number_text, cuts))}" if cuts else "no cut is worth making"
+        cuts = cut_texts(parameters)
+        return f"cut at {', '.join(cuts)}" if cuts else "no cut is worth making"
 
 
 @dataclass(eq=False, repr=False)

@@ -24,7 +24,7 @@ class RecipeEstimator:
         return resolve_name(TRANSFORMER)(self.steps)
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Learn the steps from a table. Only those that use the class need `y`."""
+        """Learn the steps from a table. Only those that use the target need `y`."""
         self.transformer.fit(X, y)
         return self
 

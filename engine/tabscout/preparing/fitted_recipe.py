@@ -7,13 +7,14 @@ from importlib import import_module
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tabscout.core.errors import ReadError, TabscoutError
 from tabscout.core.message import Message
 from tabscout.core.plain_data import to_plain
 from tabscout.preparing.preparer import UNSEEN, ColumnParameters, Preparer
 from tabscout.preparing.recipe import Recipe, RecipeStep, steps_from_plain
-from tabscout.stats.arrays import Floats, Indices, Mask
+from tabscout.stats.arrays import Floats, Mask
 from tabscout.tasks.labeled_data import Feature
 
 DAMAGE = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
@@ -27,7 +28,10 @@ def make_preparer(step: RecipeStep, features: tuple[Feature, ...], classes: tupl
 
 @dataclass(frozen=True)
 class FittedRecipe:
-    """A recipe with the `features` that it takes, and what each step has `learned`, by column."""
+    """A recipe with the `features` that it takes, and what each step has `learned`, by column.
+
+    It has no `classes` if its target was a quantity.
+    """
 
     recipe: Recipe
     features: tuple[Feature, ...]
@@ -47,12 +51,12 @@ class FittedRecipe:
         return self.preparers[-1].features_out() if self.preparers else self.features
 
     def transform(self, X: Floats) -> Floats:
-        """For rows to be scored or predicted: none is dropped, and no step knows their class."""
+        """For rows to be scored or predicted: none is dropped, and no step knows their target."""
         for preparer in self.preparers:
             X = preparer.apply(X)
         return X
 
-    def run(self, X: Floats, y: Indices | None, repeats: Mask) -> tuple[Floats, Mask]:
+    def run(self, X: Floats, y: NDArray[Any] | None, repeats: Mask) -> tuple[Floats, Mask]:
         """For rows to be written: all of them prepared, and which ones the steps keep."""
         kept = np.ones(len(X), dtype=bool)
         for preparer in self.preparers:

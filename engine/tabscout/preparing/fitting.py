@@ -1,6 +1,6 @@
 """A recipe learns from training rows, and from nothing else."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from tabscout.core.errors import TabscoutError, unknown
 from tabscout.core.fit_runner import FitRunner
+from tabscout.core.message import Message, Public
 from tabscout.core.progress import Progress, ProgressStep, silent
 from tabscout.preparing.fitted_recipe import FittedRecipe, make_preparer
 from tabscout.preparing.preparer import Preparer
@@ -19,7 +20,6 @@ from tabscout.stats.sampling import stratified_order
 from tabscout.tasks.cross_validation import Trainer
 from tabscout.tasks.folds import Split
 from tabscout.tasks.labeled_data import LabeledData
-from tabscout.tasks.metrics import DEFAULT_METRIC
 
 
 @dataclass(frozen=True)
@@ -34,14 +34,18 @@ class FittedStep:
 
 @dataclass(frozen=True)
 class RecipeFitter:
-    """Fits a recipe. `trainer_of` gives a wrapper the model that it names, whose fits go to the `runner`."""
+    """Fits a recipe. `trainer_of` gives a wrapper the model that it names, whose fits go to the `runner`.
+
+    The `clocks` are the columns of times and durations.
+    """
 
     recipe: Recipe
     trainer_of: Callable[[str], Trainer]
-    metric: str = DEFAULT_METRIC
+    metric: str | None = None
     seed: int = 0
     progress: Progress = silent
     runner: FitRunner | None = None
+    clocks: Collection[str] = ()
 
     def stages(
         self, data: LabeledData, identities: NDArray[Any], extremes: Floats | None = None
@@ -52,8 +56,9 @@ class RecipeFitter:
         """
         data = data.with_matrix(data.X)  # Gathered once, for all the steps.
         known = {feature.name: None for feature in data.features}
+        clocks = set(self.clocks)
         for number, step in enumerate(self.recipe.steps):
-            preparer = self._preparer(step, number, data)
+            preparer = self._preparer(step, number, data, tuple(clocks))
             _check_columns(step, preparer, known)
             if preparer.by_range and extremes is not None:
                 preparer.fit(np.vstack([data.X, extremes]))
@@ -70,6 +75,8 @@ class RecipeFitter:
             yield FittedStep(step, preparer, data, after)
             data, extremes = after, None if extremes is None else preparer.apply(extremes)
             known |= {feature.name: None for feature in after.features}
+            if preparer.rewrites:
+                clocks -= preparer.learned_.keys()
 
     def fit(self, data: LabeledData, identities: NDArray[Any]) -> tuple[FittedRecipe, LabeledData]:
         """The fitted recipe and the prepared rows, which keep or regain the order of a `Split`'s."""
@@ -85,8 +92,11 @@ class RecipeFitter:
         fitted, train = self.fit(split.train, identities)
         return Split(train, split.test.with_matrix(fitted.transform(split.test.X), train.features))
 
-    def _preparer(self, step: RecipeStep, number: int, data: LabeledData) -> Preparer:
+    def _preparer(
+        self, step: RecipeStep, number: int, data: LabeledData, clocks: Collection[str]
+    ) -> Preparer:
         preparer = make_preparer(step, data.features, data.classes)
+        preparer.task, preparer.clocks = data.target.task, clocks
         preparer.tick = lambda: self.progress(
             ProgressStep(f"Fitting {step}", number, len(self.recipe.steps), "steps")
         )
@@ -100,6 +110,18 @@ class RecipeFitter:
                 runner=self.runner,
             )
         return preparer
+
+
+def ranges_note(recipe: Recipe, data: LabeledData) -> list[Message]:
+    """The sentence on the steps that need classes, if the target is a quantity."""
+    preparers = {str(step): make_preparer(step, (), ()) for step in recipe.steps}
+    steps = [
+        step for step, preparer in preparers.items() if preparer.sees_class and not preparer.takes_quantity
+    ]
+    if data.classes or not steps:
+        return []
+    text = Public("; ".join(steps))
+    return [Message("Ranges of the target, cut on the training rows, stand in for classes in: {}.", text)]
 
 
 def _repeats(identities: NDArray[Any], step: RecipeStep) -> Mask:

@@ -1,12 +1,14 @@
 """Missing values: drop their rows, flag them, or fill them with one value."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 import numpy as np
 
 from tabscout.preparing.preparer import ColumnParameters, Preparer, brief, from_cell, to_cell
+from tabscout.preparing.ranges import range_codes, range_labels
 from tabscout.stats.arrays import Floats, Indices, Mask, present
 from tabscout.tasks.labeled_data import Feature
 
@@ -79,7 +81,7 @@ class MeanImputer(Preparer):
         )
 
     def explain(self, parameters: ColumnParameters) -> str:
-        return f"filled with {brief(parameters['fill'])}"
+        return f"filled with {brief(parameters['fill'], parameters)}"
 
 
 class MedianImputer(MeanImputer):
@@ -112,7 +114,7 @@ class ConstantImputer(MeanImputer):
 
 
 class ClassMeanImputer(MeanImputer):
-    """Fills a training row from the rows of its class. All other rows get the overall value."""
+    """Fills a training row from the rows of its class, or range. All other rows get the overall value."""
 
     sees_class = True
 
@@ -120,35 +122,39 @@ class ClassMeanImputer(MeanImputer):
         if (overall := super()._learn_column(values, y, feature)) is None:
             return None
         known = ~np.isnan(values)
+        ranges = {} if self.edges_ is None else {"edges": self.edges_.tolist()}
         by_class = {
-            self._class_name(label): to_cell(typical(own, feature, self.statistic), feature)
-            for code, label in enumerate(self.labels_)
+            name: to_cell(typical(own, feature, self.statistic), feature)
+            for code, name in enumerate(self._class_names(self.labels_, ranges.get("edges")))
             if len(own := values[known & (y == code)])
         }
-        return overall | {"by_class": by_class}
+        return overall | {"by_class": by_class} | ranges
 
     def apply(self, X: Floats, y: Any = None) -> Floats:
         filled = super().apply(X)
-        if y is not None:
-            labels, codes = np.unique(np.asarray(y).ravel(), return_inverse=True)
-            names = [self._class_name(label) for label in labels]
-            for index, feature, parameters in self._learned_columns():
-                fills = [
-                    from_cell(parameters["by_class"].get(name, parameters["fill"]), feature) for name in names
-                ]
-                is_missing = np.isnan(X[:, index])
-                filled[is_missing, index] = np.array(fills)[codes[is_missing]]
+        if y is None:
+            return filled
+        for index, feature, parameters in self._learned_columns():
+            is_missing, edges = np.isnan(X[:, index]), parameters.get("edges")
+            targets = np.asarray(y).ravel()[is_missing]
+            classes = targets if edges is None else range_codes(targets, edges)
+            labels, codes = np.unique(classes, return_inverse=True)
+            cells = [
+                parameters["by_class"].get(n, parameters["fill"]) for n in self._class_names(labels, edges)
+            ]
+            filled[is_missing, index] = np.array([from_cell(cell, feature) for cell in cells])[codes]
         return filled
 
     def explain(self, parameters: ColumnParameters) -> str:
-        by_class = ", ".join(f"{brief(fill)} if {name}" for name, fill in parameters["by_class"].items())
-        return f"filled with {by_class}; new rows with {brief(parameters['fill'])}"
+        fills = (f"{brief(fill, parameters)} if {name}" for name, fill in parameters["by_class"].items())
+        return f"filled with {', '.join(fills)}; new rows with {brief(parameters['fill'], parameters)}"
 
-    def _class_name(self, label: Any) -> str | None:
-        """A negative code is a row without a class."""
-        if not self.classes:
-            return str(label)
-        return self.classes[label] if label >= 0 else None
+    def _class_names(self, labels: Any, edges: Sequence[float] | None) -> list[str | None]:
+        """A negative code is a row without a target."""
+        names = self.classes if edges is None else range_labels(edges)
+        if not names:
+            return [str(label) for label in labels]
+        return [names[label] if label >= 0 else None for label in labels]
 
 
 class ClassModeImputer(ClassMeanImputer):

@@ -1,4 +1,4 @@
-"""Missing values estimated from the row's other columns. The class is never among those."""
+"""Missing values estimated from the row's other columns. The target is never among those."""
 
 import warnings
 from collections.abc import Sequence

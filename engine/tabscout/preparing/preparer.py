@@ -1,6 +1,6 @@
 """What every preparation method shares."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
@@ -13,7 +13,10 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from tabscout.core.jobs import run_calls
+from tabscout.preparing.ranges import range_codes
+from tabscout.reading.durations import rounded_clock_text
 from tabscout.stats.arrays import Floats, Indices, Mask
+from tabscout.stats.ranks import range_edges
 from tabscout.tasks.labeled_data import Feature
 
 # Plain data on one column, in its own labels and units, so that it can be read and stored.
@@ -32,27 +35,34 @@ class Preparer(TransformerMixin, BaseEstimator):
     """A transformer of the matrix of `LabeledData`, which applies nothing but its `learned_` parameters.
 
     Without `features`, all columns are numbers. `columns` limits it to some, and `classes` names the codes
-    in y. `tick` is called often while it learns, and may raise `Stopped`.
+    in y. Without a `task`, y is a quantity if it has fractions. The `clocks` are columns of times or
+    durations, which it words as such. `tick` is called often while it learns, and may raise `Stopped`.
     """
 
     features: Sequence[Feature] = ()
     columns: Sequence[str] | None = None
     classes: Sequence[str] = ()
     tick: Callable[[], None] | None = None
+    task: str | None = None
+    clocks: Collection[str] = ()
 
-    sees_class: ClassVar[bool] = False
+    sees_class: ClassVar[bool] = False  # It uses the target: its classes, or else its ranges.
+    takes_quantity: ClassVar[bool] = False  # It needs no ranges, and learns from a quantity as floats.
     rewrites: ClassVar[bool] = False  # It changes what the cells of a column mean, so none keeps its text.
     by_range: ClassVar[bool] = False  # It learns from a column's extremes alone.
 
     def fit(self, X: Floats, y: Any = None) -> Self:
-        codes = np.empty(0, dtype=np.intp)
+        encoded = np.empty(0, dtype=np.intp)
+        self.edges_: Floats | None = None
         if self.sees_class:
             X, y = validate_data(self, X, y, **MATRIX)
-            self.labels_, codes = np.unique(y, return_inverse=True)
+            encoded = self._encoded(y)
         else:
             X = validate_data(self, X, **MATRIX)
         self.features_in_ = tuple(self.features) or tuple(Feature(f"x{i}") for i in range(X.shape[1]))
-        self.learned_ = self._learn(X, codes)
+        self.learned_ = self._learn(X, encoded)
+        for name in self.learned_.keys() & set(self.clocks):
+            self.learned_[name]["clock"] = True
         return self
 
     def restore(self, learned: dict[str, ColumnParameters]) -> Self:
@@ -101,7 +111,18 @@ class Preparer(TransformerMixin, BaseEstimator):
 
     def explain(self, parameters: ColumnParameters) -> str:
         """A column's parameters in a few words."""
-        return ", ".join(f"{name} {brief(value)}" for name, value in parameters.items())
+        return ", ".join(f"{name} {brief(value, parameters)}" for name, value in parameters.items())
+
+    def _encoded(self, y: NDArray[Any]) -> NDArray[Any]:
+        """Codes of the `labels_`, which for a quantity number the ranges between its `edges_`."""
+        has_fractions = y.dtype.kind == "f" and (y % 1).any()
+        if self.task == "regression" or (self.task is None and has_fractions):
+            if self.takes_quantity:
+                return y.astype(float)
+            self.edges_ = range_edges(y)
+            y = range_codes(y, self.edges_)
+        self.labels_, codes = np.unique(y, return_inverse=True)
+        return codes
 
     def _learn(self, X: Floats, y: Indices) -> dict[str, ColumnParameters]:
         by_column = self._each_column(self._learn_column, X, y)
@@ -158,5 +179,8 @@ def from_cell(cell: str | float, feature: Feature) -> float:
     return float(cell if feature.kind == "numeric" else feature.levels.index(str(cell)))
 
 
-def brief(cell: str | float) -> str:
-    return cell if isinstance(cell, str) else f"{cell:.6g}"
+def brief(cell: str | float, parameters: ColumnParameters) -> str:
+    """A value of the column that has these parameters."""
+    if isinstance(cell, str):
+        return cell
+    return rounded_clock_text(cell) if parameters.get("clock") else f"{cell:.6g}"

@@ -31,8 +31,9 @@ class Scaler(Preparer):
         return (values - float(parameters["centre"])) / float(parameters["unit"])
 
     def explain(self, parameters: ColumnParameters) -> str:
-        centre, unit = parameters["centre"], brief(parameters["unit"])
-        return f"(x {'-' if centre > 0 else '+'} {brief(abs(centre))}) / {unit}" if centre else f"x / {unit}"
+        centre, unit = parameters["centre"], brief(parameters["unit"], parameters)
+        shift = f"{'-' if centre > 0 else '+'} {brief(abs(centre), parameters)}"
+        return f"(x {shift}) / {unit}" if centre else f"x / {unit}"
 
 
 class MinMaxScaler(Scaler):

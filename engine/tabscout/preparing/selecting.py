@@ -6,8 +6,15 @@ from functools import cache
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from tabscout.preparing.association import chi_squared_p_value, correlation_ratio, crossed, discrete
+from tabscout.preparing.association import (
+    chi_squared_p_value,
+    correlation,
+    correlation_ratio,
+    crossed,
+    discrete,
+)
 from tabscout.preparing.preparer import ColumnParameters, Preparer
 from tabscout.stats.arrays import Floats, Indices
 from tabscout.stats.contingency import chi_squared, cramers_v
@@ -104,15 +111,21 @@ class Chi2Filter(FilterSelector):
 
 
 class CorrelationFilter(FilterSelector):
-    """The correlation ratio for numbers and ordinals, and Cramér's V for categories."""
+    """Pearson's r between numbers, Cramér's V between labels, and else the correlation ratio."""
+
+    takes_quantity = True
 
     def _of_table(self, table: Floats) -> float:
         return float(cramers_v(table))
 
-    def _score(self, values: Floats, y: Indices, feature: Feature) -> tuple[float, float]:
-        if feature.kind == "categorical":
+    def _score(self, values: Floats, y: NDArray[Any], feature: Feature) -> tuple[float, float]:
+        is_quantity = y.dtype.kind == "f"
+        if feature.kind != "categorical":
+            return correlation(values, y) if is_quantity else correlation_ratio(values, y)
+        if not is_quantity:
             return super()._score(values, y, feature)
-        return correlation_ratio(values, y)
+        known = ~np.isnan(values)
+        return correlation_ratio(y[known], values[known].astype(np.intp))
 
 
 class CfsSelector(Selector):

@@ -3,10 +3,11 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
-from sklearn.tree import DecisionTreeClassifier
+from numpy.typing import NDArray
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from tabscout.core.errors import TabscoutError
 from tabscout.core.fit_call import FitCall, FitFailure
@@ -20,9 +21,10 @@ from tabscout.tasks.cross_validation import Trainer, cross_validate, fit_timeout
 from tabscout.tasks.duplicate_groups import join_copies
 from tabscout.tasks.folds import Split, stratified_splits
 from tabscout.tasks.labeled_data import LabeledData
-from tabscout.tasks.metrics import DEFAULT_METRIC, METRICS
+from tabscout.tasks.measured_score import MeasuredScore
 from tabscout.tasks.prior_adjusted import PriorAdjustedClassifier
-from tabscout.tasks.target import ClassTarget
+from tabscout.tasks.scaled_regressor import ScaledRegressor
+from tabscout.tasks.target import ClassTarget, QuantityTarget
 
 MAX_ROWS = 1500
 MAX_CANDIDATES = 30
@@ -32,14 +34,18 @@ MIN_GAIN = 0.002
 REDUNDANT = 0.2
 
 
-def _tree(train: LabeledData) -> PriorAdjustedClassifier:
+def _tree(train: LabeledData) -> PriorAdjustedClassifier | ScaledRegressor:
+    if not train.classes:
+        return ScaledRegressor(DecisionTreeRegressor(min_samples_leaf=10, random_state=0)).fit(
+            train.X, train.y
+        )
     return PriorAdjustedClassifier(
         DecisionTreeClassifier(min_samples_leaf=2, random_state=0), train.class_target.priors
     ).fit(train.X, train.y)
 
 
 def _merit(trainer: Trainer, splits: list[Split], metric: str) -> float:
-    return METRICS[metric].merit(cross_validate(trainer, splits).score(metric))
+    return MeasuredScore(cross_validate(trainer, splits), metric).merit
 
 
 @dataclass(eq=False, repr=False)
@@ -51,19 +57,24 @@ class ForwardSelector(Selector):
     """
 
     trainer: Trainer | None = None
-    metric: str = DEFAULT_METRIC
+    metric: str | None = None
     groups: Indices | None = None
     random_state: int = 0
     runner: FitRunner | None = None
 
+    takes_quantity = True
     adds: ClassVar[bool] = True
 
-    def _judge(self, X: Floats, y: Indices, chosen: list[int]) -> list[tuple[float, str | None]]:
-        names = tuple(map(str, self.labels_))
-        table = LabeledData(X, y, self.features_in_, ClassTarget(names, np.bincount(y)), self.groups)
-        data = join_copies(table.take(stratified_order(y, self.random_state)[:MAX_ROWS]))
-        columns = {i: discrete(data.X[:, i], data.y, feature) for i, feature in self._chosen()}
-        tables = {index: crossed(column, data.y + 1) for index, column in columns.items()}
+    def _judge(self, X: Floats, y: NDArray[Any], chosen: list[int]) -> list[tuple[float, str | None]]:
+        target = (
+            QuantityTarget.of(y)
+            if y.dtype.kind == "f"
+            else ClassTarget(tuple(map(str, self.labels_)), np.bincount(y))
+        )
+        table = LabeledData(X, y, self.features_in_, target, self.groups)
+        data = join_copies(table.take(stratified_order(table.strata, self.random_state)[:MAX_ROWS]))
+        columns = {i: discrete(data.X[:, i], data.strata, feature) for i, feature in self._chosen()}
+        tables = {index: crossed(column, data.strata + 1) for index, column in columns.items()}
         tried = sorted(chosen, key=lambda index: -mutual_information(tables[index]))[:MAX_CANDIDATES]
         fixed = set(range(X.shape[1])) - set(chosen)
         if len(data) < 2 or (data.groups is not None and np.ptp(data.groups) == 0):
@@ -120,7 +131,8 @@ class ForwardSelector(Selector):
 
         narrow = [Split(narrowed(split.train), narrowed(split.test)) for split in splits]
         trainer = self.trainer if self.trainer and subset else _tree
-        return FitCall(partial(_merit, trainer, narrow, self.metric), fit_timeout(narrow[0].train, FOLDS))
+        metric = self.metric or splits[0].train.target.default_metric
+        return FitCall(partial(_merit, trainer, narrow, metric), fit_timeout(narrow[0].train, FOLDS))
 
 
 class BackwardSelector(ForwardSelector):

@@ -26,8 +26,9 @@ class StepGain:
     kept: bool = False
 
 
-def helps(gain: float, standard_error: float) -> bool:
-    return gain > max(standard_error, MIN_GAIN)
+def helps(score: MeasuredScore, over: MeasuredScore) -> bool:
+    gain, standard_error = score.gain_over(over)
+    return gain > max(standard_error, MIN_GAIN * score.scale)
 
 
 def search_steps(
@@ -40,7 +41,7 @@ def search_steps(
         longer = {str(step): Recipe(*recipe.steps, step) for step in map(RecipeStep.parse, rivals)}
         scores = {step: measure(one) for step, one in longer.items() if last_step_changes_cells(one)}
         gains = [StepGain(step, *score.gain_over(current)) for step, score in scores.items()]
-        helpful = [gain for gain in gains if helps(gain.difference, gain.standard_error)]
+        helpful = [gain for gain in gains if helps(scores[gain.step], current)]
         if best := max(helpful, key=lambda gain: gain.difference, default=None):
             recipe, current = longer[best.step], scores[best.step]
         tried += [replace(gain, kept=gain is best) for gain in gains]

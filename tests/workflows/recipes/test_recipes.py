@@ -212,7 +212,7 @@ def test_the_mark_outlives_packing_further_steps_and_another_home(fixtures, tmp_
     assert prepare(tmp_path / "packed.csv.gz", tmp_path / "more.csv", ["scale zscore"]).saw_class
     assert prepare(fixtures / "iris.csv", tmp_path / "again.tsv", recipe=tmp_path / "out.recipe").saw_class
     monkeypatch.setenv("TABSCOUT_HOME", str(tmp_path / "other"))
-    with pytest.raises(TabscoutError, match="saw the class"):
+    with pytest.raises(TabscoutError, match="saw the target"):
         make_task(Dataset(out), Scoring())
 
 

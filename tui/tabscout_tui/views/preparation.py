@@ -11,6 +11,7 @@ from tabscout.tasks.metrics import METRICS
 from tabscout_tui.views.about import about_view
 from tabscout_tui.views.blocks import Block, Cell, Grid, Line, Number, View
 from tabscout_tui.views.numbers import figure
+from tabscout_tui.views.prepare_detail import value_text
 from tabscout_tui.views.scores import difference_cell, holds_for
 
 if TYPE_CHECKING:
@@ -59,13 +60,19 @@ def output_view(result: Preparation) -> list[Line]:
         lines.append(Line(f"The recipe is in {result.recipe_file}."))
     if result.saw_class:
         text = Message(
-            "A step saw the class, so this output cannot be scored. Score its source with {}.", Hint("recipe")
+            "A step saw the target, so this output cannot be scored. Score its source with {}.",
+            Hint("recipe"),
         )
         lines.append(Line(text, "warning"))
     return [*lines, *(Line(warning, "warning") for warning in result.warnings)]
 
 
 def step_summary(report: StepReport) -> str:
+    ranges = f", by {counted(len(report.ranges), 'target range')}" if report.ranges else ""
+    return _work_done(report) + ranges
+
+
+def _work_done(report: StepReport) -> str:
     columns = report.columns
     if report.action == "select":
         return f"keeps {report.amount(None):,} of {counted(len(columns), 'column')}"
@@ -149,7 +156,7 @@ def _look(look: ColumnOutline | None, report: StepReport) -> str:
         return f"{look.missing:,} missing"
     if look.labels is not None:
         return counted(look.labels, "interval" if report.action == "discretize" else "label")
-    return f"{figure(look.minimum).text} to {figure(look.maximum).text}"
+    return " to ".join(value_text(value, look.is_clock) for value in (look.minimum, look.maximum))
 
 
 def _short(text: str) -> str:

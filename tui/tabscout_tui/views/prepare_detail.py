@@ -1,10 +1,11 @@
-"""A column's histogram by class, with a step's cuts on it or its result beside it."""
+"""A column's histogram by class or range, with a step's cuts on it or its result beside it."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from tabscout.reading.durations import rounded_clock_text
 from tabscout_tui.views.blocks import Block, Cell, Grid, Line, Number, View
 from tabscout_tui.views.numbers import count, figure
 from tabscout_tui.views.profile import sparkline
@@ -27,12 +28,16 @@ def step_detail_view(detail: StepDetail, summary: str) -> View:
         return [*blocks, *_label_counts("before", before), *_label_counts("after", after, before)]
     if after is None or after == before or not after.counts:
         rows = [(name, sparkline(counts)) for name, counts in before.counts.items()]
-        return [*blocks, Grid(("class", _axis(before, len(rows[0][1]))), rows)]
+        return [*blocks, Grid(("target", _axis(before, len(rows[0][1]))), rows)]
     pairs = [
         (name, _halved(counts), _halved(after.counts.get(name, ()))) for name, counts in before.counts.items()
     ]
-    header = ("class", _axis(before, HALF_WIDTH, "before"), _axis(after, HALF_WIDTH, "after"))
+    header = ("target", _axis(before, HALF_WIDTH, "before"), _axis(after, HALF_WIDTH, "after"))
     return [*blocks, Grid(header, pairs)]
+
+
+def value_text(value: float | None, is_clock: bool) -> str:
+    return rounded_clock_text(value) if is_clock and value is not None else figure(value).text
 
 
 def _cut_histogram(detail: StepDetail) -> Grid:
@@ -40,7 +45,7 @@ def _cut_histogram(detail: StepDetail) -> Grid:
         return "".join(f"│{bar}" if at in detail.cut_bins else bar for at, bar in enumerate(bars))
 
     rows = [(name, with_cuts(sparkline(counts))) for name, counts in detail.before.counts.items()]
-    return Grid(("class", _axis(detail.before, len(rows[0][1]))), rows)
+    return Grid(("target", _axis(detail.before, len(rows[0][1]))), rows)
 
 
 def _presets(now: IntervalCountOption, presets: tuple[IntervalCountOption, ...]) -> Grid:
@@ -68,5 +73,5 @@ def _halved(counts: tuple[int, ...]) -> str:
 
 
 def _axis(spread: ClassHistogram, width: int, title: str = "") -> str:
-    low, high = figure(spread.low).text, figure(spread.high).text
+    low, high = value_text(spread.low, spread.is_clock), value_text(spread.high, spread.is_clock)
     return f"{low}{f' {title} '.center(width - len(low) - len(high))}{high}"

@@ -80,11 +80,13 @@ class DatasetTask(Task):
     def fitter(self, progress: Progress) -> RecipeFitter:
         metric, seed = self.scoring.metric, self.scoring.seed
 
-        def trainer_of(model: str) -> Trainer:
-            return model_trainer(Registry.load().model(model), seed, metric, landmarker=True)
+        def trainer_of(name: str) -> Trainer:
+            [model] = Registry.load().pick_models([name], self.data.target.task)
+            return model_trainer(model, seed, metric, landmarker=True)
 
         runner = self.runner or FitRunner(self.scoring.jobs)
-        return RecipeFitter(as_recipe(self.recipe), trainer_of, metric, seed, progress, runner)
+        clocks = [column.name for column in self.columns if column.parsing.unit]
+        return RecipeFitter(as_recipe(self.recipe), trainer_of, metric, seed, progress, runner, clocks)
 
     @cached_property
     def identities(self) -> NDArray[np.uint64]:

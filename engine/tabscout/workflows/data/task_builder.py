@@ -10,6 +10,7 @@ from tabscout.core.errors import TabscoutError
 from tabscout.core.message import Message, Public
 from tabscout.core.progress import Progress, silent
 from tabscout.preparing.feature_layout import FeatureLayout
+from tabscout.preparing.fitting import ranges_note
 from tabscout.preparing.recipe import RecipeStep
 from tabscout.profiling.column import ColumnProfile
 from tabscout.profiling.findings.duplicates import disregarded_identifiers
@@ -96,6 +97,7 @@ def make_task(
         notes += [*test_notes, *scored_notes]
     if scored and recipe.steps:
         notes.append(Message("Refitted on the training rows of each fold: {}.", Public(recipe)))
+    notes += ranges_note(recipe, data)
 
     read = [*columns, *([time] if time else []), *group, dataset.roles(progress).target]
     about = replace(

@@ -1,4 +1,4 @@
-"""One column before and after one step, split by class, and what other numbers of intervals would give."""
+"""One column before and after one step, by class or range, and what other numbers of intervals give."""
 
 from dataclasses import dataclass, replace
 
@@ -7,13 +7,14 @@ import numpy as np
 from tabscout.core.progress import Progress, ProgressStep, silent
 from tabscout.preparing.fitted_recipe import make_preparer
 from tabscout.preparing.fitting import FittedStep
-from tabscout.stats.arrays import Floats, Indices
+from tabscout.preparing.ranges import in_ranges
+from tabscout.stats.arrays import Floats, Indices, Mask
 from tabscout.stats.contingency import contingency
 from tabscout.stats.entropy import mutual_information
 from tabscout.tasks.labeled_data import Feature, LabeledData
 
 BINS = 48
-MAX_CLASSES = 4
+MAX_CLASSES = 4  # The ranges of a quantity are all shown.
 MAX_LABELS = 6
 
 
@@ -25,11 +26,12 @@ class ClassHistogram:
     low: float = 0.0
     high: float = 0.0
     labels: tuple[str, ...] = ()
+    is_clock: bool = False
 
 
 @dataclass(frozen=True)
 class IntervalCountOption:
-    """A number of intervals. More give more `bits` about the class, but the `smallest` has fewer rows."""
+    """A number of intervals. More give more `bits` about the target, but the `smallest` has fewer rows."""
 
     intervals: int
     bits: float
@@ -52,13 +54,17 @@ def step_detail(stage: FittedStep, name: str, progress: Progress = silent) -> St
     cuts = tuple(stage.preparer.learned_[name].get("cuts", ()))
     before, after = _spread(stage.before, name, cuts), _spread(stage.after, name)
     assert before is not None
+    if name in stage.preparer.clocks:
+        before = replace(before, is_clock=True)
+        after = after and replace(after, is_clock=not stage.preparer.rewrites)
     if stage.step.action != "discretize":
         return StepDetail(name, before, after)
-    (values, feature), y = _column(stage.before, name), stage.before.y
+    data = in_ranges(stage.before)
+    (values, feature), y = _column(data, name), data.y
     setting, presets = stage.step.entry.setting, []
     for value in setting.presets if setting else ():
         progress(ProgressStep("Trying other intervals"))
-        other = make_preparer(replace(stage.step, value=value), (feature,), stage.before.classes)
+        other = make_preparer(replace(stage.step, value=value), (feature,), data.classes)
         presets.append(_interval_option(other.fit_transform(values[:, None], y)[:, 0], y))
     now = _interval_option(_column(stage.after, name)[0], y)
     cut_bins = tuple(
@@ -83,7 +89,7 @@ def _spread(data: LabeledData, name: str, cuts: tuple[float, ...] = ()) -> Class
         return None
     values, feature = _column(data, name)
     known = ~np.isnan(values)
-    values, y = values[known], data.y[known]
+    values, members = values[known], {label: rows[known] for label, rows in _members(data).items()}
     if not len(values):
         return ClassHistogram({})
     if feature.kind == "numeric":
@@ -91,10 +97,10 @@ def _spread(data: LabeledData, name: str, cuts: tuple[float, ...] = ()) -> Class
         edges = [*np.quantile(values, (0.005, 0.995), method="nearest"), *cuts]
         low, high = float(min(edges)), float(max(edges))
         bins = _bins(values, low, high).clip(0, BINS - 1).astype(np.intp)
-        return ClassHistogram(_by_class(bins, BINS, y, data.classes), low, high)
+        return ClassHistogram(_counts(bins, BINS, members), low, high)
     codes = values.astype(np.intp)
     shown = np.sort(np.argsort(-np.bincount(codes), kind="stable")[:MAX_LABELS])
-    counts = _by_class(codes, len(feature.levels), y, data.classes)
+    counts = _counts(codes, len(feature.levels), members)
     picked = {label: tuple(row[code] for code in shown) for label, row in counts.items()}
     return ClassHistogram(picked, labels=tuple(feature.levels[code] for code in shown))
 
@@ -103,11 +109,17 @@ def _bins(values: Floats, low: float, high: float) -> Floats:
     return (values / 2 - low / 2) / (high / 2 - low / 2 or 1) * BINS
 
 
-def _by_class(bins: Indices, size: int, y: Indices, classes: tuple[str, ...]) -> dict[str, tuple[int, ...]]:
-    """The commonest classes, and the rest as one."""
+def _members(data: LabeledData) -> dict[str, Mask]:
+    """The rows of each range, or of the commonest classes with the rest as one."""
+    ranged = in_ranges(data)
+    y, classes = ranged.y, ranged.classes
     ranked = np.argsort(-np.bincount(y, minlength=len(classes)), kind="stable")
-    named = np.sort(ranked if len(classes) <= MAX_CLASSES else ranked[: MAX_CLASSES - 1])
+    named = np.sort(ranked if len(data.classes) <= MAX_CLASSES else ranked[: MAX_CLASSES - 1])
     members = {classes[code]: y == code for code in named}
     if len(named) < len(classes):
         members[f"{len(classes) - len(named)} others"] = ~np.isin(y, named)
+    return members
+
+
+def _counts(bins: Indices, size: int, members: dict[str, Mask]) -> dict[str, tuple[int, ...]]:
     return {name: tuple(np.bincount(bins[rows], minlength=size).tolist()) for name, rows in members.items()}

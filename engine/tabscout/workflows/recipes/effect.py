@@ -85,8 +85,10 @@ class _RecipeScorer:
         *_, last = task.fitter(self.progress).stages(task.data, task.identities)
         return not np.array_equal(last.before.X, last.after.X, equal_nan=True)
 
-    def effect(self, recipe: Recipe, seed: int) -> RecipeEffect:
-        prepared, bare = self.measure(recipe, seed), self.measure(Recipe(), seed)
+    def with_and_without(self, recipe: Recipe, seed: int) -> tuple[MeasuredScore, MeasuredScore]:
+        return self.measure(recipe, seed), self.measure(Recipe(), seed)
+
+    def effect(self, recipe: Recipe, prepared: MeasuredScore, bare: MeasuredScore) -> RecipeEffect:
         metric, steps = self.task.scoring.metric, tuple(map(str, recipe.steps))
         scores = bare.score, prepared.score
         return RecipeEffect(
@@ -111,7 +113,7 @@ def measure_recipe(
     with using(runtime, scoring.jobs) as runtime:
         chosen = _model(runtime, dataset, model, options, progress)
         scorer = _RecipeScorer(runtime.task(dataset, scoring, progress), chosen, runtime.runner, progress)
-        return scorer.effect(recipe, scoring.seed)
+        return scorer.effect(recipe, *scorer.with_and_without(recipe, scoring.seed))
 
 
 @checked
@@ -133,9 +135,11 @@ def suggest_recipe(
         recipe, tried = search_steps(
             partial(scorer.measure, seed=scoring.seed), scorer.last_step_changes_cells
         )
-        effect = scorer.effect(recipe, scoring.seed + 1) if recipe.steps else None
-    if effect is not None and not helps(effect.difference, effect.standard_error):
-        recipe = Recipe()
+        effect = None
+        if recipe.steps:
+            scores = scorer.with_and_without(recipe, scoring.seed + 1)
+            effect = scorer.effect(recipe, *scores)
+            recipe = recipe if helps(*scores) else Recipe()
     steps = tuple(map(str, recipe.steps))
     return RecipeSuggestion(
         about=scorer.task.about,
@@ -153,4 +157,4 @@ def _model(
 ) -> Model:
     if name is None:
         name = advise(runtime, dataset, replace(Scoring.of(options), recipe=None), progress).best
-    return runtime.registry().model(name)
+    return runtime.registry().pick_models([name], dataset.target(progress).task)[0]

@@ -1,4 +1,4 @@
-"""Recognises, by content, files written by a step that saw the class, which would inflate any score.
+"""Recognises, by content, files written by a step that saw the target, which would inflate any score.
 
 CSV has no room for a note. So each such output leaves marks in the user's data folder, and in its recipe: one
 of its bytes, and one of its first rows, which outlives compressing, piping or saving it again.
@@ -29,7 +29,7 @@ MAX_NEIGHBOURS = 200
 
 @dataclass(frozen=True)
 class LeakyOutput:
-    """The source and recipe of a file that was prepared by a step that saw the class."""
+    """The source and recipe of a file that was prepared by a step that saw the target."""
 
     source: str = "SOURCE"
     recipe: str = "RECIPE"
@@ -49,14 +49,14 @@ def remember(marks: Iterable[str], origin: LeakyOutput) -> None:
 
 
 def forget(marks: Iterable[str]) -> None:
-    """The same content has come about without the class."""
+    """The same content has come about without the target."""
     for mark in marks:
         with suppress(OSError):
             (_folder() / mark).unlink()
 
 
 def origin_of(dataset: Dataset, progress: Progress) -> LeakyOutput | None:
-    """Where the dataset came from, if a step that saw the class wrote it."""
+    """Where the dataset came from, if a step that saw the target wrote it."""
     known = _listed(_folder(), "*-*")
     folders = {path.parent for path in dataset.paths}
     recipes = [path for folder in folders for path in islice(_listed(folder, f"*{SUFFIX}"), MAX_NEIGHBOURS)]
@@ -79,7 +79,7 @@ def refuse_if_leaky(dataset: Dataset, progress: Progress) -> None:
     if origin := origin_of(dataset, progress):
         raise TabscoutError(
             Message(
-                "{} was prepared by a step that saw the class of its rows, so any score on them would be "
+                "{} was prepared by a step that saw the target of its rows, so any score on them would be "
                 "too high. Give its source and recipe instead, which is then refitted in each fold: {} "
                 "with {}",
                 dataset.name,

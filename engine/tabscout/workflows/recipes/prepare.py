@@ -1,6 +1,7 @@
 """Fit a recipe on a table, or take a stored one, and write the prepared table."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -10,7 +11,7 @@ import numpy as np
 
 from tabscout.core.arguments import checked
 from tabscout.core.atomic import check_distinct, check_output, is_stdout
-from tabscout.core.errors import OutputExistsError
+from tabscout.core.errors import OutputExistsError, ReadError
 from tabscout.core.file_kinds import FileKind
 from tabscout.core.progress import Progress, silent
 from tabscout.preparing.fitted_recipe import FittedRecipe
@@ -27,7 +28,14 @@ from tabscout.workflows.data.task_builder import make_task
 from tabscout.workflows.keywords import Keywords
 from tabscout.workflows.recipes.changes import step_report
 from tabscout.workflows.recipes.effect import measure_recipe, suggest_recipe
-from tabscout.workflows.recipes.recipe_file import SUFFIX, StoredRecipe, as_recipe, belongs_to, load_recipe
+from tabscout.workflows.recipes.recipe_file import (
+    SUFFIX,
+    RecipeSource,
+    StoredRecipe,
+    as_recipe,
+    belongs_to,
+    load_recipe,
+)
 from tabscout.workflows.recipes.results import Preparation
 from tabscout.workflows.recipes.writing import prepared_frame, write_prepared
 
@@ -80,6 +88,8 @@ def prepare(
         ):
             raise OutputExistsError(save_recipe, f"a recipe that was not written with {Path(output).name}")
 
+    if not applies:
+        dataset = _with_task_of(given, dataset, progress)
     suggestion = suggest_recipe(dataset, model, progress=progress, **options) if suggest else None
     recipe = suggestion.recipe if suggestion else recipe
     options["recipe"] = recipe
@@ -116,6 +126,21 @@ def _beside(output: Path, inputs: Sequence[Path]) -> Path:
     return output.with_name(output.name + SUFFIX) if taken else path
 
 
+def _with_task_of(recipe: RecipeSource, dataset: Dataset, progress: Progress) -> Dataset:
+    """A recipe that took this target's numbers for classes does so again, unless the user names the task."""
+    if dataset.choices.task is None and isinstance(recipe, str | Path):
+        with suppress(ReadError):  # Refitting is the cure for a damaged one.
+            recipe = load_recipe(recipe)
+    if dataset.choices.task or not isinstance(recipe, StoredRecipe) or not recipe.fitted.classes:
+        return dataset
+    about = dataset.about(progress)
+    if about.task != "regression":
+        return dataset
+    parsing = recipe.schema.parsings.get(about.target_name)
+    was_target = parsing and parsing.holds_labels and about.target not in recipe.layout.levels
+    return dataset.with_options(task="classification") if was_target else dataset
+
+
 def _fit(dataset: Dataset, scoring: Scoring, progress: Progress, keep_stages: bool = False) -> Preparation:
     task = make_task(dataset, replace(scoring, test=None), progress, scored=False)
     profile, choices, data = dataset.profile(progress), dataset.choices, task.data
@@ -126,12 +151,13 @@ def _fit(dataset: Dataset, scoring: Scoring, progress: Progress, keep_stages: bo
         learned.append(stage.preparer.learned_)
         stages += [stage] if keep_stages else []
     used = {column.name: column for column in task.columns}
+    columns = [used.get(column.name) or _lossless(column) for column in profile.columns]
+    schema = schema_of(dataset, columns, task.layout.levels, progress)
+    target = _lossless(dataset.roles(progress).target)
     stored = StoredRecipe(
         FittedRecipe(as_recipe(task.recipe), data.features, data.classes, tuple(learned)),
         task.layout,
-        schema_of(
-            dataset, [used.get(c.name) or _lossless(c) for c in profile.columns], task.layout.levels, progress
-        ),
+        replace(schema, parsings={**schema.parsings, target.name: target.parsing}),
         tuple(choices.shown_name(name) for name in {**choices.markers, **choices.merged}),
         dataset.name,
         identifiers=task.identifiers,
@@ -147,6 +173,6 @@ def _extremes(task: DatasetTask) -> Floats:
 
 
 def _lossless(column: ColumnProfile) -> ColumnProfile:
-    """A column that no model uses stays text, if a number could not hold it."""
+    """A column that is no input stays text, if a number could not hold it."""
     large = max(abs(column.minimum or 0), abs(column.maximum or 0)) >= EXACT_INTEGERS
     return replace(column, parsing=Parsing("text")) if column.unreadable or large else column

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -10,10 +11,15 @@ from numpy.typing import NDArray
 from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d, validate_data
+from sklearn.utils.validation import (
+    check_array,
+    check_consistent_length,
+    check_is_fitted,
+    column_or_1d,
+    validate_data,
+)
 
-from tabscout.core.errors import ArgumentError
+from tabscout.core.errors import ArgumentError, unknown
 from tabscout.core.message import Message, Public
 from tabscout.models.trainers import model_trainer
 from tabscout.preparing.encoding import MAX_LEVELS
@@ -27,8 +33,8 @@ from tabscout.reading.table import open_table
 from tabscout.stats.arrays import Floats, Indices
 from tabscout.tasks.cross_validation import Trainer
 from tabscout.tasks.labeled_data import LabeledData
-from tabscout.tasks.metrics import DEFAULT_METRIC
-from tabscout.tasks.target import ClassTarget
+from tabscout.tasks.metrics import TASKS
+from tabscout.tasks.target import ClassTarget, QuantityTarget, Target
 from tabscout.workflows.base.registry import Registry
 from tabscout.workflows.data.dataset import Dataset
 
@@ -37,10 +43,12 @@ class RecipeTransformer(TransformerMixin, BaseEstimator):
     """Fits the steps to the columns of X, and gives numbers that any estimator takes.
 
     An ordinal becomes its rank, a date its parts, and a category a flag for each common label.
+    Without a `task`, the values of y decide whether they are classes or a quantity.
     """
 
-    def __init__(self, steps: Sequence[RecipeStep | str] = ()) -> None:
+    def __init__(self, steps: Sequence[RecipeStep | str] = (), task: str | None = None) -> None:
         self.steps = steps
+        self.task = task
 
     def recipe(self) -> Recipe:
         return Recipe(self.steps) if isinstance(self.steps, str) else Recipe(*self.steps)
@@ -51,8 +59,8 @@ class RecipeTransformer(TransformerMixin, BaseEstimator):
         self.schema_ = _schema(frame)
         values = self._values(frame)
         self.layout_ = FeatureLayout.of(values, self.schema_.parsings)
-        data = _examples(recipe, self.layout_, values, y)
-        fitter = RecipeFitter(recipe, _trainer)
+        data = _examples(recipe, self.layout_, values, y, self.task)
+        fitter = RecipeFitter(recipe, partial(_trainer, data.target))
         self.fitted_, prepared = fitter.fit(data, np.arange(len(data)))
         self.flagged_ = {
             place: _common_codes(prepared.X[:, place])
@@ -118,8 +126,9 @@ def _refuse_dropping(recipe: Recipe) -> None:
             )
 
 
-def _trainer(model: str) -> Trainer:
-    return model_trainer(Registry.load().model(model), 0, DEFAULT_METRIC, landmarker=True)
+def _trainer(target: Target, name: str) -> Trainer:
+    [model] = Registry.load().pick_models([name], target.task)
+    return model_trainer(model, 0, target.default_metric, landmarker=True)
 
 
 def _schema(frame: pl.DataFrame) -> Schema:
@@ -134,24 +143,34 @@ def _schema(frame: pl.DataFrame) -> Schema:
     return Schema({column.name: column.parsing for column in columns if column.kind != "text"})
 
 
-def _examples(recipe: Recipe, layout: FeatureLayout, values: pl.DataFrame, y: Any) -> LabeledData:
-    """The rows as `LabeledData`.
-
-    Unless a step uses the class, all rows get the same one, so `y` may be absent or a quantity.
-    """
-    labels = np.zeros(values.height, dtype=int)
-    for step in recipe.steps:
-        if make_preparer(step, layout.features, ()).sees_class:
-            if y is None:
-                raise ArgumentError(
-                    Message("{} uses the class, and so requires y to be passed.", Public(step))
-                )
-            labels = column_or_1d(y)
-            check_classification_targets(labels)
-            check_consistent_length(values, labels)
-    classes, codes, counts = np.unique(labels, return_inverse=True, return_counts=True)
+def _examples(
+    recipe: Recipe, layout: FeatureLayout, values: pl.DataFrame, y: Any, task: str | None
+) -> LabeledData:
+    """The rows as `LabeledData`. Unless a step uses the target, all get one class, so `y` may be absent."""
+    X = layout.matrix(values)
+    supervised = [step for step in recipe.steps if make_preparer(step, (), ()).sees_class]
+    if not supervised:
+        return LabeledData(X, np.zeros(len(X), np.intp), layout.features, ClassTarget.of({"0": len(X)}))
+    if y is None:
+        raise ArgumentError(
+            Message("{} uses the target, and so requires y to be passed.", Public(supervised[0]))
+        )
+    y = check_array(column_or_1d(y), ensure_2d=False, dtype=None, input_name="y")
+    check_consistent_length(X, y)
+    if _task_of(y, task) == "regression":
+        y = y.astype(float)
+        return LabeledData(X, y, layout.features, QuantityTarget.of(y))
+    classes, codes, counts = np.unique(y, return_inverse=True, return_counts=True)
     target = ClassTarget.of(dict(zip(map(str, classes), counts.tolist(), strict=True)))
-    return LabeledData(layout.matrix(values), codes, layout.features, target)
+    return LabeledData(X, codes, layout.features, target)
+
+
+def _task_of(y: NDArray[Any], task: str | None) -> str | None:
+    if task not in (None, *TASKS):
+        raise unknown("task", str(task), TASKS)
+    if task or y.dtype.kind not in "iuf":
+        return task
+    return Dataset(pl.DataFrame({"y": y}), target="y").about().task
 
 
 def _common_codes(codes: Floats) -> Indices:

@@ -65,7 +65,7 @@ def write_prepared(
 
 
 def prepared_frame(dataset: Dataset, result: Preparation) -> pl.DataFrame:
-    """The prepared table in memory. Like a file, it is remembered if a step saw its class."""
+    """The prepared table in memory. Like a file, it is remembered if a step saw its target."""
     applier = _applier(dataset, result, True, silent)
     frame = collect_table(
         applier.batches(silent), _labels(applier, declared=False), applier.bound.table.nestings()
@@ -91,7 +91,7 @@ def _applier(dataset: Dataset, result: Preparation, has_types: bool, progress: P
         usage=usage,
         bound=bound,
         cleaned=stored.cleaned,
-        target=own.target if own else None,
+        target=dataset.roles(progress).target if own else None,
         has_types=has_types,
         intact=intact,
         identifiers=stored.identifiers,
@@ -111,7 +111,7 @@ def _labels(applier: RecipeApplier, declared: bool) -> dict[str, Parsing]:
 def _marked(
     result: Preparation, dataset: Dataset, table: Table, output_marks: Sequence[str], recipe_path: Path | None
 ) -> Preparation:
-    """Remember the output if a step has seen the class of its rows, now or in an earlier run."""
+    """Remember the output if a step has seen the target of its rows, now or in an earlier run."""
     stored, source_marks = result.recipe, leaky_outputs.marks_of(table, silent)
     marks = tuple(mark for mark in output_marks if mark not in source_marks)
     seen = result.about is not None or not set(source_marks).isdisjoint(stored.fitted_on)
