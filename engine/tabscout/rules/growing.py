@@ -69,6 +69,25 @@ class RuleGrower:
     def best_term(self, rows: Indices, gain: Floats, merit: Merit) -> CandidateCondition:
         """The condition of greatest merit on these rows."""
         sums = np.stack([self._count(rows[gain[rows] > 0], gain), -self._count(rows[gain[rows] < 0], gain)])
+        return self._best(sums, merit)
+
+    def best_split(self, rows: Indices, y: Floats, price: float, min_rows: int) -> CandidateCondition:
+        """The smaller side of the split that most lowers these rows' squared error, less its price."""
+        low, span = y[rows].min(), np.ptp(y[rows]) or 1.0
+        # Scaled to lie from 0 to 1, a value counts as partly good and partly bad.
+        shares, cells = (y[rows] - low) / span, self.cells.take(rows, axis=0).ravel()
+        good = np.bincount(cells, np.repeat(shares, len(self.sizes)), len(self.owner))
+        counts = np.bincount(cells, minlength=len(self.owner))
+
+        def merit(good: Floats, bad: Floats, cost: Floats) -> Floats:
+            size = np.rint(good + bad)
+            between = (good - size * shares.mean()) ** 2 * len(rows) / (size * (len(rows) - size)).clip(1)
+            return np.where((size >= min_rows) & (2 * size <= len(rows)), between * span**2, 0) - price * cost
+
+        return self._best(np.stack([good, counts - good]), merit)
+
+    def _best(self, sums: Floats, merit: Merit) -> CandidateCondition:
+        """`sums` holds each bin's gain and loss."""
         order = np.arange(len(self.owner))
         if len(self.levels):
             # In order of purity, the best set of a column's values is a run from one end.

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -52,6 +52,19 @@ def first_match(rules: Sequence[CodedRule], X: Floats) -> Indices:
     for position in reversed(range(len(rules))):
         fired[rules[position].covers(columns)] = position
     return fired
+
+
+def without_idle(rules: Sequence[CodedRule], X: Floats, min_rows: int = 1) -> list[CodedRule]:
+    """The rules that fire on at least `min_rows`. The last of them becomes the default."""
+    kept, left = [], np.arange(len(X))
+    for rule in rules:
+        rest = left[~rule.covers(X, left)]
+        if len(rest) < min_rows:
+            return [*kept, replace(rule, clauses=())]
+        if len(left) - len(rest) >= min_rows:
+            kept.append(rule)
+            left = rest
+    return kept
 
 
 def class_weights(groups: Indices, count: int, reward: Floats) -> Floats:

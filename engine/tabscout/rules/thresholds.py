@@ -19,11 +19,14 @@ def noise_price(errors: float) -> float:
     return 0.14 * math.sqrt(errors)
 
 
-def sharpen(rules: Sequence[CodedRule], X: Floats, reward: Floats) -> list[CodedRule]:
-    """Move each threshold a little, wherever that earns more than sampling noise would."""
+def sharpen(
+    rules: Sequence[CodedRule], X: Floats, reward: Floats, price: float | None = None
+) -> list[CodedRule]:
+    """Move each threshold a little, wherever that earns more than `price`, or than wrong classes' noise."""
     rules, rows = list(rules), np.arange(len(X))
-    given = np.array([rule.label for rule in rules])[first_match(rules, X)]
-    price = noise_price((reward[given, rows] == 0) @ reward.sum(axis=0) ** 2)
+    if price is None:
+        given = np.array([rule.label for rule in rules])[first_match(rules, X)]
+        price = noise_price((reward[given, rows] == 0) @ reward.sum(axis=0) ** 2)
     fallbacks = [reward[rules[-1].label]]
     for rule in reversed(rules[1:-1]):
         fallbacks.append(np.where(rule.covers(X), reward[rule.label], fallbacks[-1]))
