@@ -7,13 +7,13 @@ from hypothesis import strategies as st
 from sklearn.metrics import recall_score
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from tabscout.rules.learner import RuleClassifier
+from tabscout.rules.learner import RuleClassifier, RuleRegressor
 from tabscout.rules.thresholds import roundest_cut
 from tabscout.tasks.labeled_data import Feature
 
 
 @parametrize_with_checks(
-    [RuleClassifier(passes=0)],
+    [RuleClassifier(passes=0), RuleRegressor()],
     expected_failed_checks=lambda _: {
         "check_sample_weight_equivalence_on_dense_data": "bins and prices go by rows, not by their weights"
     },
@@ -112,3 +112,35 @@ def test_weighted_noise_earns_no_rules_of_its_own():
         y = ((X[:, 0] < 0.33) & (X[:, 1] < 0.33) | (random.random(2500) < 0.1)).astype(int)
         sizes.append(len(RuleClassifier().fit(X, y, 1 / np.bincount(y)[y]).rules_))
     assert np.median(sizes) <= 3
+
+
+@pytest.mark.parametrize("method", ["covering", "tree"])
+def test_finds_the_exact_steps_of_a_quantity(method):
+    random = np.random.default_rng(0)
+    X = np.c_[random.integers(1000, size=3000), random.integers(6, size=3000), random.random(3000)]
+    X[:300, 0] = np.nan
+    truth = np.select([np.isin(X[:, 1], (1, 4)), X[:, 0] > 237], [5000, 1200], 300)
+    features = Feature("size"), Feature("kind", "categorical"), Feature("noise")
+    model = RuleRegressor(features, method=method).fit(X, truth + random.normal(0, 30, 3000))
+    assert [len(rule.clauses) for rule in model.rules_] == [1, 1, 0]
+    assert model.predict(X) == pytest.approx(truth, abs=5)
+
+
+def test_noise_and_a_lone_outlier_get_only_the_mean():
+    random = np.random.default_rng(0)
+    X, y = random.random((2000, 4)), random.normal(size=2000)
+    assert RuleRegressor().fit(X, y).values_ == pytest.approx([y.mean()])
+    y[X[:, 0].argmax()] = 1e6
+    model = RuleRegressor().fit(X, y)
+    assert np.unique(model.predict(X), return_counts=True)[1].min() >= 5
+
+
+@pytest.mark.parametrize("method", ["covering", "tree", "single"])
+def test_the_settings_bound_the_rules_of_a_quantity(method):
+    X = np.random.default_rng(0).random((600, 4))
+    y = X @ [4, 3, 2, 1]
+    rules = RuleRegressor(method=method, max_rules=4, max_conditions=1).fit(X, y).rules_
+    assert [len(rule.clauses) for rule in rules] == [1, 1, 1, 0]
+    few, many = (RuleRegressor(method=method, simplicity=s).fit(X, y).rules_ for s in (8, 0.5))
+    assert len(few) < len(many)
+    assert (len({clause.column for rule in many for clause in rule.clauses}) == 1) == (method == "single")
