@@ -154,7 +154,7 @@ def _means(rules: Sequence[CodedRule], X: Floats, y: Floats) -> Floats:
 def _sharpened(search: ValueListSearch, X: Floats) -> list[CodedRule]:
     rules = search.coded()
     squared_errors = (search.y - _means(rules, X, search.y)[:, None]) ** 2
-    return sharpen(rules, X, -squared_errors, search.price)
+    return sharpen(rules, X, -squared_errors, search.noise_price)
 
 
 def _recut(binnings: Sequence[Binning], X: Floats, rough: Sequence[CodedRule]) -> list[Binning]:

@@ -48,8 +48,12 @@ class ValueListSearch:
         self.error = float(y @ y)
 
     @property
+    def noise_price(self) -> float:
+        return NOISE_PRICE * self.error / len(self.y)
+
+    @property
     def price(self) -> float:
-        return self.simplicity * (NOISE_PRICE * self.error / len(self.y) + SHARE_PRICE * len(self.y))
+        return self.simplicity * (self.noise_price + SHARE_PRICE * len(self.y))
 
     def learn(self, max_rules: int | None, widen: bool) -> Self:
         """Without `widen`, the rules are the leaves of a pruned tree. `max_rules` counts the default."""
