@@ -24,7 +24,7 @@ from tabscout.models.boosting import HistogramBoosting, LightGBM
 from tabscout.models.kernels import RadialFeatures
 from tabscout.models.model import Model, category_columns
 from tabscout.preparing.encoding import MAX_LEVELS
-from tabscout.rules.learner import RuleClassifier
+from tabscout.rules.learner import RuleClassifier, RuleRegressor
 from tabscout.tasks.labeled_data import LabeledData
 
 THESIS_MODELS = ("tree", "naive_bayes", "neural_net", "rules", "knn")
@@ -43,6 +43,11 @@ def _tree(train: LabeledData) -> Any:
     return DecisionTreeClassifier(
         criterion="entropy", min_samples_leaf=2, min_impurity_decrease=bits / len(train)
     )
+
+
+def _rules(train: LabeledData, passes: int = 2) -> Any:
+    kind = RuleClassifier if train.classes else RuleRegressor
+    return kind(train.features, passes=passes)
 
 
 def _neighbours(train: LabeledData) -> Any:
@@ -121,13 +126,12 @@ CATALOGUE = {
         Model(
             "rules",
             "Ordered rules, by sequential covering",
-            lambda train: RuleClassifier(train.features),
-            lambda train: RuleClassifier(train.features, passes=0),
+            _rules,
+            lambda train: _rules(train, passes=0),
             version="4",
             readable=True,
             coarse=True,
             inputs="raw",
-            tasks=CLASSIFICATION,
             max_landmarker_rows=2500,
         ),
         Model("knn", "Nearest neighbours", _neighbours, max_rows=100_000),

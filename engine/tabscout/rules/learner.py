@@ -119,7 +119,9 @@ class RuleRegressor(RegressorMixin, RuleEstimator):
         cells, values = validate_data(self, X, y, dtype=np.float64, ensure_all_finite=False, y_numeric=True)
         cells, values = np.asfortranarray(cells), values.astype(float)
         rules = self._learn(cells, (values - values.mean()) / (values.std() or 1.0))
-        self.rules_ = [replace(rule, label=at) for at, rule in enumerate(without_idle(rules, cells, MIN_ROWS))]
+        self.rules_ = [
+            replace(rule, label=at) for at, rule in enumerate(without_idle(rules, cells, MIN_ROWS))
+        ]
         self.values_ = _means(self.rules_, cells, values)
         return self
 

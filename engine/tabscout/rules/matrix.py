@@ -56,7 +56,8 @@ def first_match(rules: Sequence[CodedRule], X: Floats) -> Indices:
 
 def without_idle(rules: Sequence[CodedRule], X: Floats, min_rows: int = 1) -> list[CodedRule]:
     """The rules that fire on at least `min_rows`. The last of them becomes the default."""
-    kept, left = [], np.arange(len(X))
+    kept: list[CodedRule] = []
+    left = np.arange(len(X))
     for rule in rules:
         rest = left[~rule.covers(X, left)]
         if len(rest) < min_rows:

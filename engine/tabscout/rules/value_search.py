@@ -131,7 +131,9 @@ class ValueListSearch:
         """The squared error that dropping each rule would add, once its rows' new rules have new means."""
         size = len(self.rules) + 1
         pairs = fired * size + fallback
-        counts, sums = (np.bincount(pairs, weights, size**2).reshape(size, size) for weights in (None, self.y))
+        counts, sums = (
+            np.bincount(pairs, weights, size**2).reshape(size, size) for weights in (None, self.y)
+        )
         own_counts, own_sums = counts.sum(axis=1), sums.sum(axis=1)
         explained = own_sums**2 / own_counts.clip(1)
         taken_over = (own_sums + sums) ** 2 / (own_counts + counts).clip(1) - explained

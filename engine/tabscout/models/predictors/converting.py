@@ -143,6 +143,7 @@ CONVERTERS: dict[str, Callable[[Any], Steps]] = {
     "QuantileTransformer": _ranks,
     "DummyClassifier": lambda fitted: [RuleList.of([CodedRule((), 0)], _floats([fitted.class_prior_]))],
     "RuleClassifier": lambda fitted: [RuleList.of(fitted.rules_, _floats(fitted.shares_))],
+    "RuleRegressor": lambda fitted: [RuleList.of(fitted.rules_, _floats(fitted.values_[:, None]))],
     "LogisticRegression": lambda fitted: [_linear(fitted), Softmax()],
     "LinearDiscriminantAnalysis": lambda fitted: [_linear(fitted), Softmax()],
     "RidgeClassifier": lambda fitted: [_linear(fitted), MARGINS],

@@ -13,7 +13,10 @@ from tabscout.stats.arrays import Floats, Indices, Mask
 
 @dataclass(frozen=True, eq=False)
 class RuleList:
-    """The class `shares` of the first rule that covers a row. The other arrays are the fields of `Clause`."""
+    """The class `shares`, or the one value, of the first rule that covers a row.
+
+    The other arrays are the fields of `Clause`.
+    """
 
     shares: Annotated[Floats, "rules classes"]
     rule_of_clause: Annotated[Indices, "clauses < rules"]
