@@ -93,7 +93,8 @@ from tabscout.workflows.rules.rules import check_rules as check_rules
 from tabscout.workflows.rules.rules import learn_rules as learn_rules
 from tabscout.workflows.rules.workbench import Workbench as Workbench
 from tabscout.workflows.runtime import Runtime as Runtime
-from tabscout.workflows.training.auto_classifier import AutoClassifier as AutoClassifier
+from tabscout.workflows.training.estimators import AutoClassifier as AutoClassifier
+from tabscout.workflows.training.estimators import AutoRegressor as AutoRegressor
 from tabscout.workflows.training.results import Training as Training
 from tabscout.workflows.training.script import export_script as export_script
 from tabscout.workflows.training.train import train as train

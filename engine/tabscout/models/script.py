@@ -1,4 +1,4 @@
-"""A fitted model as a script that needs only scikit-learn, and polars to read the table.
+"""A fitted model as a script that needs only its members' libraries, and polars to read the table.
 
 The script holds the code that tabscout itself trains with. Users' text enters it through `repr` alone.
 """
@@ -14,7 +14,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from tabscout.core.errors import TabscoutError
-from tabscout.models.model import Model, with_encoders
+from tabscout.models.model import Model
 from tabscout.models.pipeline import ModelPipeline
 from tabscout.models.source_bundle import SourceBundle
 from tabscout.preparing.feature_layout import FeatureLayout
@@ -22,10 +22,15 @@ from tabscout.reading.value_parsing import parse_cells
 from tabscout.stats.sampling import stratified_order
 from tabscout.tasks.labeled_data import LabeledData
 from tabscout.tasks.metrics import METRICS
-from tabscout.tasks.prior_adjusted import PriorAdjustedClassifier
-from tabscout.tasks.target import ClassTarget
+from tabscout.tasks.target import ClassTarget, QuantityTarget
 
 TEMPLATE = Path(__file__).with_name("script.template")
+UNUSED_METHODS = (
+    *("from_plain", "predictions", "among", "suits", "metrics", "default_metric", "scored_rows"),
+    *("influence", "squared_error", "baseline", "encode", "joined", "with_test", "as_outputs"),
+)
+# The fields of a `Model` that have no say in how it is fitted.
+UNUSED_FIELDS = ("make", "landmarker", "max_landmarker_rows", "version", "tasks", "readable")
 
 
 def check_exportable(members: Collection[str], recipe: object) -> None:
@@ -38,42 +43,47 @@ def check_exportable(members: Collection[str], recipe: object) -> None:
 def script_of(fitted: ModelPipeline, models: Mapping[str, Model]) -> str:
     """The script's source. `models` are the members' catalogue entries, which build their estimators."""
     check_exportable(fitted.members, fitted.recipe)
-    bundle = SourceBundle(given=["METRICS"], dropped=["from_plain", "predictions", "among"])
-    for needed in (parse_cells, FeatureLayout, stratified_order, with_encoders):
+    bundle = SourceBundle(given=["METRICS"], dropped=UNUSED_METHODS)
+    for needed in (parse_cells, FeatureLayout, stratified_order, ClassTarget, QuantityTarget, Model):
         bundle.add(needed)
     files, scoring = fitted.origin["files"], fitted.origin["scoring"]
     file_names = fitted.schema.file_names
     parsings = {file_names.get(name, name): parsing for name, parsing in fitted.schema.parsings.items()}
     target = file_names.get(fitted.target, fitted.target)
-    dates = [name for name, parsing in fitted.schema.parsings.items() if parsing.kind == "datetime"]
-    times = [file_names.get(name, name) for name in dates if (name, "days") not in fitted.layout.sources]
-    members = {name: _member(fitted, models[name]) for name in fitted.members}
+    sources = tuple((file_names.get(name, name), part) for name, part in fitted.layout.sources)
     described = {
         "file": repr(str(files[0]) if files else "table.csv"),
         "dialect": _dialect(fitted.origin),
         "sample": int(scoring["sample"]),
         "seed": int(scoring["seed"]),
+        "task": repr(fitted.task),
         "metric": repr(fitted.metric),
         "balance": METRICS[fitted.metric].balance,
-        "score": METRICS[fitted.metric].scikit_learn.replace("decide(probabilities)", "decided"),
+        "score": METRICS[fitted.metric].scikit_learn.replace("decide(probabilities)", "predictions"),
         "target": _source((target, parsings.pop(target)), bundle),
         "parsings": _entries(parsings, bundle),
-        "time_columns": repr(times),
-        "members": _entries(members, bundle),
+        "sources": repr(sources),
+        "members": "\n".join(f"    {_member(fitted, models[name], bundle)}," for name in fitted.members),
         "combination": _source(fitted.combination, bundle),
-        "classifier": bundle.add(PriorAdjustedClassifier),
     }
     template = Template(TEMPLATE.read_text())
     return template.substitute(described, imports=bundle.imports(), definitions=bundle.definitions())
 
 
-def _member(fitted: ModelPipeline, model: Model) -> tuple[Any, int | None, bool]:
-    """An estimator's settings follow from the size of its training rows, so blank ones will do."""
+def _member(fitted: ModelPipeline, model: Model, bundle: SourceBundle) -> str:
+    """The catalogue's entry, with its estimator spelled out.
+
+    An estimator's settings follow from the size of its training rows, so blank ones will do.
+    """
     rows = next(int(member["rows"]) for member in fitted.origin["members"] if member["model"] == model.name)
-    features, target = fitted.layout.features, ClassTarget.of(dict.fromkeys(fitted.classes, 1))
-    X, y = np.broadcast_to(0.0, (rows, len(features))), np.broadcast_to(0, rows)
-    estimator = model.estimator(LabeledData(X, y, features, target), int(fitted.origin["scoring"]["seed"]))
-    return estimator, model.max_rows, model.coarse
+    features, y = fitted.layout.features, np.zeros(rows, dtype=int if fitted.classes else float)
+    target = ClassTarget.of(dict.fromkeys(fitted.classes, 1)) if fitted.classes else QuantityTarget.of(y)
+    blank = LabeledData(np.broadcast_to(0.0, (rows, len(features))), y, features, target)
+    settings = {field.name: getattr(model, field.name) for field in fields(model)}
+    given = _arguments(
+        Model, {name: settings[name] for name in settings if name not in UNUSED_FIELDS}, bundle
+    )
+    return f"Model({given}, make=lambda _: {_source(model.make(blank), bundle)})"
 
 
 def _entries(values: Mapping[str, Any], bundle: SourceBundle) -> str:
@@ -81,25 +91,31 @@ def _entries(values: Mapping[str, Any], bundle: SourceBundle) -> str:
 
 
 def _source(value: Any, bundle: SourceBundle) -> str:
-    """An expression that builds the value, with only the settings that differ from the defaults."""
+    """An expression that builds the value."""
     if isinstance(value, np.ndarray):
         return f"np.array({value.tolist()!r})"
     if isinstance(value, list | tuple):
         items = ", ".join(_source(item, bundle) for item in value)
         return f"[{items}]" if isinstance(value, list) else f"({items}{',' if len(value) == 1 else ''})"
+    if isinstance(value, Mapping):
+        return f"{{{', '.join(f'{key!r}: {_source(item, bundle)}' for key, item in value.items())}}}"
     if isinstance(value, BaseEstimator):
         settings = value.get_params(deep=False)
     elif is_dataclass(value):
         settings = {field.name: getattr(value, field.name) for field in fields(value)}
     else:
         return repr(value.item() if isinstance(value, np.generic) else value)
-    defaults = inspect.signature(type(value)).parameters
-    given = [
+    return f"{bundle.add(type(value))}({_arguments(type(value), settings, bundle)})"
+
+
+def _arguments(kind: type, settings: Mapping[str, Any], bundle: SourceBundle) -> str:
+    """Only the settings that differ from the defaults."""
+    defaults = inspect.signature(kind).parameters
+    return ", ".join(
         f"{name}={_source(setting, bundle)}"
         for name, setting in settings.items()
         if name not in defaults or repr(setting) != repr(defaults[name].default)
-    ]
-    return f"{bundle.add(type(value))}({', '.join(given)})"
+    )
 
 
 def _dialect(origin: Any) -> str:

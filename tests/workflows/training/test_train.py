@@ -14,9 +14,10 @@ from tabscout.models.combining import best_combination
 from tabscout.models.settings_transfer import TABLE, transfer_order
 from tabscout.models.variants import VARIANTS
 from tabscout.preparing.recipe import Recipe, RecipeStep
+from tabscout.tasks.metrics import METRICS, metrics_of
 from tabscout.tasks.outputs import ClassProbabilities
 from tabscout.tasks.predictions import FoldPredictions
-from tabscout.tasks.scoring import METRICS, Scoring
+from tabscout.tasks.scoring import Scoring
 from tabscout.tasks.target import ClassTarget
 from tabscout.workflows.data.dataset import Dataset
 from tabscout.workflows.data.task_builder import make_task
@@ -149,7 +150,7 @@ def test_outputs_never_replace_an_input(tmp_path):
         train(table, table)
 
 
-@pytest.mark.parametrize("metric", METRICS)
+@pytest.mark.parametrize("metric", [metric.name for metric in metrics_of("classification")])
 def test_the_script_allows_for_extra_rows_of_a_rare_class(fit, metric, tmp_path, monkeypatch, capsys):
     random = np.random.default_rng(0)
     rare = random.random(60_000) < 0.01

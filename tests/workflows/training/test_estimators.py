@@ -7,16 +7,18 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
 
+from house_prices import houses
 from models.racing import Threads, only, rings
-from tabscout import AutoClassifier, train
-from tabscout.workflows.training import auto_classifier
+from tabscout import AutoClassifier, AutoRegressor, train
+from tabscout.workflows.training import estimators
 
 
 @pytest.mark.filterwarnings("ignore")
-def test_it_passes_scikit_learns_checks(monkeypatch):
+@pytest.mark.parametrize("estimator", [AutoClassifier(model="lda"), AutoRegressor(model="linear")], ids=str)
+def test_it_passes_scikit_learns_checks(estimator, monkeypatch):
     """Its hundred fits run in a thread, which spares starting workers for each."""
-    monkeypatch.setattr(auto_classifier, "train", partial(train, cluster=Threads()))
-    check_estimator(AutoClassifier(model="lda"))
+    monkeypatch.setattr(estimators, "train", partial(train, cluster=Threads()))
+    check_estimator(estimator)
 
 
 def test_it_searches_inside_a_pipeline_under_cross_validation():
@@ -36,3 +38,12 @@ def test_a_frame_may_hold_labels_and_classes_keep_their_own_order():
     assert fitted.classes_.tolist() == [2, 10] and fitted.predict(new).tolist() == y[20:].tolist()
     assert (fitted.predict_proba(new)[:, 1] > 0.5).tolist() == (y[20:] == 10).tolist()
     assert [out.column for out in fitted.training_.about.left_out] == ["id"]
+
+
+def test_a_regressor_takes_a_frame_and_gives_intervals(monkeypatch):
+    monkeypatch.setattr(estimators, "train", partial(train, cluster=Threads()))
+    old, new = houses(500), houses(500, 1)
+    fitted = AutoRegressor(model="linear", metric="mae").fit(old.drop("price"), old["price"])
+    low, high = fitted.predict_interval(new.drop("price"), 0.9).T
+    assert fitted.score(new.drop("price"), new["price"]) > 0.9 and fitted.training_.metric == "mae"
+    assert new["price"].is_between(low, high).mean() == pytest.approx(0.9, abs=0.05)
