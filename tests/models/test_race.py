@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 import numpy as np
+import polars as pl
 import pytest
 from sklearn import metrics
 
@@ -18,6 +19,7 @@ from tabscout.workflows.comparing.compare import compare
 from tabscout.workflows.comparing.run import CompareRun
 from tabscout.workflows.data.dataset import Dataset
 from tabscout.workflows.runtime import Runtime
+from tabscout_tui.views.comparison import leaderboard
 
 
 def by_model(comparison):
@@ -35,6 +37,9 @@ def test_the_race_comes_close_to_the_best_with_a_fraction_of_the_fits():
     assert linear.status == "dropped" and linear.rows <= 2000 and not linear.complete
     assert sum(r.rows * r.folds for r in raced.results) < sum(r.rows * r.folds for r in measured.results) / 3
     assert [m.complete for m in raced.measurements if m.model == "lda"] == [False]
+    gaps = {row[0]: row[3].text for row in leaderboard(raced).rows}
+    assert linear.on_sample and gaps["lda"] == f"({100 * linear.gap:.1f})"
+    assert not any(result.on_sample for result in measured.results)
     assert raced.selected and raced.baseline == 0.5
     assert {"model", "score", "rows", "seconds"} <= to_plain(raced)["results"][0].keys()
 
@@ -68,6 +73,33 @@ def test_the_advice_counts_less_where_a_class_has_few_rows():
     with_rare = table.with_columns(table["class"].clone().scatter([1, 2, 3], "rare"))
     plain, rare = (race_on(t, ["knn", "tree"], {"knn": 0.95, "tree": 0.91}) for t in (table, with_rare))
     assert plain.cache.sizes("tree") == [250] and rare.cache.sizes("tree")[-1] > 3900
+
+
+def rare_corners(rows=6000):
+    """One row in twenty is positive: most in two opposite corners, and some along a slope."""
+    random = np.random.default_rng(0)
+    X = random.normal(size=(rows, 12)).round(3)
+    risk = 0.01 + 0.16 * (X[:, 0] * X[:, 1] > 0.7) + 0.06 * (X[:, 2] > 0.7)
+    return pl.DataFrame(X).with_columns(label=np.where(random.random(rows) < risk, "bad", "good"))
+
+
+def test_a_model_that_needs_rare_rows_is_not_judged_without_them():
+    race = race_on(rare_corners(), ["lda", "rules"], {"lda": 0.58, "rules": 0.56})
+    first = race.cache.splits[0].head(race.cache.sizes("rules")[0]).train
+    assert np.bincount(first.y).min() >= 30 and race.leader().name == "rules"
+    plain = fit_cache(rare_corners(), metric="accuracy")
+    assert Race(plain, [CATALOGUE["lda"]], LearningCurves({}, "accuracy")).small_fits()[0].rows == 250
+
+
+@pytest.mark.parametrize("metric", ["rmse", "mae"])
+def test_a_race_on_errors_does_not_depend_on_the_targets_unit(metric):
+    def raced(unit):
+        table = rings(4000).drop("class").with_columns(y=unit * (pl.col("x") ** 2 + pl.col("z")))
+        results = compare(table, models=["linear", "tree"], metric=metric, cluster=Threads()).results
+        return [(r.model, r.status, r.rows, r.folds) for r in results]
+
+    small = raced(1e-6)
+    assert small == raced(1e6) and small[0][0] == "tree" and small[1][1] == "dropped"
 
 
 def test_the_expected_gain_is_the_mean_of_the_positive_part():

@@ -13,6 +13,8 @@ from tabscout.tasks.metrics import METRICS
 SIMILAR_WEIGHT = 3.0
 # Keeps ratios of errors finite where a score is perfect.
 ERROR_FLOOR = 0.02
+# R² has no lower bound, and one wild score must not outweigh all other datasets.
+MAX_ERROR = 1.5
 # Without stored curves, each doubling of the rows removes this share of the errors, give or take as much.
 USUAL_GAIN = 0.07
 # How many stored curves that rule of thumb is worth.
@@ -46,11 +48,12 @@ class LearningCurves:
         self._costs: dict[tuple[str, int], float] = {}
         self._windows: dict[tuple[str, int, int], Floats] = {}
         stored = METRICS[METRICS[metric].stored]
+        power = 0.5 if METRICS[metric].in_units else 1  # R² is stored, whose errors are squared.
         for dataset, measurements in past.items():
             points: dict[str, dict[int, tuple[float, float]]] = defaultdict(dict)
             for m in measurements:
                 if not m.repeat:
-                    error = 1 - stored.merit(m.scores[stored.name])
+                    error = min(MAX_ERROR, 1 - stored.merit(m.scores[stored.name])) ** power
                     points[m.model][m.rows] = error, m.fit_seconds + m.predict_seconds + 1e-3
             for model, by_rows in points.items():
                 if len(by_rows) > 2:
@@ -100,11 +103,15 @@ class LearningCurves:
         if (key := (model, rows)) not in self._costs:
             costs = [
                 np.interp(np.log2(rows), past.sizes, past.costs)
-                for past in self._past[model]
+                for past in self._curves(model)
                 if past.sizes[-1] > np.log2(rows) - 0.5
             ]
             self._costs[key] = float(2 ** np.median(costs)) if costs else USUAL_COST * rows**USUAL_COST_POWER
         return self._costs[key]
+
+    def _curves(self, model: str) -> list[_PastCurve]:
+        """A variant without curves of its own learns, and costs, as its model does."""
+        return self._past[model] or self._past[model.partition("/")[0]]
 
     def _window(self, model: str, rows: int, target: int) -> Floats:
         """For each curve its errors at both sizes, its costs at both, and its weight.
@@ -113,7 +120,7 @@ class LearningCurves:
         """
         if (key := (model, rows, target)) not in self._windows:
             lines = []
-            for past in self._past[model]:
+            for past in self._curves(model):
                 short = max(0.0, np.log2(target) - past.sizes[-1])
                 window = np.log2([rows, target]) - short
                 if window[0] >= past.sizes[0] - 0.1:

@@ -23,7 +23,7 @@ from tabscout.models.trainers import model_trainer
 from tabscout.tasks.cross_validation import Trainer, fit_timeout
 from tabscout.tasks.folds import Split
 from tabscout.tasks.labeled_data import LabeledData
-from tabscout.tasks.measured_score import MeasuredScore, sampling_noise
+from tabscout.tasks.measured_score import MeasuredScore, evenness, sampling_noise
 from tabscout.tasks.predictions import FoldPredictions
 
 FitKey = tuple[str, int, int]  # The model's name, its training rows, and the fold.
@@ -77,6 +77,10 @@ class FitCache:
     @property
     def sampling_noise(self) -> float:
         return sampling_noise(self._class_rows, self.metric)
+
+    @cached_property
+    def evenness(self) -> float:
+        return evenness(self._class_rows, self.metric)
 
     def max_rows(self, model: Model) -> int:
         """The most rows that the model is trained on."""

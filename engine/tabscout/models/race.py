@@ -36,6 +36,10 @@ OWN_DOUBT, NOISE_DOUBT = 0.5, 0.55
 # A model within this many standard errors of the best is tied. One that was dropped has to be within one.
 TIED_ERRORS = 2.0
 SHORTEST_FIRST_FIT = 5.0
+# A first sample is doubled, up to the limit, until it is worth so many rows of even classes.
+FIRST_WORTH, MAX_FIRST_ROWS = 125, 2000
+# How far the draw of a sample's rare rows moves a model's score, as a share of their sampling noise.
+DRAW_DOUBT = 0.35
 
 
 def expected_gain(lead: ScoreEstimate) -> float:
@@ -65,13 +69,7 @@ class Race:
         places = {name: place for place, name in enumerate(order)}
         self.models = sorted(self.models, key=lambda model: places.get(model.name, len(places)))
         self.advice = {
-            name: ScoreEstimate(
-                mean,
-                spread
-                if self.small
-                else math.hypot(OWN_DOUBT * spread, NOISE_DOUBT * self.cache.sampling_noise),
-            )
-            for name, (mean, spread) in expected.items()
+            name: ScoreEstimate(mean, self._advice_doubt(spread)) for name, (mean, spread) in expected.items()
         }
         self.favourites += [model for model in self.models[:1] if model not in self.favourites]
 
@@ -111,7 +109,10 @@ class Race:
         return "behind" if complete else "dropped"
 
     def small_fits(self) -> list[FitRequest]:
+        """A first fit of each model, at a size that stored curves have too."""
         least = self.cache.min_rows
+        while least * self.cache.evenness < FIRST_WORTH and 2 * least <= MAX_FIRST_ROWS:
+            least *= 2
         return [
             FitRequest(m, least) if self.cache.max_rows(m) > 2 * least else self._full_fit(m)
             for m in self.models
@@ -149,7 +150,8 @@ class Race:
 
     def challengers(self, leader: Model) -> list[Model]:
         """The models that promise enough for the cost of their next fits, the most promising first."""
-        worths, tolerance = [], SMALL_TOLERANCE if self.small else TOLERANCE
+        # One fold tells less where classes are uneven, so a close model gets its next fit more readily.
+        worths, tolerance = [], SMALL_TOLERANCE if self.small else TOLERANCE * math.sqrt(self.cache.evenness)
         for model in self._running():
             if model is not leader and (lead := self.lead(model, leader)).spread:
                 cost = self._cost(self._deciding_fits(model, leader)) / self.unit + CHEAP
@@ -169,6 +171,13 @@ class Race:
         doubt = math.hypot(up.spread, down.spread) * math.sqrt(1 - SHARED)
         lead = ScoreEstimate(difference + up.mean - down.mean + SHARED * surprise, math.hypot(error, doubt))
         return self._with_advice(lead, model, other)
+
+    def _advice_doubt(self, spread: float) -> float:
+        """The advice rests on a sample too, which holds few rows of a rare class."""
+        if self.small:
+            return spread
+        own = OWN_DOUBT * spread / math.sqrt(self.cache.evenness)
+        return math.hypot(own, NOISE_DOUBT * self.cache.sampling_noise)
 
     def _with_advice(self, lead: ScoreEstimate, model: Model, other: Model) -> ScoreEstimate:
         """The advice counts for as long as the measured lead is in doubt."""
@@ -223,7 +232,11 @@ class Race:
         return sum(self.curves.cost(fit.model.name, fit.rows) for fit in fits)
 
     def _gain(self, model: Model, score: float, rows: int) -> ScoreEstimate:
-        return self.curves.gain(model.name, score, rows, self.cache.max_rows(model))
+        """Stored curves are mostly of even classes, so a sample's few rare rows add to their doubt."""
+        max_rows = self.cache.max_rows(model)
+        gain = self.curves.gain(model.name, score, rows, max_rows)
+        added_variance = (1 / self.cache.evenness - 1) * max(0, 1 / rows - 1 / max_rows)
+        return ScoreEstimate(gain.mean, math.hypot(gain.spread, DRAW_DOUBT * math.sqrt(added_variance)))
 
     def _running(self) -> list[Model]:
         return [m for m in self.models if m.name not in self.cache.failures and self.cache.sizes(m.name)]

@@ -10,6 +10,8 @@ from tabscout.stats.arrays import Floats, Indices
 from tabscout.tasks.metrics import METRICS
 from tabscout.tasks.predictions import FoldPredictions
 
+MIN_LEARNED_ROWS = 10
+
 
 @dataclass(frozen=True)
 class MeasuredScore:
@@ -76,3 +78,14 @@ def sampling_noise(class_rows: Indices, metric: str) -> float:
     if not METRICS[metric].by_class:
         return float(class_rows.sum() ** -0.5)
     return float(np.sqrt(np.sum(1 / class_rows[class_rows > 1])) / len(class_rows))
+
+
+def evenness(class_rows: Indices, metric: str) -> float:
+    """What a row is worth, as a share of one in a table of even classes: 0.19 if one of two has 5%.
+
+    It is the ratio of their sampling variances. Classes too small to be learned are left out.
+    """
+    rows = class_rows[class_rows >= MIN_LEARNED_ROWS]
+    if not METRICS[metric].by_class or len(rows) < 2:
+        return 1.0
+    return min(1.0, float(len(rows) ** 2 / (rows.sum() * np.sum(1 / rows))))

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from tabscout.tasks.metrics import METRICS
 from tabscout_tui.views.about import about_view
-from tabscout_tui.views.blocks import Cell, Chart, Grid, Line, View
+from tabscout_tui.views.blocks import Cell, Chart, Grid, Line, Number, View
 from tabscout_tui.views.caveats import HowToAnswer, answer_options, caveat_lines, without_warnings
 from tabscout_tui.views.numbers import ABSENT, count, duration, percent
 from tabscout_tui.views.scores import baseline_sentence, difference_cell, holds_for, score_cell
@@ -35,13 +35,20 @@ def _row(r: ModelResult, metric: str, running: bool) -> list[Cell]:
         r.model,
         score_cell(metric, r.score),
         difference_cell(metric, r.standard_error),
-        ABSENT if r.status == "best" else difference_cell(metric, r.gap),
+        _gap_cell(r, metric),
         count(r.rows),
         count(r.folds),
         duration(r.fit_seconds),
         duration(r.predict_seconds),
         status,
     ]
+
+
+def _gap_cell(result: ModelResult, metric: str) -> Number:
+    if result.status == "best":
+        return ABSENT
+    gap = difference_cell(metric, result.gap)
+    return Number(gap.value, f"({gap.text})") if result.on_sample else gap
 
 
 def beats_baseline(comparison: Comparison) -> bool:
@@ -73,8 +80,11 @@ def verdict(comparison: Comparison, how_to_answer: HowToAnswer = answer_options)
         lines.insert(0, Line(f"No model clearly beats {metric.baseline_phrase}.", "warning"))
     if comparison.state in ("stopped", "out of time"):
         lines.append(Line(f"{comparison.state.capitalize()} before the end.", "warning"))
-    if any(r.score is not None and not r.complete for r in results):
-        lines.append(Line("Scores on fewer rows or folds are partial: compare those by their gap.", "dim"))
+    if any(r.on_sample and r.status != "best" for r in results):
+        text = "A gap in brackets comes from training on a sample: with all rows it is usually smaller."
+        lines.append(Line(text, "dim"))
+    if any(r.score is not None and not r.complete and not r.on_sample for r in results):
+        lines.append(Line("Scores on fewer folds are partial: compare those by their gap.", "dim"))
     return lines
 
 

@@ -40,6 +40,9 @@ class ModelResult:
     predict_seconds: float | None = None
     curve: tuple[tuple[int, float], ...] = ()
     failure: str | None = None
+    on_sample: bool = (
+        False  # It trained on fewer rows than it could take, so its gap overstates the distance.
+    )
 
     @property
     def tied(self) -> bool:

@@ -184,4 +184,5 @@ class CompareRun:
             fit_seconds=measured.predictions.fit_seconds,
             predict_seconds=measured.predictions.predict_seconds,
             curve=tuple((rows, cache.attainable(name, rows, 1)) for rows in cache.sizes(name)),
+            on_sample=measured.rows < cache.max_rows(model),
         )
