@@ -4,6 +4,7 @@
 
 CORPUS has a manifest.csv with `name`, `file` and `target`. Each trial adds one identifier and one leak to a
 table, under names that say nothing. It also adds a real feature that looks like a key, which must be kept.
+Where the manifest's `task` is regression, the leaks are numeric, and close but honest predictors are added.
 The untouched tables are checked for columns that are lost.
 """
 
@@ -62,6 +63,38 @@ LEAKS = {
 }
 
 
+def parts(y, random, count):
+    """Parts that add up to the values."""
+    shares = random.dirichlet(np.ones(count), len(y)).T
+    others = [(share * y + random.normal(0, y.std() / 4, len(y))).round(6) for share in shares[1:]]
+    return [y - sum(others), *others]
+
+
+def spoiled(values, share, random):
+    return np.where(random.random(len(values)) < share, random.permutation(values), values)
+
+
+def digits(y, count):
+    """The decimals that leave a deviation of the values with so many digits."""
+    return count - 1 - int(np.floor(np.log10(y.std())))
+
+
+# Each gives a list of columns, the first of which must be left out.
+NUMERIC_LEAKS = {
+    "rescaled target": lambda y, random: [32 + 1.8 * y],
+    "rescaled and rounded": lambda y, random: [(0.4536 * y).round(digits(y, 3))],
+    "logged target": lambda y, random: [np.log1p(y - min(0, y.min())).round(6)],
+    "coarsely rounded target": lambda y, random: [y.round(digits(y, 1))],
+    "target with 1% wrong": lambda y, random: [spoiled(y, 0.01, random)],
+    "target with 20% missing": lambda y, random: [with_missing(-y, random.random(len(y)) < 0.2)],
+    "four bands of the target": lambda y, random: [labels(np.searchsorted(np.quantile(y, [0.3, 0.6, 0.8]), y))],
+    "two parts": lambda y, random: parts(y, random, 2),
+    "four parts": lambda y, random: parts(y, random, 4),
+    "total that holds the target": lambda y, random: [y + (rest := random.permutation(y)), rest],
+    "missing above a value": lambda y, random: [with_missing(random.random(len(y)), y > np.quantile(y, 0.7))],
+}
+
+
 def following(y, random):
     """Ranks from 0 to 1 that follow the class loosely, as a real feature does."""
     noisy = 1.5 * (y % 2) + random.normal(size=len(y))
@@ -94,8 +127,23 @@ REAL_FEATURES = {
 }
 
 
-def left_out(source, target):
-    about = Dataset(source, target=target, saved=False).about()
+HONEST_PREDICTORS = {
+    "last year's value, 2% apart": lambda y, random: y * random.normal(0.97, 0.02, len(y)),
+    "estimate that explains 99%": lambda y, random: y + random.normal(0, y.std() / 10, len(y)),
+    "rounded estimate": lambda y, random: (y + random.normal(0, y.std() / 4, len(y))).round(digits(y, 1)),
+}
+
+
+def in_turn(kinds, turn):
+    return list(kinds)[turn % len(kinds)]
+
+
+def as_text(values):
+    return pl.Series(values).cast(pl.String)
+
+
+def left_out(source, target, task):
+    about = Dataset(source, target=target, task=task, saved=False).about()
     return {out.column: out.reason for out in about.left_out if out.automatic}
 
 
@@ -123,36 +171,42 @@ def main():
     features_random = np.random.default_rng([arguments.seed, 1])
     for entry in manifest:
         path, target = arguments.corpus / entry["file"], entry["target"]
-        if columns := left_out(path, target):
+        task = entry.get("task", "classification")
+        if columns := left_out(path, target, task):
             lost[entry["name"]] = columns
         table = pl.read_csv(path, infer_schema=False) if arguments.trials else pl.DataFrame()
         table = table[np.sort(random.permutation(len(table))[:MAX_ROWS])]
         place = f"{entry['name']} ({len(table)} rows)"
         for _ in range(arguments.trials):
             turn += 1
-            identifier, leak = list(IDENTIFIERS)[turn % len(IDENTIFIERS)], list(LEAKS)[turn % len(LEAKS)]
-            classes = np.unique(table[target].to_numpy(), return_inverse=True)[1]
-            injected = table.with_columns(
-                extra_a=pl.Series(IDENTIFIERS[identifier](len(table), random)).cast(pl.String),
-                extra_b=pl.Series(LEAKS[leak](random.permutation(classes.max() + 1)[classes], random)).cast(
-                    pl.String
-                ),
-            )
-            caught = left_out(injected, target)
+            identifier = in_turn(IDENTIFIERS, turn)
+            keys = as_text(IDENTIFIERS[identifier](len(table), random))
+            if task == "regression":
+                y = table[target].cast(pl.Float64).to_numpy()
+                leak, classes = in_turn(NUMERIC_LEAKS, turn), (y > np.median(y)).astype(int)
+                leaked = NUMERIC_LEAKS[leak](y, random)
+                honest = in_turn(HONEST_PREDICTORS, turn)
+                reals = {honest: ("extra_d", HONEST_PREDICTORS[honest](y, features_random))}
+            else:
+                leak, classes = in_turn(LEAKS, turn), np.unique(table[target].to_numpy(), return_inverse=True)[1]
+                leaked, reals = [LEAKS[leak](random.permutation(classes.max() + 1)[classes], random)], {}
+            leaks = {f"extra_b{'x' * at}": as_text(values) for at, values in enumerate(leaked)}
+            caught = left_out(table.with_columns(extra_a=keys, **leaks), target, task)
             for kind, column in ((identifier, "extra_a"), (leak, "extra_b")):
                 tried[kind] += 1
                 if column not in caught:
                     missed.setdefault(kind, []).append(place)
 
-            kind = list(REAL_FEATURES)[turn % len(REAL_FEATURES)]
-            name, make = REAL_FEATURES[kind]
-            real = pl.Series(name, make(classes, features_random)).cast(pl.String)
-            tried[kind] += 1
-            if name in left_out(table.with_columns(real), target):
-                missed.setdefault(kind, []).append(place)
+            name, make = REAL_FEATURES[kind := in_turn(REAL_FEATURES, turn)]
+            reals[kind] = name, make(classes, features_random)
+            lost_reals = left_out(table.with_columns(**{n: as_text(v) for n, v in reals.values()}), target, task)
+            for kind, (name, _) in reals.items():
+                tried[kind] += 1
+                if name in lost_reals:
+                    missed.setdefault(kind, []).append(place)
 
-    print_rates("Injected", "Left out", [*IDENTIFIERS, *LEAKS], tried, missed)
-    print_rates("Real feature", "Kept", REAL_FEATURES, tried, missed)
+    print_rates("Injected", "Left out", [*IDENTIFIERS, *LEAKS, *NUMERIC_LEAKS], tried, missed)
+    print_rates("Real feature", "Kept", [*REAL_FEATURES, *HONEST_PREDICTORS], tried, missed)
     print(
         f"Untouched tables that lose a column: {len(lost)} of {len(manifest)}\n\n"
         "| Table | Columns |\n|---|---|"

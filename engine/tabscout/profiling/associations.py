@@ -11,7 +11,7 @@ from tabscout.stats import contingency
 from tabscout.stats.arrays import Floats
 from tabscout.stats.contingency import contingency_stacks
 from tabscout.stats.entropy import entropy
-from tabscout.stats.ranks import pairwise_spearman
+from tabscout.stats.ranks import pairwise_spearman, winsorized
 
 ALL_PAIRS_UP_TO = 300
 PARTNERS = 10
@@ -29,6 +29,22 @@ def uncertainty_coefficients(codes: NDArray[Any], classes: NDArray[np.intp]) -> 
     shuffles = int(np.clip(100_000 // max(1, codes.size), 1, 10))
     by_chance = np.mean([remaining(random.permutation(classes)) for _ in range(shuffles)], axis=0)
     return np.where(by_chance > 0, 1 - remaining(classes) / np.maximum(by_chance, 1e-12), 0).clip(0, 1)
+
+
+def explained_variance(codes: NDArray[Any], values: Floats) -> Floats:
+    """The share of the values' variance that each column's codes explain beyond chance: epsilon squared.
+
+    The values are winsorised, so that a few wild ones do not decide it.
+    """
+    values = winsorized(values / np.abs(values).max())
+    deviations, rows = values - values.mean(), len(values)
+    shares = np.zeros(len(codes))
+    for at, column in enumerate(codes):
+        sizes = np.bincount(column)
+        between = (np.bincount(column, deviations) ** 2 / sizes.clip(1)).sum() / (deviations @ deviations or 1)
+        if (free := rows - np.count_nonzero(sizes)) > 0:
+            shares[at] = 1 - (1 - between) * (rows - 1) / free
+    return shares.clip(0, 1)
 
 
 def cramers_v(codes: NDArray[np.uint8], other: NDArray[Any]) -> Floats:

@@ -1,4 +1,4 @@
-"""Whole numbers that are codes, such as a zip code, and predict the class better as categories."""
+"""Whole numbers that are codes, such as a zip code, and predict the target better as categories."""
 
 from itertools import islice
 
@@ -7,7 +7,7 @@ import numpy as np
 from tabscout.profiling.coded_columns import MISSING, code_columns, level_codes
 from tabscout.profiling.column import ColumnProfile
 from tabscout.profiling.findings import names
-from tabscout.profiling.findings.evidence import class_problem
+from tabscout.profiling.findings.evidence import class_problem, target_strata
 from tabscout.profiling.profile import Profile
 from tabscout.reading.batch import unnamed
 from tabscout.stats.arrays import Indices
@@ -24,12 +24,14 @@ UNNAMED_ROWS, CORRELATED_ROWS, CORRELATED_COLUMNS = 10_000, 2000, 100
 
 
 def numeric_codes(profile: Profile, target: str | None) -> list[str]:
-    """The columns of whole numbers whose value predicts the class, while their order does not."""
+    """The columns of whole numbers whose value predicts the target, while their order does not."""
     column = next((column for column in profile.columns if column.name == target), None)
-    if column is None or class_problem(column) or column.distinct > MAX_CLASSES:
+    if column is None:
         return []
-    classes = level_codes(unnamed(profile.sample, column.name))
-    candidates = [column for column in profile.columns if _may_be_codes(column, len(classes))]
+    if column.kind != "numeric" and (class_problem(column) or column.distinct > MAX_CLASSES):
+        return []
+    classes = target_strata(unnamed(profile.sample, column.name))
+    candidates = [c for c in profile.columns if c.name != target and _may_be_codes(c, len(classes))]
     named = [c for c in candidates if names.names_a_code(c.name)]
     unnamed_ones = (c for c in candidates if c.distinct >= MIN_UNNAMED_LEVELS and _name_says_nothing(c.name))
     others = list(islice(unnamed_ones, MAX_UNNAMED + 1))

@@ -1,4 +1,4 @@
-"""Spearman's correlation on the rows that have both values."""
+"""What goes by the order of values alone: Spearman's correlation, mid-ranks, ranges and winsorising."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,6 +26,19 @@ def _centred_ranks(ranks: Ranks, complete: NDArray[np.bool_]) -> Floats:
     counts = np.bincount(places[complete], minlength=width * len(complete)).reshape(-1, width)
     centred = counts.cumsum(axis=1) - counts / 2 - counts.sum(axis=1, keepdims=True) / 2
     return np.asarray(centred.ravel()[places] * complete)
+
+
+def rank_shares(values: Floats) -> Floats:
+    """Each value's mid-rank, from 0 to 1."""
+    _, member, sizes = np.unique(values, return_inverse=True, return_counts=True)
+    return np.asarray((sizes.cumsum() - sizes / 2)[member] / len(values))
+
+
+def winsorized(values: Floats, share: float = 0.01) -> Floats:
+    """The values with this share at each end pulled in, unless no variation would be left."""
+    ascending, tail = np.sort(values), int(np.ceil(share * len(values))) * (len(values) >= 20)
+    low, high = ascending[tail], ascending[-1 - tail]
+    return values.clip(low, high) if low < high else values
 
 
 def range_edges(values: Floats, ranges: int = 5) -> Floats:

@@ -1,6 +1,7 @@
 """What checks look at. Each costly figure is worked out once, when first asked for."""
 
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -8,12 +9,14 @@ from numpy.typing import NDArray
 
 from tabscout.core.message import Cell, Message, Public
 from tabscout.core.progress import Progress, silent
-from tabscout.profiling.associations import uncertainty_coefficients
-from tabscout.profiling.coded_columns import MISSING, CodedColumns, code_columns, level_codes
+from tabscout.profiling.associations import explained_variance, uncertainty_coefficients
+from tabscout.profiling.coded_columns import MISSING, CodedColumns, code_columns, level_codes, quantities
 from tabscout.profiling.column import ColumnProfile
 from tabscout.profiling.profile import Profile
 from tabscout.reading.parsing import Parsing
+from tabscout.stats.arrays import Floats, Indices
 from tabscout.stats.duplicates import chance_explains, expected_equal_pairs, has_copies
+from tabscout.stats.ranks import range_edges
 from tabscout.stats.sampling import RARE_CLASS_ROWS
 
 MAX_CLASSES = 1000
@@ -48,6 +51,16 @@ def class_problem(target: ColumnProfile) -> Message | None:
     return None
 
 
+def target_strata(values: pl.Series) -> Indices:
+    """Each row's class, or its range of a quantity, as a number from 1, or MISSING."""
+    if not values.dtype.is_numeric():
+        return level_codes(values)
+    numbers = quantities(values)
+    known = np.isfinite(numbers)
+    edges = range_edges(numbers[known]) if known.any() else []
+    return np.where(known, 1 + np.searchsorted(edges, numbers), MISSING)
+
+
 class Evidence:
     """The profile and sample that checks look at.
 
@@ -67,8 +80,11 @@ class Evidence:
         self.left_out: dict[str, str] = {}  # For each column, the check that has left it out.
         self._sample = profile.sample.get_columns()
         self._candidates: tuple[int, list[ColumnProfile]] | None = None
-        # Each sampled row's class as a number from 1, or MISSING.
+        # Each sampled row's class, or its value of a quantity, as a number from 1, or MISSING.
         self.classes = level_codes(self.values(self.target))
+        self.strata = target_strata(self.values(self.target)) if self.has_quantity else self.classes
+        self.strata_count = int(self.strata.max(initial=0)) if self.has_quantity else self.target.distinct
+        self.can_be_predicted = self.strata_count > 1 if self.has_quantity else self.has_classes
         self.screened = self._rows_to_screen()
         ranked = list(map(_ordinal_as_ranks, self._sample, profile.columns))
         self.coded: CodedColumns = code_columns(ranked, self.screened, progress)
@@ -97,7 +113,12 @@ class Evidence:
 
     @cached_property
     def labelled(self) -> NDArray[np.bool_]:
-        return np.asarray(self.classes != MISSING)
+        return np.asarray(self.strata != MISSING)
+
+    @cached_property
+    def quantity(self) -> Floats:
+        """Each sampled row's value of a numeric target."""
+        return quantities(self.values(self.target))
 
     @cached_property
     def class_labels(self) -> list[str]:
@@ -106,34 +127,42 @@ class Evidence:
 
     @cached_property
     def screened_by_class(self) -> tuple[NDArray[np.uint8], NDArray[np.intp]]:
-        """The codes and classes of the screened rows that have a class."""
+        """The codes and strata of the screened rows that have a target."""
         known = self.labelled[self.screened]
-        return self.coded.codes[:, known], self.classes[self.screened][known]
+        return self.coded.codes[:, known], self.strata[self.screened][known]
 
     @cached_property
     def tells(self) -> dict[str, float]:
-        """Each column's uncertainty coefficient: the share of the class's entropy that it removes."""
-        if not self.has_classes:
+        """The share of the classes' entropy, or of a quantity's variance, that each column removes."""
+        if not self.can_be_predicted:
             return {}
-        told = dict(zip(self.place, uncertainty_coefficients(*self.screened_by_class).tolist(), strict=True))
+        known = self.labelled[self.screened]
+        shares = self._explained(self.coded.codes[:, known], self.screened[known])
+        told = dict(zip(self.place, shares.tolist(), strict=True))
+        rows = np.flatnonzero(self.labelled)
         for column in filter(self._has_thin_levels, self.columns):
-            codes = level_codes(self.values(column))[None, self.labelled]
-            told[column.name] = float(uncertainty_coefficients(codes, self.classes[self.labelled])[0])
+            told[column.name] = float(self._explained(level_codes(self.values(column))[None, rows], rows)[0])
         return told
+
+    def _explained(self, codes: NDArray[Any], rows: Indices) -> Floats:
+        if not self.has_quantity:
+            return uncertainty_coefficients(codes, self.classes[rows])
+        values = self.quantity[rows]
+        return explained_variance(codes, values) if values.any() else np.zeros(len(codes))
 
     def _has_thin_levels(self, column: ColumnProfile) -> bool:
         """Screening takes such levels for one, but the whole sample has a few rows of each."""
-        most = min(len(self.classes) // 4, MAX_TABLE_CELLS // self.target.distinct)
+        most = min(len(self.classes) // 4, MAX_TABLE_CELLS // self.strata_count)
         return column.kind == "categorical" and MANY_LEVELS < column.distinct <= most
 
     @cached_property
     def sorted_by_class(self) -> bool:
-        classes = self.classes[self.labelled]
-        if not self.has_classes or not len(classes):
+        classes = self.strata[self.labelled]
+        if not self.can_be_predicted or not len(classes):
             return False
         changes_by_chance = len(classes) * (1 - ((np.bincount(classes) / len(classes)) ** 2).sum())
         changes = np.count_nonzero(np.diff(classes))
-        return bool(changes < 2 * self.target.distinct and changes < changes_by_chance / 4)
+        return bool(changes < 2 * self.strata_count and changes < changes_by_chance / 4)
 
     def row_keys(self, columns: list[ColumnProfile]) -> pl.Series:
         """A number for each sampled row, which is the same for rows that are equal in these columns."""

@@ -50,20 +50,20 @@ def identifiers(evidence: Evidence) -> Iterator[Finding]:
     for column in unnamed if len(unnamed) <= MAX_UNNAMED_KEYS else ():
         reasons[column.name] = "gives nearly every row a number of its own, as no measurement would"
     for name, why in reasons.items():
-        sorting = ", and the file is sorted by class" if evidence.sorted_by_class else ""
+        sorting = ", and the file is sorted by the target" if evidence.sorted_by_class else ""
         yield leave_out(name, "identifier", Message("{} {}{}.", Public(name), Public(why), Public(sorting)))
 
 
 def key_or_feature(evidence: Evidence) -> Iterator[Finding]:
-    """Numbers that look like a key, but predict the class as a measurement would."""
+    """Numbers that look like a key, but predict the target as a measurement would."""
     if evidence.sorted_by_class:
         return
     tried = islice(_nearly_unique(evidence), MAX_TRIED)
     doubtful = [c for c in tried if _may_be_a_key(c, evidence) and _predicts_class(c, evidence)]
     for column in doubtful if len(doubtful) <= MAX_UNNAMED_KEYS else ():
         message = Message(
-            "{} looks like a key, but predicts the class. It may be a measurement, "
-            "or a key that was given out by class or in time.",
+            "{} looks like a key, but predicts the target. It may be a measurement, "
+            "or a key that was given out by the target or in time.",
             Public(column.name),
         )
         is_left_out = column.name in evidence.left_out
@@ -85,7 +85,7 @@ def repeated_identifiers(evidence: Evidence) -> Iterator[Finding]:
         if 10 <= column.distinct < column.present
         and (column.kind == "categorical" or _ends_are_whole(column))
     ]
-    many_valued = [c for c in columns if c.distinct >= max(30, 10 * evidence.target.distinct)]
+    many_valued = [c for c in columns if c.distinct >= max(30, 10 * evidence.strata_count)]
     tried = {column.name for column in many_valued[:MAX_TRIED]}
     for column in columns:
         if _reads_as_entities(column, evidence) or (column.name in tried and _shares_class(column, evidence)):
@@ -199,7 +199,7 @@ def _may_be_a_key(column: ColumnProfile, evidence: Evidence) -> bool:
 
 
 def _is_associated(column: ColumnProfile, evidence: Evidence) -> bool:
-    """A random key is independent of the class and of every other column."""
+    """A random key is independent of the target and of every other column."""
     scores, place = evidence.coded.scores, evidence.place[column.name]
     correlations = np.delete(scores @ scores[place], place)
     far_beyond_chance = 5 / np.sqrt(scores.shape[1])
@@ -208,7 +208,7 @@ def _is_associated(column: ColumnProfile, evidence: Evidence) -> bool:
 
 def _predicts_class(column: ColumnProfile, evidence: Evidence) -> bool:
     """By its thirds, which show a trend best, or by all its bins."""
-    if not evidence.has_classes:
+    if not evidence.can_be_predicted:
         return False
     codes, classes = evidence.screened_by_class
     bins = codes[evidence.place[column.name]].astype(np.intp)
@@ -250,21 +250,22 @@ def _look_like_codes(values: pl.Series) -> bool:
 
 
 def _shares_class(column: ColumnProfile, evidence: Evidence) -> bool:
-    """Rows with one value have one class, though the next value says nothing of it: visits of a patient."""
-    if not evidence.has_classes or not evidence.may_settle_class(column):
+    """Rows with one value have one target, though the next value says nothing of it: a patient's visits."""
+    if not evidence.can_be_predicted or not evidence.may_settle_class(column):
         return False
     levels = level_codes(evidence.values(column))
 
     def holds(rows: NDArray[np.bool_]) -> bool:
         order = np.flatnonzero(rows)[levels[rows].argsort()]
         same_value, changes = np.diff(levels[order]) == 0, np.diff(evidence.classes[order]) != 0
-        by_chance = 1 - ((np.bincount(evidence.classes[order]) / max(1, len(order))) ** 2).sum()
+        strata = evidence.strata[order]
+        by_chance = 1 - ((np.bincount(strata) / max(1, len(order))) ** 2).sum()
         expected = same_value.sum() * by_chance
-        unordered = changes[~same_value].sum() >= (~same_value).sum() * by_chance / 2
+        unordered = np.count_nonzero(np.diff(strata)[~same_value]) >= (~same_value).sum() * by_chance / 2
         return bool(expected >= 15 and changes[same_value].sum() <= expected / 20 and unordered)
 
     known = evidence.labelled & (levels != MISSING)
-    # Copies of a row share a class for a plainer reason.
+    # Copies of a row share a target for a plainer reason.
     return holds(known) and holds(
         known & evidence.row_keys(evidence.candidates()).is_first_distinct().to_numpy()
     )

@@ -57,7 +57,7 @@ def copies_of_the_class(evidence: Evidence) -> Iterator[Finding]:
         numbers = np.nan_to_num(quantities(values)[known]) if column.kind in ("numeric", "datetime") else None
         if how := _as_other_labels(levels, classes, namesake):
             yield leave_out(column.name, "copy of the class", Message("{} {}.", Public(column.name), how))
-        elif numbers is not None and (agreement := _by_cuts(numbers, classes)).reaches(EXACT_AGREEMENT):
+        elif numbers is not None and (agreement := by_cuts(numbers, classes)).reaches(EXACT_AGREEMENT):
             separating.append((column, agreement, _spread_within_classes(numbers, classes)))
         elif how := _as_finer_labels(levels, classes):
             yield leave_out(column.name, "gives the class away", Message("{} {}.", Public(column.name), how))
@@ -78,8 +78,8 @@ def strong_predictors(evidence: Evidence) -> Iterator[Finding]:
             yield switch_off(
                 column.name,
                 Message(
-                    "{} alone explains {:.0%} of the class. It is kept: "
-                    "check that it is known before the class is.",
+                    "{} alone explains {:.0%} of the target. It is kept: "
+                    "check that it is known before the target is.",
                     Public(column.name),
                     share,
                 ),
@@ -121,7 +121,7 @@ def _as_finer_labels(levels: Indices, classes: Indices) -> Message | None:
     return None
 
 
-def _by_cuts(numbers: NDArray[np.float64], classes: Indices) -> ClassAgreement:
+def by_cuts(numbers: NDArray[np.float64], classes: Indices) -> ClassAgreement:
     """Give each class one range of the numbers, with the best cut between each two neighbours."""
     order = np.lexsort((numbers, classes))
     labels, starts = np.unique(classes[order], return_index=True)

@@ -1,7 +1,8 @@
-"""Columns whose missing values give the class away."""
+"""Columns whose missing values give the target away."""
 
 import math
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -19,6 +20,8 @@ ONE_SIDED = 0.98  # The share of a column's values, or of its missing values, th
 NEARLY_ONE_SIDED = 0.8  # Among the screened rows, for all sampled ones to be tried.
 MIN_COVERED = 0.1  # The share of that class's rows that they must mark.
 MAX_CHANCE = 1e-6
+MIN_SIDE = 10
+CUT_AGREEMENT = 0.985  # More than is asked of classes, since the best of all cuts is taken.
 
 
 def missing_by_class(evidence: Evidence) -> Iterator[Finding]:
@@ -38,8 +41,23 @@ def missing_by_class(evidence: Evidence) -> Iterator[Finding]:
             yield leave_out(column.name, "missing by class", message, RowCondition(column.name, (None,)))
 
 
+def missing_by_value(evidence: Evidence) -> Iterator[Finding]:
+    for column, cut in _missingness_cuts(evidence):
+        if cut.agreement >= CUT_AGREEMENT:
+            message = Message(
+                "{} gives the target away by where it is missing: "
+                "in {:.1%} of rows it is missing just when the target is {}.",
+                Public(column.name),
+                cut.agreement,
+                _side(evidence, cut, cut.missing_side),
+                redacted="{} gives the target away by where it is missing.",
+            )
+            yield leave_out(column.name, "missing by the target", message, RowCondition(column.name, (None,)))
+
+
 def informative_missingness(evidence: Evidence) -> Iterator[Finding]:
-    advice = Message("It is kept: check that it is not filled in once the class is known.")
+    advice = Message("It is kept: check that it is not filled in once the target is known.")
+    yield from _telling_of_quantity(evidence, advice)
     one_sided = {finding.columns[0]: finding for finding in _one_sided(evidence, advice)}
     yield from one_sided.values()
     for column, share, classes in _missing_by_class(evidence):
@@ -53,6 +71,74 @@ def informative_missingness(evidence: Evidence) -> Iterator[Finding]:
                 redacted="{0} is missing mostly in some classes. {3}",
             )
             yield switch_off(column.name, message, rows=RowCondition(column.name, (None,)))
+
+
+def _telling_of_quantity(evidence: Evidence, advice: Message) -> Iterator[Finding]:
+    """Columns that are missing, or filled in, mostly on one side of some value of the target."""
+    for column, cut in _missingness_cuts(evidence):
+        for counts, state in zip(cut.table, ("filled in", "missing"), strict=True):
+            side = _only_class(counts, cut.table.sum(axis=0), usual_up_to=0.8)
+            if side is None and state == "missing" and cut.agreement >= NEARLY_ONE_SIDED:
+                side = cut.missing_side
+            if side is not None:
+                message = Message(
+                    "{0} is {1} mostly where {2} is {3} ({4:.0%} of such rows). {5}",
+                    Public(column.name),
+                    Public(state),
+                    Public(evidence.target.name),
+                    _side(evidence, cut, side),
+                    float(counts[side] / counts.sum()),
+                    advice,
+                    redacted="{0} is {1} mostly in one range of {2}. {5}",
+                )
+                rows = RowCondition(column.name, (None,), negated=state == "filled in")
+                yield switch_off(column.name, message, rows=rows)
+                break
+
+
+@dataclass(frozen=True)
+class MissingnessCut:
+    """A `value` of the target. The `table` counts a column's present and missing cells up to it and above."""
+
+    value: float
+    table: Indices
+
+    @property
+    def missing_side(self) -> int:
+        return int((self.table[1] / self.table.sum(axis=0)).argmax())
+
+    @property
+    def agreement(self) -> float:
+        """The balanced accuracy of telling the side from the cell, or the reverse if that is lower."""
+        right = self.table[[0, 1], [1 - self.missing_side, self.missing_side]]
+        by_side = self.table.sum(axis=0)[[1 - self.missing_side, self.missing_side]]
+        return float(min((right / by_side).mean(), (right / self.table.sum(axis=1)).mean()))
+
+
+def _missingness_cuts(evidence: Evidence) -> Iterator[tuple[ColumnProfile, MissingnessCut]]:
+    """Each column with the value of a numeric target that best parts its missing cells from the others."""
+    if not evidence.has_quantity:
+        return
+    rows = evidence.screened[evidence.labelled[evidence.screened]]
+    order = evidence.quantity[rows].argsort()
+    ascending = evidence.quantity[rows][order]
+    below = 1 + np.flatnonzero(np.diff(ascending))
+    below = below[np.minimum(below, len(rows) - below) >= MIN_SIDE]
+    for column in evidence.candidates() if len(below) else ():
+        if min(column.missing, column.present) < MIN_SIDE:
+            continue
+        so_far = (evidence.screened_by_class[0][evidence.place[column.name]][order] == MISSING).cumsum()
+        missing, total = so_far[below - 1], so_far[-1]
+        if min(total, len(rows) - total) >= MIN_SIDE:
+            # The largest chi-squared.
+            best = ((missing - total * below / len(rows)) ** 2 / (below * (len(rows) - below))).argmax()
+            low = np.array([below[best] - missing[best], missing[best]])
+            table = np.c_[low, [len(rows) - total, total] - low]
+            yield column, MissingnessCut(float(ascending[below[best] - 1]), table)
+
+
+def _side(evidence: Evidence, cut: MissingnessCut, side: int) -> Message:
+    return Message("{} {:.10g}", Public(("at most", "over")[side]), Cell(cut.value, evidence.target.name))
 
 
 def _one_sided(evidence: Evidence, advice: Message) -> Iterator[Finding]:
@@ -84,14 +170,14 @@ def _one_sided(evidence: Evidence, advice: Message) -> Iterator[Finding]:
             break
 
 
-def _only_class(counts: Indices, sizes: Indices) -> int | None:
+def _only_class(counts: Indices, sizes: Indices, usual_up_to: float = 1.0) -> int | None:
     """The class that has nearly all of some marked rows, if chance cannot have put them there."""
     label, marked = int(counts.argmax()), int(counts.sum())
     if counts[label] < max(ONE_SIDED * marked, MIN_COVERED * sizes[label]):
         return None
     # The Chernoff bound on the binomial tail.
     share, usual = counts[label] / max(1, marked), sizes[label] / sizes.sum()
-    if share <= usual:
+    if share <= usual or usual > usual_up_to:
         return None
     divergence = sum(p * math.log(p / q) for p, q in ((share, usual), (1 - share, 1 - usual)) if p > 0)
     return label if marked * divergence > -math.log(MAX_CHANCE) else None

@@ -28,6 +28,12 @@ MEASURES = _vocabulary(
     "quantity qty length height depth mileage dose gdp",
 )
 _CODED = CATEGORIES - MEASURES | {"code"}
+LABELS = _vocabulary("class classes label labels category type kind group cluster segment genre digit species")
+# With the measures, these name what a numeric target counts or grades.
+AMOUNTS = _vocabulary(
+    "rating grade stars points mark rank rate percent pct share quality level delay days hours minutes months",
+    "years visits trips children claims orders units sold n num cnt",
+)
 TIMES = _vocabulary("year yr quarter month week day date hour minute period season epoch time timestamp")
 
 
@@ -55,6 +61,15 @@ def names_a_key(name: str) -> bool:
 def names_a_measure(name: str) -> bool:
     """Such as `loan` or `loan_amount`, but not `loan_no`."""
     return mentions(name, MEASURES) and not ends_in(name, NUMBERS - {"index"})
+
+
+def names_a_label(name: str) -> bool:
+    """Such as `class`, `cover_type` or `store_id`, but not `class_size`."""
+    return ends_in(name, LABELS | {"code"}) or names_a_code(name) or names_a_key(name)
+
+
+def names_a_quantity(name: str) -> bool:
+    return names_a_measure(name) or mentions(name, AMOUNTS) or words(name)[:2] == ("number", "of")
 
 
 def names_a_category(name: str) -> bool:

@@ -12,6 +12,8 @@ from tabscout.profiling.findings import (
     leaks,
     markers,
     missingness,
+    quantity,
+    quantity_leaks,
     rows,
     values,
 )
@@ -34,6 +36,9 @@ GUARDS = (
     TableCheck("repeated_identifier", "warning", identifiers.repeated_identifiers),
     TableCheck("class_copy", "error", leaks.copies_of_the_class),
     TableCheck("missing_by_class", "error", missingness.missing_by_class),
+    TableCheck("target_copy", "error", quantity_leaks.copies_of_the_quantity),
+    TableCheck("target_parts", "error", quantity_leaks.parts_of_the_quantity),
+    TableCheck("missing_by_value", "error", missingness.missing_by_value),
 )
 REMARKS = (
     TableCheck("unusable_class", "error", classes.unusable_class),
@@ -41,6 +46,9 @@ REMARKS = (
     TableCheck("missing_class", "warning", classes.missing_class),
     TableCheck("rare_classes", "warning", classes.rare_classes),
     TableCheck("imbalance", "info", classes.imbalance),
+    TableCheck("skewed_target", "info", quantity.skewed_target),
+    TableCheck("capped_target", "warning", quantity.capped_target),
+    TableCheck("many_zeros", "info", quantity.many_zeros),
     TableCheck("strong_predictor", "info", leaks.strong_predictors),
     TableCheck("key_or_feature", "warning", identifiers.key_or_feature),
     TableCheck("telling_gaps", "warning", missingness.informative_missingness),

@@ -6,24 +6,29 @@ from itertools import combinations
 import numpy as np
 
 from tabscout.stats.arrays import Indices
+from tabscout.stats.ranks import rank_shares
+from tabscout.tasks.dependence.similarity import target_differences
 from tabscout.tasks.labeled_data import LabeledData
 
 MAX_COLUMNS = 12
 MIN_VALUES, MIN_ENTITIES, MIN_ROWS_EACH = 20, 50, 3
 # Independent columns would give this many times more pairs of values.
 MIN_DEPENDENCE = 2.0
-# The share of the class's variety that may be left within entities.
-MAX_MIXING = 0.05
+# The share of the classes' variety, or of the variance of a quantity's ranks, left within entities.
+MAX_MIXING, MAX_VARIANCE = 0.05, 0.2
 
 
 def find_entities(data: LabeledData) -> tuple[str, str, Indices] | None:
-    """Two numeric columns whose pairs of values recur far beyond chance and settle the class, and the groups.
+    """Two numeric columns whose pairs of values recur far beyond chance and settle the target, and the groups.
 
-    A model that has seen one such row knows the class of the others, and nothing of a new entity.
+    A model that has seen one such row knows the target of the others, and nothing of a new entity.
     """
-    y, rows = data.strata, len(data)
+    rows = len(data)
     shuffled = np.random.default_rng(0).permutation(rows)
-    variety = 1 - ((np.bincount(y) / rows) ** 2).sum()
+    if data.classes:
+        allowed = MAX_MIXING * (1 - ((np.bincount(data.y) / rows) ** 2).sum())
+    else:
+        allowed = MAX_VARIANCE * 2 * rank_shares(data.y).var()
     columns = sorted(_recurring(data), key=lambda column: -column[1].max())[:MAX_COLUMNS]
     for (first, a), (second, b) in combinations(columns, 2):
         pairs = a * (b.max() + 1) + b
@@ -33,7 +38,7 @@ def find_entities(data: LabeledData) -> tuple[str, str, Indices] | None:
         if _distinct(a * (b.max() + 1) + b[shuffled]) < MIN_DEPENDENCE * entities:
             continue
         order = pairs.argsort(kind="stable")
-        if np.mean((np.diff(y[order]) != 0)[np.diff(pairs[order]) == 0]) <= MAX_MIXING * variety:
+        if target_differences(data, order[:-1], order[1:])[np.diff(pairs[order]) == 0].mean() <= allowed:
             return first, second, np.unique(pairs, return_inverse=True)[1]
     return None
 

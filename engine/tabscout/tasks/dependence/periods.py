@@ -1,9 +1,11 @@
 """Columns that tell the time, and whether later periods score lower than random folds."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 from scipy.special import fdtrc
 
 from tabscout.profiling.column import ColumnProfile
@@ -12,6 +14,7 @@ from tabscout.profiling.findings.identifiers import YEARS
 from tabscout.reading.batch import unnamed
 from tabscout.stats.arrays import Floats, Indices
 from tabscout.stats.contingency import contingency
+from tabscout.stats.ranks import rank_shares
 from tabscout.tasks.dependence.trial import SplitTrial, try_time
 from tabscout.tasks.labeled_data import Feature, LabeledData
 
@@ -56,26 +59,29 @@ def try_later_periods(data: LabeledData, times: Floats, is_feature: bool, seed: 
     return try_time(data, times, seed)
 
 
-def has_seasons(dates: pl.Series, strata: Indices) -> bool:
-    """Whether a month's class shares come back each year: an F-test on the months' shares."""
+def has_seasons(dates: pl.Series, y: NDArray[Any]) -> bool:
+    """Whether the target follows the month each year: an F-test on the months' means."""
     months = (12 * dates.dt.year().cast(pl.Int64) + dates.dt.month()).to_numpy()
-    months, shares = _class_shares(months, strata)
+    months, shares = _period_means(months, y)
     trend = np.c_[np.ones(len(months)), months - months.mean()]
     seasonal = np.c_[trend, months[:, None] % 12 == np.arange(12)]
     return _p_value(shares, trend, seasonal) < SEASON_SIGNIFICANCE
 
 
-def has_trend(times: Floats, strata: Indices) -> bool:
-    """Whether class shares move one way over the whole time: an F-test on the shares of equal periods."""
+def has_trend(times: Floats, y: NDArray[Any]) -> bool:
+    """Whether the target moves one way over the whole time: an F-test on the means of equal periods."""
     edges = np.quantile(times, np.arange(1, TREND_PERIODS) / TREND_PERIODS)
-    periods, shares = _class_shares(np.searchsorted(edges, times), strata)
+    periods, shares = _period_means(np.searchsorted(edges, times), y)
     level = np.ones((len(periods), 1))
     return _p_value(shares, level, np.c_[level, periods]) < TREND_SIGNIFICANCE
 
 
-def _class_shares(periods: Indices, strata: Indices) -> tuple[Indices, Floats]:
+def _period_means(periods: Indices, y: NDArray[Any]) -> tuple[Indices, Floats]:
+    """Each period's class shares, or its mean rank of a quantity."""
     periods, member = np.unique(periods, return_inverse=True)
-    counts = contingency(member, strata)
+    if y.dtype.kind == "f":
+        return periods, (np.bincount(member, rank_shares(y)) / np.bincount(member))[:, None]
+    counts = contingency(member, y)
     return periods, counts / counts.sum(axis=1, keepdims=True)
 
 

@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from tabscout.stats.arrays import Floats, Indices
+from tabscout.stats.ranks import rank_shares
 from tabscout.stats.scaling import robust_scale
 from tabscout.tasks.labeled_data import LabeledData
 
@@ -46,6 +47,14 @@ class RowSimilarity:
         """The squared difference of each pair of rows, in each column."""
         steps = self.cells[first] - self.cells[second]
         return np.asarray(np.where(self._categorical, 2 * (steps != 0), steps**2), dtype=np.float32)
+
+
+def target_differences(data: LabeledData, first: Indices, second: Indices) -> Floats:
+    """For each pair of rows, 1 if they differ in class, or the squared difference of a quantity's ranks."""
+    if data.classes:
+        return np.asarray(data.y[first] != data.y[second], dtype=float)
+    ranks = rank_shares(data.y)
+    return np.asarray((ranks[first] - ranks[second]) ** 2)
 
 
 def correlation(near: Floats, far: Floats) -> Floats:

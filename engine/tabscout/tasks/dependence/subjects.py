@@ -11,7 +11,7 @@ from tabscout.profiling.findings import names
 from tabscout.reading.batch import unnamed
 from tabscout.stats.arrays import Indices
 from tabscout.stats.sampling import uniform_sample
-from tabscout.tasks.dependence.similarity import RowSimilarity, correlation, thinned
+from tabscout.tasks.dependence.similarity import RowSimilarity, correlation, target_differences, thinned
 from tabscout.tasks.dependence.trial import LARGE_DROP, MIN_DROP, SplitTrial, try_groups
 from tabscout.tasks.grouping import column_groups
 from tabscout.tasks.labeled_data import Feature, LabeledData
@@ -20,22 +20,22 @@ MAX_SCREENED, SCREENED_ROWS = 40, 4000
 MIN_SUBJECTS, MIN_ROWS_EACH, MAX_SHARE = 10, 1.3, 0.15
 # The other columns give a subject away if their correlations within subjects add up to this.
 GIVEN_AWAY = 0.8
-# Where only the key predicts the class, it needs so many values, and this correlation with it.
-MIN_KEYS, MIN_CLASS_CORRELATION = 20, 0.1
-# A key that all but settles the class in so few rows each names subjects, and no category.
+# Where only the key predicts the target, it needs so many values, and this correlation with it.
+MIN_KEYS, MIN_TARGET_CORRELATION = 20, 0.1
+# A key that all but settles the target in so few rows each names subjects, and no category.
 SETTLES, FEW_ROWS = 0.5, 50
 MAX_SKEW_OF_KEYS, MAX_MISSING = 0.5, 0.15
 
 
 @dataclass(frozen=True)
 class SubjectKey:
-    """A column whose values repeat, with the intraclass correlations of the other columns and the class."""
+    """A column whose values repeat, with the intraclass correlations of the other columns and the target."""
 
     column: ColumnProfile
     groups: Indices
     count: int
     of_columns: float
-    of_class: float
+    of_target: float
 
     @property
     def name(self) -> str:
@@ -50,7 +50,7 @@ class SubjectKey:
         if np.bincount(self.groups).max() > MAX_SHARE * len(self.groups):
             return False
         tells = (
-            self.of_class >= MIN_CLASS_CORRELATION
+            self.of_target >= MIN_TARGET_CORRELATION
             and self.count >= MIN_KEYS
             and not is_a_measurement(self.column)
         )
@@ -60,13 +60,13 @@ class SubjectKey:
     def rank(self) -> float:
         """A subject's own figures part the rows as its key does, so the key is given a start."""
         start = 0.2 * (self.column.kind != "numeric") + 0.2 * (not is_a_measurement(self.column))
-        return self.of_columns * self.is_given_away + self.of_class + start
+        return self.of_columns * self.is_given_away + self.of_target + start
 
     @property
     def is_certain(self) -> bool:
         """Whether it names subjects so plainly that a quick model, which may be weak, cannot clear it."""
         is_key = self.count >= MIN_KEYS and self.has_few_rows and not is_a_measurement(self.column)
-        return is_key and self.is_given_away and self.of_class >= 2 * MIN_CLASS_CORRELATION
+        return is_key and self.is_given_away and self.of_target >= 2 * MIN_TARGET_CORRELATION
 
     @property
     def has_few_rows(self) -> bool:
@@ -81,7 +81,7 @@ class SubjectKey:
         """Whether new rows will have new values. If not, they may recur, as shops and products do."""
         if names.mentions(self.name, names.CATEGORIES):
             return False
-        return self.is_given_away or (self.of_class >= SETTLES and self.has_few_rows)
+        return self.is_given_away or (self.of_target >= SETTLES and self.has_few_rows)
 
 
 def find_key(
@@ -132,10 +132,9 @@ def measure_key(
     )
     alike = correlation(likeness.differences(first, same), likeness.differences(first, other))
     alike[[data.features[at].name == name for at in likeness.columns]] = 0
-    strata = data.strata[:, None]
-    of_class = correlation(1.0 * (strata[first] != strata[same]), 1.0 * (strata[first] != strata[other]))
+    of_target = correlation(*(target_differences(data, first, rows)[:, None] for rows in (same, other)))
     return SubjectKey(
-        column, groups, int(np.count_nonzero(np.bincount(groups))), float(alike.sum()), float(of_class[0])
+        column, groups, int(np.count_nonzero(np.bincount(groups))), float(alike.sum()), float(of_target[0])
     )
 
 

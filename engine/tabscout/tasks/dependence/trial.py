@@ -12,21 +12,37 @@ from tabscout.tasks.labeled_data import LabeledData
 from tabscout.tasks.measured_score import MeasuredScore
 from tabscout.tasks.predictions import FoldPredictions
 from tabscout.tasks.quick_model import QUICK_FOLDS, QUICK_ROWS, quick_predictions
+from tabscout.tasks.ranked_splits import on_ranks
 
 # A harder split is clearly lower if it loses this much, and so many standard errors.
 MIN_DROP, DROP_ERRORS = 0.05, 2.5
 # Where the evidence in the rows has an innocent reading too, it must lose this much.
 LARGE_DROP = 0.15
+# The RMSE of ranks spans more than balanced accuracy does between chance and a perfect score.
+RMSE_WEIGHT = 0.75
 # A sample takes whole groups, but so many rows of a large one will do.
 ROWS_OF_A_GROUP = 24
 
 
 @dataclass(frozen=True)
 class SplitTrial:
-    """Predictions for the same rows. The drop goes by the default metric, so no option sways the choice."""
+    """Two ways to split the same rows. No option sways the drop between them.
 
-    random: FoldPredictions
-    harder: FoldPredictions
+    Classes go by balanced accuracy. A quantity goes by the RMSE of its ranks, as a share of their deviation,
+    since a few extreme rows would decide any score of the values themselves.
+    """
+
+    random_splits: list[Split]
+    harder_splits: list[Split]
+    seed: int
+
+    @property
+    def random(self) -> FoldPredictions:
+        return self._predictions[0]
+
+    @property
+    def harder(self) -> FoldPredictions:
+        return self._predictions[1]
 
     @property
     def drop(self) -> float:
@@ -37,11 +53,18 @@ class SplitTrial:
         return drop > max(by, errors * error)
 
     @cached_property
+    def _predictions(self) -> tuple[FoldPredictions, FoldPredictions]:
+        return _paired(self.random_splits, self.harder_splits, self.seed)
+
+    @cached_property
     def _gain(self) -> tuple[float, float]:
-        random, harder = (
-            MeasuredScore(side, side.target.default_metric) for side in (self.random, self.harder)
-        )
-        return random.gain_over(harder)
+        if self.random_splits[0].train.classes:
+            random, harder = (MeasuredScore(side, side.target.default_metric) for side in self._predictions)
+            return random.gain_over(harder)
+        ranked = _paired(on_ranks(self.random_splits), on_ranks(self.harder_splits), self.seed)
+        random, harder = (MeasuredScore(side, "rmse") for side in ranked)
+        gain, error = random.gain_over(harder)
+        return RMSE_WEIGHT * gain, RMSE_WEIGHT * error
 
 
 def try_groups(
@@ -52,7 +75,7 @@ def try_groups(
     grouped = replace(data, groups=groups).take(rows)
     ungrouped = (in_random_folds or data).take(rows)
     random, harder = (stratified_splits(side, QUICK_FOLDS, seed) for side in (ungrouped, grouped))
-    return _paired(random, harder, seed)
+    return SplitTrial(random, harder, seed)
 
 
 def try_time(data: LabeledData, times: Floats, seed: int) -> SplitTrial:
@@ -60,14 +83,14 @@ def try_time(data: LabeledData, times: Floats, seed: int) -> SplitTrial:
     rows = uniform_sample(QUICK_ROWS, len(data), seed)
     sample = data.take(rows)
     harder = forward_splits(replace(sample, groups=None), times[rows], QUICK_FOLDS, seed)
-    return _paired(stratified_splits(sample, 2, seed), harder, seed)
+    return SplitTrial(stratified_splits(sample, 2, seed), harder, seed)
 
 
 def time_helps(data: LabeledData, timeless: LabeledData, times: Floats, seed: int) -> bool:
     """Whether later periods score clearly lower on the same rows without the features of their time."""
     rows = uniform_sample(QUICK_ROWS, len(data), seed)
-    splits = (forward_splits(side.take(rows), times[rows], QUICK_FOLDS, seed) for side in (data, timeless))
-    return SplitTrial(*(quick_predictions(side, seed) for side in splits)).is_lower()
+    timed, untimed = (forward_splits(s.take(rows), times[rows], QUICK_FOLDS, seed) for s in (data, timeless))
+    return SplitTrial(timed, untimed, seed).is_lower()
 
 
 def _group_sample(groups: Indices, seed: int) -> Indices:
@@ -81,11 +104,12 @@ def _group_sample(groups: Indices, seed: int) -> Indices:
     return quota_sample(quotas, member, seed)
 
 
-def _paired(random: list[Split], harder: list[Split], seed: int) -> SplitTrial:
-    """The `random` splits score every row, and the `harder` ones may score fewer."""
+def _paired(random: list[Split], harder: list[Split], seed: int) -> tuple[FoldPredictions, FoldPredictions]:
+    """Predictions for the rows that the `harder` splits score. The `random` ones may score more."""
     in_random, in_harder = (np.concatenate([s.test.positions for s in side]) for side in (random, harder))
-    same_rows = in_random.argsort()[in_harder]
+    order = in_random.argsort()
+    same_rows = order[np.searchsorted(in_random[order], in_harder)]
     usual, held = quick_predictions(random, seed).outputs, quick_predictions(harder, seed)
     # The hypothesis under test is that rows are independent, so each counts as evidence of its own.
     held = replace(held, groups=None)
-    return SplitTrial(replace(held, outputs=usual.take(same_rows)), held)
+    return replace(held, outputs=usual.take(same_rows)), held

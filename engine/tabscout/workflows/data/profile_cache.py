@@ -12,7 +12,7 @@ from tabscout.profiling.column import ColumnProfile
 from tabscout.profiling.numeric_codes import numeric_codes
 from tabscout.profiling.profile import Profile, profile_table, reprofile
 from tabscout.profiling.serialization import dump_profile, load_profile
-from tabscout.profiling.task_type import guess_task, with_target_as_shown
+from tabscout.profiling.task_type import under_task
 from tabscout.reading.parsing import Parsing
 from tabscout.reading.settings import Settings
 from tabscout.reading.sources import TableSource
@@ -20,7 +20,8 @@ from tabscout.reading.table import Table, open_table
 from tabscout.workflows.data.choices import ColumnChoices
 from tabscout.workflows.data.saved_state import SavedState
 
-# For each column that is not simply inferred: `kind`, `markers`, `merged` spellings and `is_target`.
+# For each column that is not simply inferred: `kind`, `markers`, `merged` spellings and `is_target`,
+# which holds any chosen task, since that decides which numbers are codes.
 Overrides = dict[str, dict[str, Any]]
 CODES = {"kind": "categorical", "is_code": True}  # Found by `numeric_codes`, and not chosen.
 
@@ -88,7 +89,7 @@ class ProfileCache:
             shown = next(column for column in again.columns if column.name == shown.name)
         if fixes:
             profile = replace(reprofile(table, profile, fixes, progress), shown_target=shown)
-        if codes := [name for name in numeric_codes(profile, target) if name not in wanted]:
+        if codes := [name for name in numeric_codes(under_task(profile, choices.task), target) if name not in wanted]:
             profile = _with_codes(table, profile, codes, progress)
             wanted |= dict.fromkeys(codes, CODES)
         self._profile, self._overrides = profile, wanted
@@ -113,7 +114,7 @@ class ProfileCache:
 
 def _overrides(choices: ColumnChoices, target: str | None) -> Overrides:
     kinds = {**dict.fromkeys(choices.levels, "ordinal"), **choices.kinds}
-    overrides: Overrides = {} if target is None else {target: {"is_target": True}}
+    overrides: Overrides = {} if target is None else {target: {"is_target": choices.task or True}}
     for part, by_column in (("kind", kinds), ("markers", choices.markers), ("merged", choices.merged)):
         for name, value in by_column.items():
             overrides.setdefault(name, {})[part] = to_plain(value)
@@ -154,9 +155,8 @@ def with_fixes(parsing: Parsing, markers: Sequence[str], merged: Mapping[str, st
 
 def presented(profile: Profile, choices: ColumnChoices, target: str | None) -> Profile:
     """The profile under the task, and the user's column names and orders of levels, which need no pass."""
-    is_numeric = profile.shown_target is not None and profile.shown_target.kind == "numeric"
-    if target is not None and is_numeric and (choices.task or guess_task(profile).task) == "regression":
-        profile = with_target_as_shown(profile)
+    if target is not None:
+        profile = under_task(profile, choices.task)
     if not choices.rename and not choices.levels:
         return profile
 
