@@ -87,7 +87,9 @@ NUMERIC_LEAKS = {
     "coarsely rounded target": lambda y, random: [y.round(digits(y, 1))],
     "target with 1% wrong": lambda y, random: [spoiled(y, 0.01, random)],
     "target with 20% missing": lambda y, random: [with_missing(-y, random.random(len(y)) < 0.2)],
-    "four bands of the target": lambda y, random: [labels(np.searchsorted(np.quantile(y, [0.3, 0.6, 0.8]), y))],
+    "four bands of the target": lambda y, random: [
+        labels(np.searchsorted(np.quantile(y, [0.3, 0.6, 0.8]), y))
+    ],
     "two parts": lambda y, random: parts(y, random, 2),
     "four parts": lambda y, random: parts(y, random, 4),
     "total that holds the target": lambda y, random: [y + (rest := random.permutation(y)), rest],
@@ -188,7 +190,10 @@ def main():
                 honest = in_turn(HONEST_PREDICTORS, turn)
                 reals = {honest: ("extra_d", HONEST_PREDICTORS[honest](y, features_random))}
             else:
-                leak, classes = in_turn(LEAKS, turn), np.unique(table[target].to_numpy(), return_inverse=True)[1]
+                leak, classes = (
+                    in_turn(LEAKS, turn),
+                    np.unique(table[target].to_numpy(), return_inverse=True)[1],
+                )
                 leaked, reals = [LEAKS[leak](random.permutation(classes.max() + 1)[classes], random)], {}
             leaks = {f"extra_b{'x' * at}": as_text(values) for at, values in enumerate(leaked)}
             caught = left_out(table.with_columns(extra_a=keys, **leaks), target, task)
@@ -199,7 +204,9 @@ def main():
 
             name, make = REAL_FEATURES[kind := in_turn(REAL_FEATURES, turn)]
             reals[kind] = name, make(classes, features_random)
-            lost_reals = left_out(table.with_columns(**{n: as_text(v) for n, v in reals.values()}), target, task)
+            lost_reals = left_out(
+                table.with_columns(**{n: as_text(v) for n, v in reals.values()}), target, task
+            )
             for kind, (name, _) in reals.items():
                 tried[kind] += 1
                 if name in lost_reals:

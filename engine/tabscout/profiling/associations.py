@@ -41,7 +41,9 @@ def explained_variance(codes: NDArray[Any], values: Floats) -> Floats:
     shares = np.zeros(len(codes))
     for at, column in enumerate(codes):
         sizes = np.bincount(column)
-        between = (np.bincount(column, deviations) ** 2 / sizes.clip(1)).sum() / (deviations @ deviations or 1)
+        between = (np.bincount(column, deviations) ** 2 / sizes.clip(1)).sum() / (
+            deviations @ deviations or 1
+        )
         if (free := rows - np.count_nonzero(sizes)) > 0:
             shares[at] = 1 - (1 - between) * (rows - 1) / free
     return shares.clip(0, 1)

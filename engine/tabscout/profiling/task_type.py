@@ -39,7 +39,9 @@ def guess_task(profile: Profile) -> TaskGuess:
         return TaskGuess("regression")
     numbers = parse_cells(pl.Series(list(map(str, labels.counts))), column.parsing).to_numpy()
     values, member = np.unique(numbers, return_inverse=True)
-    values, sizes = (part[np.isfinite(values)] for part in (values, np.bincount(member, [*labels.counts.values()])))
+    values, sizes = (
+        part[np.isfinite(values)] for part in (values, np.bincount(member, [*labels.counts.values()]))
+    )
     if len(values) <= 2:
         return TaskGuess("classification")
     parsing = column.parsing

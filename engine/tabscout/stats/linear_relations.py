@@ -25,7 +25,9 @@ def trimmed_fit(X: Floats, y: Floats) -> tuple[Floats, Floats]:
     size = np.abs(X - X.mean(axis=0)).max(axis=0).clip(1e-300)
     design = np.c_[(X - X.mean(axis=0)) / size, np.ones(len(y))]
     # A wild row draws the line to itself, so the first fit is without the farthest.
-    distance = np.maximum(np.abs(design[:, :-1]).max(axis=1), np.abs(y - y.mean()) / np.abs(y - y.mean()).max())
+    distance = np.maximum(
+        np.abs(design[:, :-1]).max(axis=1), np.abs(y - y.mean()) / np.abs(y - y.mean()).max()
+    )
     kept = _least(distance) if np.ptp(y[_least(distance)]) else np.arange(len(y))
     for _ in range(REFITS):
         weights = np.linalg.lstsq(design[kept].T @ design[kept], design[kept].T @ y[kept], rcond=1e-13)[0]

@@ -86,7 +86,10 @@ KINDS = [
     (near_copies, "near_copies"),
     (recordings, "blocked"),
     (periods, "time"),
-    *((make, "random") for make in (plain, dated, sorted_by_target, sorted_by_feature, mostly_zero, categories)),
+    *(
+        (make, "random")
+        for make in (plain, dated, sorted_by_target, sorted_by_feature, mostly_zero, categories)
+    ),
 ]
 
 

@@ -57,7 +57,7 @@ def target_strata(values: pl.Series) -> Indices:
         return level_codes(values)
     numbers = quantities(values)
     known = np.isfinite(numbers)
-    edges = range_edges(numbers[known]) if known.any() else []
+    edges = range_edges(numbers[known]) if known.any() else np.empty(0)
     return np.where(known, 1 + np.searchsorted(edges, numbers), MISSING)
 
 

@@ -28,11 +28,13 @@ MEASURES = _vocabulary(
     "quantity qty length height depth mileage dose gdp",
 )
 _CODED = CATEGORIES - MEASURES | {"code"}
-LABELS = _vocabulary("class classes label labels category type kind group cluster segment genre digit species")
+LABELS = _vocabulary(
+    "class classes label labels category type kind group cluster segment genre digit species"
+)
 # With the measures, these name what a numeric target counts or grades.
 AMOUNTS = _vocabulary(
-    "rating grade stars points mark rank rate percent pct share quality level delay days hours minutes months",
-    "years visits trips children claims orders units sold n num cnt",
+    "rating grade stars points mark rank rate percent pct share quality level delay days hours minutes",
+    "months years visits trips children claims orders units sold n num cnt",
 )
 TIMES = _vocabulary("year yr quarter month week day date hour minute period season epoch time timestamp")
 

@@ -48,10 +48,14 @@ def copies_of_the_quantity(evidence: Evidence) -> Iterator[Finding]:
             message = Message("{} is the target, {}: they agree in {:.1%} of rows.", name, *found)
             yield leave_out(column.name, "copy of the target", message)
         elif agreement := _as_bands(x, y):
-            message = Message("{} is the target, cut into bands: they agree in {:.1%} of rows.", name, agreement)
+            message = Message(
+                "{} is the target, cut into bands: they agree in {:.1%} of rows.", name, agreement
+            )
             yield leave_out(column.name, "copy of the target", message)
         elif column.kind == "numeric" and (agreement := _as_bands(y, x)):
-            message = Message("{} gives the target away: its ranges match it in {:.1%} of rows.", name, agreement)
+            message = Message(
+                "{} gives the target away: its ranges match it in {:.1%} of rows.", name, agreement
+            )
             yield leave_out(column.name, "gives the target away", message)
 
 

@@ -19,7 +19,7 @@ MAX_MIXING, MAX_VARIANCE = 0.05, 0.2
 
 
 def find_entities(data: LabeledData) -> tuple[str, str, Indices] | None:
-    """Two numeric columns whose pairs of values recur far beyond chance and settle the target, and the groups.
+    """Two numeric columns whose pairs recur far beyond chance and settle the target, and the groups.
 
     A model that has seen one such row knows the target of the others, and nothing of a new entity.
     """

@@ -89,7 +89,9 @@ class ProfileCache:
             shown = next(column for column in again.columns if column.name == shown.name)
         if fixes:
             profile = replace(reprofile(table, profile, fixes, progress), shown_target=shown)
-        if codes := [name for name in numeric_codes(under_task(profile, choices.task), target) if name not in wanted]:
+        if codes := [
+            name for name in numeric_codes(under_task(profile, choices.task), target) if name not in wanted
+        ]:
             profile = _with_codes(table, profile, codes, progress)
             wanted |= dict.fromkeys(codes, CODES)
         self._profile, self._overrides = profile, wanted

@@ -147,7 +147,7 @@ def _with_times(
         return rows
     timeless, name = rows.without([(time.name, "days")]), Public(time.name)
     has_more = len(timeless.layout.sources) > 1
-    if is_given or not has_more or has_seasons(unnamed(rows.frame, time.name), rows.data.strata):
+    if is_given or not has_more or has_seasons(unnamed(rows.frame, time.name), rows.data.y):
         note = Message("{} gives the time, so models see only its month, weekday and hour.", name)
     else:
         note = Message(
@@ -155,11 +155,7 @@ def _with_times(
         )
         timeless = timeless.without([(time.name, "month")])
     times = _times(rows.frame, time)
-    if (
-        not is_given
-        and has_trend(times, rows.data.strata)
-        and time_helps(rows.data, timeless.data, times, seed)
-    ):
+    if not is_given and has_trend(times, rows.data.y) and time_helps(rows.data, timeless.data, times, seed):
         return rows
     notes.append(note)
     return timeless
