@@ -4,8 +4,9 @@
     python benchmarks/drift.py CORPUS --time
 
 Each table, cut to 3,000 rows, is split 70/30. Its main input is the one whose shuffling costs the model most
-log loss on the new rows, which `predict` does not know. A way of breaking applies if there is a main input
-of its kind: the costliest number or category, with at least half the cost of the costliest column.
+log loss or squared error on the new rows, which `predict` does not know. A way of breaking applies if there
+is a main input of its kind: the costliest number or category, with at least half the cost of the costliest
+column.
 """
 
 import argparse
@@ -71,14 +72,18 @@ def shuffling_costs(model, table):
     """Of very many columns, only those that correlate most with the predictions, and one that does least."""
     table.write_csv("new.csv")
     [batch, *_] = model.answered(tabscout.Dataset("new.csv", saved=False), force=True)
-    X, y = batch.answers.X, codes(batch.values[model.target], model.classes).fill_null(0).to_numpy()
+    X, true = batch.answers.X, batch.values[model.target]
+    y = (codes(true, model.classes).fill_null(0) if model.classes else true).to_numpy()
+    outputs = model.outputs(X).matrix
 
     def loss(X):
+        if not model.classes:
+            return np.nanmean((model.outputs(X).values - y) ** 2)
         return -np.log(model.outputs(X).natural[np.arange(len(y)), y] + 1e-3).mean()
 
     def correlation(name):
         column = np.nan_to_num(X[:, model.positions[name][0]])
-        return np.nan_to_num(np.abs(np.corrcoef(column, batch.answers.probabilities.T)[0, 1:])).max()
+        return np.nan_to_num(np.abs(np.corrcoef(column, outputs.T)[0, 1:])).max()
 
     def cost(name):
         shuffled, columns = X.copy(), model.positions[name]
@@ -98,7 +103,11 @@ def trials(model, new):
     label = next((name for name in main if kinds[name] in ("categorical", "ordinal", "boolean")), None)
     yield "no fault: random split", new
     yield "no fault: 12 rows", new.head(12)
-    yield "no fault: one class", new.filter(new[model.target] == new[model.target][0])
+    if model.classes:
+        yield "no fault: one class", new.filter(new[model.target] == new[model.target][0])
+    else:
+        true = as_numbers(new[model.target])
+        yield "no fault: top fifth of the target", new.filter(true >= true.quantile(0.8))
     if number:
         values = as_numbers(new[number])
         yield "no fault: top tenth of the main input", new.filter(values >= values.quantile(0.9))
