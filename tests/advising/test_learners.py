@@ -1,4 +1,4 @@
-from dataclasses import replace
+from dataclasses import fields, replace
 
 import numpy as np
 import pytest
@@ -13,9 +13,10 @@ from tabscout.advising.registry import meta_learners
 from tabscout.advising.self_evaluation import held_out_merit, learner_score
 from tabscout.advising.thesis_tree import ThesisTree, tree_lines
 from tabscout.advising.timing import training_seconds
-from tabscout.advising.tree_arrays import contributions, flatten, leaves
+from tabscout.advising.tree_arrays import flatten, leaves
 from tabscout.core.progress import silent
 from tabscout.models.catalogue import CATALOGUE
+from tabscout.tasks.bounded_scores import bounded, unbounded
 
 MODELS = ("tree", "knn", "lda")
 
@@ -52,17 +53,16 @@ def world(size, seed=0):
         unknown,
         seconds,
         by_model,
+        np.ones((size, 3), dtype=bool),
     )
 
 
-def test_stored_trees_predict_as_the_forest_does_and_contributions_add_up():
+def test_stored_trees_predict_as_the_forest_does():
     random = np.random.default_rng(0)
     X, new = random.normal(size=(200, 4)), random.normal(size=(30, 4))
     forest = ExtraTreesRegressor(10, min_samples_leaf=3, random_state=0).fit(X, X[:, 0] * X[:, 1])
     trees = flatten(forest.estimators_)
     assert trees["value"][leaves(trees, new), 0].mean(axis=0) == pytest.approx(forest.predict(new), abs=1e-5)
-    start = np.mean(X[:, 0] * X[:, 1])
-    assert start + contributions(trees, new).sum(axis=1) == pytest.approx(forest.predict(new), abs=1e-5)
 
 
 @pytest.mark.parametrize("name", ["forest", "tree", "nearest", "winner:tree", "winner:knn"])
@@ -117,15 +117,36 @@ def test_the_thesis_tree_reads_as_the_pattern_and_explains_its_path():
     assert "n_attributes > 19.5" in tree.reasons(learned, table.question({"n_attributes": 40}))[0][0]
 
 
-def test_the_forest_names_the_input_that_really_decided():
-    table, forest = world(200), RegretForest()
-    values = {name: column[0] for name, column in table.features.items()} | {"n_attributes": 5}
-    _, knn, lda = forest.reasons(forest.train(table), table.question(values))
-    assert "For: n_attributes is 5." in knn and "Against: n_attributes is 5." in lda
-
-
 def test_time_follows_the_power_law_of_the_base_and_the_speed_of_this_machine():
     table = world(50)
     asked = table.question({"landmark_rows": 2000, "n_attributes": 9} | {f"{m}_seconds": 2.0 for m in MODELS})
     seconds = training_seconds(table, asked, np.array([8000.0]), [None] * 3)
     assert seconds[0] == pytest.approx(3 * 2.0 * 4**1.5, rel=1e-3)
+
+
+def joined(*tables):
+    arrays = {f.name: np.concatenate([getattr(t, f.name) for t in tables]) for f in fields(MetaTable)[3:]}
+    features = {name: np.concatenate([t.features[name] for t in tables]) for name in tables[0].features}
+    return replace(tables[0], features=features, **arrays)
+
+
+@pytest.mark.parametrize("name", ["forest", "nearest", "average"])
+def test_old_entries_that_lack_a_model_move_the_advice_neither_way(name):
+    learner, asked, old = meta_learners([])[name], world(100, seed=1), world(60, seed=2)
+    old = replace(old, weights=np.full(60, 3.0), names=old.names + "old", families=old.families + "old")
+    without_lda = replace(
+        old,
+        scores=np.where([False, False, True], np.nan, old.scores),
+        features={key: v * np.nan if key.startswith("lda") else v for key, v in old.features.items()},
+    )
+    whole, partial = (
+        learner.forecast(learner.train(joined(world(150), mine)), asked).merit.argmax(axis=1)
+        for mine in (old, without_lda)
+    )
+    assert np.mean(partial == 2) == pytest.approx(np.mean(whole == 2), abs=0.05)
+
+
+def test_a_wild_r2_is_bounded_in_order_and_can_be_restored():
+    scores = np.array([-1e6, -3, -0.01, 0, 0.4, 1])
+    assert bounded(scores) == pytest.approx([-1, -0.75, -0.0099, 0, 0.4, 1], abs=1e-4)
+    assert unbounded(bounded(scores)) == pytest.approx(scores)

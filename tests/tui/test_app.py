@@ -33,7 +33,7 @@ async def test_every_screen_from_a_file_to_advice_and_a_taught_entry_that_surviv
             "columns": "categorical",
             "features": "n_rows",
             "advice": "80% interval",
-            "compare": "naive_bayes",
+            "compare": "lda",
             "prepare": "No steps yet",
             "rules": "setosa",
             "base": f"{KEPT} datasets",
@@ -59,7 +59,7 @@ async def test_every_screen_from_a_file_to_advice_and_a_taught_entry_that_surviv
         await user.press("8")
         assert user.lines[user.lines.index(user.line("origin")) + 1].split()[:3] == [">", "iris", "user"]
         await user.press("enter")
-        assert user.line("naive_bayes")
+        assert user.line("lda")
 
 
 async def test_advice_follows_the_users_wishes_and_a_choice_by_hand(fixtures):

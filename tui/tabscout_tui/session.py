@@ -8,7 +8,8 @@ from typing import Any
 from tabscout.core.errors import TabscoutError
 from tabscout.preparing.recipe import Recipe, RecipeStep
 from tabscout.reading.settings import Settings
-from tabscout.tasks.scoring import SCORING_OPTIONS, SPLIT_OPTIONS, Scoring, known_metric
+from tabscout.tasks.metrics import metrics_of
+from tabscout.tasks.scoring import AUTO, SCORING_OPTIONS, SPLIT_OPTIONS
 from tabscout.workflows.data.choices import ColumnChoices
 from tabscout.workflows.data.dataset import Dataset
 from tabscout.workflows.data.dataset_summary import DatasetSummary
@@ -78,7 +79,10 @@ class Session:
 
     @property
     def metric(self) -> str:
-        return known_metric(self.scoring.get("metric", Scoring.metric))
+        """What the base is shown by: the chosen metric, or the open table's default, or else "auto"."""
+        metric: str = self.scoring.get("metric", AUTO)
+        task = self.about and self.about.task
+        return metrics_of(task)[0].name if metric == AUTO and task else metric
 
     @property
     def recipe(self) -> RecipeOption:

@@ -16,20 +16,22 @@ from tabscout.stats.arrays import Floats, Indices
 from tabscout.tasks.metrics import METRICS
 
 # Raise it whenever a meta-learner changes, so that stored ones are trained again.
-VERSION = 2
+VERSION = 3
 CALIBRATION_FOLDS = 3
 MIN_ERRORS = 10
 INTERVAL = 0.8
 NEAR_BEST = 0.01
 # With this power, the classes' evenness comes near 4p(1 - p) for two of them.
 EVENNESS_POWER = 1.25
+# The lowest forecast, on the bounded scale. That for regression is an R² of -9.
+LOWEST = {"classification": 0.0, "regression": -0.9}
 
 
 @dataclass(frozen=True)
 class ScoreForecast:
     """Each model's expected score on each dataset, its interval, and its probability to be near the best.
 
-    `order` lists the models from the best, and `score` agrees with it.
+    `order` lists the models from the best, and `score` agrees with it. Scores are on the bounded scale.
     """
 
     order: Indices
@@ -54,7 +56,7 @@ class Adviser:
         for done, held in enumerate(folds if len(folds) > 1 else []):
             progress(ProgressStep("Training the adviser", done, len(folds) + 1))
             asked = table.take(held)
-            order, score = ranked(rough.forecast(rough.train(table.take(~held)), asked))
+            order, score = ranked(rough.forecast(rough.train(table.take(~held)), asked), table.task)
             scaled = np.take_along_axis((asked.scores - score) / _noise(score, asked), order, axis=1)
             # A partly measured dataset lends its last error to the places that it lacks.
             known = [row[np.isfinite(row)] for row in scaled]
@@ -62,11 +64,12 @@ class Adviser:
         return cls(learner, learner.train(table), np.reshape(errors, (-1, len(table.models))))
 
     def forecast(self, asked: MetaTable) -> ScoreForecast:
-        order, score = ranked(self.learner.forecast(self.learned, asked))
+        order, score = ranked(self.learner.forecast(self.learned, asked), asked.task)
         if len(self.errors) < MIN_ERRORS:
             unknown = np.full(score.shape, np.nan)
             return ScoreForecast(order, score, unknown, unknown, unknown)
-        replayed = (score + self.errors[:, np.argsort(order, axis=1)] * _noise(score, asked)).clip(0, 1)
+        errors = self.errors[:, np.argsort(order, axis=1)] * _noise(score, asked)
+        replayed = (score + errors).clip(LOWEST[asked.task], 1)
         low, high = np.quantile(replayed, [(1 - INTERVAL) / 2, (1 + INTERVAL) / 2], axis=0)
         near = replayed >= np.fmax.reduce(replayed, axis=2, keepdims=True) - NEAR_BEST
         probability = known_where(near.mean(axis=0), score)
@@ -84,12 +87,12 @@ class Adviser:
         return cls(learner, arrays, errors)
 
 
-def ranked(forecast: MeritForecast) -> tuple[Indices, Floats]:
+def ranked(forecast: MeritForecast, task: str) -> tuple[Indices, Floats]:
     """The models in order of merit, and the expected scores dealt out again so that they fall along it."""
     order = np.argsort(-filled(forecast.merit, -np.inf), axis=1, kind="stable")
     score = np.empty(forecast.score.shape)
     np.put_along_axis(score, order, -np.sort(-forecast.score, axis=1), axis=1)
-    return order, score.clip(0, 1)
+    return order, score.clip(LOWEST[task], 1)
 
 
 def _noise(score: Floats, asked: MetaTable) -> Floats:
@@ -101,4 +104,6 @@ def _noise(score: Floats, asked: MetaTable) -> Floats:
             min=np.minimum(rows, 10)
         )
     spread = row_max(score) - score
-    return np.asarray(np.sqrt((score * (1 - score) + 0.01) / rows) + 0.05 * spread)
+    # A share varies as a binomial does, and a squared error in proportion to its size.
+    variance = (1 - score) ** 2 + 0.001 if asked.task == "regression" else score * (1 - score) + 0.01
+    return np.asarray(np.sqrt(variance / rows) + 0.05 * spread)

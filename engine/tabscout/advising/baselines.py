@@ -7,24 +7,25 @@ import numpy as np
 from scipy.stats import rankdata
 
 from tabscout.advising.meta_learner import Arrays, MeritForecast, MetaLearner, traits
-from tabscout.advising.meta_table import MetaTable, filled, known_mean, squashed
+from tabscout.advising.meta_table import MetaTable, completed, filled, known_mean, known_where, squashed
 from tabscout.advising.similarity import distances, map_datasets
 from tabscout.models.model import Model
 from tabscout.stats.arrays import Floats
 from tabscout.tasks.cross_validation import try_split
 from tabscout.tasks.folds import Split
 from tabscout.tasks.labeled_data import Feature, LabeledData
+from tabscout.tasks.metrics import METRICS
 from tabscout.tasks.target import ClassTarget
 
 NEIGHBOURS = 10
 
 
 def _ranks(table: MetaTable) -> Floats:
-    return np.asarray(rankdata(table.regrets, axis=1, nan_policy="omit"))
+    return np.asarray(rankdata(completed(table.regrets), axis=1, nan_policy="omit"))
 
 
 def _mean(values: Floats, table: MetaTable) -> Floats:
-    return known_mean(values, 0, table.weights[:, None])
+    return known_mean(completed(values), 0, table.weights[:, None])
 
 
 class AverageLearner(MetaLearner):
@@ -36,15 +37,16 @@ class AverageLearner(MetaLearner):
         self.description = "The model that is best on average" if by == "regret" else "The average ranking"
 
     def train(self, table: MetaTable) -> Arrays:
-        loss = 100 * table.regrets if self.by == "regret" else _ranks(table)
+        loss = table.regrets if self.by == "regret" else _ranks(table)
         return {"loss": _mean(loss, table), "score": _mean(table.steady_scores, table)}
 
     def forecast(self, learned: Arrays, asked: MetaTable) -> MeritForecast:
         return MeritForecast(-learned["loss"].repeat(len(asked), 0), learned["score"].repeat(len(asked), 0))
 
     def reasons(self, learned: Arrays, asked: MetaTable) -> list[list[str]]:
+        text = METRICS[asked.metric].format_difference if self.by == "regret" else "{:.1f}".format
         return [
-            [f"Its mean {self.by} on the known datasets is {loss:.1f}."] if np.isfinite(loss) else []
+            [f"Its mean {self.by} on the known datasets is {text(loss)}."] if np.isfinite(loss) else []
             for loss in learned["loss"][0]
         ]
 
@@ -62,13 +64,7 @@ class BestLandmarkerLearner(MetaLearner):
         return {}
 
     def forecast(self, learned: Arrays, asked: MetaTable) -> MeritForecast:
-        return MeritForecast(asked.landmarks(asked.metric), asked.landmarks(asked.metric))
-
-    def reasons(self, learned: Arrays, asked: MetaTable) -> list[list[str]]:
-        return [
-            [f"Its quick trial scores {s:.1%}."] if np.isfinite(s) else []
-            for s in asked.landmarks(asked.metric)[0]
-        ]
+        return MeritForecast(asked.landmark_scores, asked.landmark_scores)
 
 
 class NearestDatasetsLearner(BestLandmarkerLearner):
@@ -78,13 +74,19 @@ class NearestDatasetsLearner(BestLandmarkerLearner):
     description = f"The mean rank on the {NEIGHBOURS} most similar known datasets"
 
     def train(self, table: MetaTable) -> Arrays:
-        return map_datasets(table) | {"ranks": _ranks(table), "score": table.steady_scores}
+        return map_datasets(table) | {
+            "ranks": known_where(_ranks(table), table.regrets),
+            "score": table.steady_scores,
+        }
 
     def forecast(self, learned: Arrays, asked: MetaTable) -> MeritForecast:
-        apart = distances(learned, asked)
+        # Each model has its own neighbours: the nearest of the datasets that say something of it.
+        apart = np.where(np.isnan(learned["ranks"]), np.inf, distances(learned, asked)[:, :, None])
         near = np.argsort(apart, axis=1, kind="stable")[:, :NEIGHBOURS]
-        weights = 1 / (np.take_along_axis(apart, near, axis=1)[:, :, None] + 0.05)
-        ranks, scores = (known_mean(learned[key][near], 1, weights)[:, 0] for key in ("ranks", "score"))
+        weights, models = 1 / (np.take_along_axis(apart, near, axis=1) + 0.05), np.arange(len(asked.models))
+        ranks, scores = (
+            known_mean(learned[key][near, models], 1, weights)[:, 0] for key in ("ranks", "score")
+        )
         return MeritForecast(-ranks, scores)
 
     def reasons(self, learned: Arrays, asked: MetaTable) -> list[list[str]]:

@@ -10,7 +10,7 @@ from tabscout.stats.arrays import Floats
 
 PENALTY = 0.02
 # Differences past these are tamed, so that one hopeless model does not set the weights.
-SCORE_RANGE, BRIER_RANGE = 0.1, 0.05
+SCORE_RANGE, STEADY_RANGE = 0.1, 0.05
 # Each model has a weight for each of the first landmarkers, whose number this bounds.
 MAX_WITNESSES = 12
 
@@ -35,17 +35,17 @@ def _relative(values: Floats, scale: float) -> Floats:
 
 def _inputs(table: MetaTable) -> Floats:
     """A row for each pair. The factors say how far each kind of weight is trusted against the penalty."""
-    count, landmarks = len(table.models), table.landmarks(table.metric)
-    score, brier = _relative(landmarks, SCORE_RANGE), _relative(-table.landmarks("brier"), BRIER_RANGE)
+    count, landmarks = len(table.models), table.landmark_scores
+    score, steady = _relative(landmarks, SCORE_RANGE), _relative(table.landmark_merits, STEADY_RANGE)
     rows, trained, classes = filled(table.columns(["n_rows", "landmark_rows", "n_classes"]), np.inf).T[
         :, :, None
     ]
     noise = 1 / np.sqrt(rows.clip(1, 2000))
     unseen = np.log((0.8 * rows.clip(1, 50_000) / trained.clip(1)).clip(1))
     room = filled(1 - row_max(landmarks), 0)
-    own = np.stack([3 * score, 3 * brier, 30 * score * noise, 30 * brier * noise, score * unseen], axis=2)
+    own = np.stack([3 * score, 3 * steady, 30 * score * noise, 30 * steady * noise, score * unseen], axis=2)
     sizes = [np.full(rows.shape, 0.05), 0.5 * noise, 0.02 * unseen, 0.05 * unseen * room]
     sizes.append(0.01 * unseen * np.log(classes.clip(1, 100)))
-    setting = np.hstack([0.5 * score[:, :MAX_WITNESSES], 0.5 * brier[:, :MAX_WITNESSES], *sizes])
+    setting = np.hstack([0.5 * score[:, :MAX_WITNESSES], 0.5 * steady[:, :MAX_WITNESSES], *sizes])
     by_model = np.einsum("mk,ds->dmks", np.eye(count), setting).reshape(len(table), count, -1)
     return np.concatenate([own, by_model], axis=2).reshape(len(table) * count, -1)

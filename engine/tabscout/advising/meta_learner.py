@@ -44,9 +44,9 @@ class MetaLearner(ABC):
     @abstractmethod
     def forecast(self, learned: Arrays, asked: MetaTable) -> MeritForecast: ...
 
-    @abstractmethod
     def reasons(self, learned: Arrays, asked: MetaTable) -> list[list[str]]:
-        """For each model, what spoke for or against it on the one dataset that is asked about."""
+        """For each model, what the known datasets say of it on the one that is asked about."""
+        return [[] for _ in asked.models]
 
 
 def traits(table: MetaTable) -> list[str]:

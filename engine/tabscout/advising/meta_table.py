@@ -9,18 +9,23 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from tabscout.stats.arrays import Floats, Indices
+from tabscout.metafeatures.model_landmarkers import STEADY_ERRORS
+from tabscout.stats.arrays import Floats, Indices, Mask
+from tabscout.tasks.bounded_scores import bounded
+from tabscout.tasks.metrics import METRICS
 
 # What a model is taken to lose against the one chosen by hand, where that was not measured.
 ASSUMED_REGRET = 0.03
+COMPLETION_ROUNDS = 10
 
 
 @dataclass(frozen=True)
 class MetaTable:
     """The meta-features and one metric's scores of the known datasets. Whatever is unknown is NaN.
 
-    `rescores` were measured on other folds than `scores`.
-    `seconds` is the CPU time of one fit on `rows` rows. `chosen` is the model picked by hand, or -1.
+    Scores are on the `bounded` scale. `rescores` were measured on other folds than `scores`.
+    `seconds` is the CPU time of one fit on `rows` rows. `chosen` is the model picked by hand, or -1, among
+    those that were `offered` then.
     """
 
     metric: str
@@ -34,6 +39,11 @@ class MetaTable:
     rescores: Floats
     seconds: Floats
     rows: Floats
+    offered: Mask
+
+    @property
+    def task(self) -> str:
+        return METRICS[self.metric].task
 
     def __len__(self) -> int:
         return len(self.names)
@@ -48,7 +58,18 @@ class MetaTable:
         features = {name: np.array([values.get(name, np.nan)]) for name in self.features}
         blank = np.array([""])
         return type(self)(
-            self.metric, self.models, features, blank, blank, np.ones(1), np.array([-1]), *[unknown] * 4
+            self.metric,
+            self.models,
+            features,
+            names=blank,
+            families=blank,
+            weights=np.ones(1),
+            chosen=np.array([-1]),
+            scores=unknown,
+            rescores=unknown,
+            seconds=unknown,
+            rows=unknown,
+            offered=np.ones(unknown.shape, dtype=bool),
         )
 
     def columns(self, names: Iterable[str]) -> Floats:
@@ -59,6 +80,15 @@ class MetaTable:
 
     def landmarks(self, suffix: str) -> Floats:
         return self.columns(f"{model}_{suffix}" for model in self.models)
+
+    @cached_property
+    def landmark_scores(self) -> Floats:
+        return bounded(self.landmarks(self.metric))
+
+    @cached_property
+    def landmark_merits(self) -> Floats:
+        """The landmarkers by an error that is steadier than the score, so turned that more is better."""
+        return bounded(1 - self.landmarks(STEADY_ERRORS[self.task]))
 
     @cached_property
     def measured_regrets(self) -> Floats:
@@ -73,10 +103,11 @@ class MetaTable:
 
     @cached_property
     def regrets(self) -> Floats:
-        """What to learn from. A choice by hand overrules what was measured."""
+        """What to learn from. A choice by hand overrules scores, but says nothing of later models."""
         regrets = known_where(row_max(self.steady_scores) - self.steady_scores, self.measured_regrets)
         picked = self.chosen[:, None] == np.arange(len(self.models))
-        return np.where(self.chosen[:, None] < 0, regrets, ~picked * np.fmax(regrets, ASSUMED_REGRET))
+        passed_over = np.where(self.offered, np.fmax(regrets, ASSUMED_REGRET), np.nan)
+        return np.where(self.chosen[:, None] < 0, regrets, np.where(picked, 0, passed_over))
 
     @cached_property
     def winners(self) -> Indices:
@@ -108,6 +139,18 @@ def known_mean(values: Floats, axis: int, weights: Any = 1.0) -> Floats:
     return np.asarray(
         (np.nan_to_num(values) * counted).sum(axis, keepdims=True) / np.where(total, total, np.nan)
     )
+
+
+def completed(values: Floats) -> Floats:
+    """The values of datasets (down) and models, each gap filled with its dataset's level plus its model's.
+
+    So a model gains and loses nothing by having been measured on easier or harder datasets than the others.
+    """
+    of_models = known_mean(values, axis=0)
+    for _ in range(COMPLETION_ROUNDS):
+        of_datasets = known_mean(values - of_models, axis=1)
+        of_models = known_mean(values - of_datasets, axis=0)
+    return filled(values, of_datasets + of_models)
 
 
 def filled(values: Floats, fills: Any) -> Floats:

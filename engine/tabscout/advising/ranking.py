@@ -1,6 +1,6 @@
 """A forecast as a ranking of the models, and what else moves a model in it."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -10,6 +10,7 @@ from tabscout.advising.adviser import ScoreForecast
 from tabscout.advising.meta_table import MetaTable, filled
 from tabscout.advising.ranked_model import RankedModel
 from tabscout.core.errors import TabscoutError
+from tabscout.tasks.bounded_scores import unbounded
 from tabscout.tasks.metrics import Metric
 
 
@@ -20,16 +21,15 @@ def finite(value: Any) -> float | None:
 def ranked_model(
     name: str, forecast: ScoreForecast, model: int, seconds: float, reasons: list[str]
 ) -> RankedModel:
-    score, low, high, chance = (
-        finite(values[0, model])
-        for values in (forecast.score, forecast.low, forecast.high, forecast.near_best)
+    score, low, high = (
+        finite(unbounded(values[0, model])) for values in (forecast.score, forecast.low, forecast.high)
     )
     return RankedModel(
         model=name,
         expected_score=score,
         low=low,
         high=high,
-        chance=chance,
+        chance=finite(forecast.near_best[0, model]),
         expected_seconds=finite(seconds),
         reasons=tuple(reasons),
     )
@@ -48,7 +48,7 @@ def with_failures_last(
             high=None,
             chance=None,
             expected_seconds=None,
-            reasons=(f"Against: {why}.",),
+            reasons=(f"It is ranked last, because {why}.",),
         )
         for model, why in failed.items()
     ]
@@ -56,21 +56,28 @@ def with_failures_last(
 
 
 def as_taught(
-    ranking: list[RankedModel], table: MetaTable, row: int, chosen: str | None
+    ranking: list[RankedModel], table: MetaTable, row: int, chosen: str | None, text: Callable[[float], str]
 ) -> list[RankedModel]:
-    """What the user measured or chose for this very table, the base's `row`, overrules the forecast."""
+    """What the user measured or chose for this very table, the base's `row`, overrules the forecast.
+
+    `text` words a score.
+    """
     regrets = table.measured_regrets[row]
     taught = []
     for ranked in ranking:
         column = table.models.index(ranked.model)
-        if (score := finite(table.scores[row, column])) is not None:
-            why = (f"It scored {score:.1%} when you taught the base this table.", *ranked.reasons)
+        if (score := finite(unbounded(table.scores[row, column]))) is not None:
+            why = (f"It scored {text(score)} when you taught the base this table.", *ranked.reasons)
             near = float(filled(regrets, 0)[column] <= 0.01)
             ranked = replace(ranked, expected_score=score, low=None, high=None, chance=near, reasons=why)
         if ranked.model == chosen:
             ranked = replace(ranked, reasons=("You chose it by hand for this table.", *ranked.reasons))
         taught.append(ranked)
-    return sorted(taught, key=lambda ranked: (ranked.model != chosen, -(ranked.expected_score or 0)))
+    return sorted(taught, key=lambda ranked: (ranked.model != chosen, -_expected(ranked)))
+
+
+def _expected(ranked: RankedModel) -> float:
+    return -np.inf if ranked.expected_score is None else ranked.expected_score
 
 
 def traded_for_time(ranking: list[RankedModel], weight: float) -> list[RankedModel]:
@@ -86,7 +93,7 @@ def traded_for_time(ranking: list[RankedModel], weight: float) -> list[RankedMod
 
 def beats_baseline(ranking: Sequence[RankedModel], baseline: float, metric: Metric) -> bool:
     """Where no score is expected, nothing says that it does not."""
-    top = max(ranking, key=lambda ranked: ranked.expected_score or 0)
+    top = max(ranking, key=_expected)
     return top.expected_score is None or metric.beats_baseline(
         top.expected_score, baseline, top.standard_error
     )

@@ -25,4 +25,5 @@ def meta_learners(models: Iterable[Model]) -> dict[str, MetaLearner]:
         AverageLearner("regret"),
         BestLandmarkerLearner(),
     )
-    return {learner.name: learner for learner in (*fixed, *map(BestModelClassifier, models))}
+    classifiers = (BestModelClassifier(model) for model in models if "classification" in model.tasks)
+    return {learner.name: learner for learner in (*fixed, *classifiers)}

@@ -25,7 +25,8 @@ class LearnerScore:
     """How good a meta-learner's advice is. `accuracy` is how often its top pick is or ties the best.
 
     Each ratio divides its mean regret by that of the model that is best on average. What needs measured
-    scores is NaN in a base of choices by hand. `confusion` has the best model down and the pick across.
+    scores is NaN in a base of choices by hand, as is `accuracy_among_five` in regression. `confusion` has the
+    best model down and the pick across.
     """
 
     learner: str
@@ -61,7 +62,7 @@ def learner_score(
     hits = _hits(merit, table, everything)
     best = np.where(hits == 1, picks, table.winners)  # A pick that ties counts as the best.
     confusion = contingency(best, picks, (len(table.models), len(table.models)))
-    among_five = np.isin(table.models, THESIS_MODELS)
+    among_five = np.isin(table.models, THESIS_MODELS) & (table.task == "classification")
     return LearnerScore(
         learner=name,
         description=description,
@@ -132,7 +133,8 @@ def _hits(merit: Floats, table: MetaTable, among: np.ndarray) -> Floats:
     best = row_max(truth)[:, 0]
     picks = _picks(known_where(merit, truth))
     picked = truth[np.arange(len(table)), picks]
-    return np.where(best > 0, picked == best, np.nan)
+    is_known = np.where(table.chosen >= 0, best > 0, np.isfinite(best))
+    return np.where(is_known, picked == best, np.nan)
 
 
 def _spearman(merit: Floats, scores: Floats) -> Floats:

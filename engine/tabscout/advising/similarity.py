@@ -36,7 +36,7 @@ def is_unusual(known: Arrays, table: MetaTable, nearest: float) -> bool:
 
 
 def _coordinates(table: MetaTable) -> Floats:
-    scores = table.landmarks(table.metric)
+    scores = table.landmark_scores
     return np.hstack(
         [squashed(table.columns(traits(table))), np.sqrt(row_max(scores) - scores), row_max(scores)]
     )

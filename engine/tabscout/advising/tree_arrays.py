@@ -1,7 +1,6 @@
 """Fitted trees as plain arrays: they can be stored, and outlive the library that grew them."""
 
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -45,11 +44,3 @@ def descend(trees: Arrays, X: Floats) -> Iterator[Indices]:
 def leaves(trees: Arrays, X: Floats) -> Indices:
     *_, nodes = descend(trees, X)
     return nodes
-
-
-def contributions(trees: Arrays, X: Floats) -> Floats:
-    """How far each input moved each row's first output on the way from the roots to the leaves."""
-    moved, value = np.zeros(X.shape), trees["value"][:, 0]
-    for above, below in pairwise(descend(trees, X)):
-        np.add.at(moved, (np.arange(len(X)), trees["feature"][above]), value[below] - value[above])
-    return moved / len(trees["roots"])

@@ -60,7 +60,7 @@ def _digest(table: MetaFeatureInputs) -> str:
     return digest.hexdigest()
 
 
-def _cache(table: MetaFeatureInputs) -> dict[object, Result]:
+def landmarker_cache(table: MetaFeatureInputs) -> dict[object, Result]:
     """The results for this table, which outlast the call. Those of any other are dropped."""
     digest = _digest(table)
     cached: dict[object, Result] | None = table.landmarks.get(digest)
@@ -76,7 +76,7 @@ def _key(table: MetaFeatureInputs, model: Model, smaller: bool) -> object:
 
 def _fit(table: MetaFeatureInputs, asked: Landmarker) -> None:
     """Fit a landmarker, together with all the planned ones of its size that are not in the cache."""
-    splits, cached, smaller = table.shared(landmark_splits), table.shared(_cache), asked.smaller
+    splits, cached, smaller = table.shared(landmark_splits), table.shared(landmarker_cache), asked.smaller
     if smaller:
         splits = [split.head(max(2, len(split.train) >> SLOPE_DOUBLINGS)) for split in splits[:SLOPE_SPLITS]]
 
@@ -103,7 +103,7 @@ def split_predictions(table: MetaFeatureInputs, model: Model, smaller: bool = Fa
     """A landmarker's predictions for each of the `landmark_splits`."""
     if model.name in table.skipped:
         raise Undefined("the model was not asked for")
-    cached, key = table.shared(_cache), _key(table, model, smaller)
+    cached, key = table.shared(landmarker_cache), _key(table, model, smaller)
     if key not in cached:
         _fit(table, Landmarker(model, smaller))
     if isinstance(result := cached[key], FitFailure):

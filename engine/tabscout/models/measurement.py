@@ -20,3 +20,8 @@ class Measurement:
     predict_seconds: float
     complete: bool = True
     repeat: int = 0
+
+    @property
+    def is_trial(self) -> bool:
+        """Whether it is the trial of a variant, which is neither a score nor a point of a learning curve."""
+        return not self.complete and self.repeat > 0

@@ -319,4 +319,6 @@ def fallback_note(metric: str) -> str | None:
     asked, stored = METRICS[metric], METRICS[METRICS[metric].stored]
     if stored is asked:
         return None
+    if asked.in_units:
+        return f"Each dataset's {asked.label} has a unit of its own, so this goes by {stored.label}."
     return f"The bundled base has no {asked.label} scores, so this goes by {stored.label}."

@@ -83,7 +83,7 @@ def test_an_unknown_name_gets_the_nearest(iris):
 
 async def test_the_screen_explains_and_switches(iris, base):
     async with running(iris) as user:
-        await user.press("3", "j")
+        await user.press("3", "a")
         assert "62%" in user.line("> ")
         assert "n_rows: Rows that have a target" in user.text
         assert "150: exact" in user.text

@@ -15,6 +15,8 @@ from tabscout.workflows.advice.knowledge import AdviserSource
 from tabscout.workflows.base.registry import Registry
 from tabscout_tui.commands.main import cli
 
+CLASSIFIERS = [name for name, model in CATALOGUE.items() if "classification" in model.tasks]
+
 
 def table(rule, rows=400, seed=0):
     X = np.random.default_rng(seed).uniform(-1, 1, (rows, 4))
@@ -31,7 +33,7 @@ def test_the_command_gives_the_fixed_json_keys_and_a_falling_ranking(fixtures):
     advice = json.loads(CliRunner().invoke(cli, ["recommend", str(fixtures / "wine.csv"), "--json"]).stdout)
     scores = [ranked["expected_score"] for ranked in advice["ranking"]]
     assert (advice["metric"], advice["target"]) == ("balanced_accuracy", "cultivar")
-    assert {ranked["model"] for ranked in advice["ranking"]} == set(CATALOGUE)
+    assert {ranked["model"] for ranked in advice["ranking"]} == set(CLASSIFIERS)
     assert scores == sorted(scores, reverse=True) and 0.9 < scores[0] <= 1
     assert len({similar["dataset"] for similar in advice["similar"]}) == 5
 
@@ -39,7 +41,7 @@ def test_the_command_gives_the_fixed_json_keys_and_a_falling_ranking(fixtures):
 def test_linear_models_go_last_where_no_line_separates_the_classes():
     advice = tabscout.recommend(table(crossed))
     assert {ranked.model for ranked in advice.ranking[:5]}.isdisjoint({"logistic", "lda", "naive_bayes"})
-    assert not any("commonest class" in warning for warning in advice.warnings)
+    assert not any("always guessing" in warning for warning in advice.warnings)
 
 
 def test_advice_is_the_same_on_any_number_of_cores():
@@ -121,17 +123,19 @@ def test_a_formula_is_arithmetic_on_known_meta_features_and_nothing_else(formula
 def test_advice_goes_on_without_any_meta_feature(fixtures):
     tabscout.switch_features(["thesis", "landmarking"], on=False)
     for learner in ("forest", "tree", "nearest", "winner:knn"):
-        assert len(tabscout.recommend(fixtures / "iris.csv", learner=learner).ranking) == len(CATALOGUE)
+        assert len(tabscout.recommend(fixtures / "iris.csv", learner=learner).ranking) == len(CLASSIFIERS)
     assert (
         tabscout.recommend(fixtures / "iris.csv").warnings[0].startswith("The landmarkers are switched off")
     )
 
 
-@pytest.mark.parametrize("metric", ["accuracy", "balanced_accuracy"])
+@pytest.mark.parametrize("metric", ["accuracy", "balanced_accuracy", "r2"])
 def test_the_bundled_base_is_current_and_its_adviser_beats_the_best_fixed_model(whole_bundle, metric):
-    assert {model.datasets for model in tabscout.list_models().models} == {360}
+    datasets = len(tabscout.list_base(metric=metric).datasets)
+    assert all(model.datasets > 0.95 * datasets > 100 for model in tabscout.list_models(metric=metric).models)
     knowledge = AdviserSource.load(Registry.load(), "forest", metric)
-    assert all(np.isfinite(values).mean() > 0.8 for values in knowledge.table.features.values())
+    sparse = {name for name, values in knowledge.table.features.items() if np.isfinite(values).mean() < 0.8}
+    assert sparse == ({"n_classes", "class_entropy"} if metric == "r2" else set())
     merit, fixed = (
         held_out_merit(one, knowledge.table, silent) for one in (knowledge.learner, AverageLearner("regret"))
     )
@@ -146,7 +150,7 @@ def test_the_landmarkers_are_tried_once_until_what_they_are_given_changes(runtim
         result = function(dataset, runtime=runtime, progress=steps.append, **options)
         return any(step.activity == "Trying each model on a sample" for step in steps), result
 
-    assert tries(tabscout.characterize, features=["tree_brier"])[0]
+    assert tries(tabscout.characterize, features=["landmarking"])[0]
     tried, advice = tries(tabscout.recommend, metric="accuracy")
     afresh = tabscout.recommend(table(crossed, rows=60), metric="accuracy")
     assert not tried

@@ -1,3 +1,4 @@
+from collections import Counter
 from typing import Any
 
 import click
@@ -5,7 +6,7 @@ import click
 import tabscout
 from tabscout.store.entry import Origin
 from tabscout.tasks.metrics import DEFAULT_METRIC
-from tabscout.tasks.scoring import METRICS
+from tabscout.tasks.scoring import AUTO, METRICS
 from tabscout_tui.commands.completion import learner_names
 from tabscout_tui.commands.options import Command, pairs, with_force, with_json
 from tabscout_tui.commands.output import progress_line, show
@@ -16,9 +17,9 @@ from tabscout_tui.views.learner import evaluation_view, tree_view
 
 with_metric = click.option(
     "--metric",
-    type=click.Choice(METRICS),
-    default=DEFAULT_METRIC,
-    help="What a score measures. Default: balanced_accuracy.",
+    type=click.Choice([AUTO, *METRICS]),
+    default=AUTO,
+    help="What a score measures, and so which task is shown. Default: balanced_accuracy, and r2.",
 )
 with_origin = click.option("--origin", type=click.Choice(["bundled", "user"]), help="Only these entries.")
 
@@ -100,17 +101,20 @@ def import_file(path: str, as_json: bool) -> None:
 
 
 @base.command()
-@click.option("--add", nargs=2, metavar="NAME IMPORT.PATH", help="Add a scikit-learn classifier.")
+@click.option("--add", nargs=2, metavar="NAME IMPORT.PATH", help="Add a scikit-learn estimator.")
 @click.option(
     "--set", "settings", metavar="KEY=VALUE", multiple=True, callback=pairs, help="A setting of it."
 )
+@with_metric
 @with_switches
-def models(add: tuple[str, str] | None, settings: dict[str, str], as_json: bool, **switches: Any) -> None:
+def models(
+    add: tuple[str, str] | None, settings: dict[str, str], metric: str, as_json: bool, **switches: Any
+) -> None:
     """List the models, and switch or add them."""
     if add:
         tabscout.add_model(*add, {key: literal(text) for key, text in settings.items()})
     _apply(tabscout.switch_models, **switches)
-    show(tabscout.list_models(), lambda found: [views.offered_grid(found.models)], as_json)
+    show(tabscout.list_models(metric=metric), lambda found: [views.offered_grid(found.models)], as_json)
 
 
 @base.command()
@@ -126,7 +130,9 @@ def features(add: tuple[str, str] | None, metric: str, as_json: bool, **switches
 
 
 @base.command()
-@with_metric
+@click.option(
+    "--metric", type=click.Choice(METRICS), default=DEFAULT_METRIC, help="Default: balanced_accuracy."
+)
 @with_origin
 @with_json
 def tree(as_json: bool, **options: Any) -> None:
@@ -144,7 +150,7 @@ def tree(as_json: bool, **options: Any) -> None:
     help="Judge this one. Repeatable.",
 )
 @click.option(
-    "--metric", type=click.Choice(METRICS), help="Default: balanced accuracy, and accuracy in brief."
+    "--metric", type=click.Choice(METRICS), help="Default: balanced accuracy, and accuracy and r2 in brief."
 )
 @with_origin
 @with_json
@@ -153,7 +159,7 @@ def evaluate(learners: tuple[str, ...], metric: str | None, origin: Origin | Non
     with progress_line() as progress:
         results = [
             tabscout.evaluate(learners, metric=name, origin=origin, progress=progress)
-            for name in ([metric] if metric else [DEFAULT_METRIC, "accuracy"])
+            for name in ([metric] if metric else _evaluated_metrics(origin))
         ]
 
     def view(_: object) -> View:
@@ -166,6 +172,14 @@ def evaluate(learners: tuple[str, ...], metric: str | None, origin: Origin | Non
         return [*evaluation_view(results[0]), *others]
 
     show({"evaluations": results}, view, as_json)
+
+
+def _evaluated_metrics(origin: Origin | None) -> list[str]:
+    """The main metrics of each task that has families enough to leave one out."""
+    datasets = tabscout.list_base(["n_rows"], origin=origin).datasets
+    families = Counter(task for task, _ in {(known.task, known.family) for known in datasets})
+    metrics = [name for name in (DEFAULT_METRIC, "accuracy", "r2") if families[METRICS[name].task] > 1]
+    return metrics or [DEFAULT_METRIC]
 
 
 def _apply(switch: Any, on: tuple[str, ...], off: tuple[str, ...], remove: str | None) -> None:

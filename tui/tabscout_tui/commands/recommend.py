@@ -26,7 +26,7 @@ from tabscout_tui.commands.output import progress_line, show
 def recommend(
     dataset: Any, scoring: dict[str, Any], as_json: bool, without_family: str | None, **options: Any
 ) -> None:
-    """Rank the classifiers for a table, with reasons."""
+    """Rank the models for a table, with reasons."""
     import tabscout
     from tabscout.workflows.runtime import Runtime
     from tabscout_tui.views.advice import advice_view

@@ -43,9 +43,9 @@ WISHES: dict[str, Callable[[Any], str]] = {
 class AdviceScreen(ResultScreen["Advice"]):
     """Advice: the models ranked for this table, from what won on the datasets of the base.
 
-    Scores are forecasts, made from a sample; Compare measures them. `within 1 of best` is the probability
-    that a model comes within a point of the best one. The training time is for the whole file, on this
-    machine.
+    Scores are forecasts, made from a sample; Compare measures them. The fourth column is the probability that
+    a model comes within a point, or 0.01 in R², of the best one. The training time is for the whole file, on
+    this machine. The first model's reasons tell what the quick trials found about the table.
     """
 
     CACHED = True

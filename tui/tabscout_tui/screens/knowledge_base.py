@@ -30,6 +30,8 @@ EXPORTS: dict[Origin | None, str] = {"user": "your entries", None: "the whole ba
 class KnowledgeBaseScreen(ResultScreen["BaseListing"]):
     """Base: the datasets that advice is learned from, with what won on each and its meta-features.
 
+    It lists those of the metric's task, or else of the open table's, or else all.
+
     The base holds no cell of anyone's data, so an export is safe to share. Importing one never doubles an
     entry. A table with the columns `dataset`, `best_model` and any meta-features can be imported too.
     """
@@ -44,6 +46,9 @@ class KnowledgeBaseScreen(ResultScreen["BaseListing"]):
         bind("T", "manifest", "Teach the base the tables that a manifest lists"),
         bind("M", "models", "Switch models on or off, or add one", "models"),
         bind("F", "features", "Switch meta-features on or off, or add one", "features"),
+        bind(
+            "m", "app.options('metric')", "Change the metric, and with it the task whose datasets are listed"
+        ),
         bind("c", "columns", "Choose the meta-features that are shown"),
         bind("A", "refresh_entries", "Measure again whatever is stale in your entries"),
         bind("R", "restore", "Bring back the bundled datasets that were removed"),

@@ -78,14 +78,14 @@ class RegistryEditor(ResultScreen[Sequence["RegistryItem"]]):
 class ModelsScreen(RegistryEditor):
     """The models that are measured and advised. `datasets` counts the base's entries with a score for each.
 
-    Add any scikit-learn classifier by its import path and settings, such as
+    Add any scikit-learn estimator by its import path and settings, such as
     `sklearn.ensemble.AdaBoostClassifier n_estimators=100`.
     """
 
     DEFINITION = "Import path, then KEY=VALUE..."
 
     def compute(self, progress: Progress) -> Sequence[RegistryItem]:
-        return tuple(tabscout.list_models().models)
+        return tuple(tabscout.list_models(metric=self.session.metric).models)
 
     def switch(self, names: list[str], on: bool) -> None:
         tabscout.switch_models(names, on)

@@ -13,23 +13,38 @@ if TYPE_CHECKING:
 
 SCALE_WIDTH = 11
 KEY = "~ from a sample, if the table is large. base: the share of known datasets that are lower."
+RANGES = "Where a measure speaks of classes, up to five ranges of the target serve as those."
 
 
 def characterization_view(result: Characterization) -> View:
-    families: dict[str, list[str]] = {}
-    for name in result.meta_features:
-        families.setdefault(result.details[name].family, []).append(name)
+    """The highlights come last, where a terminal leaves them in sight."""
     blocks: list[Block] = [*about_view(result.about)]
-    for family, names in families.items():
-        rows: list[list[Cell]] = [
-            [name, _value(result, name), _share(result.details[name].standing), _meaning(result, name)]
-            for name in names
-        ]
-        blocks += [Line(), Grid([family, "value", "base", ""], rows)]
+    for grid in family_grids(result):
+        blocks += [Line(), grid]
+    if result.highlights:
+        blocks += [Line(), highlights_grid(result)]
     blocks += [Line(), Line(KEY, "dim")]
+    if result.about.task == "regression":
+        blocks.append(Line(RANGES, "dim"))
     if off := len(result.details) - len(result.meta_features):
         blocks.append(Line(f"Switched off: {off}. `tabscout base features` lists and switches them.", "dim"))
     return blocks
+
+
+def family_grids(result: Characterization) -> list[Grid]:
+    families: dict[str, list[list[Cell]]] = {}
+    for name in result.meta_features:
+        detail = result.details[name]
+        row: list[Cell] = [name, _value(result, name), _share(detail.standing), _meaning(result, name)]
+        families.setdefault(detail.family, []).append(row)
+    return [Grid([family, "value", "base", ""], rows) for family, rows in families.items()]
+
+
+def highlights_grid(result: Characterization) -> Grid:
+    rows: list[list[Cell]] = [
+        [one.text, _scale(result.details[one.name].standing)] for one in result.highlights
+    ]
+    return Grid(["what says most about this table", "in the base"], rows)
 
 
 def features_grid(result: Characterization) -> Grid:
@@ -50,7 +65,9 @@ def feature_view(result: Characterization, name: str) -> View:
     if name not in result.meta_features:
         return [title, Line("Not computed yet.")]
     source = "exact, from the whole table" if detail.exact else "from a sample, if the table is large"
-    return [title, Line(f"{figure(result.meta_features[name]).text}: {source}."), _place(detail.standing)]
+    by_ranges = result.about.task == "regression" and "class" in detail.description
+    value = Line(f"{figure(result.meta_features[name]).text}: {source}.")
+    return [title, value, _place(detail.standing), *([Line(RANGES, "dim")] if by_ranges else [])]
 
 
 def _value(result: Characterization, name: str) -> Number:

@@ -29,7 +29,7 @@ def datasets_grid(listing: BaseListing, features: Sequence[str] | None = None) -
             known.name,
             known.origin,
             _best(known),
-            score_cell(listing.metric, known.score),
+            score_cell(known.metric, known.score),
             *(figure(known.meta_features[n]) for n in names),
         ]
         for known in listing.datasets
@@ -40,9 +40,10 @@ def datasets_grid(listing: BaseListing, features: Sequence[str] | None = None) -
 def listing_line(listing: BaseListing) -> Line:
     origins = Counter(known.origin for known in listing.datasets)
     families = len({known.family for known in listing.datasets})
+    metrics = sorted({known.metric for known in listing.datasets}) or [listing.metric]
     return Line(
         f"{len(listing.datasets):,} datasets, {origins['user']:,} yours, {families:,} families. "
-        f"Best: {METRICS[listing.metric].label}, or * by hand."
+        f"Best: {', '.join(METRICS[metric].label for metric in metrics)}, or * by hand."
         + (f" {listing.note}" if listing.note else ""),
         "dim",
     )
@@ -59,7 +60,7 @@ def record_view(record: EntryDetails) -> View:
         curves[m.model].append((m.rows, METRICS[metric].shown(m.scores[metric])))
     scores: list[list[Cell]] = [
         [
-            m.model,
+            f"{m.model} (stale)" if m.model in record.stale else m.model,
             score_cell(metric, m.scores[metric]),
             count(m.rows),
             duration(m.fit_seconds),
@@ -68,14 +69,17 @@ def record_view(record: EntryDetails) -> View:
         for m in complete
     ]
     partial = [model for model in curves if all(m.model != model for m in complete)]
-    charted = {m.model: curves[m.model] for m in complete[:CHARTED] if len(curves[m.model]) > 1}
+    current = [m.model for m in complete if m.model not in record.stale]
+    charted = {model: curves[model] for model in current[:CHARTED] if len(curves[model]) > 1}
     values: list[list[Cell]] = [
-        [name, figure(value)] for name, value in known.meta_features.items() if value is not None
+        [f"{name} (stale)" if name in record.stale_features else name, figure(value)]
+        for name, value in known.meta_features.items()
+        if value is not None
     ]
     table: View = [Line(), Grid(["model", METRICS[metric].label, "rows", "fit", "predict"], scores)]
     chart: View = [Line(), Chart("training rows", METRICS[metric].label, charted, log_x=True)]
     return [
-        Line(f"{known.name} ({known.origin}, id {known.id}, family {known.family})", "heading"),
+        Line(f"{known.name} ({known.task}, {known.origin}, id {known.id}, family {known.family})", "heading"),
         *([Line(record.note, "warning")] if record.note else []),
         *([Line(f"Source: {known.source}", "dim")] if known.source else []),
         Line(f"Best: {known.best or 'not known'}{' (chosen by hand)' if known.by_hand else ''}."),

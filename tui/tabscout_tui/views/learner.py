@@ -15,13 +15,6 @@ if TYPE_CHECKING:
     from tabscout.workflows.advice.learner import Evaluation, MetaTree
 
 THESIS = "The thesis reports an accuracy of 36% for its tree, on its own 25 datasets."
-KEY = (
-    "regret: points lost against the best model.",
-    "ratio: to the regret of `average`, the model that is best on average.",
-    "large: that ratio on tables of 5,000 rows or more.",
-    "accuracy: the pick is the best model. of five: among the thesis's models.",
-    "measuring: every model measured again, on other folds.",
-)
 
 
 def heading(evaluation: Evaluation) -> Line:
@@ -42,7 +35,9 @@ def standings_grid(evaluation: Evaluation) -> Grid:
         ]
         for s in evaluation.standings
     ]
-    return Grid(["learner", "regret", "ratio", "large", "Spearman", "accuracy", "of five"], rows)
+    header = ["learner", "regret", "ratio", "large", "Spearman", "accuracy", "of five"]
+    width = len(header) if _is_classification(evaluation) else -1  # The thesis's five are classifiers.
+    return Grid(header[:width], [row[:width] for row in rows])
 
 
 def notes_view(evaluation: Evaluation) -> View:
@@ -58,9 +53,31 @@ def notes_view(evaluation: Evaluation) -> View:
         )
     if isfinite(evaluation.time_factor):
         lines.append(Line(f"Its median time estimate is off by a factor of {evaluation.time_factor:.2f}."))
-    if any(standing.learner == "tree" for standing in evaluation.standings):
+    if _is_classification(evaluation) and any(s.learner == "tree" for s in evaluation.standings):
         lines.append(Line(THESIS, "dim"))
-    return [*lines, *(Line(text, "dim") for text in KEY)]
+    return [*lines, *(Line(text, "dim") for text in _key(evaluation))]
+
+
+def _is_classification(evaluation: Evaluation) -> bool:
+    return METRICS[evaluation.metric].task == "classification"
+
+
+def _unit(evaluation: Evaluation) -> str:
+    metric = METRICS[evaluation.metric]
+    return "points" if metric.percent else metric.label
+
+
+def _key(evaluation: Evaluation) -> list[str]:
+    is_classification = _is_classification(evaluation)
+    return [
+        f"regret: {_unit(evaluation)} lost against the best model."
+        + ("" if is_classification else " Below 0, an R² of r counts as r / (1 - r)."),
+        "ratio: to the regret of `average`, the model that is best on average.",
+        "large: that ratio on tables of 5,000 rows or more.",
+        "accuracy: the pick is the best model."
+        + (" of five: among the thesis's models." if is_classification else ""),
+        "measuring: every model measured again, on other folds.",
+    ]
 
 
 def confusion_view(evaluation: Evaluation, standing: LearnerScore) -> View:
@@ -83,7 +100,7 @@ def curves_view(evaluation: Evaluation) -> View:
         for name, curve in evaluation.curves.items()
     }
     return (
-        [Chart("datasets in the base", "Regret in points", series, log_x=True)]
+        [Chart("datasets in the base", f"Regret in {_unit(evaluation)}", series, log_x=True)]
         if any(series.values())
         else []
     )

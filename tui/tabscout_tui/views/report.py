@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 
 from tabscout.core.wording import counted
 from tabscout.tasks.metrics import METRICS
-from tabscout_tui.views.advice import EXPLAINED, ranking_grid, reasons_view, similar_grid
+from tabscout_tui.views.advice import leaders_view, ranking_grid, similar_grid
 from tabscout_tui.views.blocks import Block, Cell, Grid, Line, View
 from tabscout_tui.views.command import command_text
 from tabscout_tui.views.comparison import curves, details_view, leaderboard, verdict
-from tabscout_tui.views.features import KEY, characterization_view
+from tabscout_tui.views.features import KEY, family_grids
 from tabscout_tui.views.numbers import ABSENT
 from tabscout_tui.views.page_blocks import Code, FoldedGrid, MeterCell, Title
 from tabscout_tui.views.report_columns import columns_view
@@ -26,8 +26,6 @@ if TYPE_CHECKING:
     from tabscout.workflows.comparing.results import Comparison
     from tabscout.workflows.reporting.report import Report
     from tabscout.workflows.rules.rules import RuleReport
-
-MAX_UNUSUAL = 8
 
 
 def report_view(report: Report) -> View:
@@ -53,7 +51,7 @@ def report_view(report: Report) -> View:
 
 
 def _features(result: Characterization) -> Iterator[Block]:
-    families = [block for block in characterization_view(result) if isinstance(block, Grid)]
+    families = family_grids(result)
     percentiles = {name: d.standing.percentile / 100 for name, d in result.details.items() if d.standing}
     rows: dict[str, list[Cell]] = {}
     for name, value, place, meaning in (row for family in families for row in family.rows):
@@ -61,11 +59,9 @@ def _features(result: Characterization) -> Iterator[Block]:
         meter = ABSENT if share is None or isinstance(place, str) else MeterCell(share, place.text, share)
         rows[str(name)] = [name, value, meter, meaning]
     header = ("meta-feature", "value", "base", "meaning")
-    if unusual := sorted(percentiles, key=lambda name: -abs(percentiles[name] - 0.5))[:MAX_UNUSUAL]:
-        yield Line(
-            "The measures in which this table stands furthest from the datasets of the knowledge base:"
-        )
-        yield Grid(header, [rows[name] for name in unusual])
+    if result.highlights:
+        said: list[list[Cell]] = [[one.text, rows[one.name][2], one.name] for one in result.highlights]
+        yield Grid(("what says most about this table", "base", "meta-feature"), said)
     yield Line(KEY, "dim")
     for family in families:
         summary = f"{family.header[0].replace('_', ' ')}: {counted(len(family.rows), 'measure')}"
@@ -79,8 +75,7 @@ def _advice(advice: Advice) -> Iterator[Block]:
     )
     yield from (Line(warning, "warning") for warning in advice.warnings)
     yield ranking_grid(advice)
-    for ranked in advice.ranking[:EXPLAINED]:
-        yield from reasons_view(ranked)
+    yield from leaders_view(advice)
     if advice.similar:
         yield from (Line("The most similar known datasets", "heading"), similar_grid(advice))
 

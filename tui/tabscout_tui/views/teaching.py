@@ -30,7 +30,7 @@ def learning_view(learning: LearnResult) -> View:
         for taught in learning.lessons:
             line = teach_line(taught)
             lines.append(
-                Line(line.text + (f" Class: {taught.about.target}." if taught.about else ""), line.tone)
+                Line(line.text + (f" Target: {taught.about.target}." if taught.about else ""), line.tone)
             )
         changes = Counter(taught.change for taught in learning.lessons)
         lines.append(

@@ -10,6 +10,7 @@ from tabscout.core.arguments import checked
 from tabscout.core.display import NotebookDisplay
 from tabscout.core.progress import Progress, silent
 from tabscout.core.tabular import records_frame
+from tabscout.metafeatures.highlights import Highlight, highlights
 from tabscout.tasks.scoring import Scoring
 from tabscout.workflows.data.dataset import Source, as_dataset
 from tabscout.workflows.data.dataset_summary import DatasetSummary, TableResult
@@ -51,7 +52,8 @@ class MetaFeatureDetail:
 class Characterization(NotebookDisplay, TableResult):
     """A table's meta-features. One that cannot be computed is None, with an entry in `reasons`.
 
-    Unless some were asked for by name, `details` also lists those that are switched off.
+    Unless some were asked for by name, `details` also lists those that are switched off, and `highlights` are
+    the dozen that say most about the table.
     """
 
     about: DatasetSummary
@@ -59,6 +61,7 @@ class Characterization(NotebookDisplay, TableResult):
     meta_features: Mapping[str, float | None]
     reasons: Mapping[str, str]
     details: Mapping[str, MetaFeatureDetail]
+    highlights: tuple[Highlight, ...] = ()
 
     def to_frame(self) -> "pl.DataFrame":
         """A row for each meta-feature that was asked for."""
@@ -119,7 +122,9 @@ def characterize(
         for f in listed
     }
     reasons = {name: value for name, value in values.items() if isinstance(value, str)}
-    return Characterization(task.about, scoring.metric, numbers, reasons, details)
+    percentiles = {name: detail.standing.percentile for name, detail in details.items() if detail.standing}
+    dozen = () if features else highlights(numbers, percentiles, scoring.metric)
+    return Characterization(task.about, scoring.metric, numbers, reasons, details, dozen)
 
 
 def _standing(value: float | None, known: Sequence[float]) -> Percentile | None:

@@ -12,11 +12,13 @@ from tabscout.advising.meta_learner import THESIS_FEATURES, MetaLearner
 from tabscout.advising.meta_table import MetaTable
 from tabscout.advising.registry import meta_learners
 from tabscout.core.errors import StoreError, TabscoutError, unknown
-from tabscout.core.message import Hint, Message
+from tabscout.core.message import Hint, Message, Public
 from tabscout.core.progress import Progress
 from tabscout.metafeatures.feature import MetaFeature
 from tabscout.models.model import Model
+from tabscout.stats.arrays import Mask
 from tabscout.store.entry import DatasetEntry
+from tabscout.tasks.bounded_scores import bounded
 from tabscout.tasks.metrics import METRICS
 from tabscout.tasks.task import PROTOCOL_VERSION
 from tabscout.workflows.base.registry import Registry
@@ -47,14 +49,16 @@ class AdviserSource:
             *chosen.inputs([model.name for model in models], metric),
         ]
         features = [registry.features[name] for name in names if name not in registry.features_off]
-        entries = list(filter(wanted, registry.entries(registry.stored_names(names), metric, curves=False)))
+        stored = registry.stored_names([*names, *(f"{model.name}_seconds" for model in models)])
+        entries = list(filter(wanted, registry.entries(stored, metric, curves=False)))
         table = _tabulate(registry, entries, models, features, metric)
         informative = np.flatnonzero(np.isfinite(table.regrets).any(axis=1))
         if not len(informative):
             raise TabscoutError(
                 Message(
-                    "The knowledge base holds no dataset to learn from. Teach it with {}, or bring back the "
-                    "bundled datasets with {}.",
+                    "The knowledge base holds no {} dataset to learn from. Teach it with {}, or bring back "
+                    "the bundled datasets with {}.",
+                    Public(METRICS[metric].task),
                     Hint("learn()"),
                     Hint("restore_bundled()"),
                 )
@@ -127,8 +131,16 @@ def _tabulate(
         chosen=np.array(
             [names.index(e.best_model) if e.best_model in names else -1 for e in entries], dtype=np.intp
         ),
-        scores=scores,
-        rescores=rescores,
+        scores=bounded(scores),
+        rescores=bounded(rescores),
         seconds=seconds,
         rows=rows,
+        offered=_offered(registry, entries, names) | np.isfinite(scores),
     )
+
+
+def _offered(registry: Registry, entries: Sequence[DatasetEntry], models: Sequence[str]) -> Mask:
+    """The models whose current landmarkers each entry has. One that has none is taken to know them all."""
+    seconds = [[feature_value(registry, entry, f"{model}_seconds") for model in models] for entry in entries]
+    tried = np.isfinite(seconds).reshape(len(entries), len(models))
+    return np.asarray(tried | ~tried.any(axis=1, keepdims=True))

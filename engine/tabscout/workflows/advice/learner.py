@@ -29,6 +29,7 @@ from tabscout.workflows.base.registry import Registry
 
 SIDE_BY_SIDE = ("forest", "tree", "nearest", "ranking", "landmarker")
 CHARTED = ("forest", "tree", "nearest", "average")
+NO_CLASSES = "A quantity has no classes, so n_classes and class_entropy do not apply. It uses the other ten."
 
 
 @dataclass(frozen=True)
@@ -98,7 +99,7 @@ def evaluate(
     families = len(set(table.families))
     if families < 2:
         raise TabscoutError(
-            "Evaluating needs datasets of at least two families. Teach the base more of them."
+            f"Evaluating needs {table.task} datasets of at least two families. Teach the base more of them."
         )
     measured = int(np.isfinite(table.scores).any(axis=1).sum())
     if not learners:
@@ -143,4 +144,5 @@ def meta_tree(*, metric: str = DEFAULT_METRIC, origin: Origin | None = None) -> 
     )
     table = knowledge.table
     lines = tree_lines(knowledge.learner.train(table))
-    return MetaTree(table.metric, len(table), tuple(lines), fallback_note(metric))
+    notes = [fallback_note(known_metric(metric)), NO_CLASSES if table.task == "regression" else None]
+    return MetaTree(table.metric, len(table), tuple(lines), " ".join(filter(None, notes)) or None)

@@ -1,10 +1,13 @@
 """From a dataset's meta-features and the knowledge base to a ranking of the models, with reasons."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
+from math import sqrt
 from pathlib import Path
 
 import numpy as np
 
+from tabscout.advising.quick_trials import QuickTrials
 from tabscout.advising.ranking import (
     as_taught,
     beats_baseline,
@@ -14,6 +17,7 @@ from tabscout.advising.ranking import (
     traded_for_time,
     with_failures_last,
 )
+from tabscout.advising.reasons import explained
 from tabscout.advising.registry import DEFAULT_LEARNER
 from tabscout.advising.similarity import distances, is_unusual, map_datasets
 from tabscout.advising.steering import read_steering
@@ -21,14 +25,17 @@ from tabscout.advising.timing import training_seconds
 from tabscout.core.errors import TabscoutError
 from tabscout.core.progress import Progress
 from tabscout.metafeatures.registry import compute
-from tabscout.tasks.metrics import METRICS, fallback_note
+from tabscout.tasks.bounded_scores import unbounded
+from tabscout.tasks.metrics import METRICS, Metric, fallback_note
 from tabscout.tasks.scoring import Scoring
+from tabscout.tasks.target import Target
 from tabscout.workflows.advice.describing import meta_feature_inputs, sample_task
 from tabscout.workflows.advice.knowledge import AdviserSource
 from tabscout.workflows.advice.results import Advice, SimilarDataset
 from tabscout.workflows.base.identity import identify
 from tabscout.workflows.base.registry import Registry
 from tabscout.workflows.data.dataset import Dataset
+from tabscout.workflows.data.task import DatasetTask
 from tabscout.workflows.runtime import Runtime
 
 SIMILAR = 5
@@ -49,11 +56,13 @@ def advise(
     wanted: Collection[str] | None = None,
     timeout: float | None = None,
 ) -> Advice:
-    """The work of `recommend`. A race gives the models that are `wanted`, and its `timeout` for a fit."""
+    """The work of `recommend`.
+
+    A race gives the models that are `wanted`, and its `timeout` for a fit. It is spared the reasons' trials.
+    """
     registry = runtime.registry()
     scoring = dataset.resolved(scoring, progress)
-    requested = scoring.metric
-    metric = METRICS[METRICS[requested].stored]
+    metric = METRICS[METRICS[scoring.metric].stored]
     allowed = _allowed(registry, metric.task, readable, exclude)
     if not 0 <= time_weight <= 100:
         raise TabscoutError(f"The time weight is {time_weight}, but must be from 0 to 100 points.")
@@ -67,16 +76,18 @@ def advise(
     values = compute([*knowledge.features, *steered_by], inputs)
     table, adviser = knowledge.table, knowledge.adviser(progress)
     asked = table.question({name: value for name, value in values.items() if not isinstance(value, str)})
+    scored = _scored_rows(task)
+    shown, convert = _conversion(scoring.metric, scored)
 
     forecast, reasons = adviser.forecast(asked), adviser.learner.reasons(adviser.learned, asked)
-    rows = inputs.rows
-    seconds = training_seconds(table, asked, np.array([float(rows)]), knowledge.caps)[0]
+    seconds = training_seconds(table, asked, np.array([float(inputs.rows)]), knowledge.caps)[0]
     ranking = [ranked_model(table.models[i], forecast, i, seconds[i], reasons[i]) for i in forecast.order[0]]
     ranking = with_failures_last(ranking, values, metric.name)
     if scoring.recipe is None and any(entry.origin == "user" for entry in knowledge.entries):
         row = _taught_row(knowledge, identify(dataset, task, progress).fingerprint)
         if row is not None:
-            ranking = as_taught(ranking, table, row, knowledge.entries[row].best_model)
+            chosen = knowledge.entries[row].best_model
+            ranking = as_taught(ranking, table, row, chosen, lambda score: shown.format(convert(score)))
     ranking = [ranked for ranked in ranking if ranked.model in allowed]
     if time_weight:
         ranking = traded_for_time(ranking, time_weight)
@@ -84,19 +95,24 @@ def advise(
     if steered:
         ranking = [ranked for model in steered.ranking for ranked in ranking if ranked.model == model]
 
+    tried = [registry.models[table.models[i]] for i in np.flatnonzero(np.isfinite(asked.landmark_scores))]
+    if wanted is None:
+        trials = QuickTrials(inputs, tried, scoring.metric)
+        ranking = explained(ranking, trials, scored, dataset.roles(progress).target.name)
     known = map_datasets(table)
     apart = distances(known, asked)[0]
     baseline = task.data.target.baseline(metric.name)
-    tried = np.isfinite(asked.landmarks(metric.name)).any()  # Only the landmarkers have tried this table.
     hopeless = bool(tried and not beats_baseline(ranking, baseline, metric))
-    warnings = [note] if (note := fallback_note(requested)) else []
+    warnings = [note] if shown.name != scoring.metric and (note := fallback_note(scoring.metric)) else []
     if hopeless:
-        warnings.append(f"No model clearly beats {metric.baseline_phrase} ({metric.format(baseline)}).")
+        warnings.append(
+            f"No model clearly beats {shown.baseline_phrase} ({shown.format(convert(baseline))})."
+        )
     if not tried and adviser.learner.inputs(table.models, metric.name):
         warnings.append("The landmarkers are switched off, so this advice is little better than a guess.")
-    if rows < MIN_RANKING_ROWS:
+    if inputs.rows < MIN_RANKING_ROWS:
         warnings.append(
-            f"{rows} rows cannot tell the models apart, so this ranking is mostly sampling noise."
+            f"{inputs.rows} rows cannot tell the models apart, so this ranking is mostly sampling noise."
         )
     warnings += extrapolations(table, asked)
     if is_unusual(known, table, apart.min()):
@@ -106,15 +122,31 @@ def advise(
     )
     return Advice(
         about=task.about,
-        metric=metric.name,
+        metric=shown.name,
         learner=learner,
-        baseline=baseline,
+        baseline=convert(baseline),
         hopeless=hopeless,
         warnings=tuple(warnings),
-        ranking=tuple(ranking),
+        ranking=tuple(ranked.converted(convert) for ranked in ranking),
         similar=similar,
         steered=steered,
     )
+
+
+def _scored_rows(task: DatasetTask) -> Target:
+    """The part of the table that cross-validation scores: all, or its later rows, or a test file."""
+    if task.times is None and task.test is None:
+        return task.data.target
+    first, *others = (split.test.target for split in replace(task, recipe=None).splits)
+    return first.joined(others)
+
+
+def _conversion(metric: str, scored: Target) -> tuple[Metric, Callable[[float], float]]:
+    """The metric that the advice is given in, and how the base's scores become its. RMSE follows from R²."""
+    if metric != "rmse":
+        return METRICS[METRICS[metric].stored], float
+    deviation = scored.baseline(metric)
+    return METRICS[metric], lambda r2: deviation * sqrt(1 - r2)
 
 
 def _allowed(registry: Registry, task: str, readable: bool, exclude: Sequence[str]) -> set[str]:
@@ -133,5 +165,5 @@ def _taught_row(knowledge: AdviserSource, fingerprint: str) -> int | None:
 def _similar(knowledge: AdviserSource, row: int, distance: float) -> SimilarDataset:
     entry, table = knowledge.entries[row], knowledge.table
     winner = table.winners[row]
-    rows, score = finite(table.columns(["n_rows"])[row, 0]), finite(table.scores[row, winner])
+    rows, score = finite(table.columns(["n_rows"])[row, 0]), finite(unbounded(table.scores[row, winner]))
     return SimilarDataset(entry.name, entry.origin, float(distance), rows, table.models[winner], score)

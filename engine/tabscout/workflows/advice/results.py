@@ -31,7 +31,8 @@ class Advice(NotebookDisplay, TabularResult, TableResult):
     """The models in order of merit. `warnings` are to be read first.
 
     `metric` is that of the scores here: the one asked for, or else its fallback. `baseline` is the score of
-    always answering the commonest class, and the task is `hopeless` if no model clearly beats that.
+    always guessing, and the task is `hopeless` if no model clearly beats that. The `similar` datasets have
+    units of their own, so they are scored by R² where the metric is RMSE.
     """
 
     TABLE = "ranking"

@@ -11,8 +11,8 @@ from tabscout.core.tabular import TabularResult
 from tabscout.metafeatures.formulas import Formula
 from tabscout.models.user_models import build_estimator
 from tabscout.store.additions import read_additions, write_additions
-from tabscout.tasks.metrics import DEFAULT_METRIC
-from tabscout.tasks.scoring import known_metric
+from tabscout.tasks.metrics import METRICS
+from tabscout.tasks.scoring import AUTO, known_metric
 from tabscout.workflows.advice.knowledge import feature_value, has_current_protocol
 from tabscout.workflows.base.registry import Registry
 
@@ -47,9 +47,10 @@ class MetaFeatureListing(TabularResult):
 
 
 @checked
-def list_models() -> ModelListing:
-    registry, added = Registry.load(), read_additions().models
-    entries = filter(has_current_protocol, registry.base.entries(features=(), curves=False, metrics=()))
+def list_models(*, metric: str = AUTO) -> ModelListing:
+    """The models. A `metric` narrows them, and the datasets that are counted, to its task."""
+    registry, added, task = Registry.load(), read_additions().models, _task_of(metric)
+    entries = filter(has_current_protocol, registry.base.entries((), curves=False, metrics=(), task=task))
     measured = Counter((m.model, m.version) for entry in entries for m in entry.measurements if not m.repeat)
     return ModelListing(
         tuple(
@@ -61,15 +62,17 @@ def list_models() -> ModelListing:
                 model.description,
             )
             for name, model in registry.models.items()
+            if task is None or task in model.tasks
         )
     )
 
 
 @checked
-def list_features(*, metric: str = DEFAULT_METRIC) -> MetaFeatureListing:
-    registry = Registry.load()
-    features = registry.pick_features(registry.families, known_metric(metric))
-    entries = registry.base.entries(curves=False, metrics=())
+def list_features(*, metric: str = AUTO) -> MetaFeatureListing:
+    """The meta-features. A `metric` narrows them, and the datasets that are counted, to its task."""
+    registry, task = Registry.load(), _task_of(metric)
+    features = [f for f in registry.features_under(registry.families, metric) if not task or f.suits(task)]
+    entries = registry.base.entries(curves=False, metrics=(), task=task)
 
     def held(name: str) -> int:
         return sum(value == value for value in (feature_value(registry, entry, name) for entry in entries))
@@ -102,7 +105,7 @@ def switch_features(names: Sequence[str], on: bool) -> None:
 
 @checked
 def add_model(name: str, estimator: str, settings: Mapping[str, Any] = {}) -> None:
-    """Add a classifier by its import path. It is measured, taught and advised like the built-in ones."""
+    """Add a classifier or regressor by its import path. It is measured and advised like the built-in ones."""
     registry, additions = Registry.load(), read_additions()
     _check_name(name, taken=[other for other in registry.models if other not in additions.models])
     if f"{name}_accuracy" in registry.features and name not in additions.models:
@@ -132,6 +135,10 @@ def remove_addition(name: str) -> None:
     if additions.models.pop(name, None) is None and additions.features.pop(name, None) is None:
         raise unknown("added model or meta-feature", name, [*additions.models, *additions.features])
     write_additions(additions)
+
+
+def _task_of(metric: str) -> str | None:
+    return None if metric == AUTO else METRICS[known_metric(metric)].task
 
 
 def _check_name(name: str, taken: Sequence[str]) -> None:

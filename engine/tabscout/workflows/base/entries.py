@@ -1,7 +1,7 @@
 """Browse the knowledge base, and move entries in and out of it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import isnan
 from pathlib import Path
 
@@ -16,22 +16,24 @@ from tabscout.models.measurement import Measurement
 from tabscout.store.entry import DatasetEntry, Origin
 from tabscout.store.exchange import is_export, read_entries, write_entries
 from tabscout.store.knowledge import KnowledgeBase
-from tabscout.tasks.metrics import DEFAULT_METRIC, METRICS, fallback_note
-from tabscout.tasks.scoring import known_metric
+from tabscout.tasks.metrics import METRICS, fallback_note, metrics_of
+from tabscout.tasks.scoring import AUTO, known_metric
 from tabscout.workflows.advice.knowledge import feature_value, has_current_protocol
 from tabscout.workflows.base.as_table import entries_of_table
-from tabscout.workflows.base.registry import Registry
+from tabscout.workflows.base.registry import Registry, base_metrics
 
 
 @dataclass(frozen=True)
 class EntrySummary:
-    """A dataset of the base. `id` tells it from others of the same name."""
+    """A dataset of the base. `id` tells it from others of the same name, and its `score` is by `metric`."""
 
     name: str
     origin: str
     id: str
     family: str
     source: str
+    task: str
+    metric: str
     best: str | None
     by_hand: bool
     score: float | None
@@ -40,7 +42,10 @@ class EntrySummary:
 
 @dataclass(frozen=True)
 class BaseListing(NotebookDisplay, TabularResult):
-    """The base's datasets. If `metric` is the fallback of the one asked for, the `note` says so."""
+    """The base's datasets. If `metric` is the fallback of the one asked for, the `note` says so.
+
+    Where none was asked for, it is that of the classification datasets, and the others are scored by R².
+    """
 
     TABLE = "datasets"
     SPREAD = "meta_features"
@@ -52,7 +57,10 @@ class BaseListing(NotebookDisplay, TabularResult):
 
 @dataclass(frozen=True)
 class EntryDetails(NotebookDisplay, TabularResult):
-    """All that the base holds of one dataset. `stale` models were measured by another version of them."""
+    """All that the base holds of one dataset.
+
+    The `stale` models' measurements and the `stale_features` are of another version, and are not used.
+    """
 
     TABLE = "measurements"
     SPREAD = "scores"
@@ -62,6 +70,7 @@ class EntryDetails(NotebookDisplay, TabularResult):
     protocol: str
     measurements: tuple[Measurement, ...]
     stale: tuple[str, ...]
+    stale_features: tuple[str, ...]
     note: str | None = None
 
 
@@ -78,37 +87,49 @@ class BaseChange:
 
 @checked
 def list_base(
-    features: Sequence[str] = (), *, metric: str = DEFAULT_METRIC, origin: Origin | None = None
+    features: Sequence[str] = (), *, metric: str = AUTO, origin: Origin | None = None
 ) -> BaseListing:
-    """The datasets with the named meta-features and families, or else the thesis's twelve and the added."""
-    registry, note = Registry.load(), fallback_note(known_metric(metric))
-    metric = METRICS[metric].stored
-    names = [
-        feature.name
-        for feature in registry.pick_features(features or [*THESIS_FEATURES, *registry.formulas], metric)
+    """The datasets with the named meta-features and families, or else the thesis's twelve and the added.
+
+    A `metric` narrows them to its task.
+    """
+    registry, wanted = Registry.load(), features or THESIS_FEATURES
+    metrics = {METRICS[name].task: METRICS[name].stored for name in base_metrics(metric)}
+    picked = registry.features_under([*wanted, *(() if features else registry.formulas)], metric)
+    names = [feature.name for feature in picked]
+    datasets = [
+        _known(registry, entry, names, metrics[entry.task])
+        for entry in registry.base.entries(registry.stored_names(names), False, metrics.values())
+        if entry.task in metrics and origin in (None, entry.origin)
     ]
-    entries = registry.base.entries(registry.stored_names(names), curves=False, metrics=[metric])
-    datasets = [_known(registry, entry, names, metric) for entry in entries if origin in (None, entry.origin)]
-    return BaseListing(metric, tuple(datasets), note)
+    first = known_metric(metric)
+    return BaseListing(METRICS[first].stored, tuple(datasets), fallback_note(first))
 
 
 @checked
-def show_entry(name: str, *, metric: str = DEFAULT_METRIC) -> EntryDetails:
+def show_entry(name: str, *, metric: str = AUTO) -> EntryDetails:
     """All that the base holds of the dataset with this name or id."""
-    registry, metric = Registry.load(), known_metric(metric)
+    registry = Registry.load()
     found = _find(registry.base, name)
     entry = next(e for e in registry.base.relatives(found.fingerprint, found.outline) if _id(e) == _id(found))
-    names = [feature.name for feature in registry.pick_features(None, metric)]
+    suited = [asked for asked in base_metrics(metric) if METRICS[asked].task == entry.task]
+    shown = entry.scored_by(suited[0]) if suited else metrics_of(entry.task)[0].name
+    note = None
+    if metric not in (AUTO, shown):
+        note = f"It has no {METRICS[metric].label} scores. These are {METRICS[shown].label}."
+    features = registry.pick_features(None, shown)
+    summary = _known(registry, entry, [feature.name for feature in features], shown)
+    stored = ((feature, entry.values[feature.name]) for feature in features if feature.name in entry.values)
+    outdated = {f.name: v.value for f, v in stored if v.version != f.version and v.value is not None}
     fresh = _fresh(registry, entry)
-    stale = {m.model: None for m in entry.measurements if m not in fresh}
-    shown = entry.scored_by(metric)
-    note = (
-        None
-        if shown == metric
-        else f"It has no {METRICS[metric].label} scores. These are {METRICS[shown].label}."
-    )
     return EntryDetails(
-        shown, _known(registry, entry, names, shown), entry.protocol, fresh, tuple(stale), note
+        metric=shown,
+        dataset=replace(summary, meta_features={**summary.meta_features, **outdated}),
+        protocol=entry.protocol,
+        measurements=entry.runs,
+        stale=tuple(dict.fromkeys(m.model for m in entry.runs if m not in fresh)),
+        stale_features=tuple(outdated),
+        note=note,
     )
 
 
@@ -182,7 +203,7 @@ def _fresh(registry: Registry, entry: DatasetEntry) -> tuple[Measurement, ...]:
     current = {
         (model.name, model.version) for model in registry.models.values() if has_current_protocol(entry)
     }
-    return tuple(m for m in entry.measurements if (m.model, m.version) in current)
+    return tuple(m for m in entry.runs if (m.model, m.version) in current)
 
 
 def _known(registry: Registry, entry: DatasetEntry, features: Sequence[str], metric: str) -> EntrySummary:
@@ -197,6 +218,8 @@ def _known(registry: Registry, entry: DatasetEntry, features: Sequence[str], met
         id=_id(entry),
         family=entry.family,
         source=entry.source,
+        task=entry.task,
+        metric=metric,
         best=best,
         by_hand=entry.best_model is not None,
         score=scores.get(best or ""),

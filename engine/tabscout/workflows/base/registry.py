@@ -16,7 +16,8 @@ from tabscout.models.user_models import added_model, installed_models
 from tabscout.store.additions import read_additions
 from tabscout.store.entry import DatasetEntry
 from tabscout.store.knowledge import KnowledgeBase
-from tabscout.tasks.metrics import METRICS, Metric
+from tabscout.tasks.metrics import METRICS, TASKS, Metric, metrics_of
+from tabscout.tasks.scoring import AUTO, known_metric
 
 
 @dataclass(frozen=True)
@@ -61,14 +62,14 @@ class Registry:
         """
         metrics = None if metric is None else [METRICS[metric].stored]
         found = self.base.entries(features, curves, metrics, metric and METRICS[metric].task)
-        scored = (e for e in found if all(name in m.scores for m in e.measurements for name in metrics or ()))
+        scored = (e for e in found if all(name in m.scores for m in e.runs for name in metrics or ()))
         return [entry for entry in scored if entry.family != self.without_family]
 
     def past_measurements(self, metric: str | None = None) -> dict[str, list[Measurement]]:
         """Each stored dataset's curves and scores, for the models as they are now."""
         versions = {name: model.version for name, model in self.models.items()}
         return {
-            entry.name: [m for m in entry.measurements if versions.get(m.model) == m.version]
+            entry.name: [m for m in entry.runs if versions.get(m.model) == m.version]
             for entry in self.entries((), metric)
         }
 
@@ -129,6 +130,16 @@ class Registry:
                 raise unknown("meta-feature or family", name, [*self.families, *self.features])
             picked |= {feature.name: feature for feature in found}
         return list(picked.values())
+
+    def features_under(self, names: Sequence[str], metric: str) -> list[MetaFeature]:
+        """As `pick_features`, for a listing of the base, where "auto" stands for both tasks."""
+        picked = {f.name: f for one in base_metrics(metric) for f in self.pick_features(names, one)}
+        return list(picked.values())
+
+
+def base_metrics(metric: str) -> list[str]:
+    """The metrics by which the base is listed: the one given, or else each task's default."""
+    return [metrics_of(task)[0].name for task in TASKS] if metric == AUTO else [known_metric(metric)]
 
 
 def _is_listed(feature: MetaFeature, metric: Metric) -> bool:

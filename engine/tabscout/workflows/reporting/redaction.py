@@ -14,6 +14,7 @@ from tabscout.workflows.exploring.detail import ColumnDetail, ValueBar
 if TYPE_CHECKING:
     from tabscout.profiling.findings.finding import Finding
     from tabscout.rules.rule_base import Condition
+    from tabscout.workflows.advice.results import Advice
     from tabscout.workflows.comparing.results import Comparison
     from tabscout.workflows.data.roles import ColumnRoles
     from tabscout.workflows.exploring.profile import ColumnSummary, TableProfile
@@ -79,6 +80,15 @@ class Redaction:
         if (rest := 1 - sum(bar.share for bar in bars)) > 1e-9:
             bars.append(ValueBar(RowCondition(name, (OTHERS,)), rest, {}))
         return replace(detail, column=self._column(detail.column), bars=tuple(bars))
+
+    def advice(self, advice: Advice) -> Advice:
+        """Only a reason that is a `Message` can quote a value."""
+
+        def shown(reason: str) -> str:
+            return self.message(reason) if isinstance(reason, Message) else reason
+
+        ranking = (replace(ranked, reasons=tuple(map(shown, ranked.reasons))) for ranked in advice.ranking)
+        return replace(advice, ranking=tuple(ranking))
 
     def comparison(self, comparison: Comparison) -> Comparison:
         comparison = replace(comparison, warnings=tuple(map(self.message, comparison.warnings)))

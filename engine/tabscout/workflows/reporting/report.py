@@ -168,7 +168,7 @@ def report(
         profile=redaction.profile(table),
         charts=tuple(map(redaction.chart, charts)),
         characterization=described,
-        advice=advised,
+        advice=advised and redaction.advice(advised),
         comparison=raced and redaction.comparison(raced),
         rules=ruled and redaction.rules(ruled),
         raw_rows=read_rows(dataset, progress, count=rows) if rows else None,
