@@ -16,7 +16,7 @@ QUICK = {"folds": 2, "jobs": 1}
 def small_base():
     """A few bundled datasets, each of its own family, so that judging the meta-learners is quick."""
     known = tabscout.list_base().datasets
-    kept = list({entry.family: entry.id for entry in known}.values())[:KEPT]
+    kept = list({entry.family: entry.id for entry in known if entry.task == "classification"}.values())[:KEPT]
     tabscout.remove_entries(*(entry.id for entry in known if entry.id not in kept))
 
 

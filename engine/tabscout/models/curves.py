@@ -82,11 +82,21 @@ class LearningCurves:
         return ScoreEstimate(min(1 - score, float(mean * error)), float(spread * error))
 
     def usual_winner(self, models: Sequence[str], rows: int) -> str | None:
-        """The model whose curves end lowest, on the datasets that are not much smaller."""
+        """The model whose curves end lowest, on the datasets that are not much smaller.
+
+        Those that have most of the curves are compared, on the datasets that they all have.
+        """
         least = np.log2(rows) - 2
-        ends = {m: [past.errors[-1] for past in self._past[m] if past.sizes[-1] >= least] for m in models}
+        ends = {
+            model: {past.dataset: past.errors[-1] for past in self._past[model] if past.sizes[-1] >= least}
+            for model in models
+        }
         most = max(map(len, ends.values()))
-        means = {model: np.mean(errors) for model, errors in ends.items() if len(errors) == most > 0}
+        known = {model: errors for model, errors in ends.items() if 2 * len(errors) > most}
+        shared = sorted(set.intersection(*map(set, known.values()))) if known else []
+        means = {
+            model: np.mean([errors[name] for name in shared]) for model, errors in known.items() if shared
+        }
         return min(means, key=means.__getitem__, default=None)
 
     def cost_ratio(self, model: str, rows: int, target: int) -> float:
