@@ -11,6 +11,7 @@ import polars as pl
 import pytest
 
 import tabscout
+from house_prices import houses
 from models.racing import Threads, add_models, only, rings
 from tabscout.core.errors import ReadError, TabscoutError
 from tabscout_tui.views.terminal import render
@@ -71,6 +72,14 @@ def test_an_added_model_that_keeps_rows_is_trained_only_by_name():
         tabscout.train(rings(100), cluster=Threads())
 
 
+def write_archive(path, card, arrays):
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr("model.json", json.dumps(card))
+        for name, array in arrays.items():
+            with archive.open(name, "w") as file:
+                np.save(file, array)
+
+
 def damaged(array, random):
     match random.integers(6):
         case 0:
@@ -98,11 +107,7 @@ def test_a_damaged_array_is_refused_or_gives_probabilities(kind, tmp_path):
         card = json.loads(archive.read("model.json"))
     card["fitted"]["answers"] = None
     for name in random.choice(list(arrays), 40):
-        with zipfile.ZipFile(path, "w") as archive:
-            archive.writestr("model.json", json.dumps(card))
-            for part, array in (arrays | {name: damaged(arrays[name], random)}).items():
-                with archive.open(part, "w") as file:
-                    np.save(file, array)
+        write_archive(path, card, arrays | {name: damaged(arrays[name], random)})
         try:
             probabilities = tabscout.load_model(path).predict_proba(table)
         except ReadError:
@@ -110,3 +115,23 @@ def test_a_damaged_array_is_refused_or_gives_probabilities(kind, tmp_path):
         else:
             assert probabilities.min() >= 0 and probabilities.sum(axis=1) == pytest.approx(1)
     assert 0 < refused < 40
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("model", ["linear", "lightgbm", "knn", "kernel_ridge"])
+def test_a_damaged_array_of_a_quantity_is_refused_or_gives_numbers(model, tmp_path):
+    whole, path, random = tmp_path / "whole.model", tmp_path / "a.model", np.random.default_rng(0)
+    tabscout.train(houses(60), whole, model, folds=2, validation="random", cluster=Threads())
+    arrays, refused = arrays_of(whole), 0
+    with zipfile.ZipFile(whole) as archive:
+        card = json.loads(archive.read("model.json"))
+    card["fitted"]["answers"] = None
+    for name in random.choice(list(arrays), 25):
+        write_archive(path, card, arrays | {name: damaged(arrays[name], random)})
+        try:
+            fitted = tabscout.load_model(path)
+        except ReadError:
+            refused += 1
+        else:
+            assert np.isfinite(fitted.predict_interval(houses(5), force=True)).all()
+    assert 0 < refused < 25

@@ -6,10 +6,13 @@ import zipfile
 from contextlib import suppress
 from pathlib import Path
 
+import pytest
 from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
 import tabscout
+from house_prices import houses
+from models.racing import Threads
 from tabscout import TabscoutError
 from tabscout.advising.steering import read_steering
 from tabscout.reading.table import open_table
@@ -119,6 +122,31 @@ def test_model_files(chance, value, in_card):
     Path("t.csv").write_text(",".join(columns) + "\n" + (",".join("1" * len(columns)) + "\n") * 2)
     with suppress(TabscoutError):
         tabscout.predict("t.model", tabscout.Dataset("t.csv", saved=False), "out.csv", probabilities=True)
+
+
+@pytest.fixture(scope="module")
+def quantity_model(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("quantity")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("TABSCOUT_HOME", str(folder))
+        patch.setattr("tabscout.workflows.base.registry.Registry.past_measurements", lambda *_: {})
+        return tabscout.train(houses(60), folder / "a.model", "linear", cluster=Threads()).path
+
+
+@fuzzed
+@given(chances, values, st.sampled_from(["promise", "fitted", None]))
+def test_model_files_of_a_quantity(quantity_model, chance, value, part):
+    with zipfile.ZipFile(quantity_model) as old, zipfile.ZipFile("t.model", "w") as new:
+        card = json.loads(old.read("model.json"))
+        spoilt = json.loads(mangled_json(json.dumps(card[part] if part else card), chance, value))
+        for name in old.namelist():
+            is_card = name == "model.json"
+            new.writestr(
+                name, json.dumps(card | {part: spoilt} if part else spoilt) if is_card else old.read(name)
+            )
+    with suppress(TabscoutError):
+        written = tabscout.predict("t.model", houses(12), intervals=True, force=True).to_frame()
+        assert written["prediction"].is_finite().all()
 
 
 def test_a_base_table_may_spell_its_names_as_words():

@@ -11,10 +11,14 @@ from hypothesis import strategies as st
 from sklearn import metrics
 
 from house_prices import houses
-from tabscout import load_model, predict
+from models.racing import Threads
+from tabscout import load_model, predict, train
 from tabscout.core.errors import TabscoutError
+from tabscout.models.catalogue import CATALOGUE
 from tabscout.workflows.predicting.value_scorer import ValueScorer
 from tabscout_tui.commands.main import cli
+from tabscout_tui.views.prediction import prediction_view
+from tabscout_tui.views.terminal import render
 
 
 @given(st.integers(0, 1000), st.sampled_from([0, 1e9]), st.integers(5, 80))
@@ -58,3 +62,55 @@ def test_probabilities_are_refused_with_the_cure(priced):
         predict(priced.path, houses(5), probabilities=True)
     with pytest.raises(TabscoutError, match="task='classification'"):
         priced.fitted_model.predict_proba(houses(5))
+
+
+def test_another_task_than_that_of_training_is_refused(priced):
+    with pytest.raises(TabscoutError, match="The task was regression"):
+        predict(priced.path, houses(5), task="classification")
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("model", [name for name, model in CATALOGUE.items() if "regression" in model.tasks])
+def test_wild_inputs_give_answers_near_the_training_range(model, tmp_path):
+    old = houses(150)
+    train(old, tmp_path / "a.model", model, folds=2, validation="random", cluster=Threads())
+    wild = ["1e30", "-1e30", "1e308", "-1e308", "inf", "-inf", "nan", "", "120000", "1e-320"]
+    rows = [f"{a},{b},{a},mars" for a in wild for b in wild]
+    (tmp_path / "wild.csv").write_text("\n".join(["area,age,floor,district", *rows]))
+    written = predict(tmp_path / "a.model", tmp_path / "wild.csv", intervals=True, force=True).to_frame()
+    answers = written.select("prediction", "prediction_low", "prediction_high").to_numpy()
+    low, high = old["price"].min(), old["price"].max()
+    assert len(answers) == 100 and answers.min() >= 0 and answers.max() < high + (high - low)
+
+
+def test_a_target_far_from_zero_loses_nothing():
+    def meters(rows, seed):
+        return houses(rows, seed).with_columns(price=1e9 + pl.col("price") / 1e5)
+
+    new, model = meters(200, 1), train(meters(200, 0), model="linear", cluster=Threads()).fitted_model
+    result = predict(model, new, intervals=True)
+    assert result.score > 0.9 and result.errors.rmse < 0.25 and 0.7 < result.intervals.coverage < 0.9
+    assert result.drift == () and "1,000,000,00" in render(prediction_view(result)).plain
+
+
+@pytest.mark.parametrize(
+    ("change", "expected"),
+    [
+        (pl.col("area") * 10.76, {"area": "error", "prediction": "warning", "price": "warning"}),
+        (pl.col("area").replace_strict({}, default=None, return_dtype=float), {"area": "error"}),
+        (pl.col("district") + "!", {"district": "error"}),
+        (pl.col("floor").replace_strict({}, default=None, return_dtype=float), {"floor": "warning"}),
+        (pl.col("price") * 1.3, {"price": "warning"}),
+    ],
+)
+def test_drift_is_as_severe_as_the_models_reliance(priced, change, expected):
+    drift = predict(priced.path, houses(400, 1).with_columns(change), force=True).drift
+    found = {each.name: each.severity for each in drift}
+    assert expected.items() <= found.items() and ("error" in found.values()) == ("error" in expected.values())
+
+
+def test_a_subset_moves_the_predictions_and_lowers_r2_but_breaks_nothing(priced):
+    result = predict(priced.path, houses(2000, 1).filter(pl.col("area") > 180, pl.col("age") < 80))
+    assert result.score < 0.7 and {each.name for each in result.drift} >= {"area", "prediction"}
+    assert {each.kind for each in result.drift} == {"shift", "predictions"}
+    assert not any(predict(priced.path, houses(12, seed)).drift for seed in range(1, 15))

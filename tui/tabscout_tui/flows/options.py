@@ -1,6 +1,6 @@
 """The dialogs that edit how models are scored, raced, taught and reported."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Collection
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -8,7 +8,8 @@ from typing import Any
 
 import tabscout
 from tabscout.core.options import Option
-from tabscout.tasks.scoring import SCORING_OPTIONS, SPLIT_OPTIONS, Scoring
+from tabscout.tasks.metrics import metrics_of
+from tabscout.tasks.scoring import AUTO, SCORING_OPTIONS, SPLIT_OPTIONS, Scoring
 from tabscout_tui.input_parsers import number, seconds, whole_number
 from tabscout_tui.scaffold.app_screen import AppScreen
 from tabscout_tui.session import Session, with_option
@@ -32,9 +33,17 @@ async def ask_file(screen: AppScreen, name: str, current: Any) -> str | None:
 async def _ask_choice(screen: AppScreen, name: str, current: Any) -> str | None:
     option = SCORING_OPTIONS[name]
     unset: dict[str | None, str] = {None: option.unset} if option.default is None else {}
-    return await screen.pick(
-        name.capitalize(), unset | {choice: choice for choice in option.choices}, current
-    )
+    choices = await _suited_metrics(screen) if name == "metric" else option.choices
+    return await screen.pick(name.capitalize(), unset | {choice: choice for choice in choices}, current)
+
+
+async def _suited_metrics(screen: AppScreen) -> Collection[str]:
+    """Those of the open table's task, or all of them if there is no target."""
+    dataset = screen.session.opened
+    about = await screen.run_job(dataset.about, "options", libraries="tables") if dataset else None
+    if not (about and about.task):
+        return SCORING_OPTIONS["metric"].choices
+    return [AUTO, *(metric.name for metric in metrics_of(about.task))]
 
 
 async def _ask_switch(screen: AppScreen, name: str, current: Any) -> bool:

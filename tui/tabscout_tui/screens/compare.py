@@ -20,7 +20,8 @@ from tabscout_tui.session import with_option
 from tabscout_tui.views.about import about_view
 from tabscout_tui.views.blocks import Line
 from tabscout_tui.views.caveats import without_warnings
-from tabscout_tui.views.comparison import curves, details_view, leaderboard, verdict
+from tabscout_tui.views.comparison import curves, leaderboard, verdict
+from tabscout_tui.views.model_details import details_view
 from tabscout_tui.widgets.lines import Separator
 
 if TYPE_CHECKING:
@@ -30,7 +31,7 @@ if TYPE_CHECKING:
 class CompareScreen(ResultScreen["Comparison"]):
     """Compare: the models race on the same folds, and only those that can still win get more rows.
 
-    The gap is a model's distance from the best, in points, on the rows that scored both. ctrl+c stops and
+    The gap is a model's score minus the best one's, on the rows that scored both. ctrl+c stops and
     keeps the scores so far. What you save to the base shapes later advice. `o` sets a budget, the models
     or a cluster.
     """
@@ -41,7 +42,7 @@ class CompareScreen(ResultScreen["Comparison"]):
     BINDINGS = [
         bind("t", "teach", "Teach the base: save this table with its measured scores", "teach"),
         bind("b", "best", "Choose the best model by hand, and save that", "by hand"),
-        bind("i", "details", "Show the model's confusions, precision, recall and importances", "details"),
+        bind("i", "details", "Show the model's confusions or residuals, and its importances", "details"),
         bind("C", "curves", "Switch between the leaderboard and the learning curves", "curves"),
         bind("w", "train", "Train a model and write it to a file", "train"),
         bind("p", "predict", "Apply a model or a rules file to a table", "predict"),
@@ -127,7 +128,7 @@ class CompareScreen(ResultScreen["Comparison"]):
 
 
 class ModelDetailsScreen(ResultScreen["ModelDetails"]):
-    """Which classes a model confuses, and how much its score needs each column."""
+    """Where a model errs, by class or by predicted value, and how much its score needs each column."""
 
     SHOWS_PARTIAL = True
     BINDINGS = ReaderScreen.BINDINGS

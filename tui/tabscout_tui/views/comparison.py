@@ -8,16 +8,20 @@ from tabscout.tasks.metrics import METRICS
 from tabscout_tui.views.about import about_view
 from tabscout_tui.views.blocks import Cell, Chart, Grid, Line, Number, View
 from tabscout_tui.views.caveats import HowToAnswer, answer_options, caveat_lines, without_warnings
-from tabscout_tui.views.numbers import ABSENT, count, duration, percent
-from tabscout_tui.views.scores import baseline_sentence, difference_cell, holds_for, score_cell
+from tabscout_tui.views.model_details import details_view
+from tabscout_tui.views.numbers import ABSENT, count, duration
+from tabscout_tui.views.scores import (
+    baseline_sentence,
+    difference_cell,
+    errors_sentence,
+    holds_for,
+    score_cell,
+)
 
 if TYPE_CHECKING:
-    from tabscout.workflows.comparing.results import Comparison, ModelDetails, ModelResult
+    from tabscout.workflows.comparing.results import Comparison, ModelResult
 
 MAX_CURVES = 6
-MAX_MATRIX_CLASSES = 12
-MAX_IMPORTANT = 25
-BAR_WIDTH = 20
 
 
 def leaderboard(comparison: Comparison) -> Grid:
@@ -47,7 +51,7 @@ def _row(r: ModelResult, metric: str, running: bool) -> list[Cell]:
 def _gap_cell(result: ModelResult, metric: str) -> Number:
     if result.status == "best":
         return ABSENT
-    gap = difference_cell(metric, result.gap)
+    gap = difference_cell(metric, result.gap, sign="+" if (result.gap or 0) > 0 else "")
     return Number(gap.value, f"({gap.text})") if result.on_sample else gap
 
 
@@ -63,6 +67,8 @@ def beats_baseline(comparison: Comparison) -> bool:
 def verdict(comparison: Comparison, how_to_answer: HowToAnswer = answer_options) -> View:
     metric, results = METRICS[comparison.metric], comparison.results
     baseline = baseline_sentence(metric.name, comparison.baseline)
+    if comparison.errors:
+        baseline = errors_sentence(comparison.errors, comparison.target)
     failures = [Line(f"{r.model} failed: {r.failure}.", "warning") for r in results if r.failure]
     if comparison.best is None:
         yet = " yet" if comparison.state == "running" else ""
@@ -97,47 +103,6 @@ def curves(comparison: Comparison, chosen: str | None = None) -> View:
     if len({rows for curve in series.values() for rows, _ in curve}) < 2:
         return []
     return [Chart("training rows", f"{metric.label} on the first fold", series, log_x=True)]
-
-
-def details_view(details: ModelDetails) -> View:
-    labels = [c.class_ for c in details.classes]
-    small = len(labels) <= MAX_MATRIX_CLASSES
-    rows: list[list[Cell]] = []
-    for index, c in enumerate(details.classes):
-        wrong, label = max((n * (at != index), labels[at]) for at, n in enumerate(c.confusion))
-        mistakes: list[Cell] = (
-            [*map(count, c.confusion)] if small else [f"{label} ({wrong:,})" if wrong else ""]
-        )
-        rows.append([c.class_, count(c.rows), percent(c.precision), percent(c.recall), *mistakes])
-    decided = [f"→{label}" for label in labels] if small else ["most taken for"]
-    view: list[Line | Grid] = [
-        Line(f"{details.model}: scored rows by true class, and by the class predicted", "heading"),
-        Grid(["class", "rows", "precision", "recall", *decided], rows),
-    ]
-    if important := details.importance[:MAX_IMPORTANT]:
-        most = max(important[0].loss, 1e-9)
-        losses: list[list[Cell]] = [
-            [
-                i.column,
-                difference_cell(details.metric, i.loss),
-                difference_cell(details.metric, i.standard_error, sign="±"),
-                "█" * round(BAR_WIDTH * i.loss / most),
-            ]
-            for i in important
-        ]
-        metric = METRICS[details.metric]
-        change = (
-            f"Points of {metric.label} lost" if metric.percent else f"How much worse the {metric.label} is"
-        )
-        title = f"{change} when a column is shuffled"
-        view += [Line(), Line(title, "heading"), Grid(["column", "loss", "error", ""], losses)]
-        if more := len(details.importance) - len(important):
-            view.append(Line(f"{more:,} more columns lose less.", "dim"))
-        if details.untested:
-            view.append(
-                Line(f"Not shuffled, as they explain least of the class: {details.untested:,}.", "dim")
-            )
-    return view
 
 
 def comparison_view(comparison: Comparison) -> View:

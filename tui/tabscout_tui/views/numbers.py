@@ -23,6 +23,14 @@ def figure(value: float | None) -> Number:
     return Number(value, f"{value:,.0f}" if whole else f"{value:.4g}")
 
 
+def round_ticks(low: float, high: float, most: int = 6) -> list[float]:
+    """A few round numbers for an axis, which enclose the range."""
+    least = (high - low) / (most - 1) or 1
+    power = 10.0 ** math.floor(math.log10(least))
+    step = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= least)
+    return [step * at for at in range(math.floor(low / step), math.ceil(high / step) + 1)]
+
+
 def duration(seconds: float | None) -> Number:
     if seconds is None:
         return ABSENT

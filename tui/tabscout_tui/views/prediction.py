@@ -12,7 +12,7 @@ from tabscout_tui.views.findings import SIGNS
 from tabscout_tui.views.numbers import count, percent
 from tabscout_tui.views.preparation import written_view
 from tabscout_tui.views.profile import sparkline
-from tabscout_tui.views.scores import close_figures, errors_phrase
+from tabscout_tui.views.scores import close_figures, guessing_sentence
 
 if TYPE_CHECKING:
     from tabscout.models.drift.monitor import Drift
@@ -36,7 +36,7 @@ def prediction_view(prediction: Prediction) -> View:
         scores = ", ".join(f"{METRICS[m].label} {METRICS[m].format(p.scores[m])}" for m in ordered)
         view.append(Line(f"Against {p.target}, on {p.scored_rows:,} rows: {scores}."))
         if p.errors:
-            view.append(Line(f"Always guessing the mean: {errors_phrase(p.errors, baseline=True)}."))
+            view.append(Line(guessing_sentence(p.errors)))
         if p.promised_score is not None:
             metric = METRICS[p.metric]
             view.append(Line(f"Training promised {metric.label} {metric.format(p.promised_score)}."))

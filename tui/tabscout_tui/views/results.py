@@ -24,7 +24,7 @@ VIEWS = {
     "Characterization": "features:characterization_view",
     "ColumnDetail": "results:column_view",
     "Comparison": "comparison:comparison_view",
-    "ModelDetails": "comparison:details_view",
+    "ModelDetails": "model_details:details_view",
     "Evaluation": "learner:evaluation_view",
     "FolderProfile": "folder:folder_view",
     "LearnResult": "teaching:learning_view",

@@ -28,15 +28,28 @@ def close_figures(values: Sequence[float]) -> list[Number]:
     return [Number(value, format_quantity(value, min(15, 4 + more_digits))) for value in values]
 
 
-def errors_phrase(errors: ErrorSizes, baseline: bool = False) -> str:
-    """The errors of a model, or those of the `baseline`."""
-    rmse, mae = (errors.baseline_rmse, errors.baseline_mae) if baseline else (errors.rmse, errors.mae)
-    return f"RMSE {format_quantity(rmse)}, MAE {format_quantity(mae)}"
-
-
 def baseline_sentence(metric: str, baseline: float) -> str:
     entry = METRICS[metric]
-    return f"{entry.baseline_phrase.capitalize()} scores {entry.format(baseline)}."
+    why = (
+        ", as rare classes count as much as common ones"
+        if entry.by_class and entry.uses == "decisions"
+        else ""
+    )
+    return f"{entry.baseline_phrase.capitalize()} scores {entry.format(baseline)}{why}."
+
+
+def errors_sentence(errors: ErrorSizes, target: str | None = None) -> str:
+    """A quantity's errors beside those of the baseline."""
+    units = f"the units of {target}" if target else "the target's units"
+    return f"In {units}: {_errors(errors.rmse, errors.mae)}. {guessing_sentence(errors)}"
+
+
+def guessing_sentence(errors: ErrorSizes) -> str:
+    return f"Always guessing the mean: {_errors(errors.baseline_rmse, errors.baseline_mae)}."
+
+
+def _errors(rmse: float, mae: float) -> str:
+    return f"RMSE {format_quantity(rmse)}, MAE {format_quantity(mae)}"
 
 
 def holds_for(about: DatasetSummary) -> str:

@@ -6,10 +6,10 @@ from html import escape
 from itertools import accumulate, pairwise
 
 from tabscout_tui.views.blocks import Chart
+from tabscout_tui.views.numbers import round_ticks
 from tabscout_tui.views.terminal import plain
 
 INKS = 7  # The style sheet has the classes ink0 to ink6.
-MAX_TICKS = 6
 MIN_TICK_GAP = 14  # In hundredths of the width.
 Scale = Callable[[float], float]
 
@@ -51,7 +51,7 @@ def line_chart(chart: Chart) -> str:
     if not series:
         return ""
     xs, ys = zip(*(point for points in series.values() for point in points), strict=True)
-    levels = _round_ticks(min(ys), max(ys))
+    levels = round_ticks(min(ys), max(ys))
     across = _scale(min(xs), max(xs), math.log if chart.log_x and min(xs) > 0 else float)
     down = _scale(levels[-1], levels[0], float)
     shapes = [
@@ -77,13 +77,6 @@ def line_chart(chart: Chart) -> str:
 def _scale(start: float, end: float, bend: Scale) -> Scale:
     length = bend(end) - bend(start)
     return lambda value: 100 * (bend(value) - bend(start)) / length if length else 50.0
-
-
-def _round_ticks(low: float, high: float) -> list[float]:
-    least = (high - low) / (MAX_TICKS - 1) or 1
-    power = 10.0 ** math.floor(math.log10(least))
-    step = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= least)
-    return [step * at for at in range(math.floor(low / step), math.ceil(high / step) + 1)]
 
 
 def _spaced(xs: Sequence[float], across: Scale) -> Iterator[float]:

@@ -1,12 +1,14 @@
 """Draw a view as terminal text."""
 
 import re
+from collections.abc import Sequence
 
 from rich.cells import cell_len, set_cell_size
 from rich.text import Text
 
 from tabscout_tui.views.blocks import Cell, Chart, Grid, Line, Number, View
 from tabscout_tui.views.flags import with_flags
+from tabscout_tui.views.numbers import round_ticks
 
 STYLES = {"plain": "", "heading": "bold", "dim": "dim", "good": "green", "warning": "yellow"}
 GAP = "  "
@@ -68,6 +70,11 @@ def fit_text(text: str, size: int, right: bool) -> str:
     return " " * spare + text if right else text + " " * spare
 
 
+def _inner_ticks(values: Sequence[float]) -> list[float]:
+    low, high = min(values), max(values)
+    return [tick for tick in round_ticks(low, high, most=9) if low <= tick <= high]
+
+
 def _chart(chart: Chart, width: int) -> Text:
     import plotext
 
@@ -89,10 +96,13 @@ def _chart(chart: Chart, width: int) -> Text:
         plotext.plot(xs, ys, marker="·", color=ink)
         plotext.scatter(xs, ys, marker=mark, color=ink)
         key = Text.assemble((f"{mark}:{plain(name)}  ", colour), key)
-    ticks = sorted({x for points in series.values() for x, _ in points})
+    xs, ys = zip(*(point for points in series.values() for point in points), strict=True)
+    ticks = sorted(set(xs)) if chart.log_x else _inner_ticks(xs)
     if chart.log_x:
         plotext.xscale("log")
-    if len(ticks) <= 10:
+    if 1 < len(ticks) <= 10:
         plotext.xticks(ticks, [f"{tick:,.10g}" for tick in ticks])
+    if len(levels := _inner_ticks(ys)) > 1:
+        plotext.yticks(levels, [f"{level:,.10g}" for level in levels])
     title = Text(plain(f"{chart.y_label}, by {chart.x_label}"), "bold")
     return Text("\n").join([title, Text.from_ansi(plotext.build().rstrip("\n")), key])

@@ -11,13 +11,13 @@ from tabscout_tui.views.about import about_view
 from tabscout_tui.views.blocks import Cell, Grid, Line, Tone, View
 from tabscout_tui.views.caveats import HowToAnswer, answer_options, caveat_lines, unanswered, without_warnings
 from tabscout_tui.views.numbers import count, duration, percent
-from tabscout_tui.views.scores import baseline_sentence, holds_for
+from tabscout_tui.views.scores import baseline_sentence, errors_sentence, holds_for
 
 if TYPE_CHECKING:
     from tabscout.workflows.training.results import Training
 
 FEW_ROWS = 30
-NO_BETTER = "This model does not clearly beat that. Check the class, and the columns that are not used."
+NO_BETTER = "This model does not clearly beat that. Check the target, and the columns that are not used."
 
 
 def training_view(training: Training, how_to_answer: HowToAnswer = answer_options) -> View:
@@ -45,7 +45,7 @@ def training_view(training: Training, how_to_answer: HowToAnswer = answer_option
             if t.scored_rows < FEW_ROWS
             else []
         ),
-        Line(baseline_sentence(t.metric, t.baseline)),
+        Line(errors_sentence(t.errors, t.target) if t.errors else baseline_sentence(t.metric, t.baseline)),
         *([] if is_better else [Line(NO_BETTER, "warning")]),
         *_files_view(t),
     ]

@@ -1,4 +1,4 @@
-"""Look into one model of a comparison: which classes it confuses, and which columns it needs."""
+"""Look into one model of a comparison: where it errs, and which columns it needs."""
 
 from collections import defaultdict
 from concurrent.futures import Executor
@@ -12,6 +12,7 @@ from tabscout.core.errors import TabscoutError, unknown
 from tabscout.core.fit_call import FitCall, FitFailure
 from tabscout.core.progress import Progress, ProgressStep, silent
 from tabscout.models.importance import permutation_losses
+from tabscout.models.residuals import prediction_bins
 from tabscout.models.trainers import model_trainer
 from tabscout.tasks.cross_validation import fit_timeout
 from tabscout.tasks.measured_score import MeasuredScore
@@ -19,12 +20,15 @@ from tabscout.workflows.comparing.results import ClassResult, Comparison, Import
 from tabscout.workflows.runtime import Runtime, using
 
 
-def class_details(comparison: Comparison, model: str) -> ModelDetails:
-    """A model's results by class, which need no further fit.
+def _error_details(comparison: Comparison, model: str) -> ModelDetails:
+    """A model's results by class or by range of its predictions, which need no further fit.
 
     Precision allows for rare classes having been topped up.
     """
     predictions = _measured(comparison, model).predictions
+    if errors := predictions.errors():
+        bins = prediction_bins(predictions.y, predictions.outputs.decide(comparison.metric))
+        return ModelDetails(model, comparison.metric, (), bins, errors)
     confusion = predictions.confusion(comparison.metric)
     scored = confusion.sum(axis=1)
     weighted = confusion * predictions.target.as_classes().class_weights(predictions.y)[:, None]
@@ -54,9 +58,9 @@ def model_details(
     *,
     runtime: Runtime | None = None,
 ) -> ModelDetails:
-    """A model's results by class, and permutation importance from one more fit on the first fold."""
+    """Where a model errs, and permutation importance from one more fit on the first fold."""
     details, cache, layout = (
-        class_details(comparison, model),
+        _error_details(comparison, model),
         comparison.cache,
         comparison.dataset_task.layout,
     )

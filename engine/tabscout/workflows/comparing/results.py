@@ -13,6 +13,8 @@ from tabscout.workflows.data.suspects import SuspectColumns
 if TYPE_CHECKING:
     from tabscout.models.fit_cache import FitCache
     from tabscout.models.measurement import Measurement
+    from tabscout.models.residuals import PredictionBin
+    from tabscout.tasks.error_totals import ErrorSizes
     from tabscout.workflows.data.task import DatasetTask
 
 Status = Literal["best", "tied", "behind", "dropped", "unfinished", "failed"]
@@ -71,13 +73,18 @@ class Importance:
 
 @dataclass(frozen=True)
 class ModelDetails(NotebookDisplay, TabularResult):
-    """A model's classes and column importances. `untested` counts the columns that were not shuffled."""
+    """A model's `classes`, or a quantity's `errors` and `bins` of predictions, and its column importances.
+
+    `untested` counts the columns that were not shuffled.
+    """
 
     TABLE = "importance"
 
     model: str
     metric: str
     classes: tuple[ClassResult, ...]
+    bins: tuple[PredictionBin, ...] = ()
+    errors: ErrorSizes | None = None
     importance: tuple[Importance, ...] = ()
     untested: int = 0
 
@@ -87,7 +94,7 @@ class Comparison(NotebookDisplay, TabularResult, TableResult):
     """Results, best first. `baseline` is the score of always guessing the commonest class, or the mean.
 
     The best score is `selected` if the same folds chose it among several, which flatters it a little.
-    `suspects` and `warnings` say why the scores may not hold.
+    `suspects` and `warnings` say why the scores may not hold. For a quantity, `errors` are the best model's.
     """
 
     TABLE = "results"
@@ -103,6 +110,7 @@ class Comparison(NotebookDisplay, TabularResult, TableResult):
     results: tuple[ModelResult, ...]
     dataset_task: DatasetTask = field(repr=False, compare=False)
     cache: FitCache = field(repr=False, compare=False)
+    errors: ErrorSizes | None = None
     details: ModelDetails | None = None
     suspects: tuple[SuspectColumns, ...] = ()
     warnings: tuple[str, ...] = ()

@@ -10,6 +10,7 @@ from tabscout.models.curves import LearningCurves, ScoreEstimate
 from tabscout.models.fit_cache import FitCache, OutOfTime
 from tabscout.models.model import Model
 from tabscout.models.race import Race
+from tabscout.tasks.metrics import METRICS
 from tabscout.tasks.scoring import Scoring
 from tabscout.workflows.advice.ranking import advise
 from tabscout.workflows.advice.results import Advice
@@ -138,7 +139,10 @@ class CompareRun:
         leader, metric = self.plan.leader(), self.cache.metric
         alive = self.plan.challengers(leader) if leader and self.raced else []
         results = [self._result(model, leader, model in alive) for model in self.plan.models]
-        results.sort(key=lambda result: (ORDER.index(result.status), result.gap is None, -(result.gap or 0)))
+        results.sort(
+            key=lambda r: (ORDER.index(r.status), r.gap is None, METRICS[metric].gain(0, r.gap or 0))
+        )
+        best = self.cache.measured(leader.name) if leader else None
         return Comparison(
             about=self.task.about,
             metric=metric,
@@ -151,6 +155,7 @@ class CompareRun:
             results=tuple(results),
             dataset_task=self.task,
             cache=self.cache.snapshot(),
+            errors=best.predictions.errors() if best else None,
             suspects=self.suspects,
             warnings=self.warnings,
         )
@@ -162,7 +167,7 @@ class CompareRun:
         if (measured := cache.measured(name)) is None or leader is None:
             return ModelResult(name, "unfinished")
         ours, theirs = cache.paired(name, leader.name)
-        gap, complete = ours.gain_over(theirs)[0], cache.is_complete(name)
+        gap, complete = ours.score - theirs.score, cache.is_complete(name)
         status: Status
         if model is leader:
             status = "best"

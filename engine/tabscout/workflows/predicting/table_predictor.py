@@ -120,7 +120,7 @@ class TablePredictor(ABC):
         if not self.classes:
             raise TabscoutError(
                 Message(
-                    "{} is a quantity, so it has no probabilities. Do without {}, or learn classes with {}.",
+                    "{} is a quantity, so it has no probabilities. Do without {}, or train again with {}.",
                     self.target or "The target",
                     asked,
                     Hint("task", "classification"),
@@ -168,6 +168,14 @@ class PredictionRun:
         bounder: Bounder | None = None,
     ) -> None:
         self._jobs, self._progress, self._step = job_count(jobs), progress, ProgressStep("Predicting")
+        if dataset.given_choices.task not in (None, task := METRICS[predictor.metric].task):
+            raise TabscoutError(
+                Message(
+                    "The task was {} in training. Do without {}, or train again with it.",
+                    Public(task),
+                    Hint("task"),
+                )
+            )
         self.predictor, self.bound = predictor.bind(dataset, progress)
         classes = self.predictor.classes
         self.scorer = ClassScorer(classes, self.predictor.positive) if classes else ValueScorer()
