@@ -8,7 +8,7 @@ from tabscout.tasks.metrics import METRICS
 from tabscout_tui.views.about import about_view
 from tabscout_tui.views.blocks import Cell, Chart, Grid, Line, Number, View
 from tabscout_tui.views.caveats import HowToAnswer, answer_options, caveat_lines, without_warnings
-from tabscout_tui.views.model_details import details_view as details_view
+from tabscout_tui.views.model_details import details_view
 from tabscout_tui.views.numbers import ABSENT, count, duration
 from tabscout_tui.views.scores import (
     baseline_sentence,

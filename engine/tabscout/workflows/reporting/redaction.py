@@ -95,7 +95,8 @@ class Redaction:
         if (details := comparison.details) is None:
             return comparison
         classes = tuple(replace(each, class_=self._class(each.class_)) for each in details.classes)
-        return replace(comparison, details=replace(details, classes=classes))
+        bins = tuple(each for each in details.bins if each.rows >= self._min_count)
+        return replace(comparison, details=replace(details, classes=classes, bins=bins))
 
     def rules(self, report: RuleReport) -> RuleReport:
         rules = [
