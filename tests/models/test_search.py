@@ -12,6 +12,7 @@ from tabscout.models.catalogue import CATALOGUE
 from tabscout.models.curves import LearningCurves
 from tabscout.models.final_fits import finish
 from tabscout.models.fit_cache import FitRequest
+from tabscout.models.portfolio import Portfolio
 from tabscout.models.search import ModelSearch
 from tabscout.models.user_models import added_model
 from tabscout.models.variants import VARIANTS
@@ -31,8 +32,10 @@ def timed(cache, model, rows, seconds):
     cache._wall_seconds = 0.0
 
 
-def search_of(cache, models, seconds=None):
-    return ModelSearch(cache, budget_of(cache, seconds), models, [cache.rows])
+def explored(cache, models, seconds=None):
+    search = ModelSearch(cache, budget_of(cache, seconds), models, [cache.rows])
+    search.explore(Portfolio([], list(search.models), cache.rows))
+    return search
 
 
 def test_a_budget_counts_down_and_shares_fits_among_the_workers():
@@ -55,18 +58,11 @@ def test_costs_are_scaled_from_the_fits_so_far():
     assert budget.affordable_rows(KNN, 4000, 0.01) == 250
 
 
-def test_without_a_budget_the_finalists_get_the_same_folds_and_then_their_variants():
-    search = search_of(cache := fit_cache(rings(600), width=2), [LDA, KNN, LOGISTIC])
-    search.race()
-    assert next(iter(search.fold_predictions())) == "knn" and all(
-        map(cache.is_complete, ("lda", "knn", "logistic"))
-    )
-    search.transfer(VARIANTS)
+def test_without_a_budget_the_configurations_get_the_same_folds():
+    models = [LDA, KNN, LOGISTIC, VARIANTS["lda/quadratic"]]
+    search = explored(fit_cache(rings(600), width=2), models)
     fold_predictions = search.fold_predictions()
-    assert {
-        "lda/quadratic",
-        "knn/manhattan",
-    } <= fold_predictions.keys() and "svm/local" not in fold_predictions
+    assert fold_predictions.keys() == {model.name for model in models}
     assert {len(predictions.y) for predictions in fold_predictions.values()} == {600}
     assert "lda/quadratic" in search.combine(fold_predictions).weights
 
@@ -75,27 +71,26 @@ def test_a_short_budget_gives_up_folds_and_then_rows():
     def sizes(seconds):
         cache = fit_cache(rings(5000))
         timed(cache, LDA, 500, seconds=100)
-        search_of(cache, [LDA], seconds).race()
+        explored(cache, [LDA], seconds)
         return cache.folds, cache.rows
 
-    # One fit on all 4,000 rows is forecast at 528 s, and the race may have 35% of the budget.
-    assert sizes(None) == (4, 4000) and sizes(3200) == (2, 4000)
+    # One fit on all 4,000 rows is forecast at 528 s, and the opening may have 30% of the budget.
+    assert sizes(None) == (4, 4000) and sizes(3600) == (2, 4000)
     folds, rows = sizes(1000)
-    assert folds == 1 and rows > 500 and 100 * (rows / 500) ** 0.8 <= 350
+    assert folds == 1 and rows > 500 and 100 * (rows / 500) ** 0.8 <= 300
 
 
 def test_a_model_that_hangs_is_given_up_within_the_budget():
     cache = fit_cache(rings(200), width=2)
     cache.run([FitRequest(LDA, cache.rows)])  # The workers have started.
-    search = search_of(cache, [added_model("hangs", "models.racing.Hangs", {}), LDA], seconds=2)
-    search.race()
+    search = explored(cache, [added_model("hangs", "models.racing.Hangs", {}), LDA], seconds=2)
     assert list(search.fold_predictions()) == ["lda"] and search.budget.left() > -10
 
 
 def test_a_search_in_which_every_model_fails_names_the_cause():
-    search = search_of(fit_cache(rings(100)), [added_model("dies", "models.racing.Dies", {})])
+    search = explored(fit_cache(rings(100)), [added_model("dies", "models.racing.Dies", {})])
     with pytest.raises(TabscoutError, match="dies: its process died"):
-        search.race()
+        search.fold_predictions()
 
 
 def test_a_last_fit_that_overruns_gives_way_to_its_spare():

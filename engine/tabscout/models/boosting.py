@@ -12,9 +12,11 @@ from tabscout.stats.arrays import Floats
 from tabscout.stats.sampling import stratified_order
 
 # The rows that stop the boosting, and are not fitted: their share, their most and their fewest.
-WATCHED_SHARE, MAX_WATCHED, MIN_WATCHED = 0.15, 20_000, 15
-# Boosting goes on without a gain for so many rounds, divided by the learning rate.
-PATIENCE = 1.5
+WATCHED_SHARE, MAX_WATCHED, MIN_WATCHED = 0.125, 20_000, 20
+# Up to so many rows, those would be missed, so it is fitted again on all. That bears somewhat more rounds.
+REFITTED_ROWS, MORE_ROUNDS = 3000, 1.15
+# Rounds times the learning rate: how long it goes on without a gain, at least, and if it cannot stop early.
+PATIENCE, MIN_LENGTH, USUAL_LENGTH = 2.0, 1.5, 4.0
 QUIET = {"verbosity": -1, "num_threads": 1, "deterministic": True, "force_col_wise": True}
 
 
@@ -42,7 +44,10 @@ def objective_of(classes: int) -> dict[str, Any]:
 
 
 class LightGBM(BaseEstimator):
-    """LightGBM for class codes, or for a quantity. Without a number of `rounds`, it stops early."""
+    """LightGBM for class codes, or for a quantity.
+
+    Without a number of `rounds` it stops early, and `rounds_` is the number that would suit all the rows.
+    """
 
     def __init__(
         self,
@@ -65,18 +70,20 @@ class LightGBM(BaseEstimator):
             y = strata
         objective = objective_of(len(getattr(self, "classes_", ())))
         settings = {**QUIET, **objective, "seed": self.random_state, **self.settings}
-        rows = lightgbm.Dataset(cells, y, categorical_feature=list(self.categorical), params=settings)
-        held = min(MAX_WATCHED, round(WATCHED_SHARE * len(y)))
-        if self.rounds or held < MIN_WATCHED:
-            self.rounds_ = self.rounds or min(self.max_rounds, round(3 / settings["learning_rate"]))
-            self.booster_ = lightgbm.train(settings, rows, self.rounds_)
-            return self
-        fitted, watched = np.split(stratified_order(strata, self.random_state), [-held])
-        stopping = lightgbm.early_stopping(round(PATIENCE / settings["learning_rate"]), verbose=False)
-        self.booster_ = lightgbm.train(
-            settings, rows.subset(fitted), self.max_rounds, [rows.subset(watched)], callbacks=[stopping]
-        )
-        self.rounds_ = self.booster_.current_iteration()
+        categorical = list(self.categorical)
+        rows = lightgbm.Dataset(cells, y, categorical_feature=categorical, params=settings, free_raw_data=False)
+        held, rate = min(MAX_WATCHED, round(WATCHED_SHARE * len(y))), settings["learning_rate"]
+        self.rounds_ = self.rounds or min(self.max_rounds, round(USUAL_LENGTH / rate))
+        if not self.rounds and held >= MIN_WATCHED:
+            fitted, watched = np.split(stratified_order(strata, self.random_state), [-held])
+            stopping = lightgbm.early_stopping(round(PATIENCE / rate), verbose=False)
+            self.booster_ = lightgbm.train(
+                settings, rows.subset(fitted), self.max_rounds, [rows.subset(watched)], callbacks=[stopping]
+            )
+            self.rounds_ = round(max(MORE_ROUNDS * self.booster_.current_iteration(), MIN_LENGTH / rate))
+            if len(y) > REFITTED_ROWS:
+                return self
+        self.booster_ = lightgbm.train(settings, rows, self.rounds_)
         return self
 
     def predict(self, X: Floats) -> NDArray[Any]:

@@ -28,7 +28,7 @@ class Budget:
 
     def cost(self, model: Model, rows: int) -> float:
         """The seconds of one fit with its predictions, or 0 for a model that has not run."""
-        parent = model.name.partition("/")[0]
+        parent = model.parent
         limit = max_training_rows(model, self.cache.splits[0].train)
         for name, factor in ((model.name, 1.0), (parent, VARIANT_COST)):
             if measured := self.cache.measured(name):

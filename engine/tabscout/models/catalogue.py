@@ -21,7 +21,8 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from tabscout.models.boosting import HistogramBoosting, LightGBM
-from tabscout.models.kernels import RadialFeatures
+from tabscout.models.kernels import MAX_CENTRES, KernelRidgeOnCentres
+from tabscout.preparing.basis_functions import LinearSplines, Squasher
 from tabscout.models.model import Model, category_columns
 from tabscout.preparing.encoding import MAX_LEVELS
 from tabscout.rules.learner import RuleClassifier, RuleRegressor
@@ -87,9 +88,24 @@ def native_categories(train: LabeledData) -> tuple[int, ...]:
     return tuple(at for at in category_columns(train.features) if len(train.features[at].levels) <= most)
 
 
-def _lightgbm(train: LabeledData, rate: float = 0.08, max_rounds: int = 1000) -> Any:
-    settings = {"learning_rate": rate, "num_leaves": 31, "min_data_in_leaf": 10, "feature_fraction": 0.7}
-    return LightGBM(settings, native_categories(train), max_rounds)
+def _lightgbm(train: LabeledData, rate: float = 0.08, max_rounds: int = 800) -> Any:
+    rows, columns = len(train), len(train.features)
+    # Each round grows a tree for every class, so many classes get fewer and longer steps.
+    trees = train.target.width if train.target.width > 2 else 1
+    rounds = int(np.clip(2 * max_rounds // trees, max_rounds // 16, max_rounds))
+    settings = {
+        "learning_rate": round(max(rate, min(0.3, 12 / rounds)), 3),
+        "num_leaves": 31,
+        "min_data_in_leaf": int(np.clip(rows / max(2, trees) / 12, 2, 10) + rows // 1500),
+        "min_sum_hessian_in_leaf": 0.01,
+        "lambda_l2": 0.5,
+        "feature_fraction": round(float(np.clip(6 / columns**0.5, 0.1, 0.7 if columns > 5 else 1)), 2),
+        "bagging_fraction": 0.8,
+        "bagging_freq": 1,
+        "max_bin": 31 if columns > 300 else 255 if rows > 10_000 else 127,
+        "min_data_per_group": int(np.clip(rows // 200, 5, 100)),
+    }
+    return LightGBM(settings, native_categories(train), rounds)
 
 
 def _forest(classifier: Any, regressor: Any, trees: int) -> Any:
@@ -103,8 +119,9 @@ def _forest(classifier: Any, regressor: Any, trees: int) -> Any:
     return make
 
 
-def _kernel_ridge(train: LabeledData, centres: int = 300) -> Any:
-    return make_pipeline(RadialFeatures(centres=centres), RidgeCV(RIDGE_PENALTIES))
+def kernel_ridge(train: LabeledData, reach: float = 0.15, learns_metric: bool = True, share: float = 1.0) -> Any:
+    centres = round(share * np.clip(len(train) // 16, 250, MAX_CENTRES))
+    return make_pipeline(Squasher(), KernelRidgeOnCentres(reach, centres, learns_metric))
 
 
 CATALOGUE = {
@@ -134,7 +151,7 @@ CATALOGUE = {
             inputs="raw",
             max_landmarker_rows=2500,
         ),
-        Model("knn", "Nearest neighbours", _neighbours, max_rows=100_000),
+        Model("knn", "Nearest neighbours", _neighbours, keeps_rows=True, max_rows=100_000),
         Model(
             "logistic",
             "Logistic regression",
@@ -145,6 +162,12 @@ CATALOGUE = {
         ),
         Model(
             "linear", "Ridge regression", lambda _: RidgeCV(RIDGE_PENALTIES), tasks=REGRESSION, readable=True
+        ),
+        Model(
+            "additive",
+            "Additive model of linear splines",
+            lambda _: make_pipeline(LinearSplines(), RidgeCV(RIDGE_PENALTIES)),
+            tasks=REGRESSION,
         ),
         Model(
             "lda",
@@ -159,14 +182,15 @@ CATALOGUE = {
             lambda _: SVC(C=2),
             tasks=CLASSIFICATION,
             coarse=True,
+            keeps_rows=True,
             max_rows=4000,
             max_landmarker_rows=1500,
         ),
         Model(
             "kernel_ridge",
             "Kernel ridge regression, on cluster centres",
-            _kernel_ridge,
-            lambda train: _kernel_ridge(train, 100),
+            kernel_ridge,
+            lambda train: kernel_ridge(train, share=0.4),
             tasks=REGRESSION,
         ),
         Model(
@@ -193,7 +217,7 @@ CATALOGUE = {
             "lightgbm",
             "LightGBM gradient boosting, stopped early",
             _lightgbm,
-            lambda train: _lightgbm(train, rate=0.25, max_rounds=30),
+            lambda train: _lightgbm(train, rate=0.2, max_rounds=40),
             inputs="native",
         ),
     )

@@ -20,6 +20,8 @@ from tabscout.tasks.target import ClassTarget
 
 VOTES = 12
 MAX_MEMBERS = 5
+# A blend is steadier on new rows than its best member, so a gain of so many standard errors will do.
+BLEND_ERRORS = 0.25
 
 
 def voting(fold_predictions: Mapping[str, FoldPredictions]) -> Combination:
@@ -52,11 +54,16 @@ def best_combination(
     votes = _greedy_votes(errors, allowed)
     blend = Combination({name: votes.count(name) / len(votes) for name in votes})
     saved = (errors[votes[0]] ** 2 - np.mean([errors[name] for name in votes], axis=0) ** 2).sum(axis=1)
-    chosen = blend if saved.mean() > saved.std() / np.sqrt(len(saved)) else Combination({votes[0]: 1.0})
-    singles = {name: MeasuredScore(predictions, metric) for name, predictions in fold_predictions.items()}
-    top = max(singles, key=lambda name: singles[name].merit)
-    lead, error = singles[top].lead_over(MeasuredScore(chosen.predictions(fold_predictions), metric))
-    return Combination({top: 1.0}) if lead > 2 * error else chosen
+    chosen = blend if saved.mean() > BLEND_ERRORS * saved.std() / np.sqrt(len(saved)) else Combination({votes[0]: 1.0})
+    top = max(fold_predictions, key=lambda name: MeasuredScore(fold_predictions[name], metric).merit)
+    is_kept = is_as_good(chosen.predictions(fold_predictions), fold_predictions[top], metric)
+    return chosen if is_kept else Combination({top: 1.0})
+
+
+def is_as_good(ours: FoldPredictions, theirs: FoldPredictions, metric: str) -> bool:
+    """Whether it is behind by no more than two standard errors."""
+    lead, error = MeasuredScore(theirs, metric).lead_over(MeasuredScore(ours, metric))
+    return lead <= 2 * error
 
 
 def _greedy_votes(errors: Mapping[str, Floats], allowed: Callable[[Collection[str]], bool]) -> list[str]:

@@ -13,7 +13,7 @@ from tabscout.models.budget import Budget
 from tabscout.models.capacity import (
     max_training_rows,
 )
-from tabscout.models.fit_cache import OutOfTime
+from tabscout.models.fit_cache import FitCache, OutOfTime
 from tabscout.models.model import Model
 from tabscout.models.predictors.exporting import to_predictor
 from tabscout.models.predictors.predictor import Predictor
@@ -26,6 +26,7 @@ from tabscout.tasks.predictions import FoldPredictions
 
 # A fit that may not end in time has a spare, on this many times fewer rows.
 SPARE_SHARE = 4
+MAX_GROWTH = 2.5
 
 
 @dataclass(frozen=True)
@@ -52,8 +53,8 @@ def finish(
     stages = spare, scored, refitted
 
     def call(model: Model, train: LabeledData, test: LabeledData | None) -> FitCall[FinalFit]:
-        trainer = model_trainer(model, cache.seed, cache.metric)
         train = train.view(slice(max_training_rows(model, train)))
+        trainer = model_trainer(model, cache.seed, cache.metric, rounds=_rounds(model, len(train), cache))
         return FitCall(partial(_fit, trainer, train, test), fit_timeout(train))
 
     def calls() -> Iterator[tuple[tuple[str, int], FitCall[FinalFit]]]:
@@ -85,6 +86,14 @@ def finish(
                     Message("{} failed: {}. Name another model with {}.", name, answer, Hint("model"))
                 )
     return spare | scored, refitted
+
+
+def _rounds(model: Model, rows: int, cache: FitCache) -> int:
+    """The rounds that early stopping found in the folds, grown with the rows, or 0 if those were far fewer."""
+    if model.inputs != "native" or (measured := cache.measured(model.name)) is None:
+        return 0
+    growth = rows / measured.predictions.train_rows
+    return round(measured.predictions.rounds * growth**0.5) if growth <= MAX_GROWTH else 0
 
 
 def _may_overrun(model: Model, rows: int, budget: Budget) -> bool:

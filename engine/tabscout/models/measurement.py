@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 
 @dataclass(frozen=True)
@@ -21,7 +22,10 @@ class Measurement:
     complete: bool = True
     repeat: int = 0
 
-    @property
-    def is_trial(self) -> bool:
-        """Whether it is the trial of a variant, which is neither a score nor a point of a learning curve."""
-        return not self.complete and self.repeat > 0
+
+class ConfigurationTrial(NamedTuple):
+    """A configuration's squared error on a sample of a dataset, and the CPU seconds of one fit."""
+
+    version: str
+    squared_error: float
+    seconds: float

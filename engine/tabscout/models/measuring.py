@@ -1,5 +1,6 @@
 """Cross-validate models on shared splits."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -11,13 +12,17 @@ import numpy as np
 from tabscout.core.fit_call import FitCall, FitFailure
 from tabscout.core.fit_runner import FitRunner
 from tabscout.models.capacity import has_many_classes, max_training_rows, smallest_sample
-from tabscout.models.measurement import Measurement
+from tabscout.models.measurement import ConfigurationTrial, Measurement
 from tabscout.models.model import Model
 from tabscout.models.trainers import model_trainer
 from tabscout.tasks.cross_validation import Trainer, fit_timeout, try_split
 from tabscout.tasks.folds import Split
 from tabscout.tasks.outputs import ModelOutputs
 from tabscout.tasks.predictions import FoldPredictions
+
+# A configuration's trial: the least and most training rows of a large table, and the rows that it is to score.
+TRIAL_ROWS, TRIAL_SCORED, MAX_TRIAL_FOLDS = (1500, 6000), 200, 2
+MAX_TRIAL_ERROR = 10.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,6 +91,19 @@ def curve_points(model: Model, splits: Sequence[Split], seed: int) -> list[Cross
         points.append(CrossValidation(model, [split.head(rows)], seed, complete=False))
         rows *= 2
     return points
+
+
+def trial_splits(splits: Sequence[Split], seed: int) -> list[Split]:
+    """What every configuration is tried on: a few folds of a small table, or a sample of a large one."""
+    rows = int(np.clip(len(splits[-1].train) // 4, *TRIAL_ROWS))
+    folds = min(MAX_TRIAL_FOLDS, math.ceil(TRIAL_SCORED / len(splits[-1].test)))
+    return [split.head(rows).with_test_sample(TRIAL_ROWS[0], seed) for split in splits[-folds:]]
+
+
+def trial_of(model: Model, predictions: FoldPredictions) -> ConfigurationTrial:
+    error = min(predictions.squared_error(), MAX_TRIAL_ERROR)
+    seconds = predictions.fit_seconds + predictions.predict_seconds
+    return ConfigurationTrial(model.version, float(f"{error:.4g}"), round(seconds, 3))
 
 
 def measurement_of(

@@ -40,20 +40,31 @@ class Model:
     readable: bool = False
     coarse: bool = False  # See `PriorAdjustedClassifier`.
     log: bool = False  # See `ScaledRegressor`.
+    keeps_rows: bool = False
     inputs: Inputs = "encoded"
     max_rows: int | None = None  # Past this, it is trained on a stratified sample.
     max_landmarker_rows: int | None = None
+
+    @property
+    def parent(self) -> str:
+        """The name of the catalogue's model that this is, or is a variant of."""
+        return self.name.partition("/")[0]
 
     def suits(self, target: Target) -> bool:
         is_skewed = isinstance(target, QuantityTarget) and target.is_skewed
         return target.task in self.tasks and (is_skewed or not self.log)
 
     def fit(
-        self, train: LabeledData, seed: int = 0, metric: str | None = None, cheap: bool = False
+        self, train: LabeledData, seed: int = 0, metric: str | None = None, cheap: bool = False, rounds: int = 0
     ) -> FittedWrapper:
-        """Fits the model, or if `cheap` its landmarker. `train` is in a `Split`'s order."""
+        """Fits the model, or if `cheap` its landmarker. `train` is in a `Split`'s order.
+
+        A model that stops early is spared that if its `rounds` are known.
+        """
         train = train.take(slice(self.max_rows)).take(slice(self.max_landmarker_rows if cheap else None))
         estimator = self.estimator(train, seed, cheap)
+        if rounds:
+            estimator.set_params(rounds=rounds)
         if self.inputs != "raw":
             max_columns = LANDMARKER_COLUMNS if cheap else MAX_COLUMNS
             estimator = with_encoders(estimator, train.features, self.inputs, train.target.task, max_columns)

@@ -1,5 +1,6 @@
 """The models that `train` picks from by itself: those whose fitted form holds no training row."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Self
@@ -13,6 +14,7 @@ from tabscout.models.model import Model
 from tabscout.models.predictors.distances import KernelMachine, radial_kernel
 from tabscout.models.predictors.layers import MIN_AVERAGED_ROWS
 from tabscout.models.trainers import BUILT_IN
+from tabscout.models.variants import VARIANTS
 from tabscout.stats.arrays import Floats, Indices
 from tabscout.tasks.labeled_data import LabeledData
 
@@ -21,14 +23,21 @@ RIDGE = 1e-7
 
 def row_free(model: Model, smallest_class: float = np.inf) -> Model | None:
     """The model itself, a likeness of it that stores no row, or None if it has no such form."""
-    family = model.name.partition("/")[0]
     keeps_class_means = model.name in ("naive_bayes", "lda/quadratic")
-    if family == "knn" or (keeps_class_means and smallest_class < MIN_AVERAGED_ROWS):
+    if model.parent == "knn" or (keeps_class_means and smallest_class < MIN_AVERAGED_ROWS):
         return None
-    if family != "svm":
+    if not model.keeps_rows:
         return model
     description = f"{model.description}, on cluster centres"
-    return replace(model, description=description, make=partial(_reduced, model.name))
+    return replace(model, description=description, keeps_rows=False, make=partial(_reduced, model.name))
+
+
+def configurations(models: Sequence[Model], data: LabeledData) -> list[Model]:
+    """The models and their variants, as far as they suit the data, each in the form that stores no row."""
+    parents, counts = {model.name for model in models}, np.bincount(data.strata)
+    offered = [*models, *(variant for variant in VARIANTS.values() if variant.parent in parents)]
+    forms = (row_free(model, counts[counts > 0].min()) for model in offered if model.suits(data.target))
+    return [form for form in forms if form]
 
 
 def _reduced(name: str, train: LabeledData) -> "ReducedSVC":

@@ -15,17 +15,17 @@ ModelTrainer = Callable[[LabeledData], FittedWrapper]
 
 
 def model_trainer(
-    model: Model, seed: int, metric: str | None = None, landmarker: bool = False
+    model: Model, seed: int, metric: str | None = None, landmarker: bool = False, rounds: int = 0
 ) -> ModelTrainer:
     """A function that fits the model. If only one `metric` is wanted, some are spared a second fit."""
     reference = model.name if BUILT_IN.get(model.name) is model else model
-    return partial(_fit, reference, seed, metric, landmarker)
+    return partial(_fit, reference, seed, metric, landmarker, rounds)
 
 
 def _fit(
-    reference: Model | str, seed: int, metric: str | None, landmarker: bool, train: LabeledData
+    reference: Model | str, seed: int, metric: str | None, landmarker: bool, rounds: int, train: LabeledData
 ) -> FittedWrapper:
     model = BUILT_IN[reference] if isinstance(reference, str) else reference
     if reason := too_many_classes(model.name, train):
         raise ValueError(reason)
-    return model.fit(train.view(slice(max_training_rows(model, train))), seed, metric, landmarker)
+    return model.fit(train.view(slice(max_training_rows(model, train))), seed, metric, landmarker, rounds)

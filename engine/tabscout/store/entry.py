@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple, Self
 
-from tabscout.models.measurement import Measurement
+from tabscout.models.measurement import ConfigurationTrial, Measurement
 from tabscout.tasks.metrics import METRICS
 
 Origin = Literal["bundled", "user"]
@@ -46,6 +46,7 @@ class DatasetEntry:
 
     `fingerprint` identifies the data, whatever its names and order, and `outline` its near copies.
     `protocol` says how the measurements were taken. `best_model` is set only when chosen by hand.
+    `trials` are those of the configurations that `train` picks from.
     """
 
     name: str
@@ -59,6 +60,7 @@ class DatasetEntry:
     task: str = "classification"
     values: Mapping[str, FeatureValue] = field(default_factory=dict)
     measurements: tuple[Measurement, ...] = ()
+    trials: Mapping[str, ConfigurationTrial] = field(default_factory=dict)
 
     @property
     def runs(self) -> tuple[Measurement, ...]:
@@ -83,5 +85,6 @@ class DatasetEntry:
             best_model=newer.best_model or self.best_model,
             protocol=protocol,
             values={**self.values, **newer.values},
+            trials={**(self.trials if protocol == self.protocol else {}), **newer.trials},
             measurements=tuple(measurements[key] for key in sorted(measurements)),
         )

@@ -11,7 +11,7 @@ from typing import Any
 from tabscout.core.atomic import atomic_write
 from tabscout.core.errors import LimitError, ReadError
 from tabscout.core.plain_data import as_text
-from tabscout.models.measurement import Measurement
+from tabscout.models.measurement import ConfigurationTrial, Measurement
 from tabscout.store.entry import RUN_FIELDS, DatasetEntry, FeatureValue, measurement_of, run_of
 from tabscout.tasks.metrics import METRICS, TASKS, metrics_of
 
@@ -40,6 +40,8 @@ def _lines(entries: Iterable[DatasetEntry]) -> Iterator[dict[str, Any]]:
         in_order = sorted(entry.measurements, key=lambda m: (m.model, m.complete, m.repeat, m.rows))
         for _, measurements in groupby(in_order, key=lambda m: (m.model, m.version, set(m.scores))):
             yield _runs_line(list(measurements))
+        if entry.trials:
+            yield {"trials": dict(sorted(entry.trials.items()))}
 
 
 def _runs_line(measurements: Sequence[Measurement]) -> dict[str, Any]:
@@ -74,6 +76,9 @@ def read_entries(path: Path) -> list[DatasetEntry]:
                 datasets.append((_bare_entry(record), {}, []))
             elif "meta_features" in record:
                 datasets[-1][1].update(_values(record))
+            elif "trials" in record:
+                entry, values, runs = datasets.pop()
+                datasets.append((replace(entry, trials=_trials(record["trials"])), values, runs))
             else:
                 entry, _, runs = datasets[-1]
                 runs += _measurements(_from_version_1(record) if version < 2 else record, entry.task)
@@ -113,6 +118,12 @@ def _values(record: Any) -> dict[str, FeatureValue]:
     as_text("".join(features))
     _check_range([value for value in features.values() if value is not None], -math.inf, math.inf)
     return {name: FeatureValue(version, value and float(value)) for name, value in features.items()}
+
+
+def _trials(record: Any) -> dict[str, ConfigurationTrial]:
+    trials = {as_text(name): ConfigurationTrial(as_text(own[0]), *own[1:]) for name, own in record.items()}
+    _check_range([number for trial in trials.values() for number in trial[1:]], 0, 1e9)
+    return trials
 
 
 def _measurements(record: Any, task: str) -> list[Measurement]:

@@ -16,7 +16,7 @@ from sqlite_utils import Database
 
 from tabscout.core.errors import UnwritableError
 from tabscout.core.folders import data_folder
-from tabscout.models.measurement import Measurement
+from tabscout.models.measurement import ConfigurationTrial, Measurement
 from tabscout.store.database import check_whole, open_copy, open_database, writing
 from tabscout.store.entry import RUN_FIELDS, DatasetEntry, FeatureValue, measurement_of, run_of
 from tabscout.store.exchange import read_entries
@@ -221,8 +221,15 @@ def _select(
     ):
         values[dataset][name] = FeatureValue(version, value)
     runs = _select_measurements(db, f"{chosen} AND complete >= {int(not curves)}", arguments, metrics)
+    trials: dict[int, dict[str, ConfigurationTrial]] = defaultdict(dict)
+    for dataset, name, *trial in db.execute(
+        f"""SELECT dataset, name, version, squared_error, seconds
+        FROM trials JOIN models ON id = model WHERE {chosen} AND {int(curves)}""",
+        arguments,
+    ):
+        trials[dataset][name] = ConfigurationTrial(*trial)
     return [
-        DatasetEntry(*fields, values=values[dataset], measurements=tuple(runs[dataset]))  # type: ignore[misc]
+        DatasetEntry(*fields, values[dataset], tuple(runs[dataset]), trials[dataset])  # type: ignore[misc]
         for dataset, *fields in db.execute(
             f"""SELECT
                 datasets.id, name, fingerprint, family, outline, origin, source, best_model, version, task
@@ -271,6 +278,13 @@ class _Writer:
             ],
         )
         self._insert_measurements(dataset, entry.measurements)
+        self._connection.executemany(
+            "INSERT INTO trials VALUES (?, ?, ?, ?)",
+            [
+                (dataset, self._id("models", name, trial.version), trial.squared_error, trial.seconds)
+                for name, trial in entry.trials.items()
+            ],
+        )
 
     def _insert_measurements(self, dataset: int | None, measurements: Sequence[Measurement]) -> None:
         (last,) = self._connection.execute("SELECT ifnull(max(id), 0) FROM measurements").fetchone()

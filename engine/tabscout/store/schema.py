@@ -98,3 +98,16 @@ def scores_as_rows(db: Database) -> None:
 @migrations()
 def task_of_each_dataset(db: Database) -> None:
     db.execute("ALTER TABLE datasets ADD COLUMN task TEXT NOT NULL DEFAULT 'classification'")
+
+
+@migrations()
+def configuration_trials(db: Database) -> None:
+    db.execute(
+        """CREATE TABLE trials (
+            dataset INTEGER REFERENCES datasets ON DELETE CASCADE,
+            model INTEGER REFERENCES models,
+            squared_error REAL NOT NULL,
+            seconds REAL NOT NULL,
+            PRIMARY KEY (dataset, model)
+        ) WITHOUT ROWID"""
+    )

@@ -35,8 +35,14 @@ def try_split(trainer: Trainer, split: Split) -> FoldPredictions:
         outputs = fitted.outputs(split.test.X)
     seconds = trained - began, time.thread_time() - trained
     return FoldPredictions(
-        split.test.y, outputs, split.test.target, len(split.train), *seconds, split.test.groups
+        split.test.y, outputs, split.test.target, len(split.train), *seconds, split.test.groups, _rounds(fitted)
     )
+
+
+def _rounds(fitted: FittedEstimator) -> int:
+    """The `rounds_` of the last step of a wrapped pipeline, if it has them."""
+    steps = getattr(getattr(fitted, "fitted_", None), "steps", [(None, None)])
+    return int(getattr(steps[-1][1], "rounds_", 0))
 
 
 def cross_validate(trainer: Trainer, splits: Iterable[Split]) -> FoldPredictions:

@@ -30,6 +30,7 @@ class FoldPredictions:
     fit_seconds: float = 0.0
     predict_seconds: float = 0.0
     groups: Indices | None = None  # Rows of one group are no independent evidence.
+    rounds: int = 0  # Of boosting that stopped early.
 
     @classmethod
     def pooled(cls, fold_predictions: Sequence[Self]) -> Self:
@@ -43,6 +44,7 @@ class FoldPredictions:
             float(np.mean([predictions.fit_seconds for predictions in fold_predictions])),
             float(np.mean([predictions.predict_seconds for predictions in fold_predictions])),
             np.concatenate(groups) if groups else None,
+            round(float(np.mean([predictions.rounds for predictions in fold_predictions]))),
         )
 
     @classmethod

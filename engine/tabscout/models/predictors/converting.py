@@ -25,7 +25,9 @@ from tabscout.models.predictors.distances import (
 )
 from tabscout.models.predictors.layers import (
     MIN_AVERAGED_ROWS,
+    Bends,
     Clip,
+    Squash,
     DiagonalGaussians,
     Gaussians,
     Linear,
@@ -120,9 +122,10 @@ def _neighbours(fitted: Any) -> Steps:
     return [NeighbourValues(rows, _floats(fitted._y), count, manhattan)]
 
 
-def _radial_features(fitted: Any) -> Steps:
-    whitening = Linear(_floats(fitted.whitening_), np.zeros(fitted.whitening_.shape[1]))
-    return [RadialBasis(fitted.centres_, fitted.gamma_), whitening]
+def _kernel_ridge(fitted: Any) -> Steps:
+    projection = Linear(_floats(fitted.projection_), np.zeros(len(fitted.projection_)))
+    steps: list[MatrixStep] = [projection, RadialBasis(fitted.centres_, 1.0), Linear(_floats(fitted.weights_), fitted.intercepts_)]
+    return [*steps, Softmax(fitted.sharpness_)] if hasattr(fitted, "classes_") else steps
 
 
 def _svm(fitted: Any) -> Steps:
@@ -170,7 +173,9 @@ CONVERTERS: dict[str, Callable[[Any], Steps]] = {
     **dict.fromkeys(("XGBClassifier", "XGBRegressor", "XGBRFClassifier", "XGBRFRegressor"), from_xgboost),
     **dict.fromkeys(("CatBoostClassifier", "CatBoostRegressor"), from_catboost),
     "Winsorizer": lambda fitted: [Clip(fitted.low_, fitted.high_)],
-    "RadialFeatures": _radial_features,
+    "KernelRidgeOnCentres": _kernel_ridge,
+    "Squasher": lambda _: [Squash()],
+    "LinearSplines": lambda fitted: [Bends(fitted.columns_, fitted.knots_)],
     "DummyRegressor": lambda fitted: [
         Linear(np.zeros((fitted.n_features_in_, 1)), _floats(fitted.constant_[0]))
     ],

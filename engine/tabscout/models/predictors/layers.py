@@ -5,7 +5,8 @@ from typing import Annotated
 
 import numpy as np
 
-from tabscout.stats.arrays import Floats
+from tabscout.stats.arrays import Floats, Indices
+from tabscout.stats.basis_functions import squash, with_bends
 from tabscout.tasks.priors import softmax_of
 
 # The mean and spread of fewer rows than this give the rows away.
@@ -70,6 +71,23 @@ class Clip:
 
     def __call__(self, X: Floats) -> Floats:
         return X.clip(self.low, self.high)
+
+
+@dataclass(frozen=True, eq=False)
+class Squash:
+    def __call__(self, X: Floats) -> Floats:
+        return squash(X)
+
+
+@dataclass(frozen=True, eq=False)
+class Bends:
+    """Appends each row's distance from each of the `knots`, along that knot's column."""
+
+    columns: Annotated[Indices, "knots < inputs"]
+    knots: Annotated[Floats, "knots"]
+
+    def __call__(self, X: Floats) -> Floats:
+        return with_bends(X, self.columns, self.knots)
 
 
 @dataclass(frozen=True, eq=False)

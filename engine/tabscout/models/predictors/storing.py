@@ -23,6 +23,8 @@ STEPS: dict[str, Any] = {
     "linear": layers.Linear,
     "relu": layers.Relu,
     "clip": layers.Clip,
+    "squash": layers.Squash,
+    "bends": layers.Bends,
     "exp": layers.Exp,
     "softmax": layers.Softmax,
     "diagonal_gaussians": layers.DiagonalGaussians,

@@ -74,7 +74,9 @@ def learn(
         builder = EntryBuilder(runtime, dataset, scoring, report, **labels)
         if best is None:
             task = runtime.task(dataset, scoring, report)
-            builder.measure(task, registry.pick_models(models, task.about.task), repeats)
+            picked = registry.pick_models(models, task.about.task)
+            builder.measure(task, picked, repeats)
+            builder.try_configurations(task, picked)
         return builder.save(best)
 
     def revise(entry: DatasetEntry, provenance: dict[str, Any], runtime: Runtime) -> TeachResult:
@@ -86,7 +88,9 @@ def learn(
                 if builder.known
                 else registry.pick_models(models, entry.task)
             )
-            builder.measure(runtime.task(dataset, as_then, report), due)
+            task = runtime.task(dataset, as_then, report)
+            builder.measure(task, due)
+            builder.try_configurations(task, registry.pick_models(models, entry.task))
         return builder.save(entry.best_model if entry.best_model in registry.models else None)
 
     queue = [

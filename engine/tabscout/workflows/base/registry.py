@@ -66,11 +66,14 @@ class Registry:
         return [entry for entry in scored if entry.family != self.without_family]
 
     def past_measurements(self, metric: str | None = None) -> dict[str, list[Measurement]]:
-        """Each stored dataset's curves and scores, for the models as they are now."""
+        return self.current_measurements(self.entries((), metric))
+
+    def current_measurements(self, entries: Iterable[DatasetEntry]) -> dict[str, list[Measurement]]:
+        """Each dataset's curves and scores, for the models as they are now."""
         versions = {name: model.version for name, model in self.models.items()}
         return {
-            entry.name: [m for m in entry.runs if versions.get(m.model) == m.version]
-            for entry in self.entries((), metric)
+            entry.name: [m for m in entry.measurements if versions.get(m.model) == m.version]
+            for entry in entries
         }
 
     def added_models(self) -> list[str]:

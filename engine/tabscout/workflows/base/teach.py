@@ -11,7 +11,8 @@ from tabscout.core.fit_call import FitFailure
 from tabscout.core.progress import Progress, ProgressStep, silent
 from tabscout.metafeatures.registry import compute
 from tabscout.models.measurement import Measurement
-from tabscout.models.measuring import CrossValidation, curve_points, measurement_of, run_cross_validations
+from tabscout.models.measuring import CrossValidation, curve_points, measurement_of, run_cross_validations, trial_of, trial_splits
+from tabscout.models.row_free import configurations
 from tabscout.models.model import Model
 from tabscout.store.entry import DatasetEntry, FeatureValue
 from tabscout.tasks.metrics import METRICS
@@ -129,6 +130,29 @@ class EntryBuilder:
         except BaseException:
             if self.measured:
                 self._store()
+            raise
+
+    def try_configurations(self, task: DatasetTask, models: Sequence[Model]) -> None:
+        """The trials from which `train` learns which of the models, and of their variants, go together."""
+        held = {name: trial.version for name, trial in self.entry.trials.items()}
+        offered = (model for model in configurations(models, task.data) if model.name not in self.failures)
+        splits, seed = trial_splits(task.splits, task.scoring.seed), task.scoring.seed
+        due = [
+            CrossValidation(model, splits, seed, metric="accuracy")  # That spares coarse models a second fit.
+            for model in offered
+            if held.get(model.name) != model.version
+        ]
+
+        def tick(done: int, total: int) -> None:
+            self.progress(ProgressStep(f"Trying configurations on {self.entry.name}", done, total, "fits"))
+
+        try:
+            for validation, result in run_cross_validations(due, self.runtime.runner, tick):
+                if not isinstance(result, FitFailure):
+                    trial = trial_of(validation.model, FoldPredictions.pooled(result))
+                    self.entry = replace(self.entry, trials={**self.entry.trials, validation.model.name: trial})
+        except BaseException:
+            self._store()
             raise
 
     def save(self, best: str | None = None, winner: str | None = None) -> TeachResult:

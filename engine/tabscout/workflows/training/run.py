@@ -22,7 +22,7 @@ from tabscout.models.capacity import (
     has_many_classes,
     with_bounded_test,
 )
-from tabscout.models.combining import COMBINERS, Combination
+from tabscout.models.combining import COMBINERS, Combination, is_as_good
 from tabscout.models.cross_fitting import cross_fitted, is_shaky
 from tabscout.models.curves import LearningCurves
 from tabscout.models.drift.baseline import with_baseline
@@ -31,7 +31,7 @@ from tabscout.models.fit_cache import FitCache
 from tabscout.models.model import Model
 from tabscout.models.pipeline import made_up_rows
 from tabscout.models.predictors.exporting import to_predictor
-from tabscout.models.row_free import row_free
+from tabscout.models.row_free import configurations, row_free
 from tabscout.models.search import ENOUGH_SCORED, FINALISTS, ModelSearch
 from tabscout.models.variants import ENSEMBLES, VARIANTS
 from tabscout.preparing.fitted_recipe import FittedRecipe
@@ -45,11 +45,12 @@ from tabscout.workflows.data.dataset import Dataset
 from tabscout.workflows.data.schemas import schema_of
 from tabscout.workflows.predicting.fitted_model import FittedModel
 from tabscout.workflows.runtime import Runtime
+from tabscout.workflows.training.guidance import Guidance
 from tabscout.workflows.training.results import EnsembleMember, Training
 from tabscout.workflows.training.retraining import TrainingPlan, origin_of
 
 # On more rows than this, a short budget goes to more members, and not to fitting them again on all rows.
-REFITTED_ROWS = 5000
+REFITTED_ROWS = 25_000
 DEPENDENT_FOLDS = 3
 
 
@@ -72,7 +73,7 @@ class TrainRun:
         scoring, models = self.task.scoring, {**VARIANTS, **ENSEMBLES, **self.registry.models}
         self.offered = {name: model for name, model in models.items() if self.task.about.task in model.tasks}
         self.origin = origin_of(dataset, self.task, progress)
-        began, self.stage = time.monotonic(), "Racing"
+        began, self.stage = time.monotonic(), "Trying configurations"
         self.inner, held = self.task.set_aside()
         self.held = with_bounded_test(Split(self.inner.data, held), scoring.seed).test
         # Rows that belong together are less evidence, so more folds are scored, on fewer rows each.
@@ -82,8 +83,8 @@ class TrainRun:
         self.cache = FitCache(
             splits, scoring.metric, scoring.seed, runtime.runner, self._tick, every_metric=False
         )
-        curves = LearningCurves(self.registry.past_measurements(scoring.metric), scoring.metric)
-        self.budget = Budget(self.cache, curves, seconds, began)
+        self.guidance = Guidance(self.registry, scoring.metric)
+        self.budget = Budget(self.cache, self.guidance.curves(), seconds, began)
 
     def train(self, plan: TrainingPlan, exportable: bool) -> Training:
         task, metric = self.task, self.cache.metric
@@ -189,16 +190,7 @@ class TrainRun:
                         "Stacking takes at most {} classes. Use {}.", MANY_CLASSES, Hint("model", "voting")
                     )
                 )
-            search = ModelSearch(self.cache, self.budget, self._candidates(exportable), rows)
-            search.race()
-            if plan.combiner:
-                return self._combined(
-                    plan.combiner, dict(islice(search.fold_predictions().items(), FINALISTS))
-                )
-            self.stage = "Trying settings from similar datasets"
-            variants = {name: self.offered[name] for name in VARIANTS if name in self.offered}
-            search.transfer(variants, self.registry.without_family)
-            return search.combine(search.fold_predictions())
+            return self._search(self._candidates(exportable), rows, plan.combiner)
         if strangers := plan.weights.keys() - self.offered.keys():
             raise unknown("model", min(strangers), [*self.registry.models, *COMBINERS, *self.offered])
         models = [self.offered[name] for name in plan.weights]
@@ -209,18 +201,33 @@ class TrainRun:
             )
         search = ModelSearch(self.cache, self.budget, models, rows)
         if self.budget.limited:
-            search.probe()
+            search.probe(models)
         if self.has_dependent_rows:
-            search.complete()
+            search.complete(models)
         elif folds := folds_wanted(self.held, self.cache):
             self.cache.folds = folds
-            search.complete()
+            search.complete(models)
         return Combination(plan.weights)
+
+    def _search(self, models: Sequence[Model], rows: Sequence[int], combiner: str | None) -> Combination:
+        """A model that the user has chosen for this table is tried first, and kept if nothing is better."""
+        search = ModelSearch(self.cache, self.budget, models, rows)
+        chosen = self.guidance.chosen_by_hand(self.dataset, self.task, self.progress)
+        first = [name for name in search.models if name == chosen]
+        search.explore(self.guidance.portfolio(models, len(self.task.data)), first)
+        predictions = search.fold_predictions()
+        if combiner:
+            return self._combined(combiner, dict(islice(predictions.items(), FINALISTS)))
+        best = search.combine(predictions)
+        if chosen in predictions and is_as_good(predictions[chosen], best.predictions(predictions), self.cache.metric):
+            return Combination({chosen: 1.0})
+        return best
 
     def _candidates(self, exportable: bool) -> list[Model]:
         names = [model.name for model in self.registry.pick_models(task=self.task.about.task)]
         offered = [name for name in names if name in self.offered and not (exportable and name == "rules")]
-        if candidates := self._storable([self.offered[name] for name in offered], may_keep_rows=False):
+        storable = self._storable([self.registry.models[name] for name in offered], may_keep_rows=False)
+        if candidates := configurations(storable, self.inner.data):
             return candidates
         raise TabscoutError(
             Message(
