@@ -1,6 +1,6 @@
-"""The peers of `race.py` and `train.py`. It runs under a Python that has flaml[automl] and lazypredict.
+"""The peer of `race.py`. It runs under a Python that has lazypredict.
 
-    python benchmarks/models_peer.py flaml|forest|lazypredict TRAIN.csv TEST.csv JOBS
+    python benchmarks/models_peer.py lazypredict TRAIN.csv TEST.csv JOBS
 
 The class is the last column. It prints the test accuracy and the seconds of the work, imports aside, as JSON.
 """
@@ -13,32 +13,6 @@ import warnings
 import pandas as pd
 
 
-def flaml(jobs):
-    from flaml import AutoML
-
-    def score(X, y, test_X, test_y):
-        model = AutoML()
-        model.fit(
-            X, y, task="classification", metric="accuracy", time_budget=10, n_jobs=jobs, seed=0, verbose=0
-        )
-        return (model.predict(test_X) == test_y).mean()
-
-    return score
-
-
-def forest(jobs):
-    from sklearn.compose import make_column_selector, make_column_transformer
-    from sklearn.ensemble import RandomForestClassifier
-    from sklearn.pipeline import make_pipeline
-    from sklearn.preprocessing import OneHotEncoder
-
-    flags = OneHotEncoder(handle_unknown="ignore", max_categories=40, sparse_output=False)
-    texts = (flags, make_column_selector(dtype_exclude="number"))
-    encoder = make_column_transformer(texts, remainder="passthrough")
-    model = make_pipeline(encoder, RandomForestClassifier(random_state=0, n_jobs=jobs))
-    return lambda X, y, test_X, test_y: model.fit(X, y).score(test_X, test_y)
-
-
 def lazypredict(jobs):
     from lazypredict.Supervised import LazyClassifier
 
@@ -49,7 +23,7 @@ def lazypredict(jobs):
 
 
 def main(peer, train, test, jobs):
-    score = {"flaml": flaml, "forest": forest, "lazypredict": lazypredict}[peer](int(jobs))
+    score = {"lazypredict": lazypredict}[peer](int(jobs))
     parts = [pd.read_csv(path, keep_default_na=False, na_values=[""], dtype=str) for path in (train, test)]
     X = pd.concat(parts, ignore_index=True)
     y = pd.factorize(X.pop(X.columns[-1]))[0]

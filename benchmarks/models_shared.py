@@ -26,8 +26,8 @@ def parser_for(description, datasets):
     parser.add_argument("--datasets", type=int, default=datasets, help="how many, each of another family")
     parser.add_argument("--skip", type=int, default=0, help="pass over this many of the drawn datasets")
     parser.add_argument("--jobs", type=int, default=2)
-    parser.add_argument("--peers", metavar="PYTHON", help="a Python that has flaml[automl] and lazypredict")
-    parser.add_argument("--cache", type=Path, help="a JSON file that keeps the peers' results between runs")
+    parser.add_argument("--peers", metavar="PYTHON", help="a Python that has the peers")
+    parser.add_argument("--cache", type=Path, help="a file that keeps the peers' results between runs")
     return parser
 
 
@@ -43,14 +43,12 @@ def drawn(args, *conditions):
 
 def dataset_of(entry, path):
     nominal = dict.fromkeys(filter(None, (entry["categorical"] or "").split("|")), "categorical")
-    return Dataset(path, target=entry["target"], kinds=nominal, saved=False)
+    return Dataset(path, target=entry["target"], task=entry.get("task", "classification"), kinds=nominal, saved=False)
 
 
-def split_files(args, entry, folder, share, max_rows=None, shuffle_labels=False):
+def split_files(args, entry, folder, share, max_rows=None):
     """Write a stratified split of the dataset's cells, and return both paths."""
     table = pl.read_csv(args.corpus / entry["file"], infer_schema=False)
-    if shuffle_labels:
-        table = table.with_columns(table[entry["target"]].shuffle(0))
     order = stratified_order(table[entry["target"]].rank("dense").to_numpy().astype(int), 0, least=1)[
         :max_rows
     ]

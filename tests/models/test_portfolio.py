@@ -9,7 +9,9 @@ SMOOTH = {"linear": 0.3, "linear/twin": 0.3, "trees": 0.29, "kernel": 0.1}
 
 
 def portfolio(*groups, seconds=None):
-    past = [PastDataset(1000, weight, errors, seconds or {}) for errors, n, weight in groups for _ in range(n)]
+    past = [
+        PastDataset(1000, weight, errors, seconds or {}) for errors, n, weight in groups for _ in range(n)
+    ]
     return Portfolio(past, NAMES, 1000)
 
 

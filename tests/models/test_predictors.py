@@ -77,7 +77,7 @@ def test_every_built_in_model_answers_the_same_as_plain_arrays(name, classes):
     with threadpool_limits(1):  # OpenMP's threads spin while other tests hold the cores.
         predictor = assert_same_answers(MODELS[name], *data(classes))
     assert not any(isinstance(step, LibraryEstimator) for step in predictor.steps)
-    assert predictor.keeps_rows == name.startswith(("knn", "svm"))
+    assert predictor.keeps_rows == MODELS[name].keeps_rows
 
 
 def test_rows_of_one_class_give_that_class():

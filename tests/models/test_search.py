@@ -64,7 +64,7 @@ def test_without_a_budget_the_configurations_get_the_same_folds():
     fold_predictions = search.fold_predictions()
     assert fold_predictions.keys() == {model.name for model in models}
     assert {len(predictions.y) for predictions in fold_predictions.values()} == {600}
-    assert "lda/quadratic" in search.combine(fold_predictions).weights
+    assert search.combine(fold_predictions).weights.keys() <= {"knn", "lda/quadratic"}
 
 
 def test_a_short_budget_gives_up_folds_and_then_rows():

@@ -71,7 +71,9 @@ class LightGBM(BaseEstimator):
         objective = objective_of(len(getattr(self, "classes_", ())))
         settings = {**QUIET, **objective, "seed": self.random_state, **self.settings}
         categorical = list(self.categorical)
-        rows = lightgbm.Dataset(cells, y, categorical_feature=categorical, params=settings, free_raw_data=False)
+        rows = lightgbm.Dataset(
+            cells, y, categorical_feature=categorical, params=settings, free_raw_data=False
+        )
         held, rate = min(MAX_WATCHED, round(WATCHED_SHARE * len(y))), settings["learning_rate"]
         self.rounds_ = self.rounds or min(self.max_rounds, round(USUAL_LENGTH / rate))
         if not self.rounds and held >= MIN_WATCHED:

@@ -22,8 +22,8 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from tabscout.models.boosting import HistogramBoosting, LightGBM
 from tabscout.models.kernels import MAX_CENTRES, KernelRidgeOnCentres
-from tabscout.preparing.basis_functions import LinearSplines, Squasher
 from tabscout.models.model import Model, category_columns
+from tabscout.preparing.basis_functions import LinearSplines, Squasher
 from tabscout.preparing.encoding import MAX_LEVELS
 from tabscout.rules.learner import RuleClassifier, RuleRegressor
 from tabscout.tasks.labeled_data import LabeledData
@@ -119,7 +119,9 @@ def _forest(classifier: Any, regressor: Any, trees: int) -> Any:
     return make
 
 
-def kernel_ridge(train: LabeledData, reach: float = 0.15, learns_metric: bool = True, share: float = 1.0) -> Any:
+def kernel_ridge(
+    train: LabeledData, reach: float = 0.15, learns_metric: bool = True, share: float = 1.0
+) -> Any:
     centres = round(share * np.clip(len(train) // 16, 250, MAX_CENTRES))
     return make_pipeline(Squasher(), KernelRidgeOnCentres(reach, centres, learns_metric))
 

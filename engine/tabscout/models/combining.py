@@ -54,7 +54,11 @@ def best_combination(
     votes = _greedy_votes(errors, allowed)
     blend = Combination({name: votes.count(name) / len(votes) for name in votes})
     saved = (errors[votes[0]] ** 2 - np.mean([errors[name] for name in votes], axis=0) ** 2).sum(axis=1)
-    chosen = blend if saved.mean() > BLEND_ERRORS * saved.std() / np.sqrt(len(saved)) else Combination({votes[0]: 1.0})
+    chosen = (
+        blend
+        if saved.mean() > BLEND_ERRORS * saved.std() / np.sqrt(len(saved))
+        else Combination({votes[0]: 1.0})
+    )
     top = max(fold_predictions, key=lambda name: MeasuredScore(fold_predictions[name], metric).merit)
     is_kept = is_as_good(chosen.predictions(fold_predictions), fold_predictions[top], metric)
     return chosen if is_kept else Combination({top: 1.0})

@@ -89,7 +89,7 @@ def finish(
 
 
 def _rounds(model: Model, rows: int, cache: FitCache) -> int:
-    """The rounds that early stopping found in the folds, grown with the rows, or 0 if those were far fewer."""
+    """The rounds that early stopping found in the folds, grown with the rows. 0 if those were far fewer."""
     if model.inputs != "native" or (measured := cache.measured(model.name)) is None:
         return 0
     growth = rows / measured.predictions.train_rows

@@ -76,7 +76,9 @@ class KernelRidgeOnCentres(BaseEstimator):
         centres = cluster_centres(rows, np.zeros(len(rows), np.intp), min(self.centres, len(rows)))
         kernel = radial_kernel(rows, centres, 1.0)
         # In this basis every penalty only shrinks each coefficient, so one decomposition serves them all.
-        values, basis = eigh(kernel.T @ kernel, radial_kernel(centres, centres, 1.0) + JITTER * np.eye(len(centres)))
+        values, basis = eigh(
+            kernel.T @ kernel, radial_kernel(centres, centres, 1.0) + JITTER * np.eye(len(centres))
+        )
         features = kernel @ basis
         shrinkage = 1 / (values.clip(0)[:, None] + PENALTIES)
         products, leverages = features.T @ goal, features**2 @ shrinkage

@@ -20,7 +20,7 @@ from tabscout.tasks.folds import Split
 from tabscout.tasks.outputs import ModelOutputs
 from tabscout.tasks.predictions import FoldPredictions
 
-# A configuration's trial: the least and most training rows of a large table, and the rows that it is to score.
+# A configuration's trial: the least and most training rows of a large table, and the rows to be scored.
 TRIAL_ROWS, TRIAL_SCORED, MAX_TRIAL_FOLDS = (1500, 6000), 200, 2
 MAX_TRIAL_ERROR = 10.0
 

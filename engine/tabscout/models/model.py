@@ -55,7 +55,12 @@ class Model:
         return target.task in self.tasks and (is_skewed or not self.log)
 
     def fit(
-        self, train: LabeledData, seed: int = 0, metric: str | None = None, cheap: bool = False, rounds: int = 0
+        self,
+        train: LabeledData,
+        seed: int = 0,
+        metric: str | None = None,
+        cheap: bool = False,
+        rounds: int = 0,
     ) -> FittedWrapper:
         """Fits the model, or if `cheap` its landmarker. `train` is in a `Split`'s order.
 

@@ -16,7 +16,9 @@ NEIGHBOURS = 25
 # Keeps ratios finite where an error is near zero.
 ERROR_FLOOR = 0.01
 # As logarithms of a ratio to the best error: what is still of use in a blend, and what is of none.
-NEAR, USELESS = 0.05, 0.4
+NEAR, USELESS = 0.08, 0.4
+# Variants of one model err alike, so a second must be nearer.
+NEAR_SIBLING = 0.01
 # What makes two datasets unlike, beside the pattern of the errors: their level, and the number of rows.
 LEVEL_WEIGHT, SIZE_WEIGHT = 0.1, 0.03
 # Under a budget, a gain is divided by this power of its cost.
@@ -50,8 +52,8 @@ class Portfolio:
 
         One that the base knows nothing of comes first.
         """
-        is_known = np.isfinite(self._losses).any(axis=0)
-        order = [name for name in untried if not is_known[self._place[name]]]
+        known = np.isfinite(self._losses).sum(axis=0)
+        order = [name for name in untried if not known[self._place[name]]]
         waiting = [name for name in untried if name not in order]
         if not waiting:
             return order
@@ -61,7 +63,9 @@ class Portfolio:
         best = regrets[:, [self._place[name] for name in tried]].min(axis=1, initial=USELESS)
         while waiting:
             places = [self._place[name] for name in waiting]
-            gains = weights @ np.sqrt((best[:, None] + NEAR - regrets[:, places]).clip(0))
+            parents = {_parent(name) for name in (*tried, *order)}
+            near = [NEAR_SIBLING if _parent(name) in parents else NEAR for name in waiting]
+            gains = weights @ np.sqrt((best[:, None] + near - regrets[:, places]).clip(0))
             order.append(waiting.pop(int(np.argmax(gains / costs[places]))))
             best = np.minimum(best, regrets[:, self._place[order[-1]]])
         return order
@@ -77,13 +81,17 @@ class Portfolio:
             # A dataset that cannot be compared, such as one with only a choice by hand, counts as near.
             distances = distances + unlike.filled(np.quantile(np.r_[unlike.compressed(), USELESS], 0.1))
             neighbours = NEIGHBOURS
-        return np.asarray(np.exp(-distances.argsort(kind="stable").argsort() / neighbours))
+        return np.asarray(np.exp(-np.sort(distances).searchsorted(distances) / neighbours))
 
     def _relative_costs(self, weights: Floats) -> Floats:
         """Each configuration's usual log cost, less that of the others on the same datasets."""
         costs = np.ma.masked_invalid(self._costs)
         relative = costs - costs.mean(axis=1, keepdims=True)
-        return np.asarray(np.ma.average(relative, axis=0, weights=weights).filled(0))
+        return np.ma.filled(np.ma.average(relative, axis=0, weights=weights), 0)
+
+
+def _parent(name: str) -> str:
+    return name.partition("/")[0]
 
 
 def _table(rows: Sequence[Mapping[str, float]], names: Sequence[str]) -> Floats:

@@ -36,7 +36,9 @@ class ModelSearch:
     def explore(self, portfolio: Portfolio, first: Sequence[str] = ()) -> None:
         """Cross-validate the `first` configurations, and then the portfolio's, in rounds."""
         cache, budget = self.cache, self.budget
-        order = portfolio.order({}, first, [name for name in self.models if name not in first], budget.limited)
+        order = portfolio.order(
+            {}, first, [name for name in self.models if name not in first], budget.limited
+        )
         batch, seen = [*first, *order][: max(OPENING, len(first))], set[str]()
         while batch:
             models = [self.models[name] for name in batch]
@@ -59,7 +61,9 @@ class ModelSearch:
         rows = PROBE_ROWS // (2 if len(cache.splits[0].train.features) * PROBE_ROWS > PROBE_CELLS else 1)
         rows = max(rows, cache.min_rows)
         if self.budget.limited:
-            fits = (FitRequest(m, rows if 2 * rows < cache.max_rows(m) else cache.max_rows(m)) for m in models)
+            fits = (
+                FitRequest(m, rows if 2 * rows < cache.max_rows(m) else cache.max_rows(m)) for m in models
+            )
             self._run(fits, self._end())
 
     def complete(self, models: Iterable[Model]) -> None:
@@ -68,7 +72,9 @@ class ModelSearch:
 
         def fits() -> Iterator[FitRequest]:
             for model in models:
-                due = [f for f in self.cache.completing(model) if (model.name, *f[1:]) not in self.cache.by_fit]
+                due = [
+                    f for f in self.cache.completing(model) if (model.name, *f[1:]) not in self.cache.by_fit
+                ]
                 costs = [self.budget.cost(model, fit.rows) for fit in due]
                 if self.budget.duration(costs) <= self.budget.left(end):
                     yield from due
@@ -113,7 +119,9 @@ class ModelSearch:
         def cost() -> float:
             """One model that is far slower than the others is passed over, and does not cut their rows."""
             costs = sorted(budget.cost(model, cache.rows) for model in models)
-            return cache.folds * sum(min(own, 2 * costs[len(costs) // 2]) for own in costs) / cache.runner.width
+            return (
+                cache.folds * sum(min(own, 2 * costs[len(costs) // 2]) for own in costs) / cache.runner.width
+            )
 
         cache.folds = enough
         while cost() > OPENING_COST * budget.seconds and (cache.folds > 1 or cache.rows > least):
@@ -132,7 +140,9 @@ class ModelSearch:
         if not self.budget.limited or not any(map(self.cache.is_complete, self.models)):
             return EARLIEST_END
         members = best_combination(self.fold_predictions(), self.cache.metric, _can_blend).weights
-        return max(EARLIEST_END, min(LATEST_END, FITS_END - 1.3 * self._finishing(members) / self.budget.seconds))
+        return max(
+            EARLIEST_END, min(LATEST_END, FITS_END - 1.3 * self._finishing(members) / self.budget.seconds)
+        )
 
     def _run(self, fits: Iterator[FitRequest], share: float) -> None:
         """Fits that overrun are waited for a little, but not once something else has a score."""

@@ -11,8 +11,8 @@ from sklearn.preprocessing import QuantileTransformer
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from tabscout.models.catalogue import CATALOGUE, CLASSIFICATION, REGRESSION, kernel_ridge
-from tabscout.preparing.basis_functions import LinearSplines, Squasher
 from tabscout.models.model import Model
+from tabscout.preparing.basis_functions import LinearSplines, Squasher
 from tabscout.tasks.labeled_data import LabeledData
 
 
@@ -113,10 +113,17 @@ VARIANTS = {
         _variant("neural_net", "small", "32 units, fitted by L-BFGS", _small_network),
         _variant("extra_trees", "greedy", "most columns for each split", _greedy),
         _set("random_forest", "smooth", n_estimators=50, max_features=0.4, min_samples_leaf=4),
-        _variant("gradient_boosting", "shallow", "trees of depth 2", lambda boosting, _: boosting.set_params(estimator__max_depth=2)),
+        _variant(
+            "gradient_boosting",
+            "shallow",
+            "trees of depth 2",
+            lambda boosting, _: boosting.set_params(estimator__max_depth=2),
+        ),
         _variant("gradient_boosting", "long", "twice the rounds, 63 leaves, half the columns", _longer),
         _booster("shallow", "trees of 6 leaves", num_leaves=6, lambda_l2=3, learning_rate=0.12),
-        _booster("random", "random thresholds", extra_trees=True, num_leaves=24, lambda_l2=2, learning_rate=0.12),
+        _booster(
+            "random", "random thresholds", extra_trees=True, num_leaves=24, lambda_l2=2, learning_rate=0.12
+        ),
         _booster("deep", "trees of 100 leaves", num_leaves=100, min_data_in_leaf=3, lambda_l2=1),
         *map(_on_log_scale, ("linear", "additive", "kernel_ridge", "extra_trees", "lightgbm")),
     )

@@ -27,7 +27,9 @@ class LinearSplines(TransformerMixin, BaseEstimator):
     """Lets a linear model bend at each column's quantiles, which makes it an additive model."""
 
     def fit(self, X: Floats, y: object = None) -> Self:
-        knots = np.quantile(X, KNOT_QUANTILES if X.shape[1] * len(KNOT_QUANTILES) <= MAX_KNOTS else [0.5], axis=0)
+        knots = np.quantile(
+            X, KNOT_QUANTILES if X.shape[1] * len(KNOT_QUANTILES) <= MAX_KNOTS else [0.5], axis=0
+        )
         places, self.columns_ = np.nonzero((knots > X.min(axis=0)) & (knots < X.max(axis=0)))
         self.knots_ = knots[places, self.columns_].astype(float)
         return self

@@ -17,5 +17,3 @@ def squash(X: Floats) -> Floats:
 def with_bends(X: Floats, columns: Indices, knots: Floats) -> Floats:
     """The columns, and each row's distance from each of the `knots`, along that knot's column."""
     return np.hstack([X, BEND * np.abs(X[:, columns] - knots)], dtype=X.dtype)
-
-

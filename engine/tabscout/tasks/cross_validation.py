@@ -35,7 +35,13 @@ def try_split(trainer: Trainer, split: Split) -> FoldPredictions:
         outputs = fitted.outputs(split.test.X)
     seconds = trained - began, time.thread_time() - trained
     return FoldPredictions(
-        split.test.y, outputs, split.test.target, len(split.train), *seconds, split.test.groups, _rounds(fitted)
+        split.test.y,
+        outputs,
+        split.test.target,
+        len(split.train),
+        *seconds,
+        split.test.groups,
+        _rounds(fitted),
     )
 
 

@@ -11,7 +11,10 @@ from models.racing import QUICK, Threads, add_models, only, rings
 from tabscout.core.errors import ReadError, TabscoutError
 from tabscout.models.catalogue import CATALOGUE
 from tabscout.models.combining import best_combination
-from tabscout.models.settings_transfer import TABLE, transfer_order
+from tabscout import export_base, learn, remove_entries
+from tabscout.store.exchange import read_entries
+from tabscout.workflows.base.registry import Registry
+from tabscout.workflows.training.guidance import Guidance
 from tabscout.models.variants import VARIANTS
 from tabscout.preparing.recipe import Recipe, RecipeStep
 from tabscout.tasks.metrics import METRICS, metrics_of
@@ -27,8 +30,7 @@ from tabscout.workflows.training.train import train
 
 
 @pytest.fixture
-def fit(tmp_path, monkeypatch):
-    monkeypatch.setattr("tabscout.workflows.base.registry.Registry.past_measurements", lambda *_: {})
+def fit(tmp_path):
     return lambda source, *args, **options: train(
         source, tmp_path / "a.model", *args, cluster=Threads(), **options
     )
@@ -89,14 +91,24 @@ def test_models_are_blended_only_where_that_is_better():
     assert members(a=noisy(3), b=noisy(0)) == {"a"}
 
 
-def test_settings_follow_the_datasets_that_behaved_alike():
-    table = pl.read_csv(TABLE)
-    assert set(table.columns) == {"dataset", "family", *CATALOGUE, *VARIANTS}
-    offered = ["logistic/shrunk", "extra_trees/greedy", "svm/local"]
-    linear = {name: 0.1 if name in ("logistic", "lda") else 0.2 for name in CATALOGUE}
-    jagged = {name: 0.2 if name in ("logistic", "lda", "naive_bayes") else 0.05 for name in CATALOGUE}
-    assert transfer_order(linear, ["tree"], offered)[0] == "logistic/shrunk"
-    assert transfer_order(jagged, ["tree"], offered)[0] != "logistic/shrunk"
+def test_teaching_stores_trials_that_decide_what_is_tried_first(tmp_path):
+    only(*QUICK)
+    remove_entries(origin="bundled")
+    learn(rings(300), cluster=Threads())
+    export_base(tmp_path / "base.jsonl")
+    (entry,) = read_entries(tmp_path / "base.jsonl")
+    assert entry.trials["lda/quadratic"].squared_error < entry.trials["lda"].squared_error / 2
+    models = [CATALOGUE["lda"], VARIANTS["logistic/shrunk"], VARIANTS["lda/quadratic"]]
+    portfolio = Guidance(Registry.load(), "accuracy").portfolio(models, 300)
+    assert portfolio.order({}, [], [model.name for model in models], by_cost=False)[0] == "lda/quadratic"
+
+
+def test_a_model_that_was_chosen_by_hand_is_trained_unless_it_is_clearly_worse(fit):
+    only(*QUICK)
+    noise = rings(200).with_columns(pl.col("class").shuffle(0))
+    for table in (noise, rings(200)):
+        learn(table, best="lda", cluster=Threads())
+    assert fit(noise).model == "lda" and fit(rings(200)).model != "lda"
 
 
 def test_like_trains_a_model_again_with_its_columns_and_options(fit, tmp_path):

@@ -27,13 +27,13 @@ from tabscout.models.predictors.layers import (
     MIN_AVERAGED_ROWS,
     Bends,
     Clip,
-    Squash,
     DiagonalGaussians,
     Gaussians,
     Linear,
     Ranks,
     Relu,
     Softmax,
+    Squash,
     TargetEncoding,
 )
 from tabscout.models.predictors.predictor import MatrixStep
@@ -124,7 +124,11 @@ def _neighbours(fitted: Any) -> Steps:
 
 def _kernel_ridge(fitted: Any) -> Steps:
     projection = Linear(_floats(fitted.projection_), np.zeros(len(fitted.projection_)))
-    steps: list[MatrixStep] = [projection, RadialBasis(fitted.centres_, 1.0), Linear(_floats(fitted.weights_), fitted.intercepts_)]
+    steps: list[MatrixStep] = [
+        projection,
+        RadialBasis(fitted.centres_, 1.0),
+        Linear(_floats(fitted.weights_), fitted.intercepts_),
+    ]
     return [*steps, Softmax(fitted.sharpness_)] if hasattr(fitted, "classes_") else steps
 
 

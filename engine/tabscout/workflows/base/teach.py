@@ -11,9 +11,16 @@ from tabscout.core.fit_call import FitFailure
 from tabscout.core.progress import Progress, ProgressStep, silent
 from tabscout.metafeatures.registry import compute
 from tabscout.models.measurement import Measurement
-from tabscout.models.measuring import CrossValidation, curve_points, measurement_of, run_cross_validations, trial_of, trial_splits
-from tabscout.models.row_free import configurations
+from tabscout.models.measuring import (
+    CrossValidation,
+    curve_points,
+    measurement_of,
+    run_cross_validations,
+    trial_of,
+    trial_splits,
+)
 from tabscout.models.model import Model
+from tabscout.models.row_free import configurations
 from tabscout.store.entry import DatasetEntry, FeatureValue
 from tabscout.tasks.metrics import METRICS
 from tabscout.tasks.predictions import FoldPredictions
@@ -150,7 +157,9 @@ class EntryBuilder:
             for validation, result in run_cross_validations(due, self.runtime.runner, tick):
                 if not isinstance(result, FitFailure):
                     trial = trial_of(validation.model, FoldPredictions.pooled(result))
-                    self.entry = replace(self.entry, trials={**self.entry.trials, validation.model.name: trial})
+                    self.entry = replace(
+                        self.entry, trials={**self.entry.trials, validation.model.name: trial}
+                    )
         except BaseException:
             self._store()
             raise

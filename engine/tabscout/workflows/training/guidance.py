@@ -3,21 +3,17 @@
 from collections.abc import Sequence
 from math import isnan
 
-from tabscout.core.errors import TabscoutError
 from tabscout.core.progress import Progress
 from tabscout.models.curves import LearningCurves
 from tabscout.models.model import Model
 from tabscout.models.portfolio import PastDataset, Portfolio
 from tabscout.store.entry import DatasetEntry
 from tabscout.tasks.metrics import METRICS
-from tabscout.workflows.advice.describing import SAMPLE_ROWS
 from tabscout.workflows.advice.knowledge import USER_WEIGHT, feature_value, has_current_protocol
-from tabscout.workflows.advice.ranking import advise
 from tabscout.workflows.base.identity import identify
 from tabscout.workflows.base.registry import Registry
 from tabscout.workflows.data.dataset import Dataset
 from tabscout.workflows.data.task import DatasetTask
-from tabscout.workflows.runtime import Runtime
 
 # A model that was chosen by hand is taken to have this share of the error of the best other one.
 CHOSEN_ERROR = 0.8

@@ -24,7 +24,6 @@ from tabscout.models.capacity import (
 )
 from tabscout.models.combining import COMBINERS, Combination, is_as_good
 from tabscout.models.cross_fitting import cross_fitted, is_shaky
-from tabscout.models.curves import LearningCurves
 from tabscout.models.drift.baseline import with_baseline
 from tabscout.models.final_fits import FinalFit, finish
 from tabscout.models.fit_cache import FitCache
@@ -219,7 +218,9 @@ class TrainRun:
         if combiner:
             return self._combined(combiner, dict(islice(predictions.items(), FINALISTS)))
         best = search.combine(predictions)
-        if chosen in predictions and is_as_good(predictions[chosen], best.predictions(predictions), self.cache.metric):
+        if chosen in predictions and is_as_good(
+            predictions[chosen], best.predictions(predictions), self.cache.metric
+        ):
             return Combination({chosen: 1.0})
         return best
 
