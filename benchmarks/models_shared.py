@@ -43,7 +43,9 @@ def drawn(args, *conditions):
 
 def dataset_of(entry, path):
     nominal = dict.fromkeys(filter(None, (entry["categorical"] or "").split("|")), "categorical")
-    return Dataset(path, target=entry["target"], task=entry.get("task", "classification"), kinds=nominal, saved=False)
+    return Dataset(
+        path, target=entry["target"], task=entry.get("task", "classification"), kinds=nominal, saved=False
+    )
 
 
 def split_files(args, entry, folder, share, max_rows=None):

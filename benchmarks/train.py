@@ -2,8 +2,8 @@
 
     python benchmarks/train.py FOLDER --budget 3 [--peer autogluon ...] [--peers PYTHON] [--shuffled]
 
-FOLDER has a manifest. A score is accuracy, or R². Each dataset's family is left out of the base. The time runs
-from a table that has been read, with workers that have started, to a written model file.
+FOLDER has a manifest. A score is accuracy, or R². Each dataset's family is left out of the base. The time
+runs from a table that has been read, with workers that have started, to a written model file.
 """
 
 import csv

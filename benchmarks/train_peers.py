@@ -34,17 +34,34 @@ def lightgbm(X, y, test_X, task):
     """Up to 2,000 trees of 63 leaves, stopped early on a tenth of the rows."""
     from lightgbm import LGBMClassifier, LGBMRegressor, early_stopping
 
-    types = {name: pd.CategoricalDtype(X[name].dropna().unique()) for name in label_columns(X)}
-    X, test_X = X.astype(types), test_X.astype(types)
-    watched = X.index < len(X) // 10
-    if task == "classification":
-        watched &= y.isin(y[~watched])
+    X, test_X, watched = for_boosting(X, y, test_X, task)
     booster = (LGBMRegressor if task == "regression" else LGBMClassifier)(
         num_leaves=63, learning_rate=0.05, n_estimators=2000, min_child_weight=1, n_jobs=THREADS, verbose=-1
     )
     stopping = early_stopping(50, verbose=False)
     booster.fit(X[~watched], y[~watched], eval_set=[(X[watched], y[watched])], callbacks=[stopping])
     return answers_of(booster, test_X)
+
+
+def xgboost(X, y, test_X, task):
+    """With the settings of `lightgbm`."""
+    from xgboost import XGBClassifier, XGBRegressor
+
+    X, test_X, watched = for_boosting(X, y, test_X, task)
+    classes, codes = (None, y) if task == "regression" else np.unique(y, return_inverse=True)
+    booster = (XGBRegressor if task == "regression" else XGBClassifier)(
+        max_leaves=63,
+        max_depth=0,
+        grow_policy="lossguide",
+        learning_rate=0.05,
+        n_estimators=2000,
+        early_stopping_rounds=50,
+        enable_categorical=True,
+        n_jobs=THREADS,
+    )
+    booster.fit(X[~watched], codes[~watched], eval_set=[(X[watched], codes[watched])], verbose=False)
+    answers = answers_of(booster, test_X)
+    return answers if classes is None else answers.set_axis(classes, axis=1)
 
 
 def catboost(X, y, test_X, task):
@@ -74,6 +91,7 @@ def autogluon(X, y, test_X, task, **settings):
 PEERS = {
     "skrub": skrub,
     "lightgbm": lightgbm,
+    "xgboost": xgboost,
     "catboost": catboost,
     "autogluon": partial(autogluon, excluded_model_types=["NN_TORCH", "FASTAI"]),
     "autogluon_best": partial(autogluon, presets="best_quality"),
@@ -82,6 +100,15 @@ PEERS = {
 
 def label_columns(X):
     return list(X.select_dtypes(exclude=["number", "bool"]))
+
+
+def for_boosting(X, y, test_X, task):
+    """Both tables with their labels as categories, and the rows that stop the boosting."""
+    types = {name: pd.CategoricalDtype(X[name].dropna().unique()) for name in label_columns(X)}
+    watched = X.index < len(X) // 10
+    if task == "classification":
+        watched &= y.isin(y[~watched])
+    return X.astype(types), test_X.astype(types), watched
 
 
 def answers_of(model, X):

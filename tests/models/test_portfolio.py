@@ -21,7 +21,7 @@ def test_a_complement_comes_before_a_twin_and_an_unknown_model_before_all():
 
 
 def test_datasets_with_the_same_pattern_of_errors_decide():
-    known = portfolio((JAGGED, 60, 1), (SMOOTH, 60, 1), (LINEAR, 60, 1))
+    known = portfolio((JAGGED, 60, 1), (SMOOTH, 60, 1), (LINEAR | {"linear/twin": 0.07}, 60, 1))
 
     def following(errors):
         return known.order(errors, list(errors), ["linear/twin", "kernel"], by_cost=False)[0]

@@ -229,7 +229,9 @@ def _select(
     ):
         trials[dataset][name] = ConfigurationTrial(*trial)
     return [
-        DatasetEntry(*fields, values=values[dataset], measurements=tuple(runs[dataset]), trials=trials[dataset])  # type: ignore[misc]
+        DatasetEntry(
+            *fields, values=values[dataset], measurements=tuple(runs[dataset]), trials=trials[dataset]
+        )  # type: ignore[misc]
         for dataset, *fields in db.execute(
             f"""SELECT
                 datasets.id, name, fingerprint, family, outline, origin, source, best_model, version, task

@@ -8,23 +8,23 @@ import polars as pl
 import pytest
 
 from models.racing import QUICK, Threads, add_models, only, rings
+from tabscout import export_base, learn, remove_entries
 from tabscout.core.errors import ReadError, TabscoutError
 from tabscout.models.catalogue import CATALOGUE
 from tabscout.models.combining import best_combination
-from tabscout import export_base, learn, remove_entries
-from tabscout.store.exchange import read_entries
-from tabscout.workflows.base.registry import Registry
-from tabscout.workflows.training.guidance import Guidance
 from tabscout.models.variants import VARIANTS
 from tabscout.preparing.recipe import Recipe, RecipeStep
+from tabscout.store.exchange import read_entries
 from tabscout.tasks.metrics import METRICS, metrics_of
 from tabscout.tasks.outputs import ClassProbabilities
 from tabscout.tasks.predictions import FoldPredictions
 from tabscout.tasks.scoring import Scoring
 from tabscout.tasks.target import ClassTarget
+from tabscout.workflows.base.registry import Registry
 from tabscout.workflows.data.dataset import Dataset
 from tabscout.workflows.data.task_builder import make_task
 from tabscout.workflows.predicting.predict import predict
+from tabscout.workflows.training.guidance import Guidance
 from tabscout.workflows.training.script import export_script
 from tabscout.workflows.training.train import train
 
