@@ -62,14 +62,9 @@ class DatasetEntry:
     measurements: tuple[Measurement, ...] = ()
     trials: Mapping[str, ConfigurationTrial] = field(default_factory=dict)
 
-    @property
-    def runs(self) -> tuple[Measurement, ...]:
-        """The models' scores and learning curves, without the trials of variants."""
-        return tuple(m for m in self.measurements if not m.is_trial)
-
     def scored_by(self, metric: str) -> str:
         """The metric if all the measurements have it, and else its fallback."""
-        return metric if all(metric in m.scores for m in self.runs) else METRICS[metric].stored
+        return metric if all(metric in m.scores for m in self.measurements) else METRICS[metric].stored
 
     def updated(self, newer: Self) -> Self:
         """Add what is newer. Scores under different protocols cannot be compared, so they never mix."""

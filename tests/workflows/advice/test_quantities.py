@@ -14,7 +14,6 @@ import tabscout
 from tabscout import TabscoutError
 from tabscout.metafeatures import model_landmarkers
 from tabscout.models.catalogue import CATALOGUE
-from tabscout.store.knowledge import KnowledgeBase
 from tabscout.workflows.advice.knowledge import AdviserSource
 from tabscout.workflows.base.registry import Registry
 from tabscout_tui.commands.main import cli
@@ -97,12 +96,9 @@ def test_both_tasks_share_the_base_and_neither_is_stale_for_the_other(prices, fi
 
 def test_a_changed_model_alone_is_tried_again_and_its_old_scores_are_shown_as_stale(prices, monkeypatch):
     tabscout.learn(prices)
-    (entry,) = (e for e in KnowledgeBase().entries() if e.origin == "user")
-    trial = replace(entry.measurements[0], model="knn/wide", complete=False, repeat=1)
-    KnowledgeBase().teach([replace(entry, measurements=(trial,))])
     monkeypatch.setitem(CATALOGUE, "knn", replace(CATALOGUE["knn"], version="next"))
     shown = CliRunner().invoke(cli, ["base", "show", "prices"]).stdout
-    assert "knn (stale)" in shown and "knn_r2 (stale)" in shown and "knn/wide" not in shown
+    assert "knn (stale)" in shown and "knn_r2 (stale)" in shown
 
     tried, run = set(), model_landmarkers.run_cross_validations
 

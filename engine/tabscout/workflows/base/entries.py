@@ -126,8 +126,8 @@ def show_entry(name: str, *, metric: str = AUTO) -> EntryDetails:
         metric=shown,
         dataset=replace(summary, meta_features={**summary.meta_features, **outdated}),
         protocol=entry.protocol,
-        measurements=entry.runs,
-        stale=tuple(dict.fromkeys(m.model for m in entry.runs if m not in fresh)),
+        measurements=entry.measurements,
+        stale=tuple(dict.fromkeys(m.model for m in entry.measurements if m not in fresh)),
         stale_features=tuple(outdated),
         note=note,
     )
@@ -203,7 +203,7 @@ def _fresh(registry: Registry, entry: DatasetEntry) -> tuple[Measurement, ...]:
     current = {
         (model.name, model.version) for model in registry.models.values() if has_current_protocol(entry)
     }
-    return tuple(m for m in entry.runs if (m.model, m.version) in current)
+    return tuple(m for m in entry.measurements if (m.model, m.version) in current)
 
 
 def _known(registry: Registry, entry: DatasetEntry, features: Sequence[str], metric: str) -> EntrySummary:

@@ -62,7 +62,7 @@ class Registry:
         """
         metrics = None if metric is None else [METRICS[metric].stored]
         found = self.base.entries(features, curves, metrics, metric and METRICS[metric].task)
-        scored = (e for e in found if all(name in m.scores for m in e.runs for name in metrics or ()))
+        scored = (e for e in found if all(name in m.scores for m in e.measurements for name in metrics or ()))
         return [entry for entry in scored if entry.family != self.without_family]
 
     def past_measurements(self, metric: str | None = None) -> dict[str, list[Measurement]]:
