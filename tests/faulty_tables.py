@@ -23,6 +23,16 @@ def loans(rows=400, seed=0, **extra):
     return frame.with_columns(**added).select(pl.exclude("default"), "default")
 
 
+def houses(rows=400, **extra):
+    """A clean table whose `price` follows `area` and `district`. `extra(price, random)` adds columns."""
+    random = np.random.default_rng(0)
+    area, district = random.normal(120, 25, rows).round(1), random.integers(0, 3, rows)
+    price = (100 + 2 * area + 30 * district + random.normal(0, 50, rows)).round(2)
+    columns = {"area": area, "district": np.array(["east", "west", "hill"])[district], "price": price}
+    frame = pl.DataFrame(columns | {name: pl.Series(make(price, random)) for name, make in extra.items()})
+    return frame.select(pl.exclude("price"), "price")
+
+
 def is_yes(frame):
     return (frame["default"] == "yes").to_numpy()
 
@@ -83,8 +93,18 @@ REMARKABLE = {
     "rare_classes": loans(default=lambda f, r: with_first(f["default"], "maybe")),
     "imbalance": loans(default=lambda f, r: np.where(r.random(len(f)) < 0.05, "yes", "no")),
     "missing_class": loans(default=lambda f, r: with_first(f["default"], None, None)),
-    "continuous_class": loans(default=lambda f, r: r.normal(5, 1, len(f)).round(1)),
-    "unusable_class": loans(default=lambda f, r: ["no"] * len(f)),
+    "continuous_class": Dataset(
+        loans(default=lambda f, r: r.normal(5, 1, len(f)).round(1)), task="classification"
+    ),
+    "unusable_class": Dataset(loans(default=lambda f, r: ["no"] * len(f)), target="default"),
+    "skewed_target": houses(price=lambda y, r: np.exp(y / 50).round(2)),
+    "capped_target": houses(price=lambda y, r: y.clip(max=480)),
+    "many_zeros": houses(price=lambda y, r: (y - 360).clip(0)),
+    "target_copy": houses(x=lambda y, r: np.log(y)),
+    "target_parts": houses(
+        x=lambda y, r: y - np.arange(len(y)) % 90 * 3, z=lambda y, r: np.arange(len(y)) % 90 * 3
+    ),
+    "missing_by_value": houses(x=lambda y, r: with_missing(r.random(len(y)), y > 400)),
 }
 
 

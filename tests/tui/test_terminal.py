@@ -118,8 +118,8 @@ def test_a_slow_pipe_loses_no_row_to_a_stop():
         console.send("\x12")
         console.expect("distinct")
         console.send("v")
-        console.expect(" rows  class: ")
-        assert b"400 rows  class: class" in console.output
+        console.expect(" rows  target: ")
+        assert b"400 rows  target: class" in console.output
 
 
 def test_quitting_does_not_wait_for_a_pipe_that_never_ends():

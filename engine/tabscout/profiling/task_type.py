@@ -80,6 +80,12 @@ def _count_like_a_quantity(values: Floats, sizes: Floats) -> bool:
     return bool(is_smooth and sizes.max() > 3 * sizes.min())
 
 
+def suits_task(profile: Profile, target: str, task: str) -> bool:
+    """Whether the profile's target can be modelled by the task at all."""
+    labels = next(column for column in profile.columns if column.name == target)
+    return profile.shown(labels).kind == "numeric" if task == "regression" else class_problem(labels) is None
+
+
 def under_task(profile: Profile, task: str | None) -> Profile:
     """The profile whose target is a quantity if the task, or else the guess, is regression."""
     is_numeric = profile.shown_target is not None and profile.shown_target.kind == "numeric"

@@ -16,6 +16,15 @@ def create_table(db: Database) -> None:
     db.table("taught").create({"fingerprint": str, "provenance": str}, pk="fingerprint")
 
 
+@migrations()
+def add_task(db: Database) -> None:
+    """Version 1 had classes only."""
+    db.execute(
+        """UPDATE taught SET provenance = json_insert(provenance, '$.choices.task', 'classification')
+           WHERE json_valid(provenance)"""
+    )
+
+
 def save_provenance(fingerprint: str, provenance: dict[str, Any]) -> None:
     with open_database(saved_work_path(), migrations) as db:
         db.execute("REPLACE INTO taught VALUES (?, ?)", [fingerprint, json.dumps(provenance)])

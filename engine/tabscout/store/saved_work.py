@@ -35,6 +35,15 @@ def create_tables(db: Database) -> None:
     )
 
 
+@migrations()
+def add_task(db: Database) -> None:
+    """Version 1 had classes only. A numeric target must not turn into a quantity under its user."""
+    db.execute(
+        """UPDATE files SET choices = json_insert(choices, '$.task', 'classification')
+           WHERE json_valid(choices)"""
+    )
+
+
 def load_choices(path: str) -> tuple[Plain, Plain]:
     """The reading settings and the column choices saved for a file."""
     with _opened() as db:

@@ -14,13 +14,10 @@ from tabscout.stats.sampling import stratified_order
 from tabscout.tasks.column_screening import ScreenedColumns, screen, skill
 from tabscout.tasks.folds import MIN_SCORED_OF_A_CLASS, Split
 from tabscout.tasks.labeled_data import Feature, LabeledData
-from tabscout.tasks.measured_score import MeasuredScore
-from tabscout.tasks.predictions import FoldPredictions
-from tabscout.tasks.quick_model import QUICK_FOLDS, QUICK_ROWS, quick_predictions
+from tabscout.tasks.quick_model import QUICK_FOLDS, QUICK_ROWS
+from tabscout.tasks.quick_trial import QuickTrial, judged_gain
 from tabscout.tasks.task import Task
 
-# Columns are judged by this metric whichever is shown, so that no option changes what is asked.
-METRIC = "balanced_accuracy"
 MAX_COLUMNS = 100
 MIN_CLASS_ROWS = 10
 MIN_SKILL = 0.35  # Of a suspect alone: 67.5% with two classes.
@@ -30,20 +27,21 @@ MIN_SHARE_ALONE = 0.6  # Of the skill of all columns.
 MIN_LOSS, LOSS_ERRORS, MORE_ERRORS = 0.05, 2.0, 1.75
 # Two independent features add up to less than this many times the skill of the better one.
 SYNERGY, MIN_PAIR_SKILL = 1.5, 0.5
+MIN_QUANTITY_PAIR_SKILL = 0.8  # Two independent features of a quantity can add up to more than that.
 MAX_TWINS, TWIN_SHARE = 3, 0.8  # Columns that can stand in for each other. More of them make an easy problem.
 
 
 @dataclass(frozen=True)
 class Ablation:
-    """Predictions for the same rows, made with the `columns` and without them."""
+    """Trials on the same rows, with the `columns` and without them."""
 
     columns: tuple[str, ...]
-    full: FoldPredictions
-    reduced: FoldPredictions
+    full: QuickTrial
+    reduced: QuickTrial
 
     def loses(self, least: float, errors: float) -> bool:
         """Whether the score falls by that much, and by so many standard errors."""
-        loss, error = MeasuredScore(self.full, METRIC).gain_over(MeasuredScore(self.reduced, METRIC))
+        loss, error = judged_gain(self.full.judged, self.reduced.judged)
         return loss >= max(least, errors * error)
 
     @property
@@ -101,7 +99,8 @@ class Ablator:
         best, found = singles[0], []
         if pair is not None:
             better_part = max(single.skill for single in singles if single.columns[0] in pair.columns)
-            if pair.skill >= max(MIN_PAIR_SKILL, SYNERGY * better_part, TWIN_SHARE * best.skill):
+            least = MIN_PAIR_SKILL if self._task.data.classes else MIN_QUANTITY_PAIR_SKILL
+            if pair.skill >= max(least, SYNERGY * better_part, TWIN_SHARE * best.skill):
                 found.append(pair)
         if best.skill >= MIN_SKILL and best.skill >= MIN_SHARE_ALONE * _skill(self._full):
             found.append(best)
@@ -117,14 +116,14 @@ class Ablator:
         return unnamed(self._frame, column).gather(self._rows)
 
     @cached_property
-    def _full(self) -> FoldPredictions:
+    def _full(self) -> QuickTrial:
         return self._predict()
 
     @cached_property
     def _splits(self) -> list[Split]:
         return self._task.row_splits(self._rows, QUICK_FOLDS, self._task.scoring.seed)
 
-    def _predict(self, dropped: Collection[str] = (), extra: Floats | None = None) -> FoldPredictions:
+    def _predict(self, dropped: Collection[str] = (), extra: Floats | None = None) -> QuickTrial:
         self._tick()
         data, wanted = self._task.data, set(self._columns).difference(dropped)
         kept = [at for at, source in enumerate(self._sources) if source in wanted]
@@ -137,7 +136,7 @@ class Ablator:
             return rows.with_matrix(X[np.searchsorted(self._rows, rows.positions)], tuple(features))
 
         splits = [Split(side(split.train), side(split.test)) for split in self._splits]
-        return quick_predictions(splits, self._task.scoring.seed)
+        return QuickTrial(splits, self._task.scoring.seed)
 
 
 def _sample(strata: Indices, seed: int) -> Indices:
@@ -149,5 +148,10 @@ def _sample(strata: Indices, seed: int) -> Indices:
     return np.sort(order[:QUICK_ROWS])
 
 
-def _skill(predictions: FoldPredictions) -> float:
-    return float(skill(np.array(predictions.score(METRIC)), max(2, len(np.unique(predictions.y)))))
+def _skill(trial: QuickTrial) -> float:
+    predictions = trial.judged
+    if predictions.target.task == "regression":
+        return float(1 - predictions.squared_error() ** 0.5)
+    return float(
+        skill(np.array(predictions.score("balanced_accuracy")), max(2, len(np.unique(predictions.y))))
+    )

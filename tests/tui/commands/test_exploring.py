@@ -70,7 +70,7 @@ def test_a_folder_lists_its_tables_even_unreadable_ones(leaky):
     empty, table = json.loads(run("profile", leaky.parent, "--json").stdout)["tables"]
     assert "empty" in empty["problem"]
     assert (table["rows"], table["columns"], table["severities"]) == (400, 6, {"error": 1, "warning": 1})
-    assert "default (2)" in run("profile", leaky.parent).stdout
+    assert "default (2 classes)" in run("profile", leaky.parent).stdout
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-from faulty_tables import loans
+from faulty_tables import houses, loans, written
 from tabscout.workflows.data.dataset import Dataset
 from tui.helpers import running
 
@@ -34,7 +34,7 @@ async def test_kind_name_order_and_class(leaky):
         assert "ordinal" in user.line("why [b]")
         assert Dataset(leaky).column("why [b]").parsing.levels == ("house", "car", "study")
         await user.press("c", "space")
-        assert "is the class" in user.message
+        assert "is the target" in user.message
     assert (Dataset(leaky).about().target, Dataset(leaky).column("age").kind) == ("why [b]", "categorical")
 
 
@@ -61,7 +61,7 @@ async def test_a_value_shows_its_rows_and_pairs_are_listed(leaky):
 async def test_without_a_class_every_screen_works_or_says_how_to_choose_one(fixtures, tmp_path):
     async with running(fixtures / "iris.csv") as user:
         await user.press("2", "C")
-        assert "no class" in user.lines[0]
+        assert "no target" in user.lines[0]
         for key, expected in {"F": "value", "!": "repeat", "a": "strength", "v": "All 150 rows"}.items():
             await user.press(key)
             assert user.line(expected)
@@ -74,7 +74,7 @@ async def test_without_a_class_every_screen_works_or_says_how_to_choose_one(fixt
         assert "It has no class" in (tmp_path / "report.md").read_text()
     async with running(fixtures / "iris.csv") as user:
         await user.press("2")
-        assert "no class" in user.lines[0]
+        assert "no target" in user.lines[0]
         await user.press("G", "c", "7")
         assert "100%" in user.line("setosa")
 
@@ -92,5 +92,28 @@ async def test_making_a_column_the_class_changes_neither_its_figures_nor_its_fil
         await user.press("2")
         before = await seen(user)
         await user.press("c")
-        assert "class: income" in user.lines[0]
+        assert "target: income (regression)" in user.lines[0]
         assert await seen(user) == before
+
+
+async def test_an_unsure_task_is_asked_before_any_modelling_saved_and_switched(tmp_path):
+    path = written(houses(price=lambda y, r: (y / 70).round()), tmp_path)
+    async with running(path) as user:
+        await user.press("2")
+        assert "classes?)" in user.lines[0]
+        await user.press("3")
+        assert user.line("Which task suits price?")
+        await user.press("escape")
+        assert "until the task is chosen" in user.text
+        assert user.screen.result is None
+        await user.press("ctrl+r")
+        await user.answer("regression")
+        assert "price (regression)" in user.lines[0]
+        assert user.screen.result.about.task == "regression"
+        await user.press("2")
+        assert user.line("mean price")
+        assert Dataset(path).about().task == "regression"
+        await user.press("T")
+        assert "classes)" in user.lines[0]
+        await user.press("c", "T")
+        assert "area has too many values" in user.message

@@ -24,7 +24,7 @@ async def test_what_was_detected_stands_above_the_rows_and_the_raw_lines(czech):
         assert user.line("next best:")
         assert user.line("cena").split() == ["město", "cena", "třída"]
         assert "[above the table] Report of 2021" in user.line("Report")
-        assert "81 rows  class: třída (2)" in user.lines[0]
+        assert "81 rows  target: třída (2 classes)" in user.lines[0]
 
 
 async def test_cycling_the_encoding_shows_the_lines_that_tell(czech):

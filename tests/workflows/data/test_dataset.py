@@ -12,6 +12,7 @@ from faulty_tables import loans, written
 from tabscout.core.errors import StoreError, TabscoutError
 from tabscout.reading.settings import Settings
 from tabscout.store import database, saved_work
+from tabscout.store.provenance import load_provenances
 from tabscout.workflows.data import profile_cache
 from tabscout.workflows.data.dataset import Dataset
 from tabscout.workflows.data.recent import add_recent, recent_files
@@ -63,7 +64,7 @@ def test_an_unknown_column_gets_the_nearest(path, option):
 
 @pytest.mark.parametrize(("labels", "cause"), [(["a"] * 400, "one value"), (range(400), "nearly every row")])
 def test_a_class_that_cannot_be_modelled_is_still_profiled(labels, cause):
-    dataset = Dataset(loans(default=lambda f, r: list(labels)))
+    dataset = Dataset(loans(default=lambda f, r: list(labels)), target="default", task="classification")
     assert dataset.about().rows == 400
     with pytest.raises(TabscoutError, match=f"{cause}.*target="):
         dataset.class_counts()
@@ -108,7 +109,7 @@ def test_a_refused_choice_changes_nothing(path):
 
 
 def test_an_earlier_class_gets_its_kind_back(path):
-    dataset = Dataset(path, target="age")
+    dataset = Dataset(path, target="age", task="classification")
     assert dataset.column("age").kind == "categorical"
     dataset.choose(target="default")
     assert dataset.column("age").mean == pytest.approx(loans()["age"].mean())
@@ -197,6 +198,18 @@ def test_saved_work_of_the_first_version_opens(fixtures, home, path):
         db.execute("UPDATE files SET path = ?", [str(path.resolve())])
     dataset = Dataset(path)
     assert (dataset.settings.max_rows, dataset.choices.ignore) == (300, ("age",))
+
+
+def test_numbers_that_the_first_version_took_for_classes_stay_classes(fixtures, home, path):
+    home.mkdir()
+    with sqlite3.connect(saved_work.saved_work_path()) as db:
+        db.executescript((fixtures / "stored" / "0.1.0" / "saved-work.sql").read_text())
+        db.execute("DELETE FROM files WHERE path != '/data/parcels.csv'")
+        db.execute("UPDATE files SET path = ?, settings = '{}'", [str(path.resolve())])
+        db.execute("UPDATE files SET choices = json_set(choices, '$.target', 'age')")
+    assert Dataset(path, target="age", saved=False).about().task == "regression"
+    assert Dataset(path).about().task == "classification"
+    assert {taught["choices"]["task"] for taught in load_provenances().values()} == {"classification"}
 
 
 def test_threads_share_one_pass(path, monkeypatch):

@@ -5,12 +5,14 @@ from typing import Any
 import tabscout
 from tabscout.preparing.recipe import Recipe
 from tabscout_tui.scaffold.app_screen import AppScreen
+from tabscout_tui.scaffold.task_question import settle_task
 from tabscout_tui.session import Session
 
 
 async def write_report(screen: AppScreen) -> None:
     shell, session, dataset = screen.shell, screen.session, screen.session.dataset
     path = await screen.ask_output("Write the report to (.html or .md)", f"{dataset.stem}-report.html")
+    await settle_task(screen)
     options = (
         session.fit_options | session.extras_of("budget", "rows", "min_count") | _results_at_hand(session)
     )

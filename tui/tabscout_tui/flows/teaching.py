@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import tabscout
 from tabscout_tui.flows.options import model_options
 from tabscout_tui.scaffold.app_screen import AppScreen
+from tabscout_tui.scaffold.task_question import settle_task
 from tabscout_tui.session import TABLE_OPTIONS, with_option
 from tabscout_tui.views.teaching import learning_view, teach_line
 
@@ -19,6 +20,7 @@ async def teach_base(
     screen: AppScreen, comparison: Comparison | None = None, best: str | None = None
 ) -> None:
     """Save measured scores, a best model chosen by hand, or both."""
+    await settle_task(screen)
     dataset, options = screen.session.dataset, screen.session.fit_options
     taught = await screen.run_job(
         lambda progress: tabscout.teach(dataset, comparison, best=best, progress=progress, **options), "teach"

@@ -10,6 +10,7 @@ from tabscout.core.errors import TabscoutError
 from tabscout.core.progress import Progress
 from tabscout_tui.result_cache import ResultKey
 from tabscout_tui.scaffold.app_screen import AppScreen
+from tabscout_tui.scaffold.task_question import UnsureTask, ask_task
 from tabscout_tui.widgets.lines import Separator
 from tabscout_tui.widgets.table_pane import TablePane
 from tabscout_tui.widgets.view_pane import ViewPane
@@ -90,14 +91,28 @@ class ResultScreen(AppScreen, Generic[Result]):
         if self._cache_key and (cached := self.session.results.get(self._cache_key)) is not None:
             self.present(cached)
         else:
-            job = self.run_job(self.compute, on_partial=self.present if self.SHOWS_PARTIAL else None)
+            job = self.run_job(
+                self._compute_unless_unsure, on_partial=self.present if self.SHOWS_PARTIAL else None
+            )
             self.shell.spawn(self._finish(job))
+
+    def _compute_unless_unsure(self, progress: Progress) -> Result:
+        is_modelling = self.NEEDS_TABLE and self.LIBRARIES == "models"
+        if is_modelling and not (about := self.session.dataset.about(progress)).task_is_sure:
+            raise UnsureTask(about)
+        return self.compute(progress)
 
     async def _finish(self, job: Awaitable[Result]) -> None:
         try:
             result = await job
         except asyncio.CancelledError:
             raise
+        except UnsureTask as unsure:
+            if self is not self.app.screen:  # It asks when the user comes back.
+                self._loaded = None
+                return
+            self.trouble = "Nothing is modelled until the task is chosen. ctrl+r asks again."
+            await ask_task(self, unsure.about)
         except BaseException as error:  # A panic in polars is not an Exception.
             self.fail(error)
         else:

@@ -37,10 +37,10 @@ class ProfileWithGrid(NamedTuple):
 
 
 class ColumnsScreen(ColumnChoicesScreen[ProfileWithGrid]):
-    """One line a column: * marks the class, and - a column that is not used.
+    """One line a column: * marks the target, and - a column that is not used.
 
-    `explains` is the share of the class's entropy that a column removes. !! marks an error, ! a warning and
-    i info.
+    `explains` is the share of the classes' entropy, or of a numeric target's variance, that a column
+    removes. !! marks an error, ! a warning and i info.
     Changes apply to the selected columns, or else to the cursor's, and are saved for this file.
     """
 
@@ -49,8 +49,9 @@ class ColumnsScreen(ColumnChoicesScreen[ProfileWithGrid]):
     BINDINGS = [
         bind("space,minus", "switch", "Use the column, or switch it off", "use"),
         bind("t", "kind", "Change the kind", "kind"),
-        bind("c", "class", "Make this column the class", "class"),
-        bind("C", "no_class", "Have no class, and only look at the table"),
+        bind("c", "target", "Make this column the target", "target"),
+        bind("T", "task", "Switch the task between classification and regression"),
+        bind("C", "no_target", "Have no target, and only look at the table"),
         bind("exclamation_mark", "findings", "List all findings", "findings"),
         bind("v", "rows", "Page through the rows", "rows"),
         bind("f", "fix", "Apply the fix of the column's finding"),
@@ -105,13 +106,14 @@ class ColumnsScreen(ColumnChoicesScreen[ProfileWithGrid]):
 
     @property
     def _chosen(self) -> list[ColumnSummary]:
-        """The columns to change. The class is always used, and always categorical."""
+        """The columns to change. The target is always used, and its task decides how it is read."""
         columns = [
             column for at in self.table.chosen if (column := self.shown.profile.columns[at]).role != "target"
         ]
         if not columns:
             raise TabscoutError(
-                f"{self._current.name} is the class. Press c on another column first, or C for no class."
+                f"{self._current.name} is the target. T switches its task, c on another column moves it, "
+                "and C leaves none."
             )
         return columns
 
@@ -137,12 +139,22 @@ class ColumnsScreen(ColumnChoicesScreen[ProfileWithGrid]):
         kind = await self.pick(f"Kind of {_named(names)}", KINDS, self._current.kind)
         self.change(f"read {_named(names)} as {kind}", choice_edits.with_kind(self.choices, names, kind))
 
-    def action_class(self) -> None:
+    def action_target(self) -> None:
         name = self._current.name
-        self.change(f"make {name} the class", choice_edits.with_class(self.choices, name))
+        self.change(f"make {name} the target", choice_edits.with_target(self.choices, name))
 
-    def action_no_class(self) -> None:
-        self.change("have no class", choice_edits.without_class(self.choices))
+    def action_no_target(self) -> None:
+        self.change("have no target", choice_edits.without_target(self.choices))
+
+    async def action_task(self) -> None:
+        def switch(progress: Progress) -> tuple[str, str]:
+            from tabscout.workflows.data.targets import other_task
+
+            roles = self.session.dataset.roles(progress)
+            return roles.target.name, other_task(roles)
+
+        target, task = await self.run_job(switch, "task")
+        self.change(f"model {target} by {task}", choice_edits.with_task(self.choices, target, task))
 
     async def action_rename(self) -> None:
         name = self._current.name

@@ -24,7 +24,7 @@ MAX_VALUES = 200
 
 
 class ValuesScreen(ResultScreen["ColumnDetail"]):
-    """A column's histogram or commonest values, split by class, and all its figures."""
+    """A column's histogram or commonest values, with the target's classes or mean, and all its figures."""
 
     LIBRARIES = "tables"
     BINDINGS = [

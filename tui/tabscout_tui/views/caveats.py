@@ -60,8 +60,8 @@ def _evidence(suspect: SuspectColumns, metric: str) -> str:
     key = "may be a key" if suspect.in_use else "is left out as a key"
     finding = {
         "dominant": f"Most of the score rests on {names}",
-        "missingness": f"The missing values of {names} follow the class",
-        "key": f"{names} {key}, but predicts the class",
+        "missingness": f"The missing values of {names} follow the target",
+        "key": f"{names} {key}, but predicts the target",
     }[suspect.reason]
     full, reduced = map(METRICS[metric].format, (suspect.score_with, suspect.score_without))
     return f"{finding}: a quick model scores {full} with {them} and {reduced} without."

@@ -4,6 +4,7 @@ from tabscout.workflows.exploring.folder import FolderEntry, FolderProfile
 from tabscout_tui.views.blocks import Grid, Line, View
 from tabscout_tui.views.findings import SIGNS, findings_view
 from tabscout_tui.views.numbers import count, size
+from tabscout_tui.views.target import target_text
 
 
 def folder_view(result: FolderProfile) -> View:
@@ -25,12 +26,12 @@ def folder_grid(result: FolderProfile) -> Grid:
             size(entry.bytes),
             count(entry.rows),
             count(entry.columns),
-            "" if entry.target is None else f"{entry.target} ({entry.classes:,})",
+            "" if entry.target is None else target_text(entry.target, entry.task, entry.classes),
             "failed" if entry.problem else " ".join(f"{n}{SIGNS[s]}" for s, n in entry.severities.items()),
         )
         for entry in result.tables
     ]
-    return Grid(("table", "size", "rows", "columns", "class", "findings"), rows)
+    return Grid(("table", "size", "rows", "columns", "target", "findings"), rows)
 
 
 def entry_view(entry: FolderEntry) -> View:

@@ -12,6 +12,7 @@ from tabscout_tui.views.blocks import Cell, Grid, Line, Number, View
 from tabscout_tui.views.findings import SIGNS, finding_line, findings_view, fix_text
 from tabscout_tui.views.numbers import ABSENT, count, figure, percent
 from tabscout_tui.views.rows import quantity, values_text
+from tabscout_tui.views.target import explains_key
 
 if TYPE_CHECKING:
     from tabscout.profiling.findings.finding import Finding
@@ -32,7 +33,7 @@ def profile_view(result: TableProfile) -> View:
         for column, row in zip(shown.columns, grid.rows, strict=True)
     ]
     sampled = f" Shapes, explained shares and findings rest on a sample of {result.sampled_rows:,} rows."
-    key = "* class, - not used, ~ estimated. explains: the share of class entropy that a column removes."
+    key = f"* target, - not used, ~ estimated. {explains_key(result.about.task)}"
     if result.about.target is None:
         key = "- not used, ~ estimated."
     return [
@@ -94,12 +95,13 @@ def bars_grid(detail: ColumnDetail) -> Grid:
             values_text(each.rows, detail.column.kind, detail.column.unit),
             bar(each.share / tallest, 14),
             percent(each.share),
-            _split(each),
+            _split(each) if each.mean is None else quantity(each.mean, "numeric", detail.target_unit),
         )
         for each in detail.bars
     ]
     by_class = "by class" if any(each.classes for each in detail.bars) else ""
-    return Grid(("value", "", "~rows" if detail.sampled_rows else "rows", by_class), rows)
+    mean = f"mean {detail.target}" if any(each.mean is not None for each in detail.bars) else ""
+    return Grid(("value", "", "~rows" if detail.sampled_rows else "rows", by_class or mean), rows)
 
 
 def sparkline(counts: Sequence[int]) -> str:

@@ -12,8 +12,8 @@ from tabscout_tui.views.advice import leaders_view, ranking_grid, similar_grid
 from tabscout_tui.views.blocks import Block, Cell, Grid, Line, View
 from tabscout_tui.views.command import command_text
 from tabscout_tui.views.comparison import curves, leaderboard, verdict
-from tabscout_tui.views.model_details import details_view
 from tabscout_tui.views.features import KEY, family_grids
+from tabscout_tui.views.model_details import details_view
 from tabscout_tui.views.numbers import ABSENT
 from tabscout_tui.views.page_blocks import Code, FoldedGrid, MeterCell, Title
 from tabscout_tui.views.report_columns import columns_view

@@ -12,6 +12,7 @@ from tabscout_tui.views.page_blocks import DistributionChart, FoldedGrid, MeterC
 from tabscout_tui.views.profile import bars_grid, columns_grid, sparkline
 from tabscout_tui.views.report_summary import flagged, has_more_findings
 from tabscout_tui.views.rows import quantity, values_text
+from tabscout_tui.views.target import explains_key
 
 if TYPE_CHECKING:
     from tabscout.workflows.exploring.detail import ColumnDetail
@@ -27,7 +28,7 @@ MAX_INKED_CLASSES = 7
 def columns_view(report: Report) -> Iterator[Block]:
     table = report.profile
     yield _listing(table)
-    key = "explains: the share of the class's entropy that a column removes. ~ marks an estimate."
+    key = f"{explains_key(table.about.task)} ~ marks an estimate."
     if table.sampled_rows < table.about.rows:
         key += (
             f" Shapes, charts, explained shares and findings rest on a sample of {table.sampled_rows:,} rows."
@@ -40,7 +41,8 @@ def columns_view(report: Report) -> Iterator[Block]:
     if report.charts:
         every = len(report.charts) >= sum(column.role != "ignored" for column in table.columns)
         which = "The columns in use" if every else "The columns that tell most"
-        yield Line(f"{which}: each value's share of the rows, by class", "heading")
+        split = "and their mean target" if table.about.task == "regression" else "by class"
+        yield Line(f"{which}: each value's share of the rows, {split}", "heading")
         classes = _inked_classes(report.charts)
         yield from (_spread(chart, classes) for chart in report.charts)
 
@@ -51,7 +53,7 @@ def _listing(table: TableProfile) -> Grid:
     if total > MAX_LISTED:
         columns = tuple(sorted(columns, key=lambda c: (c.role != "target", -(c.tells or 0)))[:MAX_LISTED])
         summary = f"The {MAX_LISTED} columns that tell most, of {total:,}"
-    uses = {table.about.target: "the class"} | {out.column: out.reason for out in table.about.left_out}
+    uses = {table.about.target: "the target"} | {out.column: out.reason for out in table.about.left_out}
     common = columns_grid(replace(table, columns=columns))
     header = (*common.header[:4], "median", "shape", "explains", "not used")
     rows: list[list[Cell]] = [
@@ -89,7 +91,7 @@ def _spread(chart: ColumnDetail, classes: Sequence[str]) -> DistributionChart:
 
 
 def _note(column: ColumnSummary) -> str:
-    facts: list[str] = ["the class" if column.role == "target" else column.unit or column.kind]
+    facts: list[str] = ["the target" if column.role == "target" else column.unit or column.kind]
     if column.tells is not None:
         facts.append(f"explains {column.tells:.0%}")
     if column.mean is not None:

@@ -11,19 +11,19 @@ from tabscout.core.wording import counted
 from tabscout_tui.keys import key_name
 from tabscout_tui.session import TABLE_OPTIONS, Session
 from tabscout_tui.tabs import SCREENS, TABS
+from tabscout_tui.views.target import target_text
 from tabscout_tui.widgets.cells import fit, width_of
 from tabscout_tui.widgets.lines import KEY, piece
 
 
 def title_line(session: Session, width: int) -> Strip:
     if session.opened is None:
-        return Strip(
-            [piece(" tabscout", "heading"), piece("  which classifier suits a table, and why", "dim")]
-        )
+        return Strip([piece(" tabscout", "heading"), piece("  which model suits a table, and why", "dim")])
     facts = ""
     if about := session.about:
         facts = f"  {counted(about.rows, 'row')}"
-        facts += "  no class" if about.target is None else f"  class: {about.target} ({about.classes:,})"
+        target = about.target and target_text(about.target, about.task, about.classes, about.task_is_sure)
+        facts += f"  target: {target}" if target else "  no target"
         facts += f"  {len(about.left_out):,} left out" if about.left_out else ""
     # These change every score, so they stay in sight.
     if options := [

@@ -16,6 +16,7 @@ KEYS = {
     "sheet": "w on Import",
     "target": "c on Columns",
     "no_target": "C on Columns",
+    "task": "T on Columns",
     "ignore": "Space on Columns",
     "keep": "Space on Columns",
     "kinds": "t on Columns",

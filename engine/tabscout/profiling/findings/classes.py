@@ -1,10 +1,10 @@
-"""What is wrong with the class column."""
+"""What is wrong with the target column."""
 
 from collections.abc import Iterator
 
 import polars as pl
 
-from tabscout.core.message import Cell, Message, Public
+from tabscout.core.message import Cell, Hint, Message, Public
 from tabscout.profiling.findings.evidence import Evidence, class_problem
 from tabscout.profiling.findings.finding import Finding
 from tabscout.profiling.row_condition import RowCondition
@@ -14,10 +14,10 @@ IMBALANCE = 10
 
 
 def unusable_class(evidence: Evidence) -> Iterator[Finding]:
-    if evidence.has_target and not evidence.has_quantity and (problem := class_problem(evidence.target)):
+    if evidence.has_target and not evidence.can_be_predicted and (problem := class_problem(evidence.target)):
         name = evidence.target.name
         yield Finding(
-            Message("The class {} {}, so nothing can be modelled. Choose another.", Public(name), problem),
+            Message("The target {} {}, so nothing can be modelled. Choose another.", Public(name), problem),
             (name,),
         )
 
@@ -33,15 +33,16 @@ def continuous_class(evidence: Evidence) -> Iterator[Finding]:
     # Numbered labels come in like amounts, while a quantity thins out towards its ends.
     if (numbers % 1 != 0).any() or (target.distinct > 20 and (sizes < sizes.max() / 10).mean() > 0.25):
         message = Message(
-            "The class {} looks like a quantity, with {:,} different numbers. A classifier ignores "
-            "their order: cut it into ranges, or choose another class.",
+            "The target {} looks like a quantity, with {:,} different numbers. A classifier ignores "
+            "their order: for regression, use {}.",
             Public(target.name),
             target.distinct,
+            Hint("task", "regression"),
         )
         yield Finding(message, (target.name,))
     elif not evidence.has_classes:
         yield Finding(
-            Message("The class {} looks like a quantity or a number of the row.", Public(target.name)),
+            Message("The target {} looks like a quantity or a number of the row.", Public(target.name)),
             (target.name,),
         )
 

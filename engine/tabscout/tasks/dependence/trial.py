@@ -1,6 +1,6 @@
 """A trial of a harder split: the quick model's scores under it and under random folds, on the same rows."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -9,40 +9,28 @@ from tabscout.stats.arrays import Floats, Indices
 from tabscout.stats.sampling import quota_sample, uniform_sample
 from tabscout.tasks.folds import Split, forward_splits, stratified_splits
 from tabscout.tasks.labeled_data import LabeledData
-from tabscout.tasks.measured_score import MeasuredScore
 from tabscout.tasks.predictions import FoldPredictions
-from tabscout.tasks.quick_model import QUICK_FOLDS, QUICK_ROWS, quick_predictions
-from tabscout.tasks.ranked_splits import on_ranks
+from tabscout.tasks.quick_model import QUICK_FOLDS, QUICK_ROWS
+from tabscout.tasks.quick_trial import QuickTrial, judged_gain
 
 # A harder split is clearly lower if it loses this much, and so many standard errors.
 MIN_DROP, DROP_ERRORS = 0.05, 2.5
 # Where the evidence in the rows has an innocent reading too, it must lose this much.
 LARGE_DROP = 0.15
-# The RMSE of ranks spans more than balanced accuracy does between chance and a perfect score.
-RMSE_WEIGHT = 0.75
 # A sample takes whole groups, but so many rows of a large one will do.
 ROWS_OF_A_GROUP = 24
 
 
-@dataclass(frozen=True)
 class SplitTrial:
-    """Two ways to split the same rows. No option sways the drop between them.
+    """Two ways to split the same rows. The `random` splits may score more rows than the `harder` ones."""
 
-    Classes go by balanced accuracy. A quantity goes by the RMSE of its ranks, as a share of their deviation,
-    since a few extreme rows would decide any score of the values themselves.
-    """
-
-    random_splits: list[Split]
-    harder_splits: list[Split]
-    seed: int
+    def __init__(self, random: list[Split], harder: list[Split], seed: int) -> None:
+        self._random, self.harder = QuickTrial(random, seed), QuickTrial(harder, seed)
 
     @property
     def random(self) -> FoldPredictions:
-        return self._predictions[0]
-
-    @property
-    def harder(self) -> FoldPredictions:
-        return self._predictions[1]
+        """The predictions for the rows that the harder splits score."""
+        return self._paired(self._random.predictions, self.harder.predictions)[0]
 
     @property
     def drop(self) -> float:
@@ -53,18 +41,21 @@ class SplitTrial:
         return drop > max(by, errors * error)
 
     @cached_property
-    def _predictions(self) -> tuple[FoldPredictions, FoldPredictions]:
-        return _paired(self.random_splits, self.harder_splits, self.seed)
-
-    @cached_property
     def _gain(self) -> tuple[float, float]:
-        if self.random_splits[0].train.classes:
-            random, harder = (MeasuredScore(side, side.target.default_metric) for side in self._predictions)
-            return random.gain_over(harder)
-        ranked = _paired(on_ranks(self.random_splits), on_ranks(self.harder_splits), self.seed)
-        random, harder = (MeasuredScore(side, "rmse") for side in ranked)
-        gain, error = random.gain_over(harder)
-        return RMSE_WEIGHT * gain, RMSE_WEIGHT * error
+        return judged_gain(*self._paired(self._random.judged, self.harder.judged))
+
+    def _paired(
+        self, usual: FoldPredictions, held: FoldPredictions
+    ) -> tuple[FoldPredictions, FoldPredictions]:
+        in_random, in_harder = (
+            np.concatenate([split.test.positions for split in side.splits])
+            for side in (self._random, self.harder)
+        )
+        order = in_random.argsort()
+        same_rows = order[np.searchsorted(in_random[order], in_harder)]
+        # The hypothesis under test is that rows are independent, so each counts as evidence of its own.
+        held = replace(held, groups=None)
+        return replace(held, outputs=usual.outputs.take(same_rows)), held
 
 
 def try_groups(
@@ -102,14 +93,3 @@ def _group_sample(groups: Indices, seed: int) -> Indices:
     order = np.random.default_rng(seed).permutation(len(sizes))
     quotas[order[quotas[order].cumsum() > QUICK_ROWS]] = 0
     return quota_sample(quotas, member, seed)
-
-
-def _paired(random: list[Split], harder: list[Split], seed: int) -> tuple[FoldPredictions, FoldPredictions]:
-    """Predictions for the rows that the `harder` splits score. The `random` ones may score more."""
-    in_random, in_harder = (np.concatenate([s.test.positions for s in side]) for side in (random, harder))
-    order = in_random.argsort()
-    same_rows = order[np.searchsorted(in_random[order], in_harder)]
-    usual, held = quick_predictions(random, seed).outputs, quick_predictions(harder, seed)
-    # The hypothesis under test is that rows are independent, so each counts as evidence of its own.
-    held = replace(held, groups=None)
-    return replace(held, outputs=usual.take(same_rows)), held

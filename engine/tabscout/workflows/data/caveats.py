@@ -52,7 +52,7 @@ def caveats(
 def _ablations(
     task: DatasetTask, roles: ColumnRoles, findings: Sequence[Finding], progress: Progress
 ) -> Iterator[tuple[Suspicion, Ablation]]:
-    if len(task.data) < MIN_ROWS or not task.data.classes:
+    if len(task.data) < MIN_ROWS:
         return
     sources, tells = [source for source, _ in task.layout.sources], roles.checked.evidence.tells
     keys = [f.columns[0] for f in findings if f.check == "key_or_feature"][:MAX_KEYS]

@@ -35,20 +35,26 @@ def with_name(choices: ColumnChoices, column: str, new: str) -> ColumnChoices:
     return replace(choices, rename={old: new for old, new in rename.items() if new != old})
 
 
-def with_class(choices: ColumnChoices, column: str) -> ColumnChoices:
-    """What was kept is judged afresh, since it may give the new class away."""
+def with_target(choices: ColumnChoices, column: str) -> ColumnChoices:
+    """What was kept is judged afresh, since it may give the new target away."""
     name = choices.file_name(column)
     return replace(
         choices,
         target=name,
         no_target=False,
+        task=choices.task if name == choices.target else None,
         keep=(),
         ignore=[other for other in choices.ignore if other != name],
     )
 
 
-def without_class(choices: ColumnChoices) -> ColumnChoices:
-    return replace(choices, target=None, no_target=True)
+def without_target(choices: ColumnChoices) -> ColumnChoices:
+    return replace(choices, target=None, no_target=True, task=None)
+
+
+def with_task(choices: ColumnChoices, target: str, task: str) -> ColumnChoices:
+    """The target is fixed too, since the task holds for it alone."""
+    return replace(choices, target=choices.file_name(target), task=task)
 
 
 def fixed(choices: ColumnChoices, fixes: Iterable[ColumnFix]) -> ColumnChoices:

@@ -10,7 +10,7 @@ from tabscout.core.options import Option
 from tabscout.reading.parsing import KINDS, Kind
 from tabscout.tasks.metrics import TASKS
 
-CLASS_NAMES = ("class", "target", "label", "outcome", "classes", "labels", "y")
+TARGET_NAMES = ("class", "target", "label", "outcome", "classes", "labels", "y")
 BY_COLUMN = ("kinds", "levels", "rename", "markers", "merged")
 COLUMN_LISTS = ("ignore", "keep", "group")
 
@@ -21,7 +21,9 @@ class ColumnChoices:
 
     target: Annotated[
         str | None,
-        Option("The column to predict. Default: a column named like one, else the last.", "COLUMN"),
+        Option(
+            "The column to predict. Default: a column named like one, else the last usable one.", "COLUMN"
+        ),
     ] = None
     no_target: Annotated[bool, Option("Guess no target: the table is only to be looked at.")] = field(
         default=False, kw_only=True
@@ -94,6 +96,8 @@ class ColumnChoices:
         changes |= {name: by_column(dict.fromkeys(getattr(self, name))) for name in COLUMN_LISTS}
         for name, column in (("target", self.target), ("time", self.time)):
             changes[name] = None if column is None else translate(column)
+        if changes["target"] is None and self.target is not None:
+            changes["task"] = None
         return replace(self, **changes)
 
     def over(self, earlier: "ColumnChoices") -> "ColumnChoices":
@@ -124,17 +128,21 @@ class ColumnChoices:
                 raise TabscoutError(f"Cannot rename {old!r} to {new!r}: {reason}. Choose another name.")
             known.add(new)
 
-    def class_column(self, names: Sequence[str], index_columns: Sequence[str] = ()) -> tuple[str | None, str]:
-        """The class column and why it is that one."""
+    def target_candidates(
+        self, names: Sequence[str], index_columns: Sequence[str] = ()
+    ) -> tuple[Sequence[str], str]:
+        """The columns that may be the target, the likeliest first, and why that one is."""
         if self.target is not None or self.no_target:
-            return self.target, "chosen"
+            return [] if self.target is None else [self.target], "chosen"
         names = [name for name in names if name not in index_columns] or names
         ignored = set(self.ignore)
         candidates = [name for name in names if name not in ignored] or names
         by_word = {name.strip().casefold(): name for name in candidates}
         if "x" in by_word:  # Then y is a coordinate.
             by_word.pop("y", None)
-        for word in CLASS_NAMES:
+        for word in TARGET_NAMES:
             if word in by_word:
-                return by_word[word], "named like one"
-        return candidates[-1], "the last column" if candidates[-1] == names[-1] else "the last column in use"
+                return [by_word[word]], "named like one"
+        return candidates[::-1], "the last column" if candidates[-1] == names[
+            -1
+        ] else "the last column in use"

@@ -159,20 +159,25 @@ class Dataset:
             return table.renamed(rename) if rename else table
 
     def roles(self, progress: Progress = silent) -> ColumnRoles:
+        from tabscout.profiling.task_type import guess_task, suits_task
         from tabscout.workflows.data.profile_cache import presented
         from tabscout.workflows.data.roles import CheckedProfile, ColumnRoles
 
         with self._work(progress) as cache:
             choices = self._valid_choices(cache, progress)
-            target, reason = choices.class_column(cache.names(progress), cache.index_columns(progress))
+            target, reason = cache.target(choices, progress)
             read = cache.profile(choices, target, progress)
+            is_recalled = self._recalled and self._given.task is None
+            if target and choices.task and is_recalled and not suits_task(read, target, choices.task):
+                choices = replace(choices, task=None)  # A saved task may outlive the values that it suited.
             shown = (target, choices.task, choices.rename, choices.levels)
             if not (self._checked and self._checked[0] is read and self._checked[1] == shown):
+                is_sure = target is None or choices.task is not None or guess_task(read).sure
                 target = target and choices.shown_name(target)
                 self._checked = (
                     read,
                     shown,
-                    CheckedProfile(presented(read, choices, target), target, progress),
+                    CheckedProfile(presented(read, choices), target, progress, is_sure),
                 )
             renamed = choices.translated(choices.shown_name)
             return ColumnRoles(self._checked[2], renamed, reason)
@@ -183,7 +188,7 @@ class Dataset:
     def about(self, progress: Progress = silent) -> DatasetSummary:
         roles = self.roles(progress)
         target, left_out = roles.target, tuple(roles.left_out.values())
-        notes = (*roles.notes(), *self._saved_work_notes())
+        notes = (*roles.task_notes(), *roles.notes(), *self._saved_work_notes())
         rows = roles.checked.profile.rows
         return DatasetSummary(
             name=self.name,
@@ -195,6 +200,7 @@ class Dataset:
             left_out=left_out,
             notes=notes,
             task=roles.task if roles.has_target else None,
+            task_is_sure=roles.checked.task_is_sure,
         )
 
     def features(self, progress: Progress = silent) -> tuple[ColumnProfile, ...]:

@@ -23,6 +23,7 @@ class DatasetSummary:
     `rows` counts the whole table. `notes` are sentences on what else shaped the result. `doubts` say where
     the file could be read in another way. They may quote cells. A result with scores has the `validation`
     that they were taken under. The `task` is classification or regression, which has no `classes`.
+    Unless `task_is_sure`, it is a guess, and the target's values allow the other task too.
     """
 
     name: str
@@ -36,6 +37,7 @@ class DatasetSummary:
     doubts: tuple[str, ...] = ()
     validation: Validation | None = None
     task: str | None = None
+    task_is_sure: bool = True
 
     @property
     def target_name(self) -> str:
@@ -58,6 +60,7 @@ class TableResult:
     doubts: tuple[str, ...]
     validation: Validation | None
     task: str | None
+    task_is_sure: bool
 
     if not TYPE_CHECKING:  # A type checker would accept every name.
 

@@ -8,7 +8,9 @@ from typing import Any
 from tabscout.core.message import Hint, Message, Public
 from tabscout.core.plain_data import to_plain
 from tabscout.core.progress import Progress
+from tabscout.core.wording import first_few
 from tabscout.profiling.column import ColumnProfile
+from tabscout.profiling.default_target import unfit_as_target
 from tabscout.profiling.numeric_codes import numeric_codes
 from tabscout.profiling.profile import Profile, profile_table, reprofile
 from tabscout.profiling.serialization import dump_profile, load_profile
@@ -62,6 +64,20 @@ class ProfileCache:
 
     def index_columns(self, progress: Progress) -> tuple[str, ...]:
         return (self._profile or self.table(progress)).index_columns
+
+    def target(self, choices: ColumnChoices, progress: Progress) -> tuple[str | None, str]:
+        """The target, and why it is that column. Only a last column that is skipped costs another pass."""
+        candidates, reason = choices.target_candidates(self.names(progress), self.index_columns(progress))
+        if len(candidates) <= 1:
+            return next(iter(candidates), None), reason
+        at_hand = (name for name in candidates if "is_target" in self._overrides.get(name, ()))
+        profile = self.profile(choices, next(at_hand, candidates[0]), progress)
+        columns, skipped = {column.name: column for column in profile.columns}, list[str]()
+        for name in candidates:
+            if (fault := unfit_as_target(columns[name], profile)) is None:
+                return name, f"the last usable column, since {first_few(skipped, 3)}" if skipped else reason
+            skipped.append(f"{choices.shown_name(name)} is {fault}")
+        return candidates[0], reason
 
     def profile(self, choices: ColumnChoices, target: str | None, progress: Progress) -> Profile:
         wanted = _overrides(choices, target)
@@ -155,10 +171,9 @@ def with_fixes(parsing: Parsing, markers: Sequence[str], merged: Mapping[str, st
     )
 
 
-def presented(profile: Profile, choices: ColumnChoices, target: str | None) -> Profile:
+def presented(profile: Profile, choices: ColumnChoices) -> Profile:
     """The profile under the task, and the user's column names and orders of levels, which need no pass."""
-    if target is not None:
-        profile = under_task(profile, choices.task)
+    profile = under_task(profile, choices.task)
     if not choices.rename and not choices.levels:
         return profile
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from tabscout.core.message import Message, Public
+from tabscout.core.message import Hint, Message, Public
 from tabscout.core.progress import Progress
 from tabscout.profiling.column import ColumnProfile
 from tabscout.profiling.findings.evidence import Evidence
@@ -17,8 +17,10 @@ from tabscout.workflows.data.dataset_summary import LeftOutColumn
 class CheckedProfile:
     """A profile with its findings. Switching a column on or off leaves them as they are."""
 
-    def __init__(self, profile: Profile, target: str | None, progress: Progress) -> None:
-        self.profile = profile
+    def __init__(
+        self, profile: Profile, target: str | None, progress: Progress, task_is_sure: bool = True
+    ) -> None:
+        self.profile, self.task_is_sure = profile, task_is_sure
         self.evidence = Evidence(profile, target, progress)
         self.guards = run_checks(GUARDS, self.evidence, progress)
         self._remarks: tuple[Finding, ...] | None = None
@@ -79,6 +81,16 @@ class ColumnRoles:
             if finding.check == "repeated_identifier" and finding.columns[0] not in self.choices.keep
         ]
         return min(repeated, key=lambda column: column.distinct).name if repeated else None
+
+    def task_notes(self) -> list[Message]:
+        name = Public(self.target.name)
+        if self.has_target and self.choices.task not in (None, self.task):
+            return [Message("{} does not hold numbers, so it cannot be modelled by regression.", name)]
+        if self.checked.task_is_sure:
+            return []
+        if self.task == "regression":
+            return [Message("If the numbers in {} are labels, use {}.", name, Hint("task", "classification"))]
+        return [Message("If {} is a quantity, use {}.", name, Hint("task", "regression"))]
 
     def notes(self) -> list[Message]:
         guarded = [finding for finding in self.checked.guards if finding.columns[0] not in self.left_out]

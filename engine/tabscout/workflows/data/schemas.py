@@ -98,7 +98,7 @@ def _bind(
     if given.target and ours.get(given.target) in set(schema.inputs).difference(optional):
         raise TabscoutError(
             Message(
-                "{} is an input, so it cannot be the class. Name another with {}.",
+                "{} is an input, so it cannot be the target. Name another with {}.",
                 given.target,
                 Hint("target"),
             )

@@ -10,7 +10,7 @@ Suspicion = Literal["dominant", "missingness", "key"]
 class SuspectColumns:
     """A quick model's scores with some columns and without them, on a sample, in the result's metric.
 
-    They carry most of the score, or their missing values follow the class, or one may be a key: that is the
+    They carry most of the score, or their missing values follow the target, or one may be a key: that is the
     `reason`. They are `confirmed` once the user has kept them. A key that is left out is not `in_use`.
     """
 

@@ -1,4 +1,4 @@
-"""One column closely: how its values spread, by class, and what it correlates with."""
+"""One column closely: how its values spread, how the target goes with them, and what it correlates with."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -15,6 +15,7 @@ from tabscout.profiling.column import ColumnProfile
 from tabscout.profiling.findings.evidence import Evidence
 from tabscout.profiling.histogram import histogram_bins
 from tabscout.profiling.row_condition import RowCondition, matches
+from tabscout.reading.parsing import Unit
 from tabscout.workflows.data.dataset import Source, as_dataset
 from tabscout.workflows.exploring.associations import ColumnPair, related
 from tabscout.workflows.exploring.profile import ColumnSummary, shown_values, summarize
@@ -25,21 +26,28 @@ RELATED = 5
 
 @dataclass(frozen=True)
 class ValueBar:
-    """A value or a range: its share of the rows, and each class's share of those, the largest first."""
+    """A value or a range: its share of the rows, and each class's share of those, the largest first.
+
+    A numeric target has its `mean` in place of classes, over the `mean_rows` sampled rows that have one.
+    """
 
     rows: RowCondition
     share: float
     classes: Mapping[str, float]
+    mean: float | None = None
+    mean_rows: int = 0
 
 
 @dataclass(frozen=True)
 class ColumnDetail(NotebookDisplay):
-    """A column's summary, its distribution by class, and the columns most associated with it."""
+    """A column's summary, its distribution with the target's, and the columns most associated with it."""
 
     column: ColumnSummary
     bars: tuple[ValueBar, ...]
     related: tuple[ColumnPair, ...]
     sampled_rows: int | None  # What the bars rest on, if not on all rows.
+    target: str | None = None
+    target_unit: Unit = ""
 
 
 @checked
@@ -63,7 +71,13 @@ def column_detail(
     names = evidence.class_labels if evidence.has_classes and profiled is not roles.target else []
 
     def bar(where: RowCondition) -> ValueBar:
-        classes = evidence.classes[matches(cells, where).to_numpy()]
+        rows = matches(cells, where).to_numpy()
+        if evidence.has_quantity and profiled is not roles.target:
+            values = evidence.quantity[rows & evidence.labelled]
+            return ValueBar(
+                where, float(rows.mean()), {}, float(values.mean()) if len(values) else None, len(values)
+            )
+        classes = evidence.classes[rows]
         counts = np.bincount(classes, minlength=len(names) + 1)[1 : len(names) + 1]
         shares = {
             names[at]: float(counts[at] / counts.sum())
@@ -77,6 +91,8 @@ def column_detail(
         tuple(map(bar, wheres)),
         tuple(related(evidence, profiled.name, RELATED)),
         sampled if sampled < evidence.profile.rows else None,
+        roles.target.name if roles.has_target else None,
+        roles.target.parsing.unit,
     )
 
 

@@ -31,6 +31,7 @@ class FolderEntry:
     severities: Mapping[str, int] = field(default_factory=dict)
     findings: tuple[Finding, ...] = ()
     problem: str | None = None
+    task: str | None = None
 
 
 @dataclass(frozen=True)
@@ -80,6 +81,7 @@ def _profiled(
         columns=len(result.columns),
         target=result.about.target,
         classes=result.about.classes,
+        task=result.about.task,
         severities=dict(Counter(finding.severity for finding in result.findings)),
         findings=result.findings,
     )

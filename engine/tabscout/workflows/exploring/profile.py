@@ -50,7 +50,7 @@ class ColumnSummary:
     commonest: Mapping[str | float, int]
     commonest_exact: bool
     levels: tuple[str, ...]
-    tells: float | None  # The share of the class's entropy that it removes, beyond chance.
+    tells: float | None  # The share of the target's entropy, or variance, that it removes, beyond chance.
     notes: tuple[str, ...]
     shape: tuple[int, ...] = field(repr=False)
     varies: bool
@@ -131,7 +131,7 @@ def summarize(column: ColumnProfile, roles: ColumnRoles) -> ColumnSummary:
 
 
 def shown_values(column: ColumnProfile, evidence: Evidence) -> pl.Series:
-    """The sample of a column as it is shown. That of a target is held as labels."""
+    """The sample of a column as it is shown. That of classes is held as labels."""
     values = evidence.values(column)
     return parse_cells(values, column.parsing) if column is evidence.profile.shown_target else values
 
