@@ -20,6 +20,7 @@ from tabscout.models.predictors.migrating import fitted_of_version_1
 from tabscout.models.predictors.predictor import Combination, Predictor
 from tabscout.models.predictors.skops_archive import UnloadableEstimator
 from tabscout.models.predictors.storing import AddedTypes, predictor_from_plain, predictor_to_plain
+from tabscout.models.predictors.text_encoders import text_encoders_from_plain
 from tabscout.preparing.feature_layout import FeatureLayout
 from tabscout.reading.parsing import Parsing
 from tabscout.reading.schema import Schema, TrainingValues
@@ -70,11 +71,8 @@ class ModelPipeline:
 
     @cached_property
     def positions(self) -> dict[str, list[int]]:
-        """Each input's columns in the layout's matrix. A date has several."""
-        positions: dict[str, list[int]] = {}
-        for position, (name, _) in enumerate(self.layout.sources):
-            positions.setdefault(name, []).append(position)
-        return positions
+        """Each input's columns in the layout's matrix. A date or a text has several."""
+        return self.layout.positions
 
     def decision_outputs(self, X: Floats) -> Floats:
         """The probabilities whose largest is the prediction, or the predicted values as one column."""
@@ -97,8 +95,10 @@ class ModelPipeline:
 
     def write(self, path: Path, inputs: Iterable[Path] = (), seconds: float = math.inf) -> None:
         """Write the model file, for its owner's eyes only if it holds training rows."""
-        described = ("schema", "classes", "metric", "origin", "layout", "promise")
+        described = ("schema", "classes", "metric", "origin", "promise")
         card = {name: getattr(self, name) for name in described}
+        plain = self.layout.with_encoders({})
+        card |= {"layout": {"features": plain.features, "sources": plain.sources}}
         card |= {"weights": self.combination.weights, "keeps_rows": bool(self.keeping_rows)}
         card |= {"recipe": self.recipe and self.recipe.to_plain()}
         stacker = self.combination.stacker
@@ -106,6 +106,7 @@ class ModelPipeline:
             "members": {name: predictor_to_plain(member) for name, member in self.members.items()},
             "stacker": stacker and predictor_to_plain(stacker),
             "intervals": self.intervals and self.intervals.to_plain(),
+            "text": {name: vars(encoder) for name, encoder in self.layout.encoders.items()},
             "probe": self.probe,
             "answers": self._answers(),
         }
@@ -148,6 +149,7 @@ class ModelPipeline:
         if schema.target not in parsings or card["metric"] not in METRICS:
             raise ValueError("its class or metric is unknown")
         layout = FeatureLayout.from_plain(card["layout"]["features"], card["layout"]["sources"], parsings)
+        layout = layout.with_encoders(text_encoders_from_plain(fitted.get("text", {}), layout))
         if fitted["probe"].shape[1:] != (len(layout.features),) or fitted["probe"].dtype != float:
             raise ValueError("its probe does not match its columns")
         _check_summaries(schema, layout)
@@ -203,7 +205,7 @@ def made_up_rows(X: Floats, features: tuple[Feature, ...]) -> Floats:
 
 
 def _check_summaries(schema: Schema, layout: FeatureLayout) -> None:
-    levels = layout.levels
+    levels = {name: layout.features[first].levels for name, (first, *_) in layout.positions.items()}
     if schema.summaries and schema.summaries.keys() != {name for name, _ in layout.sources}:
         raise ValueError("its summaries are not those of its inputs")
     for name, summary in schema.summaries.items():

@@ -17,7 +17,7 @@ from tabscout.core.errors import TabscoutError
 from tabscout.models.model import Model
 from tabscout.models.pipeline import ModelPipeline
 from tabscout.models.source_bundle import SourceBundle
-from tabscout.preparing.feature_layout import FeatureLayout
+from tabscout.preparing.model_inputs import ModelInputs
 from tabscout.reading.value_parsing import parse_cells
 from tabscout.stats.sampling import stratified_order
 from tabscout.tasks.labeled_data import LabeledData
@@ -44,13 +44,17 @@ def script_of(fitted: ModelPipeline, models: Mapping[str, Model]) -> str:
     """The script's source. `models` are the members' catalogue entries, which build their estimators."""
     check_exportable(fitted.members, fitted.recipe)
     bundle = SourceBundle(given=["METRICS"], dropped=UNUSED_METHODS)
-    for needed in (parse_cells, FeatureLayout, stratified_order, ClassTarget, QuantityTarget, Model):
+    for needed in (parse_cells, ModelInputs, stratified_order, ClassTarget, QuantityTarget, Model):
         bundle.add(needed)
     files, scoring = fitted.origin["files"], fitted.origin["scoring"]
     file_names = fitted.schema.file_names
     parsings = {file_names.get(name, name): parsing for name, parsing in fitted.schema.parsings.items()}
     target = file_names.get(fitted.target, fitted.target)
-    sources = tuple((file_names.get(name, name), part) for name, part in fitted.layout.sources)
+    renamed = {f"since:{name}": f"since:{theirs}" for name, theirs in file_names.items()}
+    sources = tuple(
+        (file_names.get(name, name), part and renamed.get(part, part))
+        for name, part in fitted.layout.with_encoders({}).sources
+    )
     described = {
         "file": repr(str(files[0]) if files else "table.csv"),
         "dialect": _dialect(fitted.origin),
@@ -63,6 +67,7 @@ def script_of(fitted: ModelPipeline, models: Mapping[str, Model]) -> str:
         "target": _source((target, parsings.pop(target)), bundle),
         "parsings": _entries(parsings, bundle),
         "sources": repr(sources),
+        "texts": repr(tuple(file_names.get(name, name) for name in fitted.layout.encoders)),
         "members": "\n".join(f"    {_member(fitted, models[name], bundle)}," for name in fitted.members),
         "combination": _source(fitted.combination, bundle),
     }

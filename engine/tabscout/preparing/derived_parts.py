@@ -3,14 +3,16 @@
 A feature's `part` names one of them. Where it needs an argument, that follows a colon.
 """
 
+from collections.abc import Mapping
+
 import numpy as np
 import polars as pl
 
 from tabscout.profiling.label_patterns import LIST_MARKS, amounts_in, list_items, split_amounts
 from tabscout.reading.batch import unnamed
+from tabscout.reading.parsing import Parsing
 from tabscout.stats.arrays import Floats
 
-LABEL_PARTS = ("length", "words", "common", "items", "has", "amount", "unit")
 # The last level of a `common` or `unit` part, which stands for all that are not listed.
 RARE = "(rare)"
 
@@ -36,6 +38,18 @@ def derived_values(frame: pl.DataFrame, name: str, part: str, levels: tuple[str,
         case "since", other:
             values = (cells.dt.epoch("s") - unnamed(frame, other).dt.epoch("s")) / 86_400
     return np.asarray(values.cast(pl.Float64).to_numpy())
+
+
+def is_derived(parsings: Mapping[str, Parsing], name: str, part: str, levels: tuple[str, ...]) -> bool:
+    """Whether a stored feature is one that can be read from these columns."""
+    kind, _, argument = part.partition(":")
+    if kind == "since":
+        return parsings[name].kind == parsings[argument].kind == "datetime"
+    if not parsings[name].holds_labels:
+        return False
+    if kind in ("common", "unit"):
+        return levels[-1:] == (RARE,)
+    return kind in ("length", "words", "amount") or (kind in ("items", "has") and bool(argument))
 
 
 def _common_codes(labels: pl.Series, levels: tuple[str, ...]) -> pl.Series:

@@ -33,6 +33,8 @@ MAX_LIST_LENGTH = 2000
 MAX_DATES, MAX_TIME_CORRELATION = 5, 0.5
 MAX_COVARIATES = 40
 FIT_SECONDS = 3.0
+# Raise it whenever these inputs change, so that stored scores of tables that have them count as stale.
+INPUTS_VERSION = 1
 
 LayoutEntry = tuple[Feature, FeatureSource]
 

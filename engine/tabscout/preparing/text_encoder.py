@@ -15,6 +15,7 @@ from tabscout.stats.arrays import Floats, Indices
 BITS = 20
 MULTIPLIER = 0x9E3779B97F4A7C15
 CHARACTER_NGRAMS = (3, 4)
+MAX_LENGTH = 5000  # The characters of a cell that are read.
 CHARACTERS_AT_ONCE = 200_000
 
 SparseRows = Any  # SciPy's `csr_array`, which is imported only for tables with text.

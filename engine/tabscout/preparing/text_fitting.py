@@ -9,7 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, hstack
 
-from tabscout.preparing.text_encoder import SparseRows, TextEncoder, count_terms, tf_idf
+from tabscout.preparing.text_encoder import MAX_LENGTH, SparseRows, TextEncoder, count_terms, tf_idf
 from tabscout.profiling.words import WordEvidence
 from tabscout.stats.arrays import Floats, Indices
 
@@ -23,7 +23,7 @@ MAX_SCORES, ALL_SCORES = 40, 96
 OVERSAMPLING = 6
 FOLDS, PENALTY, ITERATIONS = 5, 2.0, 10
 COVARIATE_SCALE = 0.08  # Small, so that the other columns take only what they clearly explain.
-MIN_LENGTH, MAX_LENGTH = 24, 5000
+MIN_LENGTH = 24
 # What a fit costs, so that it can be sized without a clock: terms in a byte of text, and a term's seconds.
 WORD_TERMS, ALL_TERMS = 0.4, 2.4
 TERM_SECONDS, SCORE_SECONDS = 250e-9, 45e-9

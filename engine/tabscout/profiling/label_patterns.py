@@ -48,10 +48,9 @@ def are_names(labels: list[str]) -> bool:
     return len(lettered) >= 10 and 2 * long_enough > len(labels)
 
 
-def are_phrases(labels: list[str]) -> bool:
-    """Whether a good part of the labels have several words, unlike keys, paths and addresses of pages."""
-    several = pl.Series(labels, dtype=pl.String).str.contains(rf"\S\s+\S|[{UNSPACED}]{{2}}")
-    return 3 * several.sum() > len(labels) and are_names(labels)
+def phrase_count(labels: list[str]) -> int:
+    """How many labels have several words, unlike keys, paths and addresses of pages."""
+    return int(pl.Series(labels, dtype=pl.String).str.contains(rf"\S\s+\S|[{UNSPACED}]{{2}}").sum())
 
 
 def list_separator(labels: list[str]) -> str | None:

@@ -14,9 +14,12 @@ def join_copies(data: LabeledData) -> LabeledData:
     """Put equal rows into one group, unless the columns have so few values that rows meet by chance."""
     X = data.X
     cells = np.ascontiguousarray(np.where(np.isnan(X), np.inf, X + 0.0))  # Equal values need equal bits.
-    if not has_copies(scramble(cells.view(np.uint64))):
+    bits = cells.view(np.uint64)
+    if data.text_hashes is not None:
+        bits = np.column_stack([bits, data.text_hashes])
+    if not has_copies(scramble(bits)):
         return data
-    as_bytes = cells.view(np.dtype((np.void, cells.itemsize * cells.shape[1])))
+    as_bytes = bits.view(np.dtype((np.void, bits.itemsize * bits.shape[1])))
     same = np.unique(as_bytes.ravel(), return_inverse=True)[1]
     return replace(data, groups=same if data.groups is None else _merge(data.groups, same))
 

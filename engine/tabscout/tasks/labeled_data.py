@@ -31,6 +31,7 @@ class LabeledData(MatrixView):
 
     They may be a sample with extra rows of rare classes, so `target` describes the whole table.
     Rows with the same number in `groups` must stay on one side of every split.
+    Of free text the matrix holds only the length, so `text_hashes` tell rows with different text apart.
     A view shares its `matrix` with other views, and holds the numbers of its own `rows` in it.
     """
 
@@ -40,6 +41,7 @@ class LabeledData(MatrixView):
     target: Target
     groups: Indices | None = None
     rows: Indices | None = None
+    text_hashes: NDArray[np.uint64] | None = None
 
     def __len__(self) -> int:
         return len(self.y)
@@ -87,7 +89,8 @@ class LabeledData(MatrixView):
     def view(self, rows: Indices | slice) -> Self:
         """Fewer rows, which stand for the same table. No cell is copied."""
         groups = None if self.groups is None else self.groups[rows]
-        return replace(self, y=self.y[rows], groups=groups, rows=self.positions[rows])
+        hashes = None if self.text_hashes is None else self.text_hashes[rows]
+        return replace(self, y=self.y[rows], groups=groups, rows=self.positions[rows], text_hashes=hashes)
 
     def take(self, rows: Indices | slice) -> Self:
         """As `view`, but with a matrix of their own, for cells that are read often."""

@@ -137,7 +137,7 @@ class DriftMonitor:
         if feature.kind != "numeric":
             example = unseen.example if unseen else ""
             changes += label_changes(summary, values, feature.levels, unseen_share * len(sample), example)
-        elif len(values) and summary.quantiles and part is None:
+        elif len(values) and summary.quantiles and (part is None or part.startswith("amount")):
             changes += number_changes(summary, values)
         elif len(values) and summary.quantiles and part == "days":
             changes += date_changes(summary, values)

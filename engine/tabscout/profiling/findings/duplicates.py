@@ -37,7 +37,8 @@ def natural_duplicates(evidence: Evidence) -> Iterator[Finding]:
 def conflicting_rows(evidence: Evidence) -> Iterator[Finding]:
     if not evidence.can_be_predicted or evidence.equal_by_chance:
         return
-    rows = _repeated(evidence, evidence.candidates()).filter(pl.col("class") > 0)
+    texts = [c for c in evidence.columns if c.kind == "text" and c.name not in evidence.left_out]
+    rows = _repeated(evidence, [*evidence.candidates(), *texts]).filter(pl.col("class") > 0)
     rows = rows.filter(pl.col("class").n_unique().over("key") > 1)
     if len(rows):
         message = Message("{:,} {} are equal to another row but for the target.", len(rows), _rows(evidence))

@@ -20,6 +20,7 @@ CATEGORIES = _vocabulary(
     "store shop outlet branch office site location warehouse depot plant factory station airport route",
     "supplier vendor merchant seller retailer dealer manufacturer carrier airline agency restaurant hotel",
     "sku article item channel campaign plan tariff zone province municipality neighborhood neighbourhood",
+    "theme genre topic tag collection platform publisher material color colour style format",
 )
 MEASURES = _vocabulary(
     "age amount area balance budget cost count distance duration income population price revenue salary",

@@ -48,6 +48,8 @@ def with_groups(
 def seen_in_training(train: LabeledData, test: LabeledData) -> Indices:
     """The test rows that are copies of training rows."""
     both = LabeledData(np.vstack([train.X, test.X]), np.r_[train.y, test.y], train.features, train.target)
+    if train.text_hashes is not None:
+        both = replace(both, text_hashes=np.r_[train.text_hashes, test.text_hashes])
     if (groups := join_copies(both).groups) is None:
         return np.arange(0)
     return np.flatnonzero(np.isin(groups[len(train) :], groups[: len(train)]))

@@ -11,6 +11,8 @@ from tabscout.core.message import Message, Public
 from tabscout.core.progress import Progress, silent
 from tabscout.preparing.feature_layout import FeatureLayout
 from tabscout.preparing.fitting import ranges_note
+from tabscout.preparing.model_inputs import ModelInputs
+from tabscout.profiling.findings.identifiers import MIN_ROWS, NEARLY_ALL
 from tabscout.preparing.recipe import RecipeStep
 from tabscout.profiling.column import ColumnProfile
 from tabscout.profiling.findings.duplicates import disregarded_identifiers
@@ -49,6 +51,8 @@ def make_task(
         refuse_if_leaky(dataset if scoring.test is None else Dataset(scoring.test, saved=False), progress)
     target, about = dataset.target(progress), dataset.about(progress)
     features, profile = dataset.features(progress), dataset.profile(progress)
+    if not scored:
+        features = _without_text(features, dataset.roles(progress).choices.keep)
     size = min(scoring.sample, affordable_rows(features))
     if not scored and about.rows * (len(features) + len(about.left_out)) <= MAX_FITTED_CELLS:
         size = scoring.sample
@@ -74,8 +78,8 @@ def make_task(
             "The group or time column cannot be the target or the only feature. Choose another."
         )
     columns = columns or features
-    dropped = {column.name for column in features} - {column.name for column in columns}
-    rows = rows.without([(column.name, None) for column in features if column.name in dropped])
+    dropped = rows.layout.positions.keys() - {column.name for column in columns}
+    rows = rows.without([(name, None) for name in dropped])
 
     times = None
     if time is not None:
@@ -91,7 +95,8 @@ def make_task(
     if validation.kind == "random" and data.groups is not None:
         notes.append(Message("Copies of a row stay in one fold."))
     if scoring.test is not None:
-        schema = schema_of(dataset, columns, rows.layout.levels, progress)
+        levels = ModelInputs.of(rows.layout, rows.frame).layout.levels
+        schema = schema_of(dataset, columns, levels, progress)
         frame, test_notes = read_test_rows(dataset, scoring, schema, size, progress)
         data, tested, scored_notes = with_test(data, frame, rows.layout, about.target_name)
         notes += [*test_notes, *scored_notes]
@@ -122,6 +127,18 @@ def make_task(
     if RecipeStep("duplicates", "drop") in recipe.steps:
         task = replace(task, identifiers=disregarded_identifiers(dataset.roles(progress).checked.evidence))
     return replace(task, recipe=recipe, progress=progress) if recipe.steps else task
+
+
+def _without_text(features: Sequence[ColumnProfile], kept: Sequence[str]) -> tuple[ColumnProfile, ...]:
+    """A recipe that is written leaves text and titles as they are, and so stores none of them."""
+
+    def is_text(column: ColumnProfile) -> bool:
+        is_unique = column.distinct >= max(MIN_ROWS, NEARLY_ALL * column.present) and column.name not in kept
+        return column.kind == "text" or (column.kind == "categorical" and is_unique)
+
+    if others := tuple(column for column in features if not is_text(column)):
+        return others
+    raise TabscoutError("The table has only text, which recipes leave as it is. Train a model on it instead.")
 
 
 def _reserved(

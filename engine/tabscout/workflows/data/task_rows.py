@@ -9,6 +9,7 @@ import polars as pl
 from tabscout.core.progress import Progress, ProgressStep
 from tabscout.preparing.feature_layout import FeatureLayout
 from tabscout.profiling.column import ColumnProfile
+from tabscout.reading.batch import unnamed
 from tabscout.stats.arrays import Indices
 from tabscout.tasks.dependence.choice import CHOICE_ROWS, ValidationChoice, ValidationChooser
 from tabscout.tasks.dependence.wording import asked_for
@@ -35,7 +36,9 @@ class TaskRows:
         y = target.encode(frame[column])
         if isinstance(target, QuantityTarget):
             target = replace(target, values=y)
-        data = LabeledData(layout.matrix(frame), y, layout.features, target)
+        texts = [unnamed(frame, name).alias(str(at)) for at, name in layout.free_text.items()]
+        hashes = pl.DataFrame(texts).hash_rows().to_numpy() if texts else None
+        data = LabeledData(layout.matrix(frame), y, layout.features, target, text_hashes=hashes)
         return cls(frame, layout, data)
 
     @classmethod

@@ -28,6 +28,7 @@ from tabscout.tasks.scoring import Scoring
 from tabscout.workflows.data.dataset import Dataset
 from tabscout.workflows.data.schemas import training_values
 from tabscout.workflows.rules.binding import checked, find_column, refuse_class
+from tabscout.workflows.data.task import DatasetTask
 from tabscout.workflows.runtime import Runtime, using
 
 MAX_LISTED_LEVELS = 60
@@ -66,7 +67,7 @@ class RuleLearner:
     ) -> None:
         self._runtime = runtime
         with using(runtime, scoring.jobs) as runtime:
-            self.task = task = runtime.task(dataset, scoring, progress)
+            self.task = task = _without_lengths(runtime.task(dataset, scoring, progress))
         self.metric, self.classes = task.scoring.metric, task.data.classes
         self.rows = np.arange(len(task.data))
         recipe_notes = [] if scoring.recipe is None else [RECIPE_NOTE]
@@ -205,3 +206,12 @@ def _training_values(column: ColumnProfile) -> TrainingValues | None:
         return training_values(column, ())
     is_listed = column.parsing.holds_labels and 0 < column.distinct <= MAX_LISTED_LEVELS
     return training_values(column, sorted(map(str, column.counts))) if is_listed else None
+
+
+def _without_lengths(task: DatasetTask) -> DatasetTask:
+    """No rule can state the length of a text, so the learner is shown a constant."""
+    if not task.layout.free_text:
+        return task
+    X = task.data.X.copy()
+    X[:, list(task.layout.free_text)] = 0
+    return replace(task, data=task.data.with_matrix(X))

@@ -1,0 +1,60 @@
+"""The rows of a run of `train` with their text encoded, in a share of its budget."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Self
+
+import numpy as np
+
+from tabscout.models.capacity import with_bounded_test
+from tabscout.preparing.model_inputs import FIT_SECONDS
+from tabscout.tasks.folds import Split
+from tabscout.tasks.labeled_data import LabeledData
+from tabscout.workflows.data.task import DatasetTask
+
+# The seconds of one core that all fits of the text encoders take, for each second of the budget.
+TEXT_SHARE = 0.35
+
+
+@dataclass(frozen=True)
+class TrainingRows:
+    """The whole `task`, its `inner` rows that choose a model with their `splits`, and the `held` rows.
+
+    The task's encoders differ from the inner ones only in scores that were learned from more rows, so a
+    member fitted on either may be stored with the task's layout.
+    """
+
+    task: DatasetTask
+    inner: DatasetTask
+    splits: list[Split]
+    held: LabeledData
+
+    @classmethod
+    def of(cls, task: DatasetTask, seconds: float | None, fold_rows: int, scored_rows: int) -> Self:
+        """A fold scores at most `fold_rows`. Text is encoded for as many as score `scored_rows` in all."""
+        inner, held = task.set_aside()
+        seed = task.scoring.seed
+        held = with_bounded_test(Split(inner.data, held), seed).test
+        splits = [s.with_test_sample(fold_rows, seed) for s in inner.plain_splits(task.scoring.folds, seed)]
+        if inner.inputs.texts:
+            splits.sort(key=lambda split: -len(split.train))
+            splits = splits[: math.ceil(scored_rows / len(splits[0].test))]
+            each = min(FIT_SECONDS, TEXT_SHARE * (seconds or math.inf) / (len(splits) + 2))
+            inner = replace(inner, text_seconds=each)
+        splits = inner.for_models(splits)
+        if inner.inputs.layout != inner.layout:
+            [(task, inner, held)] = task.in_threads([partial(_encoded, task, inner, held)])
+        return cls(task, inner, splits, held)
+
+
+def _encoded(
+    task: DatasetTask, inner: DatasetTask, held: LabeledData
+) -> tuple[DatasetTask, DatasetTask, LabeledData]:
+    inputs, inner = inner.inputs, inner.encoded(inner.inputs)
+    frame = task.frame if task.test_frame is None else task.test_frame
+    matrix = np.zeros((frame.height, len(inner.layout.features)))
+    matrix[held.positions] = inner.layout.matrix(frame[held.positions])
+    held = replace(held, matrix=matrix, rows=held.positions, features=inner.layout.features)
+    whole = task.encoded(inputs, inner.layout) if task.test is None else replace(inner, test=held)
+    return whole, inner, held
