@@ -28,6 +28,7 @@ TEMPLATE = Path(__file__).with_name("script.template")
 UNUSED_METHODS = (
     *("from_plain", "predictions", "among", "suits", "metrics", "default_metric", "scored_rows"),
     *("influence", "squared_error", "baseline", "encode", "joined", "with_test", "as_outputs"),
+    *("grouped", "free_text", "telling", "predicts"),
 )
 # The fields of a `Model` that have no say in how it is fitted.
 UNUSED_FIELDS = ("make", "landmarker", "max_landmarker_rows", "version", "tasks", "readable")

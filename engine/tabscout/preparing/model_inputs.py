@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from tabscout.preparing.derived_parts import RARE, derived_values
 from tabscout.preparing.encoding import MAX_LEVELS, Encoder
-from tabscout.preparing.feature_layout import FeatureLayout, FeatureSource
+from tabscout.preparing.feature_layout import DATE_PARTS, FeatureLayout, FeatureSource
 from tabscout.preparing.text_fitting import FOLDS, TextFitter
 from tabscout.profiling.label_patterns import (
     are_names,
@@ -146,8 +146,8 @@ def _common(labels: pl.Series) -> list[str]:
 
 def _date_differences(plain: FeatureLayout, frame: pl.DataFrame, time: str | None) -> Iterator[LayoutEntry]:
     """The days between the first dates. None stands in for a `time` whose trend models must not see."""
-    dates = [name for name in plain.positions if frame.schema[name].is_temporal()][:MAX_DATES]
-    is_hidden = time in frame.columns and (time, "days") not in plain.sources and (time, None) not in plain.sources
+    dates = [*dict.fromkeys(name for name, part in plain.sources if part in DATE_PARTS)][:MAX_DATES]
+    is_hidden = {(time, "days"), (time, None)}.isdisjoint(plain.sources)
     for earlier, later in combinations(dates, 2):
         days = derived_values(frame, later, f"since:{earlier}", ())
         known = ~np.isnan(days)

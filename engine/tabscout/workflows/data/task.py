@@ -84,7 +84,7 @@ class DatasetTask(Task):
         """`X` holds the inputs that need no fitting, of all rows."""
         layout = self.inputs.layout
         train, test = (replace(side, matrix=X, features=layout.features) for side in (split.train, split.test))
-        if not self.inputs.texts and self.test_frame is None:
+        if not self.inputs.texts and self.test is None:
             return Split(train, test)
         cells = self.frame[train.positions]
         layout, encoded = self.inputs.fit(cells, train.X, train.y, len(train.classes), train.groups)
