@@ -11,7 +11,9 @@ from tabscout.reading.parsing import Parsing
 
 
 def plain_layout(frame):
-    kinds = {name: "datetime" if dtype.is_temporal() else "categorical" for name, dtype in frame.schema.items()}
+    kinds = {
+        name: "datetime" if dtype.is_temporal() else "categorical" for name, dtype in frame.schema.items()
+    }
     return FeatureLayout.of(frame, {name: Parsing(kind) for name, kind in kinds.items()})
 
 

@@ -127,7 +127,9 @@ class FeatureLayout:
         for index, (feature, (name, part)) in enumerate(zip(self.features, self.sources, strict=True)):
             values = unnamed(frame, name)
             if part is None:
-                X[:, index] = (values if feature.kind == "numeric" else codes(values, feature.levels)).to_numpy()
+                X[:, index] = (
+                    values if feature.kind == "numeric" else codes(values, feature.levels)
+                ).to_numpy()
             elif part in DATE_PARTS:
                 X[:, index] = DATE_PARTS[part](values).to_numpy()
             elif part != ENCODED:

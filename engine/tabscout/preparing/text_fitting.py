@@ -76,7 +76,9 @@ class TextFitter:
         scores = np.empty(targets.shape)
         for fold in range(by_fold.shape[1]):
             scores[self.fold == fold] = weights[self.fold == fold] @ by_fold[:, fold]
-        return replace(encoder, scores=by_fold.mean(axis=1)), np.hstack([weights @ encoder.components, scores])
+        return replace(encoder, scores=by_fold.mean(axis=1)), np.hstack(
+            [weights @ encoder.components, scores]
+        )
 
     def _targets(self, most: int) -> Singles:
         """Centred: a quantity and its ranks, a flag for each class, or a random code for each of too many."""

@@ -12,7 +12,9 @@ from tabscout.preparing.text_encoder import count_terms
 from tabscout.tasks.scoring import Scoring
 from tabscout.workflows.data.task_builder import make_task
 
-FILLERS = [first + second for first in ("ba", "ko", "mi", "tu", "ze") for second in ("ran", "lop", "dis", "vem")]
+FILLERS = [
+    first + second for first in ("ba", "ko", "mi", "tu", "ze") for second in ("ran", "lop", "dis", "vem")
+]
 
 
 def reviews(rows=300, seed=0, words=("good", "awful"), space=" "):
@@ -74,7 +76,11 @@ def test_a_quantity_with_a_test_file_a_recipe_and_a_retraining(tmp_path):
         amounts = pl.Series([f"{weight} kg" for weight in weights])
         y = 8 * (table["y"] == "up").to_numpy() + weights
         table.drop("y").with_columns(weight=amounts, y=y).write_csv(tmp_path / name)
-    options = {"test": tmp_path / "test.csv", "recipe": ["scale standard"], "output": tmp_path / "m.tsm"}
+    options = {
+        "test": tmp_path / "test.csv",
+        "recipe": tabscout.Recipe("impute median"),
+        "output": tmp_path / "m.tsm",
+    }
     training = tabscout.train(tmp_path / "train.csv", model="linear", **options)
     assert (training.score > 0.97, training.scored_rows) == (True, 300)
     assert tabscout.train(tmp_path / "test.csv", like=tmp_path / "m.tsm").score > 0.97

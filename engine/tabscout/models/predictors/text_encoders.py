@@ -5,8 +5,7 @@ from typing import Any
 import numpy as np
 
 from tabscout.preparing.feature_layout import FeatureLayout
-from tabscout.preparing.text_encoder import BITS, TextEncoder
-from tabscout.preparing.text_encoder import MAX_LENGTH
+from tabscout.preparing.text_encoder import BITS, MAX_LENGTH, TextEncoder
 
 
 def text_encoders_from_plain(plain: Any, layout: FeatureLayout) -> dict[str, TextEncoder]:

@@ -36,7 +36,8 @@ def free_text(evidence: Evidence) -> Iterator[Finding]:
     for column in evidence.columns:
         if column.kind == "text" and column.varies and column.name not in evidence.left_out:
             yield Finding(
-                Message("{} is free text, which models read by its words.", Public(column.name)), (column.name,)
+                Message("{} is free text, which models read by its words.", Public(column.name)),
+                (column.name,),
             )
 
 

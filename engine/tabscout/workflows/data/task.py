@@ -11,20 +11,20 @@ import polars as pl
 from numpy.typing import NDArray
 
 from tabscout.core.errors import TabscoutError
-from tabscout.core.fit_runner import FitRunner
-from tabscout.core.progress import Progress, ProgressStep, silent
 from tabscout.core.fit_call import Result
+from tabscout.core.fit_runner import FitRunner
 from tabscout.core.jobs import job_count, run_calls
-from tabscout.preparing.model_inputs import FIT_SECONDS, INPUTS_VERSION, ModelInputs
-from tabscout.stats.arrays import Floats
+from tabscout.core.progress import Progress, ProgressStep, silent
 from tabscout.models.capacity import with_bounded_test
 from tabscout.models.trainers import model_trainer
 from tabscout.preparing.applying import row_hashes
 from tabscout.preparing.feature_layout import FeatureLayout
 from tabscout.preparing.fitted_recipe import FittedRecipe
 from tabscout.preparing.fitting import RecipeFitter
+from tabscout.preparing.model_inputs import FIT_SECONDS, INPUTS_VERSION, ModelInputs
 from tabscout.preparing.recipe import Recipe
 from tabscout.profiling.column import ColumnProfile
+from tabscout.stats.arrays import Floats
 from tabscout.stats.sampling import stratified_order
 from tabscout.tasks.cross_validation import Trainer
 from tabscout.tasks.folds import Split
@@ -83,14 +83,19 @@ class DatasetTask(Task):
     def _with_inputs(self, split: Split, X: Floats) -> Split:
         """`X` holds the inputs that need no fitting, of all rows."""
         layout = self.inputs.layout
-        train, test = (replace(side, matrix=X, features=layout.features) for side in (split.train, split.test))
+        train, test = (
+            replace(side, matrix=X, features=layout.features) for side in (split.train, split.test)
+        )
         if not self.inputs.texts and self.test is None:
             return Split(train, test)
         cells = self.frame[train.positions]
         layout, encoded = self.inputs.fit(cells, train.X, train.y, len(train.classes), train.groups)
-        scored = (self.frame if self.test is None or self.test_frame is None else self.test_frame)[test.positions]
+        scored = (self.frame if self.test is None or self.test_frame is None else self.test_frame)[
+            test.positions
+        ]
         return Split(
-            train.with_matrix(encoded, layout.features), test.with_matrix(layout.matrix(scored), layout.features)
+            train.with_matrix(encoded, layout.features),
+            test.with_matrix(layout.matrix(scored), layout.features),
         )
 
     def encoded(self, inputs: ModelInputs, like: FeatureLayout | None = None) -> Self:

@@ -12,10 +12,10 @@ from tabscout.core.progress import Progress, silent
 from tabscout.preparing.feature_layout import FeatureLayout
 from tabscout.preparing.fitting import ranges_note
 from tabscout.preparing.model_inputs import ModelInputs
-from tabscout.profiling.findings.identifiers import MIN_ROWS, NEARLY_ALL
 from tabscout.preparing.recipe import RecipeStep
 from tabscout.profiling.column import ColumnProfile
 from tabscout.profiling.findings.duplicates import disregarded_identifiers
+from tabscout.profiling.findings.identifiers import MIN_ROWS, NEARLY_ALL
 from tabscout.profiling.profile import Profile
 from tabscout.reading.batch import unnamed
 from tabscout.reading.skipped_lines import left_out_notes

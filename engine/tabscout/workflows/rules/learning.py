@@ -27,8 +27,8 @@ from tabscout.tasks.cross_validation import fit_timeout
 from tabscout.tasks.scoring import Scoring
 from tabscout.workflows.data.dataset import Dataset
 from tabscout.workflows.data.schemas import training_values
-from tabscout.workflows.rules.binding import checked, find_column, refuse_class
 from tabscout.workflows.data.task import DatasetTask
+from tabscout.workflows.rules.binding import checked, find_column, refuse_class
 from tabscout.workflows.runtime import Runtime, using
 
 MAX_LISTED_LEVELS = 60
