@@ -1,4 +1,4 @@
-"""Fits the encoders of text columns: a truncated SVD of the tf-idf weights, and a ridge regression on them."""
+"""Fits text encoders: a truncated SVD of the tf-idf weights, and a ridge regression on them."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -108,8 +108,8 @@ class TextFitter:
         return sorted(cells, key=lambda name: -strengths[name])[:most]
 
 
-def _lengths(cells: pl.Series) -> Indices:
-    return cells.str.len_chars().fill_null(0).to_numpy().astype(np.intp).clip(0, MAX_LENGTH)
+def _lengths(cells: pl.Series, most: int | None = MAX_LENGTH) -> Indices:
+    return cells.str.len_chars().fill_null(0).to_numpy().astype(np.intp).clip(0, most)
 
 
 def _affordable(cells: pl.Series, terms: float) -> tuple[int, bool, float]:
@@ -118,11 +118,12 @@ def _affordable(cells: pl.Series, terms: float) -> tuple[int, bool, float]:
     Character n-grams are given up first, and then the ends of long cells.
     """
     lengths = _lengths(cells)
-    width = cells.str.len_bytes().cast(pl.Int64).sum() / max(1, cells.str.len_chars().cast(pl.Int64).sum())
+    # Scripts without spaces take more bytes for a character, and give more terms.
+    width = cells.str.len_bytes().fill_null(0).to_numpy().sum() / max(1, _lengths(cells, None).sum())
     if (cost := ALL_TERMS * lengths.sum()) <= terms:
         return MAX_LENGTH, True, cost
     length = MAX_LENGTH
-    while (cost := WORD_TERMS * float(width) * lengths.clip(0, length).sum()) > terms and length > MIN_LENGTH:
+    while (cost := WORD_TERMS * width * lengths.clip(0, length).sum()) > terms and length > MIN_LENGTH:
         length = max(MIN_LENGTH, int(0.8 * length))
     return length, False, cost
 

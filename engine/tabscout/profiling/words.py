@@ -84,7 +84,7 @@ class WordEvidence:
 
         def suggested(at: int) -> str:
             if self._labels:
-                return self._labels[surprise[at].argmax()]
+                return self._labels[int(surprise[at].argmax())]
             return "higher" if sums[at, 0] > 0 else "lower"
 
         return tuple(

@@ -17,9 +17,10 @@ def text_encoders_from_plain(plain: Any, layout: FeatureLayout) -> dict[str, Tex
             (name, "length") in layout.sources
             and encoder.max_length in range(1, MAX_LENGTH + 1)
             and type(encoder.max_length) is int
-            and (terms.dtype, terms.ndim) == (np.intp, 1)
+            and terms.dtype == np.intp
+            and terms.ndim == 1
             and 0 <= terms.min() <= terms.max() < 2**BITS
-            and all((m.dtype, m.shape[:-1]) == (np.float32, terms.shape) for m in matrices)
+            and all(m.dtype == np.float32 and m.shape[:-1] == terms.shape for m in matrices)
             and all(np.isfinite(matrix).all() for matrix in matrices)
             and encoder.idf.min() >= 1
         )

@@ -14,7 +14,7 @@ from tabscout.tasks.labeled_data import LabeledData
 from tabscout.workflows.data.task import DatasetTask
 
 # The seconds of one core that all fits of the text encoders take, for each second of the budget.
-TEXT_SHARE = 0.35
+TEXT_SHARE = 0.5
 
 
 @dataclass(frozen=True)
