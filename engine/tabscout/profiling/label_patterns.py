@@ -53,6 +53,11 @@ def phrase_count(labels: list[str]) -> int:
     return int(pl.Series(labels, dtype=pl.String).str.contains(rf"\S\s+\S|[{UNSPACED}]{{2}}").sum())
 
 
+def are_titles(labels: list[str]) -> bool:
+    """Whether labels are names, of which a good part have several words."""
+    return 3 * phrase_count(labels) > len(labels) and are_names(labels)
+
+
 def list_separator(labels: list[str]) -> str | None:
     """The mark between items, if labels are lists of different lengths whose items recur."""
     for separator in "|;,":

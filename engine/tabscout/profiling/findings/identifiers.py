@@ -13,7 +13,7 @@ from tabscout.profiling.column import ColumnProfile
 from tabscout.profiling.findings import names
 from tabscout.profiling.findings.evidence import Evidence
 from tabscout.profiling.findings.finding import Finding, leave_out, switch_off
-from tabscout.profiling.label_patterns import are_names, have_units, phrase_count, some_labels
+from tabscout.profiling.label_patterns import MAX_LABELS, are_titles, have_units, phrase_count, some_labels
 from tabscout.profiling.words import WordEvidence
 from tabscout.stats.arrays import Floats
 from tabscout.stats.contingency import contingency, independence_p_value
@@ -22,7 +22,6 @@ MIN_ROWS = 20
 NEARLY_ALL = 0.95
 MAX_UNNAMED_KEYS = 2  # More columns like this are measurements given as ranks, or random numbers.
 MAX_TRIED = 50
-MAX_READ_LABELS = 1000
 YEARS = (1700, 2050)
 SIGNIFICANCE = 0.001
 
@@ -145,15 +144,16 @@ def _whole_numbers(column: ColumnProfile, evidence: Evidence) -> Floats | None:
 def _is_a_label_key(column: ColumnProfile, evidence: Evidence) -> bool:
     """Free text is none, nor are amounts with a unit, nor titles and names whose words predict the target."""
     cells = evidence.values(column)
-    labels = some_labels(cells.head(MAX_READ_LABELS))
+    labels = some_labels(cells.head(MAX_LABELS))
     if column.kind == "text" and 2 * phrase_count(labels) > len(labels):
         return False
     if names.names_a_key(column.name):
         return True
     if column.present < MIN_ROWS or have_units(labels):
         return False
-    are_titles = 3 * phrase_count(labels) > len(labels) and are_names(labels) and evidence.can_be_predicted
-    return not (are_titles and WordEvidence(cells, evidence.values(evidence.target)).predicts())
+    if not (evidence.can_be_predicted and are_titles(labels)):
+        return True
+    return not WordEvidence(cells, evidence.values(evidence.target)).predicts()
 
 
 def _why_a_named_key(numbers: Floats) -> str:
