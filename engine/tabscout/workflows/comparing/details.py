@@ -1,6 +1,5 @@
 """Look into one model of a comparison: where it errs, and which columns it needs."""
 
-from collections import defaultdict
 from concurrent.futures import Executor
 from dataclasses import replace
 from functools import partial
@@ -62,13 +61,10 @@ def model_details(
     details, cache, layout = (
         _error_details(comparison, model),
         comparison.cache,
-        comparison.dataset_task.layout,
+        comparison.dataset_task.inputs.layout,
     )
     split = cache.splits[0].head(_measured(comparison, model).rows)
-    columns = {feature.name: name for feature, (name, _) in zip(layout.features, layout.sources, strict=True)}
-    groups: dict[str, list[int]] = defaultdict(list)
-    for index, feature in enumerate(split.train.features):
-        groups[columns.get(feature.name, feature.name)].append(index)
+    groups = layout.grouped(split.train.features)
     trainer = model_trainer(cache.models[model], cache.seed, cache.metric)
     call = FitCall(
         partial(permutation_losses, trainer, split, [*groups.values()], cache.metric, cache.seed),
