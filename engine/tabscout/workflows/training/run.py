@@ -20,7 +20,6 @@ from tabscout.models.calibration import UnseenRows, folds_wanted, with_intervals
 from tabscout.models.capacity import (
     MANY_CLASSES,
     has_many_classes,
-    with_bounded_test,
 )
 from tabscout.models.combining import COMBINERS, Combination, is_as_good
 from tabscout.models.cross_fitting import cross_fitted, is_shaky
@@ -47,6 +46,7 @@ from tabscout.workflows.runtime import Runtime
 from tabscout.workflows.training.guidance import Guidance
 from tabscout.workflows.training.results import EnsembleMember, Training
 from tabscout.workflows.training.retraining import TrainingPlan, origin_of
+from tabscout.workflows.training.text_inputs import TrainingRows
 
 # On more rows than this, a short budget goes to more members, and not to fitting them again on all rows.
 REFITTED_ROWS = 25_000
@@ -73,12 +73,11 @@ class TrainRun:
         self.offered = {name: model for name, model in models.items() if self.task.about.task in model.tasks}
         self.origin = origin_of(dataset, self.task, progress)
         began, self.stage = time.monotonic(), "Trying configurations"
-        self.inner, held = self.task.set_aside()
-        self.held = with_bounded_test(Split(self.inner.data, held), scoring.seed).test
         # Rows that belong together are less evidence, so more folds are scored, on fewer rows each.
         self.has_dependent_rows = self.task.validation.kind not in ("random", "time", "test")
         scored = ENOUGH_SCORED // (DEPENDENT_FOLDS if self.has_dependent_rows else 1)
-        splits = [split.with_test_sample(scored, scoring.seed) for split in self.inner.splits]
+        rows = TrainingRows.of(self.task, seconds, scored, ENOUGH_SCORED)
+        self.task, self.inner, self.held, splits = rows.task, rows.inner, rows.held, rows.splits
         self.cache = FitCache(
             splits, scoring.metric, scoring.seed, runtime.runner, self._tick, every_metric=False
         )
