@@ -5,7 +5,8 @@ import polars as pl
 import pytest
 from sklearn import metrics
 
-from models.racing import QUICK, Threads, add_models, fit_cache, rings
+import tabscout
+from models.racing import QUICK, Threads, add_models, fit_cache, only, rings
 from tabscout.core.errors import Stopped, TabscoutError
 from tabscout.core.plain_data import to_plain
 from tabscout.core.progress import silent
@@ -13,6 +14,7 @@ from tabscout.models.catalogue import CATALOGUE
 from tabscout.models.curves import LearningCurves, ScoreEstimate
 from tabscout.models.measurement import Measurement
 from tabscout.models.race import Race, expected_gain
+from tabscout.store.knowledge import KnowledgeBase
 from tabscout.tasks.scoring import Scoring
 from tabscout.workflows.advice.recommend import recommend
 from tabscout.workflows.comparing.compare import compare
@@ -100,6 +102,26 @@ def test_a_race_on_errors_does_not_depend_on_the_targets_unit(metric):
 
     small = raced(1e-6)
     assert small == raced(1e6) and small[0][0] == "tree" and small[1][1] == "dropped"
+
+
+def test_a_skewed_target_is_also_tried_on_a_log_scale():
+    table = rings(400).drop("class").with_columns(y=(pl.col("x") + pl.col("z") / 2).exp())
+    only("linear", "tree")
+    comparison = compare(table, details="linear/log", cluster=Threads())
+    assert by_model(comparison).keys() == {"linear", "tree", "linear/log"}
+    assert (
+        comparison.best == comparison.details.model == "linear/log"
+        and by_model(comparison)["linear"].gap < -0.1
+    )
+    taught = tabscout.teach(table, comparison, jobs=1)
+    assert "linear" in taught.measured and not tabscout.show_entry(taught.name).stale
+    [entry] = [entry for entry in KnowledgeBase().entries() if entry.origin == "user"]
+    assert "linear/log" in entry.trials
+
+    even = table.with_columns(pl.col("y").log())
+    assert by_model(compare(even, cluster=Threads())).keys() == {"linear", "tree"}
+    with pytest.raises(TabscoutError, match="skewed quantity"):
+        compare(even, models=["linear/log"])
 
 
 def test_the_expected_gain_is_the_mean_of_the_positive_part():

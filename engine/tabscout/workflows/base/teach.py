@@ -83,11 +83,15 @@ def _add_scores(builder: "EntryBuilder", comparison: Comparison) -> None:
         or comparison.about.target != builder.sample.about.target
     ):
         raise TabscoutError("The table or its columns changed after it was measured. Compare it again.")
-    builder.note(comparison.dataset_task, comparison.measurements)
+    task, registry = comparison.dataset_task, builder.registry
+    builder.note(task, [m for m in comparison.measurements if m.model in registry.models])
     # A race may have left the leaders short of some folds, and only a complete score teaches.
     complete = {m.model for m in comparison.measurements if m.complete}
-    leaders = [r.model for r in comparison.results if r.tied or r.model in complete]
-    builder.measure(comparison.dataset_task, builder.registry.pick_models(leaders))
+    leaders = [comparison.cache.models[r.model] for r in comparison.results if r.tied or r.model in complete]
+    builder.measure(task, registry.pick_models([model.parent for model in leaders]))
+    # The advice ranks models. Their variants are kept as trials, which `train` goes by.
+    if varied := [model.parent for model in leaders if model.name not in registry.models]:
+        builder.try_configurations(task, registry.pick_models(varied))
 
 
 class EntryBuilder:

@@ -30,6 +30,7 @@ def compare(
 ) -> Comparison:
     """Race the named models, or those that are switched on. With `all`, each is measured on every fold.
 
+    Unless models are named, a skewed positive target is also tried on a log scale.
     Stopping, or the end of `budget` seconds, leaves the results so far, as each step's `partial` does.
     `details` names a model to look into, or is "best". A fit counts as hung after `timeout` seconds.
     """
@@ -37,15 +38,16 @@ def compare(
     check_seconds(budget=budget, timeout=timeout)
     with using(runtime, scoring.jobs, cluster) as runtime:
         # scikit-learn loads here and for the workers at the same time.
+        from tabscout.workflows.comparing.entrants import check_names, entrants
         from tabscout.workflows.comparing.run import CompareRun
 
         registry = runtime.registry()
         dataset = as_dataset(source, options)
-        registry.pick_models(models)  # A wrong name is reported before the table is read.
-        task = dataset.target(progress).task
-        picked = registry.pick_models(models, task)
+        check_names(registry, models)
+        target = dataset.target(progress)
+        picked = entrants(registry, target, models)
         if details and details not in ("best", *(model.name for model in picked)):
-            picked += registry.pick_models([details], task)
+            picked += entrants(registry, target, [details])
         run = CompareRun(runtime, dataset, scoring, picked, progress, budget, timeout)
         comparison = run.measure_all() if all else run.race()
         return run.with_details(comparison, details) if details else comparison

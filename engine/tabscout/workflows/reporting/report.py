@@ -22,6 +22,7 @@ from tabscout.workflows.advice.describing import sample_task
 from tabscout.workflows.advice.recommend import Advice, recommend
 from tabscout.workflows.comparing.compare import check_seconds
 from tabscout.workflows.comparing.details import model_details
+from tabscout.workflows.comparing.entrants import entrants
 from tabscout.workflows.comparing.results import Comparison
 from tabscout.workflows.comparing.run import CompareRun
 from tabscout.workflows.data.dataset import Dataset, Source, as_dataset
@@ -130,14 +131,8 @@ def report(
                 details = model_details(comparison, comparison.best, progress, runtime=runtime)
                 return replace(comparison, details=details)
             return comparison
-        run = CompareRun(
-            runtime,
-            dataset,
-            scoring,
-            runtime.registry().pick_models(task=dataset.target(progress).task),
-            progress,
-            budget,
-        )
+        models = entrants(runtime.registry(), dataset.target(progress))
+        run = CompareRun(runtime, dataset, scoring, models, progress, budget)
         # Advice that was given may be steered or narrowed, which must not sway the race.
         raced = run.measure_all() if all else run.race(None if advice else advised)
         return raced if budget else run.with_details(raced, "best")
@@ -190,7 +185,7 @@ def _format(output: Path) -> Format:
 
 
 def _charted(table: TableProfile, redaction: Redaction) -> list[str]:
-    """The class, then the columns in use that explain most of it."""
+    """The target, then the columns in use that explain most of it."""
     used = [c for c in table.columns if c.role != "ignored" and not redaction.is_closed(c.name)]
     used.sort(key=lambda column: (column.role != "target", -(column.tells or 0)))
     return [column.name for column in used[:MAX_CHARTS]]
@@ -200,7 +195,7 @@ def _obstacle(runtime: Runtime, dataset: Dataset, scoring: Scoring, progress: Pr
     """Why nothing can be modelled. A fault that may lie in the options is raised, for the user to mend."""
     suspects: tuple[object, ...] = ()
     try:
-        dataset.class_counts(progress)
+        dataset.target(progress)
         dataset.features(progress)
         suspects = scoring.group, scoring.time, scoring.test, scoring.recipe
         sample_task(runtime, dataset, scoring, progress)
