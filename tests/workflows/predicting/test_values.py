@@ -114,3 +114,31 @@ def test_a_subset_moves_the_predictions_and_lowers_r2_but_breaks_nothing(priced)
     assert result.score < 0.7 and {each.name for each in result.drift} >= {"area", "prediction"}
     assert {each.kind for each in result.drift} == {"shift", "predictions"}
     assert not any(predict(priced.path, houses(12, seed)).drift for seed in range(1, 15))
+
+
+@pytest.mark.parametrize(("floor", "mark"), [("9", ","), ("9.5", ".")])
+def test_a_file_without_fractions_gets_the_decimal_mark_of_training(floor, mark, tmp_path):
+    houses(60).with_columns(pl.col("price") / 1e5).write_csv(
+        tmp_path / "old.csv", separator=";", decimal_comma=True
+    )
+    model = train(tmp_path / "old.csv", model="linear", cluster=Threads()).fitted_model
+    (tmp_path / "new.csv").write_text(f"area;age;floor;district\n100;3;{floor};north\n")
+    predict(model, tmp_path / "new.csv", tmp_path / "out.csv")
+    assert f";north;2{mark}" in (tmp_path / "out.csv").read_text()
+
+
+def test_exact_predictions_are_written_exactly():
+    table = (
+        houses(100)
+        .with_columns(area=pl.col("age") > 50)
+        .with_columns(price=10.5 * pl.col("area").cast(float))
+    )
+    model = train(table, model="tree", task="regression", keep=["area"], cluster=Threads()).fitted_model
+    result = predict(model, table, intervals=True)
+    assert result.to_frame()["prediction"].equals(table["price"]) and result.intervals.coverage == 1
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_true_values_too_large_to_square_give_no_r2(priced):
+    table = houses(12).with_columns(price=pl.Series([1e308, -1e308] * 6))
+    assert "r2" not in predict(priced.path, table).scores

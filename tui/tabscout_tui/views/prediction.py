@@ -45,7 +45,8 @@ def prediction_view(prediction: Prediction) -> View:
         width, coverage = format_quantity(p.intervals.mean_width), p.intervals.coverage
         held = "" if coverage is None else f", and hold {coverage:.1%} of the true values"
         view.append(Line(f"The {100 * p.intervals.level:g}% intervals are {width} wide on average{held}."))
-    return [*view, *written_view(p.written), *_unwritten_view(p.set_aside)]
+    written = written_view(p.written) if p.frame is None else []
+    return [*view, *written, *_unwritten_view(p.set_aside)]
 
 
 def _classes_view(p: Prediction) -> Iterator[Line | Grid]:

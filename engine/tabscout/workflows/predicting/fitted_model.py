@@ -29,6 +29,9 @@ from tabscout.workflows.data.dataset import Dataset, Source, as_dataset
 from tabscout.workflows.data.schemas import bind_dataset
 from tabscout.workflows.predicting.table_predictor import CHUNK_ROWS, Bounder, RowPredictions, TablePredictor
 
+# Of the target's mean deviation. What is far smaller, such as 1e-15 in place of 0, is rounding error.
+FINEST = 1e-6
+
 _thread_pools = cache(ThreadpoolController)
 
 
@@ -103,7 +106,9 @@ class FittedModel(ModelPipeline, TablePredictor):
     def _rounded(self, predicted: NDArray[Any]) -> NDArray[Any]:
         """Values without the digits that are noise."""
         errors = self.promise and self.promise.errors
-        return round_to_error(predicted, errors.mae) if errors else predicted
+        return (
+            round_to_error(predicted, errors.mae, least=FINEST * errors.baseline_mae) if errors else predicted
+        )
 
     def _names_by_position(self, width: int) -> list[str]:
         """An array has no names: it holds the training table's columns, with or without the target."""

@@ -1,7 +1,7 @@
 """Apply a model or a rules file to a table of any size."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Annotated, Unpack
 
@@ -22,7 +22,10 @@ from tabscout.preparing.writer import (
     write_table,
 )
 from tabscout.profiling.findings.finding import Severity
+from tabscout.reading.binding import BoundTable
+from tabscout.reading.settings import Settings
 from tabscout.reading.skipped_lines import SkippedLine
+from tabscout.reading.typed_cells import as_text
 from tabscout.tasks.error_totals import ErrorSizes
 from tabscout.tasks.metrics import METRICS
 from tabscout.tasks.scoring import MAX_JOBS
@@ -148,7 +151,7 @@ def predict(
             batches(),
             output,
             inputs=inputs,
-            like=table.settings,
+            like=table.settings if predictor.classes else _with_decimal_mark(bound),
             escape=escape,
             nestings=table.nestings(),
             spool=may_stop,
@@ -164,6 +167,8 @@ def predict(
     notes, column = list(run.notes()), _free_name("prediction", table.names)
     if column != "prediction":
         notes.append(f"The table already has a column named prediction, so the new one is {column}.")
+    if values and (parsing := bound.schema.parsings.get(predictor.target or "")) and parsing.unit:
+        notes.append(f"{predictor.target} is predicted in seconds.")
     if scored and not scores:
         notes.append(f"{predictor.target} holds none of the classes, so there is no score.")
     return Prediction(
@@ -203,6 +208,17 @@ def _added_columns(
     if probabilities and batch.answers.probabilities is not None:
         for label, column in zip(predictor.classes, batch.answers.probabilities.T, strict=True):
             yield f"probability_{label}", pl.Series(column.round(6), nan_to_null=True)
+
+
+def _with_decimal_mark(bound: BoundTable) -> Settings:
+    """The table's settings. One with semicolons and no fraction takes the training file's decimal comma."""
+    table = bound.table
+    is_open = table.settings.separator == ";" and table.given.decimal is None and bound.schema.decimal == ","
+    if is_open and not any(
+        as_text(cells).str.contains(r"^\s*-?\d+\.\d+\s*$").any() for cells in table.head()
+    ):
+        return replace(table.settings, decimal=",")
+    return table.settings
 
 
 def _free_name(name: str, taken: Sequence[str]) -> str:

@@ -62,6 +62,7 @@ class StreamedValues:
     def figure(self, name: str) -> float:
         return float(self._moments.figures()[name][0])
 
+    @np.errstate(all="ignore")
     def distribution(self) -> ValueDistribution | None:
         if not self.rows:
             return None
@@ -106,8 +107,10 @@ class ValueScorer:
         if not self.scored_rows:
             return {}
         totals = self._totals()
-        return {m.name: m.formula(totals) for m in metrics_of("regression") if m.in_units or totals.variation}
+        varies = 0 < totals.variation < np.inf
+        return {m.name: m.formula(totals) for m in metrics_of("regression") if m.in_units or varies}
 
+    @np.errstate(all="ignore")
     def errors(self) -> ErrorSizes | None:
         if not self.scored_rows:
             return None
