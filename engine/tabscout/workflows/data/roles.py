@@ -63,7 +63,7 @@ class ColumnRoles:
                 return LeftOutColumn(column.name, found[column.name], automatic=True)
             if not column.varies:
                 return LeftOutColumn(column.name, "constant" if column.present else "empty")
-            return LeftOutColumn(column.name, "free text") if column.kind == "text" else None
+            return None
 
         return {out.column: out for out in map(why, self.checked.evidence.columns) if out}
 
