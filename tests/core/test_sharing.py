@@ -29,7 +29,8 @@ def test_a_worker_reads_the_rows_of_a_view_that_were_not_sent(workers, order):
 def test_a_matrix_is_stored_once_without_a_name_and_goes_with_it():
     data = large()
     [first], [second] = pickled(data.view(slice(9)))[1], pickled(data)[1]
-    assert first is second and os.fstat(descriptor := first.descriptor).st_nlink == 0
+    descriptor = first.descriptor
+    assert first is second and os.fstat(descriptor).st_nlink == 0
     del data, first, second
     gc.collect()
     with pytest.raises(OSError, match="Bad file descriptor"):

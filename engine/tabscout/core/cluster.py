@@ -14,7 +14,7 @@ from tabscout.core.message import Hint, Message
 from tabscout.core.workers import WorkersError
 
 CONNECT_SECONDS = 10
-SHARED_PACKAGES = ("tabscout", "scikit-learn")
+SHARED_PACKAGES = ("tabscout", "scikit-learn", "lightgbm")
 # Dask starts a call again if its worker is lost, so a call is given this many times its limit.
 ATTEMPTS = 3
 

@@ -16,7 +16,7 @@ class FitFailure:
 
     @classmethod
     def of(cls, error: BaseException) -> Self:
-        if isinstance(error, MemoryError):
+        if isinstance(error, MemoryError) or "bad_alloc" in str(error):  # The latter from C++.
             return cls("memory", "out of memory")
         first_line = str(error).strip().partition("\n")[0]
         return cls("error", first_line[:200].rstrip(". ") or type(error).__name__)

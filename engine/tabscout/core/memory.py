@@ -1,17 +1,36 @@
 """How much memory there is, and how a process is held to its share."""
 
 import os
+import re
 import resource
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from tabscout.core.errors import ArgumentError
+
 PAGE_BYTES = os.sysconf("SC_PAGE_SIZE")
+UNITS = "kMGT"
+MIN_SIZE = 10**6
 
 
 def total_memory(root: Path = Path("/")) -> int:
     """The bytes of the machine, or the limit of the container or batch job if that is lower."""
     return min([os.sysconf("SC_PHYS_PAGES") * PAGE_BYTES, *_cgroup_limits(root)])
+
+
+def parse_size(size: int | str) -> int:
+    """The bytes in `2G`, `1.5 GB` or `800MiB`. A unit is a power of 1,000, or with an `i` of 1,024."""
+    found = re.fullmatch(rf"\s*(\d{{1,18}}(?:\.\d+)?)\s*(?:([{UNITS}])(i?))?b?\s*", str(size), re.IGNORECASE)
+    number, unit, binary = found.groups() if found else (0, None, None)
+    power = UNITS.lower().index(unit.lower()) + 1 if unit else 0
+    if (parsed := int(float(number) * (1024 if binary else 1000) ** power)) < MIN_SIZE:
+        raise ArgumentError(f"{size!r} is no size of memory. Give a number with a unit, such as 800M or 4G.")
+    return parsed
+
+
+def format_size(size: float) -> str:
+    return f"{size / 1e9:,.1f} GB" if size >= 1e9 else f"{size / 1e6:.0f} MB"
 
 
 def limit_growth(allowed_bytes: int) -> None:

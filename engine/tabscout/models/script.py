@@ -59,7 +59,7 @@ def script_of(fitted: ModelPipeline, models: Mapping[str, Model]) -> str:
     described = {
         "file": repr(str(files[0]) if files else "table.csv"),
         "dialect": _dialect(fitted.origin),
-        "sample": int(scoring["sample"]),
+        "sample": max(int(scoring["sample"]), *(int(member["rows"]) for member in fitted.origin["members"])),
         "seed": int(scoring["seed"]),
         "task": repr(fitted.task),
         "metric": repr(fitted.metric),

@@ -50,9 +50,13 @@ class Scoring:
     recipe: Annotated[Any, Option("Refit this recipe's steps inside each fold.", "FILE", per_table=True)] = (
         None
     )
-    sample: Annotated[int, Bounds(20, 10**9), Option("Model at most N rows.")] = 50_000
+    sample: Annotated[int, Bounds(20, 10**9), Option("Model N rows, where train would go on to all.")] = (
+        50_000
+    )
     seed: Annotated[int, Bounds(0, 2**31 - 1), Option("Seeds samples, folds and models.")] = 0
     jobs: Annotated[int | None, Bounds(1, MAX_JOBS), Option("Cores to use.", unset="automatic")] = None
+    # Then it holds however wide the table is, and `train` takes no more rows.
+    is_sample_given: bool = False
 
     def __post_init__(self) -> None:
         conform_fields(self)
@@ -72,7 +76,7 @@ class Scoring:
     @classmethod
     def of(cls, keywords: Mapping[str, Any]) -> Self:
         """The scoring options among a function's keywords."""
-        return cls(**subset(keywords, SCORING_OPTIONS))
+        return cls(**subset(keywords, SCORING_OPTIONS), is_sample_given="sample" in keywords)
 
     def for_task(self, task: str) -> Self:
         """The same options, with the task's default metric unless they name one of its metrics."""

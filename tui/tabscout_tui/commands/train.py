@@ -19,6 +19,9 @@ from tabscout_tui.commands.output import progress_line, show
 @click.option("--budget", type=float, metavar="SECONDS", help="The time to spend, once the table is read.")
 @click.option("--like", metavar="MODEL", type=click.Path(), help="Train this model file's model again.")
 @click.option("--script", metavar="FILE", type=click.Path(), help="Also write it as a scikit-learn script.")
+@click.option(
+    "--max-memory", metavar="SIZE", help="For a large table, such as 4G. Default: a quarter of all."
+)
 @with_cluster
 @with_force
 @with_dataset

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import tabscout
+from tabscout.core.memory import parse_size
 from tabscout.core.options import Option
 from tabscout.tasks.metrics import metrics_of
 from tabscout.tasks.scoring import AUTO, SCORING_OPTIONS, SPLIT_OPTIONS, Scoring
@@ -86,6 +87,13 @@ async def _ask_cluster(screen: AppScreen, name: str, current: Any) -> str | None
     return await screen.ask("Dask scheduler (nothing for this machine)", str.strip, current or "") or None
 
 
+async def _ask_size(screen: AppScreen, name: str, current: Any) -> str | None:
+    def checked(text: str) -> str | None:
+        return text.strip() if text.strip() and parse_size(text) else None
+
+    return await screen.ask("Memory, such as 4G (nothing for the default)", checked, current or "")
+
+
 async def _ask_column(screen: AppScreen, name: str, current: Any) -> str | None:
     profile = await screen.run_job(screen.session.dataset.profile, "options", libraries="tables")
     columns = {None: "(none)"} | {column.name: column.name for column in profile.columns}
@@ -129,6 +137,7 @@ EDITORS = {name: _editor(option) for name, option in SCORING_OPTIONS.items()} | 
     "models": OptionEditor("those that Compare measures, or Base teaches", _ask_models, "all"),
     "timeout": OptionEditor("seconds after which one fit counts as hung", _ask_seconds, "automatic"),
     "cluster": OptionEditor("a Dask scheduler that runs the fits", _ask_cluster),
+    "max_memory": OptionEditor("for training on a large table, such as 4G", _ask_size, "automatic"),
     "repeats": OptionEditor("sets of folds that teaching files measures", _ask_number, "default"),
     "rows": OptionEditor("raw rows in the report", _ask_number),
     "min_count": OptionEditor("rows that a value needs, to be named in the report", _ask_number, "default"),

@@ -36,6 +36,11 @@ def training_view(training: Training, how_to_answer: HowToAnswer = answer_option
         Line(),
         Line(f"Trained in {duration(t.seconds).text}: {t.model}{among}."),
         Grid(["model", "weight", "rows", ""], members),
+        *(
+            [Line(f"Rows used: {t.rows_used:,} of {t.about.rows:,}. " + t.rows_reason)]
+            if t.rows_reason
+            else []
+        ),
         *(Line(f"{model} was left out: {reason}.", "warning") for model, reason in t.failures.items()),
         Line(),
         Line(f"On {t.scored_rows:,} {rows}: {score}{holds_for(t.about)}.", tone),

@@ -29,7 +29,10 @@ KEYS = {
     "learn()": "t on Base",
     "restore_bundled()": "R on Base",
     "predict()": "p on Compare",
-    **{name: f"the {name} option (o)" for name in (*SCORING_OPTIONS, "budget", "timeout", "cluster")},
+    **{
+        name: f"the {name} option (o)"
+        for name in (*SCORING_OPTIONS, "budget", "timeout", "cluster", "max_memory")
+    },
 }
 
 

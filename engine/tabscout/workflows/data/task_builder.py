@@ -30,9 +30,10 @@ from tabscout.tasks.labeled_data import LabeledData
 from tabscout.tasks.scoring import Scoring
 from tabscout.workflows.data.dataset import Dataset
 from tabscout.workflows.data.dataset_summary import LeftOutColumn
+from tabscout.workflows.data.sample_size import sample_size
 from tabscout.workflows.data.schemas import schema_of
 from tabscout.workflows.data.task import DatasetTask
-from tabscout.workflows.data.task_rows import TaskRows, affordable_rows, given_choice, tested_choice
+from tabscout.workflows.data.task_rows import TaskRows, given_choice, tested_choice
 from tabscout.workflows.data.test_file import read_test_rows, with_test
 from tabscout.workflows.recipes.leaky_outputs import refuse_if_leaky
 from tabscout.workflows.recipes.recipe_file import as_recipe
@@ -53,7 +54,7 @@ def make_task(
     features, profile = dataset.features(progress), dataset.profile(progress)
     if not scored:
         features = _without_text(features, dataset.roles(progress).choices.keep)
-    size = min(scoring.sample, affordable_rows(features))
+    size = sample_size(dataset, scoring, progress)
     if not scored and about.rows * (len(features) + len(about.left_out)) <= MAX_FITTED_CELLS:
         size = scoring.sample
     given = given_choice(dataset, scoring, progress)

@@ -34,7 +34,8 @@ class Training(NotebookDisplay, TabularResult, TableResult):
     one model's name, or `blend`, `voting` or `stacking`. `tried` counts the models and settings. `keeps_rows`
     names the members and recipe steps that hold training rows. `suspects` and `warnings` say why the score
     may not hold. It is `cross_validated` if the held-out rows were too few, and the folds' rows count too.
-    A quantity also has its `errors`, in its own units.
+    A quantity also has its `errors`, in its own units. `rows_used` are those of the largest member, and
+    `rows_reason` says why no more or no fewer, if the table is larger than its sample.
     """
 
     TABLE = "members"
@@ -56,5 +57,7 @@ class Training(NotebookDisplay, TabularResult, TableResult):
     keeps_rows: tuple[str, ...]
     fitted_model: FittedModel = field(repr=False, compare=False)
     script: str | None = None
+    rows_used: int = 0
+    rows_reason: str | None = None
     suspects: tuple[SuspectColumns, ...] = ()
     warnings: tuple[str, ...] = ()

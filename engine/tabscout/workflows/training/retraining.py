@@ -50,9 +50,8 @@ def origin_of(dataset: Dataset, task: DatasetTask, progress: Progress) -> dict[s
     choices = replace(
         choices, target=choices.file_name(task.about.target_name), keep=tuple(used), kinds=kinds
     )
-    scoring = {
-        name: getattr(task.scoring, name) for name in ("metric", "folds", "seed", "sample", *SPLIT_OPTIONS)
-    }
+    kept = ("metric", "folds", "seed", "sample", "is_sample_given", *SPLIT_OPTIONS)
+    scoring = {name: getattr(task.scoring, name) for name in kept}
     origin = {
         "files": dataset.paths,
         "format": table.format,
@@ -75,6 +74,8 @@ def recalled(path: Path, dataset: Dataset, options: Keywords) -> tuple[Dataset, 
         again = reopened(dataset.source, settings, dataset.choices.over(choices))
         recipe = card["recipe"] and steps_from_plain(card["recipe"])
         stored = origin["scoring"]
+        if not stored.get("is_sample_given", stored["sample"] != Scoring.sample):
+            stored = {name: value for name, value in stored.items() if name != "sample"}
         if options.get("validation"):
             stored = stored | dict.fromkeys(SPLIT_OPTIONS)
         elif any(options.get(name) for name in ("group", "time", "test")):

@@ -32,6 +32,7 @@ from tabscout.models.predictors.exporting import to_predictor
 from tabscout.models.row_free import configurations, row_free
 from tabscout.models.search import ENOUGH_SCORED, FINALISTS, ModelSearch
 from tabscout.models.variants import ENSEMBLES, VARIANTS
+from tabscout.models.whole_file.settings import LARGE_BOOSTERS, can_take_all_rows
 from tabscout.preparing.fitted_recipe import FittedRecipe
 from tabscout.tasks.cross_validation import fit_timeout
 from tabscout.tasks.folds import Split
@@ -43,9 +44,11 @@ from tabscout.workflows.data.dataset import Dataset
 from tabscout.workflows.data.schemas import schema_of
 from tabscout.workflows.predicting.fitted_model import FittedModel
 from tabscout.workflows.runtime import Runtime
+from tabscout.workflows.training.all_rows import AllRows
 from tabscout.workflows.training.guidance import Guidance
 from tabscout.workflows.training.results import EnsembleMember, Training
 from tabscout.workflows.training.retraining import TrainingPlan, origin_of
+from tabscout.workflows.training.row_plan import plan_rows
 from tabscout.workflows.training.text_inputs import TrainingRows
 
 # On more rows than this, a short budget goes to more members, and not to fitting them again on all rows.
@@ -69,7 +72,10 @@ class TrainRun:
         runtime = Runtime(without_family=without_family)
         runtime.runner = runner
         self.registry, self.task = runtime.registry(), runtime.task(dataset, scoring, progress)
-        scoring, models = self.task.scoring, {**VARIANTS, **ENSEMBLES, **self.registry.models}
+        scoring, models = (
+            self.task.scoring,
+            {**LARGE_BOOSTERS, **VARIANTS, **ENSEMBLES, **self.registry.models},
+        )
         self.offered = {name: model for name, model in models.items() if self.task.about.task in model.tasks}
         self.origin = origin_of(dataset, self.task, progress)
         began, self.stage = time.monotonic(), "Trying configurations"
@@ -82,20 +88,27 @@ class TrainRun:
             splits, scoring.metric, scoring.seed, runtime.runner, self._tick, every_metric=False
         )
         self.guidance = Guidance(self.registry, scoring.metric)
-        self.budget = Budget(self.cache, self.guidance.curves(), seconds, began)
+        self.budget = self.sample_budget = Budget(self.cache, self.guidance.curves(), seconds, began)
 
-    def train(self, plan: TrainingPlan, exportable: bool) -> Training:
+    def train(self, plan: TrainingPlan, exportable: bool, max_memory: int | None) -> Training:
         task, metric = self.task, self.cache.metric
         if plan.row_free:
             self._prefer_row_free(plan)
+        row_plan = plan_rows(task, self.inner, self._may_be_members(plan), self.budget, max_memory)
+        self.sample_budget = row_plan.sample_budget(self.budget, len(task.data))
         combination = self._choose(plan, exportable)
         self.stage = "Fitting"
-        recipe, train = self.inner.prepared(self.progress)
+        recipe, train = row_plan.sample_task(self.inner).prepared(self.progress)
         test = self.held if recipe is None else self.held.with_matrix(recipe.transform(self.held.X))
         last_recipe, everything = (None, None) if task.test is not None else task.prepared(self.progress)
         models = {name: self.offered[name] for name in combination.weights}
-        fits, refits = finish(models, Split(train, test), everything, self.budget, not plan.is_open)
-        combination = combination.among(fits)
+        fits, refits = finish(models, Split(train, test), everything, self.sample_budget, not plan.is_open)
+        self.stage = "Fitting on all rows"
+        named = [model for model in models.values() if not plan.is_open and can_take_all_rows(model)]
+        all_rows = AllRows(self.dataset, task, self.inner, test, row_plan, named, self.budget, self.progress)
+        larger = all_rows.fit(fits, combination.among(fits))
+        combination, fits, refits = larger.combination, fits | larger.fits, refits | larger.fits
+        self.task = task = replace(task, layout=replace(task.layout, features=larger.features))
         predictions = combination.predictions(
             {name: fit.predictions for name, fit in fits.items() if fit.predictions}
         )
@@ -106,13 +119,16 @@ class TrainRun:
         name = plan.combiner or ("blend" if len(weights) > 1 else next(iter(weights)))
         members = tuple(
             EnsembleMember(
-                member, models[member].description, None if combination.stacker else weight, fits[member].rows
+                member,
+                self.offered[member].description,
+                None if combination.stacker else weight,
+                fits[member].rows,
             )
             for member, weight in weights.items()
         )
         measured = MeasuredScore(predictions, metric)
         folds = []
-        if self.has_dependent_rows and is_shaky(measured):
+        if self.has_dependent_rows and is_shaky(measured) and not larger.fits:
             combine = partial(self._combined, plan.combiner) if plan.combiner else None
             folds = cross_fitted(self.cache, plan.weights, combine)
             measured = MeasuredScore(FoldPredictions.pooled([predictions, *folds]), metric)
@@ -143,6 +159,8 @@ class TrainRun:
             seconds=time.monotonic() - self.budget.began,
             keeps_rows=tuple(fitted_model.keeping_rows),
             fitted_model=fitted_model,
+            rows_used=max(member.rows for member in members),
+            rows_reason=larger.reason,
         )
 
     def store(self, training: Training, path: Path, inputs: Sequence[Path]) -> Training:
@@ -178,6 +196,12 @@ class TrainRun:
             name: form or self.offered[name] for name, form in forms.items() if form or name in plan.weights
         }
 
+    def _may_be_members(self, plan: TrainingPlan) -> list[Model]:
+        """Those that could go on to all rows. What a combiner joins stays as it was raced."""
+        if plan.is_open:
+            return self.registry.pick_models(task=self.task.about.task)
+        return [self.offered[name] for name in plan.weights if name in self.offered]
+
     def _choose(self, plan: TrainingPlan, exportable: bool) -> Combination:
         rows = [len(self.inner.data), len(self.task.data)]
         rows = rows if rows[1] <= REFITTED_ROWS and self.task.test is None else rows[:1]
@@ -197,7 +221,7 @@ class TrainRun:
             raise TabscoutError(
                 Message("{} cannot be trained: {}. Name another model with {}.", name, reason, Hint("model"))
             )
-        search = ModelSearch(self.cache, self.budget, models, rows)
+        search = ModelSearch(self.cache, self.sample_budget, models, rows)
         if self.budget.limited:
             search.probe(models)
         if self.has_dependent_rows:
@@ -209,7 +233,7 @@ class TrainRun:
 
     def _search(self, models: Sequence[Model], rows: Sequence[int], combiner: str | None) -> Combination:
         """A model that the user has chosen for this table is tried first, and kept if nothing is better."""
-        search = ModelSearch(self.cache, self.budget, models, rows)
+        search = ModelSearch(self.cache, self.sample_budget, models, rows)
         chosen = self.guidance.chosen_by_hand(self.dataset, self.task, self.progress)
         first = [name for name in search.models if name == chosen]
         search.explore(self.guidance.portfolio(models, len(self.task.data)), first)

@@ -12,6 +12,7 @@ from tabscout.models.pipeline import ModelPipeline
 from tabscout.models.row_free import row_free
 from tabscout.models.script import script_of
 from tabscout.models.variants import ENSEMBLES, VARIANTS
+from tabscout.models.whole_file.settings import LARGE_BOOSTERS
 from tabscout.workflows.base.registry import Registry
 from tabscout.workflows.predicting.loading import load_fitted_model
 
@@ -26,7 +27,7 @@ def export_script(model: str | Path, output: str | Path, *, force: bool = False)
 
 
 def write_script(model: ModelPipeline, path: Path, inputs: Iterable[Path]) -> Path:
-    offered = {**VARIANTS, **ENSEMBLES, **Registry.load().models}
+    offered = {**LARGE_BOOSTERS, **VARIANTS, **ENSEMBLES, **Registry.load().models}
     if absent := model.members.keys() - offered.keys():
         raise TabscoutError(
             Message("{} is not one of your models. Add it with {}.", min(absent), Hint("add_model()"))

@@ -9,6 +9,7 @@ from tabscout.core.arguments import checked
 from tabscout.core.atomic import check_distinct, check_output
 from tabscout.core.errors import TabscoutError
 from tabscout.core.file_kinds import FileKind
+from tabscout.core.memory import parse_size
 from tabscout.core.message import Hint, Message
 from tabscout.core.progress import Progress, silent
 from tabscout.tasks.scoring import Scoring
@@ -28,6 +29,7 @@ def train(
     *,
     like: str | Path | None = None,
     script: str | Path | None = None,
+    max_memory: int | str | None = None,
     force: bool = False,
     cluster: str | Executor | None = None,
     runtime: Runtime | None = None,
@@ -38,10 +40,11 @@ def train(
 
     The result holds the `fitted_model`, which is also written to `output` if there is one. `like` names a
     model file to train again, with its members, columns and options. `script` also writes the model as a
-    scikit-learn script.
+    scikit-learn script. A large table is boosted on as many rows as fit in `max_memory`: bytes, or "4G".
     """
     dataset, scoring = as_dataset(source, options), Scoring.of(options)
     check_seconds(budget=budget)
+    max_bytes = None if max_memory is None else parse_size(max_memory)
     if model is not None and like is not None:
         raise TabscoutError(
             Message("Both {} and {} say what to train. Give one of them.", Hint("model"), Hint("like"))
@@ -57,6 +60,7 @@ def train(
         # scikit-learn loads here and in the workers at the same time.
         from tabscout.models.script import check_exportable
         from tabscout.workflows.data.caveats import caveats
+        from tabscout.workflows.data.sample_size import sample_size
         from tabscout.workflows.training.retraining import TrainingPlan, recalled
         from tabscout.workflows.training.run import TrainRun
 
@@ -65,10 +69,13 @@ def train(
             dataset, scoring, plan = recalled(Path(like), dataset, options)
         if script is not None:
             check_exportable(plan.weights, scoring.recipe)
+        sample_size(dataset, scoring, progress, max_bytes)
         run = TrainRun(dataset, scoring, runtime.runner, budget, runtime.without_family, progress)
         suspects, warnings = caveats(run.task, dataset.roles(progress), progress)
         training = replace(
-            run.train(plan, exportable=script is not None), suspects=suspects, warnings=warnings
+            run.train(plan, exportable=script is not None, max_memory=max_bytes),
+            suspects=suspects,
+            warnings=warnings,
         )
     if output is not None:
         training = run.store(training, Path(output), inputs)
