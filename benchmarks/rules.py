@@ -1,7 +1,8 @@
-"""The rule learner against Weka's JRip and PART, and against wittgenstein.
+"""The rule learner against Weka's JRip and PART, wittgenstein and a regression tree.
 
     python benchmarks/rules.py reference FOLDER     accuracy and size on the datasets of FOLDER/rules.csv
     python benchmarks/rules.py corpus FOLDER        the same beside JRip, on datasets of FOLDER/manifest.csv
+    python benchmarks/rules.py values FOLDER        rules for a quantity beside a pruned regression tree
     python benchmarks/rules.py speed FILE... [--peer PYTHON]
 
 JRip needs Java and Weka's jar. PYTHON is an interpreter that has wittgenstein.
@@ -11,13 +12,18 @@ import argparse
 import csv
 import re
 import tempfile
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 from harness import print_table, quickest, run
+from sklearn.model_selection import GridSearchCV, train_test_split
+from sklearn.tree import DecisionTreeRegressor
 
 from tabscout.core.progress import silent
+from tabscout.preparing.encoding import Encoder
+from tabscout.rules.learner import RuleRegressor
 from tabscout.rules.settings import RuleOptions
 from tabscout.tasks.labeled_data import LabeledData
 from tabscout.tasks.scoring import Scoring
@@ -109,6 +115,41 @@ def corpus(folder: Path, seed: int, jar: str, rows: range, most: int) -> None:
     print_table(header, with_mean(map(measured, chosen)))
 
 
+def values(folder: Path, seed: int, most: int) -> None:
+    """R² on 30% of up to 15,000 rows. The tree's pruning is chosen by cross-validation on the other 70%."""
+
+    def measured(entry: dict[str, str]) -> tuple:
+        dataset = Dataset(folder / entry["file"], target=entry["target"], task="regression", saved=False)
+        data = RuleLearner(dataset, Scoring(sample=15_000, validation="random")).task.data
+        y = (data.y - data.y.mean()) / data.y.std()
+        X, new_X, y, new_y = train_test_split(data.X, y, test_size=0.3, random_state=seed)
+        start = time.process_time()
+        rules = RuleRegressor(data.features).fit(X, y)
+        seconds = time.process_time() - start
+        conditions = sum(len(rule.clauses) for rule in rules.rules_)
+
+        encoder = Encoder(data.features).fit(X, y)
+        pruning = {"ccp_alpha": np.geomspace(3e-5, 3e-2, 7)}
+        search = GridSearchCV(DecisionTreeRegressor(min_samples_leaf=5, random_state=seed), pruning, cv=3)
+        tree = search.fit(encoder.transform(X), y).best_estimator_
+        paths = int((tree.tree_.compute_node_depths() - 1)[tree.tree_.children_left < 0].sum())
+        theirs = tree.score(encoder.transform(new_X), new_y), tree.get_n_leaves(), paths
+        return (
+            entry["name"],
+            len(y),
+            100 * rules.score(new_X, new_y),
+            len(rules.rules_),
+            conditions,
+            seconds,
+            100 * theirs[0],
+            *theirs[1:],
+        )
+
+    entries = listed(folder / "manifest.csv")
+    header = ("dataset", "rows", "100 R²", "rules", "conditions", "seconds", "tree", "leaves", "on its paths")
+    print_table(header, with_mean(map(measured, entries[:: max(1, len(entries) // most)][:most])))
+
+
 def speed(paths: list[Path], jar: str, peer: str | None) -> None:
     """Seconds to learn from all the rows, once they have been read."""
 
@@ -125,7 +166,7 @@ def speed(paths: list[Path], jar: str, peer: str | None) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("what", choices=("reference", "corpus", "speed"))
+    parser.add_argument("what", choices=("reference", "corpus", "values", "speed"))
     parser.add_argument("paths", nargs="+", type=Path)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--weka", default="/usr/share/java/weka.jar")
@@ -137,6 +178,8 @@ def main() -> None:
         reference(given.paths[0], given.seed)
     elif given.what == "corpus":
         corpus(given.paths[0], given.seed, given.weka, range(*given.rows), given.datasets)
+    elif given.what == "values":
+        values(given.paths[0], given.seed, given.datasets)
     else:
         speed(given.paths, given.weka, given.peer)
 

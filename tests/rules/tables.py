@@ -40,3 +40,14 @@ def write(folder, name, text):
 def saved(folder, frame, name="table.csv"):
     frame.write_csv(folder / name)
     return folder / name
+
+
+def priced(rows=600, seed=0, noise=5.0):
+    """The price is 900 for an income under 500 or missing, 400 for red or teal past 40, and else 100."""
+    frame = planted(rows, seed).drop("risk")
+    is_low = pl.col("income").fill_null(0) < 500
+    is_old = pl.col("colour").is_in(["red", "teal"]) & (pl.col("age") > 40)
+    errors = np.random.default_rng(seed + 1000).normal(0, noise, rows)
+    return frame.with_columns(
+        price=(pl.when(is_low).then(900).when(is_old).then(400).otherwise(100) + errors).round(2)
+    )

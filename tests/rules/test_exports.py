@@ -4,6 +4,7 @@ import json
 import sqlite3
 from dataclasses import replace
 from datetime import UTC, date, datetime, timedelta, timezone
+from itertools import combinations
 
 import polars as pl
 import pytest
@@ -19,9 +20,10 @@ from tabscout.rules.applying import apply_rules, compared_values
 from tabscout.rules.exporting import json_text
 from tabscout.rules.parser import parse_rules, read_rules
 from tabscout.rules.python import python_text
-from tabscout.rules.rule_base import Condition, IntervalLimit, Rule, RuleBase
+from tabscout.rules.rule_base import Condition, IntervalLimit, Rule, RuleBase, SpreadRecord
 from tabscout.rules.sql import sql_text, sql_values
 from tabscout.rules.typed_conditions import quantity_text
+from tabscout.rules.words import plain_words
 
 SQL_TYPES = {
     pl.String: "TEXT",
@@ -122,13 +124,18 @@ def conditions(draw, name, parsing, values):
 def cases(draw):
     columns = dict(zip(draw(st.permutations(NAMES)), COLUMNS, strict=False))
     condition = st.one_of(conditions(name, parsing, values) for name, (parsing, _, values) in columns.items())
-    rule = st.builds(Rule, st.lists(condition, min_size=1, max_size=2).map(tuple), st.sampled_from(LABELS))
-    rules = draw(st.lists(rule, min_size=1, max_size=5)) + draw(st.sampled_from([[], [Rule((), "rest")]]))
+    is_quantity = draw(st.booleans())
+    rule = st.builds(
+        Rule,
+        st.lists(condition, min_size=1, max_size=2).map(tuple),
+        st.sampled_from(NUMBERS if is_quantity else LABELS),
+        spread=st.just(SpreadRecord(1.5, 9) if is_quantity else None),
+    )
+    rules = draw(st.lists(rule, min_size=1, max_size=5)) + draw(st.sampled_from([[], [Rule((), "12.7")]]))
     random = draw(st.randoms(use_true_random=True))
     cells = {name: random.choices([None, "", *texts], k=60) for name, (_, texts, _) in columns.items()}
-    return RuleBase(
-        tuple(rules), parsings={name: column[0] for name, column in columns.items()}
-    ), pl.DataFrame(cells)
+    parsings = {name: column[0] for name, column in columns.items()}
+    return RuleBase(tuple(rules), parsings=parsings, is_quantity=is_quantity), pl.DataFrame(cells)
 
 
 def by_python(source, frame):
@@ -173,6 +180,63 @@ def test_exports_agree_with_tabscout_on_text_and_on_values(exported, case):
     base, cells = case
     for frame in (cells, parse(cells, base.parsings)):
         assert exported(base, frame) == predicted(base, cells)
+
+
+PIECES = [
+    *"aA%_\\'\"$.*[(^|<>+#-, \n\r\xa0",
+    "Žluť",
+    "ŽLUŤ",
+    "ς",
+    "Σ",
+    "İ",
+    "ı",
+    "K",
+    "ß",
+    "好",
+    "吃",
+    "ไท",
+    "😀",
+    "\u0301",
+]
+phrases = st.lists(st.sampled_from(PIECES), min_size=1, max_size=3).map("".join).filter(plain_words)
+
+
+@settings(max_examples=8)
+@given(
+    st.lists(
+        st.tuples(st.lists(phrases, min_size=1, max_size=2), st.booleans(), st.booleans()),
+        min_size=1,
+        max_size=3,
+    ),
+    st.randoms(use_true_random=True),
+)
+def test_exports_find_the_same_words(exported, sought, random):
+    conditions = [
+        Condition("x", tuple(words), negated, or_missing=missing, contains=True)
+        for words, negated, missing in sought
+    ]
+    # A rule for every subset of the conditions, the largest first, so that the answer tells which hold.
+    subsets = [subset for size in (3, 2, 1) for subset in combinations(conditions, size)]
+    base = RuleBase(
+        tuple(Rule(subset, str(at)) for at, subset in enumerate(subsets)), parsings={"x": Parsing("text")}
+    )
+    named = [case(word) for words, *_ in sought for word in words for case in (str, str.upper, str.lower)]
+    texts = [
+        "".join(random.choices([*PIECES, *named * 5, *" " * 10], k=random.randint(1, 4))) for _ in range(150)
+    ]
+    cells = pl.DataFrame({"x": [None, "", *named, *texts]})
+    assert exported(base, cells) == predicted(base, cells)
+
+
+def test_values_are_exported_as_the_same_numbers(exported):
+    rules = [
+        Rule((Condition("x", (str(at),)),), value) for at, value in enumerate([*NUMBERS, "1e-9", "181000.7"])
+    ]
+    base = RuleBase(tuple(rules), parsings={"x": Parsing("numeric")}, is_quantity=True)
+    expected = [float(rule.label) for rule in rules]
+    assert exported(base, pl.DataFrame({"x": range(len(rules) + 1)})) == [*expected, None]
+    assert exported(RuleBase((Rule((), "2.5"),), is_quantity=True), pl.DataFrame({"x": [1]})) == [2.5]
+    assert [rule["value"] for rule in json.loads(json_text(base))["rules"]] == expected
 
 
 @pytest.mark.parametrize(("parsing", "texts", "values"), COLUMNS)

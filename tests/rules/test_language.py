@@ -1,4 +1,5 @@
 import re
+from dataclasses import replace
 
 import pytest
 from hypothesis import given
@@ -9,7 +10,7 @@ from tabscout.core.errors import TabscoutError
 from tabscout.reading.parsing import Parsing
 from tabscout.rules.parser import parse_rules, read_rules
 from tabscout.rules.printer import rules_text
-from tabscout.rules.rule_base import Condition, IntervalLimit, Rule, RuleBase
+from tabscout.rules.rule_base import Condition, IntervalLimit, Rule, RuleBase, SpreadRecord
 
 TRICKY = [
     "if",
@@ -21,6 +22,8 @@ TRICKY = [
     "class",
     "from",
     "month",
+    "contains",
+    "spread",
     "<",
     "=",
     "(",
@@ -39,6 +42,7 @@ conditions = st.one_of(
         values=st.lists(words, min_size=1, max_size=3).map(tuple),
         negated=st.booleans(),
         or_missing=st.booleans(),
+        contains=st.booleans(),
         **common,
     ),
     st.builds(Condition, low=limits, high=st.none() | limits, or_missing=st.booleans(), **common),
@@ -70,6 +74,15 @@ parsings = st.builds(
 def test_printing_and_parsing_round_trip(listed, default, target, declared):
     base = RuleBase((*listed, Rule((), default)), target, declared)
     assert parse_rules(rules_text(base).encode().decode()) == base
+
+
+@given(st.lists(rules, min_size=1, max_size=3), words, st.floats(0, 1e300))
+def test_rules_for_a_quantity_round_trip(listed, target, spread):
+    valued = tuple(
+        replace(rule, record=None, spread=rule.record and SpreadRecord(spread, 3)) for rule in listed
+    )
+    base = RuleBase(valued, target, is_quantity=True)
+    assert parse_rules(rules_text(base)) == base
 
 
 @given(

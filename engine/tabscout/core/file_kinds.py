@@ -35,7 +35,7 @@ SIGNATURES = {
     FileKind.RULES_EXPORT: r'(-- |""")Rules from tabscout|\{\s*"format": \d+,\s*"target":',
     FileKind.SCRIPT: r'"""Trains .*tabscout',
     FileKind.REPORT: r"(<!doctype html>|# )(?s:.*)A report on .*, by tabscout ",
-    FileKind.RULES: r"(?i)(\s|#.*\n|CLASS .*\n)*+(FORMAT \d+\s|(PINNED\s+)?IF\s(?s:.*?)\sTHEN\s)",
+    FileKind.RULES: r"(?i)(\s|#.*\n|(CLASS|QUANTITY) .*\n)*+(FORMAT \d+\s|(PINNED\s+)?IF\s(?s:.*?)\sTHEN\s)",
     FileKind.TABLE: r"PAR1|ARROW1|(?i:(\s|%.*\n)*+@relation\s)",
 }
 

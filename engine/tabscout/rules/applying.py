@@ -1,14 +1,17 @@
 """Runs a rule base on typed rows."""
 
 from collections.abc import Iterable, Sequence
+from functools import reduce
+from operator import or_
 
 import numpy as np
 import polars as pl
 
 from tabscout.preparing.feature_layout import DATE_PARTS
 from tabscout.reading.batch import unnamed
-from tabscout.rules.rule_base import Condition, RuleBase
-from tabscout.rules.typed_conditions import typed_condition
+from tabscout.rules.rule_base import Condition, RuleBase, RulesError, placed
+from tabscout.rules.typed_conditions import as_number, typed_condition
+from tabscout.rules.words import words_pattern
 from tabscout.stats.arrays import Floats, Indices, Mask
 
 
@@ -34,10 +37,14 @@ def passing_all(conditions: Iterable[Condition], base: RuleBase, frame: pl.DataF
             )
             passed &= np.where(np.isnan(numbers), check.or_missing, held)
         else:
-            passed &= (
-                (cells.is_in(list(check.values)) != check.negated).fill_null(check.or_missing).to_numpy()
-            )
+            found = holding(cells, check.values) if check.contains else cells.is_in(list(check.values))
+            passed &= (found != check.negated).fill_null(check.or_missing).to_numpy()
     return passed
+
+
+def holding(cells: pl.Series, alternatives: Iterable[str]) -> pl.Series:
+    """Whether each cell holds any of these plain words. Null for a missing cell."""
+    return reduce(or_, (cells.cast(pl.String).str.contains(words_pattern(words)) for words in alternatives))
 
 
 def fired_rules(base: RuleBase, frame: pl.DataFrame) -> Indices:
@@ -53,6 +60,20 @@ def rule_labels(base: RuleBase) -> list[str]:
     parsing = base.parsings.get(base.target or "")
     aliases = dict(parsing.aliases) if parsing else {}
     return [aliases.get(rule.label, str(rule.label)) for rule in base.rules]
+
+
+def rule_values(base: RuleBase) -> Floats:
+    """Each rule's value, where the target is a quantity."""
+    for rule in base.rules:
+        if as_number(rule.label) is None:
+            message = f"{base.target or 'The target'} is a quantity. Write a number, not {rule.label!r}."
+            raise RulesError(placed(rule.label, message))
+    return np.array([as_number(rule.label) for rule in base.rules])
+
+
+def rule_answers(base: RuleBase) -> list[str | float]:
+    """What each rule gives: its class as it is written, or its value."""
+    return rule_values(base).tolist() if base.is_quantity else [str(rule.label) for rule in base.rules]
 
 
 def laplace_precision(correct: Floats | int, covered: Floats | int, classes: int) -> Floats:
@@ -79,7 +100,7 @@ def rule_probabilities(base: RuleBase, classes: Sequence[str]) -> Floats:
 def apply_rules(base: RuleBase, frame: pl.DataFrame) -> pl.DataFrame:
     """Each row's `prediction`, and the `rule` that gave it, counted from 1. Both are null if none fired."""
     answers = {
-        "prediction": pl.Series([*(str(rule.label) for rule in base.rules), None], dtype=pl.String),
+        "prediction": pl.Series([*rule_answers(base), None]),
         "rule": pl.Series([*range(1, len(base.rules) + 1), None], dtype=pl.Int64),
     }
     return pl.DataFrame(answers)[fired_rules(base, frame)]

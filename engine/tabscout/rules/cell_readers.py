@@ -21,6 +21,17 @@ def label(
     return None if not text or text in missing else aliases.get(text, text)
 
 
+def folded(character: str) -> str:
+    """The one character that stands for all the cases of a letter."""
+    return (character.upper() if len(character.upper()) == 1 else character).lower()[0]
+
+
+def spaced_words(text: str | None, separators: str) -> str:
+    """The folded words of a text, with one space before, between and after them."""
+    spaced = "".join(" " if character in separators else folded(character) for character in text or "")
+    return " " + " ".join(filter(None, spaced.split(" "))) + " "
+
+
 def number(
     cell: object,
     pattern: str,

@@ -1,31 +1,27 @@
 """Counts how rules fare on labelled rows, a batch at a time, and says what is amiss with them."""
 
-import math
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Literal, Self
 
 import numpy as np
 import polars as pl
-from scipy.stats import fisher_exact
 
-from tabscout.core.errors import TabscoutError, unknown
-from tabscout.core.message import Hint, Message
+from tabscout.core.errors import unknown
 from tabscout.core.wording import first_few
-from tabscout.preparing.feature_layout import codes
 from tabscout.reading.batch import unnamed
-from tabscout.rules.applying import passing_all, rule_labels
+from tabscout.rules.applying import holding, passing_all, rule_labels
 from tabscout.rules.printer import condition_text, rule_text
-from tabscout.rules.rule_base import Rule, RuleBase, placed
+from tabscout.rules.rule_base import Condition, Rule, RuleBase, placed
 from tabscout.rules.typed_conditions import typed_condition
+from tabscout.rules.words import plain_words
 from tabscout.stats.arrays import Indices
-from tabscout.stats.contingency import contingency
+from tabscout.tasks.error_totals import ErrorSizes
 
-MAX_CLASSES = 2000
 REMEMBERED_VALUES = 2000
-Z_95 = 1.959964
-# A rule has got worse if its share of correct rows fell by this much, and chance is this unlikely a cause.
-NOTABLE_FALL = 0.05
+# A rule has got worse only if chance is this unlikely a cause.
 SIGNIFICANCE = 0.01
 
 
@@ -34,18 +30,23 @@ class RuleFigures:
     """How one rule fares.
 
     `covered` rows are those on which the rule fired. `matched` also counts those that earlier rules took.
-    `interval` holds, with 95% confidence, the share of correct rows (Wilson's).
+    A rule gives a class, and has `correct` rows, or it gives a `value`. Then its rows have their `mean`, and
+    `spread` is the root mean square of its errors. `interval` holds, with 95% confidence, the share of
+    correct rows (Wilson's) or the mean (Student's).
     """
 
     number: int
     text: str
     conditions: tuple[str, ...]
-    class_: str
+    class_: str | None
     pinned: bool
     covered: int
-    correct: int
+    correct: int | None
     interval: tuple[float, float] | None
     matched: int
+    value: float | None = None
+    mean: float | None = None
+    spread: float | None = None
 
 
 @dataclass(frozen=True)
@@ -62,131 +63,124 @@ class RuleFinding:
 class RuleBaseFigures:
     """How a rule base fares.
 
-    `confusion` has the true class down and the given one across, both in the order of `classes`.
-    `default_rows` are covered by no rule with conditions. Without a default, they are given no class.
+    `confusion` has the true class down and the given one across, both in the order of `classes`. A quantity
+    has `errors` instead. `default_rows` are covered by no rule with conditions. Without a default, they get
+    no prediction. `word_rows` counts the rows that hold each word of a `CONTAINS`, by column and word.
     """
 
     rules: tuple[RuleFigures, ...]
     default_rows: int
     classes: tuple[str, ...]
     confusion: list[list[int]]
+    errors: ErrorSizes | None
     findings: tuple[RuleFinding, ...]
+    word_rows: Mapping[tuple[str, str], int] = field(repr=False)
 
 
-class RuleCounter:
-    """Counts the rows that each rule covers. It holds counts only, so a file may have any size."""
+class RuleCounter(ABC):
+    """Counts the rows that each rule covers. It holds sums only, so a file may have any size."""
 
-    def __init__(self, base: RuleBase, classes: Sequence[str] = ()) -> None:
+    def __init__(self, base: RuleBase) -> None:
         self.base = base
         self.labels = rule_labels(base)
-        self.classes = tuple(dict.fromkeys([*classes, *self.labels]))
         size = len(base.rules)
-        # By the rule that fired (last: none), and by the true class.
-        self.counts = np.zeros((size + 1, len(self.classes)), dtype=np.intp)
+        # By the rule that fired (last: none).
+        self.covered = np.zeros(size + 1, dtype=np.intp)
         # By a rule that matched, and by the rule that fired.
         self.taken = np.zeros((size, size), dtype=np.intp)
         self.seen: dict[str, set[str]] = {
-            name: set() for name in base.columns if base.parsings[name].holds_labels
+            condition.column: set()
+            for condition in base.conditions
+            if base.parsings[condition.column].holds_labels and not condition.contains
         }
+        self.word_rows = Counter[tuple[str, str]]()
 
     def add(self, frame: pl.DataFrame) -> Self:
-        """Count typed rows, all of which have a class."""
-        actual = self._class_codes(unnamed(frame, str(self.base.target)))
-        size = len(self.base.rules)
+        """Count the typed rows that have a target."""
+        target = unnamed(frame, str(self.base.target))
+        has_target = target.is_finite() if self.base.is_quantity else target.is_not_null()
+        frame, size = frame.filter(has_target), len(self.base.rules)
         fired = np.full(frame.height, size)
         for position, rule in enumerate(self.base.rules):
             matched = passing_all(rule.conditions, self.base, frame)
             np.putmask(fired, matched & (fired == size), position)
             self.taken[position] += np.bincount(fired[matched], minlength=size)
-        self.counts += contingency(fired, actual, (size + 1, len(self.classes)))
+        self.covered += np.bincount(fired, minlength=size + 1)
+        self._add_targets(fired, target.filter(has_target))
         for name, seen in self.seen.items():
             if len(seen) <= REMEMBERED_VALUES:
                 seen.update(unnamed(frame, name).drop_nulls().unique().head(REMEMBERED_VALUES + 1))
+        for name, words in self.base.searched_words.items():
+            for word in set(words):
+                self.word_rows[name, word] += int(holding(unnamed(frame, name), [plain_words(word)]).sum())
         return self
 
-    def _class_codes(self, labels: pl.Series) -> Indices:
-        self.classes = tuple(dict.fromkeys([*self.classes, *labels.unique().sort().head(MAX_CLASSES + 1)]))
-        if len(self.classes) > MAX_CLASSES:
-            raise TabscoutError(
-                Message(
-                    "{} has over {:,} classes. Choose another with {}.",
-                    self.base.target,
-                    MAX_CLASSES,
-                    Hint("target"),
-                )
-            )
-        self.counts = np.pad(self.counts, [(0, 0), (0, len(self.classes) - self.counts.shape[1])])
-        return codes(labels, self.classes).to_numpy().astype(np.intp)
+    @abstractmethod
+    def _add_targets(self, fired: Indices, target: pl.Series) -> None:
+        """Count each row's target towards the rule that fired."""
 
-    @property
-    def decisions(self) -> Indices:
-        """The class that each rule gives. After the last comes a number that stands for none."""
-        return np.array([*map(self.classes.index, self.labels), len(self.classes)])
+    @abstractmethod
+    def baseline(self, metric: str) -> float:
+        """The score of always guessing, on the counted rows."""
 
-    @property
-    def confusion(self) -> Indices:
-        """Rows by true class (down) and by the class given (across). A last column has those given none."""
-        table = np.zeros((len(self.classes) + 1, len(self.classes)), dtype=np.intp)
-        np.add.at(table, self.decisions, self.counts)
-        return table.T
+    @abstractmethod
+    def _recorded(self, position: int, rule: Rule) -> Rule:
+        """The rule with its counts as its record."""
+
+    @abstractmethod
+    def _worse(self, rule: RuleFigures) -> Iterator[RuleFinding]:
+        """A finding if the rule does clearly worse than its record."""
 
     def figures(self) -> RuleBaseFigures:
-        rules, checks = self._by_rule(), (self._unknown_values, self._idle, self._worse, self._overlaps)
-        order = sorted(range(len(self.classes)), key=self.classes.__getitem__)
+        rules = tuple(self._rule_figures(position, rule) for position, rule in enumerate(self.base.rules))
+        checks = self._unknown_values, self._idle, self._worse, self._overlaps
         return RuleBaseFigures(
             rules,
-            int(self.counts[sum(bool(rule.conditions) for rule in rules) :].sum()),
-            tuple(sorted(self.classes)),
-            self.confusion[np.ix_(order, order)].tolist(),
-            tuple(finding for check in checks for rule in rules for finding in check(rule)),
+            default_rows=int(self.covered[sum(bool(rule.conditions) for rule in rules) :].sum()),
+            classes=(),
+            confusion=[],
+            errors=None,
+            findings=tuple(finding for check in checks for rule in rules for finding in check(rule)),
+            word_rows=dict(self.word_rows),
         )
 
     def recorded(self) -> RuleBase:
         """The base with these counts as its records, which a later check compares with."""
-        pairs = zip(self.base.rules, self._by_rule(), strict=True)
-        return replace(
-            self.base, rules=tuple(replace(rule, record=(it.correct, it.covered)) for rule, it in pairs)
-        )
-
-    def _by_rule(self) -> tuple[RuleFigures, ...]:
-        return tuple(self._rule_figures(position, rule) for position, rule in enumerate(self.base.rules))
+        rules = (self._recorded(position, rule) for position, rule in enumerate(self.base.rules))
+        return replace(self.base, rules=tuple(rules))
 
     def _rule_figures(self, position: int, rule: Rule) -> RuleFigures:
-        covered = int(self.counts[position].sum())
-        correct = int(self.counts[position, self.classes.index(self.labels[position])])
         return RuleFigures(
             number=position + 1,
             text=rule_text(rule),
             conditions=tuple(map(condition_text, rule.conditions)),
-            class_=str(rule.label),
+            class_=None,
             pinned=rule.pinned,
-            covered=covered,
-            correct=correct,
-            interval=wilson(correct, covered),
+            covered=int(self.covered[position]),
+            correct=None,
+            interval=None,
             matched=int(self.taken[position].sum()),
         )
 
     def _unknown_values(self, figures: RuleFigures) -> Iterator[RuleFinding]:
         """They are no error, since a new file need not hold every value, but most are typing mistakes."""
-        rule = self.base.rules[figures.number - 1]
-        present = [name for name, rows in zip(self.classes, self.counts.sum(axis=0), strict=True) if rows]
-        unknowns = [] if self.labels[figures.number - 1] in present else [("class", rule.label, present)]
-        for condition in rule.conditions:
-            seen = self.seen.get(condition.column)
-            if seen is not None and len(seen) <= REMEMBERED_VALUES:
-                meant = zip(
-                    condition.values,
-                    typed_condition(condition, self.base.parsings[condition.column]).values,
-                    strict=False,
-                )
-                unknowns += [
-                    (f"value of {condition.column}", word, sorted(seen))
-                    for word, value in meant
-                    if value not in seen
-                ]
-        for what, word, known in unknowns:
-            message = f"Rule {figures.number}: {placed(word, str(unknown(what, word, known)))}"
-            yield RuleFinding("unknown_value", figures.number, message)
+        for condition in self.base.rules[figures.number - 1].conditions:
+            check = self._absent_words if condition.contains else self._absent_labels
+            yield from check(figures.number, condition)
+
+    def _absent_words(self, number: int, condition: Condition) -> Iterator[RuleFinding]:
+        for word in condition.values:
+            if not self.word_rows[condition.column, word]:
+                message = placed(word, f"No cell of {condition.column} holds {word!r} as a whole word.")
+                yield RuleFinding("unknown_value", number, f"Rule {number}: {message}")
+
+    def _absent_labels(self, number: int, condition: Condition) -> Iterator[RuleFinding]:
+        seen = self.seen.get(condition.column)
+        if seen is not None and len(seen) <= REMEMBERED_VALUES:
+            meant = typed_condition(condition, self.base.parsings[condition.column]).values
+            for word, value in zip(condition.values, meant, strict=False):
+                if value not in seen:
+                    yield unknown_value(number, f"value of {condition.column}", word, sorted(seen))
 
     def _idle(self, rule: RuleFigures) -> Iterator[RuleFinding]:
         if rule.covered or not rule.conditions:
@@ -201,21 +195,12 @@ class RuleCounter:
         message = f"Rule {rule.number} is shadowed by {takers}: none of its {rule.matched:,} rows reaches it."
         yield RuleFinding("shadowed", rule.number, message, others)
 
-    def _worse(self, rule: RuleFigures) -> Iterator[RuleFinding]:
-        correct, covered = self.base.rules[rule.number - 1].record or (0, 0)
-        if covered and rule.covered and correct / covered - rule.correct / rule.covered >= NOTABLE_FALL:
-            table = [[correct, covered - correct], [rule.correct, rule.covered - rule.correct]]
-            if fisher_exact(table, alternative="greater").pvalue < SIGNIFICANCE:
-                now, then = rule.correct / rule.covered, correct / covered
-                message = f"Rule {rule.number} has got worse: {now:.1%} correct, from {then:.1%}."
-                yield RuleFinding("worse", rule.number, message)
-
     def _overlaps(self, rule: RuleFigures) -> Iterator[RuleFinding]:
         lost = self.taken[rule.number - 1] * [label != self.labels[rule.number - 1] for label in self.labels]
         if rule.conditions and lost.any():
             others = tuple((np.argsort(-lost, kind="stable")[: np.count_nonzero(lost)] + 1).tolist())
-            takers = _numbered(others)
-            message = f"Rule {rule.number} overlaps {takers} of another class, on {lost.sum():,} of its rows."
+            takers = f"{_numbered(others)} of another {'value' if self.base.is_quantity else 'class'}"
+            message = f"Rule {rule.number} overlaps {takers}, on {lost.sum():,} of its rows."
             yield RuleFinding("overlap", rule.number, message, others)
 
 
@@ -224,9 +209,6 @@ def _numbered(rules: Sequence[int]) -> str:
     return f"{noun} {first_few([str(rule) for rule in rules])}"
 
 
-def wilson(correct: int, covered: int) -> tuple[float, float] | None:
-    if not covered:
-        return None
-    centre, total = correct + Z_95**2 / 2, covered + Z_95**2
-    half = Z_95 * math.sqrt(correct * (covered - correct) / covered + Z_95**2 / 4)
-    return max(0.0, (centre - half) / total), min(1.0, (centre + half) / total)
+def unknown_value(number: int, what: str, word: str, known: Sequence[str]) -> RuleFinding:
+    message = placed(word, str(unknown(what, word, known)))
+    return RuleFinding("unknown_value", number, f"Rule {number}: {message}")

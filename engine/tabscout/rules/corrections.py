@@ -14,21 +14,20 @@ from tabscout.rules.applying import compared_values, fired_rules, passing_all
 from tabscout.rules.bins import bin_columns
 from tabscout.rules.covering import coded_rule
 from tabscout.rules.growing import TINY, RuleGrower, Terms
-from tabscout.rules.naming import limit_at, named_rule
+from tabscout.rules.naming import limit_at, named_conditions
 from tabscout.rules.printer import condition_text, rule_text
+from tabscout.rules.rewards import Rewards
 from tabscout.rules.rule_base import Condition, Rule, RuleBase, RulesError
-from tabscout.rules.thresholds import noise_price, round_off, roundest_cut
+from tabscout.rules.thresholds import round_off, roundest_cut
 from tabscout.rules.typed_conditions import typed_condition
 from tabscout.stats.arrays import Floats, Indices, Mask
-from tabscout.tasks.labeled_data import LabeledData
 
 NEW_RULE_CONDITIONS = 3
-NEEDY_CLASSES = 5
 
 
 @dataclass(frozen=True)
 class RuleEdit:
-    """An edit that changes or adds the rule numbered `rule`. `worth` is its gain in weighted rows."""
+    """An edit that changes or adds the rule numbered `rule`. `worth` is its gain in rewards."""
 
     rule: int
     description: str
@@ -37,29 +36,24 @@ class RuleEdit:
 
 
 class RuleEditSearch:
-    """Searches for edits. `frame` and `data` hold the same rows, which have these `weights`."""
+    """Searches for edits. `frame` and the data of the `rewards` hold the same rows."""
 
-    def __init__(
-        self,
-        base: RuleBase,
-        frame: pl.DataFrame,
-        data: LabeledData,
-        layout: FeatureLayout,
-        weights: Floats,
-    ) -> None:
+    def __init__(self, base: RuleBase, frame: pl.DataFrame, layout: FeatureLayout, rewards: Rewards) -> None:
         self.base, self.layout = base, layout
-        self.frame, self.data, self.weights = frame, data, weights
-        self.binnings, codes = bin_columns(data.X, data.y, data.features)
+        self.frame, self.data, self.rewards = frame, rewards.data, rewards
+        self.binnings, codes = bin_columns(self.data.X, self.data.strata, self.data.features)
         self.grower = RuleGrower(self.binnings, codes, NEW_RULE_CONDITIONS)
         self.fired = fired_rules(base, frame)
-        self.earned = self._earned(self.fired)
-        # A change must earn this, and as much again for each condition that it adds, to be more than noise.
-        self.price = max(0.4, noise_price((self.earned == 0) @ weights**2))
+        self.earned = rewards.of(None)
+        for position, rule in enumerate(base.rules):
+            np.putmask(self.earned, self.fired == position, rewards.of(rule.label))
+        # A change must earn this, and as much again for each condition that it adds.
+        self.price = rewards.price(self.earned)
 
     def changes(self, progress: Progress) -> list[RuleEdit]:
         """The best change to each rule that is not pinned, and new rules, the best first."""
-        found = list(self._new_rules())
-        fallback = np.zeros(len(self.weights))
+        found = self._new_rules()
+        fallback = self.rewards.of(None)
         for position, rule in reversed(list(enumerate(self.base.rules))):
             progress(
                 ProgressStep(
@@ -68,13 +62,13 @@ class RuleEditSearch:
             )
             if not rule.pinned:
                 found += sorted(self._changes_to(position, fallback), key=lambda change: -change.worth)[:1]
-            fallback = np.where(self._covers(rule.conditions), self._reward(rule.label), fallback)
+            fallback = np.where(self._covers(rule.conditions), self.rewards.of(rule.label), fallback)
         return sorted((change for change in found if change.worth > 0), key=lambda change: -change.worth)
 
     def _changes_to(self, position: int, fallback: Floats) -> Iterator[RuleEdit]:
         rule, number = self.base.rules[position], position + 1
         fires, reaches = self.fired == position, self.fired >= position
-        gain = (self._reward(rule.label) - fallback) * reaches
+        gain = (self.rewards.of(rule.label) - fallback) * reaches
         now = gain[fires].sum()
 
         def change(description: str, worth: float, *rules: Rule) -> RuleEdit:
@@ -86,10 +80,10 @@ class RuleEditSearch:
                 description, gain[self._covers(conditions)].sum() - now - charge, rule.edited(conditions)
             )
 
-        by_class = np.bincount(self.data.y[fires], self.weights[fires], len(self.data.classes))
-        label = self.data.classes[int(by_class.argmax())]
-        worth = by_class.max() - self.earned[fires].sum() - self.price
-        yield change(f"Give {label} instead of {rule.label}", worth, rule.edited(rule.conditions, label))
+        if fires.any():
+            label = self.rewards.best_label(fires)
+            worth = (self.rewards.of(label) - self.earned)[fires].sum() - self.price
+            yield change(f"Give {label} instead of {rule.label}", worth, rule.edited(rule.conditions, label))
         if not rule.conditions:
             return
         # A simpler base is worth having even where it puts no row right.
@@ -130,42 +124,39 @@ class RuleEditSearch:
     def _best_condition(self, rows: Indices, gain: Floats) -> Iterator[Condition]:
         term = self.grower.best_term(rows, gain, lambda good, bad, cost: good - bad - self.price * cost)
         if 0 < term.covers[rows].sum() < len(rows):
-            yield from self._named((term,), 0).conditions
+            yield from self._named((term,))
 
-    def _new_rules(self) -> Iterator[RuleEdit]:
-        """For the classes that lose most: a rule after the pinned ones, or one just ahead of the default."""
-        rules, classes = self.base.rules, self.data.classes
+    def _new_rules(self) -> list[RuleEdit]:
+        """For the labels most needed: a rule after the pinned ones, or one just ahead of the default."""
+        rules, found = self.base.rules, list[RuleEdit]()
         first = max((at + 1 for at, rule in enumerate(rules) if rule.pinned), default=0)
-        lost = np.bincount(self.data.y, self.weights - self.earned, len(classes))
-        for label in np.argsort(-lost, kind="stable")[:NEEDY_CLASSES].tolist():
+        for label in self.rewards.needed_labels(self.earned):
             options = []
             for position in (sum(bool(rule.conditions) for rule in rules), first):
-                gain = (self._reward(classes[label]) - self.earned) * (self.fired >= position)
+                gain = (self.rewards.of(label) - self.earned) * (self.fired >= position)
                 _, *stages = self.grower.grow((), np.flatnonzero(gain), gain, self.price)
                 for terms, good, bad in stages:
                     options.append((good - bad - self.price * (1 + len(terms)), position, terms))
             if options:
-                worth, position, terms = max(options, key=lambda option: option[0])
-                rule = self._named(terms, label)
-                yield RuleEdit(
-                    position + 1, f"Insert {rule_text(rule)}", worth, self.base.spliced(position, 0, rule)
-                )
+                _, position, terms = max(options, key=lambda option: option[0])
+                if (edit := self._inserted(position, terms)) not in found:
+                    found.append(edit)
+        return found
 
-    def _named(self, terms: Terms, label: int) -> Rule:
-        rule = round_off([coded_rule(terms, label, self.binnings)], self.data.X)[0]
-        return named_rule(rule, self.layout, self.base.parsings, self.data.classes)
+    def _inserted(self, position: int, terms: Terms) -> RuleEdit:
+        conditions = self._named(terms)
+        taken = self._covers(conditions) & (self.fired >= position)
+        rule = Rule(conditions, self.rewards.best_label(taken if taken.any() else ~taken))
+        worth = (self.rewards.of(rule.label) - self.earned)[taken].sum() - self.price * (1 + len(terms))
+        edited = self.base.spliced(position, 0, rule)
+        return RuleEdit(position + 1, f"Insert {rule_text(rule)}", float(worth), edited)
+
+    def _named(self, terms: Terms) -> tuple[Condition, ...]:
+        rule = round_off([coded_rule(terms, 0, self.binnings)], self.data.X)[0]
+        return named_conditions(rule, self.layout, self.base.parsings)
 
     def _covers(self, conditions: tuple[Condition, ...]) -> Mask:
         return passing_all(conditions, self.base, self.frame)
-
-    def _reward(self, label: str) -> Floats:
-        classes = self.data.classes
-        return np.where(self.data.y == (classes.index(label) if label in classes else -1), self.weights, 0)
-
-    def _earned(self, fired: Indices) -> Floats:
-        codes = {label: code for code, label in enumerate(self.data.classes)}
-        given = np.array([*(codes.get(rule.label, -1) for rule in self.base.rules), -1])
-        return np.where(given[fired] == self.data.y, self.weights, 0)
 
 
 def nudged(condition: Condition, side: str, direction: int, base: RuleBase, frame: pl.DataFrame) -> Condition:

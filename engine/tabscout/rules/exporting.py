@@ -9,6 +9,7 @@ from tabscout.core.errors import TabscoutError
 from tabscout.core.file_kinds import FileKind
 from tabscout.core.message import Hint, Message
 from tabscout.core.plain_data import to_plain
+from tabscout.rules.applying import rule_answers
 from tabscout.rules.parser import VERSION
 from tabscout.rules.printer import rule_text, rules_text
 from tabscout.rules.python import python_text
@@ -23,11 +24,15 @@ def json_text(base: RuleBase) -> str:
         {
             "text": rule_text(rule),
             "conditions": [typed_condition(c, base.parsings[c.column]) for c in rule.conditions],
-            "class": rule.label,
         }
-        for rule in base.rules
+        | (
+            {"value": answer, "spread": rule.spread and rule.spread.spread}
+            if base.is_quantity
+            else {"class": answer}
+        )
+        for rule, answer in zip(base.rules, rule_answers(base), strict=True)
     ]
-    plain = {"format": VERSION, "target": base.target, "rules": rules}
+    plain = {"format": VERSION, "target": base.target, "task": base.task, "rules": rules}
     return (
         json.dumps(to_plain(plain | {"columns": base.parsings, "file_names": base.file_names}), indent=2)
         + "\n"

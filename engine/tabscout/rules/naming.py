@@ -1,27 +1,31 @@
-"""Gives learned rules the names of their columns, values and classes."""
+"""Gives learned rules the names of their columns and values."""
 
 import math
 from collections.abc import Mapping
+
+import numpy as np
 
 from tabscout.preparing.feature_layout import FeatureLayout
 from tabscout.reading.durations import clock_seconds, clock_text
 from tabscout.reading.parsing import Parsing
 from tabscout.rules.matrix import Clause, CodedRule
-from tabscout.rules.rule_base import Condition, IntervalLimit, Rule
+from tabscout.rules.rule_base import Condition, IntervalLimit
 from tabscout.rules.typed_conditions import quantity_text
 
 DAY_SECONDS = 86_400
+WORD_PART = "word:"  # Begins the part of a feature that is 1 where a cell holds the word that follows.
 
 
-def named_rule(
-    rule: CodedRule, layout: FeatureLayout, parsings: Mapping[str, Parsing], classes: tuple[str, ...]
-) -> Rule:
-    conditions = tuple(_condition(clause, layout, parsings) for clause in rule.clauses)
-    return Rule(conditions, classes[rule.label])
+def named_conditions(
+    rule: CodedRule, layout: FeatureLayout, parsings: Mapping[str, Parsing]
+) -> tuple[Condition, ...]:
+    return tuple(_condition(clause, layout, parsings) for clause in rule.clauses)
 
 
 def _condition(clause: Clause, layout: FeatureLayout, parsings: Mapping[str, Parsing]) -> Condition:
     levels, (column, part) = layout.features[clause.column].levels, layout.sources[clause.column]
+    if part and part.startswith(WORD_PART):
+        return _word_condition(clause, column, part.removeprefix(WORD_PART))
     shown_part = None if part == "days" else part
     if clause.codes is not None:
         values = tuple(levels[int(code)] for code in clause.codes)
@@ -39,6 +43,13 @@ def _condition(clause: Clause, layout: FeatureLayout, parsings: Mapping[str, Par
     if low and low == high:
         return Condition(column, (low.value,), or_missing=clause.missing, part=shown_part)
     return Condition(column, low=low, high=high, or_missing=clause.missing, part=shown_part)
+
+
+def _word_condition(clause: Clause, column: str, word: str) -> Condition:
+    passes_without, passes_with = clause.holds(np.array([0.0, 1.0])).tolist()
+    if passes_without == passes_with:
+        return Condition(column, negated=passes_with, or_missing=clause.missing)
+    return Condition(column, (word,), passes_without, or_missing=clause.missing, contains=True)
 
 
 def limit_at(cut: float, is_low: bool, parsing: Parsing, scale: int = 1) -> IntervalLimit:

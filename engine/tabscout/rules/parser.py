@@ -1,5 +1,7 @@
 """Reads the rules language, which docs/rules.md describes. Nothing in it is ever run as code."""
 
+import math
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -8,7 +10,16 @@ from tabscout.core.errors import LimitError, ReadError, unknown
 from tabscout.reading.dates import ISO_DATES
 from tabscout.reading.parsing import KINDS, Parsing, checked_zone, from_version_1
 from tabscout.reading.schema import TrainingValues
-from tabscout.rules.rule_base import DATE_PARTS, Condition, IntervalLimit, Rule, RuleBase, RulesError, placed
+from tabscout.rules.rule_base import (
+    DATE_PARTS,
+    Condition,
+    IntervalLimit,
+    Rule,
+    RuleBase,
+    RulesError,
+    SpreadRecord,
+    placed,
+)
 from tabscout.rules.tokens import TokenCursor
 
 VERSION = 2
@@ -60,14 +71,14 @@ def _rule_base(words: TokenCursor) -> RuleBase:
     file_names: dict[str, str] = {}
     values: dict[str, TrainingValues] = {}
     comments: list[str] = []
-    target, version = None, VERSION
+    target, version, target_keyword = None, VERSION, None
     while not words.ended:
         start = words.peek().word
-        keyword = words.expect("IF", "ELSE", "PINNED", "CLASS", "COLUMN", "FORMAT")
+        keyword = words.expect("IF", "ELSE", "PINNED", "CLASS", "QUANTITY", "COLUMN", "FORMAT")
         if keyword == "FORMAT":
             version = read_version(words)
-        elif keyword == "CLASS":
-            target = words.word("the class column")
+        elif keyword in ("CLASS", "QUANTITY"):
+            target, target_keyword = words.word("the target column"), keyword
         elif keyword == "COLUMN":
             name = words.word("a column")
             if words.accept("FROM"):
@@ -86,7 +97,17 @@ def _rule_base(words: TokenCursor) -> RuleBase:
         raise words.mistake("a rule, such as IF outlook = sunny THEN no")
     if version == 1:
         parsings = {name: from_version_1(parsing) for name, parsing in parsings.items()}
-    return RuleBase(tuple(rules), target, parsings, file_names, tuple(comments), values)
+    is_quantity = _is_quantity(rules, target_keyword)
+    return RuleBase(tuple(rules), target, parsings, file_names, tuple(comments), values, is_quantity)
+
+
+def _is_quantity(rules: list[Rule], target_keyword: str | None) -> bool:
+    is_quantity = target_keyword == "QUANTITY" if target_keyword else any(rule.spread for rule in rules)
+    for rule in rules:
+        if rule.record if is_quantity else rule.spread:
+            message = "WAS goes with a CLASS, and SPREAD with a QUANTITY. Remove the one that does not fit."
+            raise RulesError(placed(rule.label, message))
+    return is_quantity
 
 
 def read_version(words: TokenCursor) -> int:
@@ -104,16 +125,26 @@ def _rule(words: TokenCursor, keyword: str) -> Rule:
     conditions = () if keyword == "ELSE" else read_conditions(words)
     if words.peek(1).says("="):
         # As in THEN play = no.
-        words.word("the class column")
+        words.word("the target column")
         words.expect("=")
-    label, record = words.word("a class"), None
+    label, record = words.word("a class or a value"), None
     if words.accept("WAS"):
         start, correct = words.peek().word, words.count()
         words.expect("OF")
         record = correct, words.count()
         if correct > record[1]:
             raise RulesError(placed(start, "More rows are correct than covered. Mend or remove WAS."))
-    return Rule(conditions, label, pinned, record, words.comments())
+    spread = _spread(words) if words.accept("SPREAD") else None
+    return Rule(conditions, label, pinned, record, words.comments(), spread)
+
+
+def _spread(words: TokenCursor) -> SpreadRecord:
+    word = words.word("a number")
+    words.expect("OVER")
+    with suppress(ValueError):
+        if 0 <= (spread := float(word)) < math.inf:
+            return SpreadRecord(spread, words.count())
+    raise RulesError(placed(word, "SPREAD takes a number of 0 or more, as in SPREAD 2.5 OVER 40."))
 
 
 def read_conditions(words: TokenCursor) -> tuple[Condition, ...]:
@@ -159,7 +190,9 @@ def _range(words: TokenCursor) -> Condition:
 
 
 def _comparison(words: TokenCursor, subject: Condition) -> Condition:
-    sign = words.accept("==", "<>") or words.expect("=", "!=", *ORDERS, "IN", "NOT", "IS", "BETWEEN")
+    sign = words.accept("==", "<>") or words.expect(
+        "=", "!=", *ORDERS, "IN", "NOT", "IS", "BETWEEN", "CONTAINS"
+    )
     if sign in ORDERS:
         limit = IntervalLimit(words.word("a value"), "=" in sign)
         return replace(subject, high=limit) if "<" in sign else replace(subject, low=limit)
@@ -171,8 +204,10 @@ def _comparison(words: TokenCursor, subject: Condition) -> Condition:
         negated = bool(words.accept("NOT"))
         words.expect("MISSING")
         return replace(subject, negated=negated, or_missing=not negated)
-    if sign == "NOT":
-        words.expect("IN")
+    if (words.expect("IN", "CONTAINS") if sign == "NOT" else sign) == "CONTAINS":
+        is_group = words.peek().says("(") or words.peek().says("{")
+        sought = words.group("a word") if is_group else (words.word("a word"),)
+        return replace(subject, values=sought, negated=sign == "NOT", contains=True)
     values = words.group("a value") if sign in ("IN", "NOT") else (words.word("a value"),)
     return replace(subject, values=values, negated=sign in ("!=", "<>", "NOT"))
 

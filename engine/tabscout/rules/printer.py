@@ -17,6 +17,9 @@ def condition_text(condition: Condition) -> str:
         text = f"{written(low.value)} {sign('<', low)} {subject} {sign('<', high)} {written(high.value)}"
     elif limit := low or high:
         text = f"{subject} {sign('>' if low else '<', limit)} {written(limit.value)}"
+    elif condition.contains:
+        sought = written(values[0]) if len(values) == 1 else _group(values)
+        text = f"{subject} {'NOT CONTAINS' if condition.negated else 'CONTAINS'} {sought}"
     elif len(values) == 1:
         text = f"{subject} {'!=' if condition.negated else '='} {written(values[0])}"
     elif values:
@@ -40,14 +43,20 @@ def rule_text(rule: Rule) -> str:
 
 def rules_text(base: RuleBase) -> str:
     head = [*_comments(base.comments), f"FORMAT {VERSION}"]
-    head += [] if base.target is None else [f"CLASS {written(base.target)}"]
+    if base.target is not None:
+        head.append(f"{'QUANTITY' if base.is_quantity else 'CLASS'} {written(base.target)}")
     rules = []
     for rule in base.rules:
-        record = "  WAS {} OF {}".format(*rule.record) if rule.record else ""
         pin = "PINNED " if rule.pinned else ""
-        rules += [*_comments(rule.comments), pin + rule_text(rule) + record]
+        rules += [*_comments(rule.comments), pin + rule_text(rule) + _record(rule)]
     columns = [" ".join(_column(name, base)) for name in base.parsings]
     return "\n\n".join("\n".join(lines) for lines in (head, rules, columns) if lines) + "\n"
+
+
+def _record(rule: Rule) -> str:
+    if rule.spread:
+        return f"  SPREAD {number_text(rule.spread.spread)} OVER {rule.spread.covered}"
+    return "  WAS {} OF {}".format(*rule.record) if rule.record else ""
 
 
 def _comments(comments: tuple[str, ...]) -> list[str]:

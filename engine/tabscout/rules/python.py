@@ -11,9 +11,11 @@ from tabscout.reading.durations import PATTERNS
 from tabscout.reading.numbers import number_pattern, thousands_pattern
 from tabscout.reading.parsing import Parsing
 from tabscout.rules import cell_readers
+from tabscout.rules.applying import rule_answers
 from tabscout.rules.rule_base import RuleBase
 from tabscout.rules.typed_conditions import TypedCondition, missing_numbers, quantity_text, typed_condition
 from tabscout.rules.variables import label_aliases, variable_names
+from tabscout.rules.words import SEPARATORS, sought_text
 
 HEAD = '"""Rules from tabscout. `predict` takes a mapping from each column to its text or value."""'
 DATE_PARTS = {None: "", "month": ".month", "weekday": ".isoweekday()", "hour": ".hour"}
@@ -22,20 +24,24 @@ DATE_PARTS = {None: "", "month": ".month", "weekday": ".isoweekday()", "hour": "
 def python_text(base: RuleBase) -> str:
     """The module's source. Names and values enter it only through `repr`."""
     variables = variable_names(base)
-    lines, readers = ["def predict(row):"], {"label": cell_readers.label}
+    lines = ["def predict(row):"]
+    readers: dict[str, Callable[..., Any]] = {"label": cell_readers.label}
     for name, variable in variables.items():
         reader, arguments = _reader(base.parsings[name])
         readers[reader.__name__] = reader
-        given = "".join(f", {key}={value!r}" for key, value in arguments.items() if value)
+        listed = "".join(f", {key}={value!r}" for key, value in arguments.items() if value)
         lines.append(
-            f"    {variable} = {reader.__name__}(row[{str(base.file_names.get(name, name))!r}]{given})"
+            f"    {variable} = {reader.__name__}(row[{str(base.file_names.get(name, name))!r}]{listed})"
         )
-    for rule in base.rules:
+    for name in base.searched_words:
+        readers |= {reader.__name__: reader for reader in (cell_readers.folded, cell_readers.spaced_words)}
+        lines.append(f"    {variables[name]}_words = spaced_words({variables[name]}, {SEPARATORS!r})")
+    for rule, given in zip(base.rules, rule_answers(base), strict=True):
         checks = [
             typed_condition(condition, base.parsings[condition.column]) for condition in rule.conditions
         ]
         tests = [_test(check, variables[check.column], base.parsings[check.column]) for check in checks]
-        answer = f"return {str(rule.label)!r}"
+        answer = f"return {given!r}" + (f"  # spread {rule.spread.spread:g}" if rule.spread else "")
         lines += [f"    if {' and '.join(tests)}:", f"        {answer}"] if tests else [f"    {answer}"]
     imports = re.findall(r"^(?:import|from) .*", inspect.getsource(cell_readers), re.MULTILINE)
     head = "\n".join([HEAD, "", "from __future__ import annotations", "", *imports, ""])
@@ -92,6 +98,9 @@ def _test(check: TypedCondition, variable: str, parsing: Parsing) -> str:
     cell = variable + DATE_PARTS[check.part]
     if check.comparisons:
         test = " and ".join(f"{cell} {op} {literal(limit)}" for op, limit in check.comparisons)
+    elif check.contains:
+        found = " or ".join(f"{sought_text(words)!r} in {variable}_words" for words in check.values)
+        test = f"not ({found})" if check.negated else f"({found})"
     else:
         test = f"{cell} {'not in' if check.negated else 'in'} [{', '.join(map(literal, check.values))}]"
     return f"({variable} is None or {test})" if check.or_missing else f"{variable} is not None and {test}"

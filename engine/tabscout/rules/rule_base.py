@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import NamedTuple, Self
 
 from tabscout.core.errors import TabscoutError
 from tabscout.reading.parsing import Parsing
@@ -36,7 +36,7 @@ class Condition:
     """A test of a cell: within the limits or, without limits, among `values` (or not, if `negated`).
 
     Values stay as they were written, since only the column's kind says what they mean. A missing cell passes
-    only with `or_missing`. `part` takes a part of a date.
+    only with `or_missing`. `part` takes a part of a date. With `contains`, values are words to look for.
     """
 
     column: str
@@ -46,6 +46,7 @@ class Condition:
     high: IntervalLimit | None = None
     or_missing: bool = False
     part: str | None = None
+    contains: bool = False
 
     @property
     def limits(self) -> tuple[IntervalLimit, ...]:
@@ -55,11 +56,18 @@ class Condition:
         return replace(self, low=limit) if side == "low" else replace(self, high=limit)
 
 
+class SpreadRecord(NamedTuple):
+    """The root mean square of a rule's errors, and the number of rows that it was taken on."""
+
+    spread: float
+    covered: int
+
+
 @dataclass(frozen=True)
 class Rule:
-    """Conditions and the class that they give. One without conditions is the default.
+    """Conditions and the class or value that they give. One without conditions is the default.
 
-    `record` is (correct, covered) from when it was saved.
+    From when it was saved, a class has the `record` (correct, covered), and a value its `spread`.
     """
 
     conditions: tuple[Condition, ...]
@@ -67,6 +75,7 @@ class Rule:
     pinned: bool = False
     record: tuple[int, int] | None = None
     comments: tuple[str, ...] = ()
+    spread: SpreadRecord | None = None
 
     @property
     def thresholds(self) -> list[tuple[int, str]]:
@@ -76,15 +85,17 @@ class Rule:
 
     def edited(self, conditions: tuple[Condition, ...], label: str | None = None) -> Self:
         """Another rule in this one's place, to which the record no longer applies."""
-        return replace(self, conditions=conditions, label=self.label if label is None else label, record=None)
+        label = self.label if label is None else label
+        return replace(self, conditions=conditions, label=label, record=None, spread=None)
 
 
 @dataclass(frozen=True)
 class RuleBase:
-    """Ordered rules: the first that covers a row gives its class. Only the last may be a default.
+    """Ordered rules: the first that covers a row gives its prediction. Only the last may be a default.
 
     `parsings` say how columns are read, and `file_names` what renamed ones are called in files. `values` tell
-    what the columns held when the rules were learned.
+    what the columns held when the rules were learned. Labels are classes, even if they are numbers,
+    unless the target `is_quantity`.
     """
 
     rules: tuple[Rule, ...]
@@ -93,13 +104,23 @@ class RuleBase:
     file_names: Mapping[str, str] = field(default_factory=dict)
     comments: tuple[str, ...] = ()
     values: Mapping[str, TrainingValues] = field(default_factory=dict)
+    is_quantity: bool = False
+
+    @property
+    def task(self) -> str:
+        return "regression" if self.is_quantity else "classification"
+
+    @property
+    def states_task(self) -> bool:
+        """Whether the rules say if they give classes or values, by naming their target or by a record."""
+        return self.is_quantity or self.target is not None or any(rule.record for rule in self.rules)
 
     @property
     def schema(self) -> Schema:
         """Of the declared columns that the rules need. A label that a rule names counts as a level."""
         named: dict[str | None, list[str]] = {self.target: [rule.label for rule in self.rules]}
         for condition in self.conditions:
-            named.setdefault(condition.column, []).extend(condition.values)
+            named.setdefault(condition.column, []).extend(() if condition.contains else condition.values)
         parsings = {str(name): parsing for name, parsing in self.parsings.items() if name in named}
         values = {name: self.values.get(name, TrainingValues()) for name in parsings}
         for name, parsing in parsings.items():
@@ -118,6 +139,15 @@ class RuleBase:
     def columns(self) -> list[str]:
         """Those that the conditions look at."""
         return list(dict.fromkeys(condition.column for condition in self.conditions))
+
+    @property
+    def searched_words(self) -> dict[str, list[str]]:
+        """By column, the words that `CONTAINS` looks for."""
+        words: dict[str, list[str]] = {}
+        for condition in self.conditions:
+            if condition.contains:
+                words.setdefault(condition.column, []).extend(condition.values)
+        return words
 
     @property
     def pinned(self) -> list[Rule]:

@@ -8,8 +8,10 @@ from itertools import zip_longest
 from typing import Any
 
 from tabscout.reading.parsing import Parsing
+from tabscout.rules.applying import rule_answers
 from tabscout.rules.rule_base import RuleBase
 from tabscout.rules.sql_cells import InexpressibleInSql, cell_steps, listed, literal
+from tabscout.rules.sql_words import holding_any, word_steps
 from tabscout.rules.typed_conditions import TypedCondition, quantity_text, typed_condition
 from tabscout.rules.variables import variable_names
 
@@ -24,19 +26,24 @@ FENCE = "LIMIT 1 OFFSET 0"
 
 
 def sql_text(base: RuleBase) -> str:
+    answers, sql_type = rule_answers(base), "DOUBLE PRECISION" if base.is_quantity else "TEXT"
     if not base.columns:
-        return f"{HEAD}CAST({literal(base.rules[0].label)} AS TEXT)\n"
+        return f"{HEAD}CAST({literal(answers[0])} AS {sql_type})\n"
     variables = variable_names(base)
     branches = []
-    for rule in base.rules:
+    for rule, answer in zip(base.rules, answers, strict=True):
         checks = [
             typed_condition(condition, base.parsings[condition.column]) for condition in rule.conditions
         ]
         tests = [_test(check, variables[check.column], base.parsings[check.column]) for check in checks]
         start = f"WHEN {' AND '.join(tests)} THEN" if tests else "ELSE"
-        branches.append(f"  {start} {literal(rule.label)}")
+        given = f"CAST({literal(answer)} AS {sql_type})" if base.is_quantity else literal(answer)
+        branches.append(
+            f"  {start} {given}" + (f" /* spread {rule.spread.spread:g} */" if rule.spread else "")
+        )
     columns = {variables[name]: (base.file_names.get(name, name), base.parsings[name]) for name in variables}
-    return HEAD + _query("\n".join(["CASE", *branches, "END"]), columns) + "\n"
+    words = {variables[name]: sought for name, sought in base.searched_words.items()}
+    return HEAD + _query("\n".join(["CASE", *branches, "END"]), columns, words) + "\n"
 
 
 def sql_values(cells: Sequence[Any], parsing: Parsing) -> list[Any]:
@@ -49,12 +56,20 @@ def sql_values(cells: Sequence[Any], parsing: Parsing) -> list[Any]:
         return [row[0] for row in database.execute(f"SELECT {value} FROM cells ORDER BY rowid")]
 
 
-def _query(result: str, columns: Mapping[str, tuple[str, Parsing]]) -> str:
-    """A subquery that gives `result`, in which each variable is the value of its column."""
+def _query(
+    result: str, columns: Mapping[str, tuple[str, Parsing]], words: Mapping[str, Sequence[str]] = {}
+) -> str:
+    """A subquery that gives `result`, in which each variable is the value of its column.
+
+    A variable in which `words` are sought has another beside it, with the words of its cell.
+    """
     cells = [f"{_quoted(name)} AS {variable}_cell" for variable, (name, _) in columns.items()]
     guard = _guard([name for name, _ in columns.values()])
     parts = [f"step_0 AS (SELECT {', '.join(cells)}, {SPACES} AS trimmed_characters\n{guard})"]
-    chains = [_named_steps(variable, name, parsing) for variable, (name, parsing) in columns.items()]
+    chains = [
+        _named_steps(variable, name, parsing, words.get(variable, ()))
+        for variable, (name, parsing) in columns.items()
+    ]
     for number, steps in enumerate(zip_longest(*chains), 1):
         fields = ",\n    ".join(filter(None, steps))
         parts.append(f"step_{number} AS (SELECT *,\n    {fields}\n  FROM step_{number - 1} {FENCE})")
@@ -70,9 +85,9 @@ def _guard(names: Sequence[str]) -> str:
     return f"  /* SQLite alone reads on: /* */ WHERE 1 > 0{tests} -- */\n"
 
 
-def _named_steps(variable: str, column: str, parsing: Parsing) -> list[str]:
+def _named_steps(variable: str, column: str, parsing: Parsing, words: Sequence[str]) -> list[str]:
     try:
-        steps = cell_steps(parsing)
+        steps = cell_steps(parsing) + (word_steps(words) if words else [])
     except InexpressibleInSql as error:
         raise InexpressibleInSql(f"{error}, which the column {column!r} needs") from error
     texts = (",\n    ".join(f"{value} AS {name}" for name, value in step.items()) for step in steps)
@@ -88,6 +103,8 @@ def _test(check: TypedCondition, variable: str, parsing: Parsing) -> str:
     cell = f"{variable}_{check.part}" if check.part else variable
     if check.comparisons:
         test = " AND ".join(f"{cell} {op} {limit(value)}" for op, value in check.comparisons)
+    elif check.contains:
+        test = ("NOT " if check.negated else "") + holding_any(variable, check.values)
     elif check.values:
         test = f"{cell} {'NOT IN' if check.negated else 'IN'} ({listed(check.values)})"
     elif check.negated or not check.or_missing:

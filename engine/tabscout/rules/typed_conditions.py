@@ -2,6 +2,7 @@
 
 import math
 import operator
+import re
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -14,6 +15,7 @@ from tabscout.reading.numbers import marked_numbers, number_text
 from tabscout.reading.parsing import Kind, Parsing
 from tabscout.rules.printer import sign
 from tabscout.rules.rule_base import Condition, RulesError, placed
+from tabscout.rules.words import MAX_LENGTH, plain_words
 
 COMPARE = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -24,7 +26,8 @@ class TypedCondition:
     """A condition with typed values.
 
     A cell must pass all `comparisons` if there are any, and else be among `values` (or not, if negated).
-    Values are labels or numbers, and a date is its whole seconds since 1970.
+    Values are labels or numbers, and a date is its whole seconds since 1970. With `contains` they are plain
+    words, of which the cell must hold any (or none, if negated).
     """
 
     column: str
@@ -33,9 +36,10 @@ class TypedCondition:
     negated: bool
     comparisons: tuple[tuple[str, float], ...]
     or_missing: bool
+    contains: bool = False
 
     def passes(self, cell: Any) -> Any:
-        """For a cell that is not missing. Comparisons also take a whole column."""
+        """For a cell that is not missing, and not by words. Comparisons also take a whole column."""
         if not self.comparisons:
             return (cell in self.values) != self.negated
         first, last = (COMPARE[op](cell, limit) for op, limit in (self.comparisons[0], self.comparisons[-1]))
@@ -46,6 +50,9 @@ def typed_condition(condition: Condition, parsing: Parsing) -> TypedCondition:
     column, negated = condition.column, condition.negated
     if condition.part and parsing.kind != "datetime":
         raise RulesError(placed(column, f"{column} is {parsing.kind}, so it has no {condition.part}."))
+    if condition.contains:
+        words = tuple(_words(word, column, parsing) for word in condition.values)
+        return TypedCondition(str(column), None, words, negated, (), condition.or_missing, contains=True)
     limits = [
         (sign(op, limit), limit.value) for op, limit in ((">", condition.low), ("<", condition.high)) if limit
     ]
@@ -70,6 +77,8 @@ def implied_kind(conditions: Iterable[Condition], found: Kind) -> Kind:
     conditions = list(conditions)
     if any(condition.part for condition in conditions):
         return "datetime"
+    if found in ("numeric", "datetime") and any(condition.contains for condition in conditions):
+        return "text"
     ordered = [limit.value for condition in conditions for limit in condition.limits]
     if ordered and found != "datetime" and all(as_number(word) is not None for word in ordered):
         return "numeric"
@@ -117,6 +126,18 @@ def _quantity(word: str, column: str, parsing: Parsing) -> float:
     if value is None:
         raise RulesError(placed(word, f"{column} is compared with {word!r}. Write {wanted}."))
     return value
+
+
+def _words(text: str, column: str, parsing: Parsing) -> str:
+    if not parsing.holds_labels:
+        raise RulesError(placed(column, f"{column} is {parsing.kind}, so it has no words. Use =, < or >."))
+    if len(text) > MAX_LENGTH:
+        raise RulesError(placed(text, f"CONTAINS takes up to {MAX_LENGTH} characters. Look for fewer words."))
+    if not (words := plain_words(text)):
+        raise RulesError(placed(text, f"CONTAINS looks for words, and {text!r} has only spaces and signs."))
+    if re.search("[\ud800-\udfff]", words):
+        raise RulesError(placed(text, f"{text!r} holds half a character. Escape the whole one."))
+    return words
 
 
 def _rank(word: str, column: str, parsing: Parsing) -> int:

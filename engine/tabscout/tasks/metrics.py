@@ -44,6 +44,7 @@ class Metric:
     bounds: tuple[float, float] = (0, 1)
     percent: bool = True
     in_units: bool = False  # Of the target, so scores of two tables cannot be compared.
+    error_power: int = 2  # Of a quantity: the mean does best under 2, and the median under 1.
     fallback: str | None = None  # The metric that advice goes by, while the bundled base lacks this one.
 
     @property
@@ -215,6 +216,7 @@ def _error_metric(
     formula: Callable[[ErrorTotals], float],
     influence: Callable[[Residuals], Floats],
     function: str,
+    power: int,
 ) -> Metric:
     return Metric(
         name,
@@ -228,6 +230,7 @@ def _error_metric(
         bounds=(0, inf),
         percent=False,
         in_units=True,
+        error_power=power,
         fallback="r2",
     )
 
@@ -302,8 +305,8 @@ _ENTRIES = (
         bounds=(-inf, 1),
         percent=False,
     ),
-    _error_metric("rmse", _rmse, _rmse_influence, "root_mean_squared_error"),
-    _error_metric("mae", _mae, _mae_influence, "mean_absolute_error"),
+    _error_metric("rmse", _rmse, _rmse_influence, "root_mean_squared_error", power=2),
+    _error_metric("mae", _mae, _mae_influence, "mean_absolute_error", power=1),
 )
 METRICS = {metric.name: metric for metric in _ENTRIES}
 DEFAULT_METRIC = _ENTRIES[0].name

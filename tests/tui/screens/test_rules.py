@@ -1,4 +1,4 @@
-from rules.tables import planted, saved, write
+from rules.tables import planted, priced, saved, write
 from tabscout.rules.parser import read_rules
 from tui.helpers import running
 
@@ -92,3 +92,23 @@ async def test_a_key_that_came_too_early_leaves_no_stale_message(fixtures):
         user.send("7", "+")
         await user.settle()
         assert user.line("working rows") and "no rules yet" not in user.message
+
+
+async def test_rules_for_a_quantity_are_edited_corrected_and_written(tmp_path):
+    async with running(saved(tmp_path, priced())) as user:
+        await user.press("7")
+        assert user.line("working rows").split()[0] == "R²" and "value" in user.line("spread")
+        await user.press("G", "e")
+        await user.answer("ELSE cheap")
+        assert "Write a number" in user.text
+        await user.answer("ELSE 250")
+        await user.press("enter")
+        assert "misses by more than its spread" in user.text
+        await user.press("escape", "f")
+        await user.answer("instead of 250")
+        await user.press("i")
+        assert "RMSE" in user.text
+        await user.press("escape", "w")
+        await user.answer(str(tmp_path / "out.rules"))
+    written = read_rules(tmp_path / "out.rules")
+    assert written.is_quantity and all(rule.spread.spread < 7 for rule in written.rules)

@@ -10,11 +10,11 @@ from scipy.stats import binomtest
 
 from rules.tables import WEATHER, planted, saved, write
 from tabscout.core.errors import TabscoutError
-from tabscout.rules.checking import wilson
+from tabscout.rules.class_counter import wilson
 from tabscout.rules.parser import parse_rules
 from tabscout.rules.printer import rule_text
 from tabscout.rules.settings import RuleOptions
-from tabscout.tasks.metrics import METRICS
+from tabscout.tasks.metrics import METRICS, metrics_of
 from tabscout.workflows.data.dataset import Dataset
 from tabscout.workflows.predicting.predict import predict
 from tabscout.workflows.rules.rules import check_rules, learn_rules
@@ -139,7 +139,7 @@ def test_unreadable_cells_and_rows_without_a_class_are_counted(tmp_path):
         ("IF windy = no THEN yes\nIF  humidty > 3 THEN no", "line 2, column 5: .* Did you mean 'humidity'?"),
         ("IF humidity > high THEN no", "column 15: .* Write a number"),
         ("IF outlook > 3 THEN no", "column 14: outlook is categorical"),
-        ("IF play = no THEN no", "play is the class"),
+        ("IF play = no THEN no", "play is the target"),
         ("IF windy = no THEN 7", "holds none of their classes"),
         ("IF windy > 2020-01-01 THEN no COLUMN windy datetime DATES (%Q)", "not a format|are not dates"),
     ],
@@ -164,7 +164,7 @@ def test_intervals_are_wilson_s(correct, covered):
     )
 
 
-@pytest.mark.parametrize("metric", METRICS)
+@pytest.mark.parametrize("metric", [metric.name for metric in metrics_of("classification")])
 def test_rules_are_learned_checked_and_reviewed_under_every_metric(metric):
     table, gain = planted(300, noise=0.05), METRICS[metric].gain
     learned = learn_rules(table, metric=metric, folds=2)
@@ -238,3 +238,9 @@ def test_a_recipe_gives_its_intervals_and_rules_keep_the_file_s_units(tmp_path):
 def test_any_number_of_workers_learns_the_same_rules(fixtures):
     one, two = (learn_rules(fixtures / "iris.csv", folds=2, jobs=jobs) for jobs in (1, 2))
     assert one == two
+
+
+@pytest.mark.parametrize("detail", [5, 7])
+def test_every_learned_rule_covers_a_row(fixtures, detail):
+    bench = Workbench(fixtures / "iris.csv", jobs=1)
+    assert all(rule.covered for rule in bench.review(bench.learn(RuleOptions(detail=detail))).figures.rules)

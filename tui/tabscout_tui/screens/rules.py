@@ -23,7 +23,7 @@ from tabscout_tui.rules_state import RULES_SUFFIX, RulesRevision
 from tabscout_tui.screens.rules_editing import RulesEditor, StartingRules
 from tabscout_tui.screens.rules_inspection import CurveScreen, FiredRowsScreen
 from tabscout_tui.views.blocks import Line
-from tabscout_tui.views.rules import confusion_view, correction_text, figures_view
+from tabscout_tui.views.rules import confusion_view, correction_text, errors_view, figures_view
 from tabscout_tui.views.rules_review import review_lines, rule_view, rules_grid
 from tabscout_tui.widgets.lines import LineCanvas, piece, spread
 
@@ -32,11 +32,12 @@ if TYPE_CHECKING:
 
 
 class RulesScreen(RulesEditor):
-    """Rules learned from the table. The first one that fits a row gives its class.
+    """Rules learned from the table. The first one that fits a row gives its class or value.
 
     Write a rule as `IF outlook = sunny AND humidity > 75 THEN no`. Conditions may also be `20 < age <= 30`,
-    `colour IN (red, blue)`, `income IS MISSING` or `(income > 500 OR MISSING)`. Put a name with spaces in
-    quotes. A `*` marks a pinned rule, and `!` one with a warning.
+    `colour IN (red, blue)`, `title CONTAINS free`, `income IS MISSING` or `(income > 500 OR MISSING)`. Put a
+    name with spaces in quotes. A `*` marks a pinned rule, and `!` one with a warning. A value's spread is
+    the root mean square of its rule's errors.
 
     The figures count the working rows. The reserved rows, a quarter of all or the test file, are kept from
     learning, from proposals and from sight, so their score is the one to expect on new data.
@@ -54,7 +55,7 @@ class RulesScreen(RulesEditor):
         bind("M", "method", "Choose how rules are learned"),
         bind("b", "bound('max_rules')", "Bound the number of rules"),
         bind("B", "bound('max_conditions')", "Bound the conditions in a rule"),
-        bind("i", "report", "Show all rules in full, the warnings and the confusion matrix"),
+        bind("i", "report", "Show all rules in full, the warnings and the errors"),
         bind("r", "open", "Read a rules file"),
     ]
 
@@ -98,7 +99,7 @@ class RulesScreen(RulesEditor):
         rules.begin(result.revision, self.session.task)
         self.become(result.revision)
         if had_edits and not result.revision.by_hand:
-            self.say("Your edited rules do not fit this class or table. They come back when they do.")
+            self.say("Your edited rules do not fit this target or table. They come back when they do.")
         elif result.revision.by_hand and not had_edits:
             if draft := found_draft(self.session.dataset, RULES_SUFFIX):
                 draft.unlink()
@@ -187,7 +188,15 @@ class RulesScreen(RulesEditor):
             raise TabscoutError(self.NOT_READY)
         head = review_lines(self.review, self.revision.learning, self.revision.foreign)
         figures = self.review.figures
-        self.read([*head, Line(), *figures_view(figures), Line(), *confusion_view(figures)])
+        self.read(
+            [
+                *head,
+                Line(),
+                *figures_view(figures),
+                Line(),
+                *(errors_view(figures) or confusion_view(figures)),
+            ]
+        )
 
     async def action_write(self) -> None:
         workbench, base = self.workbench, self.revision.base

@@ -115,7 +115,7 @@ class RulesEditor(ResultScreen[StartingRules]):
         rule = self.rule
         if not rule.conditions:
             raise TabscoutError(
-                "The default has no conditions. Press e to change its class, or a to add a rule."
+                "The default has no conditions. Press e to change what it gives, or a to add a rule."
             )
         texts = [*map(condition_text, rule.conditions), ""]
         index = await self.pick("Condition", {at: text or "(a new one)" for at, text in enumerate(texts)})

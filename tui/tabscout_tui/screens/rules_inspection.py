@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 
 class FiredRowsScreen(ResultScreen["FiredRows"]):
-    """Working rows, each with the rule that fired and the class that it gave. Reserved rows are not shown."""
+    """Working rows, each with the rule that fired and what it gave. Reserved rows are not shown."""
 
     BINDINGS = [bind("escape,enter", "app.back", "Back to the rules", "back")]
 
@@ -49,7 +49,8 @@ class FiredRowsScreen(ResultScreen["FiredRows"]):
         self.detail.show([self._heading(result), Line(fired)])
 
     def _heading(self, rows: FiredRows) -> Line:
-        which = "" if self.wrong_of is None else f" that rule {self.wrong_of + 1} gets wrong"
+        fault = "misses by more than its spread" if self.base.is_quantity else "gets wrong"
+        which = "" if self.wrong_of is None else f" that rule {self.wrong_of + 1} {fault}"
         some = f", of which the first {len(rows.cells):,} are shown" if len(rows.cells) < rows.total else ""
         return Line(f"Working rows{which}: {rows.total:,}{some}.", "heading")
 

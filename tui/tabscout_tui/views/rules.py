@@ -5,11 +5,19 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from tabscout.tasks.metrics import METRICS
+from tabscout.core.wording import counted
+from tabscout.tasks.metrics import METRICS, format_quantity
 from tabscout_tui.views.about import about_view
 from tabscout_tui.views.blocks import Block, Cell, Chart, Grid, Line, Number, View
 from tabscout_tui.views.numbers import count
-from tabscout_tui.views.scores import baseline_sentence, difference_cell, holds_for, score_cell
+from tabscout_tui.views.scores import (
+    baseline_sentence,
+    close_figures,
+    difference_cell,
+    errors_sentence,
+    holds_for,
+    score_cell,
+)
 
 if TYPE_CHECKING:
     from tabscout.rules.checking import RuleBaseFigures, RuleFigures, RuleFinding
@@ -29,7 +37,7 @@ def rules_view(report: RuleReport) -> View:
 def judgement_view(report: RuleReport) -> View:
     """All that follows the rules themselves."""
     view: list[Block] = [*_remarks(report), Line(), *_scores(report)]
-    view += [Line(), *confusion_view(report)]
+    view += errors_view(report) if report.errors else [Line(), *confusion_view(report)]
     if report.curve:
         view += [Line(), curve_chart(report.curve, report.metric), curve_grid(report.curve, report.metric)]
     if report.corrections:
@@ -56,18 +64,31 @@ def _remarks(figures: RuleBaseFigures) -> View:
     left = Line(f"Rows left to the default: {figures.default_rows:,}.")
     if figures.rules[-1].conditions:
         text = f"Rows that no rule covers count as wrong: {figures.default_rows:,}. ELSE gives them a class."
+        if figures.errors:
+            text = f"Rows that no rule covers are scored at the mean: {figures.default_rows:,}. Add an ELSE."
         left = Line(text, "warning" if figures.default_rows else "dim")
     return [left, *findings_view(figures.findings)]
 
 
 def record_text(rule: RuleFigures) -> str:
-    if rule.interval is None:
+    if not rule.covered:
         return "covers no row"
+    if rule.correct is None or rule.interval is None:
+        return _spread_text(rule)
     low, high = rule.interval
     return (
         f"{rule.correct:,} of {rule.covered:,} correct: {rule.correct / rule.covered:.1%}, "
         f"95% interval {low:.1%} to {high:.1%}"
     )
+
+
+def _spread_text(rule: RuleFigures) -> str:
+    rows = counted(rule.covered, "row")
+    if rule.spread is None or rule.mean is None:
+        return f"{rows}, too few to show their figures"
+    mean, *interval = (figure.text for figure in close_figures([rule.mean, *(rule.interval or ())]))
+    text = f"{rows}, spread {format_quantity(rule.spread, 3)}; mean {mean}"
+    return f"{text}, 95% interval {interval[0]} to {interval[1]}" if interval else text
 
 
 def findings_view(findings: Sequence[RuleFinding]) -> View:
@@ -86,7 +107,8 @@ def scored_on(report: RuleReport, without_holdout: str) -> str:
 def _scores(report: RuleReport) -> View:
     metric, where = METRICS[report.metric], scored_on(report, " on this table")
     name = metric.label[0].upper() + metric.label[1:]
-    scores = {"Accuracy": f"{report.accuracy:.1%}"} | {name: f"{metric.format(report.score)}{where}"}
+    scores = {} if report.accuracy is None else {"Accuracy": f"{report.accuracy:.1%}"}
+    scores[name] = f"{metric.format(report.score)}{where}"
     headline = " ".join(f"{label} {score}." for label, score in reversed(scores.items()))
     own = (
         f"On the rows they were learned from, the rules score {metric.format(report.table_score)}. "
@@ -97,6 +119,10 @@ def _scores(report: RuleReport) -> View:
         Line(headline, "heading"),
         Line(own + baseline_sentence(metric.name, report.baseline), "dim"),
     ]
+
+
+def errors_view(figures: RuleBaseFigures) -> View:
+    return [Line(errors_sentence(figures.errors))] if figures.errors else []
 
 
 def confusion_view(figures: RuleBaseFigures) -> View:

@@ -5,13 +5,13 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from tabscout.rules.settings import RuleOptions
-from tabscout.tasks.metrics import METRICS
+from tabscout.tasks.metrics import METRICS, format_quantity
 from tabscout_tui.views.blocks import Cell, Grid, Line, Number, View
 from tabscout_tui.views.numbers import ABSENT, count, percent
 from tabscout_tui.views.rules import findings_view, record_text
 
 if TYPE_CHECKING:
-    from tabscout.rules.checking import RuleBaseFigures
+    from tabscout.rules.checking import RuleBaseFigures, RuleFigures
     from tabscout.workflows.rules.workbench import FiredRows, RulesReview
 
 
@@ -38,13 +38,20 @@ def rules_grid(figures: RuleBaseFigures) -> Grid:
         (
             count(rule.number),
             count(rule.covered),
-            percent(rule.correct / rule.covered, 0) if rule.covered else ABSENT,
-            rule.class_,
+            *_answer_cells(rule),
             " AND ".join(rule.conditions) or "(any other row)",
         )
         for rule in figures.rules
     ]
-    return Grid(("#", "rows", "correct", "class", "if"), rows)
+    return Grid(("#", "rows", *(("spread", "value") if figures.errors else ("correct", "class")), "if"), rows)
+
+
+def _answer_cells(rule: RuleFigures) -> tuple[Cell, Cell]:
+    """How well the rule does, and what it gives."""
+    if rule.value is not None:
+        spread = ABSENT if rule.spread is None else Number(rule.spread, format_quantity(rule.spread, 3))
+        return spread, Number(rule.value, f"{rule.value:,.15g}")
+    return percent((rule.correct or 0) / rule.covered, 0) if rule.covered else ABSENT, rule.class_ or ""
 
 
 def rule_view(review: RulesReview, position: int, threshold: int) -> View:
@@ -68,5 +75,5 @@ def fired_rows_grid(rows: FiredRows) -> Grid:
     lines = zip(rows.fired, rows.given, rows.cells, strict=True)
     return Grid(
         ("rule", "prediction", *rows.columns),
-        [(count(number), given or "", *map(cell, cells)) for number, given, cells in lines],
+        [(count(number), cell(given), *map(cell, cells)) for number, given, cells in lines],
     )

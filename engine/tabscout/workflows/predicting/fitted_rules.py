@@ -11,7 +11,7 @@ import polars as pl
 from tabscout.core.errors import TabscoutError
 from tabscout.core.progress import Progress
 from tabscout.reading.binding import BoundTable
-from tabscout.rules.applying import fired_rules, rule_labels, rule_probabilities
+from tabscout.rules.applying import fired_rules, rule_labels, rule_probabilities, rule_values
 from tabscout.rules.exporting import EXPORTS, check_rules_output, write_rules
 from tabscout.rules.rule_base import RuleBase
 from tabscout.workflows.data.dataset import Dataset
@@ -21,14 +21,14 @@ from tabscout.workflows.rules.binding import UNSEEN_EFFECT, bind_rules
 
 @dataclass(repr=False)
 class FittedRules(TablePredictor):
-    """Ordered rules, with `predict`, `predict_proba` and `save`. A row that none covers gets no class."""
+    """Ordered rules, with `predict`, `predict_proba` and `save`. A row that none covers gets no answer."""
 
     base: RuleBase
-    metric = "accuracy"
     unseen_effect = UNSEEN_EFFECT
 
     def __post_init__(self) -> None:
-        self.classes = tuple(sorted(set(rule_labels(self.base))))
+        self.classes = () if self.base.is_quantity else tuple(sorted(set(rule_labels(self.base))))
+        self.metric = "r2" if self.base.is_quantity else "accuracy"
 
     def __repr__(self) -> str:
         return f"FittedRules(target={self.base.target!r}, rules={len(self.base.rules)})"
@@ -51,5 +51,7 @@ class FittedRules(TablePredictor):
 
     def answer(self, values: pl.DataFrame, jobs: int, tick: Callable[[], None]) -> RowPredictions:
         fired = fired_rules(self.base, values)
+        if self.base.is_quantity:
+            return RowPredictions(np.r_[rule_values(self.base), np.nan][fired], fired=fired)
         codes = np.array([*map(self.classes.index, rule_labels(self.base)), len(self.classes)])
         return RowPredictions(codes[fired], rule_probabilities(self.base, self.classes)[fired], fired)

@@ -107,7 +107,7 @@ def predict(
     """Write the source's cells as they are, with a `prediction` for each row.
 
     `model` is a model or rules, or the file of either. On request each class's probability is added, and for
-    rules the number of the `rule` that fired. `intervals` adds the bounds of a quantity, which hold 80% of
+    rules the `rule` that fired, with its spread. `intervals` adds the bounds of a quantity, which hold 80% of
     true values, or the share given as `level`. Without an `output`, the result's `to_frame` gives the rows.
 
     A broken main input, or drift as severe as `fail_on`, raises `DriftError` and nothing is written. With
@@ -205,6 +205,9 @@ def _added_columns(
     if rule and isinstance(predictor, FittedRules) and batch.answers.fired is not None:
         numbers = pl.int_range(1, len(predictor.base.rules) + 1, eager=True)
         yield "rule", gather_or_null(numbers, batch.answers.fired)
+        if predictor.base.is_quantity:
+            spreads = [each.spread and each.spread.spread for each in predictor.base.rules]
+            yield "spread", gather_or_null(pl.Series(spreads, dtype=pl.Float64), batch.answers.fired)
     if probabilities and batch.answers.probabilities is not None:
         for label, column in zip(predictor.classes, batch.answers.probabilities.T, strict=True):
             yield f"probability_{label}", pl.Series(column.round(6), nan_to_null=True)

@@ -7,12 +7,13 @@ from pathlib import Path
 import polars as pl
 
 from tabscout.core.errors import unknown
-from tabscout.core.message import Hint, Message
+from tabscout.core.message import Hint, Message, Public
 from tabscout.core.progress import Progress, silent
 from tabscout.profiling.profile import reprofile
 from tabscout.reading.binding import BoundTable
 from tabscout.reading.dates import ISO_DATES
 from tabscout.reading.parsing import Kind, Parsing, parse
+from tabscout.rules.applying import rule_values
 from tabscout.rules.parser import read_rules
 from tabscout.rules.rule_base import RuleBase, RulesError, placed
 from tabscout.rules.typed_conditions import implied_kind, typed_condition
@@ -34,16 +35,36 @@ def bind_rules(
 ) -> tuple[RuleBase, BoundTable]:
     """The rules with every column declared, and the table as they read it.
 
-    The class is the chosen one, else the one that the rules name. If it is needed `with_class` and there is
+    The target is the chosen one, else the one that the rules name. If it is needed `with_class` and there is
     neither, it is the table's likeliest.
     """
-    base = _declared(as_rules(rules), dataset, with_class, progress)
+    base = as_rules(rules)
+    if task := dataset.given_choices.task:
+        base = for_task(base, task)
+    base = _declared(base, dataset, with_class, progress)
     refuse_class([name for name in base.columns if name == base.target])
     bound = bind_dataset(base.schema, dataset, progress)
     if with_class and not bound.has_target:
         name = base.target or "class"
         raise RulesError(placed(name, str(unknown("column", name, bound.table.names))))
     return base, bound
+
+
+def for_task(base: RuleBase, task: str) -> RuleBase:
+    """Rules that do not say whether they give classes or values take the task's. Others must agree."""
+    if base.states_task and base.task != task:
+        given, keywords = (
+            ("values", "CLASS for QUANTITY") if base.is_quantity else ("classes", "QUANTITY for CLASS")
+        )
+        message = Message(
+            "The rules give {}, but the task is {}. Use {}, or write {} in them.",
+            Public(given),
+            Public(task),
+            Hint("task", base.task),
+            Public(keywords),
+        )
+        raise RulesError(placed(base.target or "", message))
+    return replace(base, is_quantity=task == "regression")
 
 
 def _declared(base: RuleBase, dataset: Dataset, with_class: bool, progress: Progress) -> RuleBase:
@@ -74,7 +95,7 @@ def find_column(name: str, spellings: Collection[str | None], present: Collectio
 def refuse_class(class_columns: Collection[str]) -> None:
     for name in class_columns:
         message = Message(
-            "{} is the class, so no rule may look at it. If it is not, name the class with {}.",
+            "{} is the target, so no rule may look at it. If it is not, name the target with {}.",
             name,
             Hint("target"),
         )
@@ -85,6 +106,12 @@ def checked(base: RuleBase) -> RuleBase:
     """Raise the first mistake that only the columns' kinds show."""
     for condition in base.conditions:
         typed_condition(condition, base.parsings[condition.column])
+    if base.is_quantity:
+        rule_values(base)
+    if (target := base.parsings.get(base.target or "")) and (target.kind == "numeric") != base.is_quantity:
+        wanted = "numeric for a QUANTITY" if base.is_quantity else "categorical for a CLASS"
+        message = f"{base.target} is declared {target.kind}, but must be {wanted}. Mend its COLUMN."
+        raise RulesError(placed(str(base.target), message))
     for name, parsing in base.parsings.items():
         try:
             if parsing.date_formats:
@@ -101,7 +128,9 @@ def _suggested(name: str, theirs: str, base: RuleBase, dataset: Dataset, progres
         found = dataset.profile(progress).shown(found)
     conditions = [condition for condition in base.conditions if condition.column == name]
     kind: Kind = implied_kind(conditions, found.kind)
-    if name == base.target and not found.parsing.holds_labels:
+    if name == base.target and base.is_quantity:
+        found, kind = dataset.profile(progress).shown(found), "numeric"
+    elif name == base.target and not found.parsing.holds_labels:
         kind = "categorical"
     if kind == found.kind:
         return found.parsing
@@ -109,4 +138,4 @@ def _suggested(name: str, theirs: str, base: RuleBase, dataset: Dataset, progres
         return Parsing(kind, found.parsing.missing, date_formats=ISO_DATES * (kind == "datetime"))
     again = reprofile(dataset.table(progress), dataset.profile(progress), {theirs: kind}, progress)
     column = next(column for column in again.columns if column.name == theirs)
-    return column.parsing if column.distinct else found.parsing
+    return column.parsing if column.distinct or name == base.target else found.parsing

@@ -16,19 +16,21 @@ from tabscout.profiling.column import ColumnProfile
 from tabscout.reading.schema import TrainingValues
 from tabscout.rules.applying import fired_rules
 from tabscout.rules.checking import RuleCounter
+from tabscout.rules.class_counter import ClassCounter
 from tabscout.rules.fitting import metric_weights, named_rules
-from tabscout.rules.learner import RuleClassifier
-from tabscout.rules.recipes import coarsened
+from tabscout.rules.learner import RuleClassifier, RuleRegressor
+from tabscout.rules.rewards import ClassRewards, Rewards, ValueRewards
 from tabscout.rules.rule_base import Rule, RuleBase
-from tabscout.rules.scoring import counted_precisions, score_rules
+from tabscout.rules.scoring import counted_precisions, rule_counter, score_rules
 from tabscout.rules.settings import DETAILS, RuleOptions
-from tabscout.stats.arrays import Floats, Indices
+from tabscout.stats.arrays import Indices
 from tabscout.tasks.cross_validation import fit_timeout
+from tabscout.tasks.labeled_data import LabeledData
 from tabscout.tasks.scoring import Scoring
 from tabscout.workflows.data.dataset import Dataset
 from tabscout.workflows.data.schemas import training_values
-from tabscout.workflows.data.task import DatasetTask
-from tabscout.workflows.rules.binding import checked, find_column, refuse_class
+from tabscout.workflows.rules.binding import checked, find_column, for_task, refuse_class
+from tabscout.workflows.rules.inputs import RuleInputs
 from tabscout.workflows.runtime import Runtime, using
 
 MAX_LISTED_LEVELS = 60
@@ -42,13 +44,13 @@ Wanted = tuple[Indices, RuleOptions]  # From which of the task's rows, and how.
 
 @dataclass(frozen=True)
 class CurvePoint:
-    """What one setting of `detail` gives, on average over the folds."""
+    """What one setting of `detail` gives, on average over the folds. A quantity has no `accuracy`."""
 
     detail: int
     rules: float
     conditions: float
     score: float
-    accuracy: float
+    accuracy: float | None
 
 
 @dataclass(frozen=True)
@@ -67,9 +69,9 @@ class RuleLearner:
     ) -> None:
         self._runtime = runtime
         with using(runtime, scoring.jobs) as runtime:
-            self.task = task = _without_lengths(runtime.task(dataset, scoring, progress))
+            self.task = task = runtime.task(dataset, scoring, progress)
         self.metric, self.classes = task.scoring.metric, task.data.classes
-        self.rows = np.arange(len(task.data))
+        self.rows, self.inputs = np.arange(len(task.data)), RuleInputs(task)
         recipe_notes = [] if scoring.recipe is None else [RECIPE_NOTE]
         self.about = replace(task.about, notes=(*task.about.notes, *recipe_notes))
         self._file_names = {new: old for old, new in dataset.choices.rename.items() if new != old}
@@ -80,20 +82,24 @@ class RuleLearner:
             if feature.kind == "ordinal":
                 self.parsings[name] = replace(self.parsings[name], levels=feature.levels)
         # A sample holds more than their share of rare classes' rows.
-        self._class_weights = task.data.target.as_classes().class_weights(task.data.y)
+        self._class_weights = task.data.class_target.class_weights(task.data.strata)
 
     def declared(self, base: RuleBase) -> RuleBase:
-        """The rules as rules about this table, with its class and its reading of their columns."""
-        target = self.about.target_name
+        """The rules as rules about this table, with its target and its reading of their columns."""
+        base, target = for_task(base, self.task.data.target.task), self.about.target_name
         names = [find_column(name, [name], self.parsings) for name in base.columns]
         refuse_class([name for name in base.columns if name == target])
         parsings = {name: self.parsings[name] for name in (*names, target)}
         file_names = {name: self._file_names[name] for name in parsings if name in self._file_names}
-        values = {name: found for name in parsings if (found := _training_values(self._columns[name]))}
+        # Where words are sought, a label that training did not have is no surprise.
+        listed = [name for name in parsings if name not in base.searched_words]
+        values = {name: found for name in listed if (found := _training_values(self._columns[name]))}
         return checked(replace(base, target=target, parsings=parsings, file_names=file_names, values=values))
 
-    def weights(self, rows: Indices) -> Floats:
-        return metric_weights(self.task.data.view(rows), self.metric)
+    def rewards(self, data: LabeledData) -> Rewards:
+        if self.classes:
+            return ClassRewards(data, metric_weights(data, self.metric))
+        return ValueRewards(data, self.metric)
 
     def learn(self, wanted: Sequence[Wanted], pinned: Sequence[Rule], progress: Progress) -> list[RuleBase]:
         """A list for each that is wanted. The pinned rules come first, and leave the rows for the rest."""
@@ -131,8 +137,8 @@ class RuleLearner:
         if pinned:
             left = fired_rules(self.declared(RuleBase(tuple(pinned))), self.task.frame[rows]) == len(pinned)
             rows, room = (rows[left], room) if left.any() else (rows, 1)
-        data, coarse = self.task.data.take(rows), None
-        model = RuleClassifier(
+        data, layout = self.inputs.of(rows)
+        model = (RuleClassifier if self.classes else RuleRegressor)(
             data.features,
             self.task.scoring.seed,
             method=learning.method,
@@ -140,10 +146,8 @@ class RuleLearner:
             max_rules=room,
             max_conditions=learning.max_conditions,
         )
-        if self.task.scoring.recipe is not None:
-            fitted = self.task.fitter(silent).fit(data, self.task.identities[rows])[0]
-            coarse = coarsened(data.X, data.features, fitted.transform(data.X), fitted.features_out)
-        learn = partial(named_rules, model, data, coarse, self.weights(rows), self.task.layout, self.parsings)
+        coarse = None if self.task.scoring.recipe is None else self.inputs.coarse(rows, data, layout)
+        learn = partial(named_rules, model, data, coarse, self.metric, layout, self.parsings)
         return FitCall(learn, fit_timeout(data, fits=DETAILED_RULES_COST))
 
     def holdouts(self, folds: int) -> list[Holdout]:
@@ -158,7 +162,7 @@ class RuleLearner:
         return [Holdout(np.sort(s.train.positions), task.frame[np.sort(s.test.positions)]) for s in splits]
 
     def count(self, base: RuleBase, frame: pl.DataFrame) -> RuleCounter:
-        return RuleCounter(base, self.classes).add(frame)
+        return rule_counter(base, self.classes).add(frame)
 
     def score(
         self,
@@ -172,25 +176,25 @@ class RuleLearner:
 
         `sampled` rows are the task's own, and are weighted back to the whole table's class shares.
         """
-        precisions = [counted_precisions(counter, self._class_weights) for counter in trained]
+        precisions = [
+            counted_precisions(c, self._class_weights) for c in trained if isinstance(c, ClassCounter)
+        ]
         weights = self._class_weights if sampled else np.ones(len(self.classes))
         return score_rules(scored, metric or self.metric, weights, precisions)
 
     def validate(
         self, holdouts: Sequence[Holdout], bases: Sequence[RuleBase], detail: int
-    ) -> tuple[CurvePoint, Indices]:
-        """Score each list on its held-out rows. Also gives the confusion matrix of them all."""
-        size = len(self.classes)
+    ) -> tuple[CurvePoint, list[RuleCounter]]:
+        """Score each list on its held-out rows. Also gives their counts."""
         pairs = list(zip(bases, holdouts, strict=True))
         scored = [self.count(base, holdout.test) for base, holdout in pairs]
-        trained = [self.count(base, self.task.frame[holdout.train]) for base, holdout in pairs]
-        confusion = np.sum([counter.confusion[:size, :size] for counter in scored], axis=0)
-        sizes = np.mean([(len(base.rules), len(base.conditions)) for base in bases], axis=0)
-        sampled = holdouts[0].test is not self.task.test_frame
-        scores = (
-            self.score(scored, trained, metric, sampled=sampled) for metric in (self.metric, "accuracy")
-        )
-        return CurvePoint(detail, *sizes.tolist(), *scores), confusion
+        trained = [
+            self.count(base, self.task.frame[holdout.train]) for base, holdout in pairs if self.classes
+        ]
+        rules, conditions = np.mean([(len(b.rules), len(b.conditions)) for b in bases], axis=0).tolist()
+        score = partial(self.score, scored, trained, sampled=holdouts[0].test is not self.task.test_frame)
+        accuracy = score("accuracy") if self.classes else None
+        return CurvePoint(detail, rules, conditions, score(self.metric), accuracy), scored
 
     def curve(
         self, holdouts: Sequence[Holdout], learning: RuleOptions, pinned: Sequence[Rule], progress: Progress
@@ -206,12 +210,3 @@ def _training_values(column: ColumnProfile) -> TrainingValues | None:
         return training_values(column, ())
     is_listed = column.parsing.holds_labels and 0 < column.distinct <= MAX_LISTED_LEVELS
     return training_values(column, sorted(map(str, column.counts))) if is_listed else None
-
-
-def _without_lengths(task: DatasetTask) -> DatasetTask:
-    """No rule can state the length of a text, so the learner is shown a constant."""
-    if not task.layout.free_text:
-        return task
-    X = task.data.X.copy()
-    X[:, list(task.layout.free_text)] = 0
-    return replace(task, data=task.data.with_matrix(X))

@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Unpack
 
+import polars as pl
+
 from tabscout.core.arguments import checked
 from tabscout.core.errors import TabscoutError
 from tabscout.core.progress import Progress, ProgressStep, silent
@@ -55,11 +57,11 @@ class Correction:
 
 @dataclass(frozen=True)
 class FiredRows:
-    """The first of `total` working rows, with the number of the rule that fired and the class it gave."""
+    """The first of `total` working rows, with the number of the rule that fired and what it gave."""
 
     total: int
     fired: tuple[int | None, ...]
-    given: tuple[str | None, ...]
+    given: tuple[str | float | None, ...]
     columns: tuple[str, ...]
     cells: tuple[tuple[object, ...], ...]
 
@@ -118,7 +120,7 @@ class Workbench:
         )
 
     def fits(self, base: RuleBase) -> bool:
-        """Whether rules from another workbench are about this one's class and columns."""
+        """Whether rules from another workbench are about this one's target and columns."""
         with suppress(RulesError):
             return self.learner.declared(base).target == base.target
         return False
@@ -159,20 +161,32 @@ class Workbench:
         return corrections(self.learner, self._rows, base, progress)
 
     def rows(self, base: RuleBase, wrong_of: int | None = None) -> FiredRows:
-        """The working rows, or those that the rule at a position gets wrong. Its columns come first."""
+        """The working rows, or those that the rule at a position gets wrong. Its columns come first.
+
+        A value is wrong if it misses by more than its rule's spread, and the worst rows come first.
+        """
+        base = self.learner.declared(base)
         frame, answers = self._counted, apply_rules(base, self._counted)
         leading = base.columns
         if wrong_of is not None:
-            wrong = (answers["rule"] == wrong_of + 1) & (
-                answers["prediction"] != unnamed(frame, str(base.target))
-            )
-            frame, answers = frame.filter(wrong), answers.filter(wrong)
+            wrong = _wrong_rows(answers, unnamed(frame, str(base.target)), wrong_of + 1)
+            frame, answers = frame[wrong], answers[wrong]
             leading = [condition.column for condition in base.rules[wrong_of].conditions]
         columns = tuple(dict.fromkeys([str(base.target), *map(str, leading), *frame.columns]))
         shown = max(100, MAX_SHOWN_CELLS // len(columns))
         cells = pick(frame.head(shown), columns)
         fired, given = (tuple(answers[name].head(shown)) for name in ("rule", "prediction"))
         return FiredRows(frame.height, fired, given, columns, tuple(cells.rows()))
+
+
+def _wrong_rows(answers: pl.DataFrame, target: pl.Series, number: int) -> pl.Series:
+    rows = (answers["rule"] == number).arg_true()
+    given, true = answers["prediction"].gather(rows), target.gather(rows)
+    if not given.dtype.is_numeric():
+        return rows.filter(given != true)
+    squared = (given - true) ** 2
+    order = squared.arg_sort(descending=True)
+    return rows.gather(order).head(int((squared > squared.mean()).sum()) if len(rows) else 0)
 
 
 def corrections(
@@ -189,8 +203,11 @@ def corrections(
 
     now, found = score(base), {}
     readable = replace(base, parsings=learner.parsings)
-    corrector = RuleEditSearch(readable, frame, task.data.take(rows), task.layout, learner.weights(rows))
+    data, layout = learner.inputs.of(rows)
+    corrector = RuleEditSearch(readable, frame, layout, learner.rewards(data))
     for change in corrector.changes(progress)[:MAX_CORRECTIONS]:
         if (gain := METRICS[learner.metric].gain(score(change.base), now)) >= 0:
             found[Correction(change.rule, change.description, gain)] = learner.declared(change.base)
+    if base.is_quantity:  # Its gains never tie, so only their prices put the simpler of two like edits first.
+        return found
     return dict(sorted(found.items(), key=lambda item: -item[0].gain))
