@@ -40,10 +40,10 @@ class Guidance:
         return chosen.get(identify(dataset, task, progress).fingerprint) if chosen else None
 
     def _past(self, entry: DatasetEntry, versions: dict[str, str], rows: int) -> PastDataset:
-        """An entry that was taught from a race, or by hand, has no trials. What it has stands for them."""
+        """An entry that the user taught from a race, or by hand, has no trials. What it has will do."""
         trials = {name: trial for name, trial in entry.trials.items() if versions.get(name) == trial.version}
         errors = {name: trial.squared_error for name, trial in trials.items()}
-        if not trials and has_current_protocol(entry):
+        if not trials and entry.origin == "user" and has_current_protocol(entry):
             errors = {
                 m.model: 1 - self._metric.merit(m.scores[self._metric.name])
                 for m in entry.measurements
