@@ -27,6 +27,7 @@ MIN_LENGTH = 24
 # What a fit costs, so that it can be sized without a clock: terms in a byte of text, and a term's seconds.
 WORD_TERMS, ALL_TERMS = 0.4, 2.4
 TERM_SECONDS, SCORE_SECONDS = 250e-9, 45e-9
+SCREENING_SECONDS = 0.006  # For a column.
 
 
 @dataclass(frozen=True)
@@ -103,9 +104,10 @@ class TextFitter:
             return list(cells)
         rows = np.random.default_rng(0).permutation(len(self.y))[:SCREENED_ROWS]
         target = pl.Series(self.y[rows]).cast(pl.String if self.classes else pl.Float64)
-        characters = int(SCREENED_CHARACTERS * min(1, self.seconds)) // len(cells)
-        strengths = {name: WordEvidence(cells[name][rows], target, characters).strength() for name in cells}
-        return sorted(cells, key=lambda name: -strengths[name])[:most]
+        names = list(cells)[: max(MAX_COLUMNS, round(self.seconds / SCREENING_SECONDS))]
+        characters = int(SCREENED_CHARACTERS * min(1, self.seconds)) // len(names)
+        strengths = {name: WordEvidence(cells[name][rows], target, characters).strength() for name in names}
+        return sorted(names, key=lambda name: -strengths[name])[:most]
 
 
 def _lengths(cells: pl.Series, most: int | None = MAX_LENGTH) -> Indices:

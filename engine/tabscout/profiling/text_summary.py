@@ -24,16 +24,16 @@ class TextSummary:
 
 def text_summary(column: ColumnProfile, evidence: Evidence) -> TextSummary | None:
     """None for a column that holds neither free text nor many names."""
-    if not _may_be_text(column) or not len(cells := evidence.values(column)) > cells.null_count():
+    if not may_be_text(column) or not len(cells := evidence.values(column)) > cells.null_count():
         return None
     if column.kind != "text" and not are_titles(some_labels(cells.head(MAX_LABELS))):
         return None
     lengths, words = cells.drop_nulls().str.len_chars().to_numpy(), tuple[TellingWord, ...]()
     if evidence.can_be_predicted and column.name != evidence.target.name:
-        characters = min(MAX_CHARACTERS, ALL_CHARACTERS // sum(map(_may_be_text, evidence.columns)))
+        characters = min(MAX_CHARACTERS, ALL_CHARACTERS // sum(map(may_be_text, evidence.profile.columns)))
         words = WordEvidence(cells, evidence.values(evidence.target), characters).telling(MAX_WORDS)
     return TextSummary(round(np.median(lengths)), int(lengths.max()), words)
 
 
-def _may_be_text(column: ColumnProfile) -> bool:
+def may_be_text(column: ColumnProfile) -> bool:
     return column.kind == "text" or (column.kind == "categorical" and column.distinct > MANY_LEVELS)

@@ -33,6 +33,9 @@ FAULTY = {
     **REMARKABLE,
     "identifier": loans(x=counter),
     "repeated_identifier": loans(patient=lambda f, r: r.integers(0, 60, len(f))),
+    "target_in_text": loans(
+        x=lambda f, r: [f"the answer in case {n} was {y}" for n, y in enumerate(f["default"])]
+    ),
     "class_copy": loans(x=relabelled),
     "missing_by_class": loans(x=lambda f, r: with_missing(r.random(len(f)), ~is_yes(f))),
     "strong_predictor": loans(x=lambda f, r: is_yes(f) + r.normal(0, 0.25, len(f))),

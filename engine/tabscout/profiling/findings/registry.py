@@ -15,6 +15,7 @@ from tabscout.profiling.findings import (
     quantity,
     quantity_leaks,
     rows,
+    text_leaks,
     values,
 )
 from tabscout.profiling.findings.evidence import Evidence
@@ -39,6 +40,7 @@ GUARDS = (
     TableCheck("target_copy", "error", quantity_leaks.copies_of_the_quantity),
     TableCheck("target_parts", "error", quantity_leaks.parts_of_the_quantity),
     TableCheck("missing_by_value", "error", missingness.missing_by_value),
+    TableCheck("target_in_text", "error", text_leaks.target_in_text),
 )
 REMARKS = (
     TableCheck("unusable_class", "error", classes.unusable_class),

@@ -9,6 +9,7 @@ import numpy as np
 
 from tabscout.models.capacity import with_bounded_test
 from tabscout.preparing.model_inputs import FIT_SECONDS
+from tabscout.preparing.text_fitting import SCREENING_SECONDS
 from tabscout.tasks.folds import Split
 from tabscout.tasks.labeled_data import LabeledData
 from tabscout.workflows.data.task import DatasetTask
@@ -39,9 +40,11 @@ class TrainingRows:
         splits = [s.with_test_sample(fold_rows, seed) for s in inner.plain_splits(task.scoring.folds, seed)]
         if inner.inputs.texts:
             splits.sort(key=lambda split: -len(split.train))
-            splits = splits[: math.ceil(scored_rows / len(splits[0].test))]
-            each = min(FIT_SECONDS, TEXT_SHARE * (seconds or math.inf) / (len(splits) + 2))
-            inner = replace(inner, text_seconds=each)
+            allowed = TEXT_SHARE * (seconds or math.inf)
+            # Besides the folds, there are the fits on the inner rows and on all.
+            affordable = allowed / (SCREENING_SECONDS * len(inner.inputs.texts)) - 2
+            splits = splits[: math.ceil(np.clip(affordable, 1, max(1, scored_rows / len(splits[0].test))))]
+            inner = replace(inner, text_seconds=min(FIT_SECONDS, allowed / (len(splits) + 2)))
         splits = inner.for_models(splits)
         if inner.inputs.layout != inner.layout:
             [(task, inner, held)] = task.in_threads([partial(_encoded, task, inner, held)])
