@@ -132,6 +132,10 @@ def _out_of_fold(cache: FitCache, combination: Combination) -> Iterator[UnseenRo
 
 
 def _main_columns(model: ModelPipeline) -> tuple[int, ...]:
-    """The matrix's columns, or of many those that the model relies on most."""
+    """The matrix's columns, or of many those that the model relies on most.
+
+    Encoded text is left out, since each fold has an encoding of its own.
+    """
+    plain = len(model.layout.with_encoders({}).sources)
     names = sorted(model.positions, key=lambda name: -model.schema.summaries[name].importance)
-    return tuple(position for name in names for position in model.positions[name])[:MAX_COLUMNS]
+    return tuple(at for name in names for at in model.positions[name] if at < plain)[:MAX_COLUMNS]

@@ -31,11 +31,15 @@ MAX_GROWTH = 2.5
 
 @dataclass(frozen=True)
 class FinalFit:
-    """A model fitted on `rows` rows, with its predictions for the held-out rows if it did not see them."""
+    """A model fitted on `rows` rows, with its predictions for the held-out rows if it did not see them.
+
+    `rounds` are those of boosting, if the folds have settled them.
+    """
 
     predictor: Predictor
     rows: int
     predictions: FoldPredictions | None = None
+    rounds: int = 0
 
 
 def finish(
@@ -54,8 +58,9 @@ def finish(
 
     def call(model: Model, train: LabeledData, test: LabeledData | None) -> FitCall[FinalFit]:
         train = train.view(slice(max_training_rows(model, train)))
-        trainer = model_trainer(model, cache.seed, cache.metric, rounds=_rounds(model, len(train), cache))
-        return FitCall(partial(_fit, trainer, train, test), fit_timeout(train))
+        rounds = _rounds(model, len(train), cache)
+        trainer = model_trainer(model, cache.seed, cache.metric, rounds=rounds)
+        return FitCall(partial(_fit, trainer, train, test, rounds), fit_timeout(train))
 
     def calls() -> Iterator[tuple[tuple[str, int], FitCall[FinalFit]]]:
         for model in ordered:
@@ -102,7 +107,7 @@ def _may_overrun(model: Model, rows: int, budget: Budget) -> bool:
     return rows > 2 * SPARE_SHARE * largest and SPARE_SHARE * budget.cost(model, rows) > budget.left()
 
 
-def _fit(trainer: ModelTrainer, train: LabeledData, test: LabeledData | None) -> FinalFit:
+def _fit(trainer: ModelTrainer, train: LabeledData, test: LabeledData | None, rounds: int) -> FinalFit:
     with warnings.catch_warnings(action="ignore"):
         fitted = trainer(train)
         predictions = (
@@ -110,4 +115,4 @@ def _fit(trainer: ModelTrainer, train: LabeledData, test: LabeledData | None) ->
             if test is None
             else FoldPredictions(test.y, fitted.outputs(test.X), test.target, groups=test.groups)
         )
-        return FinalFit(to_predictor(fitted, train.X), len(train), predictions)
+        return FinalFit(to_predictor(fitted, train.X), len(train), predictions, rounds)

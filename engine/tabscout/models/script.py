@@ -89,7 +89,10 @@ def _member(fitted: ModelPipeline, model: Model, bundle: SourceBundle) -> str:
     given = _arguments(
         Model, {name: settings[name] for name in settings if name not in UNUSED_FIELDS}, bundle
     )
-    return f"Model({given}, make=lambda _: {_source(model.make(blank), bundle)})"
+    estimator = model.make(blank)
+    if rounds := fitted.origin.get("rounds", {}).get(model.name):
+        estimator.set_params(rounds=int(rounds))
+    return f"Model({given}, make=lambda _: {_source(estimator, bundle)})"
 
 
 def _entries(values: Mapping[str, Any], bundle: SourceBundle) -> str:

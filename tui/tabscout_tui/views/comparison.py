@@ -25,7 +25,7 @@ MAX_CURVES = 6
 
 
 def leaderboard(comparison: Comparison) -> Grid:
-    header = ["model", "score", "±", "gap", "rows", "folds", "fit", "predict", ""]
+    header = ["model", "score", "±", "gap", "rows", "folds", "", "fit", "predict"]
     running = comparison.state == "running"
     return Grid(header, [_row(result, comparison.metric, running) for result in comparison.results])
 
@@ -34,7 +34,7 @@ def _row(r: ModelResult, metric: str, running: bool) -> list[Cell]:
     words = {"best": "leads", "unfinished": "running"} if running else {"unfinished": "stopped"}
     status = words.get(r.status, r.status)
     if r.score is None:
-        return [r.model, *[ABSENT] * 7, status]
+        return [r.model, *[ABSENT] * 5, status, ABSENT, ABSENT]
     return [
         r.model,
         score_cell(metric, r.score),
@@ -42,9 +42,9 @@ def _row(r: ModelResult, metric: str, running: bool) -> list[Cell]:
         _gap_cell(r, metric),
         count(r.rows),
         count(r.folds),
+        status,  # Before the times, which a narrow screen may cut off.
         duration(r.fit_seconds),
         duration(r.predict_seconds),
-        status,
     ]
 
 

@@ -133,6 +133,7 @@ class TrainRun:
             folds = cross_fitted(self.cache, plan.weights, combine)
             measured = MeasuredScore(FoldPredictions.pooled([predictions, *folds]), metric)
         origin = {"model": name, "members": members, "score": measured.score, "row_free": plan.row_free}
+        origin |= {"rounds": {member: fits[member].rounds for member in weights}}
         fitted_model = self._fitted_model(fits, recipe, combination, origin)
         fitted_model = with_baseline(fitted_model, task.data, measured)
         fitted_model = with_intervals(
