@@ -49,6 +49,15 @@ def test_a_few_numbers_are_a_quantity_when_asked(values, tmp_path):
     assert target.values.mean() == (values - 1) / 2
 
 
+def test_amounts_in_one_unit_are_a_quantity_also_in_a_new_file(tmp_path):
+    plain = houses()
+    path = written(plain.with_columns(pl.format("{} kg", "price").alias("price"), note=pl.lit("x")), tmp_path)
+    assert Dataset(path).target().values == pytest.approx(plain["price"].to_numpy())
+    tabscout.train(path, tmp_path / "m.model", "tree")
+    assert tabscout.predict(tmp_path / "m.model", path).scored_rows == 400
+    assert about("term", [f"{12 * (n % 4 + 1)} months" for n in range(ROWS)]).classes == 4
+
+
 def test_labels_are_no_quantity():
     dataset = Dataset(loans(), task="regression")
     assert "does not hold numbers" in dataset.about().notes[0]

@@ -4,6 +4,7 @@ from tabscout.profiling.column import ColumnProfile
 from tabscout.profiling.findings import names
 from tabscout.profiling.findings.identifiers import NEARLY_ALL, is_a_time
 from tabscout.profiling.profile import Profile
+from tabscout.profiling.target_units import parsing_with_unit
 from tabscout.reading.batch import unnamed
 from tabscout.reading.value_parsing import parse_cells
 
@@ -18,7 +19,7 @@ def unfit_as_target(column: ColumnProfile, profile: Profile) -> str | None:
     column = profile.shown(column)
     if column.distinct <= 1:
         return "constant" if column.distinct else "empty"
-    if column.distinct < MIN_VALUES:
+    if column.distinct < MIN_VALUES or parsing_with_unit(column, profile.settings.decimal):
         return None
     if column.kind != "numeric" and column.distinct > column.present / 2:
         return {"text": "text", "datetime": "a date"}.get(column.kind, "an identifier")

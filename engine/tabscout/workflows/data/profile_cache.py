@@ -14,7 +14,8 @@ from tabscout.profiling.default_target import unfit_as_target
 from tabscout.profiling.numeric_codes import numeric_codes
 from tabscout.profiling.profile import Profile, profile_table, reprofile
 from tabscout.profiling.serialization import dump_profile, load_profile
-from tabscout.profiling.task_type import under_task
+from tabscout.profiling.target_units import parsing_with_unit
+from tabscout.profiling.task_type import FEW_NUMBERS, under_task
 from tabscout.reading.parsing import Parsing
 from tabscout.reading.settings import Settings
 from tabscout.reading.sources import TableSource
@@ -92,6 +93,8 @@ class ProfileCache:
             profile = profile_table(table, kinds, 0, progress, target)
         else:
             profile = self._with_kinds(self._profile, changed, target, progress)
+        if target in changed and "kind" not in wanted[target]:
+            profile = _with_unit(table, profile, target, choices.task, progress)
         fixes = {
             column.name: _fixed(column.parsing, changed[column.name])
             for column in profile.columns
@@ -137,6 +140,15 @@ def _overrides(choices: ColumnChoices, target: str | None) -> Overrides:
         for name, value in by_column.items():
             overrides.setdefault(name, {})[part] = to_plain(value)
     return overrides
+
+
+def _with_unit(table: Table, profile: Profile, target: str, task: str | None, progress: Progress) -> Profile:
+    """The profile with its target read again as numbers, if it holds amounts that may be a quantity."""
+    column = next(column for column in profile.columns if column.name == target)
+    may_be_quantity = task == "regression" if task else column.distinct > FEW_NUMBERS
+    if may_be_quantity and (parsing := parsing_with_unit(profile.shown(column), profile.settings.decimal)):
+        return reprofile(table, profile, {target: parsing}, progress, target)
+    return profile
 
 
 def _with_codes(table: Table, profile: Profile, codes: Sequence[str], progress: Progress) -> Profile:
