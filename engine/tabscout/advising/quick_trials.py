@@ -2,8 +2,11 @@
 
 import math
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+
+import numpy as np
+from scipy.special import ndtr, stdtrit
 
 from tabscout.core.fit_call import FitFailure
 from tabscout.core.progress import ProgressStep
@@ -64,10 +67,14 @@ class QuickTrials:
         """On the splits that both have."""
         splits = min(len(trial), len(other))
         first, second = self._score(trial, splits), self._score(other, splits)
-        lead, error = first.lead_over(second)
-        # A row that two rounds have scored is still one row. Groups are summed over the rounds already.
-        repeats = self.rounds if splits == len(self._splits) and first.predictions.groups is None else 1
-        return PairedDifference(first, second, lead * first.scale, error * first.scale * math.sqrt(repeats))
+        lead, error = _ungrouped(first).lead_over(_ungrouped(second))
+        # A row that two rounds have scored is still one row.
+        error *= first.scale * math.sqrt(self.rounds if splits == len(self._splits) else 1)
+        if (groups := first.predictions.groups) is not None:
+            # The spread of a few groups is itself uncertain, which Student's t allows for.
+            widening = stdtrit(max(1, len(np.unique(groups)) - 1), ndtr(CLEAR_ERRORS)) / CLEAR_ERRORS
+            error = max(error, widening * first.gain_over(second)[1])
+        return PairedDifference(first, second, lead * first.scale, error)
 
     @cached_property
     def rounds(self) -> int:
@@ -101,3 +108,9 @@ class QuickTrials:
             pooled = FoldPredictions.pooled(trial[:splits])
             self._measured[key] = MeasuredScore(pooled, self.metric.name, singletons=singletons)
         return self._measured[key]
+
+
+def _ungrouped(score: MeasuredScore) -> MeasuredScore:
+    if score.predictions.groups is None:
+        return score
+    return replace(score, predictions=replace(score.predictions, groups=None))

@@ -13,7 +13,7 @@ import numpy as np
 from tabscout.advising.quick_trials import PairedDifference, QuickTrials
 from tabscout.advising.ranked_model import RankedModel
 from tabscout.core.message import Cell, Message, Public
-from tabscout.models.additive import ADDITIVE
+from tabscout.models.additive import ADDITIVE, MAX_CLASSES
 from tabscout.models.catalogue import CATALOGUE
 from tabscout.tasks.measured_score import sampling_noise
 from tabscout.tasks.metrics import Metric
@@ -90,7 +90,7 @@ def _standing(trials: QuickTrials, model: str, tried: Sequence[str]) -> str:
     gap = f"{_amount(metric, pair.gain)} {'ahead of' if pair.gain > 0 else 'behind'} {rival}"
     if abs(pair.gain) > pair.noise:
         return f"{opening}, {gap}, which is more than noise."
-    return f"{opening}, {gap}. That is within noise, so either may win."
+    return f"{opening}, {gap}. That is within the sample's noise, so either may win."
 
 
 def _full_version(trials: QuickTrials, ranked: RankedModel) -> str | None:
@@ -111,7 +111,8 @@ def _full_version(trials: QuickTrials, ranked: RankedModel) -> str | None:
 def _no_signal(trials: QuickTrials) -> str | None:
     metric, best = trials.metric, trials.score(str(trials.best(trials.trials)))
     baseline = best.predictions.target.baseline(metric.name)
-    if metric.beats_baseline(best.score, baseline, best.standard_error * math.sqrt(trials.rounds)):
+    error = float(np.linalg.norm(best.influence)) * math.sqrt(trials.rounds)
+    if metric.beats_baseline(best.score, baseline, error):
         return None
     return (
         f"No model clearly beats {metric.baseline_phrase} on a sample ({metric.format(best.score)} at best, "
@@ -133,7 +134,7 @@ def _linearity(trials: QuickTrials, ranking: Sequence[RankedModel]) -> str | Non
     if pair.gain >= worthwhile:
         return (
             f"A linear model is within noise of the best other one here ({scores} for {other} on a sample), "
-            "so these rows do not show whether more is needed."
+            "so the trials do not show whether more is needed."
         )
     finding = f"A linear model does as well as the trees and the rest here ({scores} for {other} on a sample)"
     expected = {r.model: r.expected_score for r in ranking if r.expected_score is not None}
@@ -147,7 +148,8 @@ def _non_linearity(trials: QuickTrials, model: str, linear: str) -> str:
     """An additive model tells interactions from the curves and steps of single columns."""
     metric, gain = trials.metric, trials.compare(model, linear).gain
     finding = f"On a sample, {model} beats a linear model by {_amount(metric, gain)}"
-    additive = trials.further(ADDITIVE) if len(trials.table.data.features) > 1 else None
+    is_affordable = trials.table.target.width <= MAX_CLASSES
+    additive = trials.further(ADDITIVE) if is_affordable else None
     if additive is None:
         return f"{finding}, so the effects are not linear."
 
@@ -162,7 +164,7 @@ def _non_linearity(trials: QuickTrials, model: str, linear: str) -> str:
         )
     # A smooth model may beat the additive one by its smoothness alone. Boosting of deeper trees cannot.
     boosting = trials.best(BOOSTING)
-    if missed.is_clear and boosting and over_additive(boosting).is_clear:
+    if len(trials.table.columns) > 1 and missed.is_clear and boosting and over_additive(boosting).is_clear:
         return (
             f"{finding}, and one that fits a curve to each column alone by {_amount(metric, missed.gain)}: "
             "the columns interact."

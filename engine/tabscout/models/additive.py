@@ -10,8 +10,8 @@ from tabscout.models.model import Model
 from tabscout.stats.arrays import Floats
 from tabscout.tasks.labeled_data import LabeledData
 
-# Each round grows a tree for every class, so many classes get fewer rounds.
-MIN_ROUNDS, MAX_ROUNDS, MAX_TREES = 40, 120, 400
+# Each round grows a tree for every class, so many classes would be too slow for a quick trial.
+MAX_ROUNDS, MAX_CLASSES = 120, 5
 
 
 class AdditiveBoosting(LightGBM):
@@ -24,8 +24,7 @@ class AdditiveBoosting(LightGBM):
 
 def _additive(train: LabeledData) -> AdditiveBoosting:
     settings = {"learning_rate": 0.3, "num_leaves": 5, "min_data_in_leaf": 5, "lambda_l2": 1, "max_bin": 63}
-    rounds = min(MAX_ROUNDS, max(MIN_ROUNDS, MAX_TREES // train.target.width))
-    return AdditiveBoosting(settings, native_categories(train), rounds)
+    return AdditiveBoosting(settings, native_categories(train), MAX_ROUNDS)
 
 
 ADDITIVE = Model("additive", "Additive boosting", _additive, inputs="native")

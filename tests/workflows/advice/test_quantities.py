@@ -12,10 +12,13 @@ from sklearn.linear_model import LinearRegression
 
 import tabscout
 from tabscout import TabscoutError
+from tabscout.core.progress import silent
 from tabscout.metafeatures import model_landmarkers
 from tabscout.models.catalogue import CATALOGUE
+from tabscout.tasks.scoring import Scoring
 from tabscout.workflows.advice.knowledge import AdviserSource
 from tabscout.workflows.base.registry import Registry
+from tabscout.workflows.comparing.run import CompareRun
 from tabscout_tui.commands.main import cli
 from tui.helpers import running
 
@@ -132,3 +135,12 @@ async def test_the_screen_the_command_and_python_give_the_same_dozen(prices):
         assert user.line(">  target_skewness") and dozen[-1] not in user.text
         await user.press("8")
         assert "Best: R², or" in user.text
+
+
+def test_a_race_by_rmse_takes_the_advice_without_its_unit(prices, runtime):
+    advice = tabscout.recommend(prices, metric="rmse", runtime=runtime)
+    top = replace(advice.ranking[0], expected_score=0.4 * advice.baseline, low=0, high=advice.baseline)
+    dataset, models = tabscout.Dataset(prices), runtime.registry().pick_models(task="regression")
+    run = CompareRun(runtime, dataset, Scoring(metric="rmse"), models, silent)
+    run.race(replace(advice, ranking=(top,)))
+    assert run.plan.advice[top.model] == pytest.approx((0.6, 1 / 2.56))

@@ -97,9 +97,9 @@ def test_a_rare_class_is_named_as_the_source_of_noise_unless_a_report_withholds_
 def test_a_gap_is_called_noise_only_while_the_rows_cannot_show_it(advise):
     def of_the_line(rows):
         ranking = advise(table(lambda X: X[:, 0] + 0.4 * X[:, 1] ** 2, rows, noise=0.7)).ranking
-        return next(ranked.reasons[0] for ranked in ranking if ranked.model == "linear" and ranked.reasons)
+        return next(" ".join(ranked.reasons) for ranked in ranking if ranked.model == "linear")
 
-    assert "within noise" in of_the_line(80) or "does as well" in of_the_line(80)
+    assert "within the sample's noise" in of_the_line(80)
     assert "more than noise" in of_the_line(4000)
 
 

@@ -20,8 +20,9 @@ Ask = Callable[[AppScreen, str, Any], Awaitable[Any]]
 
 
 async def model_options(screen: AppScreen) -> dict[str, tuple[str, str]]:
-    """The models that are switched on, as the options of a list."""
-    found = await screen.run_job(lambda _: tabscout.list_models(), "models", libraries="models")
+    """The models that are switched on and suit the task, as the options of a list."""
+    metric = screen.session.metric
+    found = await screen.run_job(lambda _: tabscout.list_models(metric=metric), "models", libraries="models")
     return {model.name: (model.name, model.description) for model in found.models if model.on}
 
 

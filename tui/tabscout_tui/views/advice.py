@@ -22,7 +22,8 @@ def verdict_view(advice: Advice) -> View:
     top, metric = advice.ranking[0], METRICS[advice.metric]
     expect = ""
     if top.expected_score is not None:
-        expect = f": expect {metric.format(top.expected_score)} {metric.label}{holds_for(advice.about)}"
+        rows = holds_for(advice.about, advice.metric)
+        expect = f": expect {metric.format(top.expected_score)} {metric.label}{rows}"
     return [
         *(Line(warning, "warning") for warning in advice.warnings),
         Line(f"If any, use {top.model}{expect}.")

@@ -52,12 +52,17 @@ def _errors(rmse: float, mae: float) -> str:
     return f"RMSE {format_quantity(rmse)}, MAE {format_quantity(mae)}"
 
 
-def holds_for(about: DatasetSummary) -> str:
-    """What follows a headline score: the new rows that it holds for, and any figure for other ones."""
+def holds_for(about: DatasetSummary, metric: str | None = None) -> str:
+    """What follows a headline score: the new rows that it holds for, and any figure for other ones.
+
+    That figure's metric is named if it is not the headline's `metric`.
+    """
     if about.validation is None:
         return ""
     words, other = f" on {about.validation.holds_for}", about.validation.alternative
     if other is None:
         return words
     score = METRICS[other.metric].format(other.score)
+    if metric not in (None, other.metric):
+        score += f" {METRICS[other.metric].label}"
     return f"{words}, and about {score} on {other.holds_for} in a quick trial"

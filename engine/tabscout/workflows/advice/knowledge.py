@@ -15,6 +15,7 @@ from tabscout.core.errors import StoreError, TabscoutError, unknown
 from tabscout.core.message import Hint, Message, Public
 from tabscout.core.progress import Progress
 from tabscout.metafeatures.feature import MetaFeature
+from tabscout.models.measurement import Measurement
 from tabscout.models.model import Model
 from tabscout.stats.arrays import Mask
 from tabscout.store.entry import DatasetEntry
@@ -99,6 +100,12 @@ def feature_value(registry: Registry, entry: DatasetEntry, name: str) -> float:
 
 def has_current_protocol(entry: DatasetEntry) -> bool:
     return entry.protocol.partition(" ")[0] == PROTOCOL_VERSION
+
+
+def fresh_runs(registry: Registry, entry: DatasetEntry) -> list[Measurement]:
+    """The entry's scores and curves of the models as they are now."""
+    current = {(model.name, model.version) for model in registry.models.values()}
+    return [m for m in entry.measurements if (m.model, m.version) in current and has_current_protocol(entry)]
 
 
 def _tabulate(

@@ -18,7 +18,7 @@ from tabscout.store.exchange import is_export, read_entries, write_entries
 from tabscout.store.knowledge import KnowledgeBase
 from tabscout.tasks.metrics import METRICS, fallback_note, metrics_of
 from tabscout.tasks.scoring import AUTO, known_metric
-from tabscout.workflows.advice.knowledge import feature_value, has_current_protocol
+from tabscout.workflows.advice.knowledge import feature_value, fresh_runs
 from tabscout.workflows.base.as_table import entries_of_table
 from tabscout.workflows.base.registry import Registry, base_metrics
 
@@ -121,7 +121,7 @@ def show_entry(name: str, *, metric: str = AUTO) -> EntryDetails:
     summary = _known(registry, entry, [feature.name for feature in features], shown)
     stored = ((feature, entry.values[feature.name]) for feature in features if feature.name in entry.values)
     outdated = {f.name: v.value for f, v in stored if v.version != f.version and v.value is not None}
-    fresh = _fresh(registry, entry)
+    fresh = fresh_runs(registry, entry)
     return EntryDetails(
         metric=shown,
         dataset=replace(summary, meta_features={**summary.meta_features, **outdated}),
@@ -199,15 +199,8 @@ def _find(base: KnowledgeBase, name: str, origin: Origin | None = None) -> Datas
     return found[0]
 
 
-def _fresh(registry: Registry, entry: DatasetEntry) -> tuple[Measurement, ...]:
-    current = {
-        (model.name, model.version) for model in registry.models.values() if has_current_protocol(entry)
-    }
-    return tuple(m for m in entry.measurements if (m.model, m.version) in current)
-
-
 def _known(registry: Registry, entry: DatasetEntry, features: Sequence[str], metric: str) -> EntrySummary:
-    scores = {m.model: m.scores[metric] for m in _fresh(registry, entry) if m.complete and not m.repeat}
+    scores = {m.model: m.scores[metric] for m in fresh_runs(registry, entry) if m.complete and not m.repeat}
     best = entry.best_model or registry.best_of(
         {model: METRICS[metric].merit(s) for model, s in scores.items()}
     )

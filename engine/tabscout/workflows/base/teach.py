@@ -26,7 +26,7 @@ from tabscout.tasks.metrics import METRICS
 from tabscout.tasks.predictions import FoldPredictions
 from tabscout.tasks.scoring import Scoring
 from tabscout.workflows.advice.describing import meta_feature_inputs, sample_task
-from tabscout.workflows.advice.knowledge import feature_value
+from tabscout.workflows.advice.knowledge import feature_value, fresh_runs
 from tabscout.workflows.base.identity import identify
 from tabscout.workflows.base.refresh import remember_source, stale_features
 from tabscout.workflows.comparing.compare import Comparison
@@ -176,7 +176,7 @@ class EntryBuilder:
         self._characterize()
         entry = self.entry
         metric = METRICS[entry.scored_by(self.sample.scoring.metric)]
-        complete = [m for m in entry.measurements if m.complete and not m.repeat]
+        complete = [m for m in fresh_runs(self.registry, entry) if m.complete and not m.repeat]
         scores = {m.model: metric.merit(m.scores[metric.name]) for m in complete}
         if winner in scores and scores[winner] == max(scores.values()):
             scores = {winner: scores[winner]}

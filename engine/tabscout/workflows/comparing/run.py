@@ -100,9 +100,12 @@ class CompareRun:
     def _follow(self, advice: Advice | None) -> None:
         if advice is None:
             return
+        metric = METRICS[advice.metric]
+        scale = advice.baseline if metric.in_units else 1.0
+        merits = (r.converted(lambda score: metric.merit(score / scale)) for r in advice.ranking)
         expected = {
             r.model: ScoreEstimate(r.expected_score, r.standard_error)
-            for r in advice.ranking
+            for r in merits
             # Forecasts of another metric give only the order.
             if r.expected_score is not None and r.low is not None and advice.metric == self.cache.metric
         }

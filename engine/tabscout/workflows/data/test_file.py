@@ -15,7 +15,7 @@ from tabscout.reading.skipped_lines import left_out_notes
 from tabscout.tasks.dependence.splitting import seen_in_training
 from tabscout.tasks.labeled_data import LabeledData
 from tabscout.tasks.scoring import Scoring
-from tabscout.tasks.target import ClassTarget
+from tabscout.tasks.target import QuantityTarget
 from tabscout.workflows.data.dataset import Dataset
 from tabscout.workflows.data.schemas import bind_dataset
 from tabscout.workflows.data.task_rows import TaskRows
@@ -78,12 +78,12 @@ def with_test(
             )
         notes.append(Message("{}, and do not count.", overlap))
     notes.append(Message("Scored on {:,} rows of the test file.", frame.height))
-    if not isinstance(train.target, ClassTarget):
-        return train, TaskRows.of(frame, layout, target, train.target), notes
+    if isinstance(train.target, QuantityTarget):
+        return train, TaskRows.of(frame, layout, target, replace(train.target, size=frame.height)), notes
     found = dict(frame[target].alias("class").value_counts().sort("class").iter_rows())
     if found.keys().isdisjoint(train.classes):
         raise TabscoutError(
             f"The test file has none of the classes {', '.join(train.classes[:5])}. Check it."
         )
-    trained, tested = train.target.with_test(found)
+    trained, tested = train.class_target.with_test(found)
     return replace(train, target=trained), TaskRows.of(frame, layout, target, tested), notes
