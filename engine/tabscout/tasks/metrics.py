@@ -85,13 +85,6 @@ class Metric:
         return " points" if self.percent else ""
 
     @property
-    def baseline_answer(self) -> str:
-        """What a model that knows nothing of a row always answers."""
-        if self.task == "regression":
-            return "the mean"
-        return "the class shares" if self.uses == "probabilities" else "the commonest class"
-
-    @property
     def baseline_phrase(self) -> str:
         return "always guessing the mean" if self.task == "regression" else "always guessing"
 

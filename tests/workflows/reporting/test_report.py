@@ -10,6 +10,7 @@ import pytest
 from click.testing import CliRunner
 
 import tabscout
+from models.racing import only
 from tabscout.core.display import NotebookDisplay, rendered
 from tabscout.core.message import Cell, Hint, Message
 from tabscout.core.plain_data import to_plain
@@ -77,6 +78,26 @@ def test_a_report_has_every_part_and_no_private_value(people, quick):
     assert "SECRET" in frank.reading_notes[0] and "SECRET" in frank.set_aside[0].text
 
 
+def test_a_report_on_a_quantity_gives_no_rows_value():
+    draw = random.Random(0)
+    areas = [*(draw.randint(40, 140) for _ in range(199)), None]
+    prices = [round(2000 * (area or 90) + draw.gauss(0, 9000)) for area in areas]
+    # The greatest and least prices, and that of the one row without an area.
+    prices[0], prices[1], prices[-1] = 587_654, 12_347, 187_651
+    table = pl.DataFrame({"area": areas, "town": ["North", "South"] * 100, "price": prices})
+    only("linear", "tree")
+    result = tabscout.report(table, jobs=1)
+    html, markdown = rendered(result, "html"), rendered(result, "markdown")
+    assert result.characterization and result.comparison.details.bins and result.rules
+    for text in (html, markdown, json.dumps(to_plain(result))):
+        assert not re.findall(r".{0,60}\b(?:587,?654|12,?347|187,?651)\b", text)
+    for text in (html, markdown):
+        assert f"{sum(prices[::2]) / 100:,.0f}" in text  # The mean in the north.
+        assert "the task is regression" in text and "always guessing the mean" in text and "RMSE" in text
+    assert not re.search(r"\bclass", markdown.partition("## Meta-features")[0])
+    assert tabscout.column_detail(table, "area").bars[-1].mean == 187_651
+
+
 def test_a_new_check_leaks_no_rare_cell_however_it_quotes_one(people, monkeypatch):
     def careless(evidence):
         town, pay = (evidence.profile.columns[evidence.place[name]] for name in ("town", "pay"))
@@ -101,7 +122,8 @@ def test_a_new_check_leaks_no_rare_cell_however_it_quotes_one(people, monkeypatc
 
 
 def test_notes_on_a_test_file_and_problems_quote_no_cell(people, quick):
-    Path("test.csv").write_text(Path(people).read_text("cp1250").replace("North", "New SECRET", 2), "cp1250")
+    others = Path(people).read_text("cp1250").replace("some ", "other ")
+    Path("test.csv").write_text(others.replace("North", "New SECRET", 2), "cp1250")
     result = tabscout.report(people, test="test.csv", jobs=1)
     assert any("town that were not seen in training" in note for note in result.about.notes)
     assert not any("(withheld)" in note for note in result.about.notes)

@@ -160,11 +160,12 @@ def _cards(spreads: Sequence[DistributionChart]) -> str:
 
 def _card(spread: DistributionChart) -> str:
     longest = max((share for _, share, _ in spread.bars), default=0) or 1
-    bars = "".join(
+    lines = [
         f'<span title="{text(label)}">{text(label)}</span>'
         f"{svg.bar(share / longest, parts)}<small>{share:.1%}</small>"
         for label, share, parts in spread.bars
-    )
-    return (
-        f"<figure><h3>{text(spread.title)}</h3><small>{text(spread.note)}</small><div>{bars}</div></figure>\n"
-    )
+    ]
+    if spread.means:
+        lines = [f"{line}<b>{text(mean)}</b>" for line, mean in zip(lines, spread.means, strict=True)]
+    bars = f'<div class="{"means" if spread.means else "shares"}">{"".join(lines)}</div>'
+    return f"<figure><h3>{text(spread.title)}</h3><small>{text(spread.note)}</small>{bars}</figure>\n"

@@ -47,13 +47,15 @@ class FoldedGrid(Grid):
 class DistributionChart(Grid):
     """A column's values. `bars` holds each one's label, its share of the rows, and its classes' shares.
 
-    Those are in the order of `classes`. What they leave of the bar belongs to other classes.
+    Those are in the order of `classes`. What they leave of the bar belongs to other classes. A numeric
+    target has no classes, but its mean for each bar in `means`.
     """
 
     title: str
     note: str
     bars: Sequence[tuple[str, float, Sequence[float]]]
     classes: Sequence[str]
+    means: Sequence[str] = ()
 
 
 @dataclass(frozen=True)

@@ -41,7 +41,7 @@ def columns_view(report: Report) -> Iterator[Block]:
     if report.charts:
         every = len(report.charts) >= sum(column.role != "ignored" for column in table.columns)
         which = "The columns in use" if every else "The columns that tell most"
-        split = "and their mean target" if table.about.task == "regression" else "by class"
+        split = f"and their mean {table.about.target}" if table.about.task == "regression" else "by class"
         yield Line(f"{which}: each value's share of the rows, {split}", "heading")
         classes = _inked_classes(report.charts)
         yield from (_spread(chart, classes) for chart in report.charts)
@@ -87,7 +87,11 @@ def _spread(chart: ColumnDetail, classes: Sequence[str]) -> DistributionChart:
         label = values_text(bar.rows, column.kind, column.unit)
         shares = {label: 1.0} if column.role == "target" else bar.classes
         bars.append((label, bar.share, [shares.get(name, 0) for name in classes] if classes else [1.0]))
-    return DistributionChart(grid.header, grid.rows, column.name, _note(column), bars, classes)
+    means = [quantity(bar.mean, "numeric", chart.target_unit).text for bar in chart.bars]
+    has_means = any(bar.mean is not None for bar in chart.bars)
+    return DistributionChart(
+        grid.header, grid.rows, column.name, _note(column), bars, classes, means if has_means else ()
+    )
 
 
 def _note(column: ColumnSummary) -> str:

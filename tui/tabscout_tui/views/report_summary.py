@@ -58,7 +58,7 @@ def headline_tiles(report: Report) -> HeadlineTiles:
         place = place if race.state == "finished" else "best when the race was stopped"
         metric = METRICS[race.metric]
         against = f"{metric.label}{holds_for(race.about)}, against {metric.format(race.baseline)}"
-        against += f" by {metric.baseline_answer}"
+        against += f" by {metric.baseline_phrase}"
         against += f", if {listed(doubted)} can be used" if (doubted := unanswered(race)) else ""
         tiles += [
             ("Model", race.best, place),
@@ -88,13 +88,18 @@ def _table(report: Report) -> View:
     kinds = Counter(c.kind for c in columns if c.role == "feature" and c.name not in unused)
     used = ", ".join(f"{n:,} {kind}" for kind, n in kinds.most_common())
     missing = sum(column.missing for column in columns) / max(1, about.rows * len(columns))
+    what = (
+        "a quantity, so the task is regression"
+        if about.task == "regression"
+        else f"with {about.classes:,} class{'' if about.classes == 1 else 'es'}"
+    )
     task = (
-        f"The class is {about.target} ({about.target_reason}), with {counted(about.classes, 'value')}. "
+        f"The target is {about.target} ({about.target_reason}), {what}. "
         f"Columns to predict it from: {used or 'none'}."
     )
     sentences = [
         f"{counted(about.rows, 'row')} and {counted(len(columns), 'column')}.",
-        f"It has no class. Columns in use: {used or 'none'}." if about.target is None else task,
+        f"It has no target. Columns in use: {used or 'none'}." if about.target is None else task,
     ]
     if missing > 0:
         sentences.append(
@@ -151,7 +156,7 @@ def _rules(rules: RuleReport) -> View:
     metric, more = METRICS[rules.metric], len(rules.rules) - MAX_RULES
     score = f"{metric.format(rules.score)} {metric.label}{where}"
     return [
-        Line(f"The first rule that fits a row gives its class. Together they score {score}."),
+        Line(f"The first rule that fits a row gives its prediction. Together they score {score}."),
         Line("Each rule's own record counts this table's rows.", "dim"),
         numbered_rules(rules.rules[:MAX_RULES]),
         *([Line(f"and {more:,} more, which the report lists after the race.", "dim")] if more > 0 else []),

@@ -71,7 +71,9 @@ def line_chart(chart: Chart) -> str:
         shapes.append(f'<g class="ink{at % INKS}"><title>{text(name)}</title>{lines}{dots}</g>')
     title = text(f"{chart.y_label}, by {chart.x_label}")
     drawing = f'<svg role="img" aria-label="{title}">{"".join(shapes)}</svg>'
-    return f'<figure class="chart"><h3>{title}</h3><div>{drawing}</div>{key(list(series))}</figure>'
+    margin = 2 + max(len(f"{y:,.10g}") for y in levels)
+    framed = f'<div style="padding-left: {margin}ch">{drawing}</div>'
+    return f'<figure class="chart"><h3>{title}</h3>{framed}{key(list(series))}</figure>'
 
 
 def _scale(start: float, end: float, bend: Scale) -> Scale:

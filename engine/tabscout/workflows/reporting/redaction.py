@@ -73,7 +73,7 @@ class Redaction:
         """One bar takes the rows of all values that are withheld, or that had no bar."""
         name = detail.column.name
         bars = [
-            replace(bar, classes=self._by_class(bar.classes))
+            self._bar(bar)
             for bar in detail.bars
             if all(self.may_name(name, value) for value in bar.rows.values)
         ]
@@ -135,6 +135,11 @@ class Redaction:
             levels=tuple(level for level in column.levels if self.may_name(name, level)),
             notes=tuple(map(self.message, column.notes)),
         )
+
+    def _bar(self, bar: ValueBar) -> ValueBar:
+        """The mean of a few rows would give their targets away."""
+        mean = bar.mean if bar.mean_rows >= self._min_count else None
+        return replace(bar, classes=self._by_class(bar.classes), mean=mean)
 
     def _finding(self, finding: Finding) -> Finding:
         return replace(finding, message=self.message(finding.message), fix=None, rows=None)
