@@ -53,7 +53,7 @@ def compared(name, table, task, folder, options):
     table[cut:].write_csv(paths["test"])
     command = [TABSCOUT, "train", paths["train"], "-o", folder / "a.model", "--force", "--json"]
     command += ["--target", table.columns[-1], "--task", task, "--validation", "random"]
-    training = json.loads(run([*command, "--budget", options.budget, "--jobs", options.jobs]).output)
+    training = json.loads(run([*command, "--budget", options.budget or 30, "--jobs", options.jobs]).output)
     model, truth = tabscout.load_model(folder / "a.model"), table[cut:, -1]
     if task == "regression":
         ours = np.mean((np.asarray(model.predict(paths["test"])) - truth.cast(float).to_numpy()) ** 2)
@@ -113,6 +113,7 @@ def memory(folder, options):
     command = ["prlimit", f"--data={parse_size(options.max_memory)}", TABSCOUT, "train", path, "--json"]
     command += ["-o", folder / "a.model", "--fresh", "--validation", "random", "--jobs", options.jobs]
     command += ["--max-memory", options.max_memory, "--model", "lightgbm"]
+    command += ["--budget", options.budget] if options.budget else []
     began, peak = time.perf_counter(), 0
     with (
         (folder / "result.json").open("w") as output,
@@ -136,7 +137,7 @@ if __name__ == "__main__":
     parser.add_argument("folder", nargs="?", type=Path)
     parser.add_argument("--peers", metavar="PYTHON")
     parser.add_argument("--only", nargs="+", help="these tables, or these tasks of the generated one")
-    parser.add_argument("--budget", type=float, default=30)
+    parser.add_argument("--budget", type=float, help="by default 30, and none for memory")
     parser.add_argument("--jobs", type=int, default=2)
     parser.add_argument("--rows", type=int, default=5_000_000)
     parser.add_argument("--megabytes", type=int, default=4000)

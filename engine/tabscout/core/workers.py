@@ -26,6 +26,8 @@ PRELOAD = ("tabscout.models.measuring", "tabscout.models.final_fits", "lightgbm"
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 # glibc would hand each freed histogram back to the system, which makes boosting a wide table 3 times slower.
 KEPT_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**27)}
+# On a busy machine, OpenMP threads that spin while they wait make boosting on several cores far slower.
+SHORT_SPIN = {"GOMP_SPINCOUNT": "2000"}
 WORKERS_MEMORY_SHARE = 0.75
 MIN_WORKER_MEMORY = 500 * 2**20
 BROKEN_CHANNEL = (OSError, EOFError, pickle.UnpicklingError)
@@ -66,7 +68,7 @@ class ForkServer:
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
             pass_fds=[descriptor],
-            env={**KEPT_MEMORY, **os.environ, **ONE_THREAD, "PYTHONPATH": os.pathsep.join(sys.path)},
+            env={**KEPT_MEMORY, **SHORT_SPIN, **os.environ, **ONE_THREAD, "PYTHONPATH": os.pathsep.join(sys.path)},
             start_new_session=True,
         )
 

@@ -21,6 +21,8 @@ MIN_RATE, MAX_RATE = 0.05, 0.35
 CHECK_STEP, PATIENCE = 0.5, 2.5
 # A longer wait, as a share of the step so far, where gains come slowly.
 PATIENCE_SHARE = 0.15
+# The learning rate follows the clock once in so many rounds.
+PACED_ROUNDS = 3
 # The rows whose values set the bins, and the most cells of theirs.
 BINNING_ROWS, BINNING_CELLS = 50_000, 5_000_000
 MIN_BINS, MAX_BINS, ROWS_OF_A_BIN = 255, 1023, 400
@@ -81,6 +83,7 @@ class BoosterPlan:
             "feature_pre_filter": False,
             "force_row_wise" if by_rows else "force_col_wise": True,
             "max_bin": max(MIN_BINS, bins),
+            "is_enable_sparse": self.has_room,  # Sparse bins take several times their size to build.
             **self.shape,
         }
 
@@ -102,24 +105,22 @@ def fit_booster(plan: BoosterPlan) -> BoosterFit:
     inputs, watched = BoosterInputs(plan.spools, plan.like), plan.watched
     booster = _new_booster(plan, inputs)
     began, rate = time.monotonic(), plan.pace(plan.rounds)["learning_rate"]
-    rounds, step = 0, 0.0
-    best_error, best_rounds, best_step, best_outputs = math.inf, 0, 0.0, None
-    while True:
-        for _ in range(min(round(CHECK_STEP / rate), max(2, rounds), plan.max_rounds - rounds)):
-            booster.update()
-            rounds, step = rounds + 1, step + rate
-        outputs = None if watched is None else inputs.outputs(_watched_answers(booster))
-        error = (
-            -step if watched is None or outputs is None else watched.target.squared_error(watched.y, outputs)
-        )
-        if error < best_error:
-            best_error, best_rounds, best_step, best_outputs = error, rounds, step, outputs
-        round_seconds = (time.monotonic() - began) / rounds
-        affordable = rounds + (deadline - time.monotonic()) / round_seconds
-        last_step = plan.step if watched is None else best_step + max(PATIENCE, PATIENCE_SHARE * best_step)
-        if step >= last_step or rounds >= plan.max_rounds or affordable < rounds + CHECK_STEP / rate:
+    step = checked_step = best_step = 0.0
+    best_error, best_rounds, best_outputs = math.inf, 0, None
+    for rounds in range(1, plan.max_rounds + 1):
+        booster.update()
+        step, round_seconds = step + rate, (time.monotonic() - began) / rounds
+        affordable = min(plan.max_rounds, rounds + (deadline - time.monotonic()) / round_seconds)
+        is_last = affordable < rounds + 1 or (watched is None and step >= plan.step)
+        if watched is None:
+            best_rounds, best_step = rounds, step
+        elif is_last or step >= checked_step + CHECK_STEP:
+            outputs, checked_step = inputs.outputs(_watched_answers(booster)), step
+            if (error := watched.target.squared_error(watched.y, outputs)) < best_error:
+                best_error, best_rounds, best_step, best_outputs = error, rounds, step, outputs
+        if is_last or step > best_step + max(PATIENCE, PATIENCE_SHARE * best_step):
             break
-        if abs((pace := plan.pace(affordable))["learning_rate"] / rate - 1) > 0.1:
+        if rounds % PACED_ROUNDS == 0 and abs((pace := plan.pace(affordable))["learning_rate"] / rate - 1) > 0.1:
             booster.reset_parameter(pace)
             rate = pace["learning_rate"]
     booster = import_lightgbm().Booster(model_str=booster.model_to_string(num_iteration=best_rounds))
