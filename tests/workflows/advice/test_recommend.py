@@ -102,7 +102,7 @@ def test_an_added_model_and_meta_feature_take_part_at_once_and_a_switched_off_mo
     ranking = [ranked.model for ranked in tabscout.recommend(table(crossed)).ranking]
     assert "svm" not in ranking and ranking.index("qda") < ranking.index("lda")
     assert tabscout.characterize(table(crossed), ["per_class"]).meta_features == {"per_class": 200}
-    known = tabscout.list_base().datasets[0].meta_features
+    known = tabscout.list_base(metric="accuracy").datasets[0].meta_features
     assert known["per_class"] == known["n_rows"] / known["n_classes"]
 
 

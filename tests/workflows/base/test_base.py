@@ -192,7 +192,8 @@ def test_a_mangled_export_is_imported_or_refused_but_never_spoils_the_base(fixtu
     (path := tmp_path / "mangled.jsonl").write_text("\n".join(map(json.dumps, lines)))
     with suppress(TabscoutError):
         tabscout.import_base(path)
-    assert all(known.score is None or 0 <= known.score <= 1 for known in tabscout.list_base().datasets)
+    listing = tabscout.list_base(metric="accuracy")
+    assert all(known.score is None or 0 <= known.score <= 1 for known in listing.datasets)
 
 
 def test_the_first_released_formats_open(fixtures, home):
