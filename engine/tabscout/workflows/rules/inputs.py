@@ -19,14 +19,16 @@ class RuleInputs:
 
     def __init__(self, task: DatasetTask) -> None:
         self._task = task
-        self._is_sayable = np.array([part is None or part in DATE_PARTS for _, part in task.layout.sources])
+        parts = ((column, (part or "").partition(":")) for column, part in task.inputs.layout.sources)
+        self._lists = {column: separator for column, (kind, _, separator) in parts if kind == "items"}
+        # A list is taken by its items, since sets of whole lists are long and say little.
+        self._is_offered = np.array(
+            [part in (None, *DATE_PARTS) and column not in self._lists for column, part in task.layout.sources]
+        )
 
     @cached_property
     def _candidates(self) -> WordCandidates:
-        inputs = self._task.inputs
-        parts = ((column, (part or "").partition(":")) for column, part in inputs.layout.sources)
-        lists = {column: separator for column, (kind, _, separator) in parts if kind == "items"}
-        return WordCandidates(self._task.frame, dict.fromkeys(inputs.texts) | lists)
+        return WordCandidates(self._task.frame, dict.fromkeys(self._task.inputs.texts) | self._lists)
 
     def of(self, rows: Indices) -> tuple[LabeledData, FeatureLayout]:
         """These rows of the task, with the words that they alone suggest. Other features are blank."""
@@ -35,7 +37,7 @@ class RuleInputs:
         flags = (Feature(f"{column} ({word})", "categorical", ("no", "yes")) for column, word in words)
         sources = ((column, WORD_PART + word) for column, word in words)
         layout = FeatureLayout((*plain.features, *flags), (*plain.sources, *sources))
-        X = np.hstack([np.where(self._is_sayable, data.X, np.nan), self._candidates.matrix(rows, words)])
+        X = np.hstack([np.where(self._is_offered, data.X, np.nan), self._candidates.matrix(rows, words)])
         return data.with_matrix(X, layout.features), layout
 
     def coarse(self, rows: Indices, data: LabeledData, layout: FeatureLayout) -> Floats:
@@ -50,4 +52,4 @@ class RuleInputs:
         }
         width = len(plain.features)
         words = np.where([column in kept for column, _ in layout.sources[width:]], data.X[:, width:], np.nan)
-        return np.hstack([np.where(self._is_sayable, coarse, np.nan), words])
+        return np.hstack([np.where(self._is_offered, coarse, np.nan), words])
