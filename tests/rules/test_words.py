@@ -5,11 +5,15 @@ from hypothesis import strategies as st
 
 from tabscout.core.errors import TabscoutError
 from tabscout.reading.parsing import Parsing
-from tabscout.rules.applying import holding
+from tabscout.rules.applying import WordSearch
 from tabscout.rules.cell_readers import spaced_words
 from tabscout.rules.parser import parse_rules
 from tabscout.rules.typed_conditions import typed_condition
 from tabscout.rules.words import SEPARATORS, plain_words, sought_text
+
+
+def holding(cells, words):
+    return WordSearch(pl.DataFrame({"x": cells})).holding("x", plain_words(words)).to_list()
 
 
 @pytest.mark.parametrize(
@@ -26,8 +30,8 @@ from tabscout.rules.words import SEPARATORS, plain_words, sought_text
     ],
 )
 def test_contains_finds_whole_words_in_a_row_in_any_case(words, found, not_found):
-    held = holding(pl.Series([*found, *not_found, None]), [plain_words(words)])
-    assert held.to_list() == [True] * len(found) + [False] * len(not_found) + [None]
+    held = holding([*found, *not_found, None], words)
+    assert held == [True] * len(found) + [False] * len(not_found) + [None]
 
 
 @given(st.lists(st.text(max_size=4), min_size=1, max_size=4), st.sampled_from([" ", "", "-_"]))
@@ -36,7 +40,7 @@ def test_the_pattern_agrees_with_the_definition(parts, mark):
     if words := plain_words(parts[0]):
         assert plain_words(words) == words
         expected = [sought_text(words) in spaced_words(cell, SEPARATORS) for cell in cells]
-        assert holding(pl.Series(cells), [words]).to_list() == expected
+        assert holding(cells, words) == expected
 
 
 @pytest.mark.parametrize(

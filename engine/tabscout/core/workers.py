@@ -68,7 +68,13 @@ class ForkServer:
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
             pass_fds=[descriptor],
-            env={**KEPT_MEMORY, **SHORT_SPIN, **os.environ, **ONE_THREAD, "PYTHONPATH": os.pathsep.join(sys.path)},
+            env={
+                **KEPT_MEMORY,
+                **SHORT_SPIN,
+                **os.environ,
+                **ONE_THREAD,
+                "PYTHONPATH": os.pathsep.join(sys.path),
+            },
             start_new_session=True,
         )
 

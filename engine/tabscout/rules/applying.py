@@ -23,7 +23,24 @@ def compared_values(frame: pl.DataFrame, column: str, part: str | None) -> pl.Se
     return values
 
 
-def passing_all(conditions: Iterable[Condition], base: RuleBase, frame: pl.DataFrame) -> Mask:
+class WordSearch:
+    """Finds words in a frame's columns. Each search reads all the text, so its result is kept."""
+
+    def __init__(self, frame: pl.DataFrame) -> None:
+        self._frame = frame
+        self._found: dict[tuple[str, str], pl.Series] = {}
+
+    def holding(self, column: str, words: str) -> pl.Series:
+        """Whether each cell holds these plain words. Null for a missing cell."""
+        if (column, words) not in self._found:
+            cells = unnamed(self._frame, column).cast(pl.String)
+            self._found[column, words] = cells.str.contains(words_pattern(words))
+        return self._found[column, words]
+
+
+def passing_all(
+    conditions: Iterable[Condition], base: RuleBase, frame: pl.DataFrame, search: WordSearch
+) -> Mask:
     passed = np.ones(frame.height, dtype=bool)
     for condition in conditions:
         check = typed_condition(condition, base.parsings[condition.column])
@@ -36,22 +53,20 @@ def passing_all(conditions: Iterable[Condition], base: RuleBase, frame: pl.DataF
                 else np.isin(numbers, check.values) != check.negated
             )
             passed &= np.where(np.isnan(numbers), check.or_missing, held)
+            continue
+        if check.contains:
+            found = reduce(or_, (search.holding(check.column, words) for words in check.values))
         else:
-            found = holding(cells, check.values) if check.contains else cells.is_in(list(check.values))
-            passed &= (found != check.negated).fill_null(check.or_missing).to_numpy()
+            found = cells.is_in(list(check.values))
+        passed &= (found != check.negated).fill_null(check.or_missing).to_numpy()
     return passed
 
 
-def holding(cells: pl.Series, alternatives: Iterable[str]) -> pl.Series:
-    """Whether each cell holds any of these plain words. Null for a missing cell."""
-    return reduce(or_, (cells.cast(pl.String).str.contains(words_pattern(words)) for words in alternatives))
-
-
-def fired_rules(base: RuleBase, frame: pl.DataFrame) -> Indices:
+def fired_rules(base: RuleBase, frame: pl.DataFrame, search: WordSearch | None = None) -> Indices:
     """For each row the position of the first rule that covers it, or `len(base.rules)` if none does."""
-    fired = np.full(frame.height, len(base.rules))
+    fired, search = np.full(frame.height, len(base.rules)), search or WordSearch(frame)
     for position in reversed(range(len(base.rules))):
-        np.putmask(fired, passing_all(base.rules[position].conditions, base, frame), position)
+        np.putmask(fired, passing_all(base.rules[position].conditions, base, frame, search), position)
     return fired
 
 

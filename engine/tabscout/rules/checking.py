@@ -12,7 +12,7 @@ import polars as pl
 from tabscout.core.errors import unknown
 from tabscout.core.wording import first_few
 from tabscout.reading.batch import unnamed
-from tabscout.rules.applying import holding, passing_all, rule_labels
+from tabscout.rules.applying import WordSearch, passing_all, rule_labels
 from tabscout.rules.printer import condition_text, rule_text
 from tabscout.rules.rule_base import Condition, Rule, RuleBase, placed
 from tabscout.rules.typed_conditions import typed_condition
@@ -95,24 +95,24 @@ class RuleCounter(ABC):
         }
         self.word_rows = Counter[tuple[str, str]]()
 
-    def add(self, frame: pl.DataFrame) -> Self:
-        """Count the typed rows that have a target."""
-        target = unnamed(frame, str(self.base.target))
+    def add(self, frame: pl.DataFrame, search: WordSearch | None = None) -> Self:
+        """Count the typed rows that have a target. A `search` of this frame saves repeating it."""
+        target, search = unnamed(frame, str(self.base.target)), search or WordSearch(frame)
         has_target = target.is_finite() if self.base.is_quantity else target.is_not_null()
-        frame, size = frame.filter(has_target), len(self.base.rules)
-        fired = np.full(frame.height, size)
+        rows, size = has_target.arg_true().to_numpy(), len(self.base.rules)
+        fired = np.full(len(rows), size)
         for position, rule in enumerate(self.base.rules):
-            matched = passing_all(rule.conditions, self.base, frame)
+            matched = passing_all(rule.conditions, self.base, frame, search)[rows]
             np.putmask(fired, matched & (fired == size), position)
             self.taken[position] += np.bincount(fired[matched], minlength=size)
         self.covered += np.bincount(fired, minlength=size + 1)
-        self._add_targets(fired, target.filter(has_target))
+        self._add_targets(fired, target.gather(rows))
         for name, seen in self.seen.items():
             if len(seen) <= REMEMBERED_VALUES:
                 seen.update(unnamed(frame, name).drop_nulls().unique().head(REMEMBERED_VALUES + 1))
         for name, words in self.base.searched_words.items():
             for word in set(words):
-                self.word_rows[name, word] += int(holding(unnamed(frame, name), [plain_words(word)]).sum())
+                self.word_rows[name, word] += int(search.holding(name, plain_words(word)).sum())
         return self
 
     @abstractmethod

@@ -10,7 +10,7 @@ import polars as pl
 from tabscout.core.progress import Progress, ProgressStep
 from tabscout.preparing.feature_layout import FeatureLayout
 from tabscout.reading.parsing import Parsing
-from tabscout.rules.applying import compared_values, fired_rules, passing_all
+from tabscout.rules.applying import WordSearch, compared_values, fired_rules, passing_all
 from tabscout.rules.bins import bin_columns
 from tabscout.rules.covering import coded_rule
 from tabscout.rules.growing import TINY, RuleGrower, Terms
@@ -38,12 +38,14 @@ class RuleEdit:
 class RuleEditSearch:
     """Searches for edits. `frame` and the data of the `rewards` hold the same rows."""
 
-    def __init__(self, base: RuleBase, frame: pl.DataFrame, layout: FeatureLayout, rewards: Rewards) -> None:
-        self.base, self.layout = base, layout
+    def __init__(
+        self, base: RuleBase, frame: pl.DataFrame, layout: FeatureLayout, rewards: Rewards, search: WordSearch
+    ) -> None:
+        self.base, self.layout, self.search = base, layout, search
         self.frame, self.data, self.rewards = frame, rewards.data, rewards
         self.binnings, codes = bin_columns(self.data.X, self.data.strata, self.data.features)
         self.grower = RuleGrower(self.binnings, codes, NEW_RULE_CONDITIONS)
-        self.fired = fired_rules(base, frame)
+        self.fired = fired_rules(base, frame, search)
         self.earned = rewards.of(None)
         for position, rule in enumerate(base.rules):
             np.putmask(self.earned, self.fired == position, rewards.of(rule.label))
@@ -156,7 +158,7 @@ class RuleEditSearch:
         return named_conditions(rule, self.layout, self.base.parsings)
 
     def _covers(self, conditions: tuple[Condition, ...]) -> Mask:
-        return passing_all(conditions, self.base, self.frame)
+        return passing_all(conditions, self.base, self.frame, self.search)
 
 
 def nudged(condition: Condition, side: str, direction: int, base: RuleBase, frame: pl.DataFrame) -> Condition:

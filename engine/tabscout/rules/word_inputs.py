@@ -1,7 +1,6 @@
 """The words that the rule learner is offered, each as a column that says whether a cell holds it."""
 
 from collections.abc import Mapping, Sequence
-from functools import cache
 
 import numpy as np
 import polars as pl
@@ -11,7 +10,7 @@ from scipy.special import chdtri
 from tabscout.profiling.label_patterns import list_items
 from tabscout.profiling.words import UNSPACED
 from tabscout.reading.batch import unnamed
-from tabscout.rules.applying import holding
+from tabscout.rules.applying import WordSearch
 from tabscout.rules.words import MAX_LENGTH, SEPARATORS, any_of, plain_words
 from tabscout.stats.arrays import Floats, Indices
 from tabscout.tasks.labeled_data import LabeledData
@@ -29,7 +28,7 @@ class WordCandidates:
     """The words of some columns. `separators` has the mark between the items of each, or None for text."""
 
     def __init__(self, frame: pl.DataFrame, separators: Mapping[str, str | None]) -> None:
-        self._frame = frame
+        self._search = WordSearch(frame)
         self._words: list[ColumnWord] = []
         parts = [sparse.csr_array((frame.height, 0))]
         for name, separator in separators.items():
@@ -37,7 +36,6 @@ class WordCandidates:
             self._words += [(name, word) for word in words]
             parts.append(held)
         self._held = sparse.hstack(parts, format="csr")
-        self._flags = cache(self._find)
 
     def chosen(self, rows: Indices, data: LabeledData) -> list[ColumnWord]:
         """The words most associated with the target in these rows alone, which `data` holds."""
@@ -55,8 +53,8 @@ class WordCandidates:
         """1 where `CONTAINS` holds, 0 where it does not, and NaN for a missing cell."""
         return np.array([self._flags(*word)[rows] for word in words], dtype=float).reshape(-1, len(rows)).T
 
-    def _find(self, column: str, word: str) -> Floats:
-        return holding(unnamed(self._frame, column), [plain_words(word)]).cast(pl.Float32).to_numpy()
+    def _flags(self, column: str, word: str) -> Floats:
+        return self._search.holding(column, plain_words(word)).cast(pl.Float32).to_numpy()
 
 
 def _vocabulary(cells: pl.Series, separator: str | None) -> tuple[list[str], sparse.csr_array]:

@@ -83,7 +83,7 @@ def test_a_typed_word_is_checked_and_corrected():
 
 def test_a_recipe_gives_rules_for_a_quantity_its_intervals_and_keeps_the_words(tmp_path):
     table = reviews().select("review", "luck", score=10 * (pl.col("verdict") == "good") + 9 * pl.col("luck"))
-    tabscout.prepare(saved(tmp_path, table), tmp_path / "out.csv", discretize="width=2")
+    tabscout.prepare(saved(tmp_path, table), tmp_path / "out.csv", steps=["discretize width=2"])
     base = learn_rules(tmp_path / "table.csv", recipe=tmp_path / "out.recipe", **QUICK).base
     cuts = [float(limit.value) for condition in base.conditions for limit in condition.limits]
     assert cuts and all(0.48 < cut < 0.52 for cut in cuts)

@@ -120,7 +120,10 @@ def fit_booster(plan: BoosterPlan) -> BoosterFit:
                 best_error, best_rounds, best_step, best_outputs = error, rounds, step, outputs
         if is_last or step > best_step + max(PATIENCE, PATIENCE_SHARE * best_step):
             break
-        if rounds % PACED_ROUNDS == 0 and abs((pace := plan.pace(affordable))["learning_rate"] / rate - 1) > 0.1:
+        if (
+            rounds % PACED_ROUNDS == 0
+            and abs((pace := plan.pace(affordable))["learning_rate"] / rate - 1) > 0.1
+        ):
             booster.reset_parameter(pace)
             rate = pace["learning_rate"]
     booster = import_lightgbm().Booster(model_str=booster.model_to_string(num_iteration=best_rounds))

@@ -23,7 +23,10 @@ class RuleInputs:
         self._lists = {column: separator for column, (kind, _, separator) in parts if kind == "items"}
         # A list is taken by its items, since sets of whole lists are long and say little.
         self._is_offered = np.array(
-            [part in (None, *DATE_PARTS) and column not in self._lists for column, part in task.layout.sources]
+            [
+                part in (None, *DATE_PARTS) and column not in self._lists
+                for column, part in task.layout.sources
+            ]
         )
 
     @cached_property

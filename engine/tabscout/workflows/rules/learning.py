@@ -14,7 +14,7 @@ from tabscout.core.progress import Progress, ProgressStep, silent
 from tabscout.models.capacity import too_many_classes
 from tabscout.profiling.column import ColumnProfile
 from tabscout.reading.schema import TrainingValues
-from tabscout.rules.applying import fired_rules
+from tabscout.rules.applying import WordSearch, fired_rules
 from tabscout.rules.checking import RuleCounter
 from tabscout.rules.class_counter import ClassCounter
 from tabscout.rules.fitting import metric_weights, named_rules
@@ -161,8 +161,8 @@ class RuleLearner:
         splits = task.row_splits(rows, folds, task.scoring.seed)
         return [Holdout(np.sort(s.train.positions), task.frame[np.sort(s.test.positions)]) for s in splits]
 
-    def count(self, base: RuleBase, frame: pl.DataFrame) -> RuleCounter:
-        return rule_counter(base, self.classes).add(frame)
+    def count(self, base: RuleBase, frame: pl.DataFrame, search: WordSearch | None = None) -> RuleCounter:
+        return rule_counter(base, self.classes).add(frame, search)
 
     def score(
         self,

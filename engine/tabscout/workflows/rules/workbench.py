@@ -11,7 +11,7 @@ from tabscout.core.arguments import checked
 from tabscout.core.errors import TabscoutError
 from tabscout.core.progress import Progress, ProgressStep, silent
 from tabscout.reading.batch import pick, unnamed
-from tabscout.rules.applying import apply_rules
+from tabscout.rules.applying import WordSearch, apply_rules
 from tabscout.rules.checking import RuleBaseFigures
 from tabscout.rules.corrections import RuleEditSearch, nudged
 from tabscout.rules.exporting import check_rules_output
@@ -92,6 +92,7 @@ class Workbench:
         # A sample's extra rows of rare classes would make their rules look far more often right.
         counted = rows_in_shares(learner.task.data.take(holdout.train), scoring.seed)
         self._counted = self._frame if len(counted) == self._frame.height else self._frame[counted]
+        self._searches = [WordSearch(frame) for frame in (self._frame, self._reserved, self._counted)]
 
     def learn(
         self, learning: RuleOptions, around: RuleBase | None = None, progress: Progress = silent
@@ -108,8 +109,10 @@ class Workbench:
     def review(self, base: RuleBase) -> RulesReview:
         learner = self.learner
         base = learner.declared(base)
-        working, reserved = learner.count(base, self._frame), learner.count(base, self._reserved)
-        counted = working if self._counted is self._frame else learner.count(base, self._counted)
+        in_working, in_reserved, in_counted = self._searches
+        working = learner.count(base, self._frame, in_working)
+        reserved = learner.count(base, self._reserved, in_reserved)
+        counted = working if self._counted is self._frame else learner.count(base, self._counted, in_counted)
         return RulesReview(
             counted.recorded(),
             learner.metric,
@@ -195,16 +198,17 @@ def corrections(
     """The best changes on these rows, each with the base that it gives. Each is meant on its own."""
     task, base = learner.task, learner.declared(base)
     frame = task.frame[rows]
+    search = WordSearch(frame)
 
     def score(rules: RuleBase) -> float:
         progress(ProgressStep("Scoring corrections"))
-        counter = learner.count(rules, frame)
+        counter = learner.count(rules, frame, search)
         return learner.score([counter], [counter])
 
     now, found = score(base), {}
     readable = replace(base, parsings=learner.parsings)
     data, layout = learner.inputs.of(rows)
-    corrector = RuleEditSearch(readable, frame, layout, learner.rewards(data))
+    corrector = RuleEditSearch(readable, frame, layout, learner.rewards(data), search)
     for change in corrector.changes(progress)[:MAX_CORRECTIONS]:
         if (gain := METRICS[learner.metric].gain(score(change.base), now)) >= 0:
             found[Correction(change.rule, change.description, gain)] = learner.declared(change.base)
