@@ -13,7 +13,8 @@ from tabscout.workflows.exploring.detail import ColumnDetail, ValueBar
 
 if TYPE_CHECKING:
     from tabscout.profiling.findings.finding import Finding
-    from tabscout.rules.rule_base import Condition
+    from tabscout.rules.checking import RuleFigures
+    from tabscout.rules.rule_base import Condition, Rule
     from tabscout.workflows.advice.results import Advice
     from tabscout.workflows.comparing.results import Comparison
     from tabscout.workflows.data.roles import ColumnRoles
@@ -99,27 +100,33 @@ class Redaction:
         return replace(comparison, details=replace(details, classes=classes, bins=bins))
 
     def rules(self, report: RuleReport) -> RuleReport:
-        rules = [
-            replace(
-                rule, conditions=tuple(map(self._condition, rule.conditions)), label=self._class(rule.label)
-            )
-            for rule in report.base.rules
-        ]
-        figures = (
-            replace(
-                old,
-                text=rule_text(rule),
-                conditions=tuple(map(condition_text, rule.conditions)),
-                class_=rule.label,
-            )
-            for old, rule in zip(report.rules, rules, strict=True)
+        pairs = zip(report.base.rules, report.rules, strict=True)
+        figures = tuple(self._rule(rule, own, report.word_rows) for rule, own in pairs)
+        findings = (
+            finding
+            for finding in report.findings
+            if finding.check != "unknown_value"
+            and (finding.check != "worse" or not self._is_of_few_rows(report.rules[finding.rule - 1]))
         )
-        return replace(
-            report,
-            rules=tuple(figures),
-            classes=tuple(map(self._class, report.classes)),
-            findings=tuple(finding for finding in report.findings if finding.check != "unknown_value"),
-        )
+        classes = tuple(map(self._class, report.classes))
+        return replace(report, rules=figures, classes=classes, findings=tuple(findings))
+
+    def _rule(
+        self, rule: Rule, figures: RuleFigures, word_rows: Mapping[tuple[str, str], int]
+    ) -> RuleFigures:
+        label = rule.label
+        if figures.class_ is not None:
+            label = self._class(rule.label)
+            figures = replace(figures, class_=label)
+        elif self._is_of_few_rows(figures):
+            label, figures = WITHHELD, replace(figures, value=None, mean=None, spread=None, interval=None)
+        conditions = tuple(self._condition(condition, word_rows) for condition in rule.conditions)
+        text = rule_text(rule.edited(conditions, label))
+        return replace(figures, text=text, conditions=tuple(map(condition_text, conditions)))
+
+    def _is_of_few_rows(self, rule: RuleFigures) -> bool:
+        """Whether a rule gives a value, and its figures would give away those of its rows."""
+        return rule.value is not None and rule.covered < self._min_count
 
     def _column(self, column: ColumnSummary) -> ColumnSummary:
         """The least and the greatest value each belong to one row, so the quartiles give the range."""
@@ -144,13 +151,16 @@ class Redaction:
     def _finding(self, finding: Finding) -> Finding:
         return replace(finding, message=self.message(finding.message), fix=None, rows=None)
 
-    def _condition(self, condition: Condition) -> Condition:
+    def _condition(self, condition: Condition, word_rows: Mapping[tuple[str, str], int]) -> Condition:
         """A cut in a quantity is no row's value. A column that the table lacks is the rules' author's."""
         column = self._columns.get(condition.column)
         if column is None or not (column.parsing.holds_labels or self.is_closed(column.name)):
             return condition
 
         def shown(value: str) -> str:
+            if condition.contains:
+                is_common = word_rows[column.name, value] >= self._min_count
+                return value if is_common and not self.is_closed(column.name) else WITHHELD
             return value if self.may_name(column.name, value) else WITHHELD
 
         low, high = (end and replace(end, value=shown(end.value)) for end in (condition.low, condition.high))
