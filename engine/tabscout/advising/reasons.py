@@ -10,10 +10,10 @@ from statistics import NormalDist, median_high
 
 import numpy as np
 
-from tabscout.advising.quick_trials import PairedDifference, QuickTrials
+from tabscout.advising.quick_trials import PairedDifference, QuickTrials, Trial
 from tabscout.advising.ranked_model import RankedModel
 from tabscout.core.message import Cell, Message, Public
-from tabscout.models.additive import ADDITIVE, MAX_CLASSES
+from tabscout.models.additive import ADDITIVE_BOOSTING, MAX_CLASSES
 from tabscout.models.catalogue import CATALOGUE
 from tabscout.tasks.measured_score import sampling_noise
 from tabscout.tasks.metrics import Metric
@@ -145,30 +145,34 @@ def _linearity(trials: QuickTrials, ranking: Sequence[RankedModel]) -> str | Non
 
 
 def _non_linearity(trials: QuickTrials, model: str, linear: str) -> str:
-    """An additive model tells interactions from the curves and steps of single columns."""
+    """Additive models tell interactions from the curves and steps of single columns."""
     metric, gain = trials.metric, trials.compare(model, linear).gain
     finding = f"On a sample, {model} beats a linear model by {_amount(metric, gain)}"
-    is_affordable = trials.table.target.width <= MAX_CLASSES
-    additive = trials.further(ADDITIVE) if is_affordable else None
-    if additive is None:
-        return f"{finding}, so the effects are not linear."
 
-    def over_additive(name: str) -> PairedDifference:
+    def lead(name: str, additive: Trial) -> PairedDifference:
         return trials.difference(trials.trials[name], additive)
 
-    missed = over_additive(model)
-    if missed.gain < MAX_MISSED_SHARE * gain and trials.difference(additive, trials.trials[linear]).is_clear:
+    def explains_it(additive: Trial | None) -> bool:
+        if additive is None or lead(model, additive).gain >= MAX_MISSED_SHARE * gain:
+            return False
+        return trials.difference(additive, trials.trials[linear]).is_clear
+
+    splines, steps = trials.trials.get("additive"), None
+    if not explains_it(splines) and trials.table.target.width <= MAX_CLASSES:
+        steps = trials.further(ADDITIVE_BOOSTING)
+    if explains_it(splines) or explains_it(steps):
         return (
             f"{finding}. Fitting a curve to each column alone gains about as much, so it comes mostly "
             "from curves or steps in single columns."
         )
-    # A smooth model may beat the additive one by its smoothness alone. Boosting of deeper trees cannot.
-    boosting = trials.best(BOOSTING)
-    if len(trials.table.columns) > 1 and missed.is_clear and boosting and over_additive(boosting).is_clear:
-        return (
-            f"{finding}, and one that fits a curve to each column alone by {_amount(metric, missed.gain)}: "
-            "the columns interact."
-        )
+    # A smooth model may beat additive boosting by its smoothness alone. Boosting of deeper trees cannot.
+    if steps and (boosting := trials.best(BOOSTING)) and len(trials.table.columns) > 1:
+        missed = min((lead(model, one) for one in (splines, steps) if one), key=lambda pair: pair.gain)
+        if missed.is_clear and lead(boosting, steps).is_clear:
+            return (
+                f"{finding}, and one that fits a curve to each column alone by "
+                f"{_amount(metric, missed.gain)}: the columns interact."
+            )
     return f"{finding}, so the effects are not linear."
 
 

@@ -1,4 +1,4 @@
-"""An additive model: a curve for each column, and no interaction. It is a control, and is never advised."""
+"""Additive boosting: steps in each column, and no interaction. It is a control, and is never advised."""
 
 from typing import Any, Self
 
@@ -27,4 +27,4 @@ def _additive(train: LabeledData) -> AdditiveBoosting:
     return AdditiveBoosting(settings, native_categories(train), MAX_ROUNDS)
 
 
-ADDITIVE = Model("additive", "Additive boosting", _additive, inputs="native")
+ADDITIVE_BOOSTING = Model("additive_boosting", "Additive boosting", _additive, inputs="native")

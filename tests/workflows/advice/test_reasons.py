@@ -63,6 +63,12 @@ def test_a_smooth_model_that_beats_the_additive_one_proves_no_interaction(said):
     assert "kernel_ridge beats a linear model" in text and "interact" not in text
 
 
+def test_the_additive_models_own_trial_explains_a_curve(said):
+    tabscout.switch_models(["additive"], on=True)
+    assert "single columns" in said(table(SIGNALS["a mild curve"], rows=400, noise=0.1))
+    assert "columns interact" in said(table(SIGNALS["interaction"], rows=400))
+
+
 def test_the_gain_from_twice_the_rows_is_near_the_true_one_and_a_flat_curve_promises_none(said):
     def total(X):
         return X.sum(axis=1)
