@@ -56,8 +56,9 @@ def main():
     parser.add_argument("--budget", type=float)
     args = parser.parse_args()
     warnings.simplefilter("ignore")
+    entries = drawn(args, pl.col("task") == "regression")
     with scratch_home() as folder, ThreadPoolExecutor(1) as thread:
-        rows = [measure(args, entry, folder, thread if args.model else None) for entry in drawn(args)]
+        rows = [measure(args, entry, folder, thread if args.model else None) for entry in entries]
     means = np.mean([row[2:] for row in rows], axis=0).tolist()
     print_table(HEADER, [*rows, ("mean", "", *means)])
 
