@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from tabscout.workflows.advice.characterize import Characterization, Percentile
 
 SCALE_WIDTH = 11
+MAX_REPEATED_REASON = 80  # A longer reason for missing values is spelled out once.
 KEY = "~ from a sample, if the table is large. base: the share of known datasets that are lower."
 RANGES = "Where a measure speaks of classes, up to five ranges of the target serve as those."
 
@@ -33,9 +34,12 @@ def characterization_view(result: Characterization) -> View:
 
 def family_grids(result: Characterization) -> list[Grid]:
     families: dict[str, list[list[Cell]]] = {}
+    first_with: dict[str, str] = {}
     for name in result.meta_features:
-        detail = result.details[name]
-        row: list[Cell] = [name, _value(result, name), _share(detail.standing), _meaning(result, name)]
+        detail, reason = result.details[name], result.reasons.get(name, "")
+        first = first_with.setdefault(reason, name) if len(reason) > MAX_REPEATED_REASON else name
+        meaning = _meaning(result, name) if first == name else f"No value: as for {first}"
+        row: list[Cell] = [name, _value(result, name), _share(detail.standing), meaning]
         families.setdefault(detail.family, []).append(row)
     return [Grid([family, "value", "base", ""], rows) for family, rows in families.items()]
 

@@ -135,6 +135,7 @@ def _with_curve(plan: RowPlan, split: Split, budget: Budget) -> RowPlan:
     points = dict(cache.runner.run(calls, cache.tick))
     fewer, more = points[0], points[1]
     if isinstance(fewer, FitFailure) or isinstance(more, FitFailure):
+        cache.failures[FAMILY] = next(point for point in (fewer, more) if isinstance(point, FitFailure))
         return RowPlan(Message("Only lightgbm goes on to all rows, and it failed."))
     if (curve := CurveEnd(fewer, more)).is_flat:
         flat = Message("More would not help: {:,} did as well as {:,}.", fewer.train_rows, more.train_rows)

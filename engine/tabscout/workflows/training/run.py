@@ -1,7 +1,7 @@
 """One run of `train`. Some rows are set aside first, and do nothing but give the score."""
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import islice
@@ -152,11 +152,7 @@ class TrainRun:
             baseline=measured.predictions.target.baseline(metric),
             errors=measured.predictions.errors(),
             tried=len({name for name, _, _ in self.cache.by_fit} | weights.keys()),
-            failures={
-                model: failure.reason
-                for model, failure in self.cache.failures.items()
-                if model not in {*VARIANTS, *weights}
-            },
+            failures=self._failures(weights),
             seconds=time.monotonic() - self.budget.began,
             keeps_rows=tuple(fitted_model.keeping_rows),
             fitted_model=fitted_model,
@@ -195,6 +191,15 @@ class TrainRun:
         forms = {name: row_free(model, counts[counts > 0].min()) for name, model in self.offered.items()}
         self.offered = {
             name: form or self.offered[name] for name, form in forms.items() if form or name in plan.weights
+        }
+
+    def _failures(self, members: Collection[str]) -> dict[str, str]:
+        """A variant's failure matters only if no form of its model could be fitted. Then it is the model's."""
+        fitted = {self.cache.models[name].parent for name, _, _ in self.cache.by_fit}
+        return {
+            VARIANTS[name].parent if name in VARIANTS else name: failure.reason
+            for name, failure in self.cache.failures.items()
+            if name not in members and not (name in VARIANTS and VARIANTS[name].parent in fitted)
         }
 
     def _may_be_members(self, plan: TrainingPlan) -> list[Model]:
