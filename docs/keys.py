@@ -75,7 +75,7 @@ def keys_page() -> str:
         *section("In tables and texts", declared_bindings(TablePane)),
         *section("In questions and lists", dict.fromkeys(typing), [lists]),
     ]
-    titles = {screen_class(name): f"{spec.digit} {spec.title}".strip() for name, spec in SCREENS.items()}
+    titles = {screen_class(name): f"{spec.key} {spec.title}".strip() for name, spec in SCREENS.items()}
     titles |= {
         page: TITLES.get(page.__name__, page.__name__.removesuffix("Screen")) for page in inner_screens()
     }

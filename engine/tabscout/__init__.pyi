@@ -60,6 +60,10 @@ from tabscout.workflows.comparing.results import ModelResult as ModelResult
 from tabscout.workflows.data.dataset import Dataset as Dataset
 from tabscout.workflows.data.dataset_summary import DatasetSummary as DatasetSummary
 from tabscout.workflows.data.suspects import SuspectColumns as SuspectColumns
+from tabscout.workflows.explaining.card import ModelCard as ModelCard
+from tabscout.workflows.explaining.card import explain as explain
+from tabscout.workflows.explaining.row import RowExplanation as RowExplanation
+from tabscout.workflows.explaining.row import explain_row as explain_row
 from tabscout.workflows.exploring.associations import Associations as Associations
 from tabscout.workflows.exploring.associations import associations as associations
 from tabscout.workflows.exploring.detail import ColumnDetail as ColumnDetail
@@ -72,6 +76,7 @@ from tabscout.workflows.exploring.profile import TableProfile as TableProfile
 from tabscout.workflows.exploring.profile import profile as profile
 from tabscout.workflows.exploring.rows import RowPage as RowPage
 from tabscout.workflows.exploring.rows import rows as rows
+from tabscout.workflows.predicting.fitted_model import Contributions as Contributions
 from tabscout.workflows.predicting.fitted_model import FittedModel as FittedModel
 from tabscout.workflows.predicting.fitted_rules import FittedRules as FittedRules
 from tabscout.workflows.predicting.loading import load_model as load_model

@@ -40,8 +40,8 @@ async def test_every_screen_from_a_file_to_advice_and_a_taught_entry_that_surviv
             "learner": "forest",
         }
         for name in TABS:
-            await user.press(SCREENS[name].digit)
-            assert f"[{SCREENS[name].digit} {SCREENS[name].title}]" in user.lines[1]
+            await user.press(SCREENS[name].key)
+            assert f"[{SCREENS[name].key}{SCREENS[name].title}]" in user.lines[1]
             assert user.line(expected[name])
             assert not user.screen.trouble
             assert user.lines[-1].rstrip().endswith("? help")

@@ -24,7 +24,9 @@ def test_models_rules_and_recipes_keep_their_task(task, step, tmp_path):
     assert checked.about.task == task
     assert [rule.text for rule in checked.rules] == [rule.text for rule in learned.rules]
 
-    prepared = tabscout.prepare(old, tmp_path / "a.csv", ["scale zscore"], task=task, save_recipe=tmp_path / "r.recipe")
+    prepared = tabscout.prepare(
+        old, tmp_path / "a.csv", ["scale zscore"], task=task, save_recipe=tmp_path / "r.recipe"
+    )
     tabscout.prepare(new, tmp_path / "b.csv", recipe=tmp_path / "r.recipe")
     assert prepared.about.task == task
     assert pl.read_csv(tmp_path / "b.csv").equals(pl.read_csv(tmp_path / "a.csv"))

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, TypeVar
@@ -13,6 +14,7 @@ from textual.dom import DOMNode
 from textual.filter import LineFilter
 
 from tabscout.core.errors import TabscoutError
+from tabscout.core.file_kinds import FileKind, kind_of
 from tabscout.reading.sources import is_folder_of_tables
 from tabscout.workflows.data.drafts import found_draft
 from tabscout.workflows.recipes.recipe_file import SUFFIX
@@ -79,6 +81,9 @@ class TabscoutApp(App[None], inherit_bindings=False):
             self.session.defaults = options
             self.session.folder = Path(source)
             self.go("folder")
+        elif isinstance(source, str) and _is_model_file(source):
+            self.session.defaults = options
+            self.open_model(Path(source))
         else:
             self.session.open(source, **options)
             self.go("import")
@@ -184,10 +189,18 @@ class TabscoutApp(App[None], inherit_bindings=False):
     # The open table
 
     async def open_table(self, source: str, screen: str = "import") -> None:
+        if _is_model_file(source):
+            self.open_model(Path(source))
+            return
         if self.session.has_unwritten_recipe:
             await self.in_sight.confirm("Open it anyway?", f"You would lose {UNWRITTEN_RECIPE}.")
         self.session.open(source, **self.session.defaults)
         self.go(screen)
+        self.changed()
+
+    def open_model(self, path: Path) -> None:
+        self.session.model_source = self.session.model_file = path
+        self.go("model")
         self.changed()
 
     def changed(self) -> None:
@@ -298,6 +311,12 @@ class TabscoutApp(App[None], inherit_bindings=False):
             return f"Cannot use {error.filename}: {error.strerror}. Check the name and its permissions."
         self.faults.append(error)
         return report_fault(error)
+
+
+def _is_model_file(source: str) -> bool:
+    with suppress(OSError, ValueError):
+        return Path(source).is_file() and kind_of(Path(source)) == FileKind.MODEL
+    return False
 
 
 def _typed_text(event: events.Key | events.Paste) -> str:

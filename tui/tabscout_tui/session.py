@@ -21,6 +21,7 @@ from tabscout_tui.rules_state import RulesState
 from tabscout_tui.undo import UndoStack
 
 TABLE_OPTIONS = tuple(name for name, option in SCORING_OPTIONS.items() if option.per_table)
+MODEL_SECONDS = 10
 RecipeOption = Recipe | str | Path | None
 
 
@@ -49,14 +50,16 @@ class Session:
     recipe_undo: UndoStack[RecipeOption] = field(default_factory=UndoStack)
     # The choices before a change, or the step that a finding's fix added to the recipe.
     choices_undo: UndoStack[ColumnChoices | RecipeStep] = field(default_factory=UndoStack)
-    model_file: Path | None = None  # The one that was last trained.
+    model_file: Path | None = None  # The one that was last written or opened.
+    # What the Model screen shows: a file, or what `train` makes of the open table with these arguments.
+    model_source: Path | dict[str, Any] | None = None
 
     def open(self, source: Any, **options: Any) -> None:
         dataset = Dataset(source, **options)
         if self.opened is not None:
             for option in TABLE_OPTIONS:
                 self.scoring.pop(option, None)
-        self.opened = dataset
+        self.opened, self.model_source = dataset, None
         self.given = Settings(**{f.name: options.get(f.name) for f in fields(Settings)})
         self._start_afresh()
 
@@ -135,6 +138,18 @@ class Session:
     @property
     def comparison_key(self) -> ResultKey:
         return "comparison", self.table, self.compare_options, self.model_edits
+
+    @property
+    def training_options(self) -> dict[str, Any]:
+        usual = {"budget": self.extras.get("budget", MODEL_SECONDS)}
+        plan = self.model_source if isinstance(self.model_source, dict) else usual
+        return plan | self.scoring | self.extras_of("cluster", "max_memory")
+
+    @property
+    def model_key(self) -> ResultKey:
+        if isinstance(self.model_source, Path):
+            return "model", self.table, self.model_source, _stamp(self.model_source)
+        return "model", self.table, self.training_options, self.model_edits
 
     def stamped(self, key: ResultKey) -> ResultKey:
         """The key under which a result is cached. It differs once a file that went into it is rewritten."""

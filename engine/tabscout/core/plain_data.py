@@ -4,7 +4,8 @@ import math
 from collections.abc import Callable, Mapping
 from dataclasses import fields, is_dataclass
 from functools import cache
-from typing import Any
+from types import NoneType, UnionType
+from typing import Any, get_args, get_origin, get_type_hints
 
 from tabscout.core.message import Hint, Message, as_keyword, render
 
@@ -35,6 +36,23 @@ def to_plain(value: Any, spell: Callable[[Hint], str] = as_keyword) -> Any:
 @cache
 def _keys(kind: Any) -> list[tuple[str, str]]:
     return [(f.name.removesuffix("_"), f.name) for f in fields(kind) if f.repr]
+
+
+def from_plain(kind: Any, plain: Any) -> Any:
+    """The reverse, for dataclasses of numbers, text and tuples. Damage raises TypeError or KeyError."""
+    origin, parts = get_origin(kind), get_args(kind)
+    if origin is UnionType:
+        return None if plain is None and NoneType in parts else from_plain(parts[0], plain)
+    if origin is tuple and isinstance(plain, list):
+        return tuple(from_plain(parts[0], item) for item in plain)
+    if is_dataclass(kind) and isinstance(kind, type):
+        hints = get_type_hints(kind)
+        return kind(**{name: from_plain(hints[name], plain[key]) for key, name in _keys(kind)})
+    if kind is str:
+        return as_text(plain)
+    if type(plain) in ((int, float) if kind is float else (kind,)) and math.isfinite(plain):
+        return kind(plain)
+    raise TypeError(f"{plain!r:.40} is not of its type")
 
 
 def as_text(value: Any) -> str:

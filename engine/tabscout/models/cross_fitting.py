@@ -14,6 +14,8 @@ from tabscout.tasks.predictions import FoldPredictions
 MAX_STANDARD_ERROR, MIN_GROUPS = 0.02, 30
 
 Combine = Callable[[Mapping[str, FoldPredictions]], Combination]
+# Gives the second predictions the decision rule that is learned from the first.
+Decide = Callable[[FoldPredictions, FoldPredictions], FoldPredictions]
 
 
 def is_shaky(held: MeasuredScore) -> bool:
@@ -23,7 +25,7 @@ def is_shaky(held: MeasuredScore) -> bool:
 
 
 def cross_fitted(
-    cache: FitCache, weights: Mapping[str, float], combine: Combine | None
+    cache: FitCache, weights: Mapping[str, float], combine: Combine | None, decide: Decide
 ) -> list[FoldPredictions]:
     """Each fold's predictions by what the other folds would choose. No model is fitted for it.
 
@@ -49,6 +51,8 @@ def cross_fitted(
     predictions = []
     for fold in range(folds):
         others = {name: [*own[:fold], *own[fold + 1 : folds]] for name, own in by_fold.items()}
-        combination = choose({name: FoldPredictions.pooled(own) for name, own in others.items()})
-        predictions.append(combination.predictions({name: own[fold] for name, own in by_fold.items()}))
+        pooled = {name: FoldPredictions.pooled(own) for name, own in others.items()}
+        combination = choose(pooled)
+        scored = combination.predictions({name: own[fold] for name, own in by_fold.items()})
+        predictions.append(decide(combination.predictions(pooled), scored))
     return predictions

@@ -12,37 +12,45 @@ import numpy as np
 
 from tabscout.core.errors import ReadError
 from tabscout.core.message import Hint, Message
-from tabscout.core.plain_data import as_labels, as_text, to_plain
+from tabscout.core.plain_data import as_labels, as_text, from_plain, to_plain
+from tabscout.models.decisions.performance import HeldOutProbabilities
+from tabscout.models.decisions.rule import DecisionRule
 from tabscout.models.drift.promise import PromisedScore
+from tabscout.models.explaining.background import background_rows
 from tabscout.models.intervals import ConformalIntervals
 from tabscout.models.model_file import opening, read_card, with_arrays, write_model_file
 from tabscout.models.predictors.migrating import fitted_of_version_1
 from tabscout.models.predictors.predictor import Combination, Predictor
 from tabscout.models.predictors.skops_archive import UnloadableEstimator
-from tabscout.models.predictors.storing import AddedTypes, predictor_from_plain, predictor_to_plain
+from tabscout.models.predictors.storing import (
+    AddedTypes,
+    checked_record,
+    predictor_from_plain,
+    predictor_to_plain,
+)
 from tabscout.models.predictors.text_encoders import text_encoders_from_plain
+from tabscout.models.training_record import TrainingRecord
 from tabscout.preparing.feature_layout import FeatureLayout
 from tabscout.reading.parsing import Parsing
 from tabscout.reading.schema import Schema, TrainingValues
 from tabscout.stats.arrays import Floats
-from tabscout.tasks.labeled_data import Feature
 from tabscout.tasks.metrics import METRICS
 from tabscout.tasks.outputs import ModelOutputs
 
 if TYPE_CHECKING:
     from tabscout.preparing.fitted_recipe import FittedRecipe
 
-PROBE_ROWS, PROBE_MISSING_SHARE, PROBE_TOLERANCE = 32, 0.1, 1e-3
+PROBE_TOLERANCE = 1e-3
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class ModelPipeline:
-    """Schema, encoders, members and decision rule. The `metric` decides which class is predicted.
-    A model of a quantity has no `classes`, and has `intervals`.
+    """Schema, encoders, members and decision rule. A quantity has no `classes`, and has `intervals`.
 
     `origin` is plain data on how it was trained, which is enough to train it again.
-    `probe` holds made-up rows, on which a loaded model must answer as the saved one did.
-    One from a version 1 file has no `promise`, and no summaries in its schema.
+    `background` holds made-up rows. Explanations start from them, and a loaded model must answer them as the
+    saved one did. One from a version 1 file has no `promise`, `record`, `held_out` or summaries in its
+    schema. It has no `decision` either: its `metric` decides which class is predicted.
     """
 
     schema: Schema
@@ -53,9 +61,12 @@ class ModelPipeline:
     members: Mapping[str, Predictor]
     combination: Combination
     origin: Mapping[str, Any]
-    probe: Floats
+    background: Floats
+    decision: DecisionRule | None = None
     promise: PromisedScore | None = None
     intervals: ConformalIntervals | None = None
+    held_out: HeldOutProbabilities | None = None
+    record: TrainingRecord | None = None
 
     def __repr__(self) -> str:
         described = f"target={self.target!r}, members={list(self.members)}, metric={self.metric!r}"
@@ -75,12 +86,20 @@ class ModelPipeline:
         return self.layout.positions
 
     def decision_outputs(self, X: Floats) -> Floats:
-        """The probabilities whose largest is the prediction, or the predicted values as one column."""
-        return self.outputs(X).suited_to(self.metric)
+        """The probabilities with each class weighted as by the metric, or the values as one column."""
+        return self._combined(X).suited_to(self.metric)
 
     def outputs(self, X: Floats) -> ModelOutputs:
-        """The combined outputs for `X`, a matrix of the layout."""
-        prepared = X if self.recipe is None else self.recipe.transform(X)
+        """The model's answers for `X`, a matrix of the layout."""
+        combined = self._combined(X)
+        return combined if self.decision is None else self.decision.outputs(combined)
+
+    def prepared(self, X: Floats) -> Floats:
+        """The matrix that the members get."""
+        return X if self.recipe is None else self.recipe.transform(X)
+
+    def _combined(self, X: Floats) -> ModelOutputs:
+        prepared = self.prepared(X)
         members = {name: member.outputs(prepared) for name, member in self.members.items()}
         return self.combination.outputs(members)
 
@@ -95,7 +114,7 @@ class ModelPipeline:
 
     def write(self, path: Path, inputs: Iterable[Path] = (), seconds: float = math.inf) -> None:
         """Write the model file, for its owner's eyes only if it holds training rows."""
-        described = ("schema", "classes", "metric", "origin", "promise")
+        described = ("schema", "classes", "metric", "origin", "promise", "decision", "record")
         card = {name: getattr(self, name) for name in described}
         plain = self.layout.with_encoders({})
         card |= {"layout": {"features": plain.features, "sources": plain.sources}}
@@ -107,7 +126,8 @@ class ModelPipeline:
             "stacker": stacker and predictor_to_plain(stacker),
             "intervals": self.intervals and self.intervals.to_plain(),
             "text": {name: vars(encoder) for name, encoder in self.layout.encoders.items()},
-            "probe": self.probe,
+            "held_out": self.held_out and vars(self.held_out),
+            "probe": self.background,
             "answers": self._answers(),
         }
         write_model_file(to_plain(card) | {"fitted": fitted}, path, inputs, card["keeps_rows"], seconds)
@@ -129,7 +149,7 @@ class ModelPipeline:
                 answers = model._answers()
             except UnloadableEstimator as error:
                 raise ReadError(Message("{} {} {}", path, error, hint)) from error
-            if model.classes and not (model.outputs(model.probe).matrix >= 0).all():
+            if model.classes and not (model.outputs(model.background).matrix >= 0).all():
                 raise ValueError("its answers are not probabilities")
             expected = answers if fitted["answers"] is None else fitted["answers"]
             if answers.shape != expected.shape or not np.allclose(
@@ -139,7 +159,7 @@ class ModelPipeline:
                     Message("{} no longer predicts as it did when it was written. {}", path, hint)
                 )
         if card["version"] == 1:  # Its probe was made of real cells.
-            return replace(model, probe=made_up_rows(model.probe, model.layout.features))
+            return replace(model, background=background_rows(model.background, model.layout.features))
         return model
 
     @classmethod
@@ -172,6 +192,12 @@ class ModelPipeline:
         intervals = None
         if not classes and fitted["intervals"] is not None:
             intervals = ConformalIntervals.from_plain(fitted["intervals"], len(layout.features))
+        decision, held_out = from_plain(DecisionRule | None, card.get("decision")), None
+        if decision:
+            decision.check(len(classes))
+            held_out = fitted["held_out"] and checked_record(
+                HeldOutProbabilities, fitted["held_out"], {"classes": len(classes)}
+            )
         return cls(
             schema=schema,
             classes=classes,
@@ -181,27 +207,16 @@ class ModelPipeline:
             members=members,
             combination=Combination(weights, stacker),
             origin=card["origin"] | {key: [*map(as_text, card["origin"][key])] for key in ("files", "names")},
-            probe=fitted["probe"],
+            background=fitted["probe"],
+            decision=decision,
+            held_out=held_out,
+            record=from_plain(TrainingRecord | None, card.get("record")),
             promise=PromisedScore.from_plain(card["promise"], len(classes)) if card.get("promise") else None,
             intervals=intervals,
         )
 
     def _answers(self) -> Floats:
-        return self.decision_outputs(self.probe)
-
-
-def made_up_rows(X: Floats, features: tuple[Feature, ...]) -> Floats:
-    """Random rows that take nothing from `X` but each column's mean and spread."""
-    random, known = np.random.default_rng(0), np.ma.masked_invalid(X)
-    with np.errstate(all="ignore"):
-        means, spreads = (
-            np.nan_to_num(moment.filled(0), posinf=0) for moment in (known.mean(0), known.std(0))
-        )
-    rows = random.normal(means, spreads, (PROBE_ROWS, len(features)))
-    for column, feature in zip(rows.T, features, strict=True):
-        if feature.kind != "numeric":
-            column[:] = random.integers(len(feature.levels), size=PROBE_ROWS) if feature.levels else np.nan
-    return np.where(random.random(rows.shape) < PROBE_MISSING_SHARE, np.nan, rows)
+        return self.decision_outputs(self.background)
 
 
 def _check_summaries(schema: Schema, layout: FeatureLayout) -> None:

@@ -28,7 +28,7 @@ TEMPLATE = Path(__file__).with_name("script.template")
 UNUSED_METHODS = (
     *("from_plain", "predictions", "among", "suits", "metrics", "default_metric", "scored_rows"),
     *("influence", "squared_error", "baseline", "encode", "joined", "with_test", "as_outputs"),
-    *("grouped", "free_text", "telling", "predicts"),
+    *("grouped", "free_text", "telling", "predicts", "check", "neutral", "weights_for"),
 )
 # The fields of a `Model` that have no say in how it is fitted.
 UNUSED_FIELDS = ("make", "landmarker", "max_landmarker_rows", "version", "tasks", "readable")
@@ -70,6 +70,7 @@ def script_of(fitted: ModelPipeline, models: Mapping[str, Model]) -> str:
         "sources": repr(sources),
         "texts": repr(tuple(file_names.get(name, name) for name in fitted.layout.encoders)),
         "members": "\n".join(f"    {_member(fitted, models[name], bundle)}," for name in fitted.members),
+        "decision": _source(fitted.decision, bundle),
         "combination": _source(fitted.combination, bundle),
     }
     template = Template(TEMPLATE.read_text())

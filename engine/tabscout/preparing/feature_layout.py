@@ -106,8 +106,12 @@ class FeatureLayout:
                 columns[self.features[place].name].append(name)
         groups = defaultdict(list)
         for position, feature in enumerate(features):
-            encoded = feature.name.rpartition(" (")[0]
-            for name in columns.get(feature.name) or [encoded if encoded in positions else feature.name]:
+            encoded, flagged = feature.name.rpartition(" (")[0], feature.name.rpartition("_missing")[0]
+            for name in (
+                columns.get(feature.name)
+                or columns.get(flagged)
+                or [encoded if encoded in positions else feature.name]
+            ):
                 groups[name].append(position)
         return dict(groups)
 

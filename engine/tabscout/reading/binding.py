@@ -35,7 +35,10 @@ _TARGET_TYPES = {
 
 
 class MissingColumns(TabscoutError):
-    """The table lacks columns that a schema needs."""
+    """The table lacks columns that a schema needs: the `absent` ones. It has no use for the `spare` ones."""
+
+    absent: Sequence[str] = ()
+    spare: Sequence[str] = ()
 
 
 class BindOptions(TypedDict, total=False):
@@ -311,7 +314,7 @@ def _find_columns(
         others = f" It also lacks {first_few(absent[1:])}." if len(absent) > 1 else ""
         spare = [name for name in table.names if name not in found.values()]
         hint = f" {unknown('column', absent[0], spare)}".partition(f"{absent[0]!r}.")[2] if spare else ""
-        raise MissingColumns(
+        error = MissingColumns(
             Message(
                 "{} has no column {!r}, which training had.{} Add it, or point to it with {}.{}",
                 table.name,
@@ -321,4 +324,6 @@ def _find_columns(
                 hint,
             )
         )
+        error.absent, error.spare = absent, spare
+        raise error
     return found

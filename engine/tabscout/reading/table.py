@@ -1,5 +1,6 @@
 """A source and its settings become a table that can be streamed any number of times."""
 
+import hashlib
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
@@ -28,7 +29,9 @@ from tabscout.reading.sources import (
     source_paths,
 )
 from tabscout.reading.structs import Nesting
-from tabscout.reading.typed_cells import text_cells
+from tabscout.reading.typed_cells import as_text, text_cells
+
+DIGESTED_ROWS, DIGESTED_COLUMNS = 50, 100
 
 
 class _ResumePoint(NamedTuple):
@@ -206,6 +209,12 @@ class Table:
 
 def open_table(source: TableSource, settings: Settings = DETECT, progress: Progress = silent) -> Table:
     return Table(source, settings, progress)
+
+
+def table_digest(table: Table) -> str:
+    """A digest of the first cells, which any copy of the table shares under any names."""
+    columns = table.head().head(DIGESTED_ROWS).get_columns()[:DIGESTED_COLUMNS]
+    return hashlib.sha256(repr([as_text(cells).to_list() for cells in columns]).encode()).hexdigest()[:16]
 
 
 def plain_numbers(parsings: Mapping[str, Parsing]) -> dict[str, str]:

@@ -46,6 +46,12 @@ class Metric:
     in_units: bool = False  # Of the target, so scores of two tables cannot be compared.
     error_power: int = 2  # Of a quantity: the mean does best under 2, and the median under 1.
     fallback: str | None = None  # The metric that advice goes by, while the bundled base lacks this one.
+    decided_as: str | None = None  # The metric that sets the threshold, if this one scores no decisions.
+
+    @property
+    def deciding(self) -> Metric:
+        """The metric for which labels are decided."""
+        return METRICS[self.decided_as or self.name]
 
     @property
     def stored(self) -> str:
@@ -262,6 +268,7 @@ _ENTRIES = (
         "metrics.roc_auc_score(y[:, None] == classes, probabilities, sample_weight=weights)",
         uses="ranking",
         by_class=True,
+        decided_as="balanced_accuracy",
     ),
     Metric(
         "average_precision",
@@ -270,10 +277,11 @@ _ENTRIES = (
         _average_precision_influence,
         "np.mean([metrics.average_precision_score(y == classes[c], probabilities[:, c], "
         "sample_weight=weights) "
-        "for c in ([int(sizes[1] <= sizes[0])] if len(classes) == 2 else range(len(classes)))])",
+        "for c in ([positive] if len(classes) == 2 else range(len(classes)))])",
         uses="ranking",
         by_class=True,
         fallback="roc_auc",
+        decided_as="f1_macro",
     ),
     Metric(
         "log_loss",
@@ -286,6 +294,7 @@ _ENTRIES = (
         bounds=(0, inf),
         percent=False,
         fallback="roc_auc",
+        decided_as="f1_macro",
     ),
     Metric(
         "r2",

@@ -62,6 +62,21 @@ class ClassProbabilities(ModelOutputs):
 
 
 @dataclass(frozen=True)
+class DecidedClasses(ModelOutputs):
+    """Probabilities, and the decisions that a rule has made from them whatever the metric."""
+
+    probabilities: Floats
+    decisions: Indices
+
+    @property
+    def matrix(self) -> Floats:
+        return self.probabilities
+
+    def decide(self, metric: str) -> Indices:
+        return self.decisions
+
+
+@dataclass(frozen=True)
 class PredictedValues(ModelOutputs):
     """A value for each row, in the target's units."""
 

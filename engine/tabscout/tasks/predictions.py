@@ -61,6 +61,11 @@ class FoldPredictions:
         """Scored rows by true class (down) and by the class decided for `metric` (across)."""
         return contingency(self.y, self.outputs.decide(metric), (self.target.width, self.target.width))
 
+    def table_confusion(self, metric: str) -> Indices:
+        """As `confusion`, in rows of the table that they stand for. Each true class keeps its size."""
+        weighted = self.confusion(metric) * self.target.as_classes().class_weights(self.y)[:, None]
+        return np.diff(weighted.cumsum(axis=1).round(), axis=1, prepend=0).astype(np.intp)
+
     def score(self, metric: str) -> float:
         return METRICS[metric].formula(self.target.scored_rows(self.y, self.outputs, metric))
 
@@ -71,6 +76,12 @@ class FoldPredictions:
         """The errors in the target's units. Classes have none."""
         is_quantity = isinstance(self.outputs, PredictedValues)
         return ErrorSizes.of_rows(self.y, self.outputs.matrix[:, 0]) if is_quantity else None
+
+    def row_errors(self, metric: str) -> Floats:
+        """Each row's absolute error, or 1 where its class is wrong."""
+        decided = self.outputs.decide(metric)
+        errors = np.abs(decided - self.y) if self.target.task == "regression" else decided != self.y
+        return np.asarray(errors, dtype=float)
 
     def influence(self, metric: str) -> Floats:
         """How far each row, or else each group, moves the score. The norm is the score's standard error."""

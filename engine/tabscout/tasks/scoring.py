@@ -25,6 +25,10 @@ class Scoring:
     metric: Annotated[
         str, Option("What a score measures: by default balanced_accuracy, or r2.", choices=(AUTO, *METRICS))
     ] = AUTO
+    positive: Annotated[
+        str | int | bool | None,
+        Option("The class that is looked for.", "LABEL", unset="the rarer class", per_table=True),
+    ] = None
     folds: Annotated[int, Bounds(2, MAX_FOLDS), Option("Cross-validation folds.")] = 5
     validation: Annotated[
         str | None,

@@ -1,6 +1,6 @@
 """Examples, and the splits of them that every model shares."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from tabscout.stats.arrays import Floats, Indices
@@ -8,6 +8,7 @@ from tabscout.stats.sampling import stratified_order
 from tabscout.tasks.dependence.validation import Validation
 from tabscout.tasks.folds import Split, forward_splits, hold_out, stratified_splits
 from tabscout.tasks.labeled_data import LabeledData
+from tabscout.tasks.predictions import FoldPredictions
 from tabscout.tasks.scoring import Scoring
 
 # Raise it whenever folds or metrics change, so that stored scores count as stale.
@@ -42,6 +43,15 @@ class Task:
     def hold_out(self) -> tuple[Indices, Indices]:
         """The rows that choose a model, and those that do nothing but score it."""
         return hold_out(self.data, self.times, self.scoring.seed)
+
+    def for_whole_table(self, predictions: FoldPredictions) -> FoldPredictions:
+        """Predictions of classes that stand for all rows of the table, or of the test file.
+
+        The latest rows keep their own class shares, which new rows are likelier to have.
+        """
+        whole, own = (self.test or self.data).class_target, predictions.target.as_classes()
+        counts = whole.counts if self.times is None else own.counts * (whole.rows / own.rows)
+        return replace(predictions, target=replace(own, counts=counts))
 
     @property
     def protocol(self) -> str:

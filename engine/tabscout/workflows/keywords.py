@@ -42,6 +42,7 @@ class Keywords(ReadingKeywords, total=False):
     """The reading and the scoring options."""
 
     metric: str
+    positive: str | int | bool | None
     folds: int
     validation: str | None
     group: Sequence[str] | None

@@ -34,13 +34,14 @@ COMMANDS = (
     "rules",
     "train",
     "predict",
+    "explain",
     "report",
     "completion",
 )
 
 
 @click.command("open")
-@click.argument("files", metavar="[FILE | FOLDER]", nargs=-1, type=click.Path(readable=False))
+@click.argument("files", metavar="[FILE | FOLDER | MODEL]", nargs=-1, type=click.Path(readable=False))
 @click.option("--example", is_flag=True, help="Open the bundled example.")
 @with_reading
 @with_scoring
@@ -111,7 +112,7 @@ def _printable(message: str) -> str:
 )
 @click.version_option(package_name="tabscout")
 def cli() -> None:
-    """See what a table holds, what is wrong with it, and which classifier to use.
+    """See what a table holds, what is wrong with it, and which model to use.
 
     `tabscout FILE` or `tabscout FOLDER` opens the app; the commands do the same work for scripts.
     """

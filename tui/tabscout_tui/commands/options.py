@@ -90,6 +90,33 @@ with_escape = click.option(
 with_cluster = click.option("--cluster", metavar="ADDRESS", help="Run the fits on this Dask scheduler.")
 
 
+with_positive = _click_option(SCORING_OPTIONS["positive"])
+
+
+def _cost(
+    ctx: click.Context, param: click.Parameter, given: Sequence[str]
+) -> float | dict[str, float] | None:
+    try:
+        if len(given) == 1 and "=" not in given[0]:
+            return float(given[0])
+        return {label: float(cost) for label, cost in pairs(ctx, param, given).items()} or None
+    except ValueError:
+        raise click.BadParameter("give a number, as in 5 or fraud=5.") from None
+
+
+def with_decision(command: Command) -> Command:
+    """Add the options of a decision rule."""
+    cost = click.option(
+        "--cost",
+        metavar="N | LABEL=N",
+        multiple=True,
+        callback=_cost,
+        help="A missed positive, or a missed row of that class, costs N false alarms.",
+    )
+    threshold = click.option("--threshold", metavar="P", type=float, help="Flag a row from this probability.")
+    return cost(threshold(command))
+
+
 def model_option(*names: str, help: str, metavar: str = "NAME", multiple: bool = False) -> Decorator:
     """An option that names a model, which Tab completes."""
     return click.option(*names, metavar=metavar, multiple=multiple, help=help, shell_complete=model_names)

@@ -4,7 +4,7 @@ import click
 
 from tabscout.core.errors import DriftError
 from tabscout.profiling.findings.finding import SEVERITIES
-from tabscout_tui.commands.options import with_dataset, with_escape, with_json
+from tabscout_tui.commands.options import with_dataset, with_decision, with_escape, with_json, with_positive
 from tabscout_tui.commands.output import progress_line, show
 
 
@@ -13,6 +13,14 @@ from tabscout_tui.commands.output import progress_line, show
 @click.option(
     "-o", "--output", metavar="OUT", required=True, type=click.Path(), help="CSV, Parquet, ARFF or -."
 )
+@click.option(
+    "--top", metavar="N | P%", help="Write only the likeliest positives, or highest values, in order."
+)
+@click.option(
+    "--reasons", metavar="N", type=int, default=0, help="Add the N columns that pushed each row most."
+)
+@with_positive
+@with_decision
 @click.option("--probabilities", is_flag=True, help="Add each class's probability. For a model.")
 @click.option("--intervals", is_flag=True, help="Add bounds that hold 80% of true values. For a quantity.")
 @click.option("--level", metavar="P", type=float, help="Add bounds that hold this share instead, as 0.95.")

@@ -6,6 +6,7 @@ from tabscout_tui.commands.options import (
     model_option,
     with_cluster,
     with_dataset,
+    with_decision,
     with_force,
     with_json,
     with_scoring,
@@ -22,6 +23,7 @@ from tabscout_tui.commands.output import progress_line, show
 @click.option(
     "--max-memory", metavar="SIZE", help="For a large table, such as 4G. Default: a quarter of all."
 )
+@with_decision
 @with_cluster
 @with_force
 @with_dataset

@@ -17,7 +17,7 @@ from tabscout_tui.scaffold.app_interface import AppInterface
 from tabscout_tui.scaffold.dialog_mixin import DialogMixin
 from tabscout_tui.scaffold.help import help_view
 from tabscout_tui.session import Session
-from tabscout_tui.tabs import SCREENS, TABS
+from tabscout_tui.tabs import SCREENS
 from tabscout_tui.views.blocks import Line, Tone, View
 from tabscout_tui.widgets.frame import footer_line, tab_line, title_line
 from tabscout_tui.widgets.lines import LineCanvas
@@ -59,7 +59,7 @@ class AppScreen(DialogMixin, inherit_bindings=False):
         bind("P", "app.write_report", "Write a one-page report on the table, as HTML or Markdown"),
         bind("question_mark,f1", "help", "Show the keys that work here"),
         bind("colon,ctrl+p", "app.palette", "Run any action by name"),
-        *(bind(s.digit, f"app.go({name!r})", f"Go to {s.title}") for name, s in SCREENS.items() if s.digit),
+        *(bind(s.key, f"app.go({name!r})", f"Go to {s.title}") for name, s in SCREENS.items() if s.key),
         bind("Q", "app.quit", "Quit"),
     ]
 
@@ -216,7 +216,7 @@ class AppScreen(DialogMixin, inherit_bindings=False):
         self.catch_up()
 
     def action_next(self) -> None:
-        self.shell.go(TABS[(TABS.index(self.app.current_mode) + 1) % len(TABS)])
+        self.shell.go(SCREENS[self.app.current_mode].next)
 
     def action_help(self) -> None:
         self.read(help_view(type(self), keys_grid(active.binding for active in self.working_keys())))

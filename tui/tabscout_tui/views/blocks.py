@@ -41,6 +41,7 @@ class Chart:
     series: Mapping[str, Sequence[tuple[float, float]]]
     log_x: bool = False
     height: int = 14  # In lines of a terminal.
+    marks: bool = True  # Without them, only a line of one point is marked.
 
 
 Block = Line | Grid | Chart

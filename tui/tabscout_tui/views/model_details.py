@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from tabscout.tasks.metrics import METRICS
-from tabscout_tui.views.blocks import Block, Cell, Chart, Grid, Line, View
+from tabscout_tui.views.blocks import Block, Cell, Grid, Line, View
+from tabscout_tui.views.model_charts import residual_charts
 from tabscout_tui.views.numbers import count, percent
 from tabscout_tui.views.scores import difference_cell, errors_sentence
 
 if TYPE_CHECKING:
-    from tabscout.models.residuals import BinnedValues
     from tabscout.workflows.comparing.results import ModelDetails
 
 MAX_MATRIX_CLASSES = 12
@@ -23,43 +23,32 @@ def details_view(details: ModelDetails) -> View:
     return [*(_classes_view(details) if details.classes else _values_view(details)), *_importances(details)]
 
 
-def _classes_view(details: ModelDetails) -> Iterator[Block]:
-    labels = [c.class_ for c in details.classes]
+def confusion_grid(labels: Sequence[str], confusion: Sequence[Sequence[int]]) -> Grid:
+    """Rows by true class and predicted class. Of many classes, only each one's commonest mistake."""
     small = len(labels) <= MAX_MATRIX_CLASSES
     rows: list[list[Cell]] = []
-    for index, c in enumerate(details.classes):
-        wrong, label = max((n * (at != index), labels[at]) for at, n in enumerate(c.confusion))
-        mistakes: list[Cell] = (
-            [*map(count, c.confusion)] if small else [f"{label} ({wrong:,})" if wrong else ""]
-        )
-        rows.append([c.class_, count(c.rows), percent(c.precision), percent(c.recall), *mistakes])
-    decided = [f"→{label}" for label in labels] if small else ["most taken for"]
-    yield Line(f"{details.model}: scored rows by true class, and by the class predicted", "heading")
-    yield Grid(["class", "rows", "precision", "recall", *decided], rows)
+    for index, (own, decided) in enumerate(zip(confusion, zip(*confusion, strict=True), strict=True)):
+        wrong, label = max((n * (at != index), labels[at]) for at, n in enumerate(own))
+        mistakes: list[Cell] = [*map(count, own)] if small else [f"{label} ({wrong:,})" if wrong else ""]
+        shares = (percent(own[index] / sum(side) if any(side) else None) for side in (decided, own))
+        rows.append([labels[index], count(sum(own)), *shares, *mistakes])
+    header = [f"→{label}" for label in labels] if small else ["most taken for"]
+    return Grid(["class", "rows", "precision", "recall", *header], rows)
+
+
+def _classes_view(details: ModelDetails) -> Iterator[Block]:
+    yield Line(f"{details.model}: the table's rows by true class, and by the class predicted", "heading")
+    yield confusion_grid([c.class_ for c in details.classes], [c.confusion for c in details.classes])
 
 
 def _values_view(details: ModelDetails) -> Iterator[Block]:
-    bins, predicted = details.bins, [each.predicted for each in details.bins]
-
-    def chart(label: str, values: Sequence[BinnedValues], perfect: Sequence[float]) -> Chart:
-        series = {
-            "mean": [each.mean for each in values],
-            "90% are below": [each.high for each in values],
-            "10% are below": [each.low for each in values],
-            "perfect": perfect,
-        }
-        points = {name: list(zip(predicted, ys, strict=True)) for name, ys in series.items()}
-        return Chart("predicted value", label, points)
-
     yield Line(f"{details.model}: the scored rows, in bins of like predictions", "heading")
     if details.errors:
         yield Line(errors_sentence(details.errors))
-    if len(bins) < 2:
+    if charts := residual_charts(details.bins):
+        yield from (charts[0], Line(), charts[1])
+    else:
         yield Line("There are no charts: the rows are too few, or their predictions too alike.", "dim")
-        return
-    yield chart("Actual value", [each.actual for each in bins], predicted)
-    yield Line()
-    yield chart("Residual (actual less predicted)", [each.residual for each in bins], [0.0] * len(bins))
 
 
 def _importances(details: ModelDetails) -> Iterator[Block]:

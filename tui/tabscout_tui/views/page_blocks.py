@@ -60,9 +60,10 @@ class DistributionChart(Grid):
 
 @dataclass(frozen=True)
 class MiniHistogram(Number):
-    """A small histogram."""
+    """A small histogram. It is as high as its highest bar, unless a `tallest` count is given."""
 
     counts: Sequence[int]
+    tallest: int = 0
 
 
 @dataclass(frozen=True)

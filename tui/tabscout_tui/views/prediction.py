@@ -5,13 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
+from tabscout.core.wording import counted
 from tabscout.reading.skipped_lines import BLANK, SkippedLine
 from tabscout.tasks.metrics import METRICS, format_quantity
 from tabscout_tui.views.blocks import Cell, Grid, Line, View
+from tabscout_tui.views.decision import threshold_sentence
 from tabscout_tui.views.findings import SIGNS
 from tabscout_tui.views.numbers import count, percent
 from tabscout_tui.views.preparation import written_view
 from tabscout_tui.views.profile import sparkline
+from tabscout_tui.views.row_explanation import approximation_view
 from tabscout_tui.views.scores import close_figures, guessing_sentence
 
 if TYPE_CHECKING:
@@ -45,6 +48,7 @@ def prediction_view(prediction: Prediction) -> View:
         width, coverage = format_quantity(p.intervals.mean_width), p.intervals.coverage
         held = "" if coverage is None else f", and hold {coverage:.1%} of the true values"
         view.append(Line(f"The {100 * p.intervals.level:g}% intervals are {width} wide on average{held}."))
+    view += [*_top_view(p), *approximation_view(p.reasons.approximate if p.reasons else ())]
     written = written_view(p.written) if p.frame is None else []
     return [*view, *written, *_unwritten_view(p.set_aside)]
 
@@ -56,6 +60,22 @@ def _classes_view(p: Prediction) -> Iterator[Line | Grid]:
     )
     if len(p.predicted) > MAX_CLASSES:
         yield Line(f"{len(p.predicted) - MAX_CLASSES:,} more classes.", "dim")
+    if p.positive is not None and p.threshold is not None:
+        yield Line(threshold_sentence(p.positive, p.threshold))
+
+
+def _top_view(p: Prediction) -> Iterator[Line]:
+    if (top := p.top) is None or top.lowest is None:
+        return
+    rows = f"The top {counted(top.rows, 'row')}"
+    if p.positive is None:
+        yield Line(f"{rows}: predictions of {format_quantity(top.lowest)} or more.")
+        return
+    yield Line(
+        f"{rows}: probabilities of {top.lowest:.3g} or more. Expect {top.expected:,.0f} to be {p.positive}."
+    )
+    if top.found is not None:
+        yield Line(f"In fact {top.found:,} are, of {top.positives:,} in the table.")
 
 
 def _values_view(p: Prediction) -> Iterator[Line | Grid]:

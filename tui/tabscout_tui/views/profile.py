@@ -104,8 +104,8 @@ def bars_grid(detail: ColumnDetail) -> Grid:
     return Grid(("value", "", "~rows" if detail.sampled_rows else "rows", by_class or mean), rows)
 
 
-def sparkline(counts: Sequence[int]) -> str:
-    tallest = max(counts, default=0) or 1
+def sparkline(counts: Sequence[int], tallest: int = 0) -> str:
+    tallest = tallest or max(counts, default=0) or 1
     return "".join(HEIGHTS[math.ceil(len(HEIGHTS) * rows / tallest) - 1] if rows else " " for rows in counts)
 
 

@@ -93,7 +93,9 @@ def _chart(chart: Chart, width: int) -> Text:
         mark, colour = marks[index % len(marks)], colours[index % len(colours)]
         xs, ys = zip(*points, strict=True)
         ink = "orange" if colour == "yellow" else colour
-        plotext.plot(xs, ys, marker="·", color=ink)
+        if not chart.marks and len(points) > 1:
+            mark = "*" if len(points) > 2 else "·"
+        plotext.plot(xs, ys, marker="·" if chart.marks else mark, color=ink)
         plotext.scatter(xs, ys, marker=mark, color=ink)
         key = Text.assemble((f"{mark}:{plain(name)}  ", colour), key)
     xs, ys = zip(*(point for points in series.values() for point in points), strict=True)

@@ -10,6 +10,7 @@ from tabscout.tasks.metrics import METRICS
 from tabscout_tui.views.about import about_view
 from tabscout_tui.views.blocks import Cell, Grid, Line, Tone, View
 from tabscout_tui.views.caveats import HowToAnswer, answer_options, caveat_lines, unanswered, without_warnings
+from tabscout_tui.views.decision import decision_view
 from tabscout_tui.views.numbers import count, duration, percent
 from tabscout_tui.views.scores import baseline_sentence, errors_sentence, holds_for
 
@@ -31,6 +32,9 @@ def training_view(training: Training, how_to_answer: HowToAnswer = answer_option
     rows = "rows, held out in turn" if t.cross_validated else "held-out rows, which had no say in the choice"
     tone: Tone = "plain" if unanswered(t) else "good"
     is_better = metric.beats_baseline(t.score, t.baseline, t.standard_error)
+    # A cost or a threshold aims at something other than the metric.
+    asked = t.fitted_model.origin["decision"]
+    is_steered = metric.uses == "decisions" and (asked["cost"], asked["threshold"]) != (None, None)
     return [
         *about_view(without_warnings(t)),
         Line(),
@@ -51,7 +55,8 @@ def training_view(training: Training, how_to_answer: HowToAnswer = answer_option
             else []
         ),
         Line(errors_sentence(t.errors, t.target) if t.errors else baseline_sentence(t.metric, t.baseline)),
-        *([] if is_better else [Line(NO_BETTER, "warning")]),
+        *([] if is_better or is_steered else [Line(NO_BETTER, "warning")]),
+        *decision_view(t.operating_point, t.costs),
         *_files_view(t),
     ]
 
@@ -63,4 +68,6 @@ def _files_view(training: Training) -> Iterator[Line]:
     if written := [path for path in (training.path, training.script) if path]:
         yield Line(f"Wrote {' and '.join(written)}.")
     if training.path:
-        yield Line(f"Apply it: tabscout predict {shlex.quote(training.path)} FILE -o OUT", "dim")
+        path = shlex.quote(training.path)
+        yield Line(f"Apply it: tabscout predict {path} FILE -o OUT", "dim")
+        yield Line(f"See what drives it: tabscout explain {path}", "dim")

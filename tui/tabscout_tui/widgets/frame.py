@@ -38,16 +38,25 @@ def title_line(session: Session, width: int) -> Strip:
 
 
 def tab_line(current: str, width: int) -> Strip:
-    """The screens with their digits. Where there is no room, a far one shows only its digit."""
-    labels = {name: f"{SCREENS[name].digit} {SCREENS[name].title}" for name in TABS}
+    """The screens with their keys. To fit, it drops spaces, then shortens titles, then drops far ones."""
+    titles = {name: f" {SCREENS[name].title}" for name in TABS}
     here = TABS.index(current) if current in TABS else 0
-    for name in sorted(TABS, key=lambda name: (name != TABS[-1], -abs(TABS.index(name) - here))):
-        if name != current and len(" ".join(labels.values())) + 3 > width:
-            labels[name] = SCREENS[name].digit
-    return Strip(
-        piece(f" [{label}]", KEY) if name == current else piece(f" {label}", "dim")
-        for name, label in labels.items()
-    )
+    others = sorted(set(TABS) - {current}, key=lambda name: (-abs(TABS.index(name) - here), name))
+    steps = [
+        {name: SCREENS[name].title for name in TABS},
+        *({name: SCREENS[name].short} for name in others if SCREENS[name].short),
+        *({name: ""} for name in others),
+    ]
+    for step in steps:
+        if sum(2 + len(title) for title in titles.values()) + 2 > width:
+            titles |= step
+    line: list[Segment] = []
+    for name, title in titles.items():
+        key = SCREENS[name].key
+        line += (
+            [piece(f" [{key}{title}]", KEY)] if name == current else [piece(f" {key}"), piece(title, "dim")]
+        )
+    return Strip(line)
 
 
 def footer_line(bindings: Sequence[Binding], width: int) -> Strip:

@@ -25,6 +25,8 @@ KEYS = {
     "add_model()": "M on Base",
     "switch_models()": "M on Base",
     "model": "w on Compare",
+    "cost": "c on Model",
+    "threshold": "T on Model",
     "refit": "r on Prepare",
     "learn()": "t on Base",
     "restore_bundled()": "R on Base",

@@ -20,18 +20,25 @@ def importances(
     positions: Mapping[str, Sequence[int]],
 ) -> dict[str, float]:
     """For each column, how far the outputs move when it is shuffled. Of very many, only the likeliest."""
-    names, random = list(positions), np.random.default_rng(0)
+    names = list(positions)
     measured = [names[index] for index in likeliest_groups(data, list(positions.values()))]
-    rows = int(np.clip(PREDICTED_ROWS // len(measured), MIN_ROWS, MAX_ROWS))
-    X = data.X[np.resize(uniform_sample(rows, len(data), 0), rows)]
-    donors, before = data.X[random.integers(len(data), size=rows)], outputs(X)
+    return shuffled_distances(outputs, unit, data.X, {name: positions[name] for name in measured})
+
+
+def shuffled_distances(
+    outputs: Callable[[Floats], Floats], unit: float, among: Floats, positions: Mapping[str, Sequence[int]]
+) -> dict[str, float]:
+    """For each of these columns, how far the outputs move when it is shuffled `among` some rows."""
+    rows = int(np.clip(PREDICTED_ROWS // len(positions), MIN_ROWS, MAX_ROWS))
+    X = among[np.resize(uniform_sample(rows, len(among), 0), rows)]
+    donors, before = among[np.random.default_rng(0).integers(len(among), size=rows)], outputs(X)
 
     def moved(columns: Sequence[int]) -> float:
         shuffled = X.copy()
         shuffled[:, columns] = donors[:, columns]
         return round(output_distance(before, outputs(shuffled), unit), 4)
 
-    return {name: moved(positions[name]) for name in measured}
+    return {name: moved(columns) for name, columns in positions.items()}
 
 
 def output_distance(before: Floats, after: Floats, unit: float) -> float:

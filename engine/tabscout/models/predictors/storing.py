@@ -61,7 +61,7 @@ def predictor_from_plain(plain: Any, inputs: int, classes: int, added: AddedType
         if not plain["steps"]:
             raise ValueError("a member has no steps")
         return Predictor(_chain(plain["steps"], inputs, 1, added))
-    predictor: ClassPredictor = _checked(
+    predictor: ClassPredictor = checked_record(
         ClassPredictor, plain | dict.fromkeys(CHAINS, ()), {"classes": classes}
     )
     chains = {chain: _chain(plain[chain], inputs, len(predictor.seen), added) for chain in CHAINS}
@@ -82,7 +82,7 @@ def _chain(plain: Any, width: int, outputs: int, added: AddedTypes) -> tuple[Mat
         settings = {name: value for name, value in stored.items() if name != "step"}
         if STEPS[stored["step"]] is LibraryEstimator:
             settings["added"] = added()
-        steps.append(_checked(STEPS[stored["step"]], settings, {"inputs": width}))
+        steps.append(checked_record(STEPS[stored["step"]], settings, {"inputs": width}))
         if not (width := steps[-1](np.zeros((1, width), dtype=np.float32)).shape[1]):
             raise ValueError("a step has no output")
     if steps and width != outputs:
@@ -90,7 +90,7 @@ def _chain(plain: Any, width: int, outputs: int, added: AddedTypes) -> tuple[Mat
     return tuple(steps)
 
 
-def _checked(kind: Any, settings: dict[str, Any], sizes: dict[str, int]) -> Any:
+def checked_record(kind: Any, settings: dict[str, Any], sizes: dict[str, int]) -> Any:
     """Builds a dataclass from values that fit its annotations. `sizes` are the known lengths of axes."""
     record, hints = kind(**settings), get_type_hints(kind, include_extras=True)
     for field in fields(kind):

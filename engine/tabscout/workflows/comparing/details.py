@@ -1,10 +1,9 @@
 """Look into one model of a comparison: where it errs, and which columns it needs."""
 
+from collections.abc import Iterator
 from concurrent.futures import Executor
 from dataclasses import replace
 from functools import partial
-
-import numpy as np
 
 from tabscout.core.arguments import checked
 from tabscout.core.errors import TabscoutError, unknown
@@ -15,6 +14,8 @@ from tabscout.models.residuals import prediction_bins
 from tabscout.models.trainers import model_trainer
 from tabscout.tasks.cross_validation import fit_timeout
 from tabscout.tasks.measured_score import MeasuredScore
+from tabscout.tasks.metrics import METRICS
+from tabscout.tasks.predictions import FoldPredictions
 from tabscout.workflows.comparing.results import ClassResult, Comparison, Importance, ModelDetails
 from tabscout.workflows.runtime import Runtime, using
 
@@ -22,30 +23,24 @@ from tabscout.workflows.runtime import Runtime, using
 def _error_details(comparison: Comparison, model: str) -> ModelDetails:
     """A model's results by class or by range of its predictions, which need no further fit.
 
-    Precision allows for rare classes having been topped up.
+    Counts are for the whole table, and so allow for rare classes having been topped up.
     """
     predictions = _measured(comparison, model).predictions
     if errors := predictions.errors():
         bins = prediction_bins(predictions.y, predictions.outputs.decide(comparison.metric))
         return ModelDetails(model, comparison.metric, (), bins, errors)
-    confusion = predictions.confusion(comparison.metric)
-    scored = confusion.sum(axis=1)
-    weighted = confusion * predictions.target.as_classes().class_weights(predictions.y)[:, None]
-
-    def share(part: float, whole: np.ndarray) -> float | None:
-        return float(part / whole.sum()) if whole.any() else None
-
-    classes = tuple(
-        ClassResult(
-            label,
-            int(scored[c]),
-            share(weighted[c, c], weighted[:, c]),
-            share(confusion[c, c], confusion[c]),
-            tuple(confusion[c].tolist()),
-        )
-        for c, label in enumerate(comparison.dataset_task.data.classes)
-    )
+    classes = tuple(_class_results(comparison, predictions))
     return ModelDetails(model, comparison.metric, classes)
+
+
+def _class_results(comparison: Comparison, predictions: FoldPredictions) -> Iterator[ClassResult]:
+    task, deciding = comparison.dataset_task, METRICS[comparison.metric].deciding.name
+    confusion = task.for_whole_table(predictions).table_confusion(deciding)
+    for code, (label, own) in enumerate(zip(task.data.classes, confusion, strict=True)):
+        precision, recall = (
+            float(own[code] / side.sum()) if side.any() else None for side in (confusion[:, code], own)
+        )
+        yield ClassResult(label, int(own.sum()), precision, recall, tuple(own.tolist()))
 
 
 @checked

@@ -53,7 +53,7 @@ class ModelResult:
 
 @dataclass(frozen=True)
 class ClassResult:
-    """One class's scored `rows`. `confusion` counts them by the class decided, in the classes' order."""
+    """One class's `rows` in the table. `confusion` counts them by predicted class, in the classes' order."""
 
     class_: str
     rows: int

@@ -27,6 +27,7 @@ from tabscout.tasks.dependence.subjects import is_a_measurement
 from tabscout.tasks.dependence.trial import time_helps
 from tabscout.tasks.folds import rows_in_shares
 from tabscout.tasks.labeled_data import LabeledData
+from tabscout.tasks.positive_class import with_positive
 from tabscout.tasks.scoring import Scoring
 from tabscout.workflows.data.dataset import Dataset
 from tabscout.workflows.data.dataset_summary import LeftOutColumn
@@ -90,7 +91,8 @@ def make_task(
     if made_up := len(rows.data) - len(real):
         notes.append(Message("Rows that were made from others neither train nor score: {:,}.", made_up))
     rows = rows.part(real)
-    data, tested = rows.data, None
+    data = replace(rows.data, target=with_positive(rows.data.target, about.target_name, scoring.positive))
+    tested = None
     if scored or group:
         data = with_groups(data, rows.frame, choice, scoring)
     if validation.kind == "random" and data.groups is not None:
@@ -183,7 +185,7 @@ def _sample_note(data: LabeledData, scored: bool) -> Message:
     note = Message("{} see a sample of {:,} rows", Public("Models" if scored else "The steps"), len(data))
     is_enriched = len(rows_in_shares(data, 0)) < len(data)
     if is_enriched:
-        return note + Message(", with extra rows of rare classes. Scores allow for them; counts do not.")
+        return note + Message(", with extra rows of rare classes. Scores and counts allow for them.")
     return note + Message(".")
 
 

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache, partial
+from dataclasses import dataclass, replace
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -11,28 +12,52 @@ import polars as pl
 from numpy.typing import NDArray
 from threadpoolctl import ThreadpoolController
 
+from tabscout.core.arguments import checked
 from tabscout.core.atomic import check_output
 from tabscout.core.errors import TabscoutError
 from tabscout.core.file_kinds import FileKind
-from tabscout.core.jobs import run_calls
+from tabscout.core.jobs import job_count, run_calls
 from tabscout.core.message import Hint, Message
 from tabscout.core.progress import Progress
+from tabscout.models.decisions.calibration import Calibration
+from tabscout.models.decisions.options import Cost, DecisionOptions, with_weights
+from tabscout.models.decisions.performance import OperatingPoint
+from tabscout.models.decisions.rule import DecisionRule
 from tabscout.models.drift.monitor import DriftMonitor
+from tabscout.models.drift.promise import PromisedScore
+from tabscout.models.explaining.contributions import Explainer
 from tabscout.models.pipeline import ModelPipeline
 from tabscout.models.predictors.predictor import ClassPredictor
 from tabscout.reading.binding import BoundTable, target_dtype
 from tabscout.reading.frames import as_frame
 from tabscout.reading.value_parsing import labels_as
+from tabscout.stats.arrays import Floats
 from tabscout.stats.rounding import round_to_error
 from tabscout.tasks.class_totals import rarer_class
+from tabscout.tasks.measured_score import MeasuredScore
+from tabscout.tasks.metrics import METRICS
+from tabscout.tasks.positive_class import Label
 from tabscout.workflows.data.dataset import Dataset, Source, as_dataset
 from tabscout.workflows.data.schemas import bind_dataset
+from tabscout.workflows.predicting.reasons import Reasoner
 from tabscout.workflows.predicting.table_predictor import CHUNK_ROWS, Bounder, RowPredictions, TablePredictor
 
 # Of the target's mean deviation. What is far smaller, such as 1e-15 in place of 0, is rounding error.
 FINEST = 1e-6
 
 _thread_pools = cache(ThreadpoolController)
+
+
+@dataclass(frozen=True)
+class Contributions:
+    """Each row's base value and its `values`, one for each input, add up to its probability or value.
+
+    Those of the members that are named as `approximate` are sampled.
+    """
+
+    base_values: Floats
+    values: pl.DataFrame
+    approximate: tuple[str, ...]
 
 
 class FittedModel(ModelPipeline, TablePredictor):
@@ -47,8 +72,77 @@ class FittedModel(ModelPipeline, TablePredictor):
 
     @property
     def positive(self) -> int | None:
+        if self.decision:
+            return self.decision.positive
         member = next(iter(self.members.values()))
         return rarer_class(member.priors) if isinstance(member, ClassPredictor) else None
+
+    @property
+    def rarest(self) -> int:
+        member = next(iter(self.members.values()))
+        assert isinstance(member, ClassPredictor)
+        return int(np.where(member.priors > 0, member.priors, np.inf).argmin())
+
+    @property
+    def threshold(self) -> float | None:
+        """The probability from which a row is labelled with the `positive_class`."""
+        return self.decision.threshold if self.decision else None
+
+    @property
+    def costs(self) -> dict[str, float] | None:
+        """What missing a row of each class costs, if that was given."""
+        costs = self.decision and self.decision.costs
+        return dict(zip(self.classes, costs, strict=True)) if costs else None
+
+    @property
+    def operating_point(self) -> OperatingPoint | None:
+        """What its decisions gave on the held-out rows, counted in rows of the training table."""
+        if self.decision is None or self.held_out is None or self.positive is None:
+            return None
+        return self.held_out.operating_point(self.decision, self.positive, self.classes[self.positive])
+
+    @checked
+    def with_decision(
+        self, *, positive: Label | None = None, cost: Cost | None = None, threshold: float | None = None
+    ) -> Self:
+        """The same model with another decision rule, and the promise that follows. Nothing is fitted."""
+        options = DecisionOptions(positive, cost, threshold)
+        if not options.given:
+            return self
+        known = replace(options, positive=self.positive_class) if positive is None else options
+        known.check(self.target, self.classes)
+        rule = known.applied_to(self.decision or self._implied_rule(), self.classes)
+        promise = self.promise
+        if promise and self.held_out:
+            anew = PromisedScore.of(MeasuredScore(self.held_out.predictions(rule), self.metric))
+            promise = replace(promise, score=anew.score, shares=anew.shares)
+        return replace(self, decision=rule, promise=promise)
+
+    def _implied_rule(self) -> DecisionRule:
+        """The decisions of a version 1 file, as a rule."""
+        member = next(iter(self.members.values()))
+        assert isinstance(member, ClassPredictor)
+        calibration = Calibration.neutral(self.metric, member.priors)
+        rule = DecisionRule((), self.positive, calibration=calibration)
+        return with_weights(rule, calibration.weights_for(METRICS[self.metric].balance))
+
+    def contributions(self, table: Source, *, force: bool = False) -> Contributions:
+        """How far each column pushes each row's value, or its probability of the positive class.
+
+        Of several classes without a positive one, that of each row's predicted class is explained.
+        """
+        reasoner = self.reasoner(job_count(), lambda: None)
+        parts = [reasoner.contributions(batch.values) for batch in self.answered(table, force)]
+        values, explainer = np.vstack([part.values for part in parts]), reasoner.explainer
+        frame = pl.DataFrame(dict(zip(explainer.columns, values.T, strict=True)))
+        return Contributions(np.concatenate([part.base for part in parts]), frame, explainer.approximate)
+
+    def reasoner(self, jobs: int, tick: Callable[[], None]) -> Reasoner:
+        return Reasoner(self, self._explainer, self.positive, jobs, tick)
+
+    @cached_property
+    def _explainer(self) -> Explainer:
+        return Explainer(self)
 
     def save(self, path: str | Path, *, force: bool = False) -> None:
         inputs = [*map(Path, self.origin["files"])]

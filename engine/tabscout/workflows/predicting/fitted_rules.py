@@ -24,6 +24,7 @@ class FittedRules(TablePredictor):
     """Ordered rules, with `predict`, `predict_proba` and `save`. A row that none covers gets no answer."""
 
     base: RuleBase
+    sought: int | None = None  # The class that the user looks for.
     unseen_effect = UNSEEN_EFFECT
 
     def __post_init__(self) -> None:
@@ -37,6 +38,15 @@ class FittedRules(TablePredictor):
     def target(self) -> str | None:
         return self.base.target
 
+    @property
+    def positive(self) -> int | None:
+        return self.sought
+
+    @property
+    def rarest(self) -> int:
+        """Rules list the rare classes first."""
+        return self.classes.index(rule_labels(self.base)[0])
+
     def save(self, path: str | Path, *, force: bool = False) -> None:
         if Path(path).suffix.lower() in EXPORTS:
             raise TabscoutError(
@@ -47,7 +57,7 @@ class FittedRules(TablePredictor):
 
     def bind(self, dataset: Dataset, progress: Progress) -> tuple[Self, BoundTable]:
         base, bound = bind_rules(self.base, dataset, progress)
-        return type(self)(base), bound
+        return type(self)(base, self.sought), bound
 
     def answer(self, values: pl.DataFrame, jobs: int, tick: Callable[[], None]) -> RowPredictions:
         fired = fired_rules(self.base, values)

@@ -1,6 +1,6 @@
 """Apply a model or a rules file to a table of any size."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Annotated, Unpack
@@ -12,6 +12,7 @@ from tabscout.core.display import NotebookDisplay
 from tabscout.core.errors import TabscoutError
 from tabscout.core.message import Hint, Message
 from tabscout.core.progress import Progress, silent
+from tabscout.models.decisions.options import Cost, DecisionOptions
 from tabscout.models.drift.monitor import Drift
 from tabscout.preparing.writer import (
     Output,
@@ -28,21 +29,23 @@ from tabscout.reading.skipped_lines import SkippedLine
 from tabscout.reading.typed_cells import as_text
 from tabscout.tasks.error_totals import ErrorSizes
 from tabscout.tasks.metrics import METRICS
+from tabscout.tasks.positive_class import Label, class_code
 from tabscout.tasks.scoring import MAX_JOBS
 from tabscout.workflows.data.dataset import Source, as_dataset
 from tabscout.workflows.keywords import ReadingKeywords
 from tabscout.workflows.predicting.fitted_model import FittedModel
 from tabscout.workflows.predicting.fitted_rules import FittedRules
 from tabscout.workflows.predicting.loading import load_model
+from tabscout.workflows.predicting.output_rows import OutputRows, ReasonsSummary, TopSummary
 from tabscout.workflows.predicting.table_predictor import (
     DEFAULT_LEVEL,
-    PredictedBatch,
     PredictionRun,
     TablePredictor,
-    gather_or_null,
 )
+from tabscout.workflows.predicting.top_rows import Top
 from tabscout.workflows.predicting.value_scorer import IntervalSummary, ValueDistribution, ValueScorer
 
+MAX_REASONS = 100
 # For true values that the model's own metric cannot score, such as those of one row.
 FALLBACK_METRICS = {"classification": "accuracy", "regression": "mae"}
 
@@ -54,7 +57,8 @@ class Prediction(NotebookDisplay):
     `column` holds the predictions. `predicted` counts them by class, or else `distribution` describes them.
     `score` is None if the target is absent, and so are a quantity's `errors` and `true_distribution`.
     `set_aside` lists the source's lines that are not rows, and so were not written. `promised_score` is that
-    of the model's held-out rows, and `drift` says how the table differs from the training table.
+    of the model's held-out rows, and `drift` says how the table differs from the training table. A row is
+    labelled `positive` from the `threshold` up. Counts and scores are of all `rows`, also with `top`.
     """
 
     name: str
@@ -76,6 +80,11 @@ class Prediction(NotebookDisplay):
     set_aside: tuple[SkippedLine, ...]
     promised_score: float | None
     drift: tuple[Drift, ...]
+    positive: str | None = None
+    threshold: float | None = None
+    top: TopSummary | None = None
+    reasons: ReasonsSummary | None = None
+    row_numbers: Sequence[int] = field(default=(), repr=False, compare=False)  # Of the top rows in the frame.
     frame: pl.DataFrame | None = field(default=None, repr=False, compare=False)
 
     def to_frame(self) -> pl.DataFrame:
@@ -97,6 +106,11 @@ def predict(
     intervals: bool = False,
     level: float | None = None,
     rule: bool = False,
+    top: int | str | None = None,
+    reasons: Annotated[int, Bounds(0, MAX_REASONS)] = 0,
+    positive: Label | None = None,
+    cost: Cost | None = None,
+    threshold: float | None = None,
     fail_on: Severity | None = None,
     force: bool = False,
     escape: bool = True,
@@ -109,6 +123,10 @@ def predict(
     `model` is a model or rules, or the file of either. On request each class's probability is added, and for
     rules the `rule` that fired, with its spread. `intervals` adds the bounds of a quantity, which hold 80% of
     true values, or the share given as `level`. Without an `output`, the result's `to_frame` gives the rows.
+
+    `top`, such as 200 or "5%", keeps only the rows that are likeliest to be `positive`, or have the highest
+    values, in that order. `reasons` adds so many columns that pushed each row most. A `cost` or a `threshold`
+    replaces that of training.
 
     A broken main input, or drift as severe as `fail_on`, raises `DriftError` and nothing is written. With
     `force` the rows are written, and only a `fail_on` raises it, afterwards.
@@ -126,29 +144,37 @@ def predict(
                 Hint("rule", True),
             )
         )
+    if reasons and isinstance(predictor, FittedRules):
+        raise TabscoutError(
+            Message(
+                "A row's reason is the rule that fired. Use {} in place of {}.",
+                Hint("rule", True),
+                Hint("reasons"),
+            )
+        )
     if probabilities:
         predictor.check_probabilities(Hint("probabilities", True))
     if intervals and level is None:
         level = DEFAULT_LEVEL
     asked = Hint("intervals", True) if intervals else Hint("level", level)
     bounder = None if level is None else predictor.bounder(level, asked)
+    ranking = None if top is None else Top.of(top)
+    predictor = _with_decision(
+        predictor, DecisionOptions(positive, cost, threshold), is_ranked=top is not None
+    )
     run = PredictionRun(predictor, dataset, jobs, progress, bounder)
     predictor, bound, table = run.predictor, run.bound, run.bound.table
     has_types = output is None or (isinstance(output, str | Path) and not keeps_text(Path(output)))
-
-    def batches() -> Iterator[pl.DataFrame]:
-        for batch in run.batches(force, fail_on or "error"):
-            cells = bound.text_as_values(batch.cells, batch.values) if has_types else batch.cells
-            added = _added_columns(predictor, batch, probabilities, rule)
-            yield cells.hstack([new.alias(_free_name(name, table.names)) for name, new in added])
+    rows = OutputRows(run, has_types, probabilities, rule, ranking, reasons)
+    batches = rows.batches(run.batches(force, fail_on or "error"))
 
     if output is None:
-        frame = collect_table(batches(), nestings=table.nestings())
+        frame = collect_table(batches, nestings=table.nestings())
         written = WrittenTable(None, "frame", frame.height)
     else:
         frame, may_stop = None, run.monitor is not None and not force
         written = write_table(
-            batches(),
+            batches,
             output,
             inputs=inputs,
             like=table.settings if predictor.classes else _with_decimal_mark(bound),
@@ -164,7 +190,7 @@ def predict(
     counts = [] if isinstance(scorer, ValueScorer) else scorer.predicted.tolist()
     scores, scored = scorer.scores(), scorer.scored_rows
     metric = predictor.metric if predictor.metric in scores or not scores else FALLBACK_METRICS[task]
-    notes, column = list(run.notes()), _free_name("prediction", table.names)
+    notes, column = list(run.notes()), rows.free_name("prediction")
     if column != "prediction":
         notes.append(f"The table already has a column named prediction, so the new one is {column}.")
     if values and (parsing := bound.schema.parsings.get(predictor.target or "")) and parsing.unit:
@@ -173,7 +199,7 @@ def predict(
         notes.append(f"{predictor.target} holds none of the classes, so there is no score.")
     return Prediction(
         name=table.name,
-        rows=written.rows,
+        rows=run.rows,
         written=written,
         column=column,
         predicted=dict(zip(predictor.classes, counts, strict=False)),
@@ -191,26 +217,30 @@ def predict(
         set_aside=table.set_aside,
         promised_score=promise.score if promise and metric == predictor.metric else None,
         drift=run.drift,
+        positive=predictor.positive_class,
+        threshold=predictor.threshold if isinstance(predictor, FittedModel) else None,
+        top=rows.top_summary,
+        reasons=rows.reasons_summary,
+        row_numbers=rows.numbers if output is None else (),
         frame=frame,
     )
 
 
-def _added_columns(
-    predictor: TablePredictor, batch: PredictedBatch, probabilities: bool, rule: bool
-) -> Iterator[tuple[str, pl.Series]]:
-    yield "prediction", batch.predictions
-    if batch.bounds is not None:
-        yield "prediction_low", pl.Series(batch.bounds[:, 0])
-        yield "prediction_high", pl.Series(batch.bounds[:, 1])
-    if rule and isinstance(predictor, FittedRules) and batch.answers.fired is not None:
-        numbers = pl.int_range(1, len(predictor.base.rules) + 1, eager=True)
-        yield "rule", gather_or_null(numbers, batch.answers.fired)
-        if predictor.base.is_quantity:
-            spreads = [each.spread and each.spread.spread for each in predictor.base.rules]
-            yield "spread", gather_or_null(pl.Series(spreads, dtype=pl.Float64), batch.answers.fired)
-    if probabilities and batch.answers.probabilities is not None:
-        for label, column in zip(predictor.classes, batch.answers.probabilities.T, strict=True):
-            yield f"probability_{label}", pl.Series(column.round(6), nan_to_null=True)
+def _with_decision(predictor: TablePredictor, options: DecisionOptions, is_ranked: bool) -> TablePredictor:
+    """Rows are ranked by the rarest class, unless one is known to be looked for."""
+    assert isinstance(predictor, FittedModel | FittedRules)
+    if is_ranked and predictor.classes and predictor.positive is None and options.positive is None:
+        options = replace(options, positive=predictor.classes[predictor.rarest])
+    if isinstance(predictor, FittedModel):
+        return predictor.with_decision(**vars(options))
+    if refused := [name for name in options.given if name != "positive"]:
+        raise TabscoutError(
+            Message("Each rule gives its own label. Do without {}, or train a model.", Hint(refused[0]))
+        )
+    options.check(predictor.target or "The target", predictor.classes)
+    if options.positive is None:
+        return predictor
+    return replace(predictor, sought=class_code(options.positive, predictor.classes))
 
 
 def _with_decimal_mark(bound: BoundTable) -> Settings:
@@ -222,9 +252,3 @@ def _with_decimal_mark(bound: BoundTable) -> Settings:
     ):
         return replace(table.settings, decimal=",")
     return table.settings
-
-
-def _free_name(name: str, taken: Sequence[str]) -> str:
-    return next(
-        free for n in range(len(taken) + 1) if (free := f"{name}_{n + 1}" if n else name) not in taken
-    )

@@ -82,8 +82,12 @@ class TablePredictor(ABC):
 
     @property
     def positive(self) -> int | None:
-        """Of two classes, the position of the one that is looked for."""
+        """The position of the class that is looked for. Of two it is the rarer, unless another was named."""
         return None
+
+    @property
+    def positive_class(self) -> str | None:
+        return None if self.positive is None else self.classes[self.positive]
 
     def predict(self, table: Source, *, force: bool = False) -> NDArray[np.generic]:
         """Each row's value, or its class in the type that the target has in the table, or had in training.
@@ -167,7 +171,7 @@ class PredictionRun:
         progress: Progress = silent,
         bounder: Bounder | None = None,
     ) -> None:
-        self._jobs, self._progress, self._step = job_count(jobs), progress, ProgressStep("Predicting")
+        self.jobs, self._progress, self._step = job_count(jobs), progress, ProgressStep("Predicting")
         if dataset.given_choices.task not in (None, task := METRICS[predictor.metric].task):
             raise TabscoutError(
                 Message(
@@ -182,7 +186,7 @@ class PredictionRun:
         self.monitor = self.predictor.drift_monitor()
         self.drift: tuple[Drift, ...] = ()  # Known once the pass has ended.
         self._bounder = bounder
-        self._rows = self._unanswered = 0
+        self.rows = self._unanswered = 0
 
     def batches(self, force: bool, fail_on: Severity = "error") -> Iterator[PredictedBatch]:
         """After the last one, drift as severe as `fail_on` raises `DriftError`, unless there is `force`."""
@@ -194,6 +198,9 @@ class PredictionRun:
         self.drift = tuple(self._drift(self.monitor)) if self.monitor and is_monitored else ()
         if not force:
             self.check_drift(fail_on)
+
+    def tick(self) -> None:
+        self._progress(self._step)
 
     def check_drift(self, fail_on: Severity, is_written: bool = False) -> None:
         failing = SEVERITIES[SEVERITIES.index(fail_on) :]
@@ -208,10 +215,10 @@ class PredictionRun:
         """What the user should know of the table, once the pass has ended."""
         table = self.bound.table
         yield from self.bound.notes(self.predictor.unseen_effect)
-        if table.settings.max_rows == self._rows:
+        if table.settings.max_rows == self.rows:
             yield Message(
                 "Only the first {:,} rows are read, as set with {} or saved for the file.",
-                self._rows,
+                self.rows,
                 Hint("max_rows"),
             )
         yield from left_out_notes(table.set_aside)
@@ -220,7 +227,7 @@ class PredictionRun:
 
     def _answered(self, cells: pl.DataFrame) -> PredictedBatch:
         predictor, values = self.predictor, self.bound.typed(cells)
-        answers = predictor.answer(values, self._jobs, lambda: self._progress(self._step))
+        answers = predictor.answer(values, self.jobs, self.tick)
         if self.monitor and answers.X is not None:
             self.monitor.add(answers.X)
         true = unnamed(values, str(predictor.target)) if self.bound.has_target else None
@@ -236,7 +243,7 @@ class PredictionRun:
             )
             needs_probabilities = METRICS[predictor.metric].uses != "decisions"
             self.scorer.add(answers.predicted, true, answers.probabilities if needs_probabilities else None)
-        self._rows += len(predictions)
+        self.rows += len(predictions)
         self._unanswered += predictions.null_count()
         return PredictedBatch(cells, values, answers, predictions, bounds)
 

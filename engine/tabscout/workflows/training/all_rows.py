@@ -43,13 +43,15 @@ class AllRowsFits:
     """The members that were fitted on more rows, the `combination` that they join, and why no more.
 
     A fit's predictions are for the held-out rows, even if its predictor has since been refitted with them.
-    The `features` have the levels of all those rows.
+    The `features` have the levels of all those rows. `watched` are the combination's predictions for the
+    rows that stopped the boosting.
     """
 
     combination: Combination
     features: tuple[Feature, ...]
     reason: Message | None
     fits: dict[str, FinalFit] = field(default_factory=dict)
+    watched: FoldPredictions | None = None
 
 
 @dataclass
@@ -87,7 +89,11 @@ class AllRows:
                 names, chosen = self._choose(table.watched_rows, trials, rivals, combination)
                 fits = self._final_fits(table, trials, names)
             if fits:
-                return AllRowsFits(chosen, table.watched_rows.features, self.plan.reason, fits)
+                rows, outputs = table.watched_rows, rivals | {n: trials.fits[n].watched for n in fits}
+                known = {name: own for name, own in outputs.items() if own is not None}
+                has_all = known.keys() >= chosen.weights.keys()
+                watched = FoldPredictions(rows.y, chosen.outputs(known), rows.target) if has_all else None
+                return AllRowsFits(chosen, rows.features, self.plan.reason, fits, watched)
             self.plan = RowPlan(Message("LightGBM did no better on {:,} rows.", len(table.fitted)))
         return AllRowsFits(combination, self.task.layout.features, self.plan.reason)
 

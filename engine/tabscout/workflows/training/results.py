@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from tabscout.core.display import NotebookDisplay
 from tabscout.core.tabular import TabularResult
+from tabscout.models.decisions.performance import OperatingPoint
 from tabscout.tasks.error_totals import ErrorSizes
 from tabscout.workflows.data.dataset_summary import DatasetSummary, TableResult
 from tabscout.workflows.data.suspects import SuspectColumns
@@ -35,7 +36,8 @@ class Training(NotebookDisplay, TabularResult, TableResult):
     names the members and recipe steps that hold training rows. `suspects` and `warnings` say why the score
     may not hold. It is `cross_validated` if the held-out rows were too few, and the folds' rows count too.
     A quantity also has its `errors`, in its own units. `rows_used` are those of the largest member, and
-    `rows_reason` says why no more or no fewer, if the table is larger than its sample.
+    `rows_reason` says why no more or no fewer, if the table is larger than its sample. A row is labelled
+    `positive` from the `threshold` up, and the `operating_point` tells what that gives in the whole table.
     """
 
     TABLE = "members"
@@ -56,6 +58,10 @@ class Training(NotebookDisplay, TabularResult, TableResult):
     seconds: float
     keeps_rows: tuple[str, ...]
     fitted_model: FittedModel = field(repr=False, compare=False)
+    positive: str | None = None
+    threshold: float | None = None
+    costs: Mapping[str, float] | None = None
+    operating_point: OperatingPoint | None = None
     script: str | None = None
     rows_used: int = 0
     rows_reason: str | None = None

@@ -8,6 +8,7 @@ from typing import Any, Self
 from tabscout.core.plain_data import to_plain
 from tabscout.core.progress import Progress
 from tabscout.models.combining import COMBINERS
+from tabscout.models.decisions.options import DecisionOptions
 from tabscout.models.model_file import opening, read_card
 from tabscout.preparing.recipe import steps_from_plain
 from tabscout.tasks.metrics import METRICS
@@ -22,12 +23,14 @@ from tabscout.workflows.keywords import Keywords
 class TrainingPlan:
     """What to train: members with fixed `weights`, or else the best that a search finds.
 
-    A `combiner` joins the search's finalists. `row_free` members are in the form that stores no row.
+    A `combiner` joins the search's finalists. `row_free` members are in the form that stores no row. The
+    `decision` options shape the rule that gives the labels.
     """
 
     weights: Mapping[str, float] = field(default_factory=dict)
     combiner: str | None = None
     row_free: bool = True
+    decision: DecisionOptions = field(default_factory=DecisionOptions)
 
     @classmethod
     def of(cls, model: str | None) -> Self:
@@ -50,7 +53,7 @@ def origin_of(dataset: Dataset, task: DatasetTask, progress: Progress) -> dict[s
     choices = replace(
         choices, target=choices.file_name(task.about.target_name), keep=tuple(used), kinds=kinds
     )
-    kept = ("metric", "folds", "seed", "sample", "is_sample_given", *SPLIT_OPTIONS)
+    kept = ("metric", "positive", "folds", "seed", "sample", "is_sample_given", *SPLIT_OPTIONS)
     scoring = {name: getattr(task.scoring, name) for name in kept}
     origin = {
         "files": dataset.paths,
@@ -82,6 +85,7 @@ def recalled(path: Path, dataset: Dataset, options: Keywords) -> tuple[Dataset, 
             stored = stored | {"validation": None}
         scoring = Scoring.of({**stored, "recipe": recipe, **options})
         weights = {str(name): float(weight) for name, weight in card["weights"].items()}
+        decision = DecisionOptions(**origin.get("decision", {}))
         if origin["model"] == "stacking":
-            return again, scoring, TrainingPlan.of("stacking")
-        return again, scoring, TrainingPlan(weights, row_free=bool(origin.get("row_free")))
+            return again, scoring, TrainingPlan(combiner="stacking", decision=decision)
+        return again, scoring, TrainingPlan(weights, None, bool(origin.get("row_free")), decision)

@@ -16,35 +16,34 @@ from tabscout.core.message import Hint, Message
 from tabscout.core.plain_data import to_plain
 from tabscout.core.progress import Progress, ProgressStep
 from tabscout.models.budget import Budget
-from tabscout.models.calibration import UnseenRows, folds_wanted, with_intervals
 from tabscout.models.capacity import (
     MANY_CLASSES,
     has_many_classes,
 )
 from tabscout.models.combining import COMBINERS, Combination, is_as_good
-from tabscout.models.cross_fitting import cross_fitted, is_shaky
-from tabscout.models.drift.baseline import with_baseline
+from tabscout.models.explaining.background import MAX_SOURCE_ROWS, background_rows
 from tabscout.models.final_fits import FinalFit, finish
 from tabscout.models.fit_cache import FitCache
 from tabscout.models.model import Model
-from tabscout.models.pipeline import made_up_rows
 from tabscout.models.predictors.exporting import to_predictor
 from tabscout.models.row_free import configurations, row_free
 from tabscout.models.search import ENOUGH_SCORED, FINALISTS, ModelSearch
+from tabscout.models.unseen_rows import folds_wanted
 from tabscout.models.variants import ENSEMBLES, VARIANTS
 from tabscout.models.whole_file.settings import LARGE_BOOSTERS, can_take_all_rows
 from tabscout.preparing.fitted_recipe import FittedRecipe
 from tabscout.tasks.cross_validation import fit_timeout
-from tabscout.tasks.folds import Split
+from tabscout.tasks.folds import Split, rows_in_shares
 from tabscout.tasks.labeled_data import LabeledData
-from tabscout.tasks.measured_score import MeasuredScore
 from tabscout.tasks.predictions import FoldPredictions
 from tabscout.tasks.scoring import Scoring
 from tabscout.workflows.data.dataset import Dataset
 from tabscout.workflows.data.schemas import schema_of
+from tabscout.workflows.data.suspects import SuspectColumns
 from tabscout.workflows.predicting.fitted_model import FittedModel
 from tabscout.workflows.runtime import Runtime
 from tabscout.workflows.training.all_rows import AllRows
+from tabscout.workflows.training.appraisal import Appraisal, has_dependent_rows
 from tabscout.workflows.training.guidance import Guidance
 from tabscout.workflows.training.results import EnsembleMember, Training
 from tabscout.workflows.training.retraining import TrainingPlan, origin_of
@@ -80,9 +79,9 @@ class TrainRun:
         self.origin = origin_of(dataset, self.task, progress)
         began, self.stage = time.monotonic(), "Trying configurations"
         # Rows that belong together are less evidence, so more folds are scored, on fewer rows each.
-        self.has_dependent_rows = self.task.validation.kind not in ("random", "time", "test")
+        self.has_dependent_rows = has_dependent_rows(self.task)
         scored = ENOUGH_SCORED // (DEPENDENT_FOLDS if self.has_dependent_rows else 1)
-        rows = TrainingRows.of(self.task, seconds, scored, ENOUGH_SCORED)
+        self.rows = rows = TrainingRows.of(self.task, seconds, scored, ENOUGH_SCORED)
         self.task, self.inner, self.held, splits = rows.task, rows.inner, rows.held, rows.splits
         self.cache = FitCache(
             splits, scoring.metric, scoring.seed, runtime.runner, self._tick, every_metric=False
@@ -90,7 +89,9 @@ class TrainRun:
         self.guidance = Guidance(self.registry, scoring.metric)
         self.budget = self.sample_budget = Budget(self.cache, self.guidance.curves(), seconds, began)
 
-    def train(self, plan: TrainingPlan, exportable: bool, max_memory: int | None) -> Training:
+    def train(
+        self, plan: TrainingPlan, exportable: bool, max_memory: int | None, suspects: Sequence[SuspectColumns]
+    ) -> Training:
         task, metric = self.task, self.cache.metric
         if plan.row_free:
             self._prefer_row_free(plan)
@@ -109,13 +110,12 @@ class TrainRun:
         larger = all_rows.fit(fits, combination.among(fits))
         combination, fits, refits = larger.combination, fits | larger.fits, refits | larger.fits
         self.task = task = replace(task, layout=replace(task.layout, features=larger.features))
-        predictions = combination.predictions(
-            {name: fit.predictions for name, fit in fits.items() if fit.predictions}
-        )
+        combine = partial(self._combined, plan.combiner) if plan.combiner else None
+        appraisal = Appraisal(task, self.rows, self.cache, plan, combination, fits, larger.watched, combine)
         if recipe is None or refits.keys() >= fits.keys():  # Members cannot mix two fittings of a recipe.
             fits, recipe = fits | refits, last_recipe or recipe
 
-        weights = combination.weights
+        weights, measured = combination.weights, appraisal.measured
         name = plan.combiner or ("blend" if len(weights) > 1 else next(iter(weights)))
         members = tuple(
             EnsembleMember(
@@ -126,19 +126,10 @@ class TrainRun:
             )
             for member, weight in weights.items()
         )
-        measured = MeasuredScore(predictions, metric)
-        folds = []
-        if self.has_dependent_rows and is_shaky(measured) and not larger.fits:
-            combine = partial(self._combined, plan.combiner) if plan.combiner else None
-            folds = cross_fitted(self.cache, plan.weights, combine)
-            measured = MeasuredScore(FoldPredictions.pooled([predictions, *folds]), metric)
         origin = {"model": name, "members": members, "score": measured.score, "row_free": plan.row_free}
-        origin |= {"rounds": {member: fits[member].rounds for member in weights}}
-        fitted_model = self._fitted_model(fits, recipe, combination, origin)
-        fitted_model = with_baseline(fitted_model, task.data, measured)
-        fitted_model = with_intervals(
-            fitted_model, UnseenRows(self.held, predictions), self.cache, task.data.y
-        )
+        origin |= {"rounds": {member: fits[member].rounds for member in weights}, "decision": plan.decision}
+        model = self._fitted_model(fits, recipe, combination, origin)
+        model = appraisal.recorded_in(model, self.dataset, suspects, self.progress)
         return Training(
             about=task.about,
             path=None,
@@ -148,16 +139,21 @@ class TrainRun:
             score=measured.score,
             standard_error=measured.standard_error,
             scored_rows=len(measured.predictions.y),
-            cross_validated=bool(folds),
+            cross_validated=len(measured.predictions.y) > len(self.held),
             baseline=measured.predictions.target.baseline(metric),
             errors=measured.predictions.errors(),
             tried=len({name for name, _, _ in self.cache.by_fit} | weights.keys()),
             failures=self._failures(weights),
             seconds=time.monotonic() - self.budget.began,
-            keeps_rows=tuple(fitted_model.keeping_rows),
-            fitted_model=fitted_model,
+            keeps_rows=tuple(model.keeping_rows),
+            fitted_model=model,
+            positive=model.positive_class,
+            threshold=model.threshold,
+            costs=model.costs,
+            operating_point=model.operating_point,
             rows_used=max(member.rows for member in members),
             rows_reason=larger.reason,
+            suspects=tuple(suspects),
         )
 
     def store(self, training: Training, path: Path, inputs: Sequence[Path]) -> Training:
@@ -172,7 +168,10 @@ class TrainRun:
         combination: Combination,
         origin: Mapping[str, object],
     ) -> FittedModel:
-        task, X = self.task, self.task.data.X
+        task = self.task
+        rows = task.data.view(
+            np.random.default_rng(0).permutation(rows_in_shares(task.data, 0))[:MAX_SOURCE_ROWS]
+        )
         return FittedModel(
             schema=schema_of(self.dataset, task.columns, task.layout.levels, self.progress),
             classes=task.data.classes,
@@ -182,7 +181,7 @@ class TrainRun:
             members={name: fits[name].predictor for name in combination.weights},
             combination=combination,
             origin=to_plain({**self.origin, **origin}),
-            probe=made_up_rows(X, task.layout.features),
+            background=background_rows(rows.X, task.layout.features),
         )
 
     def _prefer_row_free(self, plan: TrainingPlan) -> None:
@@ -194,7 +193,7 @@ class TrainRun:
         }
 
     def _failures(self, members: Collection[str]) -> dict[str, str]:
-        """A variant's failure matters only if no form of its model could be fitted. Then it is the model's."""
+        """A variant's failure counts as its model's, and only if no form of that could be fitted."""
         fitted = {self.cache.models[name].parent for name, _, _ in self.cache.by_fit}
         return {
             VARIANTS[name].parent if name in VARIANTS else name: failure.reason
@@ -220,7 +219,12 @@ class TrainRun:
                 )
             return self._search(self._candidates(exportable), rows, plan.combiner)
         if strangers := plan.weights.keys() - self.offered.keys():
-            raise unknown("model", min(strangers), [*self.registry.models, *COMBINERS, *self.offered])
+            name, task = min(strangers), self.task.about.task
+            if name in {*self.registry.models, *VARIANTS, *ENSEMBLES}:
+                raise TabscoutError(
+                    Message("{} is no model for {}. Name another, or use {}.", name, task, Hint("task"))
+                )
+            raise unknown("model", name, [*COMBINERS, *self.offered])
         models = [self.offered[name] for name in plan.weights]
         if len(self._storable(models, may_keep_rows=True)) < len(models):
             name, reason = next(iter(self.cache.failures.items()))

@@ -10,6 +10,7 @@ import numpy as np
 from tabscout.models.capacity import with_bounded_test
 from tabscout.preparing.model_inputs import FIT_SECONDS
 from tabscout.preparing.text_fitting import SCREENING_SECONDS
+from tabscout.stats.arrays import Indices
 from tabscout.tasks.folds import Split
 from tabscout.tasks.labeled_data import LabeledData
 from tabscout.workflows.data.task import DatasetTask
@@ -23,13 +24,15 @@ class TrainingRows:
     """The whole `task`, its `inner` rows that choose a model with their `splits`, and the `held` rows.
 
     The task's encoders differ from the inner ones only in scores that were learned from more rows, so a
-    member fitted on either may be stored with the task's layout.
+    member fitted on either may be stored with the task's layout. `scored` numbers the inner rows that each
+    split scores.
     """
 
     task: DatasetTask
     inner: DatasetTask
     splits: list[Split]
     held: LabeledData
+    scored: list[Indices]
 
     @classmethod
     def of(cls, task: DatasetTask, seconds: float | None, fold_rows: int, scored_rows: int) -> Self:
@@ -45,10 +48,10 @@ class TrainingRows:
             affordable = allowed / (SCREENING_SECONDS * len(inner.inputs.texts)) - 2
             splits = splits[: math.ceil(np.clip(affordable, 1, max(1, scored_rows / len(splits[0].test))))]
             inner = replace(inner, text_seconds=min(FIT_SECONDS, allowed / (len(splits) + 2)))
-        splits = inner.for_models(splits)
+        scored, splits = [split.test.positions for split in splits], inner.for_models(splits)
         if inner.inputs.layout != inner.layout:
             [(task, inner, held)] = task.in_threads([partial(_encoded, task, inner, held)])
-        return cls(task, inner, splits, held)
+        return cls(task, inner, splits, held, scored)
 
 
 def _encoded(

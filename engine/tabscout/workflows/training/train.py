@@ -12,7 +12,9 @@ from tabscout.core.file_kinds import FileKind
 from tabscout.core.memory import parse_size
 from tabscout.core.message import Hint, Message
 from tabscout.core.progress import Progress, silent
+from tabscout.models.decisions.options import Cost, DecisionOptions
 from tabscout.tasks.scoring import Scoring
+from tabscout.tasks.target import ClassTarget
 from tabscout.workflows.comparing.compare import check_seconds
 from tabscout.workflows.data.dataset import Source, as_dataset
 from tabscout.workflows.keywords import Keywords
@@ -29,6 +31,8 @@ def train(
     *,
     like: str | Path | None = None,
     script: str | Path | None = None,
+    cost: Cost | None = None,
+    threshold: float | None = None,
     max_memory: int | str | None = None,
     force: bool = False,
     cluster: str | Executor | None = None,
@@ -41,9 +45,13 @@ def train(
     The result holds the `fitted_model`, which is also written to `output` if there is one. `like` names a
     model file to train again, with its members, columns and options. `script` also writes the model as a
     scikit-learn script. A large table is boosted on as many rows as fit in `max_memory`: bytes, or "4G".
+
+    A missed positive is to `cost` so many false alarms; a dict gives that of missing each class. Rows are
+    flagged from the probability at which that pays, or from the given `threshold`.
     """
     dataset, scoring = as_dataset(source, options), Scoring.of(options)
     check_seconds(budget=budget)
+    decision = DecisionOptions(scoring.positive, cost, threshold)
     max_bytes = None if max_memory is None else parse_size(max_memory)
     if model is not None and like is not None:
         raise TabscoutError(
@@ -67,16 +75,19 @@ def train(
         plan = TrainingPlan.of(model)
         if like is not None:
             dataset, scoring, plan = recalled(Path(like), dataset, options)
+        if cost is None and threshold is None:
+            decision = plan.decision
+        plan = replace(plan, decision=replace(decision, positive=scoring.positive))
+        target = dataset.target(progress)
+        plan.decision.check(
+            dataset.about(progress).target_name, target.labels if isinstance(target, ClassTarget) else ()
+        )
         if script is not None:
             check_exportable(plan.weights, scoring.recipe)
         sample_size(dataset, scoring, progress, max_bytes)
         run = TrainRun(dataset, scoring, runtime.runner, budget, runtime.without_family, progress)
         suspects, warnings = caveats(run.task, dataset.roles(progress), progress)
-        training = replace(
-            run.train(plan, exportable=script is not None, max_memory=max_bytes),
-            suspects=suspects,
-            warnings=warnings,
-        )
+        training = replace(run.train(plan, script is not None, max_bytes, suspects), warnings=warnings)
     if output is not None:
         training = run.store(training, Path(output), inputs)
     if script is None:

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from tabscout.models.calibration import fit_spread, quantile_table
+from tabscout.models.interval_fitting import fit_spread, quantile_table
 
 
 @pytest.mark.parametrize("rows", [9, 14, 200])

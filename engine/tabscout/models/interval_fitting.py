@@ -6,57 +6,39 @@ It is normalized split conformal prediction (Lei and others, 2018), with signed 
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.tree import DecisionTreeRegressor
 
-from tabscout.models.fit_cache import FitCache
 from tabscout.models.intervals import ConformalIntervals, spread_inputs
 from tabscout.models.pipeline import ModelPipeline
 from tabscout.models.predictors.converting_trees import join_trees, linked_tree
 from tabscout.models.predictors.layers import Clip, Linear
-from tabscout.models.predictors.predictor import Combination, Predictor
+from tabscout.models.predictors.predictor import Predictor
+from tabscout.models.unseen_rows import INTERVAL_ROWS, UnseenRows
 from tabscout.stats.arrays import Floats, Indices
 from tabscout.stats.rounding import round_to_error
 from tabscout.stats.sampling import uniform_sample
-from tabscout.tasks.labeled_data import LabeledData
-from tabscout.tasks.predictions import FoldPredictions
 
 Pipeline = TypeVar("Pipeline", bound=ModelPipeline)
 
-# With fewer held-out rows than the first, the folds' rows are added. More than the second add only time.
-ENOUGH_ROWS, MAX_ROWS = 1000, 4000
-MIN_ROWS = 3
-# A fold's errors count if it was trained on this share of the rows that the largest fold has.
-MIN_TRAINED_SHARE = 0.5
+MIN_ROWS, MAX_ROWS = 3, 4000  # More add only time.
 TREES, MAX_DEPTH, MIN_LEAF_ROWS, MAX_COLUMNS = 24, 5, 10, 24
 # Of the root spread: the most by which the trees' differences are stretched, and its least share of the mean.
 MAX_STRETCH, MIN_SHARE = 1.5, 0.15
 TAILS = np.r_[0.0005, 0.001, 0.0025, np.arange(1, 10) / 200, np.arange(2, 21) / 40]
 
 
-class UnseenRows(NamedTuple):
-    """Rows, and the predictions for them of a model that was fitted on others."""
-
-    data: LabeledData
-    predictions: FoldPredictions
-
-
-def folds_wanted(held: LabeledData, cache: FitCache) -> int:
-    """How many folds must be added to the held-out rows, to calibrate intervals."""
-    missing = 0 if held.classes else max(0, ENOUGH_ROWS - len(held))
-    return min(cache.folds, math.ceil(missing / len(cache.splits[0].test)))
-
-
-def with_intervals(model: Pipeline, held: UnseenRows, cache: FitCache, y: Floats) -> Pipeline:
+def with_intervals(
+    model: Pipeline, held: UnseenRows, folds: Sequence[UnseenRows], y: Floats, seed: int
+) -> Pipeline:
     """The model with intervals, if it predicts a quantity. `y` holds all its training values."""
     if model.classes:
         return model
-    parts = [held, *(_out_of_fold(cache, model.combination) if folds_wanted(held.data, cache) else ())]
-    # A recipe gives each fold columns of its own, so then only the prediction tells the spread.
-    columns = () if model.recipe and len(parts) > 1 else _main_columns(model)
+    parts = [held, *(folds if len(held.data) < INTERVAL_ROWS else ())]
+    columns = _main_columns(model)
     predicted = [part.predictions.outputs.matrix[:, 0] for part in parts]
     inputs = np.vstack(
         [spread_inputs(part.data.X, columns, own) for part, own in zip(parts, predicted, strict=True)]
@@ -64,8 +46,8 @@ def with_intervals(model: Pipeline, held: UnseenRows, cache: FitCache, y: Floats
     residuals = np.concatenate([part.data.y for part in parts]) - np.concatenate(predicted)
     if len(residuals) < MIN_ROWS:
         return model
-    rows = uniform_sample(MAX_ROWS, len(residuals), cache.seed)
-    root_spread, spreads = fit_spread(inputs[rows], residuals[rows], _groups(parts)[rows], cache.seed)
+    rows = uniform_sample(MAX_ROWS, len(residuals), seed)
+    root_spread, spreads = fit_spread(inputs[rows], residuals[rows], _groups(parts)[rows], seed)
     tails, lower, upper = (tuple(side.tolist()) for side in quantile_table(residuals[rows] / spreads))
     intervals = ConformalIntervals(root_spread, columns, len(rows), tails, lower, upper, bool(y.min() >= 0))
     return replace(model, intervals=intervals)
@@ -120,15 +102,6 @@ def _groups(parts: Sequence[UnseenRows]) -> Indices:
     if groups and len(groups) == len(parts) and np.ptp(joined := np.concatenate(groups)):
         return joined
     return np.arange(sum(len(part.data) for part in parts))
-
-
-def _out_of_fold(cache: FitCache, combination: Combination) -> Iterator[UnseenRows]:
-    """The folds that all members have had. Those of early periods, or of a small sample, err too much."""
-    by_member = {name: cache.fold_predictions(name) for name in combination.weights}
-    largest = max(len(split.train) for split in cache.splits)
-    for split, *own in zip(cache.splits, *by_member.values(), strict=False):
-        if max(predictions.train_rows for predictions in own) >= MIN_TRAINED_SHARE * largest:
-            yield UnseenRows(split.test, combination.predictions(dict(zip(by_member, own, strict=True))))
 
 
 def _main_columns(model: ModelPipeline) -> tuple[int, ...]:

@@ -1,0 +1,1 @@
+"""The model card, and the reasons for one row."""
