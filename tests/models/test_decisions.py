@@ -7,7 +7,7 @@ from sklearn import metrics
 
 from tabscout.models.decisions.fitting import fit_decision_rule
 from tabscout.models.decisions.options import DecisionOptions
-from tabscout.models.decisions.performance import HeldOutProbabilities
+from tabscout.models.decisions.performance import HeldOutProbabilities, OperatingPoint
 from tabscout.models.decisions.rule import DecisionRule
 from tabscout.tasks.outputs import ClassProbabilities, normalized
 from tabscout.tasks.predictions import FoldPredictions
@@ -73,7 +73,8 @@ def test_counts_and_curves_are_scikit_learns(seed, rows, threshold):
     random = np.random.default_rng(seed)
     y, scores = np.r_[0, 1, random.integers(2, size=rows)], random.integers(21, size=rows + 2) / 20
     held = HeldOutProbabilities.of(predictions_of(y, scores))
-    point = held.operating_point(DecisionRule((1, 1), 1, threshold, (1, 5)), 1, "yes")
+    rule = DecisionRule((1, 1), 1, threshold, (1, 5))
+    point = OperatingPoint.of(held.confusion(rule), rule, 1, "yes")
     counts = metrics.confusion_matrix(y, scores >= threshold).ravel().tolist()
     assert [
         point.true_negatives,

@@ -1,36 +1,72 @@
 """Permutation importance: what a model's score loses when a column is shuffled among unseen rows."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 from sklearn.feature_selection import f_classif
 
 from tabscout.models.curves import ScoreEstimate
+from tabscout.models.decisions.calibration import Calibration
+from tabscout.stats.arrays import Floats
+from tabscout.stats.partial_dependence import partial_dependence
 from tabscout.tasks.cross_validation import Trainer
 from tabscout.tasks.folds import Split
 from tabscout.tasks.labeled_data import LabeledData
 from tabscout.tasks.measured_score import MeasuredScore
+from tabscout.tasks.outputs import ModelOutputs
 from tabscout.tasks.predictions import FoldPredictions
 
-MAX_COLUMNS = 100
+MAX_COLUMNS, MAX_EFFECTS = 100, 6
 MAX_ROWS = 2000
 # Few rows are shuffled several times, so that about this many are scored.
 SHUFFLED_ROWS = 600
 
 
-def permutation_losses(
-    trainer: Trainer, split: Split, groups: Sequence[Sequence[int]], metric: str, seed: int
+def explained_output(calibration: Calibration | None, code: int, outputs: ModelOutputs) -> Floats:
+    """One class's probabilities, or without a calibration the values."""
+    return (outputs.matrix if calibration is None else calibration(outputs))[:, code]
+
+
+def losses_and_effects(
+    trainer: Trainer,
+    split: Split,
+    groups: Sequence[Sequence[int]],
+    grids: Mapping[int, tuple[int, Floats]],
+    explained: Callable[[ModelOutputs], Floats],
+    metric: str,
+    seed: int,
+) -> tuple[dict[int, ScoreEstimate], dict[int, Floats]]:
+    """From one fit, each group's loss, and the `explained` output's partial dependence for those that lose most.
+
+    `grids` gives a group's column and the values to try.
+    """
+    warnings.simplefilter("ignore")  # This runs in a worker.
+    fitted, X = trainer(split.train), split.test.X
+    losses = _permutation_losses(fitted.outputs, split, groups, metric, seed)
+    dearest = sorted(losses, key=lambda index: -losses[index].mean)[:MAX_EFFECTS]
+    return losses, {
+        index: partial_dependence(lambda rows: explained(fitted.outputs(rows)), X, *grids[index])
+        for index in dearest
+        if index in grids
+    }
+
+
+def _permutation_losses(
+    outputs: Callable[[Floats], ModelOutputs],
+    split: Split,
+    groups: Sequence[Sequence[int]],
+    metric: str,
+    seed: int,
 ) -> dict[int, ScoreEstimate]:
     """The loss for each of the `groups`, whose columns move together. Of very many, only the likeliest."""
-    warnings.simplefilter("ignore")  # This runs in a worker.
-    fitted, random = trainer(split.train), np.random.default_rng(seed)
+    random = np.random.default_rng(seed)
     test = split.with_test_sample(MAX_ROWS, seed).test
     repeats = max(1, SHUFFLED_ROWS // len(test))
     repeated = test.take(np.tile(np.arange(len(test)), repeats))
 
     def measured(rows: LabeledData) -> MeasuredScore:
-        return MeasuredScore(FoldPredictions(rows.y, fitted.outputs(rows.X), rows.target), metric)
+        return MeasuredScore(FoldPredictions(rows.y, outputs(rows.X), rows.target), metric)
 
     whole, losses = measured(repeated), {}
     for index in likeliest_groups(split.train, groups):

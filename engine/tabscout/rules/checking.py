@@ -32,7 +32,7 @@ class RuleFigures:
     `covered` rows are those on which the rule fired. `matched` also counts those that earlier rules took.
     A rule gives a class, and has `correct` rows, or it gives a `value`. Then its rows have their `mean`, and
     `spread` is the root mean square of its errors. `interval` holds, with 95% confidence, the share of
-    correct rows (Wilson's) or the mean (Student's).
+    correct rows (Wilson's) or the mean (Student's). `lift` is that share over its class's share of the table.
     """
 
     number: int
@@ -47,6 +47,7 @@ class RuleFigures:
     value: float | None = None
     mean: float | None = None
     spread: float | None = None
+    lift: float | None = None
 
 
 @dataclass(frozen=True)

@@ -82,7 +82,9 @@ class ClassCounter(RuleCounter):
     def _rule_figures(self, position: int, rule: Rule) -> RuleFigures:
         figures, correct = super()._rule_figures(position, rule), self.correct(position)
         interval = wilson(correct, figures.covered)
-        return replace(figures, class_=str(rule.label), correct=correct, interval=interval)
+        usual = self.counts[:, self.decisions[position]].sum() / max(1, self.counts.sum())
+        lift = float(correct / figures.covered / usual) if correct else None
+        return replace(figures, class_=str(rule.label), correct=correct, interval=interval, lift=lift)
 
     def _unknown_values(self, figures: RuleFigures) -> Iterator[RuleFinding]:
         present = [name for name, rows in zip(self.classes, self.counts.sum(axis=0), strict=True) if rows]

@@ -117,6 +117,15 @@ class ClassTarget(Target):
         return np.asarray(self.counts / self.counts.sum())
 
     @property
+    def sought(self) -> int:
+        """The positive class, or else the rarest."""
+        return (
+            int(np.where(self.counts > 0, self.counts, np.inf).argmin())
+            if self.positive is None
+            else self.positive
+        )
+
+    @property
     def rows(self) -> float:
         return float(self.counts.sum())
 

@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 
 import numpy as np
@@ -8,6 +9,7 @@ from click.testing import CliRunner
 
 import tabscout
 from churn import customers, true_probabilities
+from models.racing import only
 from tabscout_tui.commands.main import cli
 
 
@@ -56,7 +58,7 @@ def test_it_finds_the_weak_segment_and_the_wrong_labels_without_having_seen_them
 
     new = sorted_by_line(1500, 1, flipped=[700])
     card = tabscout.explain(model, new)
-    assert card.segments[0].conditions == ("shop = north",) and card.doubtful_rows[0].row == 701
+    assert card.segments[0].conditions == ("shop = north",) and 701 in [row.row for row in card.doubtful_rows]
     assert card.table_score == tabscout.predict(model, new).score
     assert np.trace(card.confusion) == np.sum(model.predict(new) == new["class"].to_numpy())
     assert "has no class" in tabscout.explain(model, new.drop("class")).notes[0]
@@ -73,3 +75,30 @@ def test_a_quantitys_card_has_residuals_and_its_far_rows(trained):
     assert {row.row for row in card.doubtful_rows} == {1497, 600} and card.segments == ()
     assert card.errors.mae == pytest.approx(0.85, abs=0.1) and len(card.bins) == 10
     assert "is most likely wrong" in card._repr_html_()
+
+
+def test_the_report_opens_with_plain_counts_and_gives_no_hint_or_short_name(tmp_path):
+    only("logistic", "lda", "tree")
+    table = customers(3000).with_row_index("customer_id", 1000)
+    result = tabscout.report(table, tmp_path / "a.md", validation="random")
+    page = (tmp_path / "a.md").read_text()
+    point = result.comparison.details.operating_point
+    assert (
+        f"churn is yes in {(table['churn'] == 'yes').sum()} of 3,000 rows. The model flags {point.flagged}"
+        in page
+    )
+    assert re.findall("^### (.*)", page, re.M)[:4] == [
+        "What can be predicted, and how well",
+        "What drives it",
+        "What to do",
+        "What could make this wrong",
+    ]
+    assert "leans most on calls" in page and "times the usual rate, 95%" in page and "### Gain" in page
+    before, _, after = page.partition("## To repeat this")
+    assert "customer_id" in before and not re.search(r"--[a-z]|tabscout [a-z]|\blda\b", before)
+    assert len(after.partition("## Appendix")[2].split()) < len(page.split()) / 2
+    calls = next(effect for effect in result.comparison.details.effects if effect.column == "calls")
+    true = true_probabilities(table.with_columns(calls=calls.points[-1].value)).mean()
+    assert calls.points[-1].prediction == pytest.approx(true, abs=0.1)
+    best, *others = result.comparison.results
+    assert all(other.score == pytest.approx(best.score + other.gap) for other in others)

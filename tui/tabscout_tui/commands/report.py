@@ -1,4 +1,3 @@
-from dataclasses import replace
 from typing import Any
 
 import click
@@ -26,10 +25,11 @@ def report(dataset: Any, output: str | None, scoring: dict[str, Any], as_json: b
         raise click.UsageError("Name the page to write: -o report.html, or -o report.md.")
     import tabscout
     from tabscout.workflows.runtime import Runtime
+    from tabscout_tui.views.report_model import with_full_names
     from tabscout_tui.views.report_summary import summary_view
 
     given = {name: value for name, value in options.items() if value is not None}
     with Runtime() as runtime, progress_line() as progress:
         result = tabscout.report(dataset, output, runtime=runtime, progress=progress, **given, **scoring)
-    show(result, lambda result: summary_view(replace(result, rules=None)), as_json, output)
+    show(result, lambda result: summary_view(with_full_names(result)), as_json, output)
     say_written(output)

@@ -89,8 +89,10 @@ def verdict(comparison: Comparison, how_to_answer: HowToAnswer = answer_options)
     if any(r.on_sample and r.status != "best" for r in results):
         text = "A gap in brackets comes from training on a sample: with all rows it is usually smaller."
         lines.append(Line(text, "dim"))
-    if any(r.score is not None and not r.complete and not r.on_sample for r in results):
-        lines.append(Line("Scores on fewer folds are partial: compare those by their gap.", "dim"))
+    if any(r.score is not None and r.folds != best.folds for r in results):
+        lines.append(
+            Line("Where the folds differ, a score is the best one's plus the gap on shared folds.", "dim")
+        )
     return lines
 
 

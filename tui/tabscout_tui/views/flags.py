@@ -1,5 +1,6 @@
 """How a message's hints are spelled on the command line."""
 
+import re
 import shlex
 from collections.abc import Mapping
 
@@ -15,10 +16,24 @@ COMMANDS = {
     "predict()": "`tabscout predict`",
     "prepare(steps=['duplicates drop'])": "`prepare --drop-duplicates`",
 }
+HINT = "\ufdd0"  # A noncharacter.
 
 
 def with_flags(text: str) -> str:
     return render(text, as_flag)
+
+
+def without_hints(text: str) -> str:
+    """For a reader who runs no command: each sentence is cut before its hint, or else left out."""
+    marked = render(text, lambda _: HINT)
+    if HINT not in marked:
+        return text
+    kept: list[str] = []
+    for sentence in re.split(r"(?<=[.?]) +", marked):
+        before, hint, _ = sentence.partition(HINT)
+        clause = re.fullmatch(r"(.*)[;:] .*" if kept else r"(.*)[;:,] .*", before)
+        kept += [sentence] if not hint else [f"{clause[1]}."] if clause else []
+    return " ".join(kept)
 
 
 def as_flag(hint: Hint) -> str:

@@ -50,9 +50,12 @@ def _styled(view: View, classes: str) -> str:
 
 def _blocks(view: View, linked: bool) -> Iterator[str]:
     sections = [block for block in view if isinstance(block, Title) and block.level == 2]
-    for are_cards, blocks in groupby(view, key=lambda block: isinstance(block, DistributionChart)):
-        if are_cards:
+    for kind, blocks in groupby(view, key=type):
+        if kind is DistributionChart:
             yield _cards([block for block in blocks if isinstance(block, DistributionChart)])
+            continue
+        if kind is Chart:
+            yield f'<div class="charts">{"".join(map(_draw, blocks))}</div>'
             continue
         for block in blocks:
             if linked and block in sections[:1]:
@@ -142,7 +145,7 @@ def _kind(column: Sequence[Cell]) -> str:
 def _cell(cell: Cell) -> str:
     match cell:
         case MiniHistogram():
-            return svg.histogram(cell.counts)
+            return svg.histogram(cell.counts, cell.tallest)
         case MeterCell():
             return f'{text(cell.text)} <span class="meter">{svg.bar(cell.share, [1])}</span>'
         case Number(text="."):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from tabscout_tui.views.blocks import Block, Cell, Chart, Grid, Line, Number, View
 from tabscout_tui.views.numbers import figure
@@ -17,6 +18,7 @@ ACTIVE = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 OPENING = re.compile(r"^(?=[-+=>])|(?<=^)\d+(?=[.)](?: |$))")  # Of a list, a quote or a rule.
+CURVE_STEP = 4
 
 
 def markdown(view: View) -> str:
@@ -44,6 +46,9 @@ def _parts(block: Block) -> Iterator[str]:
             yield from (f"#### {_text(block.summary)}", _table(block))
         case Grid():
             yield _table(block)
+        case Chart(marks=False):  # Of a curve with many points, a few will do.
+            curve = max(block.series.values(), key=len)
+            yield from _parts(replace(block, series={"model": curve[::-CURVE_STEP]}, marks=True))
         case Chart():
             yield from (f"### {_text(f'{block.y_label}, by {block.x_label}')}", _table(_points(block)))
 

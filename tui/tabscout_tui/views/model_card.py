@@ -6,19 +6,18 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from tabscout.core.wording import counted, first_few
-from tabscout.tasks.metrics import METRICS, format_quantity
+from tabscout.tasks.metrics import METRICS
 from tabscout_tui.views.blocks import Block, Cell, Chart, Grid, Line, View
 from tabscout_tui.views.caveats import listed
 from tabscout_tui.views.decision import decision_view, threshold_sentence
 from tabscout_tui.views.model_charts import calibration_charts, drivers_grid, ranking_charts, residual_charts
-from tabscout_tui.views.model_details import confusion_grid
+from tabscout_tui.views.model_details import confusion_grid, segment_sentence
 from tabscout_tui.views.numbers import count, percent
 from tabscout_tui.views.prediction import drift_view
 from tabscout_tui.views.scores import baseline_sentence, errors_sentence
 
 if TYPE_CHECKING:
     from tabscout.models.decisions.performance import OperatingPoint
-    from tabscout.models.explaining.segments import Segment
     from tabscout.workflows.explaining.card import ModelCard
 
 MAX_DRIVERS, MIN_WEIGHT, MAX_NAMED = 8, 0.005, 12
@@ -50,15 +49,6 @@ def charts(card: ModelCard, point: OperatingPoint | None) -> list[Chart]:
         *calibration_charts(card.calibration),
         *residual_charts(card.bins),
     ]
-
-
-def segment_sentence(segment: Segment, task: str) -> str:
-    errors = segment.error, segment.other_error
-    if task == "regression":
-        error = "off by {} on average, against {}".format(*(format_quantity(e, 3) for e in errors))
-    else:
-        error = "wrong on {:.0%}, against {:.0%}".format(*errors)
-    return f"Where {' and '.join(segment.conditions)} ({segment.share:.0%} of rows): {error} elsewhere."
 
 
 def _spaced(sections: Sequence[Iterable[Block]]) -> View:
@@ -127,7 +117,7 @@ def _failures(card: ModelCard) -> Iterator[Block]:
         return
     where = card.table or "rows that it had not seen"
     yield Line(f"Where it fails, on {where}", "heading")
-    yield from (Line(segment_sentence(segment, card.task)) for segment in card.segments)
+    yield from (Line(segment_sentence(segment, not card.classes)) for segment in card.segments)
     if not card.segments:
         yield Line(
             f"No segment of the {card.checked_rows:,} rows that were checked has a clearly higher error."

@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from tabscout.tasks.metrics import METRICS
+from tabscout.tasks.metrics import METRICS, format_quantity
 from tabscout_tui.views.blocks import Block, Cell, Grid, Line, View
 from tabscout_tui.views.model_charts import residual_charts
 from tabscout_tui.views.numbers import count, percent
 from tabscout_tui.views.scores import difference_cell, errors_sentence
 
 if TYPE_CHECKING:
+    from tabscout.models.explaining.segments import Segment
     from tabscout.workflows.comparing.results import ModelDetails
 
 MAX_MATRIX_CLASSES = 12
@@ -20,7 +21,11 @@ BAR_WIDTH = 20
 
 
 def details_view(details: ModelDetails) -> View:
-    return [*(_classes_view(details) if details.classes else _values_view(details)), *_importances(details)]
+    return [
+        *(_classes_view(details) if details.classes else _values_view(details)),
+        *_segments(details),
+        *_importances(details),
+    ]
 
 
 def confusion_grid(labels: Sequence[str], confusion: Sequence[Sequence[int]]) -> Grid:
@@ -49,6 +54,20 @@ def _values_view(details: ModelDetails) -> Iterator[Block]:
         yield from (charts[0], Line(), charts[1])
     else:
         yield Line("There are no charts: the rows are too few, or their predictions too alike.", "dim")
+
+
+def segment_sentence(segment: Segment, is_quantity: bool) -> str:
+    errors = segment.error, segment.other_error
+    if is_quantity:
+        error = "off by {} on average, against {}".format(*(format_quantity(e, 3) for e in errors))
+    else:
+        error = "wrong on {:.0%}, against {:.0%}".format(*errors)
+    return f"Where {' and '.join(segment.conditions)} ({segment.share:.0%} of rows): {error} elsewhere."
+
+
+def _segments(details: ModelDetails) -> list[Line]:
+    lines = [Line(segment_sentence(segment, not details.classes)) for segment in details.segments]
+    return [Line(), Line("Where it fails", "heading"), *lines] if lines else []
 
 
 def _importances(details: ModelDetails) -> Iterator[Block]:

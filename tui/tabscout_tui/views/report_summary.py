@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from tabscout.core.wording import counted
@@ -12,31 +12,35 @@ from tabscout.tasks.metrics import METRICS
 from tabscout_tui.views.about import about_view
 from tabscout_tui.views.advice import verdict_view
 from tabscout_tui.views.blocks import Block, Line, View
-from tabscout_tui.views.caveats import listed, unanswered
-from tabscout_tui.views.comparison import beats_baseline, verdict
+from tabscout_tui.views.caveats import answer_options, caveat_lines, listed, unanswered
+from tabscout_tui.views.comparison import verdict
 from tabscout_tui.views.findings import SIGNS, findings_view
-from tabscout_tui.views.flags import with_flags
+from tabscout_tui.views.flags import without_hints
+from tabscout_tui.views.model_details import segment_sentence
 from tabscout_tui.views.page_blocks import HeadlineTiles, LabelledLine, NumberedList
 from tabscout_tui.views.profile import reading_view
+from tabscout_tui.views.report_model import drivers, how_well, rules_lead, what_to_do
 from tabscout_tui.views.rules import record_text, scored_on
 from tabscout_tui.views.scores import holds_for, score_cell
 
 if TYPE_CHECKING:
     from tabscout.rules.checking import RuleFigures
+    from tabscout.workflows.comparing.results import Comparison
     from tabscout.workflows.reporting.report import Report
     from tabscout.workflows.rules.rules import RuleReport
 
 MAX_FINDINGS = 8
-MAX_RULES = 6
 SEVERITY_BY_SIGN = {sign: severity for severity, sign in SIGNS.items()}
 
 
 def summary_view(report: Report) -> View:
+    race = report.comparison if report.comparison and report.comparison.best else None
     parts = {
+        "What can be predicted, and how well": [*_problems(report), *(how_well(race) if race else ())],
+        "What drives it": list(drivers(race.details)) if race and race.details else (),
+        "What to do": list(what_to_do(report, race)) if race else (),
+        "What could make this wrong" if race else "What is wrong with the table": _faults(report),
         "What the table is": _table(report),
-        "What is wrong with it": _faults(report),
-        "Which model to use, and what to expect": list(_model(report)),
-        "The rules": _rules(report.rules) if report.rules else (),
     }
     sections = ((Line(title, "heading"), *blocks, Line()) for title, blocks in parts.items() if blocks)
     return [block for section in sections for block in section][:-1]
@@ -60,10 +64,10 @@ def headline_tiles(report: Report) -> HeadlineTiles:
         against = f"{metric.label}{holds_for(race.about)}, against {metric.format(race.baseline)}"
         against += f" by {metric.baseline_phrase}"
         against += f", if {listed(doubted)} can be used" if (doubted := unanswered(race)) else ""
-        tiles += [
-            ("Model", race.best, place),
-            ("Score", score_cell(race.metric, race.results[0].score).text, against),
-        ]
+        model, score = ("Model", race.best, place), race.results[0].score
+        if report.rules and rules_lead(report):
+            model, score = ("Model", "The rules below", f"ahead of {race.best}"), report.rules.score
+        tiles += [model, ("Score", score_cell(race.metric, score).text, against)]
     names, *rows = zip(*tiles, strict=True)
     return HeadlineTiles(names, rows)
 
@@ -72,7 +76,7 @@ def flagged(findings: Sequence[Finding]) -> Iterator[Line]:
     """A reader who has not seen the app needs a word where it has a sign."""
     for line in findings_view(findings)[1:]:
         assert isinstance(line, Line)
-        sign, _, message = with_flags(line.text).partition(" ")
+        sign, _, message = without_hints(line.text).partition(" ")
         yield LabelledLine(f"{SEVERITY_BY_SIGN[sign]}: {message}", line.tone) if sign else line
 
 
@@ -110,56 +114,51 @@ def _table(report: Report) -> View:
 
 
 def _faults(report: Report) -> View:
-    severe = at_least(report.profile.findings, "warning")
-    lines = list(flagged(severe))
-    if report.comparison and (doubted := unanswered(report.comparison)):
-        lines.insert(
-            0, Line(f"The score is in doubt: it holds only if {listed(doubted)} can be used.", "warning")
-        )
-    if (validation := report.about.validation) and validation.kind != "random" and not validation.given:
-        text = f"The rows are not independent, so the scores here are taken on {validation.holds_for}."
-        lines.insert(0, Line(text, "warning"))
+    lines, race = list(flagged(at_least(report.profile.findings, "warning"))), report.comparison
     more = f"Findings in all: {len(report.profile.findings):,}. The report lists them with the columns."
     return [
-        *(lines[:MAX_FINDINGS] or [Line("No check gave an error or a warning.")]),
+        *(
+            _doubts(race, {finding.message for finding in report.profile.findings})
+            if race and race.best
+            else ()
+        ),
+        *(lines[:MAX_FINDINGS] or [Line("No check of the table gave an error or a warning.")]),
         *reading_view(report.profile),
         *([Line(more, "dim")] if has_more_findings(report) else []),
     ]
 
 
-def _model(report: Report) -> Iterator[Block]:
-    yield from (Line(problem, "warning") for problem in report.problems)
-    advice, race, rules = report.advice, report.comparison, report.rules
-    if race is None or race.best is None or (score := race.results[0].score) is None:
-        yield from verdict(race) if race else ()
-        yield from verdict_view(advice) if advice else ()
-        return
-    error, metric = race.results[0].standard_error or 0, METRICS[race.metric]
-    if is_clear := beats_baseline(race):
-        expected = f"{metric.format(score)} {metric.label}"
-        doubt = f" (standard error {metric.format_difference(error)}{metric.difference_unit})"
-        advice_text = (
-            f"Use {race.best}. Expect about {expected}{doubt if error else ''}{holds_for(race.about)}"
+def _doubts(race: Comparison, findings: Collection[str]) -> Iterator[Line]:
+    if doubted := unanswered(race):
+        yield Line(f"The score is in doubt: it holds only if {listed(doubted)} can be used.", "warning")
+    yield from (line for line in caveat_lines(race, answer_options) if line.text not in findings)
+    if (validation := race.validation) and validation.kind != "random" and not validation.given:
+        yield Line(
+            f"The rows are not independent, so the scores here are taken on {validation.holds_for}.",
+            "warning",
         )
-        if doubted := unanswered(race):
-            yield Line(f"{advice_text}, but only with {listed(doubted)}.")
-        else:
-            yield Line(f"{advice_text}.", "good")
-    yield from (line for line in verdict(race) if isinstance(line, Line) and line.tone != "dim")
-    rules_keep_up = rules and rules.held_out and metric.gain(rules.score, score) >= -error
-    if is_clear and race.best != "rules" and rules_keep_up:
-        yield Line("The rules below do about as well, and a person can read them.")
+    if race.state != "finished":
+        yield Line(f"The race was cut short ({race.state}), so another model may be better.", "warning")
+    if details := race.details:
+        yield from (Line(segment_sentence(segment, not details.classes)) for segment in details.segments)
+    flattered = " It is the best of several, which flatters it a little." if race.selected else ""
+    yield Line(f"The score holds only while new rows are like these.{flattered}")
 
 
-def _rules(rules: RuleReport) -> View:
+def _problems(report: Report) -> Iterator[Block]:
+    yield from (Line(problem, "warning") for problem in report.problems)
+    if (race := report.comparison) is None or race.best is None:
+        yield from verdict(race) if race else ()
+        yield from verdict_view(report.advice) if report.advice else ()
+
+
+def rules_summary(rules: RuleReport) -> View:
     where = scored_on(rules, " on this table, which they may have been made from")
-    metric, more = METRICS[rules.metric], len(rules.rules) - MAX_RULES
-    score = f"{metric.format(rules.score)} {metric.label}{where}"
+    score = f"{METRICS[rules.metric].format(rules.score)} {METRICS[rules.metric].label}{where}"
     return [
         Line(f"The first rule that fits a row gives its prediction. Together they score {score}."),
         Line("Each rule's own record counts this table's rows.", "dim"),
-        numbered_rules(rules.rules[:MAX_RULES]),
-        *([Line(f"and {more:,} more, which the report lists after the race.", "dim")] if more > 0 else []),
+        numbered_rules(rules.rules),
     ]
 
 

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 
 WIDEST_MATRIX = 8
 MAX_CONFUSIONS = 10
+RARE_SHARE = 0.3  # The rules of a rarer class also give their lift.
 
 
 def rules_view(report: RuleReport) -> View:
@@ -76,8 +77,11 @@ def record_text(rule: RuleFigures) -> str:
     if rule.correct is None or rule.interval is None:
         return _spread_text(rule)
     low, high = rule.interval
+    share = rule.correct / rule.covered
+    is_rare = rule.lift is not None and rule.lift > 1 and share / rule.lift < RARE_SHARE
+    lift = f"{rule.lift:.1f} times the usual rate, " if is_rare else ""
     return (
-        f"{rule.correct:,} of {rule.covered:,} correct: {rule.correct / rule.covered:.1%}, "
+        f"{rule.correct:,} of {rule.covered:,} correct: {share:.1%}, {lift}"
         f"95% interval {low:.1%} to {high:.1%}"
     )
 

@@ -39,8 +39,8 @@ def bar(length: float, parts: Sequence[float] = ()) -> str:
     return f'<svg class="bar" aria-hidden="true">{rectangles}</svg>'
 
 
-def histogram(counts: Sequence[int]) -> str:
-    tallest = max(counts, default=0) or 1
+def histogram(counts: Sequence[int], tallest: int = 0) -> str:
+    tallest = tallest or max(counts, default=0) or 1
     strokes = "".join(f"M{6 * at + 3} 18v-{1 + 17 * n / tallest:.0f}" for at, n in enumerate(counts) if n)
     size = f'width="{6 * len(counts)}" height="18"'
     return f'<svg class="shape ink0" {size} aria-hidden="true"><path d="{strokes}"/></svg>'
@@ -59,15 +59,17 @@ def line_chart(chart: Chart) -> str:
         f'<text x="-8" y="{down(y):.1f}%" dy="4" text-anchor="end">{y:,.10g}</text>'
         for y in levels
     ]
+    ticks = xs if chart.log_x else [x for x in round_ticks(min(xs), max(xs), 7) if min(xs) <= x <= max(xs)]
     shapes += [
         f'<text x="{across(x):.1f}%" y="100%" dy="20" text-anchor="middle">{x:,.10g}</text>'
-        for x in _spaced(xs, across)
+        for x in _spaced(ticks, across)
     ]
     # The first series matters most, so it is drawn last, on top.
     for at, (name, points) in reversed(list(enumerate(series.items()))):
         places = [(f"{across(x):.1f}%", f"{down(y):.1f}%") for x, y in points]
         lines = "".join(f'<line x1="{a}" y1="{b}" x2="{c}" y2="{d}"/>' for (a, b), (c, d) in pairwise(places))
-        dots = "".join(f'<circle cx="{x}" cy="{y}" r="3.5"/>' for x, y in places)
+        radius = 3.5 if chart.marks else 5 * (len(places) == 1)
+        dots = "".join(f'<circle cx="{x}" cy="{y}" r="{radius}"/>' for x, y in places if radius)
         shapes.append(f'<g class="ink{at % INKS}"><title>{text(name)}</title>{lines}{dots}</g>')
     title = text(f"{chart.y_label}, by {chart.x_label}")
     drawing = f'<svg role="img" aria-label="{title}">{"".join(shapes)}</svg>'
@@ -82,7 +84,7 @@ def _scale(start: float, end: float, bend: Scale) -> Scale:
 
 
 def _spaced(xs: Sequence[float], across: Scale) -> Iterator[float]:
-    """The points' own places, from the right, less those whose labels would touch."""
+    """The places, from the right, less those whose labels would touch."""
     last = math.inf
     for x in sorted(set(xs), reverse=True):
         if last - across(x) >= MIN_TICK_GAP:

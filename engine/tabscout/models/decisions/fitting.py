@@ -22,6 +22,11 @@ THRESHOLD_ERRORS = 3.0
 CANDIDATES = 200
 
 
+def default_rule(target: ClassTarget, metric: str) -> DecisionRule:
+    """The rule that is best for the metric if the model's probabilities are right as they are."""
+    return fit_decision_rule(None, target, metric, DecisionOptions())
+
+
 def fit_decision_rule(
     unseen: FoldPredictions | None, target: ClassTarget, metric: str, options: DecisionOptions
 ) -> DecisionRule:

@@ -33,6 +33,25 @@ class OperatingPoint:
     cost_of_flagging_none: float
     cost_of_flagging_all: float
 
+    @classmethod
+    def of(cls, confusion: Indices, rule: DecisionRule, positive: int, label: str) -> Self:
+        sizes, costs = confusion.sum(axis=1), np.array(rule.costs or [1.0] * len(confusion))
+        found, flagged = int(confusion[positive, positive]), int(confusion[:, positive].sum())
+        positives = int(sizes[positive])
+        return cls(
+            positive=label,
+            threshold=rule.threshold,
+            true_positives=found,
+            false_positives=flagged - found,
+            false_negatives=positives - found,
+            true_negatives=int(sizes.sum()) - positives - flagged + found,
+            precision=found / flagged if flagged else None,
+            recall=found / positives if positives else None,
+            cost=float(costs @ (sizes - confusion.diagonal())),
+            cost_of_flagging_none=float(costs[positive] * positives),
+            cost_of_flagging_all=float(costs @ sizes - costs[positive] * positives),
+        )
+
     @property
     def flagged(self) -> int:
         return self.true_positives + self.false_positives
@@ -100,25 +119,6 @@ class HeldOutProbabilities:
     def confusion(self, rule: DecisionRule) -> Indices:
         """The table's rows by true class (down) and by predicted class (across)."""
         return self.predictions(rule).table_confusion("accuracy")
-
-    def operating_point(self, rule: DecisionRule, positive: int, label: str) -> OperatingPoint:
-        confusion = self.confusion(rule)
-        sizes, costs = confusion.sum(axis=1), np.array(rule.costs or [1.0] * len(confusion))
-        found, flagged = int(confusion[positive, positive]), int(confusion[:, positive].sum())
-        positives = int(sizes[positive])
-        return OperatingPoint(
-            positive=label,
-            threshold=rule.threshold,
-            true_positives=found,
-            false_positives=flagged - found,
-            false_negatives=positives - found,
-            true_negatives=int(sizes.sum()) - positives - flagged + found,
-            precision=found / flagged if flagged else None,
-            recall=found / positives if positives else None,
-            cost=float(costs @ (sizes - confusion.diagonal())),
-            cost_of_flagging_none=float(costs[positive] * positives),
-            cost_of_flagging_all=float(costs @ sizes - costs[positive] * positives),
-        )
 
     def curve(self, positive: int) -> tuple[CurvePoint, ...]:
         """From the highest threshold down. It is empty if no held-out row was positive."""

@@ -1,16 +1,17 @@
-"""Partial dependence: the mean prediction when one column is set to each of some values."""
+"""Each column's effect on the predictions, as its partial dependence."""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 
 from tabscout.models.explaining.features import feature_name, round_quantiles, value_text
 from tabscout.preparing.feature_layout import FeatureLayout
 from tabscout.stats.arrays import Floats, present
-from tabscout.stats.sampling import uniform_sample
+from tabscout.stats.partial_dependence import partial_dependence
 
-MAX_EFFECTS, MAX_LEVELS, AVERAGED_ROWS = 8, 8, 100
+MAX_EFFECTS, MAX_LEVELS = 8, 8
 SHARES = np.array([0.02, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.98])
 
 
@@ -36,41 +37,43 @@ class Effect:
 def effects(
     predict: Callable[[Floats], Floats], layout: FeatureLayout, X: Floats, columns: Iterable[str]
 ) -> tuple[Effect, ...]:
-    """For the first of the columns that are one number, date or category. Text and lists are not."""
-    found: list[Effect] = []
-    rows = X[uniform_sample(AVERAGED_ROWS, len(X), 0)]
-    for column, at in _single_features(layout, columns):
-        if len(found) == MAX_EFFECTS:
-            break
-        kind = layout.features[at].kind
-        if len(grid := _grid(present(X[:, at]), kind)) < 2:
-            continue
-        varied = np.tile(rows, (len(grid), 1))
-        varied[:, at] = grid.repeat(len(rows))
-        means = predict(varied).reshape(len(grid), -1).mean(axis=1)
-        points = [
-            EffectPoint(
-                value_text(layout, at, value), value if kind == "numeric" else None, float(f"{mean:.6g}")
-            )
-            for value, mean in zip(grid.tolist(), means, strict=True)
-        ]
-        if kind == "categorical":
-            points.sort(key=lambda point: point.prediction)
-        found.append(Effect(column, feature_name(layout, at), kind != "categorical", tuple(points)))
-    return tuple(found)
+    """For the first of the columns that have one."""
+    return tuple(
+        effect_of(layout, at, grid, partial_dependence(predict, X, at, grid))
+        for _, at, grid in islice(effect_grids(layout, X, columns), MAX_EFFECTS)
+    )
 
 
-def _single_features(layout: FeatureLayout, columns: Iterable[str]) -> Iterator[tuple[str, int]]:
+def effect_grids(
+    layout: FeatureLayout, X: Floats, columns: Iterable[str], least: int = 0
+) -> Iterator[tuple[str, int, Floats]]:
+    """The columns that are one number, date or category, each with its feature and the values to try.
+
+    At least so many rows lie beyond the ends of those.
+    """
     positions = layout.positions
     for column in columns:
-        if own := [at for at in positions.get(column, ()) if layout.sources[at][0] == column]:
-            part = layout.sources[own[0]][1]
-            if part in (None, "days") or str(part).startswith("amount:"):
-                yield column, own[0]
+        own = [at for at in positions.get(column, ()) if layout.sources[at][0] == column]
+        if own and ((part := layout.sources[own[0]][1]) in (None, "days") or str(part).startswith("amount:")):
+            grid = _grid(present(X[:, own[0]]), layout.features[own[0]].kind, least)
+            if len(grid) > 1:
+                yield column, own[0], grid
 
 
-def _grid(values: Floats, kind: str) -> Floats:
-    if kind == "numeric":
-        return round_quantiles(values, SHARES) if len(values) else values
+def effect_of(layout: FeatureLayout, at: int, grid: Floats, means: Floats) -> Effect:
+    kind = layout.features[at].kind
+    points = [
+        EffectPoint(value_text(layout, at, value), value if kind == "numeric" else None, float(f"{mean:.6g}"))
+        for value, mean in zip(grid.tolist(), means, strict=True)
+    ]
+    if kind == "categorical":
+        points.sort(key=lambda point: point.prediction)
+    return Effect(layout.sources[at][0], feature_name(layout, at), kind != "categorical", tuple(points))
+
+
+def _grid(values: Floats, kind: str, least: int) -> Floats:
+    if kind == "numeric" and len(values) > 2 * least:
+        return round_quantiles(values, SHARES.clip(least / len(values), 1 - least / len(values)))
     codes, counts = np.unique(values, return_counts=True)
-    return np.sort(codes[np.argsort(-counts, kind="stable")[:MAX_LEVELS]])
+    commonest = np.argsort(-counts, kind="stable")[:MAX_LEVELS]
+    return np.sort(codes[commonest[counts[commonest] >= least]])

@@ -19,7 +19,7 @@ from tabscout.tasks.predictions import FoldPredictions
 
 MAX_SEGMENTS, MAX_CONDITIONS, BEAM = 3, 3, 4
 MAX_ROWS, MAX_FEATURES, MAX_LEVELS = 8000, 60, 20
-MIN_ROWS, MAX_SHARE = 12, 0.5  # Of a segment, in each half.
+MIN_ROWS = 12  # Of a segment and of the rest, in each half.
 # The probability that any segment is reported by chance, and the least ratio of its error to the rest's.
 FALSE_ALARMS, MIN_RATIO = 0.02, 1.3
 # Only a segment with this z-score is worth a test, and a further condition must raise the score so much.
@@ -75,7 +75,7 @@ def weak_segments(
     losses = losses / (losses.max() or 1)
     groups = np.unique(rows if unseen.groups is None else unseen.groups[rows], return_inverse=True)[1]
     suggests = (np.random.default_rng(0).permutation(groups.max() + 1) % 2 == 0)[groups]
-    if min(suggests.sum(), (~suggests).sum()) < MIN_ROWS / MAX_SHARE:
+    if min(suggests.sum(), (~suggests).sum()) < 2 * MIN_ROWS:
         return ()
     candidates = list(_suggested(layout, X[suggests], losses[suggests], weights[suggests]))
     X, losses, errors, weights, groups = (
@@ -128,15 +128,14 @@ def _beam_search(holds: NDArray[np.float32], losses: Floats, weights: Floats) ->
             inside = holds[:, chosen].all(axis=1)
             rows, size, total = sums[:, inside] @ holds[inside]
             variance = (excess.var() * size * (1 - size / len(excess))).clip(1e-12)
-            scores = total / np.sqrt(variance) * (rows >= MIN_ROWS)
+            scores = total / np.sqrt(variance) * (np.minimum(rows, len(excess) - rows) >= MIN_ROWS)
             scores[chosen] = 0
-            is_small = size <= MAX_SHARE * len(excess)
-            scored += [(scores[at], is_small[at], sorted([*chosen, at])) for at in np.argsort(-scores)[:BEAM]]
+            scored += [(scores[at], sorted([*chosen, at])) for at in np.argsort(-scores)[:BEAM]]
         scored.sort(key=lambda entry: -entry[0])
-        score, _, chosen = next((entry for entry in scored if entry[1]), (0, False, []))
+        score, chosen = scored[0]
         if score > MIN_GAIN * best_score:
             best, best_score = chosen, score
-        beam = [list(chosen) for chosen in dict.fromkeys(tuple(entry[2]) for entry in scored)][:BEAM]
+        beam = [list(chosen) for chosen in dict.fromkeys(tuple(entry[1]) for entry in scored)][:BEAM]
     return best
 
 

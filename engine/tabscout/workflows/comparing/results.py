@@ -11,6 +11,9 @@ from tabscout.workflows.data.dataset_summary import DatasetSummary, TableResult
 from tabscout.workflows.data.suspects import SuspectColumns
 
 if TYPE_CHECKING:
+    from tabscout.models.decisions.performance import CalibrationBin, CurvePoint, OperatingPoint
+    from tabscout.models.explaining.effects import Effect
+    from tabscout.models.explaining.segments import Segment
     from tabscout.models.fit_cache import FitCache
     from tabscout.models.measurement import Measurement
     from tabscout.models.residuals import PredictionBin
@@ -24,9 +27,10 @@ Status = Literal["best", "tied", "behind", "dropped", "unfinished", "failed"]
 class ModelResult:
     """A model's line of the leaderboard.
 
-    The score after training on `rows` rows, on the first `folds` folds. It is partial unless `complete`.
-    `gap` is its score minus the best model's, on the rows that scored both. `seconds` is the CPU time of all
-    its fits, and the other times are those of one. `curve` holds (rows, score) on the first fold.
+    `own_score` is that after training on `rows` rows, on the first `folds` folds. It is partial unless
+    `complete`. `gap` is its score minus the best model's, on the rows that scored both, and `score` is the
+    best model's plus that gap, so all can be compared. `seconds` is the CPU time of all its fits, and the
+    other times are those of one. `curve` holds (rows, score) on the first fold.
     """
 
     model: str
@@ -34,6 +38,7 @@ class ModelResult:
     score: float | None = None
     standard_error: float | None = None
     gap: float | None = None
+    own_score: float | None = None
     rows: int = 0
     folds: int = 0
     complete: bool = False
@@ -75,7 +80,8 @@ class Importance:
 class ModelDetails(NotebookDisplay, TabularResult):
     """A model's `classes`, or a quantity's `errors` and `bins` of predictions, and its column importances.
 
-    `untested` counts the columns that were not shuffled.
+    `untested` counts the columns that were not shuffled. The `curve`, `calibration` and `effects` are of the
+    probability of the `explained_class`, or of the value.
     """
 
     TABLE = "importance"
@@ -87,6 +93,12 @@ class ModelDetails(NotebookDisplay, TabularResult):
     errors: ErrorSizes | None = None
     importance: tuple[Importance, ...] = ()
     untested: int = 0
+    explained_class: str | None = None
+    operating_point: OperatingPoint | None = None
+    curve: tuple[CurvePoint, ...] = ()
+    calibration: tuple[CalibrationBin, ...] = ()
+    effects: tuple[Effect, ...] = ()
+    segments: tuple[Segment, ...] = ()
 
 
 @dataclass(frozen=True)

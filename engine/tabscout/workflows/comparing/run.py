@@ -179,10 +179,15 @@ class CompareRun:
         else:
             status = self.plan.verdict(model, leader)
         has_all_rows = measured.rows == cache.rows and self.task.times is None
+        own_score = score = cache.attainable(name, measured.rows, measured.folds)
+        if (best := cache.measured(leader.name)) and best.folds != measured.folds:
+            low, high = METRICS[cache.metric].bounds
+            score = max(low, min(high, cache.attainable(leader.name, best.rows, best.folds) + gap))
         return ModelResult(
             model=name,
             status=status,
-            score=cache.attainable(name, measured.rows, measured.folds),
+            score=score,
+            own_score=own_score,
             standard_error=measured.standard_error,
             gap=gap,
             rows=measured.predictions.train_rows if has_all_rows else measured.rows,

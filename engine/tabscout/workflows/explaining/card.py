@@ -155,7 +155,7 @@ def _card(model: FittedModel, evidence: ModelEvidence) -> ModelCard:
         table_score=evidence.score,
         checked_rows=evidence.checked_rows,
         operating_point=(
-            scored.operating_point(rule, output, model.classes[output])
+            OperatingPoint.of(scored.confusion(rule), rule, output, model.classes[output])
             if scored and rule and model.positive is not None
             else None
         ),

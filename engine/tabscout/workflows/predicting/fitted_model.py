@@ -37,6 +37,7 @@ from tabscout.tasks.class_totals import rarer_class
 from tabscout.tasks.measured_score import MeasuredScore
 from tabscout.tasks.metrics import METRICS
 from tabscout.tasks.positive_class import Label
+from tabscout.tasks.target import ClassTarget
 from tabscout.workflows.data.dataset import Dataset, Source, as_dataset
 from tabscout.workflows.data.schemas import bind_dataset
 from tabscout.workflows.predicting.reasons import Reasoner
@@ -81,7 +82,7 @@ class FittedModel(ModelPipeline, TablePredictor):
     def rarest(self) -> int:
         member = next(iter(self.members.values()))
         assert isinstance(member, ClassPredictor)
-        return int(np.where(member.priors > 0, member.priors, np.inf).argmin())
+        return ClassTarget(self.classes, member.priors).sought
 
     @property
     def threshold(self) -> float | None:
@@ -99,7 +100,8 @@ class FittedModel(ModelPipeline, TablePredictor):
         """What its decisions gave on the held-out rows, counted in rows of the training table."""
         if self.decision is None or self.held_out is None or self.positive is None:
             return None
-        return self.held_out.operating_point(self.decision, self.positive, self.classes[self.positive])
+        confusion = self.held_out.confusion(self.decision)
+        return OperatingPoint.of(confusion, self.decision, self.positive, self.classes[self.positive])
 
     @checked
     def with_decision(

@@ -12,6 +12,7 @@ from tabscout.rules.printer import condition_text, rule_text
 from tabscout.workflows.exploring.detail import ColumnDetail, ValueBar
 
 if TYPE_CHECKING:
+    from tabscout.models.explaining.effects import Effect, EffectPoint
     from tabscout.profiling.findings.finding import Finding
     from tabscout.rules.checking import RuleFigures
     from tabscout.rules.rule_base import Condition, Rule
@@ -97,7 +98,33 @@ class Redaction:
             return comparison
         classes = tuple(replace(each, class_=self._class(each.class_)) for each in details.classes)
         bins = tuple(each for each in details.bins if each.rows >= self._min_count)
-        return replace(comparison, details=replace(details, classes=classes, bins=bins))
+        point, label = details.operating_point, details.explained_class
+        segments = (
+            segment
+            for segment in details.segments
+            if segment.rows >= self._min_count and self._closed.isdisjoint(segment.columns)
+        )
+        details = replace(
+            details,
+            classes=classes,
+            bins=bins,
+            explained_class=label and self._class(label),
+            operating_point=replace(point, positive=self._class(point.positive)) if point else None,
+            effects=tuple(effect for effect in map(self._effect, details.effects) if len(effect.points) > 1),
+            segments=tuple(segments),
+        )
+        return replace(comparison, details=details)
+
+    def _effect(self, effect: Effect) -> Effect:
+        """A rounded quantile is no row's value."""
+
+        def may_show(point: EffectPoint) -> bool:
+            is_label = point.value is None
+            return (
+                self.may_name(effect.column, point.label) if is_label else not self.is_closed(effect.column)
+            )
+
+        return replace(effect, points=tuple(filter(may_show, effect.points)))
 
     def rules(self, report: RuleReport) -> RuleReport:
         pairs = zip(report.base.rules, report.rules, strict=True)

@@ -16,12 +16,15 @@ from tabscout.core.file_kinds import FileKind
 from tabscout.core.message import Message, Public
 from tabscout.core.options import subset
 from tabscout.core.progress import Progress, silent
+from tabscout.models.catalogue import CATALOGUE
+from tabscout.models.model import Model
+from tabscout.models.variants import VARIANTS
 from tabscout.tasks.scoring import SCORING_OPTIONS, SPLIT_OPTIONS, Scoring
 from tabscout.workflows.advice.characterize import Characterization, characterize
 from tabscout.workflows.advice.describing import sample_task
 from tabscout.workflows.advice.recommend import Advice, recommend
 from tabscout.workflows.comparing.compare import check_seconds
-from tabscout.workflows.comparing.details import model_details
+from tabscout.workflows.comparing.details import error_details, model_details
 from tabscout.workflows.comparing.entrants import entrants
 from tabscout.workflows.comparing.results import Comparison
 from tabscout.workflows.comparing.run import CompareRun
@@ -71,6 +74,7 @@ class Report(NotebookDisplay, TableResult):
     problems: tuple[str, ...]
     min_count: int
     origin: ReportRequest
+    model_names: Mapping[str, str]
 
 
 @checked
@@ -130,17 +134,18 @@ def report(
             if comparison.best and comparison.state == "finished" and not comparison.details:
                 details = model_details(comparison, comparison.best, progress, runtime=runtime)
                 return replace(comparison, details=details)
-            return comparison
+            return _with_errors(comparison)
         models = entrants(runtime.registry(), dataset.target(progress))
         run = CompareRun(runtime, dataset, scoring, models, progress, budget)
         # Advice that was given may be steered or narrowed, which must not sway the race.
         raced = run.measure_all() if all else run.race(None if advice else advised)
-        return raced if budget else run.with_details(raced, "best")
+        return _with_errors(raced) if budget else run.with_details(raced, "best")
 
     verified = given_rules and check_rules(dataset, given_rules, progress=progress, metric=scoring.metric)
     with using(runtime, scoring.jobs) as runtime:
         if obstacle := _obstacle(runtime, dataset, scoring, progress):
             problems.append(obstacle)
+        models = {**VARIANTS, **runtime.registry().models}
         shared: dict[str, Any] = {"runtime": runtime, "progress": progress, **given}
         described = characterization or attempt("meta-features", partial(characterize, dataset, **shared))
         advised = advice or attempt("advice", partial(recommend, dataset, **shared))
@@ -170,10 +175,30 @@ def report(
         problems=tuple(map(redaction.message, problems)),
         min_count=min_count,
         origin=_origin(dataset, output, given | asked),
+        model_names=_full_names(models),
     )
     if output is not None:
         write_text(Path(output), rendered(result, _format(Path(output))), inputs)
     return result
+
+
+def _full_names(models: Mapping[str, Model]) -> dict[str, str]:
+    """A built-in model goes by its description, and a variant by its model's and its own."""
+
+    def full_name(model: Model) -> str:
+        if model.parent not in CATALOGUE:
+            return model.name
+        name = CATALOGUE[model.parent].description.partition(",")[0]
+        return name if model.name == model.parent else f"{name} ({model.description})"
+
+    return {name: full_name(model) for name, model in models.items()}
+
+
+def _with_errors(comparison: Comparison) -> Comparison:
+    """With those of the winner's details that take no further fit."""
+    if comparison.best is None or comparison.details:
+        return comparison
+    return replace(comparison, details=error_details(comparison, comparison.best))
 
 
 def _format(output: Path) -> Format:
