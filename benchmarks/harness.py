@@ -26,14 +26,14 @@ sys.exit(os.waitstatus_to_exitcode(status))
 
 
 @dataclass(frozen=True)
-class TrainRun:
+class Run:
     wall: float  # Seconds.
     cpu: float  # Seconds, with those of the children that it waited for.
     peak: float  # Megabytes, of its largest process.
     output: str
 
 
-def run(command: Sequence[object], env: Mapping[str, str] = {}, repeats: int = 1) -> TrainRun:
+def run(command: Sequence[object], env: Mapping[str, str] = {}, repeats: int = 1) -> Run:
     """The quickest of some runs of a command. Each has an empty TABSCOUT_HOME, unless `env` names one."""
     _compile()
     return min((_run_once(command, env) for _ in range(repeats)), key=lambda one: one.wall)
@@ -41,7 +41,7 @@ def run(command: Sequence[object], env: Mapping[str, str] = {}, repeats: int = 1
 
 def run_function(
     function: Callable[..., object], *arguments: object, env: Mapping[str, str] = {}, repeats: int = 1
-) -> TrainRun:
+) -> Run:
     """Run a top-level function of a benchmark script. Its arguments arrive as text."""
     script = Path(function.__code__.co_filename).resolve()
     call = f"import sys, runpy; sys.path.insert(0, {str(script.parent)!r}); "
@@ -76,7 +76,7 @@ def _compile() -> None:
         compileall.compile_dir(Path(find_spec(package).origin).parent, quiet=2)
 
 
-def _run_once(command: Sequence[object], env: Mapping[str, str]) -> TrainRun:
+def _run_once(command: Sequence[object], env: Mapping[str, str]) -> Run:
     # Importing polars here sets its allocator's options, which a user's shell would not hand on.
     inherited = {name: value for name, value in os.environ.items() if name != "_RJEM_MALLOC_CONF"}
     with tempfile.TemporaryDirectory() as folder:
@@ -90,4 +90,4 @@ def _run_once(command: Sequence[object], env: Mapping[str, str]) -> TrainRun:
         if done.returncode:
             raise RuntimeError(f"{command} failed with {done.returncode}:\n{done.stderr[-2000:]}")
         wall, cpu, peak = map(float, report.read_text().split())
-    return TrainRun(wall, cpu, peak / (1e6 if sys.platform == "darwin" else 1e6 / 1024), done.stdout)
+    return Run(wall, cpu, peak / (1e6 if sys.platform == "darwin" else 1e6 / 1024), done.stdout)

@@ -41,17 +41,24 @@ def split_files(path, folder, shuffled):
     return paths
 
 
+def calibration_error(confidences, hits):
+    """The expected calibration error of the predicted class, in points, over ten bins of equal width."""
+    bins = (10 * np.array(confidences)).astype(int).clip(max=9)
+    return 100 * float(np.abs(np.bincount(bins, np.subtract(confidences, hits))).sum() / len(hits))
+
+
 def scores_of(model, test):
-    """The score, and the mean squared error or the Brier score."""
+    """The score, the mean squared error or the Brier score, and the calibration error."""
     truth = pl.read_csv(test, infer_schema=False)[:, -1]
     if not model.classes:
         values = truth.cast(pl.Float64).to_numpy()
         error = np.mean((model.predict(test, force=True) - values) ** 2)
-        return 1 - error / values.var(), error
+        return 1 - error / values.var(), error, None
     probabilities = model.predict_proba(test, force=True)
     expected = truth.to_numpy()[:, None] == np.array(model.classes)
     error = ((probabilities - expected) ** 2).sum(axis=1) + ~expected.any(axis=1)
-    return expected[np.arange(len(truth)), probabilities.argmax(axis=1)].mean(), error.mean()
+    hits = expected[np.arange(len(truth)), probabilities.argmax(axis=1)]
+    return hits.mean(), error.mean(), calibration_error(probabilities.max(axis=1), hits)
 
 
 def peer_result(args, peer, request):
@@ -76,13 +83,17 @@ def measure(args, entry, folder, runtime):
         dataset, folder / "a.model", budget=args.budget, metric=metric, validation="random", runtime=runtime
     )
     line = {"dataset": entry["name"], "seconds": time.perf_counter() - began, "tried": training.tried}
-    score, error = scores_of(training.fitted_model, paths[1])
+    score, error, calibration = scores_of(training.fitted_model, paths[1])
     line |= {"reported": 100 * training.score, "tabscout": 100 * score, "guessing": 100 * training.baseline}
+    line["ECE"] = calibration
     request = {"dataset": entry["name"], "task": training.task, "train": str(paths[0]), "test": str(paths[1])}
     for peer in args.peer:
         result = peer_result(args, peer, request)
         line[peer] = result and 100 * result["score"]
         line[f"error/{peer}"] = result and error / max(result["squared_error"], 1e-12)
+        line[f"ECE/{peer}"] = (
+            calibration_error(result["confidences"], result["hits"]) if result and "hits" in result else None
+        )
     return line
 
 
@@ -92,7 +103,18 @@ def summary(lines, rivals):
             leads = [line["tabscout"] - line[rival] for line in both]
             means = [fmean(line[name] for line in both) for name in ("tabscout", rival)]
             ratio = median(line[key] for line in both) if (key := f"error/{rival}") in both[0] else None
-            yield rival, len(both), *means, fmean(leads), stdev(leads) / len(both) ** 0.5, ratio
+            calibrated = [line for line in both if line["ECE"] is not None and ratio is not None]
+            keys = "ECE", f"ECE/{rival}"
+            calibrations = (fmean(line[key] for line in calibrated) if calibrated else None for key in keys)
+            yield (
+                rival,
+                len(both),
+                *means,
+                fmean(leads),
+                stdev(leads) / len(both) ** 0.5,
+                ratio,
+                *calibrations,
+            )
 
 
 def main():
@@ -101,8 +123,8 @@ def main():
     parser.add_argument("--peer", action="append", default=[], help="a name in train_peers.py")
     parser.add_argument("--shuffled", action="store_true", help="shuffle the target, to score at chance")
     args, lines = parser.parse_args(), []
-    header = ["dataset", "seconds", "tried", "reported", "tabscout", "guessing"]
-    header += [name for peer in args.peer for name in (peer, f"error/{peer}")]
+    header = ["dataset", "seconds", "tried", "reported", "tabscout", "guessing", "ECE"]
+    header += [name for peer in args.peer for name in (peer, f"error/{peer}", f"ECE/{peer}")]
 
     with scratch_home() as folder:
 
@@ -114,7 +136,17 @@ def main():
 
         print_table(header, rows())
     print_table(
-        ["against", "datasets", "tabscout", "theirs", "lead", "standard error", "median error ratio"],
+        [
+            "against",
+            "datasets",
+            "tabscout",
+            "theirs",
+            "lead",
+            "standard error",
+            "median error ratio",
+            "ECE",
+            "theirs",
+        ],
         summary(lines, ["reported", "guessing", *args.peer]),
     )
     seconds = [line["seconds"] for line in lines]

@@ -3,7 +3,8 @@
     python benchmarks/train_peers.py THREADS
 
 Each line of standard input is a JSON request: `peer`, `task`, and the paths `train` and `test`, whose last
-column is the target. Each is answered by a line with the `score`, the `squared_error` and the `seconds`.
+column is the target. Each is answered by a line with the `score`, the `squared_error` and the `seconds`,
+and for classes with each row's `confidences` and `hits`.
 """
 
 import json
@@ -19,6 +20,7 @@ import pandas as pd
 from sklearn.metrics import r2_score
 
 THREADS = int(sys.argv[1])
+CORE_SECONDS = 120  # AutoGluon's limit: a minute on two cores.
 
 
 def skrub(X, y, test_X, task):
@@ -84,7 +86,7 @@ def autogluon(X, y, test_X, task, **settings):
         predictor = TabularPredictor(
             y.name, problem, path=f"{folder}/a", verbosity=0, learner_kwargs=every_class
         )
-        predictor.fit(X.join(y), num_cpus=THREADS, time_limit=60, **settings)
+        predictor.fit(X.join(y), num_cpus=THREADS, time_limit=CORE_SECONDS / THREADS, **settings)
         return predictor.predict(test_X) if task == "regression" else predictor.predict_proba(test_X)
 
 
@@ -134,17 +136,21 @@ def read(request):
 def scores_of(answers, truth):
     """R² and the mean squared error, or accuracy and the Brier score."""
     if not isinstance(answers, pd.DataFrame):
-        return r2_score(truth, answers), np.mean((np.asarray(answers) - truth) ** 2)
-    expected = pd.get_dummies(truth, dtype=float).set_axis(answers.index)
-    errors = answers.sub(expected, fill_value=0)
-    return np.mean(answers.idxmax(axis=1).to_numpy() == truth), (errors**2).sum(axis=1).mean()
+        return {
+            "score": r2_score(truth, answers),
+            "squared_error": np.mean((np.asarray(answers) - truth) ** 2),
+        }
+    errors = answers.sub(pd.get_dummies(truth, dtype=float).set_axis(answers.index), fill_value=0)
+    hits = answers.idxmax(axis=1).to_numpy() == truth
+    rows = {"confidences": answers.max(axis=1).astype(float).round(4).tolist(), "hits": (1 * hits).tolist()}
+    return {"score": hits.mean(), "squared_error": (errors**2).sum(axis=1).mean(), **rows}
 
 
 def answer(request):
     X, y, test_X, truth = read(request)
     began = time.perf_counter()
-    score, squared_error = scores_of(PEERS[request["peer"]](X, y, test_X, request["task"]), truth)
-    return {"score": score, "squared_error": squared_error, "seconds": time.perf_counter() - began}
+    scores = scores_of(PEERS[request["peer"]](X, y, test_X, request["task"]), truth)
+    return scores | {"seconds": time.perf_counter() - began}
 
 
 if __name__ == "__main__":

@@ -103,7 +103,7 @@ def test_listing_the_metrics_imports_no_numpy():
 
 def predicted_values(rows=300, seed=0):
     random = np.random.default_rng(seed)
-    y = random.lognormal(3, 0.5, rows)
+    y = random.lognormal(3, 0.3, rows)
     return FoldPredictions(y, PredictedValues(y + random.normal(0, 6, rows)), QuantityTarget.of(y))
 
 

@@ -91,7 +91,7 @@ def test_the_encoder_flags_levels_and_ignores_an_unseen_one():
     assert encoder.transform(np.array([[1.0], [3], [np.nan]])).tolist() == [[0, 1, 0], [0, 0, 0], [0, 0, 0]]
 
 
-@pytest.mark.parametrize("name", CATALOGUE)
+@pytest.mark.parametrize("name", [name for name in CATALOGUE if "classification" in CATALOGUE[name].tasks])
 def test_every_model_learns_despite_gaps_categories_and_a_class_of_one_row(name):
     random = np.random.default_rng(0)
     y = np.r_[random.integers(2, size=120), 2]

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from sklearn import metrics
 
 from tabscout.reading.parsing import Parsing
-from tabscout.rules.checking import RuleCounter
+from tabscout.rules.class_counter import ClassCounter
 from tabscout.rules.parser import parse_rules
 from tabscout.rules.rule_base import RuleBase
 from tabscout.rules.scoring import counted_precisions, score_rules
@@ -41,7 +41,7 @@ def test_rules_on_three_classes_are_scored_as_scikit_learn_scores_their_answers(
     x = y + random.normal(0, 0.6, len(y))
     rules = parse_rules("IF x < 0.5 THEN a\nIF x < 1.5 THEN b\nELSE c").rules
     base = RuleBase(rules, target="y", parsings={"x": Parsing("numeric"), "y": Parsing("categorical")})
-    counter = RuleCounter(base, "abc").add(pl.DataFrame({"x": x, "y": np.array(list("abc"))[y]}))
+    counter = ClassCounter(base, "abc").add(pl.DataFrame({"x": x, "y": np.array(list("abc"))[y]}))
     decided, w = np.digitize(x, [0.5, 1.5]), class_weights[y]
     precisions = counted_precisions(counter, class_weights)
     by_rule = np.where(np.eye(3), precisions[:, None], (1 - precisions[:, None]) / 2)

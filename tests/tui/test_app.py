@@ -34,6 +34,7 @@ async def test_every_screen_from_a_file_to_advice_and_a_taught_entry_that_surviv
             "features": "n_rows",
             "advice": "80% interval",
             "compare": "lda",
+            "model": "What drives",
             "prepare": "No steps yet",
             "rules": "setosa",
             "base": f"{KEPT} datasets",
@@ -41,7 +42,7 @@ async def test_every_screen_from_a_file_to_advice_and_a_taught_entry_that_surviv
         }
         for name in TABS:
             await user.press(SCREENS[name].key)
-            assert f"[{SCREENS[name].key}{SCREENS[name].title}]" in user.lines[1]
+            assert f"[{SCREENS[name].key} {SCREENS[name].title}]" in user.lines[1]
             assert user.line(expected[name])
             assert not user.screen.trouble
             assert user.lines[-1].rstrip().endswith("? help")

@@ -58,6 +58,8 @@ def every_result(folder, runtime):
         "model_details": tabscout.model_details(comparison, "lda", runtime=runtime),
         "train": tabscout.train(table, folder / "iris.model", "lda", **scored),
         "predict": tabscout.predict(folder / "iris.model", table, **read),
+        "explain": tabscout.explain(folder / "iris.model", table, **read),
+        "explain_row": tabscout.explain_row(folder / "iris.model", table, 3, **read),
         "learn_rules": tabscout.learn_rules(table, folder / "iris.rules", **scored),
         "check_rules": tabscout.check_rules(table, folder / "iris.rules", **scored),
         "prepare": tabscout.prepare(table, steps=["scale zscore"], **read),

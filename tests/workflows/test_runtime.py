@@ -62,7 +62,7 @@ def test_a_task_is_built_again_only_when_something_has_changed(runtime, tmp_path
 def test_a_report_builds_one_task_and_works_out_the_advice_once(monkeypatch):
     only("tree", "lda")
     tasks = count_calls(monkeypatch, task_builder, "make_task")
-    advices = count_calls(monkeypatch, ranking, "describe")
+    advices = count_calls(monkeypatch, ranking, "meta_feature_inputs")
     report = tabscout.report(rings(120))
     assert report.advice and report.comparison.details and report.rules and not report.problems
     assert len(tasks) == len(advices) == 1

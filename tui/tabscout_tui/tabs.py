@@ -26,6 +26,6 @@ SCREENS = {
     "prepare": ScreenSpec("Prepare", "6", "prepare:PrepareScreen", "rules", "Prep"),
     "rules": ScreenSpec("Rules", "7", "rules:RulesScreen", "base"),
     "base": ScreenSpec("Base", "8", "knowledge_base:KnowledgeBaseScreen", "learner"),
-    "learner": ScreenSpec("Learner", "9", "learner:LearnerScreen", "import"),
+    "learner": ScreenSpec("Learner", "9", "learner:LearnerScreen", "import", "Learn"),
 }
 TABS = [name for name, spec in SCREENS.items() if spec.key not in ("", "0")]

@@ -59,7 +59,8 @@ class FitCache:
     ) -> None:
         self.min_rows = smallest_sample(splits[0].train)
         # Curves are drawn on the first split, which is the one that `curve_points` takes.
-        self.splits = sorted(splits, key=lambda split: -(len(split.train) // self.min_rows))
+        self.order = sorted(range(len(splits)), key=lambda at: -(len(splits[at].train) // self.min_rows))
+        self.splits = [splits[at] for at in self.order]
         self.metric = metric
         self.seed = seed
         self.runner = runner

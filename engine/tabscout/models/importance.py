@@ -37,7 +37,7 @@ def losses_and_effects(
     metric: str,
     seed: int,
 ) -> tuple[dict[int, ScoreEstimate], dict[int, Floats]]:
-    """From one fit, each group's loss, and the `explained` output's partial dependence for those that lose most.
+    """From one fit: each group's loss, and for those that lose most the `explained` output's effect.
 
     `grids` gives a group's column and the values to try.
     """

@@ -71,7 +71,7 @@ async def test_without_a_class_every_screen_works_or_says_how_to_choose_one(fixt
             assert "c on Columns" in " ".join(user.text.split())
         await user.press("P")
         await user.answer(str(tmp_path / "report.md"))
-        assert "It has no class" in (tmp_path / "report.md").read_text()
+        assert "It has no target" in (tmp_path / "report.md").read_text()
     async with running(fixtures / "iris.csv") as user:
         await user.press("2")
         assert "no target" in user.lines[0]

@@ -139,7 +139,7 @@ def test_the_bundled_base_is_current_and_its_adviser_beats_the_best_fixed_model(
     merit, fixed = (
         held_out_merit(one, knowledge.table, silent) for one in (knowledge.learner, AverageLearner("regret"))
     )
-    assert learner_score("forest", "", merit, fixed, knowledge.table).regret_ratio < 0.6
+    assert learner_score("forest", "", merit, fixed, knowledge.table).regret_ratio < 0.45
 
 
 def test_the_landmarkers_are_tried_once_until_what_they_are_given_changes(runtime):

@@ -24,7 +24,16 @@ from tabscout_tui.views.preview import repeating_command
 from tabscout_tui.views.results import VIEWS
 from tui.helpers import running
 
-SECTIONS = ["Conclusions", "Columns", "Meta-features", "Advice", "Race", "Rules", "To repeat this"]
+SECTIONS = [
+    "Conclusions",
+    "The model",
+    "Rules",
+    "Race",
+    "Advice",
+    "Columns",
+    "To repeat this",
+    "Appendix: meta-features",
+]
 
 
 @pytest.fixture
@@ -63,7 +72,8 @@ def test_a_report_has_every_part_and_no_private_value(people, quick):
     result = tabscout.report(people, "out.html", jobs=1)
     page = Path("out.html").read_text("utf-8")
     assert re.findall(r"<h2.*?>(.*?)</h2>", page) == SECTIONS
-    assert f"Use {result.comparison.best}. Expect about {result.comparison.results[0].score:.1%}" in page
+    assert f"Expect about {result.comparison.results[0].score:.1%}" in page
+    assert re.search(f"Use ({result.model_names[result.comparison.best]}|the rules below)", page)
     assert "North" in page and "(rare class 1)" in page and "<svg" in page
     assert not re.search(r"<script|<link|<img|src=|url\(|@import|https?:", page)
     assert_discreet(page, rendered(result, "markdown"), json.dumps(to_plain(result)), result._repr_html_())
@@ -94,7 +104,7 @@ def test_a_report_on_a_quantity_gives_no_rows_value():
     for text in (html, markdown):
         assert f"{sum(prices[::2]) / 100:,.0f}" in text  # The mean in the north.
         assert "the task is regression" in text and "always guessing the mean" in text and "RMSE" in text
-    assert not re.search(r"\bclass", markdown.partition("## Meta-features")[0])
+    assert not re.search(r"\bclass", markdown.partition("## Appendix")[0])
     assert tabscout.column_detail(table, "area").bars[-1].mean == 187_651
 
 

@@ -13,6 +13,8 @@ COMMANDS = {
     "switch_models()": "`tabscout base models --on NAME`",
     "learn()": "`tabscout learn FILE`",
     "restore_bundled()": "`tabscout base restore`",
+    "predict_proba()": "`tabscout predict --probabilities`",
+    "predict_interval()": "`tabscout predict --intervals`",
     "predict()": "`tabscout predict`",
     "prepare(steps=['duplicates drop'])": "`prepare --drop-duplicates`",
 }

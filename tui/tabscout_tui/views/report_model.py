@@ -69,7 +69,8 @@ def how_well(race: Comparison) -> Iterator[Block]:
     elif details and (point := details.operating_point):
         yield Line(
             f"{race.target} is {point.positive} in {point.positives:,} of {point.rows:,} rows. "
-            f"The model flags {point.flagged:,} and finds {point.true_positives:,} of them. {precision_sentence(point)}"
+            f"The model flags {point.flagged:,} and finds {point.true_positives:,} of them. "
+            + precision_sentence(point)
         )
     elif details:
         right = sum(each.confusion[at] for at, each in enumerate(details.classes))
@@ -132,6 +133,7 @@ def _whom_to_act_on(details: ModelDetails) -> Iterator[Line]:
         rows = counted(round(short.flagged * point.rows), "row")
         text += (
             f" To act on fewer, start from the top: the {rows} with the highest chance "
-            f"hold {short.recall:.0%} of the real ones, at {short.recall / short.flagged:.1f} times the usual rate."
+            f"hold {short.recall:.0%} of the real ones, "
+            f"at {short.recall / short.flagged:.1f} times the usual rate."
         )
     yield Line(text)

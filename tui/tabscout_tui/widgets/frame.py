@@ -43,8 +43,8 @@ def tab_line(current: str, width: int) -> Strip:
     here = TABS.index(current) if current in TABS else 0
     others = sorted(set(TABS) - {current}, key=lambda name: (-abs(TABS.index(name) - here), name))
     steps = [
-        {name: SCREENS[name].title for name in TABS},
-        *({name: SCREENS[name].short} for name in others if SCREENS[name].short),
+        {name: SCREENS[name].title for name in others},
+        *({name: SCREENS[name].short} for name in TABS if name != current and SCREENS[name].short),
         *({name: ""} for name in others),
     ]
     for step in steps:

@@ -51,7 +51,7 @@ class Appraisal:
         final_rows = max(fits[name].rows for name in combination.weights)
         folds = {} if watched else out_of_fold(cache, combination, final_rows)
         self._rule = self._fit_rule(FoldPredictions.pooled([*folds.values()]) if folds else watched)
-        self._folds = {fold: _decided(self._rule, predictions) for fold, predictions in folds.items()}
+        self._folds = {cache.order[fold]: _decided(self._rule, own) for fold, own in folds.items()}
         held = combination.predictions(
             {name: fit.predictions for name, fit in fits.items() if fit.predictions}
         )
