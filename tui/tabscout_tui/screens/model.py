@@ -59,7 +59,7 @@ class ModelScreen(ResultScreen[OpenModel]):
         bind("shift+right", "step(5)", "Raise the threshold by five steps"),
         bind("shift+left", "step(-5)", "Lower the threshold by five steps"),
         bind("T", "threshold", "Type the threshold"),
-        bind("c", "cost", "Say what a miss costs, which sets the threshold", "cost"),
+        bind("c", "cost", "Say what a miss costs, which sets the threshold"),
         bind("plus", "positive", "Choose the class that is looked for"),
         bind("i", "card", "Show the card", "card"),
         bind("C", "curves", "Show the next curve", "curves"),
@@ -146,6 +146,8 @@ class ModelScreen(ResultScreen[OpenModel]):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         is_quantity = self.result is not None and not self.result.model.classes
+        if action == "card":
+            return self.pane != "card"
         return not (is_quantity and action in ("step", "threshold", "cost", "positive"))
 
     def _decide(self, **options: Any) -> None:

@@ -28,7 +28,10 @@ def model_caption(model: FittedModel, card: ModelCard, source: object) -> list[L
     if point := model.operating_point:
         rule = "The label" if point.threshold is None else f"Threshold {point.threshold:g}"
         lines.append(Line(f"{rule} flags {point.flagged:,} of {point.rows:,} rows as {point.positive}."))
-        lines += [Line(precision_sentence(point), "good"), Line(cost_sentence(point, model.costs))]
+        lines += [
+            Line(precision_sentence(point), "good"),
+            Line(cost_sentence(point, model.costs) + ("" if model.costs else " c sets it.")),
+        ]
     elif model.threshold is not None:
         lines.append(Line(f"Threshold {model.threshold:g}. This file holds no held-out rows to count."))
     return lines

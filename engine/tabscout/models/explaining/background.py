@@ -6,7 +6,7 @@ from scipy.special import ndtri
 from tabscout.stats.arrays import Floats
 from tabscout.tasks.labeled_data import Feature
 
-BACKGROUND_ROWS, MAX_SOURCE_ROWS = 64, 1000
+BACKGROUND_ROWS, MAX_SOURCE_ROWS, SOURCE_CELLS = 64, 1000, 100_000
 MIN_AVERAGED_ROWS = 5
 
 
@@ -18,7 +18,7 @@ def background_rows(
     A number is the mean of at least `least` cells, or a value that so many share.
     """
     random = np.random.default_rng(0)
-    X = X[random.permutation(len(X))[:MAX_SOURCE_ROWS]]
+    X = X[random.permutation(len(X))[: int(np.clip(SOURCE_CELLS // X.shape[1], 100, MAX_SOURCE_ROWS))]]
     # Ties are in another order in each column, or they would pass for correlation.
     order = np.lexsort((random.random(X.shape), X), axis=0)
     width = min(len(X), max(least, len(X) // count))

@@ -18,7 +18,7 @@ from tabscout.stats.sampling import uniform_sample
 from tabscout.tasks.predictions import FoldPredictions
 
 MAX_SEGMENTS, MAX_CONDITIONS, BEAM = 3, 3, 4
-MAX_ROWS, MAX_FEATURES, MAX_LEVELS = 8000, 60, 20
+MAX_ROWS, MAX_CELLS, MAX_FEATURES, MAX_LEVELS = 8000, 1_000_000, 60, 20
 MIN_ROWS = 12  # Of a segment and of the rest, in each half.
 # The probability that any segment is reported by chance, and the least ratio of its error to the rest's.
 FALSE_ALARMS, MIN_RATIO = 0.02, 1.3
@@ -67,7 +67,7 @@ def weak_segments(
 
     Classes are tested by their squared error. Wrong labels alone would follow the model's own threshold.
     """
-    rows = uniform_sample(MAX_ROWS, len(X), 0)
+    rows = uniform_sample(min(MAX_ROWS, MAX_CELLS // X.shape[1]), len(X), 0)
     X, weights = X[rows], unseen.target.row_weights(unseen.y)[rows]
     errors = losses = unseen.row_errors(metric)[rows]
     if unseen.target.task == "classification":

@@ -66,7 +66,7 @@ class OutputRows:
             if is_about_one
             else []
         )
-        self.numbers: list[int] = []
+        self.numbers: list[int] | None = None  # Set it to a list to be told the top rows' numbers.
         self._kept, self._found, self._sum, self._lowest = 0, 0, 0.0, np.inf
 
     def batches(self, predicted: Iterable[PredictedBatch]) -> Iterator[pl.DataFrame]:
@@ -116,7 +116,7 @@ class OutputRows:
         self._kept += len(numbers)
         self._sum += float(scores.sum())
         self._lowest = float(scores.to_numpy().min(initial=self._lowest))
-        if self._has_types:
+        if self.numbers is not None:
             self.numbers += numbers.to_list()
         if self._run.bound.has_target and (label := self._predictor.positive_class):
             self._found += int((unnamed(values, str(self._predictor.target)) == label).sum())

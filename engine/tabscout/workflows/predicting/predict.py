@@ -169,6 +169,7 @@ def predict(
     batches = rows.batches(run.batches(force, fail_on or "error"))
 
     if output is None:
+        rows.numbers = []
         frame = collect_table(batches, nestings=table.nestings())
         written = WrittenTable(None, "frame", frame.height)
     else:
@@ -221,7 +222,7 @@ def predict(
         threshold=predictor.threshold if isinstance(predictor, FittedModel) else None,
         top=rows.top_summary,
         reasons=rows.reasons_summary,
-        row_numbers=rows.numbers if output is None else (),
+        row_numbers=rows.numbers or (),
         frame=frame,
     )
 
