@@ -104,6 +104,12 @@ def test_the_top_rows_come_in_order_with_their_cells(trained, churn_file, tmp_pa
             tabscout.predict(model, table, top=bad)
 
 
+def test_any_names_of_columns_keep_their_reasons(trained):
+    table = customers(600).rename({"calls": "^a$", "tenure": "*", "noise": "reason_1", "churn": "score"})
+    top = tabscout.predict(trained(table).fitted_model, table, top=1, reasons=1).to_frame()
+    assert top.columns[:5] == table.columns and top["reason_1_2"][0].startswith("^a$ = ")
+
+
 def test_rules_and_quantities_have_top_rows_too(trained, churn_file, tmp_path):
     model = trained(churn_file, "linear", target="tenure", task="regression").fitted_model
     top = tabscout.predict(model, NEW, top=5, intervals=True).to_frame()

@@ -1,5 +1,6 @@
 """Each row's reasons: the columns that pushed its prediction most, with their values."""
 
+import re
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -24,6 +25,7 @@ Result = TypeVar("Result")
 CHUNK_ROWS, MAX_VALUE_LENGTH = 500, 40
 # Of a row's largest contribution. What is smaller is rounding error, and no reason.
 NEGLIGIBLE = 1e-5
+LONG_FRACTION = re.compile(r"-?[0-9]{1,5}\.[0-9]{10,}(e-?[0-9]+)?").fullmatch
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,8 @@ class Reason:
             return "has " + ", ".join(f'"{word}"' for word in self.words)
         if self.value is None:
             return "is missing"
+        if LONG_FRACTION(self.value):
+            return f"= {float(self.value):.6g}"
         value = " ".join(self.value[: 4 * MAX_VALUE_LENGTH].split())
         return f"= {value if len(value) <= MAX_VALUE_LENGTH else value[: MAX_VALUE_LENGTH - 3] + '...'}"
 
