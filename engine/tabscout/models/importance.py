@@ -17,7 +17,7 @@ from tabscout.tasks.measured_score import MeasuredScore
 from tabscout.tasks.outputs import ModelOutputs
 from tabscout.tasks.predictions import FoldPredictions
 
-MAX_COLUMNS, MAX_EFFECTS = 100, 6
+MAX_COLUMNS, MAX_EFFECTS = 100, 10
 MAX_ROWS = 2000
 # Few rows are shuffled several times, so that about this many are scored.
 SHUFFLED_ROWS = 600

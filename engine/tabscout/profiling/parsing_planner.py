@@ -193,7 +193,11 @@ def _typed_parsing(column: pl.Series, choice: Choice | None) -> Parsing | None:
         return _NUMBERS
     if not is_quantity(dtype) or kind not in (None, "numeric"):
         return None
-    if not kind and not dtype.is_float() and is_too_long(as_text(column.alias("").drop_nulls().head(50)).to_list()):
+    if (
+        not kind
+        and not dtype.is_float()
+        and is_too_long(as_text(column.alias("").drop_nulls().head(50)).to_list())
+    ):
         return None
     return Parsing("numeric", unit="duration" if dtype == pl.Duration else "time" if dtype == pl.Time else "")
 

@@ -15,6 +15,7 @@ from tabscout.rules.class_counter import ClassCounter
 from tabscout.rules.rule_base import RuleBase
 from tabscout.rules.value_counter import ValueCounter, pooled_totals
 from tabscout.stats.arrays import Floats, Indices
+from tabscout.stats.contingency import with_row_totals
 from tabscout.tasks.class_totals import ScoredRows
 from tabscout.tasks.error_totals import ErrorSizes
 from tabscout.tasks.metrics import METRICS
@@ -45,12 +46,15 @@ def score_rules(
     return METRICS[metric].formula(rows)
 
 
-def pooled_confusion(scored: Sequence[RuleCounter], classes: int) -> list[list[int]]:
-    """Of all the counted rows, for the first so many classes. A quantity has none."""
+def pooled_confusion(scored: Sequence[RuleCounter], classes: int, totals: Floats | None) -> list[list[int]]:
+    """Of the counted rows, for the first so many classes, scaled to any `totals`. A quantity has none."""
     tables = [
         counter.confusion[:classes, :classes] for counter in scored if isinstance(counter, ClassCounter)
     ]
-    return np.sum(tables, axis=0).tolist() if tables else []
+    if not tables:
+        return []
+    pooled = np.sum(tables, axis=0)
+    return [*(pooled if totals is None else with_row_totals(pooled, totals)).tolist()]
 
 
 def pooled_errors(scored: Sequence[RuleCounter]) -> ErrorSizes | None:

@@ -82,3 +82,9 @@ def _shape(first: NDArray[Any], second: NDArray[Any]) -> tuple[int, int]:
 def _free_sides(tables: NDArray[Any]) -> Indices:
     """The rows and the columns that are not empty, each less one."""
     return np.array([tables.any(axis=axis).sum(axis=-1) - 1 for axis in (-1, -2)])
+
+
+def with_row_totals(table: Indices, totals: Floats) -> Indices:
+    """The table with each row that has any counts scaled to its total, in whole numbers that add up to it."""
+    scaled = table * (totals / table.sum(axis=1).clip(1))[:, None]
+    return np.diff(scaled.cumsum(axis=1).round(), axis=1, prepend=0).astype(np.intp)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tabscout.stats.arrays import Floats, Indices
-from tabscout.stats.contingency import contingency
+from tabscout.stats.contingency import contingency, with_row_totals
 from tabscout.tasks.error_totals import ErrorSizes
 from tabscout.tasks.labeled_data import LabeledData
 from tabscout.tasks.metrics import METRICS
@@ -63,8 +63,7 @@ class FoldPredictions:
 
     def table_confusion(self, metric: str) -> Indices:
         """As `confusion`, in rows of the table that they stand for. Each true class keeps its size."""
-        weighted = self.confusion(metric) * self.target.as_classes().class_weights(self.y)[:, None]
-        return np.diff(weighted.cumsum(axis=1).round(), axis=1, prepend=0).astype(np.intp)
+        return with_row_totals(self.confusion(metric), self.target.as_classes().counts)
 
     def score(self, metric: str) -> float:
         return METRICS[metric].formula(self.target.scored_rows(self.y, self.outputs, metric))

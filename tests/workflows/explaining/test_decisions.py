@@ -50,6 +50,7 @@ def test_counts_are_of_the_whole_table_when_its_sample_has_extra_rare_rows(train
     point, flagged = training.operating_point, np.sum(training.fitted_model.predict(table) == "yes")
     assert (point.rows, point.positives) == (table.height, positives)
     assert point.flagged == pytest.approx(flagged, rel=0.25)
+    assert np.sum(tabscout.learn_rules(table, **options).confusion, axis=1)[1] == positives
     comparison = tabscout.compare(table, models=["logistic"], details="best", **options)
     assert [sum(each.confusion) for each in comparison.details.classes] == [
         table.height - positives,

@@ -100,13 +100,16 @@ def learn_rules(
     notes = (
         [Message("If the pinned rules were made from these rows, the score is too high.")] if pinned else []
     )
+    data = learner.task.data
+    is_sample = learner.task.test is None and len(data) < round(data.target.rows)
+    table_counts = data.class_target.counts if is_sample else None
     report = replace(
         report,
         about=replace(learner.about, notes=(*learner.about.notes, *notes)),
         score=point.score,
         accuracy=point.accuracy,
         classes=learner.classes,
-        confusion=pooled_confusion(scored, len(learner.classes)),
+        confusion=pooled_confusion(scored, len(learner.classes), table_counts),
         errors=pooled_errors(scored),
         # In a learned list, later rules count on the earlier ones to take their exceptions.
         findings=tuple(finding for finding in report.findings if finding.check != "overlap"),
