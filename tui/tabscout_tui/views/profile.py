@@ -44,6 +44,7 @@ def profile_view(result: TableProfile) -> View:
         *([Line(f"and {more:,} more columns, which --json lists.")] if more > 0 else []),
         Line(key + sampled if result.sampled_rows < result.about.rows else key, "dim"),
         *(Line(f"{column.name}: " + note, "dim") for column in result.columns for note in column.notes),
+        *(Line(f"{c.name}: {fact}") for c in shown.columns for fact in _text_facts(c)),
         Line(),
         *findings_view(result.findings),
     ]
@@ -82,6 +83,7 @@ def detail_view(detail: ColumnDetail, findings: Sequence[Finding], brief: bool =
     facts = list(_facts(column))
     lines.append(Line(f"{column.name}: {facts[0]}", "heading"))
     lines += [] if brief else [Line(fact) for fact in facts[1:]]
+    lines += [Line(fact) for fact in _text_facts(column)]
     lines += [Line(note, "dim") for note in column.notes]
     if related := [f"{pair.second} {pair.strength:.2f}" for pair in detail.related if pair.strength >= 0.1]:
         lines.append(Line(f"correlates with: {', '.join(related[: 3 if brief else None])}", "dim"))
@@ -133,6 +135,14 @@ def _range_and_mean(column: ColumnSummary) -> Iterator[Cell]:
     return (
         quantity(value, column.kind, column.unit) for value in (column.minimum, column.mean, column.maximum)
     )
+
+
+def _text_facts(column: ColumnSummary) -> Iterator[str]:
+    if (text := column.text) is None:
+        return
+    yield f"median {text.median_length:,} characters, longest {text.max_length:,}"
+    if text.words:
+        yield "telling words: " + ", ".join(f"{each.word} ({each.suggests})" for each in text.words)
 
 
 def _facts(column: ColumnSummary) -> Iterator[str]:

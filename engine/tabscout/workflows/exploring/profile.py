@@ -16,6 +16,7 @@ from tabscout.profiling.coded_columns import SHAPE_BINS, code_columns
 from tabscout.profiling.column import ColumnProfile
 from tabscout.profiling.findings.evidence import Evidence
 from tabscout.profiling.findings.finding import SEVERITIES, ColumnFix, Finding
+from tabscout.profiling.text_summary import TextSummary, text_summary
 from tabscout.reading.parsing import Kind, Unit
 from tabscout.reading.settings import Settings
 from tabscout.reading.skipped_lines import SkippedLine
@@ -55,6 +56,7 @@ class ColumnSummary:
     shape: tuple[int, ...] = field(repr=False)
     varies: bool
     unit: Unit  # A duration or a time of day is in seconds.
+    text: TextSummary | None = None  # Of free text, or of many names.
 
 
 @dataclass(frozen=True)
@@ -127,6 +129,7 @@ def summarize(column: ColumnProfile, roles: ColumnRoles) -> ColumnSummary:
         shape=tuple(shape),
         varies=column.varies,
         unit=column.parsing.unit,
+        text=None if is_target else text_summary(column, evidence),
     )
 
 

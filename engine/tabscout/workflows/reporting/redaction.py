@@ -168,6 +168,7 @@ class Redaction:
             commonest={value: rows for value, rows in column.commonest.items() if self.may_name(name, value)},
             levels=tuple(level for level in column.levels if self.may_name(name, level)),
             notes=tuple(map(self.message, column.notes)),
+            text=None,
         )
 
     def _bar(self, bar: ValueBar) -> ValueBar:
