@@ -14,6 +14,8 @@ from tabscout.preparing.encoding import MAX_LEVELS, Encoder
 from tabscout.preparing.feature_layout import DATE_PARTS, FeatureLayout, FeatureSource
 from tabscout.preparing.text_fitting import FOLDS, TextFitter
 from tabscout.profiling.label_patterns import (
+    MIN_RARE_SHARE,
+    MIN_ROWS,
     are_names,
     have_units,
     list_items,
@@ -26,8 +28,6 @@ from tabscout.reading.batch import unnamed
 from tabscout.stats.arrays import Floats, Indices
 from tabscout.tasks.labeled_data import Feature
 
-MIN_ROWS = 5  # Of a label, an item or a unit that is stored.
-MIN_RARE_SHARE = 0.25  # Categories with fewer rare levels are a closed set, which target encoding serves.
 MAX_ITEMS, ALL_ITEMS = 24, 120
 MAX_LIST_LENGTH = 2000
 MAX_DATES, MAX_TIME_CORRELATION = 5, 0.5

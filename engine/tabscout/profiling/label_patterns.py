@@ -9,6 +9,8 @@ import polars as pl
 from tabscout.profiling.words import UNSPACED
 
 MAX_LABELS, MAX_LABEL_LENGTH = 1000, 1000
+MIN_ROWS = 5  # Of a label, an item or a unit that is stored.
+MIN_RARE_SHARE = 0.25  # Categories with fewer rare levels are a closed set, which target encoding serves.
 MIN_NUMBERS, MAX_UNITS, MIN_UNIT_SHARE = 8, 8, 0.9
 MIN_LIST_SHARE, MAX_ITEM_LENGTH = 0.3, 40
 LIST_MARKS = " \t[]{}\"'"

@@ -7,7 +7,7 @@ import polars as pl
 
 from tabscout.core.message import Hint, Message, Public
 from tabscout.profiling.column import ColumnProfile
-from tabscout.reading.dates import has_short_years, is_day_first
+from tabscout.reading.dates import has_short_years, is_date, is_day_first
 from tabscout.reading.kind_inference import is_padded, is_too_long
 from tabscout.reading.labels import slips
 from tabscout.reading.numbers import is_number
@@ -91,14 +91,14 @@ def merge_remarks(name: str, counts: Mapping[str, int], parsing: Parsing) -> tup
 
 
 def label_remarks(name: str, counts: Mapping[str, int]) -> tuple[str, ...]:
-    """Why a column that looks like numbers holds labels."""
+    """Why a column that looks like numbers or dates holds labels."""
     if not any(label[-1].isdigit() for label in islice(counts, 20)):
         return ()
     counts = dict(islice(counts.items(), 2000))
     others = [label for label in counts if not is_number(label)]
     hint = Message("make it numeric with {}.", Hint("kinds", {name: "numeric"}))
     if len(others) > 0.2 * len(counts):
-        return ()
+        return _date_remarks(name, list(counts))
     if is_too_long(counts):
         return (
             Message(
@@ -135,6 +135,23 @@ def label_remarks(name: str, counts: Mapping[str, int]) -> tuple[str, ...]:
             ),
         )
     return ()
+
+
+def _date_remarks(name: str, labels: list[str]) -> tuple[str, ...]:
+    if len(labels) <= 12 or not any(map(is_date, labels[:20])):
+        return ()
+    others = [label for label in labels if not is_date(label)]
+    if not 0 < len(others) <= 0.2 * len(labels):
+        return ()
+    return (
+        Message(
+            "{!r} holds dates, but also {}, so it has labels. To read those as missing, use {}.",
+            Public(name),
+            quoted(others),
+            Hint("kinds", {name: "datetime"}),
+            redacted="{0!r} holds dates, but also text, so it has labels. To read that as missing, use {2}.",
+        ),
+    )
 
 
 def quoted(cells: Iterable[str], limit: int = 5) -> Message:

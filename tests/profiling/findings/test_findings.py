@@ -158,3 +158,31 @@ def test_a_leak_by_gaps_is_found_in_a_class_that_the_sample_hardly_holds(monkeyp
     )
     dataset = Dataset(table)
     assert 3 <= dataset.profile().sample["case"].count() < 10 and used(dataset) == ["x"]
+
+
+@pytest.mark.parametrize(
+    ("parts", "make"),
+    [
+        ("numbers and units", lambda f, r: [f"{n} kg" for n in r.integers(1, 120, len(f))]),
+        ("lists item by item", lambda f, r: ["|".join(r.choice(list("abcde"), 3)) for _ in range(len(f))]),
+        ("words", lambda f, r: [f"{a} {b}ist" for a, b in r.choice(list("abcdefghijkl"), (len(f), 2))]),
+    ],
+)
+def test_labels_whose_parts_models_read_are_not_to_be_switched_off(parts, make):
+    finding = found(loans(x=make))["many_levels"]
+    assert finding.message.endswith(f"Models read its {parts}.") and finding.fix is None
+
+
+@pytest.mark.parametrize(("most_days", "is_copy"), [(1, True), (20, False)])
+def test_two_dates_are_copies_only_if_the_time_between_them_is_fixed(most_days, is_copy):
+    start = np.datetime64("2020-01-01") + np.random.default_rng(1).integers(0, 900, len(loans()))
+    table = loans(ordered=lambda f, r: start, sent=lambda f, r: start + r.integers(1, most_days + 1, len(f)))
+    assert ("duplicate_column" in found(table)) == is_copy
+
+
+def test_dates_among_other_labels_are_pointed_out():
+    table = loans(
+        x=lambda f, r: with_first([f"{d}-May-13" for d in r.integers(1, 29, len(f))], *["soon"] * 30)
+    )
+    (note,) = next(column.notes for column in profile(table).columns if column.name == "x")
+    assert "holds dates, but also 'soon'" in note and "datetime" in note

@@ -3,13 +3,24 @@
 from collections.abc import Iterator
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 
 from tabscout.core.message import Message, Public
 from tabscout.profiling.associations import cramers_v, rank_correlations
 from tabscout.profiling.coded_columns import MISSING, CodedColumns
+from tabscout.profiling.column import ColumnProfile
 from tabscout.profiling.findings.evidence import MANY_LEVELS, Evidence
 from tabscout.profiling.findings.finding import Finding, switch_off
+from tabscout.profiling.label_patterns import (
+    MAX_LABELS,
+    MIN_RARE_SHARE,
+    MIN_ROWS,
+    are_names,
+    have_units,
+    list_separator,
+    some_labels,
+)
 from tabscout.profiling.row_condition import RowCondition
 from tabscout.stats.arrays import Indices
 
@@ -63,8 +74,26 @@ def many_levels(evidence: Evidence) -> Iterator[Finding]:
                 column.distinct,
                 Public(rows),
             )
-            is_useful = evidence.tells.get(column.name, 0) >= 0.01
-            yield Finding(message, (column.name,)) if is_useful else switch_off(column.name, message)
+            # What whole labels tell says nothing of the numbers, items or words in them.
+            if parts := _parts_read(evidence.values(column)):
+                yield Finding(Message("{} Models read its {}.", message, Public(parts)), (column.name,))
+            elif evidence.tells.get(column.name, 0) >= 0.01:
+                yield Finding(message, (column.name,))
+            else:
+                yield switch_off(column.name, message)
+
+
+def _parts_read(cells: pl.Series) -> str | None:
+    """What models take out of these labels, if they are amounts, lists or names."""
+    cells = cells.drop_nulls()
+    labels = some_labels(cells.head(MAX_LABELS))
+    if have_units(labels):
+        return "numbers and units"
+    if list_separator(labels):
+        return "lists item by item"
+    if are_names(labels) and np.mean(cells.unique_counts().to_numpy() < MIN_ROWS) >= MIN_RARE_SHARE:
+        return "words"
+    return None
 
 
 def duplicate_columns(evidence: Evidence) -> Iterator[Finding]:
@@ -83,6 +112,8 @@ def duplicate_columns(evidence: Evidence) -> Iterator[Finding]:
         copy, original = columns[later], columns[earlier]
         if evidence.values(copy).equals(evidence.values(original)):
             how = Message("is a copy of")
+        elif copy.kind == original.kind == "datetime" and _gap_varies(evidence, copy, original):
+            continue  # Models use the time between them.
         elif coded.ordered[later] and coded.ordered[earlier]:
             how = Message("orders the rows almost exactly like")
         elif cramers_v(coded.codes[[later]], coded.codes[earlier])[0] >= 0.95:
@@ -93,6 +124,12 @@ def duplicate_columns(evidence: Evidence) -> Iterator[Finding]:
         where = Message() if same_missing else Message(", where both have a value")
         message = Message("{} {} {}{}.", Public(copy.name), how, Public(original.name), where)
         yield switch_off(copy.name, message, original.name)
+
+
+def _gap_varies(evidence: Evidence, first: ColumnProfile, second: ColumnProfile) -> bool:
+    """Whether the time between two dates varies by more than a day, which rounding one would explain."""
+    gaps = (evidence.values(first).dt.epoch("s") - evidence.values(second).dt.epoch("s")).drop_nulls()
+    return len(gaps) > 0 and bool(np.ptp(gaps.to_numpy()) > 86_400)
 
 
 def _alike(coded: CodedColumns, block: Indices) -> Iterator[tuple[int, int]]:
