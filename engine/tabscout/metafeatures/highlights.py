@@ -7,6 +7,7 @@ from tabscout.core.wording import counted
 from tabscout.tasks.metrics import METRICS, Metric
 
 COUNT = 12
+OF_NUMBERS = ("outlier_ratio", "zero_ratio", "scale_range", "cor_max", "cor_mean")
 
 Wording = Callable[[float], str]
 
@@ -31,6 +32,8 @@ def highlights(
         known = {name: value for name in topic if (value := values.get(name)) is not None}
         return [Highlight(name, topic[name](value)) for name, value in known.items()]
 
+    if values.get("categorical_ratio") == 1:  # "No numeric cell is zero" says nothing of such a table.
+        values = {name: value for name, value in values.items() if name not in OF_NUMBERS}
     essential = said(_essentials(METRICS[METRICS[metric].stored]))
     of_topics = (said(topic) for topic in _topics(METRICS[metric].task))
     others = [max(found, key=lambda one: distance(one.name)) for found in of_topics if found]
