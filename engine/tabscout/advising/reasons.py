@@ -87,7 +87,9 @@ def _standing(trials: QuickTrials, model: str, tried: Sequence[str]) -> str:
     pair = trials.compare(model, rival)
     if not float(metric.format_difference(pair.gain).replace(",", "")):
         return f"{opening}, level with {rival}."
-    gap = f"{_amount(metric, pair.gain)} {'ahead of' if pair.gain > 0 else 'behind'} {rival}"
+    side = f"{'ahead of' if pair.gain > 0 else 'behind'} {rival}"
+    amount = _amount(metric, pair.gain)
+    gap = f"{amount} {side}" if metric.difference_unit else f"{side} by {amount}"
     if abs(pair.gain) > pair.noise:
         return f"{opening}, {gap}, which is more than noise."
     return f"{opening}, {gap}. That is within the sample's noise, so either may win."
