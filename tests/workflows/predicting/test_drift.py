@@ -200,3 +200,20 @@ def test_a_random_walk_may_leave_its_range_but_not_its_unit():
         assert "error" not in severities(tabscout.predict(model, walk(seed), force=True).drift).values()
     with pytest.raises(DriftError, match="another unit"):
         model.predict(walk(0).with_columns(pl.col("level") * 100))
+
+
+def test_round_amounts_with_a_long_tail_are_in_their_old_unit_and_span(tmp_path):
+    random = np.random.default_rng(0)
+    budgets = np.array([float(f"{value:.2g}") for value in np.exp(random.normal(13, 2.5, 600))]).round()
+    budgets[0] = 31
+    table = pl.DataFrame({"budget": budgets, "rating": np.log(budgets) + random.normal(size=600)})
+    tabscout.train(table, tmp_path / "films.model", model="tree", budget=1, jobs=1)
+
+    def messages(rows):
+        result = tabscout.predict(tmp_path / "films.model", rows, tmp_path / "out.csv", force=True)
+        return " ".join(str(finding.message) for finding in result.drift)
+
+    assert "another unit" not in messages(table.filter(pl.col("budget") > 20_000).head(40))
+    scaled = messages(table.with_columns(pl.col("budget") * 1000))
+    assert "another unit" in scaled
+    assert float(scaled.split("was mostly ")[1].split()[0].replace(",", "")) < 40_000

@@ -79,7 +79,13 @@ def has_other_unit(summary: TrainingDistribution, values: Floats) -> bool:
         return False
     has_old_shape = _same_shape(old, new, min(len(sizes), trained))
     # No subset of whole numbers has fractions, or many different ones with a new common divisor.
-    is_coarser = len(np.unique(sizes)) >= MIN_DISTINCT and whole_step(sizes) > summary.step
+    # Round amounts often have one, though, so it must be about the factor by which the numbers grew.
+    growth = np.exp(np.clip(np.median(new - old), -30, 30))
+    is_coarser = (
+        len(np.unique(sizes)) >= MIN_DISTINCT
+        and growth > 1
+        and summary.step < whole_step(sizes) <= summary.step * growth * FAR_FACTOR
+    )
     has_new_step = summary.step > 0 and (is_coarser or are(MOST, sizes != sizes.round()))
     is_rescaled = has_old_shape and (has_new_step or are(SOME, outside))
     is_huge = has_old_shape and shift >= np.log(HUGE_FACTOR) and min(len(sizes), trained) >= 20

@@ -95,7 +95,10 @@ def level_distance(old: ArrayLike, new: ArrayLike) -> float:
 def _old_span(summary: TrainingDistribution) -> str:
     """Where the middle nine tenths of the training values lay."""
     ends = np.searchsorted(np.cumsum(summary.shares), [0.045, 0.945]).clip(max=len(summary.quantiles) - 1)
-    return span(*(summary.quantiles[end] for end in ends))
+    low, high = (summary.quantiles[end] for end in ends)
+    if summary.magnitudes and not (summary.zero or summary.negative) and low > 2 * summary.magnitudes[0]:
+        low = summary.magnitudes[0]  # Under a long tail, the lower quantiles were all rounded to zero.
+    return span(low, high)
 
 
 def span(low: float, high: float) -> str:
