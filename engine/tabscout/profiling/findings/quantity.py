@@ -41,7 +41,7 @@ def capped_target(evidence: Evidence) -> Iterator[Finding]:
         if value and rows >= max(MIN_CAPPED_ROWS, CAPPED * sizes.sum(), HEAP * max(others)):
             message = Message(
                 "{0} looks capped: {1:.1%} of rows have its {2} value, {3:.10g}. "
-                "Models cannot learn how far {4} it the true values lie.",
+                "Unless its scale ends there, models cannot learn how far {4} it the true values lie.",
                 Public(name),
                 float(rows / sizes.sum()),
                 Public(end),
