@@ -57,3 +57,8 @@ def test_any_table_is_shown_and_each_bar_leads_to_its_rows(table):
             render(detail_view(detail, result.findings))
             for bar in detail.bars[:2]:
                 assert rows(dataset, where=[bar.rows]).matching == round(bar.share * result.about.rows)
+
+
+def test_the_mean_of_huge_targets_does_not_overflow():
+    table = pl.DataFrame({"x": ["a", "b"] * 15, "y": [1.5e308 - n * 1e300 for n in range(30)]})
+    assert all(1.4e308 < bar.mean <= 1.5e308 for bar in column_detail(Dataset(table), "x").bars)

@@ -74,9 +74,10 @@ def column_detail(
         rows = matches(cells, where).to_numpy()
         if evidence.has_quantity and profiled is not roles.target:
             values = evidence.quantity[rows & evidence.labelled]
-            return ValueBar(
-                where, float(rows.mean()), {}, float(values.mean()) if len(values) else None, len(values)
-            )
+            # A power of two scales exactly, and keeps the sum of huge values from overflowing.
+            scale = 2.0 ** len(values).bit_length()
+            mean = float(np.mean(values / scale)) * scale if len(values) else None
+            return ValueBar(where, float(rows.mean()), {}, mean, len(values))
         classes = evidence.classes[rows]
         counts = np.bincount(classes, minlength=len(names) + 1)[1 : len(names) + 1]
         shares = {
