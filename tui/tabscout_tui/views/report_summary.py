@@ -52,7 +52,7 @@ def headline_tiles(report: Report) -> HeadlineTiles:
         ("Table", counted(about.rows, "row"), counted(len(report.profile.columns), "column")),
         (
             "Findings",
-            f"{severe.total():,}" if severe else "none found",
+            f"{severe.total():,}" if severe else "no warning",
             ", ".join(counted(n, severity) for severity, n in severe.items()),
         ),
     ]

@@ -5,6 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from tabscout.core.progress import silent
+from tabscout.preparing.encoding import MAX_LEVELS
 from tabscout.preparing.feature_layout import DATE_PARTS, FeatureLayout
 from tabscout.rules.naming import WORD_PART
 from tabscout.rules.recipes import coarsened
@@ -21,10 +22,13 @@ class RuleInputs:
         self._task = task
         parts = ((column, (part or "").partition(":")) for column, part in task.inputs.layout.sources)
         self._lists = {column: separator for column, (kind, _, separator) in parts if kind == "items"}
-        # A list is taken by its items, since sets of whole lists are long and say little.
+        amounts = {column for column, part in task.inputs.layout.sources if str(part).startswith("amount:")}
+        many = {feature.name for feature in task.layout.features if len(feature.levels) > MAX_LEVELS}
+        # Sets of whole lists, or of many amounts such as "12 kg", are long and say little.
+        passed_over = self._lists.keys() | (amounts & many)
         self._is_offered = np.array(
             [
-                part in (None, *DATE_PARTS) and column not in self._lists
+                part in (None, *DATE_PARTS) and column not in passed_over
                 for column, part in task.layout.sources
             ]
         )
