@@ -48,9 +48,15 @@ def test_the_items_of_a_list_give_values():
 def test_many_amounts_make_no_long_set_of_labels():
     minutes = np.random.default_rng(0).integers(60, 160, 400)
     table = pl.DataFrame(
-        {"length": [f"{n} min" for n in minutes], "is_long": minutes > 130, "price": minutes / 7}
+        {
+            "length": [f"{n} min" for n in minutes],
+            "is_long": minutes > 130,
+            "price": minutes / 7 + np.arange(400) % 9,
+        }
     )
-    assert {condition.column for condition in learn_rules(table, **QUICK).base.conditions} == {"is_long"}
+    assert {
+        condition.column for condition in learn_rules(table, target="price", **QUICK).base.conditions
+    } == {"is_long"}
 
 
 def test_neither_a_rare_word_nor_the_length_of_a_text_is_used():
