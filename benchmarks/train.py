@@ -12,6 +12,7 @@ import json
 import random
 import subprocess
 import time
+import warnings
 from pathlib import Path
 from statistics import fmean, median, stdev
 
@@ -122,6 +123,7 @@ def main():
     parser.add_argument("--budget", type=float, default=5)
     parser.add_argument("--peer", action="append", default=[], help="a name in train_peers.py")
     parser.add_argument("--shuffled", action="store_true", help="shuffle the target, to score at chance")
+    warnings.simplefilter("ignore")  # Those on unseen labels.
     args, lines = parser.parse_args(), []
     header = ["dataset", "seconds", "tried", "reported", "tabscout", "guessing", "ECE"]
     header += [name for peer in args.peer for name in (peer, f"error/{peer}", f"ECE/{peer}")]

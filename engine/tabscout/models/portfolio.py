@@ -19,10 +19,12 @@ ERROR_FLOOR = 0.01
 NEAR, USELESS = 0.08, 0.4
 # Variants of one model err alike, so a second must be nearer.
 NEAR_SIBLING = 0.01
+# So do these models.
+KIN = {"gradient_boosting": "lightgbm", "lda": "logistic"}
 # What makes two datasets unlike, beside the pattern of the errors: their level, and the number of rows.
 LEVEL_WEIGHT, SIZE_WEIGHT = 0.1, 0.03
 # Under a budget, a gain is divided by this power of its cost.
-COST_POWER = 0.3
+COST_POWER = 0.2
 
 
 class PastDataset(NamedTuple):
@@ -91,7 +93,8 @@ class Portfolio:
 
 
 def _parent(name: str) -> str:
-    return name.partition("/")[0]
+    parent = name.partition("/")[0]
+    return KIN.get(parent, parent)
 
 
 def _table(rows: Sequence[Mapping[str, float]], names: Sequence[str]) -> Floats:

@@ -28,6 +28,7 @@ from tabscout.reading.batch import unnamed
 from tabscout.stats.arrays import Floats, Indices
 from tabscout.tasks.labeled_data import Feature
 
+MIN_RARE_ROWS = 0.005  # Categories whose rare levels hold a smaller share of the rows are a closed set too.
 MAX_ITEMS, ALL_ITEMS = 24, 120
 MAX_LIST_LENGTH = 2000
 MAX_DATES, MAX_TIME_CORRELATION = 5, 0.5
@@ -134,7 +135,9 @@ class _LabelColumn:
         return Feature(f"{self.name} ({label})"), (self.name, part)
 
     def _is_open_set(self) -> bool:
-        return len(_common(self.cells)) <= (1 - MIN_RARE_SHARE) * len(self.plain[0].levels)
+        common, cells = _common(self.cells), self.cells.alias("").drop_nulls()
+        has_rare_rows = cells.is_in(common).sum() <= (1 - MIN_RARE_ROWS) * len(cells)
+        return has_rare_rows and len(common) <= (1 - MIN_RARE_SHARE) * len(self.plain[0].levels)
 
 
 def _common(labels: pl.Series) -> list[str]:

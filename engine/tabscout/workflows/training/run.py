@@ -24,6 +24,7 @@ from tabscout.models.combining import COMBINERS, Combination, is_as_good
 from tabscout.models.explaining.background import MAX_SOURCE_ROWS, background_rows
 from tabscout.models.final_fits import FinalFit, finish
 from tabscout.models.fit_cache import FitCache
+from tabscout.models.measuring import TRIAL_ROWS
 from tabscout.models.model import Model
 from tabscout.models.predictors.exporting import to_predictor
 from tabscout.models.row_free import configurations, row_free
@@ -77,6 +78,7 @@ class TrainRun:
         )
         self.offered = {name: model for name, model in models.items() if self.task.about.task in model.tasks}
         self.origin = origin_of(dataset, self.task, progress)
+        self.guidance = Guidance(self.registry, scoring.metric)  # A new home's base is filled now.
         began, self.stage = time.monotonic(), "Trying configurations"
         # Rows that belong together are less evidence, so more folds are scored, on fewer rows each.
         self.has_dependent_rows = has_dependent_rows(self.task)
@@ -86,7 +88,6 @@ class TrainRun:
         self.cache = FitCache(
             splits, scoring.metric, scoring.seed, runtime.runner, self._tick, every_metric=False
         )
-        self.guidance = Guidance(self.registry, scoring.metric)
         self.budget = self.sample_budget = Budget(self.cache, self.guidance.curves(), seconds, began)
 
     def train(
@@ -246,6 +247,10 @@ class TrainRun:
         search = ModelSearch(self.cache, self.sample_budget, models, rows)
         chosen = self.guidance.chosen_by_hand(self.dataset, self.task, self.progress)
         first = [name for name in search.models if name == chosen]
+        if len(self.inner.data) > TRIAL_ROWS[1]:  # Trials are on fewer rows, where simpler models do well.
+            plain = [model.name for model in models if model.name == model.parent]
+            usual = self.budget.curves.usual_winner(plain, len(self.inner.data))
+            first += [usual] if usual and usual not in first else []
         search.explore(self.guidance.portfolio(models, len(self.task.data)), first)
         predictions = search.fold_predictions()
         if combiner:
