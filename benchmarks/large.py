@@ -13,6 +13,7 @@ import json
 import subprocess
 import tempfile
 import time
+import warnings
 from contextlib import suppress
 from pathlib import Path
 
@@ -143,5 +144,6 @@ if __name__ == "__main__":
     parser.add_argument("--megabytes", type=int, default=4000)
     parser.add_argument("--max-memory", default="3G")
     options = parser.parse_args()
+    warnings.filterwarnings("ignore", "Cells of")
     with tempfile.TemporaryDirectory() as folder:
         globals()[options.mode](Path(folder), options)

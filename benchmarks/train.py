@@ -113,7 +113,7 @@ def summary(lines, rivals):
                 *means,
                 fmean(leads),
                 stdev(leads) / len(both) ** 0.5,
-                ratio,
+                ratio and f"{ratio:.3f}",
                 *calibrations,
             )
 

@@ -70,6 +70,12 @@ def is_as_good(ours: FoldPredictions, theirs: FoldPredictions, metric: str) -> b
     return lead <= 2 * error
 
 
+def errs_as_little(ours: FoldPredictions, theirs: FoldPredictions, metric: str) -> bool:
+    """Whether its squared error is higher by no more than a standard error."""
+    excess = (_errors(ours, metric) ** 2 - _errors(theirs, metric) ** 2).sum(axis=1)
+    return bool(excess.mean() <= excess.std() / np.sqrt(len(excess)))
+
+
 def _greedy_votes(errors: Mapping[str, Floats], allowed: Callable[[Collection[str]], bool]) -> list[str]:
     """Each vote goes to the model that lowers the error of the average most (Caruana and others, 2004)."""
     names, flat = list(errors), np.array([error.ravel() for error in errors.values()])

@@ -14,10 +14,10 @@ from tabscout.preparing.encoding import MAX_LEVELS, Encoder
 from tabscout.preparing.feature_layout import DATE_PARTS, FeatureLayout, FeatureSource
 from tabscout.preparing.text_fitting import FOLDS, TextFitter
 from tabscout.profiling.label_patterns import (
-    MIN_RARE_SHARE,
     MIN_ROWS,
     are_names,
     have_units,
+    is_open_set,
     list_items,
     list_separator,
     some_labels,
@@ -28,7 +28,6 @@ from tabscout.reading.batch import unnamed
 from tabscout.stats.arrays import Floats, Indices
 from tabscout.tasks.labeled_data import Feature
 
-MIN_RARE_ROWS = 0.005  # Categories whose rare levels hold a smaller share of the rows are a closed set too.
 MAX_ITEMS, ALL_ITEMS = 24, 120
 MAX_LIST_LENGTH = 2000
 MAX_DATES, MAX_TIME_CORRELATION = 5, 0.5
@@ -104,7 +103,7 @@ class _LabelColumn:
         self.has_units = have_units(labels)
         self.separator = None if self.has_units else list_separator(labels)
         are_many = len(feature.levels) > MAX_LEVELS and not self.has_units
-        self.is_text = is_free_text or (are_many and are_names(labels) and self._is_open_set())
+        self.is_text = is_free_text or (are_many and are_names(labels) and is_open_set(cells))
 
     def entries(self, items: int) -> Iterator[LayoutEntry]:
         """Its features. Drift is judged by the first."""
@@ -133,11 +132,6 @@ class _LabelColumn:
 
     def _numeric(self, label: str, part: str) -> LayoutEntry:
         return Feature(f"{self.name} ({label})"), (self.name, part)
-
-    def _is_open_set(self) -> bool:
-        common, cells = _common(self.cells), self.cells.alias("").drop_nulls()
-        has_rare_rows = cells.is_in(common).sum() <= (1 - MIN_RARE_ROWS) * len(cells)
-        return has_rare_rows and len(common) <= (1 - MIN_RARE_SHARE) * len(self.plain[0].levels)
 
 
 def _common(labels: pl.Series) -> list[str]:

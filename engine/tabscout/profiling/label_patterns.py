@@ -10,7 +10,8 @@ from tabscout.profiling.words import UNSPACED
 
 MAX_LABELS, MAX_LABEL_LENGTH = 1000, 1000
 MIN_ROWS = 5  # Of a label, an item or a unit that is stored.
-MIN_RARE_SHARE = 0.25  # Categories with fewer rare levels are a closed set, which target encoding serves.
+# With fewer rare levels, or fewer rows in them, categories are a closed set, which target encoding serves.
+MIN_RARE_SHARE, MIN_RARE_ROWS = 0.25, 0.005
 MIN_NUMBERS, MAX_UNITS, MIN_UNIT_SHARE = 8, 8, 0.9
 MIN_LIST_SHARE, MAX_ITEM_LENGTH = 0.3, 40
 LIST_MARKS = " \t[]{}\"'"
@@ -113,3 +114,10 @@ def amounts_in(cells: pl.Series, unit: str) -> pl.Series:
     factors = {other: size / sizes[unit] for other, size in sizes.items()}
     factor = units.replace_strict(factors, default=1.0, return_dtype=pl.Float64).fill_null(1.0)
     return numbers * factor
+
+
+def is_open_set(cells: pl.Series) -> bool:
+    """Whether new rows will keep bringing new labels."""
+    counts = cells.alias("").drop_nulls().unique_counts().to_numpy()
+    rare = counts[counts < MIN_ROWS]
+    return bool(len(rare) >= MIN_RARE_SHARE * len(counts) and rare.sum() >= MIN_RARE_ROWS * counts.sum())

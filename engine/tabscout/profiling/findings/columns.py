@@ -14,10 +14,9 @@ from tabscout.profiling.findings.evidence import MANY_LEVELS, Evidence
 from tabscout.profiling.findings.finding import Finding, switch_off
 from tabscout.profiling.label_patterns import (
     MAX_LABELS,
-    MIN_RARE_SHARE,
-    MIN_ROWS,
     are_names,
     have_units,
+    is_open_set,
     list_separator,
     some_labels,
 )
@@ -91,7 +90,7 @@ def _parts_read(cells: pl.Series) -> str | None:
         return "numbers and units"
     if list_separator(labels):
         return "lists item by item"
-    if are_names(labels) and np.mean(cells.unique_counts().to_numpy() < MIN_ROWS) >= MIN_RARE_SHARE:
+    if are_names(labels) and is_open_set(cells):
         return "words"
     return None
 

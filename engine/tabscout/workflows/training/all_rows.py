@@ -11,7 +11,7 @@ from tabscout.core.fit_runner import FitRunner
 from tabscout.core.message import Message, Public
 from tabscout.core.progress import Progress
 from tabscout.models.budget import Budget
-from tabscout.models.combining import Combination, best_combination
+from tabscout.models.combining import Combination, best_combination, errs_as_little, voting
 from tabscout.models.final_fits import FinalFit
 from tabscout.models.model import Model
 from tabscout.models.predictors.predictor import Predictor
@@ -180,6 +180,13 @@ class AllRows:
                 name for name in large if large[name].squared_error() <= errors.get(name, math.inf)
             ], given
         blend = best_combination(small | large, self.budget.cache.metric, lambda names: "rules" not in names)
+        # Where few errors decide, equal votes for all boosters are steadier than the weights that those
+        # suggest.
+        equal = voting(large)
+        if errs_as_little(
+            equal.predictions(large), blend.predictions(small | large), self.budget.cache.metric
+        ):
+            blend = equal
         kept = [name for name in blend.weights if name in large]
         return sorted(kept, key=lambda name: -blend.weights[name]), blend
 

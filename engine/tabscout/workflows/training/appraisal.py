@@ -10,6 +10,7 @@ from tabscout.models.decisions.fitting import fit_decision_rule
 from tabscout.models.decisions.performance import HeldOutProbabilities
 from tabscout.models.decisions.rule import DecisionRule
 from tabscout.models.drift.baseline import with_baseline
+from tabscout.models.drift.promise import PromisedScore
 from tabscout.models.final_fits import FinalFit
 from tabscout.models.fit_cache import FitCache
 from tabscout.models.interval_fitting import with_intervals
@@ -74,12 +75,18 @@ class Appraisal:
         frames = [held_frame, *(rows.inner.frame[rows.scored[n]] for n in self._folds)]
         record = training_record(dataset, task, self.measured, [held, *folds], frames, progress)
         doubted = (name for one in suspects if one.in_use and not one.confirmed for name in one.columns)
+        model = with_baseline(model, task.data, self.measured)
+        held_out = HeldOutProbabilities.of(task.for_whole_table(scored)) if self._rule else None
         model = replace(
-            with_baseline(model, task.data, self.measured),
+            model,
             decision=self._rule,
-            held_out=HeldOutProbabilities.of(task.for_whole_table(scored)) if self._rule else None,
+            held_out=held_out,
             record=replace(record, suspects=tuple(dict.fromkeys(doubted))),
         )
+        if model.promise and held_out and self._rule:
+            # Held-out groups may have other class shares than the table, which new files are compared with.
+            whole = PromisedScore.of(MeasuredScore(held_out.predictions(self._rule), model.metric))
+            model = replace(model, promise=replace(model.promise, shares=whole.shares))
         return with_intervals(model, held, folds, task.data.y, task.scoring.seed)
 
     def _fit_rule(self, unseen: FoldPredictions | None) -> DecisionRule | None:
