@@ -87,4 +87,4 @@ def _free_sides(tables: NDArray[Any]) -> Indices:
 def with_row_totals(table: Indices, totals: Floats) -> Indices:
     """The table with each row that has any counts scaled to its total, in whole numbers that add up to it."""
     scaled = table * (totals / table.sum(axis=1).clip(1))[:, None]
-    return np.diff(scaled.cumsum(axis=1).round(), axis=1, prepend=0).astype(np.intp)
+    return np.asarray(np.diff(scaled.cumsum(axis=1).round(), axis=1, prepend=0), dtype=np.intp)
