@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from scipy.special import expit, logit
 from sklearn import metrics
 
+from tabscout.models.combining import best_combination
 from tabscout.models.decisions.fitting import fit_decision_rule
 from tabscout.models.decisions.options import DecisionOptions
 from tabscout.models.decisions.performance import HeldOutProbabilities, OperatingPoint
@@ -66,6 +67,20 @@ def test_a_clearly_cheaper_threshold_replaces_the_theoretical_one():
     unseen = predictions_of(y, np.array([0.01, 0.55, 0.6])[level])
     rule = fit_decision_rule(unseen, unseen.target, "accuracy", DecisionOptions(cost=4))
     assert np.array_equal(rule.outputs(unseen.outputs).decisions, level == 2)
+
+
+def test_a_blend_may_beat_the_best_model_that_cannot_join_it():
+    true, y = truth(5000)
+    noise = np.random.default_rng(1).normal(size=(3, 5000)) * [[0.8], [1], [1]]
+    noise[2] = -noise[1]
+    tried = {
+        name: predictions_of(y, expit(logit(true) + own))
+        for name, own in zip(("rules", "a", "b"), noise, strict=True)
+    }
+    assert best_combination(tried, "accuracy", lambda names: "rules" not in names).weights.keys() == {
+        "a",
+        "b",
+    }
 
 
 @given(st.integers(0, 10**6), st.integers(2, 200), st.floats(0, 1))

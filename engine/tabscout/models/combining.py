@@ -52,6 +52,12 @@ def best_combination(
     """
     errors = {name: _errors(predictions, metric) for name, predictions in fold_predictions.items()}
     votes = _greedy_votes(errors, allowed)
+    if len(errors) > 1 and not allowed(
+        votes[:1]
+    ):  # The best one cannot be blended, but the others may beat it so.
+        others = _greedy_votes({name: own for name, own in errors.items() if name != votes[0]}, allowed)
+        if np.sum(np.mean([errors[name] for name in others], axis=0) ** 2) < np.sum(errors[votes[0]] ** 2):
+            votes = others
     blend = Combination({name: votes.count(name) / len(votes) for name in votes})
     saved = (errors[votes[0]] ** 2 - np.mean([errors[name] for name in votes], axis=0) ** 2).sum(axis=1)
     chosen = (

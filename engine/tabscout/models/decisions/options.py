@@ -33,6 +33,11 @@ class DecisionOptions:
     def given(self) -> list[str]:
         return [name for name, value in vars(self).items() if value is not None]
 
+    @property
+    def is_steered(self) -> bool:
+        """Whether the labels aim at something other than the metric."""
+        return self.cost is not None or self.threshold is not None
+
     def check(self, target: str, classes: Sequence[str]) -> None:
         """Refuse what cannot take effect for this target."""
         if self.given and not classes:

@@ -218,7 +218,7 @@ class TrainRun:
                         "Stacking takes at most {} classes. Use {}.", MANY_CLASSES, Hint("model", "voting")
                     )
                 )
-            return self._search(self._candidates(exportable), rows, plan.combiner)
+            return self._search(self._candidates(exportable, plan.decision.is_steered), rows, plan.combiner)
         if strangers := plan.weights.keys() - self.offered.keys():
             name, task = min(strangers), self.task.about.task
             if name in {*self.registry.models, *VARIANTS, *ENSEMBLES}:
@@ -262,9 +262,11 @@ class TrainRun:
             return Combination({chosen: 1.0})
         return best
 
-    def _candidates(self, exportable: bool) -> list[Model]:
+    def _candidates(self, exportable: bool, is_steered: bool) -> list[Model]:
+        """Rules have no script, and too few different probabilities for another threshold than their own."""
         names = [model.name for model in self.registry.pick_models(task=self.task.about.task)]
-        offered = [name for name in names if name in self.offered and not (exportable and name == "rules")]
+        without_rules = exportable or (is_steered and len(names) > 1)
+        offered = [name for name in names if name in self.offered and not (without_rules and name == "rules")]
         storable = self._storable([self.registry.models[name] for name in offered], may_keep_rows=False)
         if candidates := configurations(storable, self.inner.data):
             return candidates

@@ -75,7 +75,7 @@ def train(
         plan = TrainingPlan.of(model)
         if like is not None:
             dataset, scoring, plan = recalled(Path(like), dataset, options)
-        if cost is None and threshold is None:
+        if not decision.is_steered:
             decision = plan.decision
         plan = replace(plan, decision=replace(decision, positive=scoring.positive))
         target = dataset.target(progress)
