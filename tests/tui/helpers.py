@@ -83,19 +83,22 @@ class User:
 
     async def settle(self, wait=True):
         async with asyncio.timeout(PATIENCE_SECONDS):
-            await self._drain()
-            while wait and self.app.jobs.running:
+            # A job that ends during a drain may leave its dialog undrawn, so one must pass without any.
+            while await self._drain() and wait:
                 while self.app.jobs.running:
                     await asyncio.sleep(0.01)
-                await self._drain()
         if self.app.faults:
             raise self.app.faults[0]
 
     async def _drain(self):
+        """Whether a job was seen running meanwhile."""
+        was_busy = bool(self.app.jobs.running)
         for _ in range(2):
             await self.pilot.pause(0)
+            was_busy |= bool(self.app.jobs.running)
             if self.app.return_code is None:
                 await self.app.screen.wait_for_refresh()
+        return was_busy or bool(self.app.jobs.running)
 
 
 @asynccontextmanager

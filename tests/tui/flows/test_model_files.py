@@ -29,7 +29,7 @@ async def test_a_quantity_is_compared_looked_into_and_predicted_with_intervals(t
     tabscout.train(houses(300), "a.model", "linear", cluster=Threads())
     houses(300, 1).write_csv("new.csv")
     async with running(tmp_path / "new.csv") as user:
-        await user.press("o")
+        await user.press("2", "o")
         await user.answer("metric")
         assert "mae" in user.text and "accuracy" not in user.text
         await user.answer("rmse")
